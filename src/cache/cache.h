@@ -1,0 +1,81 @@
+/*
+ * cache.h
+ *	  What the planner and the executor may ask of the cache.
+ */
+#ifndef CACHE_CACHE_H
+#define CACHE_CACHE_H
+
+#include "nodes/bitmapset.h"
+#include "utils/relcache.h"
+#include "utils/snapshot.h"
+
+#include "core/protocol.h"
+
+/* Why something is not offloaded, and what the user can do about it. hint may be NULL. */
+typedef struct Refusal
+{
+	const char *reason;
+	const char *hint;
+} Refusal;
+
+/* False if columns of this type cannot be cached. */
+extern bool cache_value_type(Oid type, ValueType *value_type);
+
+typedef struct CacheEstimate
+{
+	Bitmapset *columns; /* registered attribute numbers */
+	bool loaded;		/* false while there is no version to read */
+	DeviceKind device;
+	BlockNumber cached_pages; /* about how many a query would take from the cache now */
+	BlockNumber total_pages;
+} CacheEstimate;
+
+/*
+ * False, at almost no cost, if the table is not registered. Never talks to the engine. Plans are
+ * invalidated when a table's registration changes and when its first version is ready.
+ */
+extern bool cache_estimate(Oid relid, CacheEstimate *estimate);
+
+/*
+ * The part of the gate that depends on the table and the transaction. The planner, which has no
+ * snapshot to offer, passes NULL.
+ */
+extern bool cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal);
+
+/*
+ * One query's job in the engine. It belongs to the resource owner and the memory context that were
+ * current when it was opened, and an abort closes it. Every wait can be cancelled.
+ */
+typedef struct CacheScan CacheScan;
+
+typedef struct CacheScanInfo
+{
+	DeviceKind device;
+	BlockNumber cached_pages;
+	BlockNumber heap_pages;
+} CacheScanInfo;
+
+/*
+ * Passes the gate, pins the table's version, decides which pages it may serve under the snapshot,
+ * and sends the rows of all the others. EXPR_COLUMN numbers are positions in attnums. Returns NULL
+ * if the ordinary plan must run.
+ */
+extern CacheScan *cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums,
+								  int n_columns, CacheScanInfo *info, Refusal *refusal);
+
+/*
+ * Runs a QueryHeader and its arrays, once for each scan, and returns the first rows; or NULL if
+ * the ordinary plan must run. Rows stay valid until the next call on the scan.
+ */
+extern RowsReply *cache_scan_run(CacheScan *scan, const void *query, size_t length,
+								 Refusal *refusal);
+
+/* The next rows, if the last were not "done". Rows have left by now, so a fault is an ERROR. */
+extern RowsReply *cache_scan_fetch(CacheScan *scan);
+
+extern void cache_scan_close(CacheScan *scan);
+
+/* Counts one execution for gpu.cached_tables: a hit, or else a fallback. */
+extern void cache_count_execution(Oid relid, bool hit);
+
+#endif /* CACHE_CACHE_H */

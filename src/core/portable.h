@@ -1,0 +1,48 @@
+/*
+ * portable.h
+ *	  What lets one text of the row logic compile as C for the host and as CUDA for the device.
+ *
+ * Code in core/ is the common subset of C11 and C++17: no implicit casts from void * or to an
+ * enum, no compound literals, no recursion, no allocation and no library beyond <math.h> and
+ * memcpy.
+ */
+#ifndef CORE_PORTABLE_H
+#define CORE_PORTABLE_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* CORE_COLD marks a routine too large to copy into each of its callers. */
+#ifdef __CUDACC__
+#define CORE_FN static __host__ __device__ __forceinline__
+#define CORE_COLD static inline __host__ __device__ __noinline__
+#else
+#define CORE_FN static inline __attribute__((always_inline))
+#define CORE_COLD static __attribute__((noinline, unused))
+#endif
+
+#ifdef __CUDA_ARCH__
+#define CORE_UNROLL _Pragma("unroll")
+#else
+#define CORE_UNROLL
+#endif
+
+#define CORE_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define CORE_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+CORE_FN uint64_t
+divide_up(uint64_t n, uint64_t unit)
+{
+	return (n + unit - 1) / unit;
+}
+
+CORE_FN uint64_t
+round_up(uint64_t n, uint64_t unit)
+{
+	return divide_up(n, unit) * unit;
+}
+
+#endif /* CORE_PORTABLE_H */

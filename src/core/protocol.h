@@ -1,0 +1,246 @@
+/*
+ * protocol.h
+ *	  The messages between the extension and the engine.
+ *
+ * The engine runs as
+ *
+ *	pg_gpu_engine SOCKET auto|cuda|cpu MEMORY_LIMIT_BYTES
+ *
+ * where a limit of 0 lets it choose. It writes one byte to standard output once it listens, logs
+ * to standard error, and exits when standard input reaches its end. If it cannot have the device
+ * it says why on standard error and exits with ENGINE_EXIT_NO_DEVICE.
+ *
+ * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
+ * all that the job held, which is also how a query is cancelled.
+ *
+ *	query:	OPEN, then PAGE_LSNS and BATCH as needed, RUN, FETCH until done, CLOSE
+ *	load:	OPEN with OPEN_LOAD, then PAGE_LSNS and BATCH as needed, PUBLISH
+ *
+ * A message is a MessageHeader and "length" bytes. The engine speaks first: a MessageHeader of
+ * length 0 whose code is PROTOCOL_VERSION, carrying (SCM_RIGHTS) a file of SHARED_BUFFER_BYTES to
+ * map shared and writable. A reply that fits lies at the start of that buffer, until the next
+ * request; a longer one follows its header on the socket, as every request's body does. Once the
+ * client has closed the socket the buffer goes to another, so it must not touch it again.
+ *
+ * The body of a reply other than STATUS_OK is a message for the user, with no terminator, and the
+ * job is over. BATCH and CLOSE get no reply: a BATCH's failure is the reply to RUN or PUBLISH.
+ *
+ * Every array in a body is padded to a multiple of 8 bytes. A bitmap is of uint64_t words, bit
+ * (i % 64) of word (i / 64) standing for item i. Nothing here is stored on disk.
+ */
+#ifndef CORE_PROTOCOL_H
+#define CORE_PROTOCOL_H
+
+#include "core/query.h"
+
+#define PROTOCOL_VERSION 1
+#define ENGINE_EXIT_NO_DEVICE 3
+#define SHARED_BUFFER_BYTES (4u << 20)
+#define MESSAGE_MAX_BYTES ((uint64_t) 3 << 30)
+#define TABLE_MAX_COLUMNS 1600
+
+/* A batch becomes one chunk of the cache. Fill it to either target: few large chunks scan best. */
+#define BATCH_TARGET_ROWS (1u << 19)
+#define BATCH_TARGET_BYTES (48u << 20)
+#define BATCH_MAX_ROWS (1u << 20)
+
+typedef enum RequestCode
+{
+	REQUEST_OPEN,	   /* OpenRequest -> VersionReply */
+	REQUEST_PAGE_LSNS, /* PageRange -> uint64_t lsns[count] of the opened version; 0 if not held */
+	REQUEST_BATCH,	   /* BatchHeader */
+	REQUEST_RUN,	   /* RunRequest -> RowsReply */
+	REQUEST_FETCH,	   /* nothing -> RowsReply */
+	REQUEST_CLOSE,	   /* nothing; allowed at any time */
+	REQUEST_PUBLISH,   /* PublishRequest -> TableReply */
+	REQUEST_EVICT,	   /* TableKey -> nothing. Matches on database and relid; relid 0 matches all */
+	REQUEST_DESCRIBE,  /* TableKey -> TableReply. Matches on database and relid */
+	REQUEST_DEVICE	   /* nothing -> DeviceReply */
+} RequestCode;
+
+typedef enum Status
+{
+	STATUS_OK,
+	STATUS_NOT_CACHED, /* no such table, storage or column */
+	STATUS_ROW_ERROR,
+	STATUS_NO_MEMORY,
+	STATUS_UNSUPPORTED, /* well formed, but past a limit */
+	STATUS_BAD_REQUEST,
+	STATUS_DEVICE_ERROR,
+	STATUS_CANCELLED
+} Status;
+
+typedef struct MessageHeader
+{
+	uint32_t code; /* a RequestCode, or in a reply a Status */
+	uint32_t padding;
+	uint64_t length;
+} MessageHeader;
+
+/* The engine holds one version for each (database, relid). */
+typedef struct TableKey
+{
+	uint32_t database;
+	uint32_t relid;
+	uint32_t tablespace;
+	uint32_t relfilenumber;
+} TableKey;
+
+typedef struct ColumnKey
+{
+	int32_t attnum;
+	uint32_t type_oid;
+	int32_t typmod;
+	uint32_t collation;
+	uint32_t value_type; /* ValueType */
+	uint32_t padding;
+} ColumnKey;
+
+typedef enum OpenMode
+{
+	OPEN_QUERY, /* pins the table's version, which must have these columns among its own */
+
+	/*
+	 * Starts the table's next version, of exactly these columns. The reply lists the pages that
+	 * may be kept: none if the storage or the columns differ, and not those that the engine wants
+	 * again in order to reclaim memory.
+	 */
+	OPEN_LOAD,
+	OPEN_BATCHES /* a query over its batches alone; the table key is ignored */
+} OpenMode;
+
+/* Followed by ColumnKey columns[n_columns]. There may be none. */
+typedef struct OpenRequest
+{
+	TableKey table;
+	uint32_t mode; /* OpenMode */
+	uint32_t n_columns;
+	uint64_t expected_rows; /* in a load, a guess at the whole table's, to choose encodings */
+} OpenRequest;
+
+/* What the loader knew of one segment before it read the pages. The engine only stores it. */
+typedef struct SegmentStamp
+{
+	uint64_t vm_lsn;
+	uint64_t epoch;
+	uint64_t generation;
+} SegmentStamp;
+
+typedef enum DeviceKind
+{
+	DEVICE_CPU,
+	DEVICE_CUDA
+} DeviceKind;
+
+/* Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages held. */
+typedef struct VersionReply
+{
+	uint32_t n_blocks;
+	uint32_t n_segments;
+	uint32_t device; /* DeviceKind */
+	uint32_t padding;
+} VersionReply;
+
+typedef struct PageRange
+{
+	uint32_t first;
+	uint32_t count;
+} PageRange;
+
+/* A page's rows follow those of the page before. It may have none. */
+typedef struct BatchPage
+{
+	uint64_t lsn;
+	uint32_t block;
+	uint32_t n_rows;
+} BatchPage;
+
+/*
+ * Followed by BatchPage pages[n_pages], and then for each opened column:
+ *
+ *	a bitmap of n_rows, set where the value is not NULL
+ *	an integer or float:	int64_t or double values[n_rows], anything where NULL
+ *	a string:				uint32_t ends[n_rows], then uint8_t bytes[ends[n_rows - 1]];
+ *							row i is from ends[i - 1], or 0, to ends[i], and empty where NULL
+ *
+ * In a load the pages account for all the rows, and no page comes twice. A query lists no pages.
+ */
+typedef struct BatchHeader
+{
+	uint32_t n_rows;
+	uint32_t n_pages;
+} BatchHeader;
+
+/*
+ * Followed by a bitmap of n_blocks, the pages to take from the cache, and then a QueryHeader and
+ * its arrays. The pages must be among those held.
+ */
+typedef struct RunRequest
+{
+	uint32_t n_blocks;
+	uint32_t padding;
+} RunRequest;
+
+/*
+ * Followed by uint64_t cells[n_outputs][n_rows], one array uint8_t is_null[n_outputs][n_rows], and
+ * the strings. A cell is an int64_t, a double, or for a string (length << 32 | offset). The offset
+ * counts from the start of this struct and is a multiple of 4. The 4 bytes before it are the
+ * client's to overwrite, so that it can put its own header on a string in place.
+ */
+typedef struct RowsReply
+{
+	uint32_t n_rows;
+	uint32_t done; /* no rows follow these */
+	double kernel_ms; /* on the device so far, if the query is timed */
+} RowsReply;
+
+/*
+ * Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages to keep, from
+ * among those that OPEN listed. The new version is those and the batches' pages, less any batch
+ * that the memory limit had no room for. It fails with STATUS_NOT_CACHED if the table was evicted
+ * after OPEN.
+ */
+typedef struct PublishRequest
+{
+	uint32_t n_blocks;
+	uint32_t n_segments;
+} PublishRequest;
+
+typedef enum Encoding
+{
+	ENCODING_PLAIN,		 /* floats; strings as offsets and bytes */
+	ENCODING_PACKED,	 /* integers, as distances from the least, in the fewest bytes */
+	ENCODING_DICTIONARY, /* strings, as packed codes */
+	ENCODING_MIXED		 /* strings that outgrew their dictionary */
+} Encoding;
+
+typedef struct ColumnReply
+{
+	ColumnKey key;
+	uint64_t bytes;
+	uint32_t encoding;	 /* Encoding */
+	uint32_t max_length; /* of a string, in bytes */
+} ColumnReply;
+
+/* Followed by ColumnReply columns[n_columns]. */
+typedef struct TableReply
+{
+	TableKey table;
+	uint64_t rows;
+	uint64_t bytes;
+	uint32_t pages;
+	uint32_t pages_refused; /* left out of the last load for want of memory */
+	uint32_t n_columns;
+	uint32_t padding;
+} TableReply;
+
+typedef struct DeviceReply
+{
+	uint32_t kind; /* DeviceKind */
+	int32_t pid;
+	uint64_t memory_total; /* the budget */
+	uint64_t memory_used;
+	char name[128];
+} DeviceReply;
+
+#endif /* CORE_PROTOCOL_H */

@@ -1,0 +1,156 @@
+/*
+ * query.h
+ *	  A query as the extension describes it to the engine.
+ *
+ * Rows pass the filter. If the query is grouped they then become groups, which pass "having".
+ * What is left is sorted, cut to the limit, and returned as the outputs. The filter, keys and
+ * aggregate arguments read columns. In a grouped query "having", the sort keys and the outputs
+ * read keys and aggregates instead.
+ *
+ * Expressions mean what they mean in PostgreSQL: operators are strict, NaN equals itself and is
+ * the largest float, and operands are evaluated in order and only as far as needed. Where
+ * PostgreSQL would raise an error the query ends with STATUS_ROW_ERROR before any row is returned;
+ * it may also do so where it cannot be sure. Outputs are checked on every row that passed the
+ * filters, within the limit or not. Strings compare by their bytes.
+ */
+#ifndef CORE_QUERY_H
+#define CORE_QUERY_H
+
+#include "core/value.h"
+
+#define QUERY_MAX_NODES 4096
+#define QUERY_MAX_KEYS 16 /* of grouping, and of sorting */
+#define QUERY_MAX_AGGREGATES 64
+#define QUERY_MAX_OUTPUTS 1664
+#define QUERY_MAX_CONSTANT_BYTES (64u << 20)
+
+/* Operands waiting at once. Nesting in a first operand, or in AND, OR, IF or COALESCE, adds none. */
+#define QUERY_MAX_STACK 12
+
+#define NO_NODE (-1)
+#define NO_LIMIT UINT64_MAX
+
+/* Operands of one operator have one type. Booleans are VALUE_INT. */
+typedef enum ExprOp
+{
+	EXPR_NULL,
+	EXPR_CONST,		/* number is the value, a double's bits, or a string's place in the constants */
+	EXPR_COLUMN,	/* number is the position in the OpenRequest */
+	EXPR_KEY,		/* number is the position among the grouping keys */
+	EXPR_AGGREGATE, /* number is the position among the aggregates; detail is an AggregatePart */
+
+	EXPR_EQ,
+	EXPR_NE,
+	EXPR_LT,
+	EXPR_LE,
+	EXPR_GT,
+	EXPR_GE,
+	EXPR_NOT_DISTINCT,
+	EXPR_IS_NULL,
+	EXPR_NOT,
+	EXPR_AND,
+	EXPR_OR,
+	EXPR_IF, /* the second operand if the first is true, else the third */
+	EXPR_COALESCE,
+
+	/* In these, detail is the width in bytes of the SQL result type, which decides overflow. */
+	EXPR_ADD,
+	EXPR_SUBTRACT,
+	EXPR_MULTIPLY,
+	EXPR_DIVIDE,
+	EXPR_MODULO,
+	EXPR_NEGATE,
+	EXPR_ABS,
+	EXPR_CAST, /* between integers and floats of any width */
+
+	/* In these, detail is 1 if characters are UTF-8 and 0 if they are single bytes. */
+	EXPR_LIKE, /* the pattern is an EXPR_CONST or EXPR_NULL */
+	EXPR_REVERSE,
+
+	/*
+	 * The operands are a message and a pbpath's bytes, an EXPR_CONST or EXPR_NULL. detail is a
+	 * PbGetter, and number is 1 if a damaged message gives NULL.
+	 */
+	EXPR_PROTOBUF,
+
+	EXPR_OP_COUNT
+} ExprOp;
+
+/* Operands come earlier in the array than their operator, and may be shared. */
+typedef struct ExprNode
+{
+	uint8_t op;	  /* ExprOp */
+	uint8_t type; /* ValueType of the result */
+	uint16_t detail;
+	int32_t args[3]; /* NO_NODE past the last */
+	int64_t number;
+	uint32_t length; /* of a string constant */
+	uint32_t padding;
+} ExprNode;
+
+/* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF around the argument. */
+typedef enum AggregateKind
+{
+	AGGREGATE_COUNT_ROWS, /* no argument */
+	AGGREGATE_COUNT,
+	AGGREGATE_SUM, /* of integers, in 128 bits; of floats, in a double that starts at -0 */
+	AGGREGATE_MIN, /* of any type */
+	AGGREGATE_MAX,
+	AGGREGATE_KIND_COUNT
+} AggregateKind;
+
+typedef enum AggregatePart
+{
+	PART_VALUE,	   /* an integer sum that needs more than 64 bits is a row error */
+	PART_SUM_HIGH, /* an integer sum is high * 2^64 + (uint64_t) low */
+	PART_SUM_LOW,
+	PART_COUNT
+} AggregatePart;
+
+typedef struct QueryAggregate
+{
+	uint32_t kind; /* AggregateKind */
+	int32_t arg;
+
+	/*
+	 * For a sum of floats: a finite input of greater magnitude is a row error. Choose it so that
+	 * PostgreSQL could not overflow on 2^32 smaller ones, in any order.
+	 */
+	double float_limit;
+} QueryAggregate;
+
+typedef struct QuerySortKey
+{
+	int32_t node;
+	uint8_t descending;
+	uint8_t nulls_first;
+	uint16_t padding;
+} QuerySortKey;
+
+/*
+ * Followed by these arrays, each padded to a multiple of 8 bytes:
+ *
+ *	ExprNode nodes[n_nodes]
+ *	int32_t keys[n_keys]
+ *	QueryAggregate aggregates[n_aggregates]
+ *	QuerySortKey sort_keys[n_sort_keys]
+ *	int32_t outputs[n_outputs]
+ *	uint8_t constants[constant_bytes]
+ */
+typedef struct QueryHeader
+{
+	uint64_t limit;			  /* rows, counted before any OFFSET; or NO_LIMIT */
+	uint64_t expected_groups; /* the planner's guess, or 0; affects speed alone */
+	int32_t filter;			  /* or NO_NODE */
+	int32_t having;			  /* or NO_NODE */
+	uint32_t grouped;		  /* with no keys there is exactly one group, even of no rows */
+	uint32_t timed;			  /* measure RowsReply.kernel_ms */
+	uint32_t n_nodes;
+	uint32_t n_keys;
+	uint32_t n_aggregates;
+	uint32_t n_sort_keys;
+	uint32_t n_outputs;
+	uint32_t constant_bytes;
+} QueryHeader;
+
+#endif /* CORE_QUERY_H */

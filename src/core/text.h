@@ -1,0 +1,189 @@
+/*
+ * text.h
+ *	  Reading, comparing, reversing and matching strings in any of their forms.
+ *
+ * Reversal moves no bytes: it flips a bit of the view, and text_byte() finds any byte of the
+ * result in constant time. No routine reads outside its own string, even if that is not valid UTF-8.
+ */
+#ifndef CORE_TEXT_H
+#define CORE_TEXT_H
+
+#include "core/value.h"
+
+#define LIKE_ESCAPE '\\'
+
+CORE_FN bool
+utf8_is_continuation(uint8_t byte)
+{
+	return (byte & 0xC0) == 0x80;
+}
+
+CORE_COLD uint8_t
+decimal_byte(int64_t number, uint32_t length, uint32_t position)
+{
+	uint64_t digits = number < 0 ? 0 - (uint64_t) number : (uint64_t) number;
+
+	if (number < 0 && position == 0)
+		return '-';
+	for (uint32_t i = position + 1; i < length; i++)
+		digits /= 10;
+	return (uint8_t) ('0' + digits % 10);
+}
+
+/* The byte as far from the end of its character as bytes[position] is from the start. */
+CORE_FN uint8_t
+utf8_mirrored_byte(const uint8_t *bytes, uint32_t length, uint32_t position)
+{
+	uint32_t first = position;
+	uint32_t last = position;
+
+	while (first > 0 && position - first < 3 && utf8_is_continuation(bytes[first]))
+		first--;
+	while (last + 1 < length && last - first < 3 && utf8_is_continuation(bytes[last + 1]))
+		last++;
+	return bytes[first + (last - position)];
+}
+
+/* The caller keeps position below the length. */
+CORE_FN uint8_t
+text_byte(Value text, uint32_t position)
+{
+	if (text.form == 0)
+		return text.bytes[position];
+	if (text.form & FORM_REVERSED)
+		position = text.length - 1 - position;
+	if (text.form & FORM_DECIMAL)
+		return decimal_byte(text.i, text.length, position);
+
+	uint8_t byte = text.bytes[position];
+
+	if (byte < 0x80 || !(text.form & FORM_UTF8))
+		return byte;
+	return utf8_mirrored_byte(text.bytes, text.length, position);
+}
+
+CORE_FN Value
+text_reverse(Value text, bool utf8)
+{
+	if (text.form & FORM_REVERSED)
+		text.form &= ~(FORM_REVERSED | FORM_UTF8);
+	else
+		text.form |= FORM_REVERSED | (utf8 ? FORM_UTF8 : 0);
+	return text;
+}
+
+/* Writes bytes first, first + step, ... of the string to the same places in out. */
+CORE_FN void
+text_copy(Value text, uint8_t *out, uint32_t first, uint32_t step)
+{
+#ifndef __CUDA_ARCH__
+	if (text.form == 0 && step == 1 && first < text.length)
+	{
+		memcpy(out + first, text.bytes + first, text.length - first);
+		return;
+	}
+#endif
+	for (uint32_t i = first; i < text.length; i += step)
+		out[i] = text_byte(text, i);
+}
+
+/* The first position in [from, to) at which the strings differ, else to. Both reach that far. */
+CORE_FN uint32_t
+text_mismatch(Value a, Value b, uint32_t from, uint32_t to)
+{
+	if (a.i == b.i && a.length == b.length && a.form == b.form)
+		return to;
+	if ((a.form | b.form) == 0)
+	{
+		while (from < to && a.bytes[from] == b.bytes[from])
+			from++;
+		return from;
+	}
+	while (from < to && text_byte(a, from) == text_byte(b, from))
+		from++;
+	return from;
+}
+
+CORE_FN bool
+text_equal(Value a, Value b)
+{
+	return a.length == b.length && text_mismatch(a, b, 0, a.length) == a.length;
+}
+
+/* Byte order; a prefix sorts first. */
+CORE_FN int
+text_compare(Value a, Value b)
+{
+	uint32_t common = CORE_MIN(a.length, b.length);
+	uint32_t at = text_mismatch(a, b, 0, common);
+
+	if (at < common)
+		return (int) text_byte(a, at) - (int) text_byte(b, at);
+	return (a.length > b.length) - (a.length < b.length);
+}
+
+/* Where the character after the one at position begins. */
+CORE_FN uint32_t
+text_next_character(Value text, uint32_t position, bool utf8)
+{
+	do
+		position++;
+	while (utf8 && position < text.length && utf8_is_continuation(text_byte(text, position)));
+	return position;
+}
+
+/* False if the pattern ends in an escape with nothing to escape. */
+CORE_FN bool
+like_pattern_is_valid(const uint8_t *pattern, uint32_t length)
+{
+	uint32_t i = 0;
+
+	while (i < length)
+		i += pattern[i] == LIKE_ESCAPE ? 2 : 1;
+	return i == length;
+}
+
+/* SQL's LIKE, for a valid pattern. Only the latest % is ever retried, which is enough. */
+CORE_FN bool
+text_like(Value text, const uint8_t *pattern, uint32_t length, bool utf8)
+{
+	uint32_t t = 0;
+	uint32_t p = 0;
+	uint32_t retry_t = 0;
+	uint32_t retry_p = 0; /* just after the latest %, or 0 */
+
+	while (t < text.length)
+	{
+		if (p < length)
+		{
+			uint8_t wanted = pattern[p++];
+
+			if (wanted == '%')
+			{
+				if (p == length)
+					return true;
+				retry_p = p;
+				retry_t = t;
+				continue;
+			}
+			if (wanted == '_')
+			{
+				t = text_next_character(text, t, utf8);
+				continue;
+			}
+			if (wanted == LIKE_ESCAPE)
+				wanted = pattern[p++];
+			if (wanted == text_byte(text, t++))
+				continue;
+		}
+		if (retry_p == 0)
+			return false;
+		t = retry_t = text_next_character(text, retry_t, utf8);
+		p = retry_p;
+	}
+	while (p < length && pattern[p] == '%')
+		p++;
+	return p == length;
+}
+
+#endif /* CORE_TEXT_H */
