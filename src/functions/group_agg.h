@@ -1,0 +1,68 @@
+/*
+ * group_agg.h
+ *	  Recognising gpu.group_agg, and building its result from finished groups.
+ *
+ * The aggregate gives an array of (key, n_rows, n_values, sum, min, max, avg), in no particular
+ * order, or NULL if there were no rows.
+ */
+#ifndef FUNCTIONS_GROUP_AGG_H
+#define FUNCTIONS_GROUP_AGG_H
+
+#include "nodes/primnodes.h"
+#include "utils/array.h"
+
+typedef enum GroupKeyKind
+{
+	GROUP_KEY_INT8,
+	GROUP_KEY_TEXT /* compared in the Aggref's inputcollid */
+} GroupKeyKind;
+
+typedef enum GroupValueKind
+{
+	GROUP_VALUE_INT, /* the argument is int2, int4 or int8 */
+	GROUP_VALUE_FLOAT8,
+	GROUP_VALUE_NUMERIC
+} GroupValueKind;
+
+typedef struct GroupAggKinds
+{
+	GroupKeyKind key;
+	GroupValueKind value;
+} GroupAggKinds;
+
+/* One finished group. The sums, min and max are read only if n_values is not 0. */
+typedef struct GroupTotals
+{
+	Datum key; /* int8 or text */
+	bool key_is_null;
+	int64 n_rows;
+	int64 n_values;
+	union
+	{
+		int128 int_sum;
+		double float_sum; /* as sum() gives it: -0 if every value was -0 */
+		Datum numeric_sum;
+	};
+	Datum min; /* int8, float8 or numeric */
+	Datum max;
+} GroupTotals;
+
+typedef struct GroupAggBuilder GroupAggBuilder;
+
+/*
+ * True if this calls gpu.group_agg, whose arguments are the key and the value. DISTINCT, ORDER BY
+ * and FILTER are the caller's to look at. Like avg(), the aggregate fails on floats whose squares
+ * overflow.
+ */
+extern bool group_agg_recognize(const Aggref *aggref, GroupAggKinds *kinds);
+
+/* result_type is the Aggref's aggtype. The builder lives in the current memory context. */
+extern GroupAggBuilder *group_agg_builder_create(Oid result_type);
+
+/* Copies the group, and leaves nothing in the current context. Fails past the size of a value. */
+extern void group_agg_builder_add(GroupAggBuilder *builder, const GroupTotals *group);
+
+/* The array, in the builder's context, or NULL if there was no group. Frees the builder. */
+extern Datum group_agg_builder_finish(GroupAggBuilder *builder, bool *is_null);
+
+#endif /* FUNCTIONS_GROUP_AGG_H */
