@@ -1,0 +1,79 @@
+-- The extension, and the helpers that the other tests share.
+CREATE EXTENSION pg_gpu;
+\set ECHO none
+
+-- Runs a query with offload forced and returns its Gpu nodes, as EXPLAIN ANALYZE shows them.
+CREATE FUNCTION gpu_nodes(query text) RETURNS SETOF jsonb
+LANGUAGE plpgsql SET pg_gpu.offload = force AS $$
+DECLARE
+	plan jsonb;
+BEGIN
+	EXECUTE 'EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ' || query INTO plan;
+	RETURN QUERY
+		SELECT jsonb_path_query(plan, 'strict $.** ? (@."Custom Plan Provider" starts with "Gpu")');
+END $$;
+
+-- A query's rows as text, under one value of pg_gpu.offload. The SET clause undoes set_config.
+CREATE FUNCTION rows_under(offload text, query text) RETURNS text[]
+LANGUAGE plpgsql SET pg_gpu.offload = off AS $$
+DECLARE
+	result text[] := '{}';
+	r record;
+BEGIN
+	PERFORM set_config('pg_gpu.offload', offload, true);
+	FOR r IN EXECUTE query LOOP
+		result := array_append(result, r::text);
+	END LOOP;
+	RETURN result;
+END $$;
+
+-- Whether a query has an ORDER BY outside all parentheses and quotes.
+CREATE FUNCTION is_ordered(query text) RETURNS bool LANGUAGE plpgsql AS $$
+BEGIN
+	query := regexp_replace(query, '''[^'']*''|"[^"]*"', ' ', 'g');
+	WHILE query ~ '\([^()]*\)' LOOP
+		query := regexp_replace(query, '\([^()]*\)', ' ', 'g');
+	END LOOP;
+	RETURN (query ~* '\morder\s+by\M');
+END $$;
+
+-- Says how a query ran with offload forced, and whether it gave the rows it gives with offload off.
+CREATE FUNCTION offloaded(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	expected text[] := rows_under('off', query);
+	actual text[] := rows_under('force', query);
+	how text;
+BEGIN
+	SELECT coalesce(string_agg(concat(node->>'Custom Plan Provider',
+									  ' fallback (' || (node->>'Fallback') || ')',
+									  CASE node->>'Actual Loops' WHEN '0' THEN ' never executed' END),
+							   ', '), 'not offloaded')
+	  INTO how FROM gpu_nodes(query) node;
+
+	IF NOT is_ordered(query) THEN
+		expected := ARRAY(SELECT r FROM unnest(expected) r ORDER BY r COLLATE "C");
+		actual := ARRAY(SELECT r FROM unnest(actual) r ORDER BY r COLLATE "C");
+	END IF;
+	IF actual = expected THEN
+		RETURN format('%s: same %s rows', how, cardinality(actual));
+	END IF;
+	RETURN (SELECT format('DIFFERENT %s: %s rows, expected %s; row %s is %s, expected %s',
+						  how, cardinality(actual), cardinality(expected), n,
+						  coalesce(left(a, 200), 'missing'), coalesce(left(e, 200), 'none'))
+			  FROM unnest(actual, expected) WITH ORDINALITY pair(a, e, n)
+			 WHERE a IS DISTINCT FROM e ORDER BY n LIMIT 1);
+END $$;
+
+-- How many pages a query takes from the cache and from the heap, with offload forced.
+CREATE FUNCTION pages(query text, OUT cached bigint, OUT heap bigint) LANGUAGE sql AS $$
+	SELECT sum((node->>'Cached Pages')::bigint), sum((node->>'Heap Pages')::bigint)
+	  FROM gpu_nodes(query) node
+$$;
+
+\set ECHO all
+-- The helpers tell when answers differ, and when order counts.
+SELECT offloaded('SELECT generate_series(1, 3)');
+SELECT offloaded($$SELECT current_setting('pg_gpu.offload')$$);
+\set shuffled 'SELECT * FROM generate_series(1, 2) n ORDER BY (n = 1) = (current_setting(''pg_gpu.offload'') = ''off'')'
+SELECT offloaded(:'shuffled');
+SELECT offloaded(format('SELECT * FROM (%s) q', :'shuffled'));
