@@ -1,0 +1,191 @@
+/*
+ * pb_path.h
+ *	  The bytes of a gpu.pbpath.
+ *
+ * Users' views, indexes and tables hold these bytes, so every value that was ever valid keeps its
+ * meaning. Integers are little-endian on every machine, and nothing is aligned.
+ *
+ *	header	uint8 version		1
+ *			uint8 type			PbType of the last step
+ *			uint8 n_steps
+ *			uint8 flags			0
+ *	steps	uint32 field		n_steps times, outermost first
+ *			uint8 selector		PbSelector
+ *			uint8 flags			0
+ *			int32 operand		the index for PB_SELECT_INDEX, else 0
+ *	notes	uint8 kind			any number of times, to the end of the value; no kind is defined
+ *			uint8 step
+ *			uint32 length
+ *			uint8 data[length]
+ *
+ * The format grows by giving meaning to what is now refused. Zero flags mean "no schema": presence
+ * is explicit, enums are open, strings are UTF-8, and a sub-message may be length-delimited or a
+ * group. Flags narrow these. New selectors choose all elements, a map's key or a predicate. Notes
+ * carry what has no fixed size: names, defaults, enum values, oneof siblings, a selector's key, and
+ * the schema of a whole message, whose path has no steps. A reader refuses any flag, selector or
+ * note that it does not know.
+ */
+#ifndef CORE_PB_PATH_H
+#define CORE_PB_PATH_H
+
+#include "core/pb_wire.h"
+
+#define PB_PATH_VERSION 1
+#define PB_PATH_HEADER_SIZE 4
+#define PB_PATH_STEP_SIZE 10
+#define PB_PATH_MAX_STEPS (PB_MAX_DEPTH + 1)
+
+/* Numbered as in descriptor.proto. A group, which is 10 there, is a PB_TYPE_MESSAGE here. */
+typedef enum PbType
+{
+	PB_TYPE_DOUBLE = 1,
+	PB_TYPE_FLOAT = 2,
+	PB_TYPE_INT64 = 3,
+	PB_TYPE_UINT64 = 4,
+	PB_TYPE_INT32 = 5,
+	PB_TYPE_FIXED64 = 6,
+	PB_TYPE_FIXED32 = 7,
+	PB_TYPE_BOOL = 8,
+	PB_TYPE_STRING = 9,
+	PB_TYPE_MESSAGE = 11,
+	PB_TYPE_BYTES = 12,
+	PB_TYPE_UINT32 = 13,
+	PB_TYPE_ENUM = 14,
+	PB_TYPE_SFIXED32 = 15,
+	PB_TYPE_SFIXED64 = 16,
+	PB_TYPE_SINT32 = 17,
+	PB_TYPE_SINT64 = 18
+} PbType;
+
+/* Sets of types. */
+#define PB_TYPE_BIT(name) (1u << PB_TYPE_##name)
+#define PB_TYPES_FLOAT (PB_TYPE_BIT(DOUBLE) | PB_TYPE_BIT(FLOAT))
+#define PB_TYPES_INTEGER                                                                       \
+	(PB_TYPE_BIT(INT32) | PB_TYPE_BIT(INT64) | PB_TYPE_BIT(UINT32) | PB_TYPE_BIT(UINT64) |     \
+	 PB_TYPE_BIT(SINT32) | PB_TYPE_BIT(SINT64) | PB_TYPE_BIT(FIXED32) | PB_TYPE_BIT(FIXED64) | \
+	 PB_TYPE_BIT(SFIXED32) | PB_TYPE_BIT(SFIXED64))
+#define PB_TYPES_DELIMITED (PB_TYPE_BIT(STRING) | PB_TYPE_BIT(BYTES) | PB_TYPE_BIT(MESSAGE))
+#define PB_TYPES_ALL \
+	(PB_TYPES_FLOAT | PB_TYPES_INTEGER | PB_TYPES_DELIMITED | PB_TYPE_BIT(BOOL) | PB_TYPE_BIT(ENUM))
+
+typedef enum PbSelector
+{
+	PB_SELECT_SINGULAR = 0, /* the last value, or all pieces of a sub-message */
+	PB_SELECT_INDEX = 1		/* one element, from 0; negative from the end */
+} PbSelector;
+
+typedef struct PbStep
+{
+	uint32_t field;
+	PbSelector selector;
+	int32_t operand;
+} PbStep;
+
+CORE_FN bool
+pb_type_in(PbType type, uint32_t set)
+{
+	return (set >> type) & 1;
+}
+
+CORE_FN PbWire
+pb_type_wire(PbType type)
+{
+	if (pb_type_in(type, PB_TYPES_DELIMITED))
+		return PB_WIRE_LENGTH;
+	if (pb_type_in(type, PB_TYPE_BIT(DOUBLE) | PB_TYPE_BIT(FIXED64) | PB_TYPE_BIT(SFIXED64)))
+		return PB_WIRE_FIXED64;
+	if (pb_type_in(type, PB_TYPE_BIT(FLOAT) | PB_TYPE_BIT(FIXED32) | PB_TYPE_BIT(SFIXED32)))
+		return PB_WIRE_FIXED32;
+	return PB_WIRE_VARINT;
+}
+
+CORE_FN PbType
+pb_path_type(const uint8_t *path)
+{
+	return (PbType) path[1];
+}
+
+CORE_FN uint32_t
+pb_path_n_steps(const uint8_t *path)
+{
+	return path[2];
+}
+
+/* Where a step begins; for the number of steps, where they end. */
+CORE_FN uint32_t
+pb_path_step_offset(uint32_t step)
+{
+	return PB_PATH_HEADER_SIZE + step * PB_PATH_STEP_SIZE;
+}
+
+CORE_FN PbStep
+pb_path_step(const uint8_t *path, uint32_t position)
+{
+	const uint8_t *bytes = path + pb_path_step_offset(position);
+	PbStep step;
+
+	step.field = pb_fixed32(bytes);
+	step.selector = (PbSelector) bytes[4];
+	step.operand = (int32_t) pb_fixed32(bytes + 6);
+	return step;
+}
+
+/* Every step but the last enters a message, and so does the last if it is one. */
+CORE_FN uint32_t
+pb_path_max_steps(PbType type)
+{
+	return type == PB_TYPE_MESSAGE ? PB_MAX_DEPTH : PB_PATH_MAX_STEPS;
+}
+
+/* Writes pb_path_step_offset(n_steps) bytes. */
+CORE_FN void
+pb_path_write(uint8_t *path, PbType type, const PbStep *steps, uint32_t n_steps)
+{
+	path[0] = PB_PATH_VERSION;
+	path[1] = (uint8_t) type;
+	path[2] = (uint8_t) n_steps;
+	path[3] = 0;
+	for (uint32_t i = 0; i < n_steps; i++)
+	{
+		uint8_t *bytes = path + pb_path_step_offset(i);
+
+		bytes[4] = (uint8_t) steps[i].selector;
+		bytes[5] = 0;
+		for (uint32_t b = 0; b < 4; b++)
+		{
+			bytes[b] = (uint8_t) (steps[i].field >> (8 * b));
+			bytes[6 + b] = (uint8_t) ((uint32_t) steps[i].operand >> (8 * b));
+		}
+	}
+}
+
+/* Takes any bytes. Every other routine needs a path that has passed here. */
+CORE_FN bool
+pb_path_is_valid(const uint8_t *path, uint32_t length)
+{
+	if (length < PB_PATH_HEADER_SIZE || path[0] != PB_PATH_VERSION || path[3] != 0 ||
+		path[1] > PB_TYPE_SINT64 || !pb_type_in(pb_path_type(path), PB_TYPES_ALL))
+		return false;
+
+	uint32_t n_steps = pb_path_n_steps(path);
+
+	if (n_steps == 0 || n_steps > pb_path_max_steps(pb_path_type(path)) ||
+		length != pb_path_step_offset(n_steps))
+		return false;
+	for (uint32_t i = 0; i < n_steps; i++)
+	{
+		const uint8_t *bytes = path + pb_path_step_offset(i);
+
+		if (bytes[4] > PB_SELECT_INDEX || bytes[5] != 0)
+			return false;
+
+		PbStep step = pb_path_step(path, i);
+
+		if (step.field == 0 || step.field > PB_MAX_FIELD ||
+			(step.selector == PB_SELECT_SINGULAR && step.operand != 0))
+			return false;
+	}
+	return true;
+}
+
+#endif /* CORE_PB_PATH_H */
