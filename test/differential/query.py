@@ -1,0 +1,87 @@
+"""A query as a tree, which can be printed and made smaller."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from catalog import Aggregate
+
+
+@dataclass(frozen=True)
+class Expr:
+    template: str
+    type: str
+    operands: tuple[Expr, ...] = ()
+
+    def __str__(self) -> str:
+        return self.template.format(*self.operands) if self.operands else self.template
+
+    def smaller(self) -> Iterator[Expr]:
+        yield from (operand for operand in self.operands if operand.type == self.type)
+        for i, operand in enumerate(self.operands):
+            for other in operand.smaller():
+                yield replace(self, operands=(*self.operands[:i], other, *self.operands[i + 1 :]))
+
+
+@dataclass(frozen=True)
+class Output:
+    expr: Expr
+    aggregate: Aggregate | None = None
+    filter: Expr | None = None
+    direction: str | None = None  # if it is a sort key
+
+    @property
+    def epsilon(self) -> float:
+        return self.aggregate.epsilon if self.aggregate else 0
+
+    def __str__(self) -> str:
+        sql = self.aggregate.sql.format(self.expr) if self.aggregate else str(self.expr)
+        return f"{sql} FILTER (WHERE {self.filter})" if self.filter else sql
+
+    def smaller(self) -> Iterator[Output]:
+        if self.filter:
+            yield replace(self, filter=None)
+            yield from (replace(self, filter=other) for other in self.filter.smaller())
+        if self.direction:
+            yield replace(self, direction=None)
+        yield from (replace(self, expr=other) for other in self.expr.smaller())
+
+
+@dataclass(frozen=True)
+class Query:
+    outputs: tuple[Output, ...]
+    where: Expr | None = None
+    grouped: bool = False  # by every output that is not an aggregate
+    having: str | None = None
+    limit: int | None = None
+    offset: int = 0
+
+    def __str__(self) -> str:
+        outputs = list(enumerate(self.outputs, 1))
+        keys = ", ".join(str(n) for n, output in outputs if not output.aggregate)
+        clauses = {
+            "SELECT": ", ".join(f"{output} AS c{n}" for n, output in outputs),
+            "FROM": "t",
+            "WHERE": self.where,
+            "GROUP BY": self.grouped and keys,
+            "HAVING": self.having,
+            "ORDER BY": ", ".join(f"{n} {o.direction}" for n, o in outputs if o.direction),
+            "LIMIT": self.limit,
+            "OFFSET": self.offset,
+        }
+        return " ".join(f"{word} {clause}" for word, clause in clauses.items() if clause)
+
+    def smaller(self) -> Iterator[Query]:
+        if self.where:
+            yield replace(self, where=None)
+            yield from (replace(self, where=other) for other in self.where.smaller())
+        if self.having:
+            yield replace(self, having=None)
+        if self.limit or self.offset:
+            yield replace(self, limit=None, offset=0)
+        for i, output in enumerate(self.outputs):
+            before, after = self.outputs[:i], self.outputs[i + 1 :]
+            if before or after:
+                yield replace(self, outputs=before + after)
+            yield from (replace(self, outputs=(*before, o, *after)) for o in output.smaller())
