@@ -3,20 +3,59 @@ EXTVERSION = 0.1.0
 MODULE_big = pg_gpu
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c $(foreach part,cache executor functions planner,src/$(part)/*.c)))
 DATA_built = sql/extension/pg_gpu--$(EXTVERSION).sql
-REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 
-WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test/isolation
+ENCODING = UTF8
+NO_LOCALE = 1
+
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement $(COPT)
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = $(WARNINGS) -ffp-contract=off -MMD -MP
 EXTRA_CLEAN = $(OBJS:.o=.d) build/engine pg_gpu_engine
 
 PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+
+ifdef PGXS
 # The JIT has nothing to inline from here, and bitcode would need clang.
 override with_llvm = no
 include $(PGXS)
 include src/engine/engine.mk
 -include $(OBJS:.o=.d)
+else
+all install installcheck:
+	$(error $(PG_CONFIG) finds no PostgreSQL server headers: run tools/setup, or set PG_CONFIG)
+endif
 
 $(DATA_built): $(sort $(wildcard sql/extension/[0-9]*.sql))
 	cat $^ >$@
+
+# These install what they need, then work in a throwaway server.
+.PHONY: demo test sanitize bench lint
+demo test sanitize bench lint: export PATH := $(CURDIR)/build/venv/bin:$(PATH)
+
+# make demo ROWS=5000000
+demo:
+	@tools/setup
+	@tools/sandbox -c shared_buffers=1GB psql -v rows=$(or $(ROWS),1000000) -f tools/demo.sql
+
+# make test TESTS='regress/00_setup tap'
+test:
+	@tools/setup test
+	@tools/sandbox tools/test.py $(TESTS)
+
+# make sanitize TOOL=racecheck
+sanitize:
+	@tools/setup test
+	@tools/sanitize $(or $(TOOL),memcheck) $(TESTS)
+
+# make bench ROWS=100000000 OPTIONS='--queries q1 q2'
+bench:
+	@tools/setup bench
+	@bench/run $(if $(ROWS),--rows=$(ROWS)) $(OPTIONS)
+
+lint:
+	@tools/setup bench lint
+	@tools/lint
