@@ -123,10 +123,9 @@ def tap(test: Path) -> Result:
         "TEMP_CONFIG": home / "device.conf",
         "PG_REGRESS": pgxs_tests() / "regress/pg_regress",
     }
-    passed, output = run(
-        *("as-server", "env", "-C", home, *(f"{k}={v}" for k, v in environment.items())),
-        *("prove", "-I", pgxs_tests() / "perl", "-I", home, test.name),
-    )
+    settings = [f"{name}={value}" for name, value in environment.items()]
+    prove = ["prove", f"-I{pgxs_tests()}/perl", f"-I{home}", test.name]
+    passed, output = run("as-server", "env", "-C", home, *settings, *prove)
     if (home / "tmp_check/log").exists():
         shutil.copytree(home / "tmp_check/log", LOGS / "tap", dirs_exist_ok=True)
     if not passed:

@@ -1,0 +1,145 @@
+"""Loading and timing, in PostgreSQL with and without offload and in DuckDB."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import psycopg
+from workload import Query, Table
+
+Row = tuple[Any, ...]
+
+CORES = len(os.sched_getaffinity(0))
+CHUNK_ROWS = 50_000  # of one INSERT
+LARGE_RESULT = 10_000  # more rows than this are timed in the server, without their transfer
+
+
+def elapsed_ms(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return 1000 * (time.perf_counter() - start)
+
+
+def repeat(measure: Callable[[], float], runs: int, seconds: float = float("inf")) -> list[float]:
+    """Up to this many times, but no new run once this many seconds are spent."""
+    times = [measure()]
+    while len(times) < runs and sum(times) < 1000 * seconds:
+        times.append(measure())
+    return times
+
+
+def plan_nodes(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield plan
+    for child in plan.get("Plans", []):
+        yield from plan_nodes(child)
+
+
+def in_parallel(statements: list[str]) -> None:
+    pending = iter(statements)
+
+    def work(_: int) -> None:
+        with psycopg.connect(autocommit=True) as connection:
+            for statement in pending:
+                connection.execute(statement)
+
+    with ThreadPoolExecutor(CORES) as pool:
+        try:
+            list(pool.map(work, range(CORES)))
+        finally:
+            statements.clear()  # so that an interrupt does not wait for the rest
+
+
+class Postgres:
+    """A session with one value of pg_gpu.offload. Nothing is prepared: times include planning."""
+
+    def __init__(self, offload: str) -> None:
+        self.connection = psycopg.connect(
+            autocommit=True, prepare_threshold=None, options=f"-c pg_gpu.offload={offload}"
+        )
+
+    def rows(self, sql: str) -> list[Row]:
+        return self.connection.execute(sql).fetchall()
+
+    def records(self, sql: str) -> list[dict[str, Any]]:
+        return [row[0] for row in self.rows(f"SELECT to_json(q) FROM ({sql}) q")]
+
+    def create(self, tables: list[Table]) -> None:
+        self.connection.execute("CREATE EXTENSION pg_gpu")
+        self.connection.execute(Path(__file__).with_name("protobuf.sql").read_text())
+        inserts = []
+        for table in tables:
+            self.connection.execute(f"CREATE TABLE {table.name} AS {table.select(1, 0)}")
+            for first in range(1, table.rows + 1, CHUNK_ROWS):
+                select = table.select(first, min(first + CHUNK_ROWS - 1, table.rows))
+                inserts.append((first / table.rows, f"INSERT INTO {table.name} {select}"))
+        # Interleaved, so that the writers do not all wait to extend the same table.
+        in_parallel([statement for _, statement in sorted(inserts)])
+
+    def explain(self, query: Query, timing: bool) -> dict[str, Any]:
+        plan: dict[str, Any] = self.rows(
+            f"EXPLAIN (ANALYZE, TIMING {timing}, FORMAT JSON) {query.sql}"
+        )[0][0][0]
+        return plan
+
+    def time(self, query: Query, result_rows: int) -> float:
+        if result_rows <= LARGE_RESULT:
+            return elapsed_ms(lambda: self.connection.execute(query.sql))
+        plan = self.explain(query, timing=False)
+        return float(plan["Planning Time"] + plan["Execution Time"])
+
+    def gpu_node(self, query: Query, runs: int) -> dict[str, Any]:
+        """The node that ran the query, with its median kernel time. Fails if there was none."""
+        nodes = []
+        for _ in range(runs):
+            plan = self.explain(query, timing=True)["Plan"]
+            found = [n for n in plan_nodes(plan) if n.get("Custom Plan Provider") == query.node]
+            if not found or "Fallback" in found[0] or not found[0]["Cached Pages"]:
+                raise NotOffloaded(f"not run from the cache by {query.node}: {plan}")
+            nodes.append(found[0])
+        return nodes[0] | {"Kernel Time": statistics.median(n["Kernel Time"] for n in nodes)}
+
+    @contextmanager
+    def timeout(self, seconds: float) -> Iterator[None]:
+        self.connection.execute(f"SET statement_timeout = {round(1000 * seconds)}")
+        try:
+            yield
+        finally:
+            self.connection.execute("RESET statement_timeout")
+
+
+class NotOffloaded(Exception):
+    pass
+
+
+class DuckDB:
+    """Has its own tables in memory, and writes each result to another."""
+
+    def __init__(self, tables: list[Table]) -> None:
+        self.connection = duckdb.connect(config={"threads": CORES})
+        self.connection.execute("SET enable_progress_bar = false")
+        self.tables = {table.name for table in tables if table.in_duckdb}
+        for table in tables:
+            if table.in_duckdb:
+                self.create(table)
+
+    def create(self, table: Table) -> None:
+        # One generate_series runs on one thread.
+        step = -(-table.rows // CORES)
+        parts = " UNION ALL ".join(
+            table.select(first, min(first + step - 1, table.rows))
+            for first in range(1, table.rows + 1, step)
+        )
+        self.connection.execute(f"CREATE TABLE {table.name} AS {parts}")
+
+    def time(self, query: Query) -> float:
+        self.connection.execute("DROP TABLE IF EXISTS result")
+        return elapsed_ms(lambda: self.connection.execute(f"CREATE TABLE result AS {query.sql}"))
+
+    def last_result(self) -> list[Row]:
+        return self.connection.execute("FROM result").fetchall()
