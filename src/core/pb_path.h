@@ -181,7 +181,7 @@ pb_path_is_valid(const uint8_t *path, uint32_t length)
 
 		PbStep step = pb_path_step(path, i);
 
-		if (step.field == 0 || step.field > PB_MAX_FIELD ||
+		if (step.field == 0 || step.field > PB_MAX_FIELD || step.operand == INT32_MIN ||
 			(step.selector == PB_SELECT_SINGULAR && step.operand != 0))
 			return false;
 	}

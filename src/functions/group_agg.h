@@ -56,6 +56,12 @@ typedef struct GroupAggBuilder GroupAggBuilder;
  */
 extern bool group_agg_recognize(const Aggref *aggref, GroupAggKinds *kinds);
 
+/* The kind of a value argument of this type. */
+extern GroupValueKind group_agg_value_kind(Oid type);
+
+/* Fails if a result of this many bytes would not fit in one value. */
+extern void group_agg_check_size(Size bytes);
+
 /* result_type is the Aggref's aggtype. The builder lives in the current memory context. */
 extern GroupAggBuilder *group_agg_builder_create(Oid result_type);
 
