@@ -58,6 +58,9 @@ typedef enum RequestCode
 	REQUEST_DEVICE	   /* nothing -> DeviceReply */
 } RequestCode;
 
+/* PostgreSQL has a macro of this name, with the same value. */
+#undef STATUS_OK
+
 typedef enum Status
 {
 	STATUS_OK,
