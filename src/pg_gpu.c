@@ -7,6 +7,7 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
+#include "utils/plancache.h"
 
 #include "pg_gpu.h"
 
@@ -24,12 +25,21 @@ static const struct config_enum_entry offload_options[] = {
 	{NULL, 0, false},
 };
 
+/* Prepared statements were planned under the old value. */
+static void
+assign_offload(int value, void *extra)
+{
+	if (value != gpu_offload)
+		ResetPlanCache();
+}
+
 void
 _PG_init(void)
 {
-	DefineCustomEnumVariable("pg_gpu.offload", "Chooses when queries on cached tables are offloaded.",
-							 NULL, &gpu_offload, OFFLOAD_AUTO, offload_options, PGC_USERSET,
-							 GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomEnumVariable("pg_gpu.offload",
+							 "Chooses when queries on cached tables are offloaded.", NULL,
+							 &gpu_offload, OFFLOAD_AUTO, offload_options, PGC_USERSET, GUC_EXPLAIN,
+							 NULL, assign_offload, NULL);
 
 	if (!process_shared_preload_libraries_in_progress)
 		return;
