@@ -1,0 +1,294 @@
+/*
+ * node.c
+ *	  The executor's side of GpuScan, GpuAgg and GpuSort.
+ *
+ * An execution first tries the engine. If that declines, for any reason, no row has left yet and
+ * the reserve runs in its place. The reserve yields the node's finished rows, so they skip the
+ * node's conditions and projection.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "executor/node.h"
+#include "pg_gpu.h"
+
+void
+report_not_offloaded(Oid relid, const Refusal *refusal)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot offload the query on \"%s\": %s", get_rel_name(relid), refusal->reason),
+			errdetail("pg_gpu.offload is set to require."),
+			refusal->hint ? errhint("%s", refusal->hint) : 0);
+}
+
+static bool
+returns_outputs_as_they_are(const GpuState *state)
+{
+	const Plan *plan = state->custom.ss.ps.plan;
+	ListCell *cell;
+
+	foreach (cell, plan->targetlist)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (!IsA(entry->expr, Var) || ((Var *) entry->expr)->varattno != entry->resno)
+			return false;
+	}
+	return plan->qual == NIL &&
+		   list_length(plan->targetlist) == list_length(state->offload.outputs);
+}
+
+static void
+begin_node(CustomScanState *node, EState *estate, int eflags)
+{
+	GpuState *state = (GpuState *) node;
+	TupleTableSlot *scan_slot = node->ss.ss_ScanTupleSlot;
+
+	state->offload = offload_load((CustomScan *) node->ss.ps.plan);
+	state->eflags = eflags;
+	state->projects = !returns_outputs_as_they_are(state);
+	state->run_context =
+		AllocSetContextCreate(estate->es_query_cxt, "pg_gpu execution", ALLOCSET_DEFAULT_SIZES);
+	scan_slot->tts_isnull[scan_slot->tts_tupleDescriptor->natts - 1] = true;
+
+	if ((eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND)) && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
+	{
+		state->spool = tuplestore_begin_heap(eflags & EXEC_FLAG_BACKWARD, false, work_mem);
+		state->spool_slot =
+			ExecInitExtraTupleSlot(estate, ExecGetResultType(&node->ss.ps), &TTSOpsMinimalTuple);
+	}
+}
+
+static void
+start_reserve(GpuState *state, uint64 limit)
+{
+	CustomScanState *node = &state->custom;
+	int flags_served_by_spool = EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND;
+
+	if (state->reserve == NULL)
+	{
+		state->reserve = ExecInitNode(linitial(((CustomScan *) node->ss.ps.plan)->custom_plans),
+									  node->ss.ps.state, state->eflags & ~flags_served_by_spool);
+		node->custom_ps = list_make1(state->reserve);
+	}
+	else
+		ExecReScan(state->reserve);
+	ExecSetTupleBound(limit == NO_LIMIT ? -1 : (int64) limit, state->reserve);
+}
+
+static void
+start_execution(GpuState *state)
+{
+	ScanState *node = &state->custom.ss;
+	Oid relid = RelationGetRelid(node->ss_currentRelation);
+	MemoryContext caller = MemoryContextSwitchTo(state->run_context);
+	uint64 limit = evaluate_limit(state);
+	Refusal refusal = {0};
+	RunResult result = run_on_engine(state, node->ps.qual ? NO_LIMIT : limit, &refusal);
+	bool hit = result == RUN_OK;
+
+	cache_count_execution(relid, hit);
+	MemoryContextSwitchTo(node->ps.state->es_query_cxt);
+	state->phase = hit ? PHASE_ENGINE : PHASE_RESERVE;
+	if (!hit)
+	{
+		if (state->totals.fallback != NULL)
+			pfree(state->totals.fallback);
+		state->totals.fallback = pstrdup(refusal.reason);
+		start_reserve(state, limit);
+	}
+	if (!hit && gpu_offload == OFFLOAD_REQUIRE)
+	{
+		/* If PostgreSQL has an error of its own to raise, that says more. */
+		for (uint64 rows = 0; result == RUN_FAILED && rows < limit; rows++)
+		{
+			TupleTableSlot *slot = ExecProcNode(state->reserve);
+
+			if (TupIsNull(slot))
+				break;
+		}
+		report_not_offloaded(relid, &refusal);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+release_engine(GpuState *state)
+{
+	state->totals.kernel_ms += state->reader.kernel_ms;
+	state->reader.kernel_ms = 0;
+	row_reader_close(&state->reader);
+}
+
+/* Stores the engine's next row in a virtual slot. */
+static bool
+read_engine_row(GpuState *state, TupleTableSlot *slot)
+{
+	ExecClearTuple(slot);
+	if (state->offload.assembled && state->phase == PHASE_ENGINE)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(state->run_context);
+
+		slot->tts_values[0] = row_reader_assemble(
+			&state->reader, linitial(state->offload.aggregates), &slot->tts_isnull[0]);
+		MemoryContextSwitchTo(caller);
+		release_engine(state);
+		state->phase = PHASE_DONE;
+	}
+	else if (state->phase == PHASE_DONE ||
+			 !row_reader_next(&state->reader, slot->tts_values, slot->tts_isnull,
+							  state->custom.ss.ps.ps_ExprContext->ecxt_per_tuple_memory))
+	{
+		release_engine(state);
+		state->phase = PHASE_DONE;
+		return false;
+	}
+	ExecStoreVirtualTuple(slot);
+	return true;
+}
+
+static TupleTableSlot *
+next_from_engine(GpuState *state)
+{
+	ScanState *node = &state->custom.ss;
+	ExprContext *context = node->ps.ps_ExprContext;
+	TupleTableSlot *slot = state->projects ? node->ss_ScanTupleSlot : node->ps.ps_ResultTupleSlot;
+
+	for (;;)
+	{
+		ResetExprContext(context);
+		if (!read_engine_row(state, slot))
+			return NULL;
+		if (!state->projects)
+			return slot;
+		context->ecxt_scantuple = slot;
+		if (ExecQual(node->ps.qual, context))
+			return ExecProject(node->ps.ps_ProjInfo);
+		InstrCountFiltered1(node, 1);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+/* The node's parent counts on a virtual slot. This one shares the source's values. */
+static TupleTableSlot *
+as_result(GpuState *state, TupleTableSlot *source)
+{
+	TupleTableSlot *result = state->custom.ss.ps.ps_ResultTupleSlot;
+	int n_columns = result->tts_tupleDescriptor->natts;
+
+	ExecClearTuple(result);
+	if (TupIsNull(source))
+		return NULL;
+	slot_getallattrs(source);
+	memcpy(result->tts_values, source->tts_values, n_columns * sizeof(Datum));
+	memcpy(result->tts_isnull, source->tts_isnull, n_columns * sizeof(bool));
+	return ExecStoreVirtualTuple(result);
+}
+
+static TupleTableSlot *
+next_row(GpuState *state)
+{
+	if (unlikely(state->phase == PHASE_START))
+		start_execution(state);
+	if (state->phase != PHASE_RESERVE)
+		return next_from_engine(state);
+
+	TupleTableSlot *slot = as_result(state, ExecProcNode(state->reserve));
+
+	if (slot == NULL)
+		state->phase = PHASE_DONE;
+	return slot;
+}
+
+static TupleTableSlot *
+next_through_spool(GpuState *state)
+{
+	bool forward = ScanDirectionIsForward(state->custom.ss.ps.state->es_direction);
+
+	/* At the spool's end but not the result's, the last row is the current one: step over it. */
+	if (!forward && tuplestore_ateof(state->spool) && state->phase != PHASE_DONE &&
+		!tuplestore_advance(state->spool, false))
+		return NULL;
+	if (!(forward && tuplestore_ateof(state->spool)) &&
+		tuplestore_gettupleslot(state->spool, forward, false, state->spool_slot))
+		return as_result(state, state->spool_slot);
+	if (!forward)
+		return NULL;
+
+	TupleTableSlot *slot = next_row(state);
+
+	if (slot != NULL)
+		tuplestore_puttupleslot(state->spool, slot);
+	return slot;
+}
+
+static TupleTableSlot *
+exec_node(CustomScanState *node)
+{
+	GpuState *state = (GpuState *) node;
+
+	return state->spool ? next_through_spool(state) : next_row(state);
+}
+
+static void
+rescan_node(CustomScanState *node)
+{
+	GpuState *state = (GpuState *) node;
+	Bitmapset *changed = node->ss.ps.chgParam;
+
+	ExecClearTuple(node->ss.ps.ps_ResultTupleSlot);
+	ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	if (state->spool != NULL)
+	{
+		ExecClearTuple(state->spool_slot);
+		if (changed == NULL)
+		{
+			tuplestore_rescan(state->spool);
+			return;
+		}
+		tuplestore_clear(state->spool);
+	}
+	if (state->reserve != NULL && changed != NULL)
+		UpdateChangedParamSet(state->reserve, changed);
+	release_engine(state);
+	MemoryContextReset(state->run_context);
+	state->phase = PHASE_START;
+}
+
+static void
+end_node(CustomScanState *node)
+{
+	GpuState *state = (GpuState *) node;
+
+	release_engine(state);
+	if (state->spool != NULL)
+		tuplestore_end(state->spool);
+	ExecEndNode(state->reserve);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "Gpu",
+	.BeginCustomScan = begin_node,
+	.ExecCustomScan = exec_node,
+	.ReScanCustomScan = rescan_node,
+	.EndCustomScan = end_node,
+	.ExplainCustomScan = explain_gpu_node,
+};
+
+static Node *
+create_state(CustomScan *plan)
+{
+	GpuState *state = (GpuState *) newNode(sizeof(GpuState), T_CustomScanState);
+
+	state->custom.methods = &exec_methods;
+	return (Node *) state;
+}
+
+const CustomScanMethods gpu_scan_methods = {"GpuScan", create_state};
+const CustomScanMethods gpu_agg_methods = {"GpuAgg", create_state};
+const CustomScanMethods gpu_sort_methods = {"GpuSort", create_state};

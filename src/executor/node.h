@@ -1,0 +1,74 @@
+/*
+ * node.h
+ *	  GpuScan, GpuAgg and GpuSort: three names for one executor node.
+ */
+#ifndef EXECUTOR_NODE_H
+#define EXECUTOR_NODE_H
+
+#include "nodes/extensible.h"
+
+#include "cache/cache.h"
+#include "executor/rows.h"
+#include "planner/offload.h"
+
+/* Where the node's next row comes from. */
+typedef enum Phase
+{
+	PHASE_START,
+	PHASE_ENGINE,
+	PHASE_RESERVE,
+	PHASE_DONE
+} Phase;
+
+/* Sums over the node's executions, for EXPLAIN. */
+typedef struct NodeTotals
+{
+	bool ran_on_device;
+	DeviceKind device;
+	uint64 cached_pages;
+	uint64 heap_pages;
+	double kernel_ms;
+	char *fallback; /* the latest reason, or NULL */
+} NodeTotals;
+
+typedef struct GpuState
+{
+	CustomScanState custom;
+	Offload offload;
+	int eflags;
+	bool projects;			/* false if the engine's rows are the node's result as they are */
+	PlanState *reserve;		/* NULL until it is needed */
+	Tuplestorestate *spool; /* the rows so far, if they may be read again */
+	TupleTableSlot *spool_slot;
+	NodeTotals totals;
+
+	/* One execution, from a start or rescan to the next. */
+	MemoryContext run_context;
+	Phase phase;
+	RowReader reader;
+} GpuState;
+
+extern const CustomScanMethods gpu_scan_methods;
+extern const CustomScanMethods gpu_agg_methods;
+extern const CustomScanMethods gpu_sort_methods;
+
+/* The error that pg_gpu.offload = require asks for. */
+extern void report_not_offloaded(Oid relid, const Refusal *refusal) pg_attribute_noreturn();
+
+typedef enum RunResult
+{
+	RUN_OK,
+	RUN_DECLINED, /* by the gate or the cache */
+	RUN_FAILED	  /* perhaps where PostgreSQL raises an error */
+} RunResult;
+
+/* run.c: sends the query and readies the reader, or gives the reason why the reserve must run. */
+extern RunResult run_on_engine(GpuState *state, uint64 limit, Refusal *refusal);
+
+/* run.c: the most rows that the Limit node above can ask for, or NO_LIMIT. */
+extern uint64 evaluate_limit(GpuState *state);
+
+/* explain.c */
+extern void explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es);
+
+#endif /* EXECUTOR_NODE_H */

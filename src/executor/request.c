@@ -1,0 +1,241 @@
+/*
+ * request.c
+ *	  An Offload as the message that the engine takes.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+
+#include "executor/request.h"
+#include "planner/emit.h"
+
+/* The message's arrays while they grow. */
+typedef struct Parts
+{
+	Translator *translator;
+	StringInfoData keys;
+	StringInfoData aggregates;
+	StringInfoData sort_keys;
+	StringInfoData outputs;
+} Parts;
+
+#define APPEND(array, item) appendBinaryStringInfo(array, (const char *) &(item), sizeof(item))
+#define COUNT(array, type) ((uint32) ((array).len / sizeof(type)))
+
+static void
+add_node(StringInfo array, int32 node)
+{
+	APPEND(array, node);
+}
+
+/* Returns the accumulator's position. sum(x) and avg(x) share one. */
+static int
+add_accumulator(Parts *parts, AggregateKind kind, int argument, double float_limit)
+{
+	QueryAggregate *added = (QueryAggregate *) parts->aggregates.data;
+	QueryAggregate aggregate = {.kind = kind, .arg = argument, .float_limit = float_limit};
+	int count = (int) COUNT(parts->aggregates, QueryAggregate);
+
+	for (int i = 0; i < count; i++)
+	{
+		if (added[i].kind == kind && added[i].arg == argument)
+		{
+			added[i].float_limit = Min(added[i].float_limit, float_limit);
+			return i;
+		}
+	}
+	APPEND(&parts->aggregates, aggregate);
+	return count;
+}
+
+static void
+add_aggregate(Parts *parts, Aggref *aggref)
+{
+	Translator *translator = parts->translator;
+	const GateAggregate *aggregate = gate_aggregate(aggref, &translator->refusal);
+	int argument = translate_argument(translator, aggref);
+
+	if (translator_failed(translator))
+		return;
+
+	/* With a FILTER, count(*) has an argument to count. */
+	AggregateKind kind = aggregate->kind == AGGREGATE_COUNT_ROWS && argument != NO_NODE
+							 ? AGGREGATE_COUNT
+							 : aggregate->kind;
+
+	translator->accumulators = lappend_int(
+		translator->accumulators, add_accumulator(parts, kind, argument, aggregate->float_limit));
+}
+
+static void
+add_part(Parts *parts, int accumulator, AggregatePart part, ValueType type)
+{
+	ExprNode node = {.op = EXPR_AGGREGATE,
+					 .type = type,
+					 .detail = part,
+					 .args = {NO_NODE, NO_NODE, NO_NODE},
+					 .number = accumulator};
+
+	add_node(&parts->outputs, emit(parts->translator, node));
+}
+
+/* The accumulators and outputs for gpu.group_agg, in the order of GroupCell. */
+static void
+add_group_cells(Parts *parts, Aggref *aggref)
+{
+	Translator *translator = parts->translator;
+	Expr *key = linitial_node(TargetEntry, aggref->args)->expr;
+	Expr *value = lsecond_node(TargetEntry, aggref->args)->expr;
+	ValueType key_type = emitted_type(translator, exprType((Node *) key));
+	ValueType type = emitted_type(translator, exprType((Node *) value));
+	int argument = translate_expr(translator, value);
+	int sum = add_accumulator(parts, AGGREGATE_SUM, argument, FLOAT_AVG_LIMIT);
+
+	add_node(&parts->outputs, emit_leaf(translator, EXPR_KEY, key_type, 0));
+	add_part(parts, add_accumulator(parts, AGGREGATE_COUNT_ROWS, NO_NODE, 0), PART_VALUE,
+			 VALUE_INT);
+	add_part(parts, sum, PART_COUNT, VALUE_INT);
+	add_part(parts, add_accumulator(parts, AGGREGATE_MIN, argument, 0), PART_VALUE, type);
+	add_part(parts, add_accumulator(parts, AGGREGATE_MAX, argument, 0), PART_VALUE, type);
+	add_part(parts, sum, type == VALUE_FLOAT ? PART_VALUE : PART_SUM_HIGH, type);
+	if (type != VALUE_FLOAT)
+		add_part(parts, sum, PART_SUM_LOW, type);
+}
+
+static CellForm
+add_output(Parts *parts, Expr *expr)
+{
+	Translator *translator = parts->translator;
+	Oid type = exprType((Node *) expr);
+
+	if (IsA(expr, Aggref) && type == NUMERICOID && !translator_failed(translator))
+	{
+		Aggref *aggref = (Aggref *) expr;
+
+		add_node(&parts->outputs, translate_part(translator, aggref, PART_SUM_HIGH));
+		add_node(&parts->outputs, translate_part(translator, aggref, PART_SUM_LOW));
+		if (gate_aggregate(aggref, &translator->refusal)->finish == FINISH_NUMERIC_SUM)
+			return CELL_NUMERIC_SUM;
+		add_node(&parts->outputs, translate_part(translator, aggref, PART_COUNT));
+		return CELL_NUMERIC_AVG;
+	}
+	add_node(&parts->outputs, translate_expr(translator, expr));
+	if (emitted_type(translator, type) == VALUE_STRING)
+		return CELL_STRING;
+	return type == FLOAT4OID ? CELL_FLOAT4 : CELL_AS_IS;
+}
+
+static int
+add_filter(Request *request)
+{
+	Translator *translator = &request->translator;
+	int precondition = NO_NODE;
+
+	if (request->offload->precondition != NULL)
+	{
+		translator->reach = REACH_ALWAYS;
+		precondition = translate_expr(translator, request->offload->precondition);
+	}
+	translator->reach =
+		precondition != NO_NODE || request->after_residual ? REACH_SOME_ROWS : REACH_ANY_ROW;
+	return translate_conditions(translator, precondition, request->offload->filter);
+}
+
+/* Adds what is computed from the groups, or from the rows if there are no groups. */
+static void
+add_results(Request *request, Parts *parts, QueryHeader *header)
+{
+	const Offload *offload = request->offload;
+	ListCell *cell;
+	ListCell *flags;
+
+	/* Without keys there is a group even if there are no rows. */
+	if (offload->grouped && offload->keys == NIL)
+		parts->translator->reach = REACH_ALWAYS;
+	parts->translator->groups = offload->grouped ? offload : NULL;
+	header->having = translate_conditions(parts->translator, NO_NODE, offload->having);
+	forboth (cell, offload->sort_keys, flags, offload->sort_flags)
+	{
+		QuerySortKey key = {.node = translate_sort_key(parts->translator, lfirst(cell)),
+							.descending = (lfirst_int(flags) & SORT_DESCENDING) != 0,
+							.nulls_first = (lfirst_int(flags) & SORT_NULLS_FIRST) != 0};
+
+		APPEND(&parts->sort_keys, key);
+	}
+	request->forms = palloc(list_length(offload->outputs) * sizeof(CellForm));
+	foreach (cell, offload->outputs)
+		request->forms[foreach_current_index(cell)] = add_output(parts, lfirst(cell));
+}
+
+static void
+append_padded(StringInfo message, const StringInfoData *array)
+{
+	appendBinaryStringInfo(message, array->data, array->len);
+	while (message->len % sizeof(uint64) != 0)
+		appendStringInfoChar(message, '\0');
+}
+
+static void
+write_message(Request *request, const Parts *parts, QueryHeader *header)
+{
+	const Translator *translator = parts->translator;
+	StringInfo message = &request->message;
+
+	header->n_nodes = translator_node_count(translator);
+	header->n_keys = COUNT(parts->keys, int32);
+	header->n_aggregates = COUNT(parts->aggregates, QueryAggregate);
+	header->n_sort_keys = COUNT(parts->sort_keys, QuerySortKey);
+	header->n_outputs = COUNT(parts->outputs, int32);
+	header->constant_bytes = translator->constants.len;
+
+	initStringInfo(message);
+	APPEND(message, *header);
+	append_padded(message, &translator->nodes);
+	append_padded(message, &parts->keys);
+	append_padded(message, &parts->aggregates);
+	append_padded(message, &parts->sort_keys);
+	append_padded(message, &parts->outputs);
+	append_padded(message, &translator->constants);
+}
+
+bool
+request_build(Request *request)
+{
+	const Offload *offload = request->offload;
+	Translator *translator = &request->translator;
+	Parts parts = {.translator = translator};
+	QueryHeader header = {.limit = request->limit,
+						  .expected_groups = offload->expected_groups,
+						  .having = NO_NODE,
+						  .grouped = offload->grouped,
+						  .timed = request->timed};
+	ListCell *cell;
+
+	initStringInfo(&parts.keys);
+	initStringInfo(&parts.aggregates);
+	initStringInfo(&parts.sort_keys);
+	initStringInfo(&parts.outputs);
+
+	header.filter = add_filter(request);
+	foreach (cell, offload->keys)
+		add_node(&parts.keys, translate_expr(translator, lfirst(cell)));
+	if (offload->assembled)
+		add_group_cells(&parts, linitial(offload->aggregates));
+	else
+	{
+		foreach (cell, offload->aggregates)
+			add_aggregate(&parts, lfirst(cell));
+		add_results(request, &parts, &header);
+	}
+	if (translator_failed(translator))
+		return false;
+
+	write_message(request, &parts, &header);
+	request->n_cells = (int) header.n_outputs;
+	request->n_attnums = list_length(translator->columns);
+	request->attnums = palloc(request->n_attnums * sizeof(AttrNumber));
+	foreach (cell, translator->columns)
+		request->attnums[foreach_current_index(cell)] = (AttrNumber) lfirst_int(cell);
+	return true;
+}

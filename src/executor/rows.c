@@ -1,0 +1,146 @@
+/*
+ * rows.c
+ *	  Reading the engine's rows as PostgreSQL's values.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/numeric.h"
+
+#include "executor/rows.h"
+#include "functions/group_agg.h"
+#include "functions/wide_numeric.h"
+
+StaticAssertDecl(FLOAT8PASSBYVAL, "a cell must fit in a Datum");
+
+/* One row of a reply: its first cell, and the distance to each next. */
+typedef struct Row
+{
+	char *reply;
+	const uint64 *cells;
+	const uint8 *nulls;
+	size_t stride;
+} Row;
+
+static inline bool
+next_row(RowReader *reader, Row *row)
+{
+	while (unlikely(reader->next_row == reader->reply->n_rows))
+	{
+		reader->kernel_ms = reader->reply->kernel_ms;
+		if (reader->reply->done)
+			return false;
+		reader->reply = cache_scan_fetch(reader->scan);
+		reader->next_row = 0;
+	}
+
+	const uint64 *cells = (const uint64 *) (reader->reply + 1);
+
+	row->reply = (char *) reader->reply;
+	row->stride = reader->reply->n_rows;
+	row->cells = cells + reader->next_row;
+	row->nulls = (const uint8 *) (cells + row->stride * reader->n_cells) + reader->next_row;
+	reader->next_row++;
+	return true;
+}
+
+static inline uint64
+cell_at(const Row *row, int position)
+{
+	return row->cells[position * row->stride];
+}
+
+static inline Datum
+string_at(const Row *row, int position)
+{
+	uint64 cell = cell_at(row, position);
+	char *header = row->reply + (uint32) cell - VARHDRSZ;
+
+	SET_VARSIZE(header, (cell >> 32) + VARHDRSZ);
+	return PointerGetDatum(header);
+}
+
+static int128
+sum_at(const Row *row, int position)
+{
+	return (int128) ((uint128) cell_at(row, position) << 64 | cell_at(row, position + 1));
+}
+
+static Datum
+numeric_at(const Row *row, int position, CellForm form, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Numeric result = wide_to_numeric(sum_at(row, position));
+
+	if (form == CELL_NUMERIC_AVG)
+		result = numeric_div_opt_error(result, int64_to_numeric((int64) cell_at(row, position + 2)),
+									   NULL);
+	MemoryContextSwitchTo(caller);
+	return NumericGetDatum(result);
+}
+
+bool
+row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext context)
+{
+	int position = 0;
+	Row row;
+
+	if (!next_row(reader, &row))
+		return false;
+	for (int column = 0; column < reader->n_columns; column++, position++)
+	{
+		CellForm form = reader->forms[column];
+		bool is_null = row.nulls[position * row.stride];
+
+		nulls[column] = is_null;
+		if (form == CELL_AS_IS)
+			values[column] = (Datum) cell_at(&row, position);
+		else if (form == CELL_STRING)
+			values[column] = is_null ? 0 : string_at(&row, position);
+		else if (form == CELL_FLOAT4)
+			values[column] = Float4GetDatum((float4) DatumGetFloat8(cell_at(&row, position)));
+		else
+		{
+			values[column] = is_null ? 0 : numeric_at(&row, position, form, context);
+			position += form == CELL_NUMERIC_AVG ? 2 : 1;
+		}
+	}
+	return true;
+}
+
+Datum
+row_reader_assemble(RowReader *reader, const Aggref *aggref, bool *is_null)
+{
+	GroupAggBuilder *builder = group_agg_builder_create(aggref->aggtype);
+	GroupAggKinds kinds;
+	Row row;
+
+	group_agg_recognize(aggref, &kinds);
+	while (next_row(reader, &row))
+	{
+		GroupTotals group = {.key = cell_at(&row, GROUP_CELL_KEY),
+							 .key_is_null = row.nulls[GROUP_CELL_KEY * row.stride],
+							 .n_rows = (int64) cell_at(&row, GROUP_CELL_ROWS),
+							 .n_values = (int64) cell_at(&row, GROUP_CELL_VALUES),
+							 .min = cell_at(&row, GROUP_CELL_MIN),
+							 .max = cell_at(&row, GROUP_CELL_MAX)};
+
+		CHECK_FOR_INTERRUPTS();
+		if (kinds.key == GROUP_KEY_TEXT && !group.key_is_null)
+			group.key = string_at(&row, GROUP_CELL_KEY);
+		if (kinds.value == GROUP_VALUE_FLOAT8)
+			group.float_sum = DatumGetFloat8(cell_at(&row, GROUP_CELL_SUM));
+		else
+			group.int_sum = sum_at(&row, GROUP_CELL_SUM);
+		group_agg_builder_add(builder, &group);
+	}
+	return group_agg_builder_finish(builder, is_null);
+}
+
+void
+row_reader_close(RowReader *reader)
+{
+	if (reader->scan != NULL)
+		cache_scan_close(reader->scan);
+	reader->scan = NULL;
+}

@@ -1,0 +1,55 @@
+/*
+ * rows.h
+ *	  Reading the engine's rows as PostgreSQL's values.
+ */
+#ifndef EXECUTOR_ROWS_H
+#define EXECUTOR_ROWS_H
+
+#include "nodes/primnodes.h"
+
+#include "cache/cache.h"
+
+/* How cells become a Datum. */
+typedef enum CellForm
+{
+	CELL_AS_IS, /* bool, integers and float8 */
+	CELL_FLOAT4,
+	CELL_STRING,
+	CELL_NUMERIC_SUM, /* two cells: the sum's high and low halves */
+	CELL_NUMERIC_AVG  /* three: those and the count */
+} CellForm;
+
+/* The cells of a group that is to be an element of gpu.group_agg's array. */
+typedef enum GroupCell
+{
+	GROUP_CELL_KEY,
+	GROUP_CELL_ROWS,
+	GROUP_CELL_VALUES,
+	GROUP_CELL_MIN,
+	GROUP_CELL_MAX,
+	GROUP_CELL_SUM /* a float, or an integer's high half followed by its low */
+} GroupCell;
+
+typedef struct RowReader
+{
+	CacheScan *scan; /* NULL once closed */
+	int n_cells;
+	int n_columns;
+	CellForm *forms; /* for each column */
+	RowsReply *reply;
+	uint32 next_row;
+	double kernel_ms;
+} RowReader;
+
+/*
+ * Fills in the next row, or returns false. Strings stay in the engine's buffer until the next call;
+ * other values that need memory take it from the given context.
+ */
+extern bool row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext context);
+
+/* Reads every row, laid out as GroupCells, into the result of the gpu.group_agg call. */
+extern Datum row_reader_assemble(RowReader *reader, const Aggref *aggref, bool *is_null);
+
+extern void row_reader_close(RowReader *reader);
+
+#endif /* EXECUTOR_ROWS_H */

@@ -1,0 +1,191 @@
+/*
+ * run.c
+ *	  Starting one execution on the engine.
+ *
+ * PostgreSQL evaluates the subexpressions that read no column, and the engine gets their values.
+ * But one that can fail, such as 1 / $1 or a scalar subquery, must not be evaluated unless the
+ * ordinary plan would reach it. Where that depends on the rows, the engine is asked: the query runs
+ * with a trap in the constant's place, and a row error means that it is needed. Constants are
+ * settled in the order of evaluation, so those that guard one already have their values.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "common/int.h"
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+
+#include "executor/node.h"
+#include "executor/request.h"
+
+typedef struct Constant
+{
+	Expr *expr;
+	NullableDatum value;
+} Constant;
+
+typedef struct Constants
+{
+	GpuState *state;
+	List *settled; /* of Constant */
+	Expr *trapped; /* the first that this translation could not settle */
+	bool saw_row;
+} Constants;
+
+/* The value lives in the current memory context. */
+static NullableDatum
+evaluate(GpuState *state, Expr *expr)
+{
+	NullableDatum result;
+
+	result.value =
+		ExecEvalExpr(ExecInitExpr(expr, NULL), state->custom.ss.ps.ps_ExprContext, &result.isnull);
+	return result;
+}
+
+static bool
+may_fail(Node *node, EState *estate)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+		return estate->es_param_exec_vals[((Param *) node)->paramid].execPlan != NULL;
+	return !gate_is_harmless(node) || expression_tree_walker(node, may_fail, estate);
+}
+
+static bool
+table_has_row(Constants *constants)
+{
+	ScanState *node = &constants->state->custom.ss;
+
+	if (!constants->saw_row)
+	{
+		TupleTableSlot *slot = table_slot_create(node->ss_currentRelation, NULL);
+		TableScanDesc scan = table_beginscan_strat(
+			node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL, true, false);
+
+		constants->saw_row = table_scan_getnextslot(scan, ForwardScanDirection, slot);
+		ExecDropSingleTupleTableSlot(slot);
+		table_endscan(scan);
+	}
+	return constants->saw_row;
+}
+
+static NullableDatum
+settle(Constants *constants, Expr *expr, bool needed)
+{
+	Constant *constant = palloc(sizeof(Constant));
+
+	constant->expr = expr;
+	constant->value = needed ? evaluate(constants->state, expr) : (NullableDatum){.isnull = true};
+	constants->settled = lappend(constants->settled, constant);
+	return constant->value;
+}
+
+static ConstantState
+supply_constant(void *context, Expr *expr, Reach reach, NullableDatum *value)
+{
+	Constants *constants = context;
+	ListCell *cell;
+
+	foreach (cell, constants->settled)
+	{
+		if (((Constant *) lfirst(cell))->expr == expr)
+		{
+			*value = ((Constant *) lfirst(cell))->value;
+			return CONSTANT_KNOWN;
+		}
+	}
+	if (reach == REACH_ALWAYS || !may_fail((Node *) expr, constants->state->custom.ss.ps.state))
+		*value = settle(constants, expr, true);
+	else if (constants->trapped != NULL)
+		return CONSTANT_UNKNOWN;
+	else if (reach == REACH_ANY_ROW)
+		*value = settle(constants, expr, table_has_row(constants));
+	else
+	{
+		constants->trapped = expr;
+		return CONSTANT_TRAP;
+	}
+	return CONSTANT_KNOWN;
+}
+
+static bool
+build_request(Constants *constants, uint64 limit, Request *request)
+{
+	ScanState *node = &constants->state->custom.ss;
+
+	*request = (Request){.offload = &constants->state->offload,
+						 .limit = limit,
+						 .timed = node->ps.instrument != NULL && node->ps.instrument->need_timer,
+						 .after_residual = node->ps.qual != NULL};
+	translator_init(&request->translator, RelationGetRelid(node->ss_currentRelation));
+	request->translator.source = supply_constant;
+	request->translator.source_context = constants;
+	constants->trapped = NULL;
+	return request_build(request);
+}
+
+RunResult
+run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
+{
+	ScanState *node = &state->custom.ss;
+	RowReader *reader = &state->reader;
+	Constants constants = {.state = state};
+	CacheScanInfo info;
+	Request request;
+
+	for (;;)
+	{
+		if (!build_request(&constants, limit, &request))
+		{
+			*refusal = request.translator.refusal;
+			return RUN_FAILED;
+		}
+		reader->scan = cache_scan_open(node->ss_currentRelation, node->ps.state->es_snapshot,
+									   request.attnums, request.n_attnums, &info, refusal);
+		if (reader->scan == NULL)
+			return RUN_DECLINED;
+		reader->reply =
+			cache_scan_run(reader->scan, request.message.data, request.message.len, refusal);
+		if (constants.trapped == NULL)
+			break;
+		row_reader_close(reader);
+		settle(&constants, constants.trapped, reader->reply == NULL);
+	}
+	if (reader->reply == NULL)
+	{
+		row_reader_close(reader);
+		return RUN_FAILED;
+	}
+
+	reader->n_cells = request.n_cells;
+	reader->n_columns = list_length(state->offload.outputs);
+	reader->forms = request.forms;
+	reader->next_row = 0;
+	reader->kernel_ms = reader->reply->kernel_ms;
+	state->totals.ran_on_device = true;
+	state->totals.device = info.device;
+	state->totals.cached_pages += info.cached_pages;
+	state->totals.heap_pages += info.heap_pages;
+	return RUN_OK;
+}
+
+/* The Limit node has evaluated both expressions by now, and has refused negative values. */
+uint64
+evaluate_limit(GpuState *state)
+{
+	const Offload *offload = &state->offload;
+	NullableDatum count = {.isnull = true};
+	NullableDatum offset = {.isnull = true};
+	int64 rows;
+
+	if (offload->limit_count != NULL)
+		count = evaluate(state, offload->limit_count);
+	if (offload->limit_offset != NULL)
+		offset = evaluate(state, offload->limit_offset);
+	if (count.isnull || pg_add_s64_overflow(DatumGetInt64(count.value),
+											offset.isnull ? 0 : DatumGetInt64(offset.value), &rows))
+		return NO_LIMIT;
+	return rows;
+}

@@ -1,0 +1,420 @@
+/*
+ * analyze.c
+ *	  Deciding how much of a query one Gpu node takes over.
+ *
+ * The clauses are tried in the order in which they act. The first that is refused stays with
+ * PostgreSQL, and so do all after it.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_constraint.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+
+#include "functions/group_agg.h"
+#include "planner/candidate.h"
+#include "planner/emit.h"
+
+#define SUBQUERY_HINT "Move it into a subquery that reads only the cached table."
+
+typedef struct Condition
+{
+	Expr *expr;
+	Index security_level;
+	Cost cost;
+	int position;
+} Condition;
+
+static int
+compare_conditions(const ListCell *first, const ListCell *second)
+{
+	const Condition *a = lfirst(first);
+	const Condition *b = lfirst(second);
+
+	if (a->security_level != b->security_level)
+		return a->security_level < b->security_level ? -1 : 1;
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? -1 : 1;
+	return a->position - b->position;
+}
+
+/* Conditions, from RestrictInfos or bare expressions, in the order that a plan would give them. */
+static List *
+order_conditions(PlannerInfo *root, List *clauses)
+{
+	List *conditions = NIL;
+	ListCell *cell;
+
+	foreach (cell, clauses)
+	{
+		Condition *condition = palloc0(sizeof(Condition));
+		QualCost cost;
+
+		cost_qual_eval_node(&cost, lfirst(cell), root);
+		condition->expr = lfirst(cell);
+		condition->cost = cost.per_tuple;
+		condition->position = foreach_current_index(cell);
+		if (IsA(lfirst(cell), RestrictInfo))
+		{
+			RestrictInfo *info = lfirst(cell);
+
+			condition->expr = info->clause;
+			if (!info->leakproof || cost.per_tuple >= 10 * cpu_operator_cost)
+				condition->security_level = info->security_level;
+		}
+		conditions = lappend(conditions, condition);
+	}
+	list_sort(conditions, compare_conditions);
+	return conditions;
+}
+
+static bool
+may_fail(Node *node, void *context)
+{
+	return node != NULL &&
+		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
+}
+
+/* Adds the expressions to a translation that goes nowhere, to see whether the gate lets them by. */
+static bool
+passes(Translator *translator, List *exprs, Refusal *refusal)
+{
+	translate_conditions(translator, NO_NODE, exprs);
+	if (translator_failed(translator))
+		*refusal = translator->refusal;
+	return !translator_failed(translator);
+}
+
+/*
+ * Divides WHERE between the filter and the residual. An offloaded condition is tested before every
+ * residual one, so it may overtake only those that cannot fail, and that hide no row from it.
+ */
+static void
+divide_where(Candidate *candidate)
+{
+	Verdict *verdict = &candidate->verdicts[OPERATION_FILTER];
+	Offload *offload = &candidate->offload;
+	Index lowest_residual = UINT_MAX;
+	List *clauses = NIL;
+	List *preconditions = NIL;
+	bool blocked = false;
+	ListCell *cell;
+
+	foreach (cell, candidate->rel->baserestrictinfo)
+	{
+		if (lfirst_node(RestrictInfo, cell)->pseudoconstant)
+			preconditions = lappend(preconditions, lfirst_node(RestrictInfo, cell)->clause);
+		else
+			clauses = lappend(clauses, lfirst(cell));
+	}
+	if (preconditions != NIL)
+		offload->precondition = make_ands_explicit(preconditions);
+
+	verdict->wanted = clauses != NIL;
+	foreach (cell, order_conditions(candidate->root, clauses))
+	{
+		Condition *condition = lfirst(cell);
+		Translator translator;
+		Refusal refusal = {0};
+
+		candidate_translator(candidate, &translator);
+		if (!blocked && condition->security_level <= lowest_residual &&
+			passes(&translator, list_make1(condition->expr), &refusal))
+		{
+			offload->filter = lappend(offload->filter, condition->expr);
+			continue;
+		}
+		if (candidate->residual == NIL)
+			verdict->refusal = refusal;
+		candidate->residual = lappend(candidate->residual, condition->expr);
+		lowest_residual = Min(lowest_residual, condition->security_level);
+		blocked |= may_fail((Node *) condition->expr, NULL);
+	}
+}
+
+/* Whether a node that filters could do anything more for this query. */
+static bool
+can_go_past_filter(const Candidate *candidate, Refusal *refusal)
+{
+	Expr *precondition = candidate->offload.precondition;
+
+	if (candidate->rel->reloptkind != RELOPT_BASEREL ||
+		bms_membership(candidate->root->all_baserels) != BMS_SINGLETON)
+		return gate_refuse(refusal, SUBQUERY_HINT, "the query reads more than one table");
+	if (candidate->residual != NIL)
+	{
+		*refusal = candidate->verdicts[OPERATION_FILTER].refusal;
+		return false;
+	}
+	if (precondition != NULL && !is_scan_constant(precondition))
+		return gate_refuse(refusal, "Move the condition to an outer query.",
+						   "a condition that reads no column contains a subquery");
+	return true;
+}
+
+static bool
+add_keys(const Candidate *candidate, List *clauses, Offload *offload, Translator *translator)
+{
+	ListCell *cell;
+
+	foreach (cell, clauses)
+	{
+		Expr *key =
+			(Expr *) get_sortgroupclause_expr(lfirst(cell), candidate->root->processed_tlist);
+
+		translate_expr(translator, key);
+		if (translator_failed(translator) ||
+			!gate_group_key(lfirst(cell), key, &translator->refusal))
+			return false;
+		offload->keys = list_append_unique(offload->keys, key);
+	}
+	return true;
+}
+
+/* Collects the aggregates, and the columns that are used outside both aggregates and keys. */
+static bool
+find_group_inputs(Node *node, Offload *offload)
+{
+	if (node == NULL || list_member(offload->keys, node))
+		return false;
+	if (IsA(node, Aggref))
+		offload->aggregates = list_append_unique(offload->aggregates, node);
+	else if (IsA(node, Var))
+		offload->outputs = list_append_unique(offload->outputs, node);
+	else
+		return IsA(node, GroupingFunc) || expression_tree_walker(node, find_group_inputs, offload);
+	return false;
+}
+
+/* A lone gpu.group_agg(k, v) is a grouping by k. */
+static bool
+assemble_groups(Offload *offload, Translator *translator)
+{
+	Aggref *aggref = linitial(offload->aggregates);
+	GroupAggKinds kinds;
+
+	if (offload->keys != NIL || list_length(offload->aggregates) > 1 ||
+		aggref->aggdistinct != NIL || aggref->aggorder != NIL ||
+		!group_agg_recognize(aggref, &kinds))
+		return false;
+	offload->assembled = true;
+	offload->keys = list_make1(linitial_node(TargetEntry, aggref->args)->expr);
+	if (aggref->aggfilter != NULL)
+		offload->filter = lappend(list_copy(offload->filter), aggref->aggfilter);
+	if (kinds.key == GROUP_KEY_TEXT)
+		gate_strings(NEEDS_EQUALITY, aggref->inputcollid, &translator->refusal);
+	translate_expr(translator, linitial(offload->keys));
+	translate_argument(translator, aggref);
+	return true;
+}
+
+static bool
+add_aggregates(const Candidate *candidate, Offload *offload, Translator *translator)
+{
+	PlannerInfo *root = candidate->root;
+	List *constraints = NIL;
+	ListCell *cell;
+
+	if (root->parse->groupingSets != NIL ||
+		find_group_inputs((Node *) list_make2(root->processed_tlist, root->parse->havingQual),
+						  offload))
+		return gate_refuse(&translator->refusal, "Write one GROUP BY for each set, with UNION ALL.",
+						   "grouping sets are not supported");
+
+	/* Under a primary key each group is one row, so further keys change nothing. */
+	if (offload->outputs != NIL &&
+		check_functional_grouping(candidate->relid, candidate->rel->relid, 0, offload->keys,
+								  &constraints))
+		offload->keys = list_concat(offload->keys, offload->outputs);
+	else if (offload->outputs != NIL)
+		return gate_refuse(&translator->refusal, "Select the key by itself, in a subquery.",
+						   "a grouping key is merged into a larger expression");
+	foreach (cell, offload->outputs)
+		translate_expr(translator, lfirst(cell));
+	offload->outputs = NIL;
+
+	if (offload->aggregates == NIL || translator_failed(translator) ||
+		assemble_groups(offload, translator))
+		return !translator_failed(translator);
+	foreach (cell, offload->aggregates)
+	{
+		if (!translator_failed(translator) && gate_aggregate(lfirst(cell), &translator->refusal))
+			translate_argument(translator, lfirst(cell));
+	}
+	return !translator_failed(translator);
+}
+
+static void
+divide_having(Candidate *candidate)
+{
+	Offload *offload = &candidate->offload;
+	ListCell *cell;
+
+	foreach (cell, order_conditions(candidate->root, (List *) candidate->root->parse->havingQual))
+	{
+		Expr *expr = ((Condition *) lfirst(cell))->expr;
+
+		if (candidate->residual == NIL && !offload->assembled &&
+			candidate_can_compute(candidate, expr))
+			offload->having = lappend(offload->having, expr);
+		else
+			candidate->residual = lappend(candidate->residual, expr);
+	}
+}
+
+static bool
+has_groups(const Query *query)
+{
+	return query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+		   query->havingQual != NULL;
+}
+
+/* Takes over GROUP BY and its aggregates, or else DISTINCT. */
+static bool
+take_groups(Candidate *candidate, Translator *translator)
+{
+	Query *query = candidate->root->parse;
+	Offload offload = candidate->offload;
+	Refusal *refusal = &translator->refusal;
+
+	if (!has_groups(query) &&
+		(query->hasDistinctOn || query->hasWindowFuncs || query->hasTargetSRFs))
+		return gate_refuse(refusal, SUBQUERY_HINT,
+						   "DISTINCT has ON, a window function or a set-returning function");
+	if (!add_keys(candidate, has_groups(query) ? query->groupClause : query->distinctClause,
+				  &offload, translator) ||
+		(has_groups(query) && !add_aggregates(candidate, &offload, translator)))
+		return false;
+	if (list_length(offload.keys) > QUERY_MAX_KEYS ||
+		list_length(offload.aggregates) > QUERY_MAX_AGGREGATES)
+		return gate_refuse(refusal, "Split the query.",
+						   "the query has more than %d keys or %d aggregates", QUERY_MAX_KEYS,
+						   QUERY_MAX_AGGREGATES);
+	offload.grouped = true;
+	candidate->offload = offload;
+	divide_having(candidate);
+	return true;
+}
+
+static bool
+take_sort(Candidate *candidate, Translator *translator)
+{
+	PlannerInfo *root = candidate->root;
+	Refusal *refusal = &translator->refusal;
+	List *keys = NIL;
+	List *flags = NIL;
+	ListCell *cell;
+
+	if (list_length(root->parse->sortClause) > QUERY_MAX_KEYS)
+		return gate_refuse(refusal, "Sort by fewer keys.", "the query has more than %d sort keys",
+						   QUERY_MAX_KEYS);
+	foreach (cell, root->parse->sortClause)
+	{
+		SortGroupClause *clause = lfirst(cell);
+		Expr *key = (Expr *) get_sortgroupclause_expr(clause, root->processed_tlist);
+		bool descending;
+
+		translate_sort_key(translator, key);
+		if (translator_failed(translator) || !gate_sort_key(clause, key, &descending, refusal))
+			return false;
+		keys = lappend(keys, key);
+		flags = lappend_int(flags, (descending ? SORT_DESCENDING : 0) |
+									   (clause->nulls_first ? SORT_NULLS_FIRST : 0));
+	}
+	candidate->offload.sort_keys = keys;
+	candidate->offload.sort_flags = flags;
+	return true;
+}
+
+/* Takes over all that is left of the query: its order, its limit and its target list. */
+static bool
+take_rest(Candidate *candidate, Translator *translator)
+{
+	Query *query = candidate->root->parse;
+	Offload *offload = &candidate->offload;
+	List *target = get_tlist_exprs(candidate->root->processed_tlist, true);
+	Refusal *refusal = &translator->refusal;
+
+	if (query->commandType != CMD_SELECT || query->hasWindowFuncs || query->hasTargetSRFs ||
+		(query->distinctClause != NIL && has_groups(query)) || offload->assembled)
+		return gate_refuse(
+			refusal, SUBQUERY_HINT,
+			"a window function, a set-returning function, DISTINCT or gpu.group_agg comes before the sort");
+
+	/* A Sort would evaluate these on rows that the limit keeps from ever reaching the node. */
+	if (query->sortClause != NIL && query->limitCount != NULL &&
+		candidate_rest_may_fail(candidate, list_concat(target, candidate->residual)))
+		return gate_refuse(
+			refusal, "Sort and limit in a subquery, and compute the expression outside it.",
+			"an expression that is not offloaded must be evaluated on rows beyond the limit");
+
+	translator->groups = offload->grouped ? offload : NULL;
+	if (!take_sort(candidate, translator))
+		return false;
+	if (query->limitCount != NULL && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+		is_scan_constant((Expr *) query->limitCount) &&
+		(query->limitOffset == NULL || is_scan_constant((Expr *) query->limitOffset)))
+	{
+		offload->limit_count = (Expr *) query->limitCount;
+		offload->limit_offset = (Expr *) query->limitOffset;
+	}
+	return true;
+}
+
+/* Goes as far as the gate allows. If that is not to the end, the translator has the reason. */
+static void
+take_clauses(Candidate *candidate, Translator *translator)
+{
+	Query *query = candidate->root->parse;
+
+	if (!can_go_past_filter(candidate, &translator->refusal))
+		return;
+	if (candidate->verdicts[OPERATION_AGGREGATE].wanted)
+	{
+		if (!take_groups(candidate, translator))
+			return;
+		candidate->stage = has_groups(query) ? STAGE_GROUPS : STAGE_DISTINCT;
+	}
+	if (take_rest(candidate, translator))
+		candidate->stage = STAGE_FINAL;
+}
+
+void
+candidate_analyze(Candidate *candidate)
+{
+	Query *query = candidate->root->parse;
+	Verdict *verdicts = candidate->verdicts;
+	List *needed = list_copy(candidate->rel->reltarget->exprs);
+	Translator translator;
+
+	verdicts[OPERATION_AGGREGATE].wanted = has_groups(query) || query->distinctClause != NIL;
+	verdicts[OPERATION_SORT].wanted = query->sortClause != NIL;
+	divide_where(candidate);
+
+	candidate_translator(candidate, &translator);
+	needed = pull_var_clause((Node *) list_concat(needed, candidate->residual),
+							 PVC_RECURSE_PLACEHOLDERS);
+	if (!passes(&translator, list_concat(needed, candidate->offload.filter),
+				&verdicts[OPERATION_SCAN].refusal))
+		return;
+
+	int column_reads = 2 * list_length(translator.columns);
+
+	candidate->stage = STAGE_TABLE;
+	take_clauses(candidate, &translator);
+	candidate->n_columns = list_length(translator.columns);
+	candidate->n_operations = Max(translator_node_count(&translator) - column_reads, 0);
+
+	if (candidate->stage != STAGE_FINAL)
+		verdicts[OPERATION_SORT].refusal = translator.refusal;
+	if (candidate->stage == STAGE_TABLE)
+	{
+		verdicts[OPERATION_AGGREGATE].refusal = translator.refusal;
+		/* The planner puts a Result node above a table's scan to test this. */
+		candidate->offload.precondition = NULL;
+	}
+}

@@ -1,0 +1,81 @@
+/*
+ * candidate.h
+ *	  The planner's work on one scan of one table.
+ *
+ * A scan gets at most one Gpu node, which takes over as much of its query as it can. How much is
+ * settled when the table's paths are made, so that the ordinary paths of later stages, one of which
+ * becomes the node's reserve, contain no Gpu node for the same scan.
+ */
+#ifndef PLANNER_CANDIDATE_H
+#define PLANNER_CANDIDATE_H
+
+#include "nodes/pathnodes.h"
+
+#include "planner/translate.h"
+
+/* The point in planning at which the node competes with the ordinary paths. */
+typedef enum Stage
+{
+	STAGE_NONE,
+	STAGE_TABLE,
+	STAGE_GROUPS,
+	STAGE_DISTINCT,
+	STAGE_FINAL /* the whole query but its Limit node */
+} Stage;
+
+typedef enum Operation
+{
+	OPERATION_SCAN,
+	OPERATION_FILTER,
+	OPERATION_AGGREGATE,
+	OPERATION_SORT,
+	OPERATION_COUNT
+} Operation;
+
+typedef struct Verdict
+{
+	bool wanted;	 /* the query has this operation */
+	Refusal refusal; /* with no reason if the node would do it */
+} Verdict;
+
+typedef struct Candidate
+{
+	PlannerInfo *root;
+	RelOptInfo *rel;
+	Oid relid;
+	CacheEstimate estimate;
+	Verdict verdicts[OPERATION_COUNT];
+
+	Stage stage;
+	Offload offload; /* its outputs are chosen last, once the target list is known */
+	List *residual;	 /* conditions that the node tests on the engine's rows */
+	int n_columns;
+	int n_operations;
+
+	CustomScan *plan; /* set if the node's path was chosen */
+} Candidate;
+
+/* analyze.c: decides the stage, the Offload and the verdicts. The table itself passed the gate. */
+extern void candidate_analyze(Candidate *candidate);
+
+/* outputs.c */
+extern void candidate_translator(const Candidate *candidate, Translator *translator);
+extern bool candidate_can_compute(const Candidate *candidate, Expr *expr);
+
+/* What the engine must return for the node to evaluate these expressions. */
+extern List *candidate_outputs(const Candidate *candidate, List *exprs);
+
+/* True if the part of these expressions that is left to PostgreSQL might raise an error. */
+extern bool candidate_rest_may_fail(const Candidate *candidate, List *exprs);
+
+/* cost.c */
+extern void candidate_cost(const Candidate *candidate, Path *path);
+
+/* path.c: offers the node to the relation of the candidate's stage, whose own paths are complete.
+ */
+extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
+
+/* hooks.c: plans a query for gpu.why, and lists a Candidate for each scan of a table. */
+extern PlannedStmt *plan_with_candidates(Query *query, const char *text, List **candidates);
+
+#endif /* PLANNER_CANDIDATE_H */

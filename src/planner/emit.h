@@ -1,0 +1,52 @@
+/*
+ * emit.h
+ *	  Adding nodes to a translation.
+ *
+ * Each routine returns the node's position, which it shares with any equal node. Once the
+ * translator has refused something they do nothing and return NO_NODE, so callers need not check.
+ */
+#ifndef PLANNER_EMIT_H
+#define PLANNER_EMIT_H
+
+#include "planner/translate.h"
+
+static inline bool
+translator_failed(const Translator *translator)
+{
+	return translator->refusal.reason != NULL;
+}
+
+static inline int
+translator_node_count(const Translator *translator)
+{
+	return translator->nodes.len / (int) sizeof(ExprNode);
+}
+
+static inline const ExprNode *
+translator_node(const Translator *translator, int position)
+{
+	return (const ExprNode *) translator->nodes.data + position;
+}
+
+extern int emit(Translator *translator, ExprNode node);
+extern int emit_leaf(Translator *translator, ExprOp op, ValueType type, int64 number);
+extern int emit_unary(Translator *translator, ExprOp op, ValueType type, int detail, int operand);
+extern int emit_binary(Translator *translator, ExprOp op, ValueType type, int detail, int left,
+					   int right);
+extern int emit_if(Translator *translator, int condition, int then, int otherwise);
+extern int emit_int(Translator *translator, int64 value);
+extern int emit_null(Translator *translator, ValueType type);
+extern int emit_not(Translator *translator, int operand);
+extern int emit_is_null(Translator *translator, int operand);
+extern int emit_bytes(Translator *translator, Datum varlena);
+extern int emit_datum(Translator *translator, Oid type, NullableDatum value);
+
+/* A node of the given type that is a row error whenever it is evaluated. */
+extern int emit_trap(Translator *translator, ValueType type);
+
+/* The engine's type for a SQL type; refuses one that has none. */
+extern ValueType emitted_type(Translator *translator, Oid type);
+
+extern bool emitted_pattern_is_valid(const Translator *translator, int pattern);
+
+#endif /* PLANNER_EMIT_H */

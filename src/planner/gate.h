@@ -1,0 +1,78 @@
+/*
+ * gate.h
+ *	  Which functions, aggregates, types and collations the engine may be given.
+ *
+ * Each routine that says no fills in the Refusal.
+ */
+#ifndef PLANNER_GATE_H
+#define PLANNER_GATE_H
+
+#include "fmgr.h"
+#include "nodes/parsenodes.h"
+
+#include "cache/cache.h"
+
+/* What an operation asks of strings, if it is given any. */
+typedef enum StringNeeds
+{
+	NEEDS_NOTHING = 0,
+	NEEDS_EQUALITY = 1,	  /* equal strings are equal bytes */
+	NEEDS_ORDER = 2,	  /* the collation is byte order */
+	NEEDS_CHARACTERS = 4, /* the engine can step through the server's encoding */
+	NEEDS_UTF8 = 8
+} StringNeeds;
+
+typedef struct GateFunction
+{
+	Oid builtin;	/* either a built-in function, */
+	PGFunction own; /* or one of this library's */
+	ExprOp op;
+	int needs; /* StringNeeds */
+	bool negated;
+	int detail; /* a PbGetter */
+} GateFunction;
+
+/* How the engine's accumulator becomes the SQL result. */
+typedef enum AggregateFinish
+{
+	FINISH_NONE,
+	FINISH_FLOAT4,
+	FINISH_FLOAT_AVG,
+	FINISH_NUMERIC_SUM,
+	FINISH_NUMERIC_AVG
+} AggregateFinish;
+
+/* The float_limit of an average. PostgreSQL also keeps a sum of squares, which overflows first. */
+#define FLOAT_AVG_LIMIT 1e140
+
+typedef struct GateAggregate
+{
+	Oid builtin;
+	AggregateKind kind;
+	AggregateFinish finish;
+	int needs; /* StringNeeds */
+	double float_limit;
+} GateAggregate;
+
+/* Fills in the refusal and returns false. */
+extern bool gate_refuse(Refusal *refusal, const char *hint, const char *format, ...)
+	pg_attribute_printf(3, 4);
+
+extern bool gate_type(Oid type, ValueType *value_type, Refusal *refusal);
+extern bool gate_strings(int needs, Oid collation, Refusal *refusal);
+
+/* opno, if valid, is the operator through which the function was called. NULL means no. */
+extern const GateFunction *gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal);
+extern const GateAggregate *gate_aggregate(const Aggref *aggref, Refusal *refusal);
+
+extern bool gate_group_key(const SortGroupClause *clause, Expr *key, Refusal *refusal);
+extern bool gate_sort_key(const SortGroupClause *clause, Expr *key, bool *descending,
+						  Refusal *refusal);
+
+/*
+ * True if this node, its operands aside, is known to raise no error and to have no effect. Only
+ * then may it be evaluated more or less often than the ordinary plan would evaluate it.
+ */
+extern bool gate_is_harmless(Node *node);
+
+#endif /* PLANNER_GATE_H */

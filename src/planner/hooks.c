@@ -1,0 +1,274 @@
+/*
+ * hooks.c
+ *	  Where the extension joins PostgreSQL's planner, and what pg_gpu.offload means there.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/catalog.h"
+#include "catalog/pg_class.h"
+#include "jit/jit.h"
+#include "miscadmin.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
+#include "optimizer/prep.h"
+#include "tcop/tcopprot.h"
+#include "tcop/utility.h"
+#include "utils/lsyscache.h"
+
+#include "executor/node.h"
+#include "pg_gpu.h"
+#include "planner/candidate.h"
+
+/* One call of the planner. Calls nest, because planning may run functions. */
+typedef struct Planning
+{
+	int cursor_options;
+	bool explaining; /* for gpu.why */
+	List *candidates;
+} Planning;
+
+static Planning *planning;
+static List **explained_candidates; /* set while gpu.why is about to call the planner */
+static bool in_maintenance;			/* PostgreSQL is running queries of its own for a command */
+
+static planner_hook_type next_planner;
+static set_rel_pathlist_hook_type next_rel_pathlist;
+static create_upper_paths_hook_type next_upper_paths;
+static ProcessUtility_hook_type next_utility;
+
+static bool
+scan_is_possible(Candidate *candidate, const RangeTblEntry *rte, Refusal *refusal)
+{
+	PlannerInfo *root = candidate->root;
+	RelOptInfo *rel = candidate->rel;
+
+	if (gpu_offload == OFFLOAD_OFF)
+		return gate_refuse(refusal, "Set it to auto.", "pg_gpu.offload is off");
+	if (bms_is_member((int) rel->relid, root->all_result_relids) || root->parse->rowMarks != NIL ||
+		get_plan_rowmark(root->rowMarks, rel->relid) != NULL)
+		return gate_refuse(refusal,
+						   "Read the table in a materialized WITH query that locks no rows.",
+						   "the query locks or changes rows");
+	if (rte->tablesample != NULL)
+		return gate_refuse(refusal, "Leave it out.", "TABLESAMPLE is not supported");
+	if (!bms_is_empty(rel->lateral_relids))
+		return gate_refuse(refusal, "Add OFFSET 0 to the subquery.",
+						   "the scan has lateral references");
+	if (gpu_offload == OFFLOAD_AUTO && !candidate->estimate.loaded)
+		return gate_refuse(refusal, "See gpu.cached_tables.", "the table is not loaded yet");
+
+	Relation table = table_open(rte->relid, NoLock);
+	bool readable = cache_may_read(table, NULL, refusal);
+
+	table_close(table, NoLock);
+
+	/* The reason may end with the transaction, and so should the plan. */
+	if (!readable)
+		root->glob->transientPlan = true;
+	return readable;
+}
+
+/* WHERE CURRENT OF needs to know where a cursor's row lies, which only a heap scan can say. */
+static bool
+may_be_updatable_cursor(const Candidate *candidate)
+{
+	Query *query = candidate->root->parse;
+
+	return (planning->cursor_options & CURSOR_OPT_FAST_PLAN) &&
+		   candidate->root->parent_root == NULL &&
+		   !candidate->verdicts[OPERATION_AGGREGATE].wanted && query->sortClause == NIL;
+}
+
+static void
+consider_table(Candidate *candidate, const RangeTblEntry *rte)
+{
+	Refusal *refusal = &candidate->verdicts[OPERATION_SCAN].refusal;
+	Query *query = candidate->root->parse;
+
+	if (scan_is_possible(candidate, rte, refusal))
+		candidate_analyze(candidate);
+	if (candidate->stage != STAGE_NONE && gpu_offload == OFFLOAD_AUTO &&
+		may_be_updatable_cursor(candidate))
+		candidate->stage = STAGE_NONE;
+	if (candidate->stage == STAGE_TABLE)
+		candidate_add_path(candidate, candidate->rel);
+
+	bool changes_rows = query->commandType != CMD_SELECT && query->commandType != CMD_INSERT;
+
+	if (candidate->stage == STAGE_NONE && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
+		!changes_rows)
+		report_not_offloaded(rte->relid, refusal);
+}
+
+static void
+gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
+{
+	CacheEstimate estimate = {0};
+
+	if (next_rel_pathlist)
+		next_rel_pathlist(root, rel, rti, rte);
+	if (planning == NULL || (gpu_offload == OFFLOAD_OFF && !planning->explaining) ||
+		rte->rtekind != RTE_RELATION || rte->inh || IS_DUMMY_REL(rel))
+		return;
+
+	/* Foreign keys are checked with queries, which are best left as they are. */
+	if (in_maintenance || InNoForceRLSOperation())
+		return;
+
+	bool registered = !IsCatalogRelationOid(rte->relid) && cache_estimate(rte->relid, &estimate);
+
+	if (!registered && !planning->explaining)
+		return;
+
+	/* The planner is trying, on a copy of the query, to find min() or max() with an index. */
+	if (root->agginfos != NIL && !root->parse->hasAggs)
+	{
+		if (registered && gpu_offload >= OFFLOAD_FORCE)
+			rel->pathlist = list_make1(create_seqscan_path(root, rel, rel->lateral_relids, 0));
+		return;
+	}
+
+	Candidate *candidate = palloc0(sizeof(Candidate));
+
+	*candidate = (Candidate){.root = root, .rel = rel, .relid = rte->relid, .estimate = estimate};
+	candidate->verdicts[OPERATION_SCAN].wanted = true;
+	planning->candidates = lappend(planning->candidates, candidate);
+	if (registered)
+		consider_table(candidate, rte);
+	else
+		gate_refuse(&candidate->verdicts[OPERATION_SCAN].refusal, "Call gpu.cache() on it.",
+					"the table is not cached");
+}
+
+static void
+gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, RelOptInfo *output,
+				void *extra)
+{
+	ListCell *cell;
+
+	if (next_upper_paths)
+		next_upper_paths(root, kind, input, output, extra);
+	if (planning == NULL)
+		return;
+	foreach (cell, planning->candidates)
+	{
+		Candidate *candidate = lfirst(cell);
+
+		if (candidate->root == root &&
+			((kind == UPPERREL_GROUP_AGG && candidate->stage == STAGE_GROUPS) ||
+			 (kind == UPPERREL_DISTINCT && candidate->stage == STAGE_DISTINCT) ||
+			 (kind == UPPERREL_FINAL && candidate->stage == STAGE_FINAL)))
+			candidate_add_path(candidate, output);
+	}
+}
+
+static void
+finish_plan(PlannedStmt *statement, List *candidates)
+{
+	Cost offloaded = 0;
+	ListCell *cell;
+
+	foreach (cell, candidates)
+	{
+		CustomScan *plan = ((Candidate *) lfirst(cell))->plan;
+
+		if (plan == NULL)
+			continue;
+		offloaded += plan->scan.plan.total_cost;
+
+		/* The planner leaves this empty above a table's own stage, and EXPLAIN names tables by it.
+		 */
+		plan->custom_relids = bms_make_singleton((int) plan->scan.scanrelid);
+	}
+
+	/* Compiling would speed up none of the engine's work. */
+	if (offloaded > 0 && statement->planTree->total_cost - offloaded <= jit_above_cost)
+		statement->jitFlags = PGJIT_NONE;
+}
+
+static PlannedStmt *
+gpu_planner(Query *query, const char *text, int cursor_options, ParamListInfo params)
+{
+	List **explained = explained_candidates;
+	Planning *outer = planning;
+	Planning current = {.cursor_options = cursor_options, .explaining = explained != NULL};
+	PlannedStmt *statement;
+
+	explained_candidates = NULL;
+	planning = &current;
+	PG_TRY();
+	{
+		statement =
+			(next_planner ? next_planner : standard_planner)(query, text, cursor_options, params);
+	}
+	PG_FINALLY();
+	{
+		planning = outer;
+	}
+	PG_END_TRY();
+
+	finish_plan(statement, current.candidates);
+	if (explained)
+		*explained = current.candidates;
+	return statement;
+}
+
+PlannedStmt *
+plan_with_candidates(Query *query, const char *text, List **candidates)
+{
+	PlannedStmt *statement;
+
+	explained_candidates = candidates;
+	PG_TRY();
+	{
+		statement = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, NULL);
+	}
+	PG_FINALLY();
+	{
+		explained_candidates = NULL;
+	}
+	PG_END_TRY();
+	return statement;
+}
+
+static void
+gpu_utility(PlannedStmt *statement, const char *text, bool read_only, ProcessUtilityContext context,
+			ParamListInfo params, QueryEnvironment *environment, DestReceiver *receiver,
+			QueryCompletion *completion)
+{
+	Node *command = statement->utilityStmt;
+	bool outer = in_maintenance;
+
+	in_maintenance =
+		outer || IsA(command, AlterTableStmt) ||
+		(IsA(command, RefreshMatViewStmt) && ((RefreshMatViewStmt *) command)->concurrent);
+	PG_TRY();
+	{
+		(next_utility ? next_utility : standard_ProcessUtility)(
+			statement, text, read_only, context, params, environment, receiver, completion);
+	}
+	PG_FINALLY();
+	{
+		in_maintenance = outer;
+	}
+	PG_END_TRY();
+}
+
+void
+planner_init(void)
+{
+	next_planner = planner_hook;
+	planner_hook = gpu_planner;
+	next_rel_pathlist = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = gpu_rel_pathlist;
+	next_upper_paths = create_upper_paths_hook;
+	create_upper_paths_hook = gpu_upper_paths;
+	next_utility = ProcessUtility_hook;
+	ProcessUtility_hook = gpu_utility;
+
+	RegisterCustomScanMethods(&gpu_scan_methods);
+	RegisterCustomScanMethods(&gpu_agg_methods);
+	RegisterCustomScanMethods(&gpu_sort_methods);
+}

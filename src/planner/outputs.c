@@ -1,0 +1,91 @@
+/*
+ * outputs.c
+ *	  Dividing a target list between the engine and PostgreSQL.
+ *
+ * The engine computes the largest subexpressions that it can, and the node's projection the rest.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+
+#include "planner/candidate.h"
+#include "planner/emit.h"
+
+typedef struct Division
+{
+	const Candidate *candidate;
+	bool leaves_only; /* PostgreSQL might not evaluate what is here, so compute nothing */
+	List *outputs;
+	bool rest_may_fail;
+} Division;
+
+void
+candidate_translator(const Candidate *candidate, Translator *translator)
+{
+	translator_init(translator, candidate->relid);
+	translator->registered = candidate->estimate.columns;
+}
+
+bool
+candidate_can_compute(const Candidate *candidate, Expr *expr)
+{
+	Translator translator;
+
+	candidate_translator(candidate, &translator);
+	translator.groups = candidate->offload.grouped ? &candidate->offload : NULL;
+	translate_expr(&translator, expr);
+	pfree(translator.nodes.data);
+	pfree(translator.constants.data);
+	return !translator_failed(&translator);
+}
+
+static bool
+evaluates_every_operand(Node *node)
+{
+	return IsA(node, List) || IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, RelabelType) ||
+		   IsA(node, CoerceViaIO);
+}
+
+static bool
+divide(Node *node, Division *division)
+{
+	const Candidate *candidate = division->candidate;
+	bool leaves_only = division->leaves_only;
+
+	if (node == NULL)
+		return false;
+	if (!IsA(node, List) && !is_scan_constant((Expr *) node) &&
+		(IsA(node, Var) || IsA(node, Aggref) || list_member(candidate->offload.keys, node) ||
+		 (!leaves_only && candidate_can_compute(candidate, (Expr *) node))))
+	{
+		division->outputs = list_append_unique(division->outputs, node);
+		return false;
+	}
+	division->rest_may_fail |= !gate_is_harmless(node);
+	division->leaves_only |= !evaluates_every_operand(node);
+	expression_tree_walker(node, divide, division);
+	division->leaves_only = leaves_only;
+	return false;
+}
+
+static Division
+divide_all(const Candidate *candidate, List *exprs)
+{
+	/* A row that the residual conditions reject, or hide, must not cause a row error. */
+	Division division = {.candidate = candidate, .leaves_only = candidate->residual != NIL};
+
+	divide((Node *) exprs, &division);
+	return division;
+}
+
+List *
+candidate_outputs(const Candidate *candidate, List *exprs)
+{
+	return divide_all(candidate, exprs).outputs;
+}
+
+bool
+candidate_rest_may_fail(const Candidate *candidate, List *exprs)
+{
+	return divide_all(candidate, exprs).rest_may_fail;
+}

@@ -1,0 +1,184 @@
+/*
+ * path.c
+ *	  A Gpu node's path, and its plan.
+ *
+ * The node's only child is the reserve: the best ordinary path for the same rows, with the same
+ * target list. The planner frees paths that lose and changes others in place, so the reserve is
+ * always a path that no relation lists any more.
+ */
+#include "postgres.h"
+
+#include "nodes/extensible.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
+#include "optimizer/tlist.h"
+#include "utils/selfuncs.h"
+
+#include "executor/node.h"
+#include "pg_gpu.h"
+#include "planner/candidate.h"
+
+typedef struct GpuPath
+{
+	CustomPath custom;
+	Candidate *candidate;
+} GpuPath;
+
+static Plan *
+plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
+			  List *reserve)
+{
+	Candidate *candidate = ((GpuPath *) path)->candidate;
+	Offload offload = candidate->offload;
+	CustomScan *plan = makeNode(CustomScan);
+
+	offload.outputs = candidate_outputs(
+		candidate, list_concat(get_tlist_exprs(tlist, true), candidate->residual));
+	offload_store(&offload, plan);
+	plan->scan.plan.targetlist = tlist;
+	plan->scan.plan.qual = candidate->residual;
+	plan->scan.scanrelid = candidate->rel->relid;
+	plan->flags = path->flags;
+	plan->custom_plans = reserve;
+	plan->methods = offload.grouped			   ? &gpu_agg_methods
+					: offload.sort_keys != NIL ? &gpu_sort_methods
+											   : &gpu_scan_methods;
+	candidate->plan = plan;
+	return &plan->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {.CustomName = "Gpu",
+											   .PlanCustomPath = plan_gpu_path};
+
+static Path *
+make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
+{
+	GpuPath *gpu = (GpuPath *) newNode(sizeof(GpuPath), T_CustomPath);
+	Offload *offload = &candidate->offload;
+	Path *path = &gpu->custom.path;
+
+	gpu->candidate = candidate;
+	gpu->custom.methods = &path_methods;
+	gpu->custom.custom_paths = list_make1(reserve);
+
+	/* Scroll wherever the ordinary plan could, which an Agg node cannot. */
+	if (!offload->grouped || offload->sort_keys != NIL)
+		gpu->custom.flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
+	if (offload->keys != NIL)
+		offload->expected_groups = (int) Min(
+			estimate_num_groups(candidate->root, offload->keys, candidate->rel->rows, NULL, NULL),
+			INT_MAX);
+
+	path->pathtype = T_CustomScan;
+	path->parent = rel;
+	path->pathtarget = reserve->pathtarget;
+	path->rows = reserve->rows;
+	path->pathkeys = offload->sort_keys != NIL ? candidate->root->sort_pathkeys : NIL;
+	candidate_cost(candidate, path);
+	return path;
+}
+
+/* The path that yields this fraction, or this number, of its rows soonest. */
+static Path *
+best_path(List *paths, double fraction)
+{
+	Path *best = NULL;
+	ListCell *cell;
+
+	foreach (cell, paths)
+	{
+		Path *path = lfirst(cell);
+
+		if (path->param_info == NULL &&
+			(best == NULL ||
+			 compare_fractional_path_costs(
+				 path, best, fraction < 1 ? fraction : fraction / Max(path->rows, 1)) < 0))
+			best = path;
+	}
+	return best;
+}
+
+static Path *
+copy_table_path(PlannerInfo *root, Path *path)
+{
+	switch (nodeTag(path))
+	{
+		case T_IndexPath:
+			return memcpy(palloc(sizeof(IndexPath)), path, sizeof(IndexPath));
+		case T_BitmapHeapPath:
+			return memcpy(palloc(sizeof(BitmapHeapPath)), path, sizeof(BitmapHeapPath));
+		default:
+			return create_seqscan_path(root, path->parent, NULL, path->parallel_workers);
+	}
+}
+
+/* A table's paths include no Gather yet, so make the one that the reserve may need. */
+static Path *
+table_reserve(PlannerInfo *root, RelOptInfo *rel)
+{
+	List *paths = list_make1(copy_table_path(root, best_path(rel->pathlist, root->tuple_fraction)));
+
+	if (rel->partial_pathlist != NIL)
+		paths = lappend(paths,
+						create_gather_path(root, rel,
+										   copy_table_path(root, linitial(rel->partial_pathlist)),
+										   rel->reltarget, NULL, NULL));
+	return best_path(paths, root->tuple_fraction);
+}
+
+static void
+offer(RelOptInfo *rel, Path *path)
+{
+	if (gpu_offload >= OFFLOAD_FORCE)
+		rel->pathlist = rel->partial_pathlist = NIL;
+	add_path(rel, path);
+}
+
+void
+candidate_add_path(Candidate *candidate, RelOptInfo *rel)
+{
+	PlannerInfo *root = candidate->root;
+
+	if (candidate->stage == STAGE_TABLE)
+	{
+		offer(rel, make_gpu_path(candidate, rel, table_reserve(root, rel)));
+		return;
+	}
+
+	/* A Limit's cost already allows for the rows that it leaves unread. */
+	bool limited = candidate->stage == STAGE_FINAL && limit_needed(root->parse);
+	double fraction = limited ? 0 : root->tuple_fraction;
+	Path *ordinary = best_path(rel->pathlist, fraction);
+	Path *path;
+
+	if (limited)
+	{
+		LimitPath *limit =
+			memcpy(palloc(sizeof(LimitPath)), castNode(LimitPath, ordinary), sizeof(LimitPath));
+		Path *reserve = limit->subpath;
+		Cost run_cost = reserve->total_cost - reserve->startup_cost;
+		double share = run_cost > 0 ? (ordinary->total_cost - reserve->startup_cost) / run_cost : 1;
+
+		limit->subpath = path = make_gpu_path(candidate, rel, reserve);
+		limit->path.startup_cost = path->startup_cost;
+		limit->path.total_cost =
+			path->startup_cost + share * (path->total_cost - path->startup_cost);
+		limit->path.pathkeys = path->pathkeys;
+		limit->path.parallel_safe = false;
+		limit->path.parallel_workers = 0;
+		path = &limit->path;
+	}
+	else
+		path = make_gpu_path(candidate, rel, ordinary);
+
+	/* A path that will have to be sorted is read to its end. */
+	if (!pathkeys_contained_in(root->sort_pathkeys, ordinary->pathkeys))
+		fraction = 0;
+	if (gpu_offload == OFFLOAD_AUTO && best_path(list_make2(ordinary, path), fraction) == ordinary)
+		return;
+	rel->pathlist = list_delete_ptr(rel->pathlist, ordinary);
+	offer(rel, path);
+}
