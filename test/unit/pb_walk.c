@@ -285,7 +285,7 @@ static Outcome
 compare(const Buffer *buffer, const Path *path)
 {
 	static Spans expected;
-	uint8_t path_bytes[PB_PATH_HEADER_SIZE + MAX_LEVELS * PB_PATH_STEP_SIZE];
+	uint8_t path_bytes[PB_PATH_HEADER_SIZE + MAX_LEVELS * PB_PATH_STEP_SIZE] = {0};
 	uint32_t path_length = pb_path_step_offset(path->n_steps);
 	uint8_t *message = exact_copy(buffer->bytes, buffer->length);
 
