@@ -43,8 +43,8 @@ extern bool cache_estimate(Oid relid, CacheEstimate *estimate);
 extern bool cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal);
 
 /*
- * One query's job in the engine. It belongs to the resource owner and the memory context that were
- * current when it was opened, and an abort closes it. Every wait can be cancelled.
+ * One query's job in the engine. It belongs to the memory context that was current when it was
+ * opened, and is closed when that goes, as it does at an abort. Every wait can be cancelled.
  */
 typedef struct CacheScan CacheScan;
 

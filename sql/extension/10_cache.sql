@@ -1,0 +1,59 @@
+-- The library reads and writes this table as PostgreSQL does a catalog. Anyone may read it, so that
+-- pg_dump works for every user that it worked for before.
+CREATE TABLE gpu.registrations (
+    relation regclass PRIMARY KEY,
+    columns name[]
+) USING heap;
+GRANT SELECT ON gpu.registrations TO PUBLIC;
+COMMENT ON TABLE gpu.registrations IS 'tables to cache, with their columns, or NULL for all';
+SELECT pg_catalog.pg_extension_config_dump(
+    'gpu.registrations', 'WHERE relation IN (SELECT oid FROM pg_catalog.pg_class)');
+
+CREATE FUNCTION gpu.registrations_changed() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'gpu_registrations_changed' LANGUAGE c;
+COMMENT ON FUNCTION gpu.registrations_changed IS 'has restored registrations loaded';
+CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON gpu.registrations
+    EXECUTE FUNCTION gpu.registrations_changed();
+COMMENT ON TRIGGER changed ON gpu.registrations IS 'has restored registrations loaded';
+
+CREATE FUNCTION gpu.cache(rel regclass, columns name[] DEFAULT NULL, wait bool DEFAULT true)
+    RETURNS void AS 'MODULE_PATHNAME', 'gpu_cache' LANGUAGE c;
+COMMENT ON FUNCTION gpu.cache IS 'registers a table, vacuums it if needed, and loads it';
+
+CREATE FUNCTION gpu.refresh(rel regclass, wait bool DEFAULT true)
+    RETURNS void AS 'MODULE_PATHNAME', 'gpu_refresh' LANGUAGE c;
+COMMENT ON FUNCTION gpu.refresh IS 'vacuums a cached table and reloads its changed pages';
+
+CREATE FUNCTION gpu.uncache(rel regclass)
+    RETURNS void AS 'MODULE_PATHNAME', 'gpu_uncache' LANGUAGE c;
+COMMENT ON FUNCTION gpu.uncache IS 'forgets a cached table and frees its memory';
+
+-- The engine's memory is shared by the whole cluster, so an administrator decides who may fill it.
+REVOKE EXECUTE ON FUNCTION gpu.registrations_changed, gpu.cache, gpu.refresh, gpu.uncache FROM PUBLIC;
+
+CREATE FUNCTION gpu.list_tables()
+    RETURNS TABLE (relation regclass, parent regclass, state text, rows bigint, cached_pages bigint,
+                   stale_pages bigint, total_pages bigint, bytes bigint, hits bigint,
+                   fallbacks bigint, last_refresh timestamptz, last_error text)
+    AS 'MODULE_PATHNAME', 'gpu_list_tables' LANGUAGE c ROWS 10;
+COMMENT ON FUNCTION gpu.list_tables IS 'the rows of gpu.cached_tables';
+CREATE VIEW gpu.cached_tables AS SELECT * FROM gpu.list_tables();
+COMMENT ON VIEW gpu.cached_tables IS 'registered tables, and how much of each is in the cache';
+
+CREATE FUNCTION gpu.list_columns()
+    RETURNS TABLE (relation regclass, column_name name, encoding text, bytes bigint,
+                   max_length bigint)
+    AS 'MODULE_PATHNAME', 'gpu_list_columns' LANGUAGE c ROWS 100;
+COMMENT ON FUNCTION gpu.list_columns IS 'the rows of gpu.cached_columns';
+CREATE VIEW gpu.cached_columns AS SELECT * FROM gpu.list_columns();
+COMMENT ON VIEW gpu.cached_columns IS 'loaded columns, and how each is stored';
+
+CREATE FUNCTION gpu.list_devices()
+    RETURNS TABLE (kind text, name text, memory_total bigint, memory_used bigint, engine_pid int)
+    AS 'MODULE_PATHNAME', 'gpu_list_devices' LANGUAGE c ROWS 1;
+COMMENT ON FUNCTION gpu.list_devices IS 'the rows of gpu.devices';
+CREATE VIEW gpu.devices AS SELECT * FROM gpu.list_devices();
+COMMENT ON VIEW gpu.devices IS 'the device that the engine runs on, and its memory';
+
+GRANT SELECT ON gpu.cached_tables, gpu.cached_columns, gpu.devices TO PUBLIC;
+

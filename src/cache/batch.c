@@ -1,0 +1,429 @@
+/*
+ * batch.c
+ *	  Turns heap tuples into the engine's batches.
+ *
+ * This is where a load spends its time. So one pass over a tuple both finds each attribute and
+ * appends it, room for the rows is made once a page, and only a TOASTed value is ever allocated.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "access/heaptoast.h"
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "cache/batch.h"
+
+/*
+ * A page cannot be split, and its TOASTed values may come to hundreds of gigabytes. This is room
+ * for the largest single value in a batch that is nearly full, and well within a message.
+ */
+#define BATCH_MAX_BYTES (MaxAllocSize + (size_t) BATCH_TARGET_BYTES)
+
+/* Buffers are reused from batch to batch, unless outliers have stretched them past this. */
+#define KEEP_BUFFER_BYTES (3 * (size_t) BATCH_TARGET_BYTES)
+
+#define BATCH_MAX_PAGES 65536
+#define MIN_ROWS 512
+#define MIN_STRING_BYTES 1024
+
+/* A string no longer than this is copied as a block of fixed size, which needs no call. */
+#define SHORT_STRING 16
+
+StaticAssertDecl(sizeof(Datum) == 8, "pg_gpu needs a 64-bit machine");
+
+/* One attribute, up to the last that is wanted. */
+typedef struct Field
+{
+	int16 length;
+	uint8 align_mask;
+	uint8 conversion; /* CONVERT_NOTHING if it is only stepped over */
+	uint32 n_bytes;
+	uint64 *present;
+	union
+	{
+		int64 *ints;
+		double *floats;
+		uint32 *ends;
+	};
+	char *bytes;
+	size_t byte_capacity;
+} Field;
+
+struct Batch
+{
+	Engine *engine;
+	TupleDesc descriptor;
+	MemoryContext buffers;
+
+	Field *fields;
+	int n_fields;
+	Field **columns; /* in the order that they were opened in */
+	int n_columns;
+	size_t row_bytes; /* of one row, less its strings */
+
+	uint32 n_rows;
+	uint32 row_capacity;
+	size_t string_bytes;
+	StringInfoData pages; /* of BatchPage */
+};
+
+static uint8
+align_mask(char attalign)
+{
+	return att_align_nominal(1, attalign) - 1;
+}
+
+Batch *
+batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns)
+{
+	Batch *batch = palloc0(sizeof(Batch));
+
+	batch->engine = engine;
+	batch->descriptor = RelationGetDescr(rel);
+	batch->buffers =
+		AllocSetContextCreate(CurrentMemoryContext, "pg_gpu batch", ALLOCSET_DEFAULT_SIZES);
+	initStringInfo(&batch->pages);
+
+	for (int i = 0; i < n_columns; i++)
+		batch->n_fields = Max(batch->n_fields, attnums[i]);
+	batch->fields = palloc0(batch->n_fields * sizeof(Field));
+	for (int i = 0; i < batch->n_fields; i++)
+	{
+		batch->fields[i].length = TupleDescAttr(batch->descriptor, i)->attlen;
+		batch->fields[i].align_mask = align_mask(TupleDescAttr(batch->descriptor, i)->attalign);
+	}
+
+	batch->n_columns = n_columns;
+	batch->columns = palloc(n_columns * sizeof(Field *));
+	for (int i = 0; i < n_columns; i++)
+	{
+		Field *field = batch->columns[i] = &batch->fields[attnums[i] - 1];
+		Oid type = TupleDescAttr(batch->descriptor, attnums[i] - 1)->atttypid;
+
+		field->conversion = cached_type(type)->conversion;
+		batch->row_bytes += field->conversion == CONVERT_VARLENA ? sizeof(uint32) : sizeof(int64);
+	}
+	return batch;
+}
+
+static void *
+resize(const Batch *batch, void *buffer, size_t size)
+{
+	return buffer != NULL ? repalloc_huge(buffer, size)
+						  : MemoryContextAllocHuge(batch->buffers, size);
+}
+
+static size_t
+value_width(const Field *field)
+{
+	return field->conversion == CONVERT_VARLENA ? sizeof(uint32) : sizeof(int64);
+}
+
+/* Rows start out as not NULL. */
+static void
+reserve_rows(Batch *batch, uint32 n_more)
+{
+	size_t old_bitmap = bitmap_bytes(batch->row_capacity);
+
+	if (likely(batch->n_rows + n_more <= batch->row_capacity))
+		return;
+
+	batch->row_capacity = Max(MIN_ROWS, pg_nextpower2_32(batch->n_rows + n_more));
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		Field *field = batch->columns[i];
+		size_t new_bitmap = bitmap_bytes(batch->row_capacity);
+
+		field->ints = resize(batch, field->ints, batch->row_capacity * value_width(field));
+		field->present = resize(batch, field->present, new_bitmap);
+		memset((char *) field->present + old_bitmap, 0xFF, new_bitmap - old_bitmap);
+	}
+}
+
+static pg_noinline void
+reserve_bytes(const Batch *batch, Field *field, size_t n_more)
+{
+	size_t needed = field->n_bytes + n_more;
+
+	field->byte_capacity = Max(MIN_STRING_BYTES, needed + Min(needed, BATCH_TARGET_BYTES / 4));
+	field->bytes = resize(batch, field->bytes, field->byte_capacity);
+}
+
+/* Memory may be read up to "readable". */
+static pg_attribute_always_inline void
+append_bytes(Batch *batch, Field *field, const char *bytes, uint32 length, const char *readable)
+{
+	if (unlikely((size_t) field->n_bytes + length + SHORT_STRING > field->byte_capacity))
+		reserve_bytes(batch, field, (size_t) length + SHORT_STRING);
+
+	if (length <= SHORT_STRING && readable - bytes >= SHORT_STRING)
+		memcpy(field->bytes + field->n_bytes, bytes, SHORT_STRING);
+	else
+		memcpy(field->bytes + field->n_bytes, bytes, length);
+	field->n_bytes += length;
+	field->ends[batch->n_rows] = field->n_bytes;
+	batch->string_bytes += length;
+}
+
+static size_t
+batch_bytes(const Batch *batch)
+{
+	return batch->n_rows * batch->row_bytes + batch->string_bytes;
+}
+
+/* Takes a value in any form. */
+static pg_noinline bool
+append_varlena(Batch *batch, Field *field, Datum datum)
+{
+	struct varlena *value;
+
+	CHECK_FOR_INTERRUPTS();
+	if (batch_bytes(batch) + toast_raw_datum_size(datum) > BATCH_MAX_BYTES)
+		return false;
+
+	value = PG_DETOAST_DATUM_PACKED(datum);
+	append_bytes(batch, field, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value), VARDATA_ANY(value));
+	if (PointerGetDatum(value) != datum)
+		pfree(value);
+	return true;
+}
+
+static pg_attribute_always_inline void
+append_null(Field *field, uint32 row)
+{
+	if (field->conversion == CONVERT_NOTHING)
+		return;
+
+	field->present[row / 64] &= ~(UINT64CONST(1) << (row % 64));
+	if (field->conversion == CONVERT_VARLENA)
+		field->ends[row] = field->n_bytes;
+	else
+		field->ints[row] = 0;
+}
+
+/* Appends the value that is stored at "data", and returns its end; or NULL if it is too large. */
+static pg_attribute_always_inline const char *
+append_stored(Batch *batch, Field *field, uint32 row, const char *data, const char *readable)
+{
+	switch ((Conversion) field->conversion)
+	{
+		case CONVERT_NOTHING:
+			return att_addlength_pointer(data, field->length, data);
+		case CONVERT_BOOL:
+			field->ints[row] = *data != 0;
+			return data + sizeof(bool);
+		case CONVERT_INT2:
+			field->ints[row] = *(const int16 *) data;
+			return data + sizeof(int16);
+		case CONVERT_INT4:
+			field->ints[row] = *(const int32 *) data;
+			return data + sizeof(int32);
+		case CONVERT_FLOAT4:
+			field->floats[row] = *(const float4 *) data;
+			return data + sizeof(float4);
+		case CONVERT_WORD:
+			field->ints[row] = *(const int64 *) data;
+			return data + sizeof(int64);
+		case CONVERT_VARLENA:
+			if (likely(VARATT_IS_1B(data) && !VARATT_IS_1B_E(data)))
+			{
+				uint32 size = VARSIZE_1B(data);
+
+				append_bytes(batch, field, VARDATA_1B(data), size - VARHDRSZ_SHORT, readable);
+				return data + size;
+			}
+			if (VARATT_IS_4B_U(data))
+				append_bytes(batch, field, VARDATA_4B(data), VARSIZE_4B(data) - VARHDRSZ, readable);
+			else if (!append_varlena(batch, field, PointerGetDatum(data)))
+				return NULL;
+			return data + VARSIZE_ANY(data);
+	}
+	pg_unreachable();
+}
+
+/* Fills in the columns that were added to the table after the tuple was written. */
+static pg_noinline bool
+append_missing(Batch *batch, int first)
+{
+	for (int i = first; i < batch->n_fields; i++)
+	{
+		Field *field = &batch->fields[i];
+		bool is_null;
+		Datum datum = getmissingattr(batch->descriptor, i + 1, &is_null);
+		Datum stored;
+
+		if (is_null)
+			append_null(field, batch->n_rows);
+		else if (field->conversion != CONVERT_NOTHING)
+		{
+			const char *data = DatumGetPointer(datum);
+
+			if (TupleDescAttr(batch->descriptor, i)->attbyval)
+			{
+				store_att_byval(&stored, datum, field->length);
+				data = (const char *) &stored;
+			}
+			if (append_stored(batch, field, batch->n_rows, data, data) == NULL ||
+				batch_bytes(batch) > BATCH_MAX_BYTES)
+				return false;
+		}
+	}
+	return true;
+}
+
+static pg_attribute_always_inline bool
+append_tuple(Batch *batch, HeapTupleHeader tuple, const char *readable)
+{
+	int n_stored = Min((int) HeapTupleHeaderGetNatts(tuple), batch->n_fields);
+	const bits8 *present = (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : NULL;
+	const char *data = (const char *) tuple + tuple->t_hoff;
+	Field *field = batch->fields;
+	uint32 row = batch->n_rows;
+
+	for (int i = 0; i < n_stored; i++, field++)
+	{
+		if (present != NULL && att_isnull(i, present))
+		{
+			append_null(field, row);
+			continue;
+		}
+
+		/* Padding is zeros, and a varlena that is not aligned never starts with one. */
+		if (field->length != -1 || *data == 0)
+			data += -(uintptr_t) data & field->align_mask;
+		data = append_stored(batch, field, row, data, readable);
+		if (unlikely(data == NULL))
+			return false;
+	}
+	if (unlikely(n_stored < batch->n_fields) && !append_missing(batch, n_stored))
+		return false;
+
+	batch->n_rows++;
+	return true;
+}
+
+/* Takes back every row from n_rows on, with the one that was left unfinished. */
+static void
+truncate_rows(Batch *batch, uint32 n_rows)
+{
+	batch->string_bytes = 0;
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		Field *field = batch->columns[i];
+
+		for (uint32 row = n_rows; row <= batch->n_rows; row++)
+			field->present[row / 64] |= UINT64CONST(1) << (row % 64);
+		if (field->conversion == CONVERT_VARLENA)
+			field->n_bytes = n_rows > 0 ? field->ends[n_rows - 1] : 0;
+		batch->string_bytes += field->n_bytes;
+	}
+	batch->n_rows = n_rows;
+}
+
+static void
+clear(Batch *batch)
+{
+	bool shrink = MemoryContextMemAllocated(batch->buffers, false) > KEEP_BUFFER_BYTES;
+
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		Field *field = batch->columns[i];
+
+		field->n_bytes = 0;
+		if (shrink)
+			*field = (Field){.length = field->length,
+							 .align_mask = field->align_mask,
+							 .conversion = field->conversion};
+		else if (field->present != NULL)
+			memset(field->present, 0xFF, bitmap_bytes(batch->n_rows));
+	}
+	if (shrink)
+	{
+		MemoryContextReset(batch->buffers);
+		batch->row_capacity = 0;
+	}
+	batch->n_rows = 0;
+	batch->string_bytes = 0;
+	resetStringInfo(&batch->pages);
+}
+
+static void
+flush(Batch *batch)
+{
+	BatchHeader header = {.n_rows = batch->n_rows, .n_pages = batch->pages.len / sizeof(BatchPage)};
+	struct iovec *parts = palloc((2 + 3 * (size_t) batch->n_columns) * sizeof(struct iovec));
+	int n_parts = 0;
+
+	parts[n_parts++] = message_part(&header, sizeof(header));
+	parts[n_parts++] = message_part(batch->pages.data, batch->pages.len);
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		const Field *field = batch->columns[i];
+
+		parts[n_parts++] = message_part(field->present, bitmap_bytes(batch->n_rows));
+		parts[n_parts++] = message_part(field->ints, batch->n_rows * value_width(field));
+		parts[n_parts++] = message_part(field->bytes, field->n_bytes);
+	}
+	engine_send(batch->engine, REQUEST_BATCH, parts, n_parts);
+	pfree(parts);
+	clear(batch);
+}
+
+/* Stopping short of the target keeps the buffers from doubling for the last page's sake. */
+static void
+make_room(Batch *batch, uint32 n_rows)
+{
+	if (batch->n_rows + n_rows > BATCH_TARGET_ROWS || batch_bytes(batch) >= BATCH_TARGET_BYTES ||
+		(size_t) batch->pages.len >= BATCH_MAX_PAGES * sizeof(BatchPage))
+		flush(batch);
+	reserve_rows(batch, n_rows);
+}
+
+bool
+batch_add_row(Batch *batch, HeapTupleHeader tuple)
+{
+	make_room(batch, 1);
+	if (append_tuple(batch, tuple, (const char *) tuple))
+		return true;
+	truncate_rows(batch, batch->n_rows);
+	return false;
+}
+
+/* Every tuple on the page is taken for visible. */
+bool
+batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn)
+{
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	BatchPage entry = {.lsn = lsn, .block = block};
+	uint32 first_row;
+
+	make_room(batch, last);
+	first_row = batch->n_rows;
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
+	{
+		ItemId item = PageGetItemId(page, offset);
+
+		if (ItemIdIsNormal(item) &&
+			!append_tuple(batch, (HeapTupleHeader) PageGetItem(page, item), page + BLCKSZ))
+		{
+			truncate_rows(batch, first_row);
+			return false;
+		}
+	}
+
+	entry.n_rows = batch->n_rows - first_row;
+	appendBinaryStringInfoNT(&batch->pages, (const char *) &entry, sizeof(entry));
+	return true;
+}
+
+void
+batch_finish(Batch *batch)
+{
+	if (batch->n_rows > 0 || batch->pages.len > 0)
+		flush(batch);
+	MemoryContextDelete(batch->buffers);
+}

@@ -1,0 +1,28 @@
+/*
+ * batch.h
+ *	  Turns heap tuples into the engine's batches.
+ */
+#ifndef CACHE_BATCH_H
+#define CACHE_BATCH_H
+
+#include "storage/bufpage.h"
+
+#include "cache/client.h"
+#include "cache/columns.h"
+
+typedef struct Batch Batch;
+
+/* It lives in the current memory context, and sends itself whenever it is full. */
+extern Batch *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns);
+
+/*
+ * For a query, and for a load. Each returns false, having added nothing, if the values are too
+ * large for a batch. The caller holds no buffer lock, as they read TOAST and wait for the engine.
+ */
+extern bool batch_add_row(Batch *batch, HeapTupleHeader tuple);
+extern bool batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn);
+
+/* Sends what is left, and frees the batch. */
+extern void batch_finish(Batch *batch);
+
+#endif /* CACHE_BATCH_H */

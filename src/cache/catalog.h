@@ -1,0 +1,25 @@
+/*
+ * catalog.h
+ *	  The table gpu.registrations, which says what is to be cached in this database.
+ */
+#ifndef CACHE_CATALOG_H
+#define CACHE_CATALOG_H
+
+#include "nodes/pg_list.h"
+
+typedef struct Registration
+{
+	Oid relid;
+	List *columns; /* their names, or NIL for all that can be cached */
+} Registration;
+
+/* These see all that has committed, whatever the isolation level, and check no privilege. */
+extern List *catalog_list(void);
+extern Registration *catalog_find(Oid relid);
+
+/* Held to the end of the transaction by whoever changes the table's registration. */
+extern void catalog_lock(Oid relid);
+extern void catalog_store(const Registration *registration);
+extern void catalog_delete(Oid relid);
+
+#endif /* CACHE_CATALOG_H */

@@ -1,0 +1,57 @@
+/*
+ * columns.h
+ *	  Which tables and columns can be cached, and how the engine knows them.
+ */
+#ifndef CACHE_COLUMNS_H
+#define CACHE_COLUMNS_H
+
+#include "access/htup_details.h"
+#include "nodes/pg_list.h"
+
+#include "cache/cache.h"
+
+/* How a datum becomes the engine's value. */
+typedef enum Conversion
+{
+	CONVERT_NOTHING,
+	CONVERT_BOOL,
+	CONVERT_INT2,
+	CONVERT_INT4,
+	CONVERT_FLOAT4,
+	CONVERT_WORD, /* the datum's 8 bytes as they are */
+	CONVERT_VARLENA
+} Conversion;
+
+typedef struct CachedType
+{
+	Oid oid;
+	ValueType value_type;
+	Conversion conversion;
+} CachedType;
+
+/* A set of attribute numbers that fits in shared memory. */
+typedef struct ColumnSet
+{
+	uint64 words[MaxHeapAttributeNumber / 64 + 1];
+} ColumnSet;
+
+extern const CachedType *cached_type(Oid type);
+extern char *cached_type_names(void);
+extern bool table_is_cacheable(Relation rel, Refusal *refusal);
+
+extern ColumnSet columns_resolve(Relation rel, const List *names);
+extern Bitmapset *columns_to_bitmapset(const ColumnSet *columns);
+extern int columns_list(Relation rel, const ColumnSet *columns, AttrNumber *attnums);
+extern uint64 columns_shape(Relation rel, const ColumnSet *columns);
+extern ColumnKey column_key(Relation rel, AttrNumber attnum);
+extern TableKey table_key(Relation rel);
+
+static inline bool
+refuse(Refusal *refusal, const char *reason, const char *hint)
+{
+	refusal->reason = reason;
+	refusal->hint = hint;
+	return false;
+}
+
+#endif /* CACHE_COLUMNS_H */

@@ -1,0 +1,16 @@
+/*
+ * courtesy.h
+ *	  Cancels the loader's work when another process waits for its lock.
+ */
+#ifndef CACHE_COURTESY_H
+#define CACHE_COURTESY_H
+
+#include "storage/lockdefs.h"
+
+extern void courtesy_init(void);
+extern void courtesy_begin(Oid relid, LOCKMODE held);
+
+/* Returns whether the work was cancelled for another's sake. */
+extern bool courtesy_end(void);
+
+#endif /* CACHE_COURTESY_H */

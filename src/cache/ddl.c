@@ -1,0 +1,136 @@
+/*
+ * ddl.c
+ *	  Follows the drops and renames that concern cached tables.
+ *
+ * No other change needs a hook: new storage or a new column type no longer matches the version's
+ * key, so queries fall back until the table has been loaded again.
+ */
+#include "postgres.h"
+
+#include <signal.h>
+
+#include "access/genam.h"
+#include "access/table.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_attribute.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_database.h"
+#include "catalog/pg_extension.h"
+#include "commands/extension.h"
+#include "miscadmin.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+
+#include "cache/catalog.h"
+#include "cache/registry.h"
+#include "cache/transaction.h"
+
+static object_access_hook_type next_hook;
+
+/* Waits for any transaction that is changing the registration, and returns it or NULL. */
+static Registration *
+lock_registration(Oid relid)
+{
+	char kind = get_rel_relkind(relid);
+	CachedTable table;
+
+	if ((kind != RELKIND_RELATION && kind != RELKIND_MATVIEW) ||
+		get_rel_persistence(relid) == RELPERSISTENCE_TEMP)
+		return NULL;
+	if (!registry_get(relid, &table) && catalog_find(relid) == NULL)
+		return NULL;
+
+	catalog_lock(relid);
+	return catalog_find(relid);
+}
+
+static void
+on_drop_table(Oid relid)
+{
+	if (lock_registration(relid) == NULL)
+		return;
+	catalog_delete(relid);
+	transaction_forget_at_commit(MyDatabaseId, relid);
+}
+
+/* A loader that is connected to the database would make the command fail. */
+static void
+on_drop_database(Oid database)
+{
+	LWLockAcquire(registry->lock, LW_SHARED);
+	for (int i = 0; i < MAX_LOADERS; i++)
+		if (registry->loaders[i].database == database && registry->loaders[i].pid != 0)
+			kill(registry->loaders[i].pid, SIGTERM);
+	LWLockRelease(registry->lock);
+	transaction_forget_at_commit(database, InvalidOid);
+}
+
+/* The column's name after the current command, which the caches do not show yet. */
+static char *
+new_column_name(Oid relid, AttrNumber attnum)
+{
+	Relation attributes = table_open(AttributeRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple tuple;
+	char *name;
+
+	ScanKeyInit(&keys[0], Anum_pg_attribute_attrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
+	ScanKeyInit(&keys[1], Anum_pg_attribute_attnum, BTEqualStrategyNumber, F_INT2EQ,
+				Int16GetDatum(attnum));
+	scan = systable_beginscan(attributes, AttributeRelidNumIndexId, true, SnapshotSelf, 2, keys);
+	tuple = systable_getnext(scan);
+	if (tuple == NULL)
+		elog(ERROR, "could not find column %d of relation %u", attnum, relid);
+	name = pstrdup(NameStr(((Form_pg_attribute) GETSTRUCT(tuple))->attname));
+	systable_endscan(scan);
+	table_close(attributes, AccessShareLock);
+	return name;
+}
+
+static void
+on_alter_column(Oid relid, AttrNumber attnum)
+{
+	char *old_name = get_attname(relid, attnum, true);
+	char *new_name = old_name != NULL ? new_column_name(relid, attnum) : NULL;
+	Registration *registration;
+	ListCell *cell;
+
+	if (old_name == NULL || strcmp(old_name, new_name) == 0)
+		return;
+	registration = lock_registration(relid);
+	if (registration == NULL || registration->columns == NIL)
+		return;
+
+	foreach (cell, registration->columns)
+		if (strcmp(lfirst(cell), old_name) == 0)
+			lfirst(cell) = new_name;
+	catalog_store(registration);
+}
+
+static void
+on_object_access(ObjectAccessType access, Oid class, Oid object, int subid, void *argument)
+{
+	if (next_hook != NULL)
+		next_hook(access, class, object, subid, argument);
+
+	if (access == OAT_POST_ALTER && class == RelationRelationId && subid > 0)
+		on_alter_column(object, (AttrNumber) subid);
+	else if (access != OAT_DROP || subid != 0)
+		return;
+	else if (class == RelationRelationId)
+		on_drop_table(object);
+	else if (class == DatabaseRelationId)
+		on_drop_database(object);
+	else if (class == ExtensionRelationId && object == get_extension_oid("pg_gpu", true))
+		transaction_forget_at_commit(MyDatabaseId, InvalidOid);
+}
+
+void
+ddl_init(void)
+{
+	next_hook = object_access_hook;
+	object_access_hook = on_object_access;
+}

@@ -1,0 +1,109 @@
+/*
+ * load.c
+ *	  Builds and publishes a table's next version.
+ *
+ * The visibility map is read first, and becomes the version's stamps. Only then are pages kept from
+ * the last version or read from the heap, so a stamp is never newer than the check of a page.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "cache/batch.h"
+#include "cache/validity.h"
+#include "cache/workers.h"
+
+/*
+ * Returns the page's fingerprint, or 0 if it is no longer all-visible. Its rows can be deleted once
+ * it is unlocked, but the loader's snapshot keeps their TOASTed values from VACUUM.
+ */
+static uint64
+copy_page(Relation rel, BlockNumber block, BufferAccessStrategy strategy, PGAlignedBlock *copy)
+{
+	Buffer buffer = ReadBufferExtended(rel, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
+	uint64 fingerprint;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	fingerprint = page_fingerprint(buffer);
+	if (fingerprint != 0)
+		memcpy(copy->data, BufferGetPage(buffer), BLCKSZ);
+	UnlockReleaseBuffer(buffer);
+	return fingerprint;
+}
+
+/* Sends the all-visible pages that cannot be kept. Returns how many were too large. */
+static BlockNumber
+send_new_pages(Relation rel, const Version *version, Engine *engine, Batch *batch)
+{
+	BufferAccessStrategy strategy = GetAccessStrategy(BAS_BULKREAD);
+	BlockNumber n_too_large = 0;
+	PGAlignedBlock copy;
+
+	for (uint32 i = 0; i < divide_up(version->now.n_blocks, 32) && engine->error == NULL; i++)
+	{
+		for (uint32 rest = version->now.pages[i] & ~version->valid[i]; rest != 0; rest &= rest - 1)
+		{
+			BlockNumber block = i * 32 + pg_rightmost_one_pos32(rest);
+			uint64 fingerprint;
+
+			CHECK_FOR_INTERRUPTS();
+			fingerprint = copy_page(rel, block, strategy, &copy);
+			if (fingerprint != 0 && !batch_add_page(batch, copy.data, block, fingerprint))
+				n_too_large++;
+		}
+	}
+	batch_finish(batch);
+	FreeAccessStrategy(strategy);
+	return n_too_large;
+}
+
+static const TableReply *
+publish(Engine *engine, Version *version)
+{
+	Visibility *now = &version->now;
+	PublishRequest request = {.n_blocks = now->n_blocks, .n_segments = now->n_segments};
+	struct iovec parts[] = {message_part(&request, sizeof(request)),
+							message_part(now->stamps, now->n_segments * sizeof(SegmentStamp)),
+							message_part(version->valid, bitmap_bytes(now->n_blocks))};
+	uint64 generation = registry_next_number();
+
+	for (uint32 segment = 0; segment < now->n_segments; segment++)
+		now->stamps[segment].generation = generation;
+	return engine_call(engine, REQUEST_PUBLISH, parts, lengthof(parts));
+}
+
+/* The caller holds a lock on the table, and an active snapshot. */
+LoadResult
+load_table(Relation rel, const CachedTable *table)
+{
+	AttrNumber attnums[MaxHeapAttributeNumber];
+	int n_columns = columns_list(rel, &table->columns, attnums);
+	LoadResult result = {.relfilenumber = table_key(rel).relfilenumber,
+						 .shape = columns_shape(rel, &table->columns)};
+	Engine *engine = engine_acquire();
+	const TableReply *reply;
+	Version version;
+
+	if (!version_open(&version, engine, rel, table, OPEN_LOAD, attnums, n_columns))
+		engine_raise(engine);
+	result.refused_pages =
+		send_new_pages(rel, &version, engine, batch_create(engine, rel, attnums, n_columns));
+	reply = publish(engine, &version);
+	if (reply == NULL)
+		engine_raise(engine);
+
+	for (uint32 segment = 0; segment < version.now.n_segments; segment++)
+		result.vm_sum += version.now.stamps[segment].vm_lsn;
+	result.rows = reply->rows;
+	result.bytes = reply->bytes;
+	result.pages = reply->pages;
+	result.refused_pages += reply->pages_refused;
+	result.total_pages = version.now.n_blocks;
+	result.finished = GetCurrentTimestamp();
+	registry->device = version.device;
+	engine_release(engine);
+	return result;
+}

@@ -1,0 +1,383 @@
+/*
+ * loader.c
+ *	  The background worker that serves one database's requests for loads, and then exits.
+ *
+ * The deadlock detector cannot see a backend that waits for a loader. So a loader waits for no lock
+ * longer than a moment: it postpones the request, which also ends the backend's wait.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "access/xlog_internal.h"
+#include "commands/vacuum.h"
+#include "nodes/makefuncs.h"
+#include "pgstat.h"
+#include "postmaster/bgworker.h"
+#include "storage/ipc.h"
+#include "storage/lmgr.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "cache/catalog.h"
+#include "cache/client.h"
+#include "cache/courtesy.h"
+#include "cache/settings.h"
+#include "cache/validity.h"
+#include "cache/workers.h"
+#include "compat.h"
+
+#define LOCK_PATIENCE_MS 1000
+#define LOCK_POLL_MS 10
+#define RETRY_MS 500
+#define REST_AFTER_FAILURE_MS 60000
+
+/* An automatic refresh rests this many times as long as it worked. */
+#define REST_FACTOR 5
+
+/* VACUUM passes over a page that someone has pinned, so for this few it is worth another try. */
+#define STRAGGLER_PAGES 32
+
+typedef struct Job
+{
+	CachedTable table; /* as it was when the job began, but for the columns */
+	TimestampTz started;
+	bool unregistered;
+	bool postponed;
+	bool unusable; /* the last version is of no more use */
+	ErrorData *error;
+	LoadResult result;
+} Job;
+
+/* Requests that users made come first, and then the oldest. */
+static bool
+take_job(Job *job)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	CachedTable *best = NULL;
+	HASH_SEQ_STATUS scan;
+	CachedTable *table;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+	registry_scan_begin(&scan);
+	while ((table = hash_seq_search(&scan)) != NULL)
+	{
+		if (table->id.database == MyDatabaseId && registry_load_is_due(table, now) &&
+			(best == NULL || table->urgent > best->urgent ||
+			 (table->urgent == best->urgent && table->requested < best->requested)))
+			best = table;
+	}
+	if (best != NULL)
+	{
+		best->loading = true;
+		*job = (Job){.table = *best, .started = now};
+	}
+	LWLockRelease(registry->lock);
+	return best != NULL;
+}
+
+/* Never joins the lock's queue, where it would stand in the way of others. */
+static void
+lock_table(const Job *job)
+{
+	bool first_try = job->table.postponed < job->table.requested;
+	int patience = job->table.urgent && first_try ? LOCK_PATIENCE_MS : 0;
+
+	for (; !ConditionalLockRelationOid(job->table.id.relid, AccessShareLock);
+		 patience -= LOCK_POLL_MS)
+	{
+		if (patience <= 0)
+			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE), errmsg("the table is locked"));
+		CHECK_FOR_INTERRUPTS();
+		pg_usleep(LOCK_POLL_MS * 1000L);
+	}
+}
+
+/* Returns the table, locked, with the job's columns brought up to date; or NULL if it is gone. */
+static Relation
+open_table(Job *job)
+{
+	Oid relid = job->table.id.relid;
+	Registration *registration = NULL;
+	Refusal refusal;
+	Relation rel;
+
+	lock_table(job);
+	rel = try_relation_open(relid, NoLock);
+	if (rel != NULL && !job->table.provisional)
+		registration = catalog_find(relid);
+	if (rel != NULL && !job->table.provisional && registration == NULL)
+	{
+		relation_close(rel, NoLock);
+		rel = NULL;
+	}
+	job->unregistered = rel == NULL;
+	if (rel == NULL)
+		return NULL;
+
+	job->unusable = !table_is_cacheable(rel, &refusal);
+	if (job->unusable)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("%s", refusal.reason));
+	if (registration != NULL)
+		job->table.columns = columns_resolve(rel, registration->columns);
+	return rel;
+}
+
+/* VACUUM does not mark a page while the commit of one of its rows is still in the WAL buffers. */
+static void
+flush_wal(void)
+{
+	XLogRecPtr lsn = GetXLogInsertRecPtr();
+	bool first_page = XLogSegmentOffset(lsn, wal_segment_size) < XLOG_BLCKSZ;
+	size_t header = first_page ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
+
+	/* The header of a page with no record yet has not been written. */
+	XLogFlush(lsn % XLOG_BLCKSZ == header ? lsn - header : lsn);
+}
+
+static DefElem *
+option(char *name, int value)
+{
+	return makeDefElem(name, (Node *) makeInteger(value), -1);
+}
+
+/*
+ * Without INDEX_CLEANUP, a few dead rows are left in place and their pages unmarked. For a user's
+ * request it waits for the lock, long enough to displace autovacuum.
+ */
+static void
+run_vacuum(const Job *job)
+{
+	MemoryContext caller = MemoryContextSwitchTo(PortalContext);
+	VacuumStmt *statement = makeNode(VacuumStmt);
+
+	statement->is_vacuumcmd = true;
+	statement->rels = list_make1(makeVacuumRelation(NULL, job->table.id.relid, NIL));
+	statement->options = list_make5(option("index_cleanup", true), option("truncate", false),
+									option("process_toast", false), option("parallel", 0),
+									option("skip_locked", !job->table.urgent));
+	MemoryContextSwitchTo(caller);
+
+	flush_wal();
+	courtesy_begin(job->table.id.relid, ShareUpdateExclusiveLock);
+	ExecVacuum(make_parsestate(NULL), statement, true);
+}
+
+static void
+vacuum_step(Job *job)
+{
+	Relation rel = open_table(job);
+	bool needed = rel != NULL && table_needs_vacuum(rel, job->table.urgent);
+
+	if (rel != NULL)
+		relation_close(rel, NoLock);
+	if (needed)
+		run_vacuum(job);
+}
+
+static void
+stragglers_step(Job *job)
+{
+	Relation rel = open_table(job);
+	VisibilitySummary summary;
+
+	if (rel == NULL)
+		return;
+	summary = visibility_summarize(rel);
+	relation_close(rel, NoLock);
+	if (summary.n_visible < summary.n_blocks &&
+		summary.n_blocks - summary.n_visible <= STRAGGLER_PAGES)
+		run_vacuum(job);
+}
+
+static void
+load_step(Job *job)
+{
+	Relation rel = open_table(job);
+
+	if (rel == NULL)
+		return;
+	courtesy_begin(job->table.id.relid, AccessShareLock);
+	PushActiveSnapshot(GetTransactionSnapshot());
+	job->result = load_table(rel, &job->table);
+	PopActiveSnapshot();
+	relation_close(rel, NoLock);
+}
+
+static void
+survey_step(Job *job)
+{
+	survey_database();
+}
+
+/* Runs the step in a transaction. If it fails, either job->postponed or job->error is set. */
+static bool
+run_step(void (*step)(Job *job), Job *job, const char *activity)
+{
+	bool gave_way;
+
+	job->error = NULL;
+	SetCurrentStatementStartTimestamp();
+	pgstat_report_activity(STATE_RUNNING, psprintf("%s %u", activity, job->table.id.relid));
+	PG_TRY();
+	{
+		StartTransactionCommand();
+		step(job);
+		CommitTransactionCommand();
+	}
+	PG_CATCH();
+	{
+		HOLD_INTERRUPTS();
+		MemoryContextSwitchTo(PortalContext);
+		job->error = CopyErrorData();
+		AbortOutOfAnyTransaction();
+		FlushErrorState();
+		RESUME_INTERRUPTS();
+	}
+	PG_END_TRY();
+	gave_way = courtesy_end();
+	MemoryContextSwitchTo(PortalContext);
+
+	job->postponed =
+		job->error != NULL && (gave_way || job->error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
+							   job->error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED ||
+							   job->error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE);
+	if (job->postponed)
+		job->error = NULL;
+	if (job->error != NULL)
+		ereport(LOG, errmsg("pg_gpu could not %s %u: %s", activity, job->table.id.relid,
+							job->error->message));
+	return job->error == NULL && !job->postponed;
+}
+
+static void
+record_outcome(const Job *job, CachedTable *table)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	int64 rest_ms = REST_FACTOR * (now - job->started) / 1000;
+	LoadResult before = table->last;
+	bool was_loaded = table->loaded;
+
+	table->loading = false;
+	if (job->postponed || (job->unregistered && !table->provisional))
+	{
+		table->postponed = job->table.requested;
+		if (table->requested == job->table.requested)
+			table->not_before = TimestampTzPlusMilliseconds(now, RETRY_MS);
+		return;
+	}
+
+	table->completed = job->table.requested;
+	table->urgent &= table->completed < table->requested;
+	if (job->error != NULL || job->unregistered)
+	{
+		table->error_code = job->unregistered ? ERRCODE_UNDEFINED_TABLE : job->error->sqlerrcode;
+		strlcpy(table->error, job->unregistered ? "the table was dropped" : job->error->message,
+				sizeof(table->error));
+		table->loaded &= !job->unusable;
+		rest_ms = job->unusable ? 0 : Max(rest_ms, REST_AFTER_FAILURE_MS);
+	}
+	else
+	{
+		table->error_code = 0;
+		table->loaded = true;
+		table->last = job->result;
+		if (table->registration == job->table.registration)
+			table->columns = job->table.columns;
+	}
+	table->rest_until = TimestampTzPlusMilliseconds(now, Max(rest_ms, gpu_refresh_interval / 2));
+
+	/* Plans were costed by the pages cached, so a large gain is worth planning again. */
+	if (table->loaded != was_loaded || table->last.shape != before.shape ||
+		table->last.pages / 2 >= Max(before.pages, 1) ||
+		(before.pages == 0 && table->last.pages > 0))
+		invalidate_plans(table->id.database, table->id.relid);
+}
+
+static void
+finish_job(const Job *job)
+{
+	Oid relid = job->table.id.relid;
+	CachedTable *table;
+
+	if (job->unusable)
+		engine_evict(MyDatabaseId, relid);
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+	table = registry_find(relid);
+	if (table != NULL && job->unregistered && !table->provisional &&
+		table->registration == job->table.registration)
+	{
+		registry_remove(table);
+		table = NULL;
+	}
+	if (table != NULL && table->born == job->table.born)
+		record_outcome(job, table);
+	LWLockRelease(registry->lock);
+
+	/* It may have been evicted before this job opened it, and so have been published after. */
+	if (table == NULL)
+		engine_evict(MyDatabaseId, relid);
+	ConditionVariableBroadcast(&registry->changed);
+}
+
+/* A VACUUM that fails or gives way leaves fewer pages to load, and nothing worse. */
+static void
+run_job(Job *job)
+{
+	if (run_step(vacuum_step, job, "vacuum relation") && job->table.urgent && !RecoveryInProgress())
+		run_step(stragglers_step, job, "vacuum relation");
+	job->table.postponed = job->table.requested;
+	run_step(load_step, job, "load relation");
+	finish_job(job);
+}
+
+static void
+leave_slot(int code, Datum argument)
+{
+	LoaderSlot *slot = &registry->loaders[DatumGetInt32(argument)];
+
+	if (slot->pid == MyProcPid)
+		slot->pid = 0;
+}
+
+void
+gpu_loader_main(Datum argument)
+{
+	LoaderSlot *slot = &registry->loaders[DatumGetInt32(argument)];
+	Job job = {0};
+
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+	before_shmem_exit(leave_slot, argument);
+	slot->pid = MyProcPid;
+	BackgroundWorkerInitializeConnectionByOid(slot->database, InvalidOid,
+											  BGWORKER_BYPASS_ALLOWCONN);
+
+	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
+	SetConfigOption("search_path", "", PGC_SUSET, PGC_S_OVERRIDE);
+	SetConfigOption(
+		"lock_timeout",
+		psprintf("%d", Min(DeadlockTimeout, INT_MAX - LOCK_PATIENCE_MS) + LOCK_PATIENCE_MS),
+		PGC_SUSET, PGC_S_OVERRIDE);
+	courtesy_init();
+
+	/* VACUUM keeps there what must outlive its transactions, and so does each job. */
+	PortalContext = AllocSetContextCreate(TopMemoryContext, "pg_gpu job", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(PortalContext);
+
+	if (slot->survey)
+	{
+		job.table.id.relid = MyDatabaseId;
+		run_step(survey_step, &job, "survey database");
+	}
+	while (registry->engine_state == ENGINE_READY && take_job(&job))
+	{
+		run_job(&job);
+		MemoryContextReset(PortalContext);
+	}
+	slot->finished = true;
+}

@@ -1,0 +1,115 @@
+/*
+ * survey.c
+ *	  Finds the tables of this database that need loading, refreshing or forgetting.
+ *
+ * A survey only makes requests. Each load reads the catalog for itself, so a survey that races with
+ * a change costs no more than a needless load.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/syscache.h"
+
+#include "cache/catalog.h"
+#include "cache/settings.h"
+#include "cache/validity.h"
+#include "cache/workers.h"
+
+/* With fewer than one page in this many changed, reading them costs less than a VACUUM would. */
+#define VACUUM_THRESHOLD 1000
+
+static bool
+worth_vacuuming(VisibilitySummary summary, bool urgent)
+{
+	BlockNumber tolerated = urgent ? 0 : summary.n_blocks / VACUUM_THRESHOLD;
+
+	return summary.n_blocks - summary.n_visible > tolerated && !RecoveryInProgress();
+}
+
+bool
+table_needs_vacuum(Relation rel, bool urgent)
+{
+	return worth_vacuuming(visibility_summarize(rel), urgent);
+}
+
+static bool
+differs_from_version(Relation rel, const Registration *registration, const CachedTable *table)
+{
+	ColumnSet columns = columns_resolve(rel, registration->columns);
+	VisibilitySummary summary;
+	Refusal refusal;
+
+	if (!table->loaded || !table_is_cacheable(rel, &refusal) ||
+		columns_shape(rel, &columns) != table->last.shape)
+		return true;
+	summary = visibility_summarize(rel);
+	return summary.lsn_sum != table->last.vm_sum || worth_vacuuming(summary, false);
+}
+
+static void
+survey_table(const Registration *registration, const CachedTable *table)
+{
+	Relation rel;
+
+	if (gpu_refresh_interval == 0 || table->provisional ||
+		!ConditionalLockRelationOid(registration->relid, AccessShareLock))
+		return;
+
+	rel = try_relation_open(registration->relid, NoLock);
+	if (rel == NULL || differs_from_version(rel, registration, table))
+		registry_request_refresh(registration->relid);
+	if (rel != NULL)
+		relation_close(rel, NoLock);
+	UnlockRelationOid(registration->relid, AccessShareLock);
+}
+
+/* The load will find that they are not in the catalog, and forget them. */
+static void
+request_unlisted(const Oid *listed, size_t n_listed)
+{
+	HASH_SEQ_STATUS scan;
+	CachedTable *table;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+	registry_scan_begin(&scan);
+	while ((table = hash_seq_search(&scan)) != NULL)
+		if (table->id.database == MyDatabaseId && !table->provisional &&
+			bsearch(&table->id.relid, listed, n_listed, sizeof(Oid), oid_cmp) == NULL)
+			registry_request_load(table, false);
+	LWLockRelease(registry->lock);
+}
+
+void
+survey_database(void)
+{
+	List *registrations = catalog_list();
+	Oid *listed = palloc(list_length(registrations) * sizeof(Oid));
+	size_t n_listed = 0;
+	int n_left_out = 0;
+	ListCell *cell;
+
+	foreach (cell, registrations)
+	{
+		const Registration *registration = lfirst(cell);
+		CachedTable table;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(registration->relid)))
+			continue;
+		listed[n_listed++] = registration->relid;
+		if (registry_get(registration->relid, &table))
+			survey_table(registration, &table);
+		else if (!registry_enrol(registration->relid))
+			n_left_out++;
+	}
+	qsort(listed, n_listed, sizeof(Oid), oid_cmp);
+	request_unlisted(listed, n_listed);
+
+	if (n_left_out > 0)
+		ereport(LOG, errmsg("pg_gpu has no room for %d of the registered tables", n_left_out),
+				errhint("Uncache a table, or raise pg_gpu.max_tables."));
+}

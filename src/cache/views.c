@@ -1,0 +1,256 @@
+/*
+ * views.c
+ *	  The functions behind gpu.cached_tables, gpu.cached_columns and gpu.devices.
+ *
+ * Counts and lengths tell of a table's contents. So, as in pg_stats, a user sees only the columns
+ * that they may read, and nothing of a table whose rows are filtered for them by a policy.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "funcapi.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "cache/catalog.h"
+#include "cache/validity.h"
+#include "cache/wait.h"
+#include "compat.h"
+
+PG_FUNCTION_INFO_V1(gpu_list_tables);
+PG_FUNCTION_INFO_V1(gpu_list_columns);
+PG_FUNCTION_INFO_V1(gpu_list_devices);
+
+#define MAX_VIEW_COLUMNS 12
+
+typedef struct Row
+{
+	int n_columns;
+	Datum values[MAX_VIEW_COLUMNS];
+	bool nulls[MAX_VIEW_COLUMNS];
+} Row;
+
+static void
+put_if(Row *row, bool known, Datum value)
+{
+	row->values[row->n_columns] = value;
+	row->nulls[row->n_columns++] = !known;
+}
+
+static void
+put(Row *row, Datum value)
+{
+	put_if(row, true, value);
+}
+
+static void
+put_count(Row *row, uint64 count)
+{
+	put(row, Int64GetDatum((int64) count));
+}
+
+static void
+put_text(Row *row, const char *text)
+{
+	put_if(row, text != NULL, text != NULL ? CStringGetTextDatum(text) : 0);
+}
+
+static void
+emit(FunctionCallInfo fcinfo, Row *row)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
+}
+
+static bool
+may_read_all(Oid relid)
+{
+	bool missing = false;
+
+	return pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK;
+}
+
+static List *
+readable_tables(void)
+{
+	List *registrations = catalog_list();
+	List *relids = NIL;
+	ListCell *cell;
+
+	foreach (cell, registrations)
+	{
+		Oid relid = ((Registration *) lfirst(cell))->relid;
+
+		if ((may_read_all(relid) || pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT,
+															  ACLMASK_ANY) == ACLCHECK_OK) &&
+			check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED)
+			relids = lappend_oid(relids, relid);
+	}
+	return relids;
+}
+
+/* Updates the copy to what a query would find now. A table that is locked stays as last loaded. */
+static void
+inspect(Oid relid, CachedTable *table)
+{
+	Relation rel;
+
+	if (!ConditionalLockRelationOid(relid, AccessShareLock))
+		return;
+
+	rel = try_relation_open(relid, NoLock);
+	if (rel != NULL && RELKIND_HAS_TABLE_AM(rel->rd_rel->relkind))
+	{
+		Refusal refusal;
+		Version version;
+
+		if (!table_is_cacheable(rel, &refusal))
+		{
+			table->loaded = false;
+			table->error_code = ERRCODE_FEATURE_NOT_SUPPORTED;
+			strlcpy(table->error, refusal.reason, sizeof(table->error));
+		}
+		if (table->loaded)
+		{
+			Engine *engine = engine_acquire();
+
+			table->loaded = version_open(&version, engine, rel, table, OPEN_QUERY, NULL, 0);
+			table->last.pages = table->loaded ? version.n_valid : 0;
+			engine_release(engine);
+		}
+		table->last.total_pages =
+			table->loaded ? version.now.n_blocks : RelationGetNumberOfBlocks(rel);
+	}
+	if (rel != NULL)
+		relation_close(rel, NoLock);
+	UnlockRelationOid(relid, AccessShareLock);
+}
+
+static const char *
+state_name(const CachedTable *table, const char *error)
+{
+	if (table->loading && !table->loaded)
+		return "loading";
+	if (error != NULL)
+		return "failed";
+	if (!table->loaded)
+		return "waiting";
+	return table->last.refused_pages > 0 ? "partial" : "ready";
+}
+
+Datum
+gpu_list_tables(PG_FUNCTION_ARGS)
+{
+	const char *failure =
+		registry != NULL ? wait_for_engine(false) : "pg_gpu is not in shared_preload_libraries";
+	List *relids = readable_tables();
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach (cell, relids)
+	{
+		Oid relid = lfirst_oid(cell);
+		CachedTable table = {0};
+		const char *error;
+		BlockNumber pages;
+		Row row = {0};
+
+		CHECK_FOR_INTERRUPTS();
+		registry_get(relid, &table);
+		inspect(relid, &table);
+		error = table.error_code != 0 ? table.error : failure;
+		pages = table.loaded ? table.last.pages : 0;
+
+		put(&row, ObjectIdGetDatum(relid));
+		put_if(&row, false, 0);
+		put_text(&row, state_name(&table, error));
+		put_count(&row, table.loaded ? table.last.rows : 0);
+		put_count(&row, pages);
+		put_count(&row, table.last.total_pages - pages);
+		put_count(&row, table.last.total_pages);
+		put_count(&row, table.loaded ? table.last.bytes : 0);
+		put_count(&row, pg_atomic_read_u64(&table.hits));
+		put_count(&row, pg_atomic_read_u64(&table.fallbacks));
+		put_if(&row, table.last.finished != 0, TimestampTzGetDatum(table.last.finished));
+		put_text(&row, error);
+		emit(fcinfo, &row);
+	}
+	return (Datum) 0;
+}
+
+static void
+emit_column(FunctionCallInfo fcinfo, Oid relid, const ColumnReply *column)
+{
+	static const char *const encodings[] = {[ENCODING_PLAIN] = "plain",
+											[ENCODING_PACKED] = "packed",
+											[ENCODING_DICTIONARY] = "dictionary",
+											[ENCODING_MIXED] = "mixed"};
+	AttrNumber attnum = (AttrNumber) column->key.attnum;
+	HeapTuple attribute = SearchSysCacheCopyAttNum(relid, attnum);
+	Row row = {0};
+
+	if (attribute == NULL ||
+		(!may_read_all(relid) &&
+		 pg_attribute_aclcheck(relid, attnum, GetUserId(), ACL_SELECT) != ACLCHECK_OK))
+		return;
+
+	put(&row, ObjectIdGetDatum(relid));
+	put(&row, NameGetDatum(&((Form_pg_attribute) GETSTRUCT(attribute))->attname));
+	put_text(&row, encodings[column->encoding]);
+	put_count(&row, column->bytes);
+	put_if(&row, column->key.value_type == VALUE_STRING, Int64GetDatum(column->max_length));
+	emit(fcinfo, &row);
+}
+
+Datum
+gpu_list_columns(PG_FUNCTION_ARGS)
+{
+	List *relids = readable_tables();
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach (cell, relids)
+	{
+		TableKey key = {.database = MyDatabaseId, .relid = lfirst_oid(cell)};
+		struct iovec part = message_part(&key, sizeof(key));
+		Engine *engine = engine_acquire();
+		const TableReply *reply = engine_call(engine, REQUEST_DESCRIBE, &part, 1);
+
+		for (uint32 i = 0; reply != NULL && i < reply->n_columns; i++)
+			emit_column(fcinfo, key.relid, (const ColumnReply *) (reply + 1) + i);
+		engine_release(engine);
+	}
+	return (Datum) 0;
+}
+
+/* No row if there is no engine. */
+Datum
+gpu_list_devices(PG_FUNCTION_ARGS)
+{
+	const DeviceReply *reply;
+	Engine *engine;
+	Row row = {0};
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (registry == NULL || wait_for_engine(true) != NULL)
+		return (Datum) 0;
+
+	engine = engine_acquire();
+	reply = engine_call(engine, REQUEST_DEVICE, NULL, 0);
+	if (reply != NULL)
+	{
+		put_text(&row, reply->kind == DEVICE_CUDA ? "cuda" : "cpu");
+		put_text(&row, pnstrdup(reply->name, sizeof(reply->name)));
+		put_count(&row, reply->memory_total);
+		put_count(&row, reply->memory_used);
+		put(&row, Int32GetDatum(reply->pid));
+		emit(fcinfo, &row);
+	}
+	engine_release(engine);
+	return (Datum) 0;
+}

@@ -1,0 +1,179 @@
+/*
+ * wait.c
+ *	  A backend's waits for the engine and for loads, and what it tells the user of them.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
+#include "utils/inval.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "cache/registry.h"
+#include "cache/wait.h"
+
+/* How long to go on waiting for a background worker that there is no room for. */
+#define WORKER_PATIENCE_MS 5000
+#define POLL_MS 500
+
+static void
+sleep_for_change(void)
+{
+	ConditionVariableTimedSleep(&registry->changed, POLL_MS, PG_WAIT_EXTENSION);
+}
+
+/* Has the trouble lasted too long? *since is 0 to begin with. */
+static bool
+persists(bool trouble, TimestampTz *since)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (!trouble || *since == 0)
+		*since = now;
+	return TimestampDifferenceExceeds(*since, now, WORKER_PATIENCE_MS);
+}
+
+char *
+wait_for_engine(bool wait)
+{
+	char failure[REASON_BYTES];
+	TimestampTz since = 0;
+	EngineState state;
+
+	for (;;)
+	{
+		LWLockAcquire(registry->lock, LW_SHARED);
+		state = registry->engine_state;
+		strlcpy(failure, registry->engine_failure, sizeof(failure));
+		LWLockRelease(registry->lock);
+		if (state != ENGINE_STARTING || !wait)
+			break;
+		if (persists(registry->supervisor == NULL, &since))
+		{
+			state = ENGINE_FAILED;
+			strlcpy(failure, "its supervisor has not started; max_worker_processes may be too low",
+					sizeof(failure));
+			break;
+		}
+		sleep_for_change();
+	}
+	ConditionVariableCancelSleep();
+	return state == ENGINE_FAILED ? pstrdup(failure) : NULL;
+}
+
+void
+require_engine(const char *name, bool wait)
+{
+	char *failure = wait_for_engine(wait);
+
+	if (failure != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot cache \"%s\": the engine could not start: %s", name, failure),
+				errhint("Check pg_gpu.device and pg_gpu.memory_limit, and see the server log."));
+}
+
+static TransactionId
+older(TransactionId a, TransactionId b)
+{
+	if (!TransactionIdIsNormal(a))
+		return b;
+	return TransactionIdIsNormal(b) && TransactionIdPrecedes(b, a) ? b : a;
+}
+
+/* A guess, from an unlocked look at the other processes. */
+static char *
+describe_oldest_snapshot(void)
+{
+	TransactionId oldest = InvalidTransactionId;
+	TransactionId mine = older(MyProc->xid, MyProc->xmin);
+	TransactionId slots;
+	int pid = 0;
+
+	for (uint32 i = 0; i < ProcGlobal->allProcCount; i++)
+	{
+		volatile PGPROC *proc = &ProcGlobal->allProcs[i];
+		bool sees_table = proc->databaseId == MyDatabaseId || !OidIsValid(proc->databaseId);
+		TransactionId horizon = older(proc->xid, sees_table ? proc->xmin : InvalidTransactionId);
+
+		if (proc != MyProc && (proc->statusFlags & PROC_IN_VACUUM) == 0 &&
+			TransactionIdIsNormal(horizon) && older(oldest, horizon) != oldest)
+		{
+			oldest = horizon;
+			pid = proc->pid;
+		}
+	}
+
+	ProcArrayGetReplicationSlotXmin(&slots, NULL);
+	if (TransactionIdIsNormal(slots) && older(slots, older(oldest, mine)) == slots)
+		return "A replication slot keeps VACUUM from marking them all-visible.";
+	if (pid != 0 && older(oldest, mine) == oldest)
+		return psprintf("They changed after the transaction of process %d began.", pid);
+	return "They changed after this transaction, or a prepared one, began.";
+}
+
+static void
+report_left_out(const char *name, const LoadResult *load)
+{
+	BlockNumber held_back = load->total_pages - load->pages - load->refused_pages;
+
+	if (load->refused_pages > 0)
+		ereport(NOTICE,
+				errmsg("%u of %u pages of \"%s\" do not fit in the cache", load->refused_pages,
+					   load->total_pages, name),
+				errdetail("Queries read them from the table."),
+				errhint("Raise pg_gpu.memory_limit, or cache fewer columns."));
+	if (held_back > 0)
+		ereport(NOTICE,
+				errmsg("%u of %u pages of \"%s\" cannot be cached yet", held_back,
+					   load->total_pages, name),
+				errdetail("%s", RecoveryInProgress() ? "The primary has not vacuumed them."
+													 : describe_oldest_snapshot()),
+				errhint("Queries read them from the table until a later refresh."));
+}
+
+void
+wait_for_load(Oid relid, const char *name)
+{
+	CachedTable *entry;
+	CachedTable table;
+	TimestampTz since = 0;
+	uint64 request = 0;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+	entry = registry_find(relid);
+	if (entry != NULL)
+		request = registry_request_load(entry, true);
+	LWLockRelease(registry->lock);
+
+	for (;;)
+	{
+		if (!registry_get(relid, &table) || table.born > request)
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("\"%s\" was dropped or uncached while it was being loaded", name));
+		if (table.completed >= request || table.postponed >= request ||
+			persists(registry->out_of_workers && !table.loading, &since))
+			break;
+		if (registry->engine_state != ENGINE_READY)
+			require_engine(name, true);
+		else
+			sleep_for_change();
+	}
+	ConditionVariableCancelSleep();
+	AcceptInvalidationMessages();
+
+	if (table.completed >= request && table.error_code != 0)
+		ereport(ERROR, errcode(table.error_code),
+				errmsg("could not load \"%s\": %s", name, table.error));
+	else if (table.completed >= request)
+		report_left_out(name, &table.last);
+	else if (table.postponed >= request)
+		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
+				errdetail("Another transaction holds or awaits a lock on it."));
+	else
+		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
+				errdetail("No background worker is free."), errhint("Raise max_worker_processes."));
+}

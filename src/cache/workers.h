@@ -1,0 +1,24 @@
+/*
+ * workers.h
+ *	  The supervisor, which runs the engine and starts loaders, and the parts of a loader.
+ */
+#ifndef CACHE_WORKERS_H
+#define CACHE_WORKERS_H
+
+#include "cache/registry.h"
+
+extern void supervisor_register(void);
+extern PGDLLEXPORT void gpu_supervisor_main(Datum argument);
+extern PGDLLEXPORT void gpu_loader_main(Datum argument);
+
+/* In the supervisor. Tending starts the engine when that is due, and returns when it next is. */
+extern void engine_process_init(void);
+extern TimestampTz engine_process_tend(void);
+extern void engine_process_add_events(WaitEventSet *events);
+
+/* In a loader, within a transaction. */
+extern void survey_database(void);
+extern bool table_needs_vacuum(Relation rel, bool urgent);
+extern LoadResult load_table(Relation rel, const CachedTable *table);
+
+#endif /* CACHE_WORKERS_H */
