@@ -65,7 +65,7 @@ SELECT offloaded($$SELECT a, count(DISTINCT s) FROM m GROUP BY a$$);
 SELECT offloaded($$SELECT a, t, count(*) FROM m GROUP BY ROLLUP (a, t)$$);
 SELECT offloaded($$SELECT DISTINCT ON (a) a, id FROM m ORDER BY a, id$$);
 SELECT offloaded($$SELECT a, count(*) FROM m WHERE length(t) = 2 GROUP BY a$$);
-SELECT offloaded($$SELECT (b AND a > 1) AND true = (count(*) > 0) FROM m GROUP BY b AND a > 1$$);
+SELECT offloaded($$SELECT count(*) > 0 AND (b AND a > 1) FROM m GROUP BY b AND a > 1$$);
 
 -- gpu.group_agg reads the cache in place.
 SELECT offloaded(format('SELECT * FROM unnest((SELECT gpu.group_agg(%s) FROM m))', arguments))

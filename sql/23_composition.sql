@@ -49,6 +49,7 @@ EXECUTE branch(0);
 EXECUTE branch(5);
 SELECT count(*) FROM nothing WHERE k = (SELECT generate_series(1, 2));
 SELECT count(*) FROM t WHERE k = 99 AND id + 0 = (SELECT generate_series(1, 2));
+SELECT count(*) FROM t WHERE length(v) > 9 AND id + 0 + 0 = (SELECT generate_series(1, 2));
 SELECT count(*) FROM t WHERE k = 1 AND id + 0 = (SELECT generate_series(1, 2));
 
 -- A stored plan follows the setting.

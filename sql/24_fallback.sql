@@ -13,6 +13,8 @@ EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF) SELECT 1 / d FROM t LIMIT 
 -- One execution falls back and the next does not.
 SELECT n, (SELECT id FROM t WHERE id / (d + n) > 2 LIMIT 1) IS NOT NULL
   FROM unnest('{1,0,1,0}'::int[]) n;
+SELECT n, m, (SELECT id FROM t WHERE id / (d + n) > 0 AND id + 0 + 0 NOT IN (SELECT m) LIMIT 1)
+  FROM (VALUES (1), (2)) outer_values(m), unnest(ARRAY[m % 2, 1 - m % 2]) n;
 BEGIN;
 DECLARE c SCROLL CURSOR FOR SELECT id / d FROM t;
 FETCH 3 FROM c;

@@ -235,6 +235,23 @@ exec_node(CustomScanState *node)
 	return state->spool ? next_through_spool(state) : next_row(state);
 }
 
+/*
+ * The node and its reserve share the plan of a hashed subquery but each has its own table, and only
+ * the first to use it would notice a changed parameter.
+ */
+static void
+invalidate_subqueries(GpuState *state)
+{
+	ListCell *cell;
+
+	foreach (cell, state->custom.ss.ps.subPlan)
+	{
+		PlanState *subquery = lfirst_node(SubPlanState, cell)->planstate;
+
+		UpdateChangedParamSet(subquery, subquery->plan->extParam);
+	}
+}
+
 static void
 rescan_node(CustomScanState *node)
 {
@@ -253,8 +270,11 @@ rescan_node(CustomScanState *node)
 		}
 		tuplestore_clear(state->spool);
 	}
-	if (state->reserve != NULL && changed != NULL)
+	if (state->reserve != NULL)
+	{
 		UpdateChangedParamSet(state->reserve, changed);
+		invalidate_subqueries(state);
+	}
 	release_engine(state);
 	MemoryContextReset(state->run_context);
 	state->phase = PHASE_START;

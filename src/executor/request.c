@@ -137,8 +137,7 @@ add_filter(Request *request)
 		translator->reach = REACH_ALWAYS;
 		precondition = translate_expr(translator, request->offload->precondition);
 	}
-	translator->reach =
-		precondition != NO_NODE || request->after_residual ? REACH_SOME_ROWS : REACH_ANY_ROW;
+	translator->reach = precondition != NO_NODE ? REACH_SOME_ROWS : REACH_ANY_ROW;
 	return translate_conditions(translator, precondition, request->offload->filter);
 }
 

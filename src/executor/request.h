@@ -15,7 +15,6 @@ typedef struct Request
 	Translator translator;
 	uint64 limit;
 	bool timed;
-	bool after_residual; /* the node tests conditions of its own, some perhaps due first */
 
 	StringInfoData message; /* a QueryHeader and its arrays */
 	AttrNumber *attnums;

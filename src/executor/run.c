@@ -117,8 +117,7 @@ build_request(Constants *constants, uint64 limit, Request *request)
 
 	*request = (Request){.offload = &constants->state->offload,
 						 .limit = limit,
-						 .timed = node->ps.instrument != NULL && node->ps.instrument->need_timer,
-						 .after_residual = node->ps.qual != NULL};
+						 .timed = node->ps.instrument != NULL && node->ps.instrument->need_timer};
 	translator_init(&request->translator, RelationGetRelid(node->ss_currentRelation));
 	request->translator.source = supply_constant;
 	request->translator.source_context = constants;

@@ -79,6 +79,17 @@ may_fail(Node *node, void *context)
 		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
 }
 
+/* The node evaluates such a constant if the engine reaches it, which PostgreSQL then must too. */
+static bool
+has_constant_that_may_fail(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, List) && is_scan_constant((Expr *) node))
+		return may_fail(node, NULL);
+	return expression_tree_walker(node, has_constant_that_may_fail, context);
+}
+
 /* Adds the expressions to a translation that goes nowhere, to see whether the gate lets them by. */
 static bool
 passes(Translator *translator, List *exprs, Refusal *refusal)
@@ -123,6 +134,8 @@ divide_where(Candidate *candidate)
 
 		candidate_translator(candidate, &translator);
 		if (!blocked && condition->security_level <= lowest_residual &&
+			(candidate->residual == NIL ||
+			 !has_constant_that_may_fail((Node *) condition->expr, NULL)) &&
 			passes(&translator, list_make1(condition->expr), &refusal))
 		{
 			offload->filter = lappend(offload->filter, condition->expr);
@@ -321,6 +334,10 @@ take_sort(Candidate *candidate, Translator *translator)
 		translate_sort_key(translator, key);
 		if (translator_failed(translator) || !gate_sort_key(clause, key, &descending, refusal))
 			return false;
+		if (candidate->residual != NIL && has_constant_that_may_fail((Node *) key, NULL))
+			return gate_refuse(
+				refusal, SUBQUERY_HINT,
+				"a sort key may fail on rows that a condition in PostgreSQL removes");
 		keys = lappend(keys, key);
 		flags = lappend_int(flags, (descending ? SORT_DESCENDING : 0) |
 									   (clause->nulls_first ? SORT_NULLS_FIRST : 0));

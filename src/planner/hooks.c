@@ -78,6 +78,7 @@ may_be_updatable_cursor(const Candidate *candidate)
 
 	return (planning->cursor_options & CURSOR_OPT_FAST_PLAN) &&
 		   candidate->root->parent_root == NULL &&
+		   bms_membership(candidate->root->all_baserels) == BMS_SINGLETON &&
 		   !candidate->verdicts[OPERATION_AGGREGATE].wanted && query->sortClause == NIL;
 }
 
