@@ -11,7 +11,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 
@@ -20,134 +19,6 @@
 #include "planner/emit.h"
 
 #define SUBQUERY_HINT "Move it into a subquery that reads only the cached table."
-
-typedef struct Condition
-{
-	Expr *expr;
-	Index security_level;
-	Cost cost;
-	int position;
-} Condition;
-
-static int
-compare_conditions(const ListCell *first, const ListCell *second)
-{
-	const Condition *a = lfirst(first);
-	const Condition *b = lfirst(second);
-
-	if (a->security_level != b->security_level)
-		return a->security_level < b->security_level ? -1 : 1;
-	if (a->cost != b->cost)
-		return a->cost < b->cost ? -1 : 1;
-	return a->position - b->position;
-}
-
-/* Conditions, from RestrictInfos or bare expressions, in the order that a plan would give them. */
-static List *
-order_conditions(PlannerInfo *root, List *clauses)
-{
-	List *conditions = NIL;
-	ListCell *cell;
-
-	foreach (cell, clauses)
-	{
-		Condition *condition = palloc0(sizeof(Condition));
-		QualCost cost;
-
-		cost_qual_eval_node(&cost, lfirst(cell), root);
-		condition->expr = lfirst(cell);
-		condition->cost = cost.per_tuple;
-		condition->position = foreach_current_index(cell);
-		if (IsA(lfirst(cell), RestrictInfo))
-		{
-			RestrictInfo *info = lfirst(cell);
-
-			condition->expr = info->clause;
-			if (!info->leakproof || cost.per_tuple >= 10 * cpu_operator_cost)
-				condition->security_level = info->security_level;
-		}
-		conditions = lappend(conditions, condition);
-	}
-	list_sort(conditions, compare_conditions);
-	return conditions;
-}
-
-static bool
-may_fail(Node *node, void *context)
-{
-	return node != NULL &&
-		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
-}
-
-/* The node evaluates such a constant if the engine reaches it, which PostgreSQL then must too. */
-static bool
-has_constant_that_may_fail(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (!IsA(node, List) && is_scan_constant((Expr *) node))
-		return may_fail(node, NULL);
-	return expression_tree_walker(node, has_constant_that_may_fail, context);
-}
-
-/* Adds the expressions to a translation that goes nowhere, to see whether the gate lets them by. */
-static bool
-passes(Translator *translator, List *exprs, Refusal *refusal)
-{
-	translate_conditions(translator, NO_NODE, exprs);
-	if (translator_failed(translator))
-		*refusal = translator->refusal;
-	return !translator_failed(translator);
-}
-
-/*
- * Divides WHERE between the filter and the residual. An offloaded condition is tested before every
- * residual one, so it may overtake only those that cannot fail, and that hide no row from it.
- */
-static void
-divide_where(Candidate *candidate)
-{
-	Verdict *verdict = &candidate->verdicts[OPERATION_FILTER];
-	Offload *offload = &candidate->offload;
-	Index lowest_residual = UINT_MAX;
-	List *clauses = NIL;
-	List *preconditions = NIL;
-	bool blocked = false;
-	ListCell *cell;
-
-	foreach (cell, candidate->rel->baserestrictinfo)
-	{
-		if (lfirst_node(RestrictInfo, cell)->pseudoconstant)
-			preconditions = lappend(preconditions, lfirst_node(RestrictInfo, cell)->clause);
-		else
-			clauses = lappend(clauses, lfirst(cell));
-	}
-	if (preconditions != NIL)
-		offload->precondition = make_ands_explicit(preconditions);
-
-	verdict->wanted = clauses != NIL;
-	foreach (cell, order_conditions(candidate->root, clauses))
-	{
-		Condition *condition = lfirst(cell);
-		Translator translator;
-		Refusal refusal = {0};
-
-		candidate_translator(candidate, &translator);
-		if (!blocked && condition->security_level <= lowest_residual &&
-			(candidate->residual == NIL ||
-			 !has_constant_that_may_fail((Node *) condition->expr, NULL)) &&
-			passes(&translator, list_make1(condition->expr), &refusal))
-		{
-			offload->filter = lappend(offload->filter, condition->expr);
-			continue;
-		}
-		if (candidate->residual == NIL)
-			verdict->refusal = refusal;
-		candidate->residual = lappend(candidate->residual, condition->expr);
-		lowest_residual = Min(lowest_residual, condition->security_level);
-		blocked |= may_fail((Node *) condition->expr, NULL);
-	}
-}
 
 /* Whether a node that filters could do anything more for this query. */
 static bool
@@ -259,24 +130,6 @@ add_aggregates(const Candidate *candidate, Offload *offload, Translator *transla
 			translate_argument(translator, lfirst(cell));
 	}
 	return !translator_failed(translator);
-}
-
-static void
-divide_having(Candidate *candidate)
-{
-	Offload *offload = &candidate->offload;
-	ListCell *cell;
-
-	foreach (cell, order_conditions(candidate->root, (List *) candidate->root->parse->havingQual))
-	{
-		Expr *expr = ((Condition *) lfirst(cell))->expr;
-
-		if (candidate->residual == NIL && !offload->assembled &&
-			candidate_can_compute(candidate, expr))
-			offload->having = lappend(offload->having, expr);
-		else
-			candidate->residual = lappend(candidate->residual, expr);
-	}
 }
 
 static bool
@@ -407,6 +260,7 @@ candidate_analyze(Candidate *candidate)
 	Verdict *verdicts = candidate->verdicts;
 	List *needed = list_copy(candidate->rel->reltarget->exprs);
 	Translator translator;
+	ListCell *cell;
 
 	verdicts[OPERATION_AGGREGATE].wanted = has_groups(query) || query->distinctClause != NIL;
 	verdicts[OPERATION_SORT].wanted = query->sortClause != NIL;
@@ -415,16 +269,16 @@ candidate_analyze(Candidate *candidate)
 	candidate_translator(candidate, &translator);
 	needed = pull_var_clause((Node *) list_concat(needed, candidate->residual),
 							 PVC_RECURSE_PLACEHOLDERS);
-	if (!passes(&translator, list_concat(needed, candidate->offload.filter),
-				&verdicts[OPERATION_SCAN].refusal))
+	foreach (cell, list_concat(needed, candidate->offload.filter))
+		translate_expr(&translator, lfirst(cell));
+	verdicts[OPERATION_SCAN].refusal = translator.refusal;
+	if (translator_failed(&translator))
 		return;
-
-	int column_reads = 2 * list_length(translator.columns);
 
 	candidate->stage = STAGE_TABLE;
 	take_clauses(candidate, &translator);
 	candidate->n_columns = list_length(translator.columns);
-	candidate->n_operations = Max(translator_node_count(&translator) - column_reads, 0);
+	candidate->n_operations = translator_node_count(&translator);
 
 	if (candidate->stage != STAGE_FINAL)
 		verdicts[OPERATION_SORT].refusal = translator.refusal;

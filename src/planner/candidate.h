@@ -50,13 +50,18 @@ typedef struct Candidate
 	Offload offload; /* its outputs are chosen last, once the target list is known */
 	List *residual;	 /* conditions that the node tests on the engine's rows */
 	int n_columns;
-	int n_operations;
+	int n_operations; /* reading a column is one */
 
 	CustomScan *plan; /* set if the node's path was chosen */
 } Candidate;
 
 /* analyze.c: decides the stage, the Offload and the verdicts. The table itself passed the gate. */
 extern void candidate_analyze(Candidate *candidate);
+
+/* conditions.c: each adds to the Offload and to the residual. */
+extern void divide_where(Candidate *candidate);
+extern void divide_having(Candidate *candidate);
+extern bool has_constant_that_may_fail(Node *node, void *context);
 
 /* outputs.c */
 extern void candidate_translator(const Candidate *candidate, Translator *translator);

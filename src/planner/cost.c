@@ -40,8 +40,7 @@ candidate_cost(const Candidate *candidate, Path *path)
 	double limit =
 		offload->limit_count && candidate->residual == NIL ? candidate->root->limit_tuples : -1;
 
-	/* Reading a column is an operation too, and each scan has at least one. */
-	double operations = table->tuples * (1 + candidate->n_columns + candidate->n_operations);
+	double operations = table->tuples * Max(candidate->n_operations, 1);
 
 	if (offload->grouped)
 		operations += table->rows * (list_length(offload->keys) + list_length(offload->aggregates));

@@ -28,6 +28,11 @@ translator_node(const Translator *translator, int position)
 	return (const ExprNode *) translator->nodes.data + position;
 }
 
+/* Refuses, unless something already has been; evaluates to NO_NODE. */
+#define REFUSE(translator, ...)                                                                  \
+	((void) (translator_failed(translator) || gate_refuse(&(translator)->refusal, __VA_ARGS__)), \
+	 NO_NODE)
+
 extern int emit(Translator *translator, ExprNode node);
 extern int emit_leaf(Translator *translator, ExprOp op, ValueType type, int64 number);
 extern int emit_unary(Translator *translator, ExprOp op, ValueType type, int detail, int operand);

@@ -213,7 +213,7 @@ gate_strings(int needs, Oid collation, Refusal *refusal)
 const GateFunction *
 gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal)
 {
-	const char *hint = "Rewrite the expression with supported operators and functions.";
+
 	FmgrInfo info = {0};
 
 	if (function >= FirstNormalObjectId)
@@ -224,9 +224,10 @@ gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal)
 			return gate_strings(row->needs, collation, refusal) ? row : NULL;
 	}
 	if (OidIsValid(opno))
-		gate_refuse(refusal, hint, "operator %s is not supported", format_operator(opno));
+		gate_refuse(refusal, REWRITE_HINT, "operator %s is not supported", format_operator(opno));
 	else
-		gate_refuse(refusal, hint, "function %s is not supported", format_procedure(function));
+		gate_refuse(refusal, REWRITE_HINT, "function %s is not supported",
+					format_procedure(function));
 	return NULL;
 }
 

@@ -54,6 +54,8 @@ typedef struct GateAggregate
 	double float_limit;
 } GateAggregate;
 
+#define REWRITE_HINT "Rewrite the expression with supported operators and functions."
+
 /* Fills in the refusal and returns false. */
 extern bool gate_refuse(Refusal *refusal, const char *hint, const char *format, ...)
 	pg_attribute_printf(3, 4);
