@@ -45,4 +45,22 @@ round_up(uint64_t n, uint64_t unit)
 	return divide_up(n, unit) * unit;
 }
 
+CORE_FN double
+bits_to_double(uint64_t bits)
+{
+	double f;
+
+	memcpy(&f, &bits, sizeof(f));
+	return f;
+}
+
+CORE_FN uint64_t
+double_to_bits(double f)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &f, sizeof(bits));
+	return bits;
+}
+
 #endif /* CORE_PORTABLE_H */

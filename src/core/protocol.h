@@ -193,7 +193,7 @@ typedef struct RunRequest
 typedef struct RowsReply
 {
 	uint32_t n_rows;
-	uint32_t done; /* no rows follow these */
+	uint32_t done;	  /* no rows follow these */
 	double kernel_ms; /* on the device so far, if the query is timed */
 } RowsReply;
 

@@ -24,7 +24,8 @@
 #define QUERY_MAX_OUTPUTS 1664
 #define QUERY_MAX_CONSTANT_BYTES (64u << 20)
 
-/* Operands waiting at once. Nesting in a first operand, or in AND, OR, IF or COALESCE, adds none. */
+/* Operands waiting at once. Nesting in a first operand, or in AND, OR, IF or COALESCE, adds none.
+ */
 #define QUERY_MAX_STACK 12
 
 #define NO_NODE (-1)
@@ -88,7 +89,8 @@ typedef struct ExprNode
 	uint32_t padding;
 } ExprNode;
 
-/* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF around the argument. */
+/* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF around the argument.
+ */
 typedef enum AggregateKind
 {
 	AGGREGATE_COUNT_ROWS, /* no argument */

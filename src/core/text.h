@@ -3,7 +3,8 @@
  *	  Reading, comparing, reversing and matching strings in any of their forms.
  *
  * Reversal moves no bytes: it flips a bit of the view, and text_byte() finds any byte of the
- * result in constant time. No routine reads outside its own string, even if that is not valid UTF-8.
+ * result in constant time. No routine reads outside its own string, even if that is not valid
+ *UTF-8.
  */
 #ifndef CORE_TEXT_H
 #define CORE_TEXT_H
@@ -72,19 +73,19 @@ text_reverse(Value text, bool utf8)
 	return text;
 }
 
-/* Writes bytes first, first + step, ... of the string to the same places in out. */
+/* The caller keeps the part within the string. */
 CORE_FN void
-text_copy(Value text, uint8_t *out, uint32_t first, uint32_t step)
+text_copy_part(Value text, uint32_t first, uint32_t count, uint8_t *out)
 {
 #ifndef __CUDA_ARCH__
-	if (text.form == 0 && step == 1 && first < text.length)
+	if (text.form == 0)
 	{
-		memcpy(out + first, text.bytes + first, text.length - first);
+		memcpy(out, text.bytes + first, count);
 		return;
 	}
 #endif
-	for (uint32_t i = first; i < text.length; i += step)
-		out[i] = text_byte(text, i);
+	for (uint32_t i = 0; i < count; i++)
+		out[i] = text_byte(text, first + i);
 }
 
 /* The first position in [from, to) at which the strings differ, else to. Both reach that far. */

@@ -98,11 +98,11 @@ static bool
 copies_alike(const Sample *sample, bool utf8)
 {
 	uint8_t out[MAX_BYTES] = {0};
-	uint32_t step = 1 + random_below(3);
+	uint32_t cut = random_below(sample->view.length + 1);
 
 	(void) utf8;
-	for (uint32_t first = 0; first < step; first++)
-		text_copy(sample->view, out, first, step);
+	text_copy_part(sample->view, 0, cut, out);
+	text_copy_part(sample->view, cut, sample->view.length - cut, out + cut);
 	return memcmp(out, sample->plain, MAX_BYTES) == 0;
 }
 

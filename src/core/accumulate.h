@@ -1,0 +1,300 @@
+/*
+ * accumulate.h
+ *	  A group's running state: a few words, each of which merges in one atomic operation.
+ *
+ * Word 0 counts the rows. Each distinct aggregate argument, a measure, adds the words that its
+ * aggregates need.
+ *
+ * A CUDA block or a host thread keeps its own copy of as many groups' words as fit in a GroupCache,
+ * and merges them into the table at the end. If the table has more slots than the cache has lines,
+ * the first groups to come claim the lines and the rest go straight to the table. A group that
+ * holds many of the rows comes early, so contention stays out of global memory.
+ */
+#ifndef CORE_ACCUMULATE_H
+#define CORE_ACCUMULATE_H
+
+#include "core/program.h"
+
+#define NO_WORD 0
+#define NO_COLUMN (-1)
+#define NO_SLOT UINT32_MAX
+
+/* Lines that a group tries. With fewer, some groups of a few hundred would miss. */
+#define CACHE_PROBES 4
+
+typedef enum WordKind
+{
+	WORD_ADD,
+	WORD_ADD_FLOAT,
+	WORD_MAX,	   /* of ranks; for a minimum, of their complements */
+	WORD_MIN_TEXT, /* 1 + the id of the row with the least string, or 0 */
+	WORD_MAX_TEXT
+} WordKind;
+
+typedef struct Word
+{
+	WordKind kind;
+	Value *candidates; /* for strings: by row id, written before the id is */
+} Word;
+
+typedef struct Measure
+{
+	const Instruction *code;
+	int32_t column; /* if the argument is a bare column of numbers */
+	ValueType type;
+	uint16_t nulls; /* this and the next four are word numbers, or NO_WORD */
+	uint16_t sum;
+	uint16_t sum_high; /* if present, it sums the upper halves and "sum" the lower */
+	uint16_t min;
+	uint16_t max;
+	double float_limit;
+} Measure;
+
+typedef struct Accumulators
+{
+	uint64_t *state; /* [slots][n_words] */
+	const Word *words;
+	const Measure *measures;
+	uint32_t n_words;
+	uint32_t n_measures;
+} Accumulators;
+
+/* Replicas of a line spread the threads of a block over separate words. Both counts are set once.
+ */
+typedef struct CacheShape
+{
+	uint32_t lines;	   /* a power of two, if tagged */
+	uint32_t replicas; /* a power of two */
+	uint32_t tagged;
+} CacheShape;
+
+typedef struct GroupCache
+{
+	uint64_t *state; /* [n_words][lines][replicas] */
+	uint32_t *tags;	 /* the slot that holds each line */
+	CacheShape shape;
+	uint32_t replica; /* this thread's */
+} GroupCache;
+
+/* Where one group's words are. */
+typedef struct Place
+{
+	uint64_t *first;
+	uint32_t stride;
+} Place;
+
+CORE_FN size_t
+cache_bytes(CacheShape shape, uint32_t n_words)
+{
+	return (size_t) shape.lines * shape.replicas * n_words * sizeof(uint64_t) +
+		   (shape.tagged ? shape.lines * sizeof(uint32_t) : 0);
+}
+
+/* The best shape within a number of bytes, for a block of so many threads. */
+CORE_FN CacheShape
+cache_shape(uint32_t n_slots, uint32_t n_words, size_t bytes, uint32_t threads)
+{
+	CacheShape shape = {n_slots, 1, false};
+
+	if (cache_bytes(shape, n_words) > bytes)
+	{
+		shape.tagged = true;
+		shape.lines = 1u << 20;
+		while (cache_bytes(shape, n_words) > bytes)
+			shape.lines /= 2;
+	}
+	while (shape.replicas < threads && 2 * cache_bytes(shape, n_words) <= bytes)
+		shape.replicas *= 2;
+	return shape;
+}
+
+CORE_FN GroupCache
+cache_attach(void *memory, CacheShape shape, uint32_t n_words, uint32_t thread)
+{
+	GroupCache cache;
+
+	cache.state = (uint64_t *) memory;
+	cache.tags = (uint32_t *) (cache.state + (size_t) shape.lines * shape.replicas * n_words);
+	cache.shape = shape;
+	cache.replica = thread & (shape.replicas - 1);
+	return cache;
+}
+
+/* The place in the cache of a slot's word 0, or NO_SLOT. */
+CORE_FN uint32_t
+cache_find(const GroupCache *cache, uint32_t slot)
+{
+	if (!cache->shape.tagged)
+		return slot * cache->shape.replicas + cache->replica;
+	for (uint32_t probe = 0; probe < CACHE_PROBES; probe++)
+	{
+		uint32_t line = (((slot * 0x9E3779B1u) >> 12) + probe) & (cache->shape.lines - 1);
+		uint32_t tag = load_shared32(&cache->tags[line]);
+
+		if (tag == NO_SLOT)
+			tag = compare_swap32(&cache->tags[line], NO_SLOT, slot);
+		if (tag == NO_SLOT || tag == slot)
+			return line * cache->shape.replicas + cache->replica;
+	}
+	return NO_SLOT;
+}
+
+CORE_FN Place
+cache_place(const GroupCache *cache, uint32_t found)
+{
+	Place place = {cache->state + found, cache->shape.lines * cache->shape.replicas};
+
+	return place;
+}
+
+CORE_FN Place
+table_place(const Accumulators *all, uint32_t slot)
+{
+	Place place = {all->state + (size_t) slot * all->n_words, 1};
+
+	return place;
+}
+
+CORE_FN uint64_t *
+place_word(Place place, uint32_t word)
+{
+	return place.first + (uint32_t) (word * place.stride);
+}
+
+CORE_FN uint64_t
+word_identity(const Word *word)
+{
+	return word->kind == WORD_ADD_FLOAT ? SIGN_BIT : 0;
+}
+
+/* Reads a Value that another thread of this kernel may have written. */
+CORE_FN Value
+load_shared_value(const Value *from)
+{
+	uint64_t words[2] = {load_shared64((const uint64_t *) from),
+						 load_shared64((const uint64_t *) from + 1)};
+	Value value;
+
+	memcpy(&value, words, sizeof(value));
+	return value;
+}
+
+/* Makes the row hold the word if its string is better. "stored" says that it is a candidate
+ * already. */
+CORE_COLD void
+offer_text(uint64_t *holder, const Word *word, Value text, uint32_t id, bool stored)
+{
+	for (;;)
+	{
+		uint64_t held = load_acquire64(holder);
+
+		if (held != 0)
+		{
+			int order = text_compare(text, load_shared_value(&word->candidates[held - 1]));
+
+			if (word->kind == WORD_MIN_TEXT ? order >= 0 : order <= 0)
+				return;
+		}
+		if (!stored)
+			word->candidates[id] = text;
+		stored = true;
+		memory_fence();
+		if (compare_swap64(holder, held, (uint64_t) id + 1) == held)
+			return;
+	}
+}
+
+CORE_FN void
+accumulate_number(const Measure *measure, Place place, Value value, Scope scope, uint32_t *faults)
+{
+	if (measure->sum_high != NO_WORD)
+	{
+		atomic_add(place_word(place, measure->sum), (uint32_t) value.i, scope);
+		atomic_add(place_word(place, measure->sum_high), (uint64_t) (value.i >> 32), scope);
+	}
+	else if (measure->sum != NO_WORD && measure->type == VALUE_INT)
+		atomic_add(place_word(place, measure->sum), (uint64_t) value.i, scope);
+	else if (measure->sum != NO_WORD)
+	{
+		if (fabs(value.f) > measure->float_limit && !isinf(value.f))
+			atomic_or32(faults, FAULT_ROW);
+		atomic_add_float(place_word(place, measure->sum), value.f, scope);
+	}
+	if (measure->min != NO_WORD)
+		atomic_max(place_word(place, measure->min), ~number_rank(value, measure->type), scope);
+	if (measure->max != NO_WORD)
+		atomic_max(place_word(place, measure->max), number_rank(value, measure->type), scope);
+}
+
+CORE_FN void
+accumulate_null(const Measure *measure, Place place, Scope scope)
+{
+	if (measure->nulls != NO_WORD)
+		atomic_add(place_word(place, measure->nulls), 1, scope);
+}
+
+CORE_FN void
+accumulate_text(const Measure *measure, const Word *words, Place place, Value text, uint32_t id)
+{
+	if (measure->min != NO_WORD)
+		offer_text(place_word(place, measure->min), &words[measure->min], text, id, false);
+	if (measure->max != NO_WORD)
+		offer_text(place_word(place, measure->max), &words[measure->max], text, id, false);
+}
+
+CORE_FN void
+word_merge(uint64_t *into, const Word *word, uint64_t from, Scope scope)
+{
+	if (from == word_identity(word))
+		return;
+	if (word->kind == WORD_ADD)
+		atomic_add(into, from, scope);
+	else if (word->kind == WORD_ADD_FLOAT)
+		atomic_add_float(into, bits_to_double(from), scope);
+	else if (word->kind == WORD_MAX)
+		atomic_max(into, from, scope);
+	else
+		offer_text(into, word, load_shared_value(&word->candidates[from - 1]), (uint32_t) from - 1,
+				   true);
+}
+
+/* Every thread that shares the cache calls this, and then waits for the others. */
+CORE_FN void
+cache_clear(const GroupCache *cache, const Accumulators *all, uint32_t thread, uint32_t threads)
+{
+	uint32_t places = cache->shape.lines * cache->shape.replicas;
+
+	for (uint32_t w = 0; w < all->n_words; w++)
+	{
+		uint64_t identity = word_identity(&all->words[w]);
+
+		for (uint32_t i = thread; i < places; i += threads)
+			cache->state[w * places + i] = identity;
+	}
+	for (uint32_t line = thread; cache->shape.tagged && line < cache->shape.lines; line += threads)
+		cache->tags[line] = NO_SLOT;
+}
+
+/* Every thread that shares the cache calls this, once all have finished with their rows. */
+CORE_FN void
+cache_flush(const GroupCache *cache, const Accumulators *all, uint32_t thread, uint32_t threads)
+{
+	CacheShape shape = cache->shape;
+
+	for (uint32_t i = thread; i < all->n_words * shape.lines; i += threads)
+	{
+		uint32_t line = i % shape.lines;
+		uint32_t slot = shape.tagged ? cache->tags[line] : line;
+		const Word *word = &all->words[i / shape.lines];
+		uint64_t *replicas = &cache->state[(size_t) i * shape.replicas];
+
+		if (slot == NO_SLOT)
+			continue;
+		for (uint32_t r = 1; r < shape.replicas; r++)
+			word_merge(&replicas[0], word, replicas[r], SCOPE_LOCAL);
+		word_merge(place_word(table_place(all, slot), i / shape.lines), word, replicas[0],
+				   SCOPE_GLOBAL);
+	}
+}
+
+#endif /* CORE_ACCUMULATE_H */

@@ -1,0 +1,193 @@
+/*
+ * atomic.h
+ *	  Updates of memory that other threads update too, on the host and on the device.
+ *
+ * None of these orders other accesses. To hand data to another thread, write it, call
+ * memory_fence(), then set a flag; the reader sees the flag with load_acquire32() or
+ * load_acquire64(), and reads the data with load_shared64(), which passes the device's L1 cache.
+ */
+#ifndef CORE_ATOMIC_H
+#define CORE_ATOMIC_H
+
+#include "core/portable.h"
+
+/* Who else may touch a word. Always a constant, so that the choice costs nothing. */
+typedef enum Scope
+{
+	SCOPE_LOCAL, /* a CUDA block's shared memory, or a host thread's own */
+	SCOPE_GLOBAL
+} Scope;
+
+#ifdef __CUDA_ARCH__
+
+CORE_FN void
+memory_fence(void)
+{
+	__threadfence();
+}
+
+CORE_FN uint32_t
+load_shared32(const uint32_t *word)
+{
+	return *(const volatile uint32_t *) word;
+}
+
+CORE_FN uint64_t
+load_shared64(const uint64_t *word)
+{
+	return *(const volatile uint64_t *) word;
+}
+
+CORE_FN uint32_t
+load_acquire32(const uint32_t *word)
+{
+	uint32_t seen;
+
+	asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(word) : "memory");
+	return seen;
+}
+
+CORE_FN uint64_t
+load_acquire64(const uint64_t *word)
+{
+	uint64_t seen;
+
+	asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(seen) : "l"(word) : "memory");
+	return seen;
+}
+
+CORE_FN uint32_t
+compare_swap32(uint32_t *word, uint32_t expected, uint32_t wanted)
+{
+	return atomicCAS(word, expected, wanted);
+}
+
+CORE_FN uint64_t
+compare_swap64(uint64_t *word, uint64_t expected, uint64_t wanted)
+{
+	return atomicCAS((unsigned long long *) word, expected, wanted);
+}
+
+CORE_FN void
+atomic_or32(uint32_t *word, uint32_t bits)
+{
+	atomicOr(word, bits);
+}
+
+CORE_FN void
+atomic_add(uint64_t *word, uint64_t amount, Scope scope)
+{
+	if (scope == SCOPE_GLOBAL)
+	{
+		atomicAdd((unsigned long long *) word, amount);
+		return;
+	}
+
+	/* Shared memory adds 32 bits natively and 64 only by retrying, so carry by hand. */
+	uint32_t *halves = (uint32_t *) word;
+	uint32_t low = (uint32_t) amount;
+	uint32_t high = (uint32_t) (amount >> 32) + (atomicAdd(&halves[0], low) + low < low);
+
+	if (high != 0)
+		atomicAdd(&halves[1], high);
+}
+
+CORE_FN void
+atomic_add_float(uint64_t *word, double amount, Scope scope)
+{
+	atomicAdd((double *) word, amount);
+}
+
+CORE_FN void
+atomic_max(uint64_t *word, uint64_t value, Scope scope)
+{
+	if (value > load_shared64(word))
+		atomicMax((unsigned long long *) word, value);
+}
+
+#else
+
+CORE_FN void
+memory_fence(void)
+{
+	/* The compare-and-swaps below release what came before them. */
+}
+
+CORE_FN uint32_t
+load_shared32(const uint32_t *word)
+{
+	return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+CORE_FN uint64_t
+load_shared64(const uint64_t *word)
+{
+	return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+CORE_FN uint32_t
+load_acquire32(const uint32_t *word)
+{
+	return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
+CORE_FN uint64_t
+load_acquire64(const uint64_t *word)
+{
+	return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
+CORE_FN uint32_t
+compare_swap32(uint32_t *word, uint32_t expected, uint32_t wanted)
+{
+	return __sync_val_compare_and_swap(word, expected, wanted);
+}
+
+CORE_FN uint64_t
+compare_swap64(uint64_t *word, uint64_t expected, uint64_t wanted)
+{
+	return __sync_val_compare_and_swap(word, expected, wanted);
+}
+
+CORE_FN void
+atomic_or32(uint32_t *word, uint32_t bits)
+{
+	__atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+}
+
+CORE_FN void
+atomic_add(uint64_t *word, uint64_t amount, Scope scope)
+{
+	if (scope == SCOPE_LOCAL)
+		*word += amount;
+	else
+		__atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+}
+
+CORE_FN void
+atomic_add_float(uint64_t *word, double amount, Scope scope)
+{
+	uint64_t seen = load_shared64(word);
+
+	if (scope == SCOPE_LOCAL)
+		*word = double_to_bits(bits_to_double(seen) + amount);
+	else
+		while (compare_swap64(word, seen, double_to_bits(bits_to_double(seen) + amount)) != seen)
+			seen = load_shared64(word);
+}
+
+CORE_FN void
+atomic_max(uint64_t *word, uint64_t value, Scope scope)
+{
+	uint64_t seen = load_shared64(word);
+
+	if (scope == SCOPE_LOCAL)
+		*word = CORE_MAX(seen, value);
+	else
+		while (value > seen && compare_swap64(word, seen, value) != seen)
+			seen = load_shared64(word);
+}
+
+#endif
+
+#endif /* CORE_ATOMIC_H */

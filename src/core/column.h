@@ -1,0 +1,224 @@
+/*
+ * column.h
+ *	  Cached columns as the row logic reads them.
+ *
+ * A query's rows lie in chunks, each with its own arrays for every column. The chunks are laid end
+ * to end in tiles, each chunk beginning a new tile, and a row's id is its place in that layout.
+ */
+#ifndef CORE_COLUMN_H
+#define CORE_COLUMN_H
+
+#include "core/bitmap.h"
+#include "core/value.h"
+
+#define TILE_ROWS 2048
+
+/* The rows that one thread reads together: a byte of a bitmap. Arrays are padded to match. */
+#define STRIP_ROWS 8
+#define TILE_STRIPS (TILE_ROWS / STRIP_ROWS)
+
+typedef enum Layout
+{
+	LAYOUT_INT,	   /* base + data[i], unsigned and "width" bytes wide */
+	LAYOUT_FLOAT,  /* data[i], a float or a double by "width" */
+	LAYOUT_STRING, /* bytes from offsets[i] to offsets[i + 1] */
+	LAYOUT_CODE,   /* as LAYOUT_INT, giving the i for the offsets and bytes of a dictionary */
+	LAYOUT_VALUE   /* data[i] is a Value */
+} Layout;
+
+typedef struct ColumnView
+{
+	const uint64_t *valid; /* NULL if no row is NULL */
+	const void *data;
+	const uint32_t *offsets;
+	const uint8_t *bytes;
+	int64_t base;
+	uint32_t layout; /* Layout */
+	uint32_t width;
+} ColumnView;
+
+typedef struct ChunkView
+{
+	const uint64_t *skip; /* rows that the query must not see, or NULL */
+	uint32_t n_rows;
+	uint32_t first_tile;
+} ChunkView;
+
+typedef struct RowSource
+{
+	const ChunkView *chunks;   /* none is empty */
+	const ColumnView *columns; /* [n_chunks][n_columns] */
+	uint32_t n_chunks;
+	uint32_t n_columns;
+	uint32_t n_tiles;
+} RowSource;
+
+typedef struct Row
+{
+	const ColumnView *columns;
+	uint32_t index; /* in the chunk */
+} Row;
+
+typedef struct Tile
+{
+	const ColumnView *columns;
+	const uint64_t *skip;
+	uint32_t first;	   /* its first row's index in the chunk */
+	uint32_t first_id; /* and that row's id */
+	uint32_t n_rows;
+} Tile;
+
+CORE_FN Tile
+source_tile(const RowSource *source, uint32_t number)
+{
+	uint32_t low = 0;
+	uint32_t high = source->n_chunks;
+	Tile tile;
+
+	while (high - low > 1)
+	{
+		uint32_t middle = (low + high) / 2;
+
+		if (source->chunks[middle].first_tile <= number)
+			low = middle;
+		else
+			high = middle;
+	}
+
+	const ChunkView *chunk = &source->chunks[low];
+
+	tile.columns = source->columns + (size_t) low * source->n_columns;
+	tile.skip = chunk->skip;
+	tile.first = (number - chunk->first_tile) * TILE_ROWS;
+	tile.first_id = number * TILE_ROWS;
+	tile.n_rows = CORE_MIN(chunk->n_rows - tile.first, TILE_ROWS);
+	return tile;
+}
+
+CORE_FN bool
+tile_shows(const Tile *tile, uint32_t i)
+{
+	return i < tile->n_rows && (tile->skip == NULL || !bitmap_test(tile->skip, tile->first + i));
+}
+
+CORE_FN Row
+tile_row(const Tile *tile, uint32_t i)
+{
+	Row row = {tile->columns, tile->first + i};
+
+	return row;
+}
+
+CORE_FN Row
+source_row(const RowSource *source, uint32_t id)
+{
+	Tile tile = source_tile(source, id / TILE_ROWS);
+
+	return tile_row(&tile, id % TILE_ROWS);
+}
+
+CORE_FN bool
+column_is_null(const ColumnView *column, uint32_t i)
+{
+	return column->valid != NULL && !bitmap_test(column->valid, i);
+}
+
+/* An integer, or a dictionary code. */
+CORE_FN int64_t
+column_int(const ColumnView *column, uint32_t i)
+{
+	uint64_t distance = column->width == 1	 ? ((const uint8_t *) column->data)[i]
+						: column->width == 2 ? ((const uint16_t *) column->data)[i]
+						: column->width == 4 ? ((const uint32_t *) column->data)[i]
+											 : ((const uint64_t *) column->data)[i];
+
+	return (int64_t) (distance + (uint64_t) column->base);
+}
+
+CORE_FN Value
+column_string(const ColumnView *column, uint32_t i)
+{
+	uint32_t start = column->offsets[i];
+
+	return value_string(column->bytes + start, column->offsets[i + 1] - start);
+}
+
+CORE_FN Value
+column_value(const ColumnView *column, uint32_t i)
+{
+	if (column_is_null(column, i))
+		return value_null();
+	switch (column->layout)
+	{
+		case LAYOUT_INT:
+			return value_int(column_int(column, i));
+		case LAYOUT_FLOAT:
+			return value_float(column->width == 4 ? ((const float *) column->data)[i]
+												  : ((const double *) column->data)[i]);
+		case LAYOUT_STRING:
+			return column_string(column, i);
+		case LAYOUT_CODE:
+			return column_string(column, (uint32_t) column_int(column, i));
+		default:
+			return ((const Value *) column->data)[i];
+	}
+}
+
+/* The bits of a bitmap for the strip that begins at row "first". */
+CORE_FN uint32_t
+strip_bits(const uint64_t *bitmap, uint32_t first)
+{
+	return ((const uint8_t *) bitmap)[first / STRIP_ROWS];
+}
+
+/* A bit for each row of the tile's strip that the query may see. */
+CORE_FN uint32_t
+strip_shown(const Tile *tile, uint32_t strip)
+{
+	uint32_t i = strip * STRIP_ROWS;
+
+	if (i >= tile->n_rows)
+		return 0;
+
+	uint32_t shown = (1u << CORE_MIN(tile->n_rows - i, STRIP_ROWS)) - 1;
+
+	return tile->skip == NULL ? shown : shown & ~strip_bits(tile->skip, tile->first + i);
+}
+
+CORE_FN uint32_t
+strip_valid(const ColumnView *column, uint32_t first)
+{
+	return column->valid == NULL ? 0xFF : strip_bits(column->valid, first);
+}
+
+/* Aligned so that the device reads it in as few loads as it can. */
+#define READ_STRIP(type, column, first, out, convert)                                    \
+	do                                                                                   \
+	{                                                                                    \
+		typedef struct __attribute__((aligned(CORE_MIN(16, STRIP_ROWS * sizeof(type))))) \
+		{                                                                                \
+			type at[STRIP_ROWS];                                                         \
+		} Strip;                                                                         \
+		Strip strip = ((const Strip *) (column)->data)[(first) / STRIP_ROWS];            \
+		CORE_UNROLL                                                                      \
+		for (int r = 0; r < STRIP_ROWS; r++)                                             \
+			(out)[r] = convert(strip.at[r]);                                             \
+	} while (0)
+
+/* Integers and codes as distances from the base; floats as the bits of doubles. */
+CORE_FN void
+strip_read(const ColumnView *column, uint32_t first, uint64_t out[STRIP_ROWS])
+{
+	if (column->width == 1)
+		READ_STRIP(uint8_t, column, first, out, (uint64_t));
+	else if (column->width == 2)
+		READ_STRIP(uint16_t, column, first, out, (uint64_t));
+	else if (column->width == 8)
+		READ_STRIP(uint64_t, column, first, out, (uint64_t));
+	else if (column->layout == LAYOUT_FLOAT)
+		READ_STRIP(float, column, first, out, double_to_bits);
+	else
+		READ_STRIP(uint32_t, column, first, out, (uint64_t));
+}
+
+#endif /* CORE_COLUMN_H */

@@ -1,0 +1,42 @@
+/*
+ * steps.h
+ *	  The list of steps. A step is a function of its arguments and an index, called once for each
+ *	  index in no order. Each back end builds its loops or kernels from this list.
+ */
+#ifndef CORE_STEPS_H
+#define CORE_STEPS_H
+
+#include "core/steps_group.h"
+#include "core/steps_reply.h"
+#include "core/steps_select.h"
+#include "core/steps_sort.h"
+
+#define FOR_EACH_STEP(X)        \
+	X(clear_slot, GroupStep)    \
+	X(flag_group, GroupStep)    \
+	X(finish_group, GroupStep)  \
+	X(count_kept, SelectStep)   \
+	X(list_kept, SelectStep)    \
+	X(list_flagged, SelectStep) \
+	X(pick, SelectStep)         \
+	X(evaluate, EvaluateStep)   \
+	X(begin_sort, SortStep)     \
+	X(find_split, SortStep)     \
+	X(pack_word, SortStep)      \
+	X(pack_run, SortStep)       \
+	X(place_item, SortStep)     \
+	X(keep_tied, SortStep)      \
+	X(flag_leading, SortStep)   \
+	X(measure_value, ReplyStep) \
+	X(fit_rows, ReplyStep)      \
+	X(write_cell, ReplyStep)    \
+	X(gather_span, ReplyStep)
+
+#define STEP_NAME(name, Args) STEP_##name,
+typedef enum Step
+{
+	FOR_EACH_STEP(STEP_NAME)
+} Step;
+#undef STEP_NAME
+
+#endif /* CORE_STEPS_H */

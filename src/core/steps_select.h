@@ -1,0 +1,84 @@
+/*
+ * steps_select.h
+ *	  The steps that turn a choice of rows into a list of ids, and evaluate expressions for a list.
+ */
+#ifndef CORE_STEPS_SELECT_H
+#define CORE_STEPS_SELECT_H
+
+#include "core/program.h"
+
+/* A list that is NULL stands for 0, 1, 2 and so on. */
+CORE_FN uint32_t
+list_item(const uint32_t *list, uint64_t i)
+{
+	return list == NULL ? (uint32_t) i : list[i];
+}
+
+typedef struct SelectStep
+{
+	const uint64_t *kept; /* a bitmap */
+	uint64_t *places;	  /* counts or flags, and then their running sum */
+	const uint32_t *from;
+	const uint32_t *picks;
+	uint32_t *to;
+} SelectStep;
+
+/* For each word of the bitmap. */
+CORE_FN void
+step_count_kept(const SelectStep *step, uint64_t word)
+{
+	step->places[word] = count_bits(step->kept[word]);
+}
+
+/* For each bit of the bitmap. */
+CORE_FN void
+step_list_kept(const SelectStep *step, uint64_t id)
+{
+	uint64_t word = step->kept[id / 64];
+	uint64_t bit = (uint64_t) 1 << (id % 64);
+
+	if (word & bit)
+		step->to[step->places[id / 64] + count_bits(word & (bit - 1))] = (uint32_t) id;
+}
+
+/* For each flag. */
+CORE_FN void
+step_list_flagged(const SelectStep *step, uint64_t i)
+{
+	if (step->places[i + 1] != step->places[i])
+		step->to[step->places[i]] = (uint32_t) i;
+}
+
+/* For each pick. */
+CORE_FN void
+step_pick(const SelectStep *step, uint64_t i)
+{
+	step->to[i] = list_item(step->from, step->picks[i]);
+}
+
+typedef struct EvaluateStep
+{
+	Input input;
+	const Instruction *const *programs;
+	const uint32_t *ids;
+	Value *values; /* [rows][n_programs], or NULL to look only for errors */
+	uint32_t first;
+	uint32_t n_programs;
+} EvaluateStep;
+
+/* For each row from "first" on. */
+CORE_FN void
+step_evaluate(const EvaluateStep *step, uint64_t i)
+{
+	Row row = source_row(&step->input.source, list_item(step->ids, step->first + i));
+
+	for (uint32_t p = 0; p < step->n_programs; p++)
+	{
+		Value value = program_run(step->programs[p], row, step->input.faults);
+
+		if (step->values != NULL)
+			step->values[i * step->n_programs + p] = value;
+	}
+}
+
+#endif /* CORE_STEPS_SELECT_H */

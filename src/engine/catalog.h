@@ -1,0 +1,30 @@
+/*
+ * catalog.h
+ *	  The current version of each cached table.
+ */
+#ifndef ENGINE_CATALOG_H
+#define ENGINE_CATALOG_H
+
+#include <sys/queue.h>
+
+#include "engine/version.h"
+
+/* A load's right to publish, which an eviction of its table takes away. */
+typedef struct Ticket
+{
+	LIST_ENTRY(Ticket) link;
+	TableKey key;
+	bool revoked;
+} Ticket;
+
+/* Matches on database and relid. The caller releases the version. NULL if there is none. */
+extern Version *catalog_find(TableKey key);
+extern void catalog_evict(TableKey key);
+
+extern void catalog_issue_ticket(Ticket *ticket, TableKey key);
+extern void catalog_return_ticket(Ticket *ticket);
+
+/* Takes its own reference. False if the ticket was revoked. */
+extern bool catalog_publish(const Ticket *ticket, Version *version);
+
+#endif /* ENGINE_CATALOG_H */

@@ -1,0 +1,35 @@
+/*
+ * channel.h
+ *	  One client's socket and shared buffer.
+ */
+#ifndef ENGINE_CHANNEL_H
+#define ENGINE_CHANNEL_H
+
+#include "engine/reader.h"
+
+typedef struct SharedBuffer SharedBuffer;
+
+typedef struct Channel
+{
+	int socket;
+	SharedBuffer *shared;
+	uint8_t *request;
+	size_t request_capacity;
+	void *long_reply;
+	size_t reply_length;
+} Channel;
+
+/* Greets the client. These return false if it has gone. The caller closes the channel in any case.
+ */
+extern bool channel_open(Channel *channel, int socket);
+extern void channel_close(Channel *channel);
+
+/* The body stays valid until the next call, or until channel_trim(). */
+extern bool channel_receive(Channel *channel, uint32_t *code, Reader *body);
+extern void channel_trim(Channel *channel);
+
+/* Room for the next reply's body, which is empty unless this is called. The last call counts. */
+extern void *channel_reply_body(Channel *channel, size_t length);
+extern bool channel_reply(Channel *channel, Status status);
+
+#endif /* ENGINE_CHANNEL_H */

@@ -1,0 +1,257 @@
+/*
+ * connection.c
+ *	  Serving one client: which requests may come when, and their replies.
+ */
+#include <err.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/connection.h"
+#include "engine/execute.h"
+#include "engine/load.h"
+#include "engine/threads.h"
+
+#define MAX_PAGE_RANGE (1u << 24)
+
+typedef struct Connection
+{
+	Channel channel;
+	Work work;
+	Load *load; /* this or the source, while there is a job */
+	Source *source;
+	bool running;
+	Result result;
+} Connection;
+
+static void
+end_job(Connection *connection)
+{
+	if (connection->load != NULL || connection->source != NULL)
+		backend.wait();
+	if (connection->load != NULL)
+		load_close(connection->load);
+	if (connection->source != NULL)
+		source_close(connection->source);
+	connection->load = NULL;
+	connection->source = NULL;
+	connection->running = false;
+	work_reset(&connection->work);
+	channel_trim(&connection->channel);
+}
+
+static bool
+expect(Connection *connection, bool in_order)
+{
+	if (!in_order)
+		work_fail(&connection->work, STATUS_BAD_REQUEST, "a request is unknown or out of order");
+	return !work_failed(&connection->work);
+}
+
+static void
+reply_version(Connection *connection, const Version *version, const uint64_t *blocks)
+{
+	size_t stamp_bytes = version->n_segments * sizeof(SegmentStamp);
+	size_t block_bytes = bitmap_bytes(version->n_blocks);
+	VersionReply *reply =
+		channel_reply_body(&connection->channel, sizeof(VersionReply) + stamp_bytes + block_bytes);
+	uint8_t *arrays = (uint8_t *) (reply + 1);
+
+	*reply = (VersionReply){version->n_blocks, version->n_segments, backend.kind, 0};
+	if (stamp_bytes > 0)
+		memcpy(arrays, version->stamps, stamp_bytes);
+	if (block_bytes > 0)
+		memcpy(arrays + stamp_bytes, blocks, block_bytes);
+}
+
+static void
+reply_table(Connection *connection, const Version *version)
+{
+	size_t length = sizeof(TableReply) + version->n_columns * sizeof(ColumnReply);
+
+	version_describe(version, channel_reply_body(&connection->channel, length));
+}
+
+static void
+serve_open(Connection *connection, Reader *body)
+{
+	const OpenRequest *request = reader_take(body, 1, sizeof(OpenRequest));
+	const ColumnKey *columns =
+		request == NULL ? NULL : reader_take(body, request->n_columns, sizeof(ColumnKey));
+
+	if (columns == NULL || !expect(connection, !connection->load && !connection->source))
+		return;
+
+	bool valid = request->mode <= OPEN_BATCHES && request->n_columns <= TABLE_MAX_COLUMNS;
+
+	for (uint32_t c = 0; c < request->n_columns; c++)
+		valid &= columns[c].value_type < VALUE_TYPE_COUNT;
+	if (!valid)
+		work_fail(body->work, STATUS_BAD_REQUEST, "a table's description is malformed");
+	else if (request->mode == OPEN_LOAD)
+	{
+		connection->load = load_open(request, columns);
+		reply_version(connection, connection->load->base, connection->load->offered);
+	}
+	else if ((connection->source = source_open(body->work, request, columns)) != NULL)
+		reply_version(connection, connection->source->version, connection->source->version->held);
+}
+
+static void
+serve_page_lsns(Connection *connection, Reader *body)
+{
+	const PageRange *range = reader_take(body, 1, sizeof(PageRange));
+	const Version *version = connection->load	  ? connection->load->base
+							 : connection->source ? connection->source->version
+												  : NULL;
+
+	if (range == NULL || !expect(connection, version != NULL && range->count <= MAX_PAGE_RANGE))
+		return;
+
+	uint64_t *lsns = channel_reply_body(&connection->channel, range->count * sizeof(uint64_t));
+
+	for (uint32_t i = 0; i < range->count; i++)
+		lsns[i] = version_page_lsn(version, (uint64_t) range->first + i);
+}
+
+static void
+serve_batch(Connection *connection, Reader *body)
+{
+	if (connection->load != NULL)
+		load_batch(connection->load, body);
+	else if (expect(connection, connection->source != NULL && !connection->running))
+		source_add_batch(connection->source, body);
+}
+
+static void
+serve_fetch(Connection *connection, Reader *body)
+{
+	if (expect(connection, connection->running))
+		result_fetch(&connection->result, &connection->channel);
+}
+
+static void
+serve_run(Connection *connection, Reader *body)
+{
+	if (!expect(connection, connection->source != NULL && !connection->running))
+		return;
+	execute_query(connection->source, body, &connection->result);
+	connection->running = true;
+	serve_fetch(connection, body);
+}
+
+static void
+serve_close(Connection *connection, Reader *body)
+{
+	end_job(connection);
+}
+
+static void
+serve_publish(Connection *connection, Reader *body)
+{
+	if (!expect(connection, connection->load != NULL))
+		return;
+	load_publish(connection->load, body);
+	if (work_failed(body->work))
+		return;
+	reply_table(connection, connection->load->next);
+	end_job(connection);
+}
+
+static void
+serve_evict(Connection *connection, Reader *body)
+{
+	const TableKey *key = reader_take(body, 1, sizeof(TableKey));
+
+	if (key != NULL)
+		catalog_evict(*key);
+}
+
+static void
+serve_describe(Connection *connection, Reader *body)
+{
+	const TableKey *key = reader_take(body, 1, sizeof(TableKey));
+	Version *version = key == NULL ? NULL : catalog_find(*key);
+
+	if (version == NULL)
+		work_fail(body->work, STATUS_NOT_CACHED, "the table is not loaded");
+	else
+		reply_table(connection, version);
+	version_release(version);
+}
+
+static void
+serve_device(Connection *connection, Reader *body)
+{
+	DeviceReply *reply = channel_reply_body(&connection->channel, sizeof(DeviceReply));
+
+	*reply = (DeviceReply){backend.kind, getpid(), memory_limit(), memory_used(), {0}};
+	memcpy(reply->name, backend.name, sizeof(reply->name));
+}
+
+static void (*const servers[])(Connection *, Reader *) = {
+	[REQUEST_OPEN] = serve_open,		 [REQUEST_PAGE_LSNS] = serve_page_lsns,
+	[REQUEST_BATCH] = serve_batch,		 [REQUEST_RUN] = serve_run,
+	[REQUEST_FETCH] = serve_fetch,		 [REQUEST_CLOSE] = serve_close,
+	[REQUEST_PUBLISH] = serve_publish,	 [REQUEST_EVICT] = serve_evict,
+	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
+};
+
+/* False if the client has gone. */
+static bool
+serve_request(Connection *connection)
+{
+	Work *work = &connection->work;
+	Reader body = {.work = work};
+	uint32_t code;
+
+	if (!channel_receive(&connection->channel, &code, &body))
+		return false;
+	if (code < sizeof(servers) / sizeof(servers[0]))
+		servers[code](connection, &body);
+	else
+		expect(connection, false);
+	if (code == REQUEST_BATCH || code == REQUEST_CLOSE)
+		return true;
+
+	Status status = work->status;
+
+	if (status == STATUS_BAD_REQUEST)
+		warnx("%s", work->message);
+	if (status != STATUS_OK)
+	{
+		size_t length = strlen(work->message);
+
+		end_job(connection);
+		/* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
+		memcpy(channel_reply_body(&connection->channel, length), work->message, length);
+	}
+	return channel_reply(&connection->channel, status);
+}
+
+static void *
+serve_connection(void *argument)
+{
+	Connection *connection = argument;
+	bool open = channel_open(&connection->channel, connection->work.socket);
+
+	while (open)
+		open = serve_request(connection);
+	end_job(connection);
+	channel_close(&connection->channel);
+	free(connection);
+	return NULL;
+}
+
+void
+connection_start(int socket)
+{
+	Connection *connection = host_zeroed(1, sizeof(Connection));
+
+	connection->work.socket = socket;
+	if (thread_spawn(serve_connection, connection) != 0)
+	{
+		warnx("could not start a thread for a client");
+		close(socket);
+		free(connection);
+	}
+}

@@ -1,0 +1,233 @@
+/*
+ * cpu.c
+ *	  The CPU back end: the row logic in loops on the thread pool.
+ */
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/group_strip.h"
+#include "engine/cpu.h"
+#include "engine/threads.h"
+
+/* A task takes well under a millisecond to a few: cheap to hand out, and quick to cancel. */
+#define TASK_ROWS 16384
+#define TASK_TILES (TASK_ROWS / TILE_ROWS)
+
+/* A thread's groups stay in a core's second-level cache. */
+#define GROUP_CACHE_BYTES (1u << 20)
+
+/* The rest of the host's memory is for PostgreSQL and the page cache. */
+#define DEFAULT_MEMORY_SHARE 4
+
+static _Thread_local double stopwatch_ms;
+
+typedef struct Launch
+{
+	Work *work;
+	const void *args;
+	uint64_t count;
+	Step step;
+	uint64_t *kept;
+	CacheShape shape;
+	uint8_t *caches;
+	_Atomic uint32_t next_tile;
+} Launch;
+
+static double
+now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double) now.tv_sec * 1e3 + (double) now.tv_nsec / 1e6;
+}
+
+static double
+cpu_stopwatch(bool on)
+{
+	double ms = stopwatch_ms;
+
+	stopwatch_ms = 0;
+	return ms;
+}
+
+#define TIMED(call)                       \
+	do                                    \
+	{                                     \
+		double start = now_ms();          \
+		call;                             \
+		stopwatch_ms += now_ms() - start; \
+	} while (0)
+
+static void
+step_task(void *context, uint32_t task)
+{
+	Launch *launch = context;
+	uint64_t first = (uint64_t) task * TASK_ROWS;
+	uint64_t end = CORE_MIN(first + TASK_ROWS, launch->count);
+
+	if (task > 0 && !work_continues(launch->work))
+		return;
+	switch (launch->step)
+	{
+#define STEP_LOOP(name, Args)                            \
+	case STEP_##name:                                    \
+		for (uint64_t i = first; i < end; i++)           \
+			step_##name((const Args *) launch->args, i); \
+		break;
+		FOR_EACH_STEP(STEP_LOOP)
+#undef STEP_LOOP
+	}
+}
+
+static void
+cpu_step(Work *work, Step step, const void *args, uint64_t count)
+{
+	Launch launch = {.work = work, .args = args, .count = count, .step = step};
+
+	TIMED(threads_run(step_task, &launch, divide_up(count, TASK_ROWS)));
+}
+
+static void
+filter_task(void *context, uint32_t task)
+{
+	Launch *launch = context;
+	const Input *input = launch->args;
+	uint32_t end = CORE_MIN((task + 1) * TASK_TILES, input->source.n_tiles);
+
+	if (!work_continues(launch->work))
+		return;
+	for (uint32_t t = task * TASK_TILES; t < end; t++)
+	{
+		Tile tile = source_tile(&input->source, t);
+		uint64_t *kept = launch->kept + tile.first_id / 64;
+
+		memset(kept, 0, TILE_ROWS / 8);
+		for (uint32_t i = 0; i < tile.n_rows; i++)
+			kept[i / 64] |= (uint64_t) row_passes(input, &tile, i) << (i % 64);
+	}
+}
+
+static void
+cpu_filter(Work *work, const Input *input, uint64_t *kept)
+{
+	Launch launch = {.work = work, .args = input, .kept = kept};
+
+	TIMED(threads_run(filter_task, &launch, divide_up(input->source.n_tiles, TASK_TILES)));
+}
+
+static void
+group_tile(const Grouping *grouping, const GroupCache *cache, uint32_t number)
+{
+	Tile tile = source_tile(&grouping->input.source, number);
+
+	if (!grouping->columnar)
+		for (uint32_t i = 0; i < tile.n_rows; i++)
+			group_row(grouping, cache, &tile, i);
+	else if (cache->shape.tagged)
+		for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
+			group_strip(grouping, cache, &tile, strip, true);
+	else
+		for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
+			group_strip(grouping, cache, &tile, strip, false);
+}
+
+/* Caches lie whole cache lines apart. */
+static size_t
+cache_stride(const Launch *launch, const Grouping *grouping)
+{
+	return round_up(cache_bytes(launch->shape, grouping->accumulators.n_words), 128) + 128;
+}
+
+static void
+group_task(void *context, uint32_t task)
+{
+	Launch *launch = context;
+	const Grouping grouping = *(const Grouping *) launch->args;
+	const Accumulators *all = &grouping.accumulators;
+	uint32_t n_tiles = grouping.input.source.n_tiles;
+	GroupCache cache = cache_attach(launch->caches + task * cache_stride(launch, &grouping),
+									launch->shape, all->n_words, 0);
+
+	cache_clear(&cache, all, 0, 1);
+	while (load_shared32(grouping.input.faults) == 0 && work_continues(launch->work))
+	{
+		uint32_t first = atomic_fetch_add(&launch->next_tile, TASK_TILES);
+
+		if (first >= n_tiles)
+			break;
+		for (uint32_t t = first; t < CORE_MIN(first + TASK_TILES, n_tiles); t++)
+			group_tile(&grouping, &cache, t);
+	}
+	cache_flush(&cache, all, 0, 1);
+}
+
+static void
+cpu_group(Work *work, const Grouping *grouping)
+{
+	Launch launch = {.work = work, .args = grouping};
+	uint32_t n_tasks =
+		CORE_MIN(threads_count(), divide_up(grouping->input.source.n_tiles, TASK_TILES));
+
+	launch.shape =
+		cache_shape(grouping->n_slots, grouping->accumulators.n_words, GROUP_CACHE_BYTES, 1);
+	launch.caches = work_allocate(work, n_tasks * cache_stride(&launch, grouping));
+	if (launch.caches != NULL)
+		TIMED(threads_run(group_task, &launch, n_tasks));
+	work_release(work, launch.caches);
+}
+
+static void
+timed_running_sum(Work *work, uint64_t *counts, uint64_t n)
+{
+	TIMED(cpu_running_sum(work, counts, n));
+}
+
+static void
+timed_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits)
+{
+	TIMED(cpu_sort_pairs(work, pairs, n, bits));
+}
+
+static void
+cpu_copy(void *to, const void *from, size_t bytes)
+{
+	memcpy(to, from, bytes);
+}
+
+static void
+cpu_pin(void *host, size_t bytes)
+{
+}
+
+static void
+cpu_wait(void)
+{
+}
+
+void
+cpu_backend_start(Backend *cpu)
+{
+	*cpu = (Backend){
+		.kind = DEVICE_CPU,
+		.default_memory_limit =
+			(uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / DEFAULT_MEMORY_SHARE,
+		.gather_span = 256,
+		.allocate = malloc,
+		.release = free,
+		.pin = cpu_pin,
+		.upload = cpu_copy,
+		.download = cpu_copy,
+		.wait = cpu_wait,
+		.stopwatch = cpu_stopwatch,
+		.step = cpu_step,
+		.filter = cpu_filter,
+		.group = cpu_group,
+		.running_sum = timed_running_sum,
+		.sort_pairs = timed_sort_pairs,
+	};
+	snprintf(cpu->name, sizeof(cpu->name), "CPU, %u threads", threads_count());
+}

@@ -1,0 +1,299 @@
+/*
+ * dictionary.c
+ *	  A column's distinct strings: a hash table on the host, and their image on the device.
+ */
+#include <stdlib.h>
+
+#include "engine/dictionary.h"
+
+#define MIN_ENTRY_LIMIT 65536
+#define MAX_ENTRIES (1u << 26)
+#define MAX_BYTES (1u << 30)
+
+/* Rows encoded under one hold of the lock, with their slots fetched ahead. */
+#define ENCODE_SLICE 256
+
+struct Dictionary
+{
+	_Atomic uint32_t references;
+	uint32_t entry_limit;
+
+	pthread_mutex_t lock; /* for the host's copy, and for writing the image */
+	_Atomic uint32_t n_entries;
+	uint32_t n_slots; /* a power of two, at least twice the entries */
+	uint64_t *slots;  /* hash << 32 | code + 1, or 0 */
+	uint32_t *offsets;
+	uint8_t *bytes;
+	uint64_t byte_capacity;
+	uint32_t n_uploaded;
+
+	pthread_mutex_t
+		image_lock; /* for the pointer alone, so that a query does not wait for a load */
+	DictionaryImage *image;
+};
+
+static void
+grow_slots(Dictionary *dictionary)
+{
+	uint32_t n_slots = CORE_MAX(2 * dictionary->n_slots, 256);
+	uint64_t *slots = host_zeroed(n_slots, sizeof(uint64_t));
+
+	for (uint32_t i = 0; i < dictionary->n_slots; i++)
+	{
+		uint64_t entry = dictionary->slots[i];
+		uint32_t at = entry >> 32;
+
+		if (entry == 0)
+			continue;
+		while (slots[at & (n_slots - 1)] != 0)
+			at++;
+		slots[at & (n_slots - 1)] = entry;
+	}
+	free(dictionary->slots);
+	dictionary->slots = slots;
+	dictionary->n_slots = n_slots;
+	dictionary->offsets = host_resize(dictionary->offsets, n_slots / 2 + 1, sizeof(uint32_t));
+	dictionary->offsets[0] = 0;
+}
+
+/* Returns the code, or -1 if there is no room. */
+static int64_t
+append(Dictionary *dictionary, uint64_t *slot, Value text, uint32_t hash)
+{
+	uint32_t code = dictionary->n_entries;
+	uint64_t start = dictionary->offsets[code];
+	uint64_t end = start + text.length;
+
+	if (code == dictionary->entry_limit || end > MAX_BYTES)
+		return -1;
+	if (end >= dictionary->byte_capacity)
+	{
+		dictionary->byte_capacity = 2 * end + 1;
+		dictionary->bytes = host_resize(dictionary->bytes, dictionary->byte_capacity, 1);
+	}
+	memcpy(dictionary->bytes + start, text.bytes, text.length);
+	dictionary->offsets[code + 1] = end;
+	*slot = (uint64_t) hash << 32 | (code + 1);
+	if (2 * ++dictionary->n_entries == dictionary->n_slots)
+		grow_slots(dictionary);
+	return code;
+}
+
+static int64_t
+find_or_append(Dictionary *dictionary, Value text, uint32_t hash)
+{
+	for (uint32_t at = hash;; at++)
+	{
+		uint64_t *slot = &dictionary->slots[at & (dictionary->n_slots - 1)];
+
+		if (*slot == 0)
+			return append(dictionary, slot, text, hash);
+		if (*slot >> 32 != hash)
+			continue;
+
+		uint32_t code = (uint32_t) *slot - 1;
+		const uint32_t *offset = &dictionary->offsets[code];
+
+		if (offset[1] - offset[0] == text.length &&
+			memcmp(dictionary->bytes + offset[0], text.bytes, text.length) == 0)
+			return code;
+	}
+}
+
+static bool
+encode_on_host(Dictionary *dictionary, const BatchColumn *column, int64_t *codes)
+{
+	bool room = true;
+
+	for (uint32_t first = 0; first < column->n_rows && room; first += ENCODE_SLICE)
+	{
+		uint32_t end = CORE_MIN(first + ENCODE_SLICE, column->n_rows);
+
+		pthread_mutex_lock(&dictionary->lock);
+		for (uint32_t i = first; i < end; i++)
+		{
+			codes[i] = (uint32_t) text_hash(0, batch_string(column, i));
+			__builtin_prefetch(&dictionary->slots[codes[i] & (dictionary->n_slots - 1)]);
+		}
+		for (uint32_t i = first; i < end && room; i++)
+		{
+			if (bitmap_test(column->valid, i))
+				codes[i] = find_or_append(dictionary, batch_string(column, i), codes[i]);
+			room = codes[i] >= 0;
+		}
+		pthread_mutex_unlock(&dictionary->lock);
+	}
+	return room;
+}
+
+static uint64_t
+image_bytes(const DictionaryImage *image)
+{
+	return (image->entry_capacity + 1) * sizeof(uint32_t) + image->byte_capacity;
+}
+
+/* With room for half as much again. NULL if there is no memory. */
+static DictionaryImage *
+image_create(uint64_t n_entries, uint64_t n_bytes)
+{
+	DictionaryImage *image = host_zeroed(1, sizeof(DictionaryImage));
+
+	image->references = 1;
+	image->entry_capacity = n_entries + n_entries / 2;
+	image->byte_capacity = n_bytes + n_bytes / 2;
+	image->offsets = cache_allocate(image_bytes(image));
+	if (image->offsets == NULL)
+	{
+		free(image);
+		return NULL;
+	}
+	image->bytes = (uint8_t *) (image->offsets + image->entry_capacity + 1);
+	return image;
+}
+
+/* Brings the image up to date, touching nothing that a query may be reading. Needs the lock. */
+static bool
+update_image(Dictionary *dictionary)
+{
+	DictionaryImage *old = dictionary->image;
+	DictionaryImage *image = old;
+	const uint32_t *offsets = dictionary->offsets;
+	uint32_t first = dictionary->n_uploaded;
+	uint32_t end = dictionary->n_entries;
+
+	if (old == NULL || end > old->entry_capacity || offsets[end] > old->byte_capacity)
+	{
+		if ((image = image_create(end, offsets[end])) == NULL)
+			return false;
+		backend.upload(image->offsets, offsets, sizeof(uint32_t));
+		first = 0;
+	}
+	if (end > first)
+	{
+		backend.upload(image->offsets + first + 1, offsets + first + 1,
+					   (end - first) * sizeof(uint32_t));
+		backend.upload(image->bytes + offsets[first], dictionary->bytes + offsets[first],
+					   offsets[end] - offsets[first]);
+	}
+	backend.wait();
+	dictionary->n_uploaded = end;
+	if (image != old)
+	{
+		pthread_mutex_lock(&dictionary->image_lock);
+		dictionary->image = image;
+		pthread_mutex_unlock(&dictionary->image_lock);
+		dictionary_image_release(old);
+	}
+	return true;
+}
+
+bool
+dictionary_encode(Dictionary *dictionary, const BatchColumn *column, int64_t *codes)
+{
+	if (!encode_on_host(dictionary, column, codes))
+		return false;
+	pthread_mutex_lock(&dictionary->lock);
+
+	bool uploaded = update_image(dictionary);
+
+	pthread_mutex_unlock(&dictionary->lock);
+	return uploaded;
+}
+
+/*
+ * A sample of n values from a column of d distinct ones has about n * n / 2d repeats, while those
+ * are few. A dictionary pays if each string will come four times.
+ */
+static bool
+looks_repetitive(double n_values, double n_distinct, double expected_rows)
+{
+	double repeats = n_values - n_distinct;
+
+	return repeats >= n_distinct ||
+		   (repeats >= 16 && n_values * n_values / (2 * repeats) <= expected_rows / 4);
+}
+
+Dictionary *
+dictionary_for(const BatchColumn *sample, uint64_t expected_rows)
+{
+	Dictionary *dictionary = host_zeroed(1, sizeof(Dictionary));
+	int64_t *codes = host_zeroed(sample->n_rows, sizeof(int64_t));
+
+	expected_rows = CORE_MAX(expected_rows, sample->n_rows);
+	dictionary->references = 1;
+	dictionary->entry_limit = CORE_MIN(CORE_MAX(expected_rows / 2, MIN_ENTRY_LIMIT), MAX_ENTRIES);
+	pthread_mutex_init(&dictionary->lock, NULL);
+	pthread_mutex_init(&dictionary->image_lock, NULL);
+	grow_slots(dictionary);
+
+	bool pays = encode_on_host(dictionary, sample, codes) &&
+				looks_repetitive(sample->n_values, dictionary->n_entries, (double) expected_rows);
+
+	free(codes);
+	if (pays)
+		return dictionary;
+	dictionary_release(dictionary);
+	return NULL;
+}
+
+Dictionary *
+dictionary_retain(Dictionary *dictionary)
+{
+	if (dictionary != NULL)
+		dictionary->references++;
+	return dictionary;
+}
+
+void
+dictionary_release(Dictionary *dictionary)
+{
+	if (dictionary == NULL || --dictionary->references > 0)
+		return;
+	dictionary_image_release(dictionary->image);
+	pthread_mutex_destroy(&dictionary->lock);
+	pthread_mutex_destroy(&dictionary->image_lock);
+	free(dictionary->slots);
+	free(dictionary->offsets);
+	free(dictionary->bytes);
+	free(dictionary);
+}
+
+uint32_t
+dictionary_size(Dictionary *dictionary)
+{
+	return dictionary == NULL ? 0 : dictionary->n_entries;
+}
+
+uint64_t
+dictionary_bytes(Dictionary *dictionary)
+{
+	DictionaryImage *image = dictionary_image(dictionary);
+	uint64_t bytes = image == NULL ? 0 : image_bytes(image);
+
+	dictionary_image_release(image);
+	return bytes;
+}
+
+DictionaryImage *
+dictionary_image(Dictionary *dictionary)
+{
+	if (dictionary == NULL)
+		return NULL;
+	pthread_mutex_lock(&dictionary->image_lock);
+
+	DictionaryImage *image = dictionary->image;
+
+	if (image != NULL)
+		image->references++;
+	pthread_mutex_unlock(&dictionary->image_lock);
+	return image;
+}
+
+void
+dictionary_image_release(DictionaryImage *image)
+{
+	if (image == NULL || --image->references > 0)
+		return;
+	cache_release(image->offsets, image_bytes(image));
+	free(image);
+}

@@ -1,0 +1,40 @@
+/*
+ * dictionary.h
+ *	  The distinct strings of one column, numbered in the order in which they came.
+ *
+ * All chunks and versions of the column share it, and so do the rows of changed pages that queries
+ * send. It only grows, so a code keeps its meaning, and it holds strings that no query may see.
+ */
+#ifndef ENGINE_DICTIONARY_H
+#define ENGINE_DICTIONARY_H
+
+#include "engine/batch.h"
+
+typedef struct Dictionary Dictionary;
+
+/* The dictionary on the device. Whoever holds it can read every code handed out before. */
+typedef struct DictionaryImage
+{
+	_Atomic uint32_t references;
+	uint32_t *offsets;
+	uint8_t *bytes;
+	uint64_t entry_capacity;
+	uint64_t byte_capacity;
+} DictionaryImage;
+
+/* A dictionary of the sample's strings, or NULL if the column looks too diverse for one. */
+extern Dictionary *dictionary_for(const BatchColumn *sample, uint64_t expected_rows);
+extern Dictionary *dictionary_retain(Dictionary *dictionary);
+extern void dictionary_release(Dictionary *dictionary);
+
+/* Sets the code of each row that is not NULL. False if there is no room for the new strings. */
+extern bool dictionary_encode(Dictionary *dictionary, const BatchColumn *column, int64_t *codes);
+
+extern uint32_t dictionary_size(Dictionary *dictionary);
+extern uint64_t dictionary_bytes(Dictionary *dictionary);
+
+/* NULL until something has been encoded. */
+extern DictionaryImage *dictionary_image(Dictionary *dictionary);
+extern void dictionary_image_release(DictionaryImage *image);
+
+#endif /* ENGINE_DICTIONARY_H */

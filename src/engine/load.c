@@ -1,0 +1,208 @@
+/*
+ * load.c
+ *	  A job that builds a table's next version.
+ *
+ * The engine never rewrites a chunk. It reclaims memory by not offering to keep some pages, so that
+ * the loader sends them again.
+ */
+#include <stdlib.h>
+
+#include "engine/load.h"
+
+/* Once refreshes have left this many small chunks, they are loaded again together. */
+#define MAX_SMALL_CHUNKS 32
+#define SMALL_CHUNK_SHARE 16
+
+/* Encodings are chosen again when the table has grown by this factor. */
+#define GROWTH_TO_CHOOSE_AGAIN 8
+
+/* Dead dictionary entries that are never worth a reload. */
+#define SPARE_ENTRIES 4096
+
+static bool
+can_extend(const Version *base, const OpenRequest *request, const ColumnKey *columns)
+{
+	if (base == NULL || memcmp(&base->key, &request->table, sizeof(TableKey)) != 0 ||
+		base->n_columns != request->n_columns)
+		return false;
+	for (uint32_t c = 0; c < base->n_columns; c++)
+	{
+		if (version_find_column(base, &columns[c]) != (int) c ||
+			dictionary_size(base->dictionaries[c]) > 2 * base->rows + SPARE_ENTRIES)
+			return false;
+	}
+	return base->chosen_for_rows == 0 ||
+		   request->expected_rows <= GROWTH_TO_CHOOSE_AGAIN * base->chosen_for_rows;
+}
+
+static bool
+is_small(const Chunk *chunk)
+{
+	return chunk->n_rows < BATCH_TARGET_ROWS / SMALL_CHUNK_SHARE &&
+		   chunk->bytes < BATCH_TARGET_BYTES / SMALL_CHUNK_SHARE / 8;
+}
+
+static uint64_t *
+offer_pages(const Version *base)
+{
+	uint64_t *offered = host_zeroed(bitmap_words(base->n_blocks), sizeof(uint64_t));
+	uint32_t n_small = 0;
+
+	for (uint32_t m = 0; m < base->n_members; m++)
+		n_small += is_small(base->members[m].chunk);
+	for (uint32_t block = 0; block < base->n_blocks; block++)
+	{
+		if (!bitmap_test(base->held, block))
+			continue;
+
+		const Member *member = &base->members[base->homes[block].member];
+
+		if (member->live_rows >= member->chunk->n_rows / 2 &&
+			(n_small <= MAX_SMALL_CHUNKS || !is_small(member->chunk)))
+			bitmap_set(offered, block);
+	}
+	return offered;
+}
+
+Load *
+load_open(const OpenRequest *request, const ColumnKey *columns)
+{
+	Load *load = host_zeroed(1, sizeof(Load));
+
+	catalog_issue_ticket(&load->ticket, request->table);
+	load->expected_rows = request->expected_rows;
+	load->base = catalog_find(request->table);
+	if (!can_extend(load->base, request, columns))
+	{
+		version_release(load->base);
+		load->base = version_create(request->table, columns, request->n_columns);
+	}
+	load->offered = offer_pages(load->base);
+	load->next = version_create(request->table, columns, request->n_columns);
+	load->next->chosen_for_rows = load->base->chosen_for_rows;
+	for (uint32_t c = 0; c < request->n_columns; c++)
+		load->next->dictionaries[c] = dictionary_retain(load->base->dictionaries[c]);
+	return load;
+}
+
+static void
+choose_dictionaries(Load *load, const Batch *sample)
+{
+	load->next->chosen_for_rows = CORE_MAX(load->expected_rows, sample->n_rows);
+	for (uint32_t c = 0; c < sample->n_columns; c++)
+		if (sample->columns[c].type == VALUE_STRING)
+			load->next->dictionaries[c] = dictionary_for(&sample->columns[c], load->expected_rows);
+}
+
+void
+load_batch(Load *load, Reader *reader)
+{
+	Version *next = load->next;
+	Batch *batch = batch_read(reader, next->columns, next->n_columns);
+	uint64_t n_rows = 0;
+
+	if (batch == NULL)
+		return;
+	for (uint32_t p = 0; p < batch->n_pages; p++)
+		n_rows += batch->pages[p].n_rows;
+	if (n_rows != batch->n_rows)
+		work_fail(reader->work, STATUS_BAD_REQUEST, "a batch's pages do not add up to its rows");
+	else
+	{
+		if (next->chosen_for_rows == 0 && n_rows > 0)
+			choose_dictionaries(load, batch);
+
+		Chunk *chunk = chunk_create(batch, next->dictionaries, NULL);
+
+		if (chunk != NULL)
+			chunk_list_append(&load->added, chunk);
+		else
+			next->pages_refused += batch->n_pages;
+	}
+	free(batch);
+}
+
+typedef struct Kept
+{
+	const Version *base;
+	const uint64_t *blocks;
+	uint32_t n_blocks;
+} Kept;
+
+static bool
+page_is_kept(const void *context, const Chunk *chunk, uint32_t page)
+{
+	const Kept *kept = context;
+	uint32_t block = chunk->pages[page].block;
+
+	return block < kept->n_blocks && bitmap_test(kept->blocks, block) &&
+		   kept->base->members[kept->base->homes[block].member].chunk == chunk;
+}
+
+static bool
+pages_are_new(const ChunkList *added, const Kept *kept)
+{
+	uint64_t *seen = host_zeroed(bitmap_words(kept->n_blocks), sizeof(uint64_t));
+	bool all_new = true;
+
+	memcpy(seen, kept->blocks, bitmap_bytes(kept->n_blocks));
+	for (uint32_t i = 0; i < added->count; i++)
+	{
+		for (uint32_t p = 0; p < added->chunks[i]->n_pages && all_new; p++)
+		{
+			uint32_t block = added->chunks[i]->pages[p].block;
+
+			all_new = block < kept->n_blocks && !bitmap_test(seen, block);
+			if (all_new)
+				bitmap_set(seen, block);
+		}
+	}
+	free(seen);
+	return all_new;
+}
+
+void
+load_publish(Load *load, Reader *reader)
+{
+	const PublishRequest *request = reader_take(reader, 1, sizeof(PublishRequest));
+
+	if (request == NULL)
+		return;
+
+	Version *base = load->base;
+	Version *next = load->next;
+	const SegmentStamp *stamps = reader_take(reader, request->n_segments, sizeof(SegmentStamp));
+	Kept kept = {base, reader_bitmap(reader, request->n_blocks), request->n_blocks};
+
+	if (stamps == NULL || kept.blocks == NULL)
+		return;
+	if (!blocks_within(kept.blocks, kept.n_blocks, load->offered, base->n_blocks) ||
+		!pages_are_new(&load->added, &kept))
+	{
+		work_fail(reader->work, STATUS_BAD_REQUEST, "a load's pages are out of range or repeated");
+		return;
+	}
+
+	next->n_segments = request->n_segments;
+	next->stamps = host_zeroed(next->n_segments, sizeof(SegmentStamp));
+	memcpy(next->stamps, stamps, next->n_segments * sizeof(SegmentStamp));
+	version_reserve(next, request->n_blocks, base->n_members + load->added.count);
+	for (uint32_t m = 0; m < base->n_members; m++)
+		version_add(next, base->members[m].chunk, page_is_kept, &kept);
+	for (uint32_t i = 0; i < load->added.count; i++)
+		version_add(next, load->added.chunks[i], NULL, NULL);
+	backend.wait();
+	if (!catalog_publish(&load->ticket, next))
+		work_fail(reader->work, STATUS_NOT_CACHED, "the table was evicted during its load");
+}
+
+void
+load_close(Load *load)
+{
+	catalog_return_ticket(&load->ticket);
+	chunk_list_release(&load->added);
+	version_release(load->base);
+	version_release(load->next);
+	free(load->offered);
+	free(load);
+}

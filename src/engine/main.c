@@ -1,0 +1,116 @@
+/*
+ * main.c
+ *	  pg_gpu_engine: chooses the device, then accepts clients until its supervisor goes.
+ */
+#include <err.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "engine/connection.h"
+#include "engine/threads.h"
+#include "engine/work.h"
+
+/* After a failure to accept, such as running out of files. */
+#define ACCEPT_PAUSE_US 100000
+
+#ifndef WITH_CUDA
+const char *
+cuda_backend_start(Backend *cuda)
+{
+	return "pg_gpu was built without CUDA";
+}
+#endif
+
+/* A thread of its own, so that nothing the engine may be stuck in can delay its end. */
+static void *
+watch_supervisor(void *unused)
+{
+	char byte;
+
+	while (read(STDIN_FILENO, &byte, 1) > 0)
+		continue;
+	_exit(EXIT_SUCCESS);
+}
+
+static void
+start_device(const char *wanted)
+{
+	if (strcmp(wanted, "cpu") != 0)
+	{
+		const char *problem = cuda_backend_start(&backend);
+
+		if (problem == NULL)
+			return;
+		if (strcmp(wanted, "cuda") == 0)
+			errx(ENGINE_EXIT_NO_DEVICE, "no CUDA device: %s", problem);
+		warnx("using the CPU back end: %s", problem);
+	}
+	cpu_backend_start(&backend);
+}
+
+static int
+listen_on(const char *path)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (strlen(path) >= sizeof(address.sun_path))
+		errx(EXIT_FAILURE, "socket path \"%s\" is too long", path);
+	memcpy(address.sun_path, path, strlen(path));
+	umask(S_IRWXG | S_IRWXO);
+	unlink(path);
+	if (listener < 0 || bind(listener, (struct sockaddr *) &address, sizeof(address)) != 0 ||
+		listen(listener, SOMAXCONN) != 0)
+		err(EXIT_FAILURE, "could not listen on \"%s\"", path);
+	return listener;
+}
+
+/* Each client takes a socket and a shared buffer's file. */
+static void
+allow_all_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+	{
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+int
+main(int argc, char **argv)
+{
+	if (argc != 4)
+		errx(EXIT_FAILURE, "PostgreSQL starts this program, as SOCKET auto|cuda|cpu MEMORY_LIMIT");
+	if (thread_spawn(watch_supervisor, NULL) != 0)
+		errx(EXIT_FAILURE, "could not start a thread");
+
+	uint64_t limit = strtoull(argv[3], NULL, 10);
+
+	allow_all_files();
+	threads_start();
+	start_device(argv[2]);
+	memory_set_limit(limit != 0 ? limit : backend.default_memory_limit);
+
+	int listener = listen_on(argv[1]);
+
+	if (write(STDOUT_FILENO, "\n", 1) != 1)
+		err(EXIT_FAILURE, "could not tell the supervisor");
+	for (;;)
+	{
+		int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+
+		if (client >= 0)
+			connection_start(client);
+		else
+		{
+			warn("could not accept a client");
+			usleep(ACCEPT_PAUSE_US);
+		}
+	}
+}

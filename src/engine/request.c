@@ -1,0 +1,205 @@
+/*
+ * request.c
+ *	  Reading a query out of a request, and checking it so that no kernel has to.
+ */
+#include "engine/request.h"
+
+typedef struct Checker
+{
+	Work *work;
+	const Query *query;
+	const ColumnKey *columns;
+	uint32_t n_columns;
+} Checker;
+
+static const uint8_t operand_counts[EXPR_OP_COUNT] = {
+	[EXPR_EQ] = 2,		 [EXPR_NE] = 2,		[EXPR_LT] = 2,			 [EXPR_LE] = 2,
+	[EXPR_GT] = 2,		 [EXPR_GE] = 2,		[EXPR_NOT_DISTINCT] = 2, [EXPR_IS_NULL] = 1,
+	[EXPR_NOT] = 1,		 [EXPR_AND] = 2,	[EXPR_OR] = 2,			 [EXPR_IF] = 3,
+	[EXPR_COALESCE] = 2, [EXPR_ADD] = 2,	[EXPR_SUBTRACT] = 2,	 [EXPR_MULTIPLY] = 2,
+	[EXPR_DIVIDE] = 2,	 [EXPR_MODULO] = 2, [EXPR_NEGATE] = 1,		 [EXPR_ABS] = 1,
+	[EXPR_CAST] = 1,	 [EXPR_LIKE] = 2,	[EXPR_REVERSE] = 1,		 [EXPR_PROTOBUF] = 2,
+};
+
+static bool
+is_node(const Query *query, int32_t node)
+{
+	return (uint32_t) node < query->header.n_nodes;
+}
+
+static bool
+is_condition(const Query *query, int32_t node)
+{
+	return node == NO_NODE || (is_node(query, node) && node_type(query, node) == VALUE_INT);
+}
+
+static bool
+is_constant(const ExprNode *node)
+{
+	return node->type == VALUE_STRING && (node->op == EXPR_CONST || node->op == EXPR_NULL);
+}
+
+static bool
+is_width(const ExprNode *node)
+{
+	return node->type != VALUE_STRING && (node->detail == 8 || node->detail == 4 ||
+										  (node->detail == 2 && node->type == VALUE_INT));
+}
+
+static bool
+aggregate_is_valid(const Query *query, const QueryAggregate *aggregate)
+{
+	return aggregate->kind == AGGREGATE_COUNT_ROWS ||
+		   (aggregate->kind < AGGREGATE_KIND_COUNT && is_node(query, aggregate->arg) &&
+			(aggregate->kind != AGGREGATE_SUM || node_type(query, aggregate->arg) != VALUE_STRING));
+}
+
+static bool
+leaf_is_valid(const Checker *checker, const ExprNode *node)
+{
+	const Query *query = checker->query;
+	uint64_t number = (uint64_t) node->number;
+
+	if (node->op == EXPR_CONST && node->type == VALUE_STRING)
+		return number <= query->header.constant_bytes &&
+			   node->length <= query->header.constant_bytes - number;
+	if (node->op == EXPR_COLUMN)
+		return number < checker->n_columns && node->type == checker->columns[number].value_type;
+	if (node->op == EXPR_KEY)
+		return number < query->header.n_keys && node->type == node_type(query, query->keys[number]);
+	if (node->op != EXPR_AGGREGATE)
+		return true;
+	if (number >= query->header.n_aggregates)
+		return false;
+
+	const QueryAggregate *aggregate = &query->aggregates[number];
+	bool counts = aggregate->kind == AGGREGATE_COUNT_ROWS || aggregate->kind == AGGREGATE_COUNT;
+
+	return node->type == (counts ? VALUE_INT : node_type(query, aggregate->arg)) &&
+		   node->detail < (is_int_sum(query, aggregate) ? PART_COUNT : 1);
+}
+
+/* A pattern or path that the engine cannot run is left to PostgreSQL, which knows the error. */
+static bool
+constant_runs(const Checker *checker, const ExprNode *node, const ExprNode *constant)
+{
+	if (constant->op == EXPR_NULL)
+		return true;
+
+	const uint8_t *bytes = checker->query->constants + constant->number;
+
+	if (node->op == EXPR_LIKE)
+		return like_pattern_is_valid(bytes, constant->length) ||
+			   work_fail(checker->work, STATUS_UNSUPPORTED, "a LIKE pattern ends in its escape");
+	return pb_path_runs(bytes, constant->length, (PbGetter) node->detail) ||
+		   work_fail(checker->work, STATUS_UNSUPPORTED, "a protobuf path does not suit its getter");
+}
+
+static bool
+operator_is_valid(const Checker *checker, const ExprNode *node)
+{
+	const ExprNode *nodes = checker->query->nodes;
+	const ExprNode *a = &nodes[node->args[0]];
+	const ExprNode *b = operand_counts[node->op] > 1 ? &nodes[node->args[1]] : a;
+
+	switch ((ExprOp) node->op)
+	{
+		case EXPR_NOT:
+		case EXPR_AND:
+		case EXPR_OR:
+			return node->type == VALUE_INT && a->type == VALUE_INT && b->type == VALUE_INT;
+		case EXPR_IF:
+			return a->type == VALUE_INT && b->type == node->type &&
+				   nodes[node->args[2]].type == node->type;
+		case EXPR_COALESCE:
+			return a->type == node->type && b->type == node->type;
+		case EXPR_ADD:
+		case EXPR_SUBTRACT:
+		case EXPR_MULTIPLY:
+		case EXPR_DIVIDE:
+		case EXPR_MODULO:
+		case EXPR_NEGATE:
+		case EXPR_ABS:
+			return is_width(node) && a->type == node->type && b->type == node->type &&
+				   (node->op != EXPR_MODULO || node->type == VALUE_INT);
+		case EXPR_CAST:
+			return is_width(node) && a->type != VALUE_STRING;
+		case EXPR_LIKE:
+			return node->type == VALUE_INT && a->type == VALUE_STRING && is_constant(b) &&
+				   constant_runs(checker, node, b);
+		case EXPR_REVERSE:
+			return node->type == VALUE_STRING && a->type == VALUE_STRING;
+		case EXPR_PROTOBUF:
+			return node->detail < PB_GETTER_COUNT &&
+				   node->type == pb_getter_type((PbGetter) node->detail) &&
+				   a->type == VALUE_STRING && is_constant(b) && constant_runs(checker, node, b);
+		default:
+			return node->type == VALUE_INT && a->type == b->type;
+	}
+}
+
+static bool
+node_is_valid(const Checker *checker, uint32_t n)
+{
+	const ExprNode *node = &checker->query->nodes[n];
+
+	if (node->op >= EXPR_OP_COUNT || node->type >= VALUE_TYPE_COUNT)
+		return false;
+	for (int i = 0; i < 3; i++)
+		if (i < operand_counts[node->op] ? (uint32_t) node->args[i] >= n : node->args[i] != NO_NODE)
+			return false;
+	return operand_counts[node->op] == 0 ? leaf_is_valid(checker, node)
+										 : operator_is_valid(checker, node);
+}
+
+static bool
+lists_are_valid(const Query *query)
+{
+	const QueryHeader *header = &query->header;
+	bool valid = is_condition(query, header->filter) && is_condition(query, header->having) &&
+				 (header->grouped ||
+				  (header->n_keys == 0 && header->n_aggregates == 0 && header->having == NO_NODE));
+
+	for (uint32_t i = 0; i < header->n_keys; i++)
+		valid &= is_node(query, query->keys[i]);
+	for (uint32_t i = 0; i < header->n_aggregates; i++)
+		valid &= aggregate_is_valid(query, &query->aggregates[i]);
+	for (uint32_t i = 0; i < header->n_sort_keys; i++)
+		valid &= is_node(query, query->sort_keys[i].node);
+	for (uint32_t i = 0; i < header->n_outputs; i++)
+		valid &= is_node(query, query->outputs[i]);
+	return valid;
+}
+
+bool
+query_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns, Query *query)
+{
+	const QueryHeader *header = reader_take(reader, 1, sizeof(QueryHeader));
+	Checker checker = {reader->work, query, columns, n_columns};
+
+	if (header == NULL)
+		return false;
+	if (header->n_nodes > QUERY_MAX_NODES || header->n_keys > QUERY_MAX_KEYS ||
+		header->n_aggregates > QUERY_MAX_AGGREGATES || header->n_sort_keys > QUERY_MAX_KEYS ||
+		header->n_outputs > QUERY_MAX_OUTPUTS || header->constant_bytes > QUERY_MAX_CONSTANT_BYTES)
+		return work_fail(reader->work, STATUS_UNSUPPORTED, "the query is too large");
+
+	query->header = *header;
+	query->nodes = reader_take(reader, header->n_nodes, sizeof(ExprNode));
+	query->keys = reader_take(reader, header->n_keys, sizeof(int32_t));
+	query->aggregates = reader_take(reader, header->n_aggregates, sizeof(QueryAggregate));
+	query->sort_keys = reader_take(reader, header->n_sort_keys, sizeof(QuerySortKey));
+	query->outputs = reader_take(reader, header->n_outputs, sizeof(int32_t));
+	query->constants = reader_take(reader, header->constant_bytes, 1);
+	if (work_failed(reader->work))
+		return false;
+	if (!lists_are_valid(query))
+		return work_fail(reader->work, STATUS_BAD_REQUEST, "a query names a wrong expression");
+	for (uint32_t n = 0; n < header->n_nodes; n++)
+		if (!node_is_valid(&checker, n))
+			return work_fail(reader->work, STATUS_BAD_REQUEST,
+							 "expression %u of a query, operator %u, is malformed", n,
+							 query->nodes[n].op);
+	query->device_constants = work_upload(reader->work, query->constants, header->constant_bytes);
+	return !work_failed(reader->work);
+}

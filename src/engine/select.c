@@ -1,0 +1,74 @@
+/*
+ * select.c
+ *	  Choosing rows, and listing them.
+ */
+#include "engine/select.h"
+
+uint64_t *
+filter_rows(const Stage *stage)
+{
+	uint64_t n_ids = (uint64_t) stage->input.source.n_tiles * TILE_ROWS;
+	uint64_t *kept = work_allocate(stage->work, bitmap_bytes(n_ids));
+
+	if (n_ids > 0 && work_continues(stage->work))
+		backend.filter(stage->work, &stage->input, kept);
+	return kept;
+}
+
+RowList
+select_rows(const Stage *stage)
+{
+	if (stage->dense && stage->input.filter == NULL)
+		return (RowList){NULL, stage->n_rows};
+
+	Work *work = stage->work;
+	uint64_t n_words = bitmap_words((uint64_t) stage->input.source.n_tiles * TILE_ROWS);
+	uint64_t *kept = filter_rows(stage);
+	SelectStep step = {.kept = kept,
+					   .places = work_allocate(work, (n_words + 1) * sizeof(uint64_t))};
+
+	work_step(work, STEP_count_kept, &step, n_words);
+
+	uint32_t count = work_total(work, step.places, n_words);
+
+	step.to = work_allocate(work, count * sizeof(uint32_t));
+	work_step(work, STEP_list_kept, &step, count == 0 ? 0 : n_words * 64);
+	work_release(work, step.places);
+	work_release(work, kept);
+	return (RowList){step.to, count};
+}
+
+RowList
+list_flagged(Work *work, uint64_t *flags, uint64_t n)
+{
+	uint32_t count = work_total(work, flags, n);
+	SelectStep step = {.places = flags, .to = work_allocate(work, count * sizeof(uint32_t))};
+
+	work_step(work, STEP_list_flagged, &step, n);
+	return (RowList){step.to, count};
+}
+
+RowList
+pick_rows(Work *work, RowList from, RowList places)
+{
+	if (from.ids == NULL)
+		return places;
+
+	SelectStep step = {.from = from.ids,
+					   .picks = places.ids,
+					   .to = work_allocate(work, places.count * sizeof(uint32_t))};
+
+	work_step(work, STEP_pick, &step, places.count);
+	return (RowList){step.to, places.count};
+}
+
+uint32_t
+read_faults(const Stage *stage)
+{
+	uint32_t faults = 0;
+
+	work_download(stage->work, &faults, stage->input.faults, sizeof(faults));
+	if (faults & FAULT_ROW)
+		work_fail(stage->work, STATUS_ROW_ERROR, "a row may raise an error");
+	return faults;
+}

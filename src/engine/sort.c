@@ -1,0 +1,137 @@
+/*
+ * sort.c
+ *	  Driving the rounds of core/steps_sort.h, and finding the first few rows without a full sort.
+ */
+#include "engine/sort.h"
+#include "engine/compile.h"
+#include "engine/select.h"
+
+/* Below these, two small sorts and a pass over the rows cost as much as the one sort. */
+#define TOP_MIN_ROWS 32768
+#define TOP_MIN_RATIO 32
+
+static void
+sort_entries(Work *work, SortStep *step, Pairs *pairs, int bits)
+{
+	if (work_continues(work))
+		backend.sort_pairs(work, pairs, step->n_tied, bits);
+	step->radix_keys = pairs->keys;
+	step->entries = pairs->values;
+}
+
+static void
+run_rounds(Work *work, SortStep *step, Pairs *pairs)
+{
+	for (uint32_t n_runs = 1; step->n_tied > 1;)
+	{
+		work_step(work, STEP_find_split, step, step->n_tied);
+		work_step(work, STEP_pack_word, step, step->n_tied);
+		sort_entries(work, step, pairs, 64);
+		if (n_runs > 1)
+		{
+			work_step(work, STEP_pack_run, step, step->n_tied);
+			sort_entries(work, step, pairs, 32 - __builtin_clz(n_runs - 1));
+		}
+		work_step(work, STEP_place_item, step, step->n_tied);
+
+		uint64_t left = work_total(work, step->flags, step->n_tied);
+
+		n_runs = left >> 32;
+		step->next_tied = work_allocate(work, (uint32_t) left * sizeof(Tied));
+		step->next_runs = work_allocate(work, n_runs * sizeof(Run));
+		work_step(work, STEP_keep_tied, step, left == 0 ? 0 : step->n_tied);
+		work_release(work, step->tied);
+		work_release(work, step->runs);
+		step->tied = step->next_tied;
+		step->runs = step->next_runs;
+		step->n_tied = (uint32_t) left;
+	}
+}
+
+/* Sorts every stride-th item of the list. */
+static RowList
+sort_items(Work *work, const SortKeys *by, RowList items, uint32_t stride)
+{
+	size_t n = items.count / stride;
+	Pairs pairs = {.keys = work_allocate(work, n * sizeof(uint64_t)),
+				   .values = work_allocate(work, n * sizeof(uint32_t)),
+				   .spare_keys = work_allocate(work, n * sizeof(uint64_t)),
+				   .spare_values = work_allocate(work, n * sizeof(uint32_t))};
+	SortStep step = {.by = *by,
+					 .result = work_allocate(work, n * sizeof(uint32_t)),
+					 .tied = work_allocate(work, n * sizeof(Tied)),
+					 .runs = work_allocate(work, sizeof(Run)),
+					 .items = work_allocate(work, n * sizeof(uint32_t)),
+					 .words = work_allocate(work, n * sizeof(uint64_t)),
+					 .radix_keys = pairs.keys,
+					 .entries = pairs.values,
+					 .flags = work_allocate(work, (n + 1) * sizeof(uint64_t)),
+					 .from = items.ids,
+					 .n_tied = n,
+					 .stride = stride};
+
+	work_step(work, STEP_begin_sort, &step, n);
+	run_rounds(work, &step, &pairs);
+
+	void *scratch[] = {pairs.keys, pairs.values, pairs.spare_keys, pairs.spare_values, step.tied,
+					   step.runs,  step.items,	 step.words,	   step.flags};
+
+	for (size_t i = 0; i < sizeof(scratch) / sizeof(scratch[0]); i++)
+		work_release(work, scratch[i]);
+	return (RowList){step.result, n};
+}
+
+/*
+ * At least "limit" items sort no later than the limit-th of any sample, so the others can go. A
+ * sample of sqrt(n * limit) leaves about as many.
+ */
+static RowList
+leading_items(Work *work, const SortKeys *by, uint32_t n, uint32_t limit)
+{
+	RowList sample = sort_items(work, by, (RowList){NULL, n}, (uint32_t) sqrt((double) n / limit));
+	SortStep step = {.by = *by, .flags = work_allocate(work, ((size_t) n + 1) * sizeof(uint64_t))};
+
+	if (work_failed(work))
+		return (RowList){NULL, 0};
+	step.from = &sample.ids[limit - 1];
+	work_step(work, STEP_flag_leading, &step, n);
+
+	RowList leading = list_flagged(work, step.flags, n);
+
+	work_release(work, step.flags);
+	return leading;
+}
+
+RowList
+sort_rows(const Stage *stage, RowList rows)
+{
+	Work *work = stage->work;
+	const Query *query = stage->query;
+	uint64_t limit = CORE_MAX(query->header.limit, 1);
+	SortKeys by = {.count = query->header.n_sort_keys};
+	int32_t nodes[QUERY_MAX_KEYS];
+	bool can_fail;
+
+	for (uint32_t k = 0; k < by.count; k++)
+	{
+		const QuerySortKey *key = &query->sort_keys[k];
+
+		nodes[k] = key->node;
+		by.keys[k] = (SortKey){node_type(query, key->node), key->descending, key->nulls_first};
+	}
+
+	EvaluateStep keys = compile_list(stage, nodes, by.count, &can_fail);
+	RowList items = {NULL, rows.count};
+
+	keys.ids = rows.ids;
+	by.values = keys.values = work_allocate(work, (size_t) rows.count * by.count * sizeof(Value));
+	work_step(work, STEP_evaluate, &keys, rows.count);
+	if (can_fail)
+		read_faults(stage);
+	if (rows.count >= TOP_MIN_ROWS && limit <= rows.count / TOP_MIN_RATIO)
+		items = leading_items(work, &by, rows.count, limit);
+	items = sort_items(work, &by, items, 1);
+	items.count = CORE_MIN(items.count, limit);
+	work_release(work, keys.values);
+	return pick_rows(work, rows, items);
+}

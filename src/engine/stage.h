@@ -1,0 +1,45 @@
+/*
+ * stage.h
+ *	  The rows that one stage of a query reads, a table's or its groups, and what is known of them.
+ */
+#ifndef ENGINE_STAGE_H
+#define ENGINE_STAGE_H
+
+#include "engine/encode.h"
+#include "engine/request.h"
+
+/* True of every row, so kernels may index by it. It may be wider than the truth. */
+typedef struct Facts
+{
+	Range range; /* of integers, or of codes if there is a dictionary */
+	bool nullable;
+	ColumnView dictionary; /* its offsets are set if every row is a code */
+} Facts;
+
+/* An integer sum has two columns among the groups: its low word, then its high. */
+typedef struct AggregateColumn
+{
+	uint32_t column;
+	bool may_be_wide;
+} AggregateColumn;
+
+typedef struct Stage
+{
+	Work *work;
+	const Query *query;
+	Input input;
+	uint64_t n_rows; /* at most */
+	bool dense;		 /* the rows' ids are exactly 0 to n_rows - 1 */
+
+	const Facts *columns;			   /* of a table */
+	const AggregateColumn *aggregates; /* of groups, whose first columns are their keys */
+} Stage;
+
+/* Row ids on the device. NULL stands for 0 to count - 1. */
+typedef struct RowList
+{
+	const uint32_t *ids;
+	uint32_t count;
+} RowList;
+
+#endif /* ENGINE_STAGE_H */
