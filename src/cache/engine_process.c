@@ -55,7 +55,7 @@ announce(EngineState state, const char *failure)
 	{
 		if (table->loaded)
 			invalidate_plans(table->id.database, table->id.relid);
-		if (state == ENGINE_READY && table->completed != 0)
+		if (state == ENGINE_READY && table->requested != 0)
 			registry_request_load(table, false);
 		table->loaded = false;
 		table->error_code = 0;

@@ -43,8 +43,9 @@ differs_from_version(Relation rel, const Registration *registration, const Cache
 	VisibilitySummary summary;
 	Refusal refusal;
 
-	if (!table->loaded || !table_is_cacheable(rel, &refusal) ||
-		columns_shape(rel, &columns) != table->last.shape)
+	if (!table_is_cacheable(rel, &refusal))
+		return table->loaded;
+	if (!table->loaded || columns_shape(rel, &columns) != table->last.shape)
 		return true;
 	summary = visibility_summarize(rel);
 	return summary.lsn_sum != table->last.vm_sum || worth_vacuuming(summary, false);
