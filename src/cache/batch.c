@@ -364,6 +364,8 @@ flush(Batch *batch)
 	{
 		const Field *field = batch->columns[i];
 
+		if (batch->n_rows % 64 != 0)
+			field->present[batch->n_rows / 64] &= (UINT64CONST(1) << (batch->n_rows % 64)) - 1;
 		parts[n_parts++] = message_part(field->present, bitmap_bytes(batch->n_rows));
 		parts[n_parts++] = message_part(field->ints, batch->n_rows * value_width(field));
 		parts[n_parts++] = message_part(field->bytes, field->n_bytes);

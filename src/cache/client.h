@@ -14,7 +14,7 @@
  * leave out what is under pg_stat_tmp.
  */
 #define ENGINE_DIRECTORY "pg_stat_tmp/pg_gpu"
-#define ENGINE_SOCKET ENGINE_DIRECTORY "/engine"
+#define ENGINE_SOCKET "pg_stat_tmp/pg_gpu/engine"
 
 /* One job's use of a connection. It is closed when the memory context that it is in goes. */
 typedef struct Engine
