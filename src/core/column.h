@@ -68,12 +68,26 @@ typedef struct Tile
 	uint32_t n_rows;
 } Tile;
 
+/* The caller knows that the tile is in this chunk. */
+CORE_FN Tile
+chunk_tile(const RowSource *source, uint32_t chunk_number, uint32_t number)
+{
+	const ChunkView *chunk = &source->chunks[chunk_number];
+	Tile tile;
+
+	tile.columns = source->columns + (size_t) chunk_number * source->n_columns;
+	tile.skip = chunk->skip;
+	tile.first = (number - chunk->first_tile) * TILE_ROWS;
+	tile.first_id = number * TILE_ROWS;
+	tile.n_rows = CORE_MIN(chunk->n_rows - tile.first, TILE_ROWS);
+	return tile;
+}
+
 CORE_FN Tile
 source_tile(const RowSource *source, uint32_t number)
 {
 	uint32_t low = 0;
 	uint32_t high = source->n_chunks;
-	Tile tile;
 
 	while (high - low > 1)
 	{
@@ -84,15 +98,7 @@ source_tile(const RowSource *source, uint32_t number)
 		else
 			high = middle;
 	}
-
-	const ChunkView *chunk = &source->chunks[low];
-
-	tile.columns = source->columns + (size_t) low * source->n_columns;
-	tile.skip = chunk->skip;
-	tile.first = (number - chunk->first_tile) * TILE_ROWS;
-	tile.first_id = number * TILE_ROWS;
-	tile.n_rows = CORE_MIN(chunk->n_rows - tile.first, TILE_ROWS);
-	return tile;
+	return chunk_tile(source, low, number);
 }
 
 CORE_FN bool

@@ -1,0 +1,38 @@
+/*
+ * launch.cuh
+ *	  What the kernel families share.
+ *
+ * Each of the engine's threads works on its own stream, cudaStreamPerThread.
+ */
+#ifndef CUDA_LAUNCH_CUH
+#define CUDA_LAUNCH_CUH
+
+#include <cuda_runtime.h>
+
+#include "core/backend.h"
+
+#define STREAM cudaStreamPerThread
+#define WARP_THREADS 32
+
+extern cudaDeviceProp device_properties;
+
+/* Ends the process on an error: most are sticky, and the supervisor starts a clean engine. */
+extern void cuda_check(cudaError_t error, const char *doing);
+
+/* While it lives, the thread's stopwatch counts what is launched. Its end checks the launch. */
+struct Launch
+{
+	Launch();
+	~Launch();
+};
+
+/* The first use of a kernel, so it also finds out whether this build can run on the device. */
+extern cudaError_t cuda_group_start(void);
+
+extern void cuda_step(Work *work, Step step, const void *args, uint64_t count);
+extern void cuda_filter(Work *work, const Input *input, uint64_t *kept);
+extern void cuda_group(Work *work, const Grouping *grouping);
+extern void cuda_running_sum(Work *work, uint64_t *counts, uint64_t n);
+extern void cuda_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits);
+
+#endif /* CUDA_LAUNCH_CUH */

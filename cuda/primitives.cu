@@ -1,0 +1,51 @@
+/*
+ * primitives.cu
+ *	  The running sum and the radix sort, from CUB.
+ */
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "launch.cuh"
+
+/* CUB is called twice: to ask how much scratch memory it needs, and with that memory. */
+template <typename Call>
+static void
+with_scratch(Work *work, const char *doing, Call call)
+{
+	size_t bytes = 0;
+
+	cuda_check(call(nullptr, bytes), doing);
+
+	void *scratch = work_allocate(work, bytes);
+
+	if (scratch != NULL)
+	{
+		Launch launch;
+
+		cuda_check(call(scratch, bytes), doing);
+	}
+	work_release(work, scratch);
+}
+
+void
+cuda_running_sum(Work *work, uint64_t *counts, uint64_t n)
+{
+	cuda_check(cudaMemsetAsync(counts + n, 0, sizeof(uint64_t), STREAM), "clear memory");
+	with_scratch(work, "sum",
+				 [&](void *scratch, size_t &bytes)
+				 { return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts, n + 1, STREAM); });
+}
+
+void
+cuda_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits)
+{
+	cub::DoubleBuffer<uint64_t> keys(pairs->keys, pairs->spare_keys);
+	cub::DoubleBuffer<uint32_t> values(pairs->values, pairs->spare_values);
+
+	with_scratch(work, "sort",
+				 [&](void *scratch, size_t &bytes) {
+					 return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, n, 0,
+															bits, STREAM);
+				 });
+	*pairs = Pairs{keys.Current(), values.Current(), keys.Alternate(), values.Alternate()};
+}

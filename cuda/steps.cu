@@ -1,0 +1,33 @@
+/*
+ * steps.cu
+ *	  A kernel for each step, with a thread for each index.
+ */
+#include "launch.cuh"
+
+#define STEP_THREADS 256
+
+#define STEP_KERNEL(name, Args)                                          \
+	static __global__ void __launch_bounds__(STEP_THREADS)               \
+		name##_kernel(const __grid_constant__ Args args, uint64_t count) \
+	{                                                                    \
+		uint64_t i = (uint64_t) blockIdx.x * STEP_THREADS + threadIdx.x; \
+		if (i < count)                                                   \
+			step_##name(&args, i);                                       \
+	}
+FOR_EACH_STEP(STEP_KERNEL)
+
+void
+cuda_step(Work *work, Step step, const void *args, uint64_t count)
+{
+	unsigned blocks = (unsigned) divide_up(count, STEP_THREADS);
+	Launch launch;
+
+	switch (step)
+	{
+#define STEP_LAUNCH(name, Args)                                                          \
+	case STEP_##name:                                                                    \
+		name##_kernel<<<blocks, STEP_THREADS, 0, STREAM>>>(*(const Args *) args, count); \
+		break;
+		FOR_EACH_STEP(STEP_LAUNCH)
+	}
+}
