@@ -156,7 +156,8 @@ translate_case(Translator *translator, CaseExpr *expr)
 {
 	int outer_operand = translator->case_operand;
 	int operand = expr->arg ? translate_expr(translator, expr->arg) : outer_operand;
-	List *branches = NIL;
+	int *tests = palloc(list_length(expr->args) * sizeof(int));
+	int *results = palloc(list_length(expr->args) * sizeof(int));
 	ListCell *cell;
 
 	translator->case_operand = operand;
@@ -164,16 +165,15 @@ translate_case(Translator *translator, CaseExpr *expr)
 	{
 		CaseWhen *when = lfirst(cell);
 
-		branches = lappend_int(branches, translate_guarded(translator, when->expr));
-		branches = lappend_int(branches, translate_guarded(translator, when->result));
+		tests[foreach_current_index(cell)] = translate_guarded(translator, when->expr);
+		results[foreach_current_index(cell)] = translate_guarded(translator, when->result);
 	}
 
 	int result = translate_guarded(translator, expr->defresult);
 
 	translator->case_operand = outer_operand;
-	for (int i = list_length(branches) - 2; i >= 0; i -= 2)
-		result =
-			emit_if(translator, list_nth_int(branches, i), list_nth_int(branches, i + 1), result);
+	for (int i = list_length(expr->args) - 1; i >= 0; i--)
+		result = emit_if(translator, tests[i], results[i], result);
 	return result;
 }
 
