@@ -66,18 +66,15 @@ add_aggregate(Parts *parts, Aggref *aggref)
 
 	translator->accumulators = lappend_int(
 		translator->accumulators, add_accumulator(parts, kind, argument, aggregate->float_limit));
+	translator->counters = lappend_int(
+		translator->counters,
+		gate_is_average(aggregate) ? add_accumulator(parts, AGGREGATE_COUNT, argument, 0) : -1);
 }
 
 static void
 add_part(Parts *parts, int accumulator, AggregatePart part, ValueType type)
 {
-	ExprNode node = {.op = EXPR_AGGREGATE,
-					 .type = type,
-					 .detail = part,
-					 .args = {NO_NODE, NO_NODE, NO_NODE},
-					 .number = accumulator};
-
-	add_node(&parts->outputs, emit(parts->translator, node));
+	add_node(&parts->outputs, emit_aggregate(parts->translator, accumulator, part, type));
 }
 
 /* The accumulators and outputs for gpu.group_agg, in the order of GroupCell. */
@@ -95,7 +92,7 @@ add_group_cells(Parts *parts, Aggref *aggref)
 	add_node(&parts->outputs, emit_leaf(translator, EXPR_KEY, key_type, 0));
 	add_part(parts, add_accumulator(parts, AGGREGATE_COUNT_ROWS, NO_NODE, 0), PART_VALUE,
 			 VALUE_INT);
-	add_part(parts, sum, PART_COUNT, VALUE_INT);
+	add_part(parts, add_accumulator(parts, AGGREGATE_COUNT, argument, 0), PART_VALUE, VALUE_INT);
 	add_part(parts, add_accumulator(parts, AGGREGATE_MIN, argument, 0), PART_VALUE, type);
 	add_part(parts, add_accumulator(parts, AGGREGATE_MAX, argument, 0), PART_VALUE, type);
 	add_part(parts, sum, type == VALUE_FLOAT ? PART_VALUE : PART_SUM_HIGH, type);
@@ -117,7 +114,7 @@ add_output(Parts *parts, Expr *expr)
 		add_node(&parts->outputs, translate_part(translator, aggref, PART_SUM_LOW));
 		if (gate_aggregate(aggref, &translator->refusal)->finish == FINISH_NUMERIC_SUM)
 			return CELL_NUMERIC_SUM;
-		add_node(&parts->outputs, translate_part(translator, aggref, PART_COUNT));
+		add_node(&parts->outputs, translate_count(translator, aggref));
 		return CELL_NUMERIC_AVG;
 	}
 	add_node(&parts->outputs, translate_expr(translator, expr));

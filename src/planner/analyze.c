@@ -101,6 +101,7 @@ add_aggregates(const Candidate *candidate, Offload *offload, Translator *transla
 {
 	PlannerInfo *root = candidate->root;
 	List *constraints = NIL;
+	int n_accumulators = 0;
 	ListCell *cell;
 
 	if (root->parse->groupingSets != NIL ||
@@ -126,10 +127,17 @@ add_aggregates(const Candidate *candidate, Offload *offload, Translator *transla
 		return !translator_failed(translator);
 	foreach (cell, offload->aggregates)
 	{
-		if (!translator_failed(translator) && gate_aggregate(lfirst(cell), &translator->refusal))
-			translate_argument(translator, lfirst(cell));
+		const GateAggregate *aggregate = gate_aggregate(lfirst(cell), &translator->refusal);
+
+		translate_argument(translator, lfirst(cell));
+		if (aggregate == NULL || translator_failed(translator))
+			return false;
+		n_accumulators += gate_is_average(aggregate) ? 2 : 1;
 	}
-	return !translator_failed(translator);
+	return n_accumulators <= QUERY_MAX_AGGREGATES ||
+		   gate_refuse(&translator->refusal, "Split the query.",
+					   "the query has more than %d aggregates, an average counting as two",
+					   QUERY_MAX_AGGREGATES);
 }
 
 static bool
@@ -155,11 +163,9 @@ take_groups(Candidate *candidate, Translator *translator)
 				  &offload, translator) ||
 		(has_groups(query) && !add_aggregates(candidate, &offload, translator)))
 		return false;
-	if (list_length(offload.keys) > QUERY_MAX_KEYS ||
-		list_length(offload.aggregates) > QUERY_MAX_AGGREGATES)
-		return gate_refuse(refusal, "Split the query.",
-						   "the query has more than %d keys or %d aggregates", QUERY_MAX_KEYS,
-						   QUERY_MAX_AGGREGATES);
+	if (list_length(offload.keys) > QUERY_MAX_KEYS)
+		return gate_refuse(refusal, "Group by fewer keys.",
+						   "the query has more than %d grouping keys", QUERY_MAX_KEYS);
 	offload.grouped = true;
 	candidate->offload = offload;
 	divide_having(candidate);

@@ -74,6 +74,16 @@ emit_if(Translator *translator, int condition, int then, int otherwise)
 }
 
 int
+emit_aggregate(Translator *translator, int position, AggregatePart part, ValueType type)
+{
+	return emit(translator, (ExprNode){.op = EXPR_AGGREGATE,
+									   .type = type,
+									   .detail = part,
+									   .args = {NO_NODE, NO_NODE, NO_NODE},
+									   .number = position});
+}
+
+int
 emit_int(Translator *translator, int64 value)
 {
 	return emit_leaf(translator, EXPR_CONST, VALUE_INT, value);

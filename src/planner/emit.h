@@ -39,6 +39,7 @@ extern int emit_unary(Translator *translator, ExprOp op, ValueType type, int det
 extern int emit_binary(Translator *translator, ExprOp op, ValueType type, int detail, int left,
 					   int right);
 extern int emit_if(Translator *translator, int condition, int then, int otherwise);
+extern int emit_aggregate(Translator *translator, int position, AggregatePart part, ValueType type);
 extern int emit_int(Translator *translator, int64 value);
 extern int emit_null(Translator *translator, ValueType type);
 extern int emit_not(Translator *translator, int operand);

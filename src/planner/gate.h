@@ -54,6 +54,13 @@ typedef struct GateAggregate
 	double float_limit;
 } GateAggregate;
 
+/* An average takes two of the engine's accumulators, a sum and a count. */
+static inline bool
+gate_is_average(const GateAggregate *aggregate)
+{
+	return aggregate->finish == FINISH_FLOAT_AVG || aggregate->finish == FINISH_NUMERIC_AVG;
+}
+
 #define REWRITE_HINT "Rewrite the expression with supported operators and functions."
 
 /* Fills in the refusal and returns false. */

@@ -177,18 +177,29 @@ translate_case(Translator *translator, CaseExpr *expr)
 	return result;
 }
 
+static int
+accumulator_of(const Translator *translator, Aggref *aggref, List *accumulators)
+{
+	int position = position_in(translator->groups->aggregates, aggref);
+
+	return accumulators != NIL ? list_nth_int(accumulators, position) : position;
+}
+
 int
 translate_part(Translator *translator, Aggref *aggref, AggregatePart part)
 {
-	int position = position_in(translator->groups->aggregates, aggref);
-	ExprNode node = {.op = EXPR_AGGREGATE, .detail = part, .args = {NO_NODE, NO_NODE, NO_NODE}};
+	ValueType type =
+		aggref->aggtype == NUMERICOID ? VALUE_INT : emitted_type(translator, aggref->aggtype);
 
-	node.number =
-		translator->accumulators ? list_nth_int(translator->accumulators, position) : position;
-	node.type = part == PART_VALUE && aggref->aggtype != NUMERICOID
-					? emitted_type(translator, aggref->aggtype)
-					: VALUE_INT;
-	return emit(translator, node);
+	return emit_aggregate(translator, accumulator_of(translator, aggref, translator->accumulators),
+						  part, type);
+}
+
+int
+translate_count(Translator *translator, Aggref *aggref)
+{
+	return emit_aggregate(translator, accumulator_of(translator, aggref, translator->counters),
+						  PART_VALUE, VALUE_INT);
 }
 
 static int
@@ -211,7 +222,7 @@ translate_aggregate(Translator *translator, Aggref *aggref)
 	int zero = emit_leaf(translator, EXPR_CONST, type, value_float(0).i);
 	int sum = emit_binary(translator, EXPR_ADD, type, sizeof(float8), value, zero);
 	int count = emit_unary(translator, EXPR_CAST, type, sizeof(float8),
-						   translate_part(translator, aggref, PART_COUNT));
+						   translate_count(translator, aggref));
 
 	return emit_binary(translator, EXPR_DIVIDE, type, sizeof(float8), sum, count);
 }

@@ -41,6 +41,7 @@ typedef struct Translator
 	Reach reach;
 	const Offload *groups; /* if not NULL, expressions read its keys and aggregates, not columns */
 	List *accumulators;	   /* with groups, at execution: each Aggref's position in the query */
+	List *counters;		   /* likewise, that of the count which an average divides by */
 
 	/* The translation so far. */
 	StringInfoData nodes;	  /* of ExprNode */
@@ -66,6 +67,9 @@ extern int translate_argument(Translator *translator, Aggref *aggref);
 
 /* The node for a part of the accumulator of one of groups->aggregates. */
 extern int translate_part(Translator *translator, Aggref *aggref, AggregatePart part);
+
+/* The node for the number of values in an average. */
+extern int translate_count(Translator *translator, Aggref *aggref);
 
 /* True if the expression has one value for a whole scan, and can be evaluated by itself. */
 extern bool is_scan_constant(Expr *expr);
