@@ -143,7 +143,7 @@ def unit(test: Path) -> Result:
         *("-o", program, test, "-lm"),
     )
     if passed:
-        passed, output = run("prove", "--failures", "--exec=", program)
+        passed, output = run("prove", "--failures", "--exec", "", program)
     return proved(f"unit/{test.stem}", start, passed, output)
 
 
