@@ -71,6 +71,11 @@ def pg_regress(suite: str, program: str, inputs: Path, names: list[str]) -> Iter
     outputs = LOGS / suite
     (outputs / "results").mkdir(parents=True)
     options = [f"--inputdir={inputs}", f"--outputdir={outputs}", "--bindir=", "--dbname=" + suite]
+    # A test with no expected file would stop the run. pg_regress looks in its outputs first.
+    (outputs / "expected").mkdir()
+    for name in names:
+        if not (inputs / f"expected/{name}.out").exists():
+            (outputs / f"expected/{name}.out").touch()
     _, output = run(pgxs_tests() / program, *options, *names)
     for name in names:
         # PostgreSQL 15 puts the verdict after the name, and later versions before it.
@@ -80,7 +85,7 @@ def pg_regress(suite: str, program: str, inputs: Path, names: list[str]) -> Iter
             return
         passed = line[1].startswith("ok") or line[2].endswith("... ok")
         files = [inputs / f"expected/{name}.out", outputs / f"results/{name}.out"]
-        report = "" if passed else run("diff", "-u", *files)[1]
+        report = "" if passed else run("diff", "-uN", *files)[1]
         yield Result(f"{suite}/{name}", passed, int(line[3]) / 1000, report)
     run("dropdb", suite)
 

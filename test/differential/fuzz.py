@@ -130,8 +130,8 @@ def how_it_ran(session: Session, query: Query) -> list[str]:
     nodes = session.gpu_nodes(query)
     if not nodes:
         return ["not offloaded"]
-    if any("Fallback" in node for node in nodes):
-        return ["fell back"]
+    if reason := next((node["Fallback"] for node in nodes if "Fallback" in node), None):
+        return ["fell back", f"because {reason}"]
     mixed = any(node.get("Cached Pages") and node.get("Heap Pages") for node in nodes)
     return ["offloaded", nodes[0]["Custom Plan Provider"], *(["cache and heap"] if mixed else [])]
 
