@@ -7,20 +7,20 @@
  */
 #include "postgres.h"
 
-#include <locale.h>
 #ifdef __GLIBC__
 #include <gnu/libc-version.h>
 #endif
 
 #include "access/transam.h"
 #include "catalog/pg_collation.h"
+#include "catalog/pg_database.h"
 #include "catalog/pg_proc.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/pg_locale.h"
 #include "utils/regproc.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
@@ -149,23 +149,30 @@ gate_type(Oid type, ValueType *value_type, Refusal *refusal)
 					   "type %s is not supported", format_type_be(type));
 }
 
-/* The locale of a collation that the C library provides, else NULL. */
+/*
+ * The locale of a collation that the C library provides, else NULL. It reads the catalogs because
+ * pg_locale.h needs ICU's headers, which PostgreSQL's own packages do not bring.
+ */
 static const char *
 libc_locale(Oid collation)
 {
-	if (collation == DEFAULT_COLLATION_OID)
-		return default_locale.provider == COLLPROVIDER_LIBC ? setlocale(LC_COLLATE, NULL) : NULL;
-
-	HeapTuple tuple = SearchSysCache1(COLLOID, ObjectIdGetDatum(collation));
+	bool is_default = collation == DEFAULT_COLLATION_OID;
+	int catalog = is_default ? DATABASEOID : COLLOID;
+	HeapTuple tuple =
+		SearchSysCache1(catalog, ObjectIdGetDatum(is_default ? MyDatabaseId : collation));
 	const char *locale = NULL;
 	bool is_null;
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for collation %u", collation);
 
-	Datum name = SysCacheGetAttr(COLLOID, tuple, Anum_pg_collation_collcollate, &is_null);
+	char provider = is_default ? ((Form_pg_database) GETSTRUCT(tuple))->datlocprovider
+							   : ((Form_pg_collation) GETSTRUCT(tuple))->collprovider;
+	Datum name = SysCacheGetAttr(
+		catalog, tuple, is_default ? Anum_pg_database_datcollate : Anum_pg_collation_collcollate,
+		&is_null);
 
-	if (((Form_pg_collation) GETSTRUCT(tuple))->collprovider == COLLPROVIDER_LIBC && !is_null)
+	if (provider == COLLPROVIDER_LIBC && !is_null)
 		locale = TextDatumGetCString(name);
 	ReleaseSysCache(tuple);
 	return locale;
@@ -174,16 +181,16 @@ libc_locale(Oid collation)
 static bool
 is_byte_order(Oid collation)
 {
-	if (lc_collate_is_c(collation))
-		return true;
-#ifdef __GLIBC__
 	const char *locale = libc_locale(collation);
 
+	if (locale == NULL)
+		return false;
+#ifdef __GLIBC__
 	/* Before 2.35, glibc's C.UTF-8 put some characters out of code point order. */
-	if (locale && (pg_strcasecmp(locale, "C.UTF-8") == 0 || pg_strcasecmp(locale, "C.utf8") == 0))
+	if (pg_strcasecmp(locale, "C.UTF-8") == 0 || pg_strcasecmp(locale, "C.utf8") == 0)
 		return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
 #endif
-	return false;
+	return strcmp(locale, "C") == 0 || strcmp(locale, "POSIX") == 0;
 }
 
 bool
