@@ -1,9 +1,10 @@
 /*
  * courtesy.c
- *	  Cancels the loader's work when another process waits for its lock.
+ *	  Cancels the loader's work when it is keeping others waiting.
  *
- * PostgreSQL does this for autovacuum alone, and VACUUM offers no hook, so a timer looks instead.
- * A signal handler can take no lock and may see a wait that has just ended, which costs a retry.
+ * PostgreSQL lets a lock's waiter cancel only autovacuum, and VACUUM offers no hook, so a timer
+ * looks for waiters. A signal handler can take no lock and may see a wait that has just ended,
+ *which costs a retry.
  */
 #include "postgres.h"
 
@@ -11,39 +12,54 @@
 #include "storage/proc.h"
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
+#include "utils/wait_event.h"
 
 #include "cache/courtesy.h"
 
 #define CHECK_INTERVAL_MS 100
 
+/* An idle cursor's pin can hold up VACUUM for ever, and with it the database's other loads. */
+#define MAX_CHECKS_WHILE_PINNED 10
+
 static TimeoutId timer;
 static LOCKTAG watched;
 static LOCKMODE held_mode;
+static int checks_while_pinned;
 static volatile sig_atomic_t gave_way;
 
-static void
-look_for_waiters(void)
+static bool
+lock_has_waiter(void)
 {
-	for (uint32 i = 0; i < ProcGlobal->allProcCount && !gave_way; i++)
+	for (uint32 i = 0; i < ProcGlobal->allProcCount; i++)
 	{
 		volatile PGPROC *proc = &ProcGlobal->allProcs[i];
 		const LOCK *lock = proc->waitLock;
 
 		if (proc != MyProc && lock != NULL && memcmp(&lock->tag, &watched, sizeof(LOCKTAG)) == 0 &&
 			DoLockModesConflict(held_mode, proc->waitLockMode))
-		{
-			gave_way = true;
-			QueryCancelPending = true;
-			InterruptPending = true;
-			SetLatch(MyLatch);
-		}
+			return true;
 	}
+	return false;
+}
+
+static void
+on_timer(void)
+{
+	checks_while_pinned =
+		MyProc->wait_event_info == PG_WAIT_BUFFER_PIN ? checks_while_pinned + 1 : 0;
+	if (gave_way || (checks_while_pinned < MAX_CHECKS_WHILE_PINNED && !lock_has_waiter()))
+		return;
+
+	gave_way = true;
+	QueryCancelPending = true;
+	InterruptPending = true;
+	SetLatch(MyLatch);
 }
 
 void
 courtesy_init(void)
 {
-	timer = RegisterTimeout(USER_TIMEOUT, look_for_waiters);
+	timer = RegisterTimeout(USER_TIMEOUT, on_timer);
 }
 
 void
@@ -51,6 +67,7 @@ courtesy_begin(Oid relid, LOCKMODE held)
 {
 	SET_LOCKTAG_RELATION(watched, MyDatabaseId, relid);
 	held_mode = held;
+	checks_while_pinned = 0;
 	enable_timeout_every(timer,
 						 TimestampTzPlusMilliseconds(GetCurrentTimestamp(), CHECK_INTERVAL_MS),
 						 CHECK_INTERVAL_MS);

@@ -1,6 +1,6 @@
 /*
  * courtesy.h
- *	  Cancels the loader's work when another process waits for its lock.
+ *	  Cancels the loader's work when it is keeping others waiting.
  */
 #ifndef CACHE_COURTESY_H
 #define CACHE_COURTESY_H

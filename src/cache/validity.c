@@ -23,6 +23,7 @@
 #include "access/visibilitymap.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "optimizer/plancat.h"
 #include "port/pg_bitutils.h"
 #include "storage/lock.h"
 #include "utils/rel.h"
@@ -294,6 +295,17 @@ validate(Version *version, Engine *engine, Relation rel, const VersionReply *rep
 	return true;
 }
 
+static uint64
+estimate_rows(Relation rel)
+{
+	BlockNumber pages;
+	double rows;
+	double visible_share;
+
+	estimate_rel_size(rel, NULL, &pages, &rows, &visible_share);
+	return (uint64) rows;
+}
+
 /*
  * Starts a job on the table's version, and finds its valid pages. The caller has locked the table
  * and taken its snapshot. Returns false with engine->error set.
@@ -305,7 +317,7 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 	OpenRequest request = {.table = table_key(rel),
 						   .mode = mode,
 						   .n_columns = n_columns,
-						   .expected_rows = (uint64) Max(rel->rd_rel->reltuples, 0)};
+						   .expected_rows = mode == OPEN_LOAD ? estimate_rows(rel) : 0};
 	ColumnKey *columns = palloc(n_columns * sizeof(ColumnKey));
 	struct iovec parts[] = {message_part(&request, sizeof(request)),
 							message_part(columns, n_columns * sizeof(ColumnKey))};
