@@ -1,0 +1,129 @@
+-- Every change shows in the next query, and the pages that it left alone still come from the cache.
+CREATE TABLE t (id int PRIMARY KEY, v int, s text) WITH (fillfactor = 90);
+INSERT INTO t SELECT n, n % 10, 's' || n % 100 FROM generate_series(1, 2000) n;
+SELECT gpu.cache('t');
+\set query '''SELECT s, count(*), sum(v), max(id) FROM t GROUP BY s'''
+\set check 'SELECT offloaded(' :query '), * FROM pages(' :query ')'
+\pset tuples_only on
+\pset format unaligned
+:check;
+
+-- VACUUM marks a changed page all-visible again, which must not bring back its old rows.
+UPDATE t SET v = 1000 WHERE id = 1;
+:check;
+DELETE FROM t WHERE id = 500;
+:check;
+VACUUM (INDEX_CLEANUP ON) t;
+:check;
+UPDATE t SET v = 2000 WHERE id = 1000;
+VACUUM (INDEX_CLEANUP ON) t;
+:check;
+SELECT cached_pages, stale_pages, total_pages FROM gpu.cached_tables;
+INSERT INTO t SELECT n, 1, 'new' FROM generate_series(2001, 2500) n;
+:check;
+SELECT gpu.refresh('t');
+:check;
+
+-- The transaction's own writes, and a savepoint.
+BEGIN;
+UPDATE t SET v = -5 WHERE id = 2;
+:check;
+SAVEPOINT one;
+DELETE FROM t WHERE id BETWEEN 600 AND 900;
+:check;
+ROLLBACK TO one;
+:check;
+COMMIT;
+SELECT gpu.refresh('t');
+
+-- A cursor keeps its snapshot through later writes, other scans and a failed subtransaction.
+BEGIN;
+SET LOCAL pg_gpu.offload = require;
+DECLARE c CURSOR FOR SELECT id, v FROM t WHERE id + 0 < 6 ORDER BY id + 0;
+FETCH 2 FROM c;
+SET LOCAL pg_gpu.offload = off;
+UPDATE t SET v = 99 WHERE id < 6;
+SAVEPOINT one;
+SELECT 1 / 0;
+ROLLBACK TO one;
+:check;
+FETCH ALL FROM c;
+ROLLBACK;
+SELECT gpu.refresh('t');
+
+-- A prepared transaction.
+BEGIN;
+UPDATE t SET s = 'prepared' WHERE id = 3;
+PREPARE TRANSACTION 'regress_gpu';
+:check;
+COMMIT PREPARED 'regress_gpu';
+:check;
+
+-- Commits that are not yet on disk do not keep pages out.
+SET synchronous_commit = off;
+UPDATE t SET v = v + 1 WHERE id % 200 = 0;
+SELECT gpu.refresh('t');
+RESET synchronous_commit;
+:check;
+
+-- VACUUM cuts off the tail, and other rows fill it again.
+DELETE FROM t WHERE id > 1500;
+VACUUM (INDEX_CLEANUP ON) t;
+:check;
+INSERT INTO t SELECT n, 7, 'refill' FROM generate_series(3001, 4000) n;
+VACUUM (INDEX_CLEANUP ON) t;
+:check;
+SELECT gpu.refresh('t');
+
+BEGIN ISOLATION LEVEL SERIALIZABLE;
+:check;
+COMMIT;
+
+-- New storage is not read from the cache until it has been loaded.
+BEGIN;
+TRUNCATE t;
+INSERT INTO t VALUES (1, 1, 'truncated');
+:check;
+ROLLBACK;
+:check;
+SET pg_gpu.offload = force;
+PREPARE total AS SELECT count(*), sum(v) FROM t;
+EXECUTE total;
+DELETE FROM t WHERE id > 1000;
+VACUUM FULL t;
+EXECUTE total;
+:check;
+SELECT gpu.refresh('t');
+:check;
+ALTER TABLE t ALTER v TYPE int USING v * 2;
+EXECUTE total;
+SELECT gpu.refresh('t');
+EXECUTE total;
+:check;
+RESET pg_gpu.offload;
+
+-- A second COPY FREEZE into the same page leaves no trace in the visibility map.
+BEGIN;
+TRUNCATE t;
+COPY t FROM stdin (FREEZE);
+1	1	first
+\.
+SELECT gpu.cache('t');
+COPY t FROM stdin (FREEZE);
+2	2	second
+\.
+:check;
+COMMIT;
+SELECT gpu.refresh('t');
+:check;
+
+-- A new column's default is in no page.
+BEGIN;
+ALTER TABLE t ADD extra int DEFAULT 1;
+SELECT offloaded('SELECT sum(extra) FROM t');
+ROLLBACK;
+ALTER TABLE t ADD extra int DEFAULT 20;
+SELECT gpu.refresh('t');
+SELECT offloaded('SELECT sum(extra) FROM t'), * FROM pages('SELECT sum(extra) FROM t');
+
+DROP TABLE t;

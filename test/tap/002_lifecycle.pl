@@ -1,0 +1,140 @@
+# Registrations and memory through DDL, dumps and limits.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+use GpuTest;
+use Test::More;
+
+my $node = new_server('main', "pg_gpu.max_tables = 2\n");
+install($node);
+fill($node, $_, 20) for qw(a b c);
+sub notices { return ($node->psql('postgres', $_[0]))[2]; }
+
+# With room for two tables, each way of forgetting one must give its place and its memory back.
+sql($node, "SELECT gpu.cache('a'); SELECT * FROM compare('a')");
+my $used = sql($node, 'SELECT memory_used FROM gpu.devices');
+sub freed { eventually($node, "memory_used = $used FROM gpu.devices", "$_[0] frees the memory"); }
+
+sql($node, "SELECT gpu.cache('b')");
+cmp_ok(sql($node, 'SELECT memory_used FROM gpu.devices'), '>', $used, 'a table takes memory');
+like(notices("SELECT gpu.cache('c')"), qr/limit of 2 cached tables.*max_tables/s, 'the limit');
+sql($node, "SELECT gpu.uncache('b')");
+freed('gpu.uncache');
+sql($node, "BEGIN; SELECT gpu.cache('b'); ROLLBACK");
+freed('a rollback');
+sql($node, "SELECT gpu.cache('c'); DROP TABLE c");
+freed('DROP TABLE');
+
+sql($node, 'CREATE DATABASE other');
+install($node, 'other');
+fill($node, 't', 10, 'other');
+sql($node, "SELECT gpu.cache('t'); DROP EXTENSION pg_gpu CASCADE", 'other');
+freed('DROP EXTENSION');
+
+# The dump drops a column, so the others get new numbers.
+sql($node, <<'SQL', 'other');
+CREATE EXTENSION pg_gpu;
+ALTER TABLE t DROP v, ADD v int DEFAULT 3, ADD unwanted int;
+SELECT gpu.cache('t', '{id,v,s}');
+SQL
+served($node, 't', 10, 0, 'another database shares the engine', 'other');
+my $dump = $node->basedir . '/other.sql';
+$node->command_ok([ 'pg_dump', '-f', $dump, 'other' ], 'dump');
+sql($node, 'DROP DATABASE other');
+freed('DROP DATABASE');
+
+sql($node, 'CREATE DATABASE restored');
+$node->command_ok([ 'psql', '-X1', '-vON_ERROR_STOP=1', '-f', $dump, 'restored' ], 'restore');
+eventually($node, "state = 'ready' FROM gpu.cached_tables", 'it loads by itself', 'restored');
+is(sql($node, "SELECT string_agg(column_name, ' ') FROM gpu.cached_columns", 'restored'),
+	'id s v', 'with the same columns');
+like(sql($node, "SELECT * FROM compare('t')", 'restored'), qr/^same\|[1-9]\d*\|0$/, 'and serves');
+sql($node, 'DROP DATABASE restored');
+
+my $other = session($node);
+my $pid = $other->query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_backend_pid()');
+like(
+	notices("UPDATE a SET v = 0 WHERE id IN (0, 10); SELECT gpu.refresh('a')"),
+	qr/2 of 20 pages of "a" cannot be cached yet.*process $pid /s,
+	'an old snapshot is named');
+served($node, 'a', 18, 2, 'and the rest is cached');
+$other->query_safe('COMMIT');
+
+like(
+	notices("BEGIN; UPDATE a SET v = 1 WHERE id = 50; SELECT gpu.refresh('a'); COMMIT"),
+	qr/will be loaded after this transaction commits/,
+	'a caller that holds a lock does not wait');
+eventually($node, 'cached_pages = 20 FROM gpu.cached_tables', 'the load follows');
+
+# An index-only scan keeps its place with a pin, for which VACUUM waits.
+sql($node, 'CREATE INDEX ON a (id)');
+$other->query_safe(<<'SQL');
+BEGIN;
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_sort = off;
+SET LOCAL pg_gpu.offload = off;
+SQL
+sql($node, 'DELETE FROM a WHERE id = 199');
+$other->query_safe('DECLARE c CURSOR FOR SELECT id FROM a ORDER BY id; FETCH c');
+like(notices("SELECT gpu.refresh('a')"), qr/1 of 20 pages/, 'a cursor does not hang the loader');
+$other->query_safe('COMMIT');
+
+# A slow VACUUM in the loader, and what can happen to it.
+$node->append_conf('postgresql.conf', "vacuum_cost_delay = 100\nvacuum_cost_limit = 1");
+$node->reload;
+fill($node, 'slow', 2000);
+my $vacuuming = "count(*) = 1 FROM pg_stat_progress_vacuum WHERE relid = 'slow'::regclass";
+$other->query_until(qr/sent/, "\\echo sent\nSELECT gpu.cache('slow');\n");
+eventually($node, $vacuuming, 'the loader vacuums');
+my $locker = session($node);
+$locker->query_safe("BEGIN; SET LOCAL lock_timeout = '60s'; LOCK slow");
+$other->query('SELECT');
+like($other->{stderr}, qr/will be loaded later/, 'it gives way to a lock, and its caller returns');
+$locker->query_safe('COMMIT');
+eventually($node, $vacuuming, 'it tries again');
+sql($node, "SET lock_timeout = '60s'; DROP TABLE slow");
+is(sql($node, "SELECT relation FROM gpu.cached_tables"), 'a', 'DROP TABLE does not wait for it');
+$_->quit for $other, $locker;
+
+sql($node, 'CREATE DATABASE busy');
+install($node, 'busy');
+fill($node, 'slow', 2000, 'busy');
+sql($node, "SELECT gpu.cache('slow', wait => false)", 'busy');
+eventually($node, $vacuuming, 'a loader is busy in another database', 'busy');
+is(notices('DROP DATABASE busy'), '', 'which can be dropped all the same');
+
+$node->append_conf('postgresql.conf', "vacuum_cost_delay = 0\npg_gpu.refresh_interval = 100");
+$node->reload;
+sql($node, 'UPDATE a SET v = 2 WHERE id % 30 = 0');
+eventually($node, 'stale_pages = 0 FROM gpu.cached_tables', 'updates are picked up unasked');
+sql($node, 'TRUNCATE a; INSERT INTO a SELECT n, n FROM generate_series(1, 10) n');
+eventually($node, 'rows = 10 FROM gpu.cached_tables', 'and so is new storage');
+served($node, 'a', 1, 0, 'which is served');
+
+$node->append_conf('postgresql.conf', <<'CONF');
+pg_gpu.refresh_interval = 0
+pg_gpu.memory_limit = '64MB'
+autovacuum = on
+autovacuum_naptime = 1
+autovacuum_vacuum_cost_delay = 100
+autovacuum_vacuum_cost_limit = 1
+CONF
+$node->restart;
+fill($node, 'slow', 2000);
+eventually($node, $vacuuming, 'autovacuum starts on a new table');
+is(notices("SELECT gpu.cache('slow')"), '', 'gpu.cache displaces it');
+served($node, 'slow', 2000, 0, 'and caches every page');
+
+sql($node, <<'SQL');
+DROP TABLE slow;
+CREATE TABLE big WITH (autovacuum_enabled = off) AS
+SELECT n AS id, n AS v, n || repeat('x', 1900) AS s FROM generate_series(1, 40000) n;
+SQL
+like(notices("SELECT gpu.cache('big')"), qr/do not fit.*memory_limit/s, 'past the memory limit');
+is( sql($node, "SELECT state, cached_pages > 0 FROM gpu.cached_tables WHERE relation::text = 'big'"),
+	'partial|t', 'a table is cached in part');
+like(sql($node, "SELECT * FROM compare('big')"), qr/^same/, 'and still answered rightly');
+
+done_testing();

@@ -1,0 +1,66 @@
+# A hot standby caches what its primary registered, through replay and promotion.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+use GpuTest;
+use PostgreSQL::Test::Cluster;
+use Test::More;
+
+my $primary = new_server('primary', "max_worker_processes = 8\n", allows_streaming => 'logical');
+install($primary);
+fill($primary, $_, 20) for qw(t later);
+sql($primary, "SELECT gpu.cache('t')");
+$primary->backup('base');
+
+my $standby = PostgreSQL::Test::Cluster->new('standby');
+$standby->init_from_backup($primary, 'base', has_streaming => 1);
+$standby->start;
+
+sub replay
+{
+	sql($primary, $_[0] . '; SELECT pg_current_xact_id(); SELECT pg_switch_wal()');
+	$primary->wait_for_catchup($standby);
+}
+
+eventually($standby, "state = 'ready' FROM gpu.cached_tables", 'the standby loads by itself');
+served($standby, 't', 20, 0, 'and serves');
+like(($standby->psql('postgres', "SELECT gpu.cache('later')"))[2],
+	qr/HINT: .*primary/, 'tables are registered on the primary');
+
+replay('UPDATE t SET v = -1 WHERE id = 0');
+served($standby, 't', 19, 1, 'a replayed update');
+replay('VACUUM t');
+served($standby, 't', 19, 1, 'a replayed VACUUM');
+sql($standby, "SELECT gpu.refresh('t')");
+served($standby, 't', 20, 0, 'a refresh on the standby');
+
+sub set_interval
+{
+	sql($standby, "ALTER SYSTEM SET pg_gpu.refresh_interval = $_[0]; SELECT pg_reload_conf()");
+}
+set_interval(100);
+replay("SELECT gpu.cache('later')");
+eventually($standby, "bool_and(state = 'ready') FROM gpu.cached_tables", 'a new registration');
+served($standby, 'later', 20, 0, 'is followed');
+set_interval(0);
+eventually($standby, "count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'pg_gpu loader'",
+	'the loaders are idle');
+
+# No query sees this VACUUM before the promotion, and replay gives the table no new epoch.
+replay('UPDATE t SET v = -2 WHERE id = 50; VACUUM t');
+$standby->promote;
+served($standby, 't', 19, 1, 'after promotion');
+sql($standby, "SELECT gpu.refresh('t')");
+served($standby, 't', 20, 0, 'the new primary refreshes');
+
+sql($primary, 'ALTER TABLE t REPLICA IDENTITY FULL; CREATE PUBLICATION changes FOR TABLE t');
+my $source = $primary->connstr('postgres') =~ s/'/''/gr;
+sql($standby,
+	"CREATE SUBSCRIPTION changes CONNECTION '$source' PUBLICATION changes WITH (copy_data = off)");
+sql($primary, 'UPDATE t SET v = -3 WHERE id = 100');
+eventually($standby, 'v = -3 FROM t WHERE id = 100', 'logical replication applies a change');
+served($standby, 't', 19, 1, 'which shows');
+
+done_testing();

@@ -1,0 +1,53 @@
+# Readers compare offloaded and plain answers in one snapshot, beside writers, VACUUM and loads.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+use GpuTest;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = new_server('main', "pg_gpu.refresh_interval = 300\njit = off\n");
+install($node);
+fill($node, 't', 200);
+sql($node, <<'SQL');
+CREATE INDEX ON t (id);
+CREATE TABLE outcomes (answer text, cached int, heap int);
+SELECT gpu.cache('t');
+SQL
+
+my %scripts = (
+	'compare@40' =>
+	  "BEGIN ISOLATION LEVEL REPEATABLE READ; INSERT INTO outcomes SELECT * FROM compare('t'); END;",
+	'update@20' => 'UPDATE t SET v = v + 1 WHERE id = :id;',
+	'undone@4' => 'BEGIN; UPDATE t SET v = -v WHERE id = :id; ROLLBACK;',
+	'delete@4' => 'DELETE FROM t WHERE id = :id;',
+	'insert@4' => "INSERT INTO t VALUES (:id + 2000, :id, 'new ' || :id);",
+	'vacuum@8' => 'VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) t;',
+	'refresh@1' => "SELECT gpu.refresh('t');");
+my @files;
+for my $name (sort keys %scripts)
+{
+	my $file = $node->basedir . "/$name";
+	append_to_file($file =~ s/@\d+$//r, "\\set id random(0, 1999)\n$scripts{$name}\n");
+	push @files, '-f', $file;
+}
+
+my $transactions = $ENV{PG_GPU_STRESS_TRANSACTIONS} // 300;
+$node->command_ok([ 'pgbench', '-n', '-c4', '-t', $transactions, '--random-seed=1', @files, 'postgres' ],
+	'the load runs');
+
+my ($total, $wrong, $offloaded, $mixed, $share) = split /\|/, sql($node, <<'SQL');
+SELECT count(*), count(*) FILTER (WHERE answer <> 'same'), count(cached),
+	   count(*) FILTER (WHERE cached > 0 AND heap > 0), avg(cached::float8 / (cached + heap))
+  FROM outcomes
+SQL
+note "$total comparisons, $share of the pages from the cache";
+cmp_ok($total, '>', $transactions, 'there were comparisons');
+is($wrong, 0, 'none was wrong');
+is($offloaded, $total, 'all were offloaded');
+cmp_ok($mixed, '>', $total / 2, 'most mixed cached and changed pages');
+cmp_ok($share, '>', 0.3, 'a good share of the pages came from the cache');
+
+done_testing();

@@ -1,0 +1,97 @@
+# What the TAP tests share: a server with pg_gpu, a table, and a comparison with the heap.
+package GpuTest;
+
+use strict;
+use warnings;
+
+use Exporter 'import';
+use PostgreSQL::Test::Cluster;
+use Test::More;
+
+our @EXPORT = qw(new_server install sql fill served eventually session);
+
+sub sql
+{
+	my ($node, $query, $database) = @_;
+	return $node->safe_psql($database // 'postgres', $query);
+}
+
+sub session
+{
+	my ($node) = @_;
+	return $node->background_psql('postgres', on_error_stop => 0);
+}
+
+# Nothing vacuums or refreshes unless the settings given say so.
+sub new_server
+{
+	my ($name, $settings, %options) = @_;
+	my $node = PostgreSQL::Test::Cluster->new($name);
+	my $device = $ENV{PG_GPU_DEVICE} // 'auto';
+
+	$node->init(%options);
+	$node->append_conf('postgresql.conf', <<~CONF . ($settings // ''));
+		shared_preload_libraries = 'pg_gpu'
+		pg_gpu.device = '$device'
+		pg_gpu.memory_limit = '1GB'
+		pg_gpu.refresh_interval = 0
+		autovacuum = off
+		log_statement = none
+		CONF
+	$node->start;
+	return $node;
+}
+
+# compare(table) gives "same|cached pages|heap pages", or no page counts if nothing was offloaded.
+sub install
+{
+	my ($node, $database) = @_;
+	sql($node, <<~'SQL', $database);
+		CREATE EXTENSION pg_gpu;
+		CREATE FUNCTION compare(rel regclass, OUT answer text, OUT cached int, OUT heap int)
+		LANGUAGE plpgsql SET pg_gpu.offload = off AS $$
+		DECLARE
+			query text := format('SELECT string_agg(q::text, '''' ORDER BY q::text) FROM
+				(SELECT id %% 7, count(*), sum(v), min(s) FROM %s GROUP BY 1) q', rel);
+			plain text;
+			plan jsonb;
+		BEGIN
+			EXECUTE query INTO plain;
+			SET LOCAL pg_gpu.offload = force;
+			EXECUTE query INTO answer;
+			answer := CASE WHEN answer IS NOT DISTINCT FROM plain THEN 'same' ELSE 'WRONG' END;
+			EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
+			IF NOT plan @? '$.**.Fallback' THEN
+				cached := jsonb_path_query_first(plan, '$.**."Cached Pages"');
+				heap := jsonb_path_query_first(plan, '$.**."Heap Pages"');
+			END IF;
+		END $$;
+		SQL
+}
+
+# Makes a table with ten rows to a page, each page with room for updates.
+sub fill
+{
+	my ($node, $table, $pages, $database) = @_;
+	sql($node, <<~SQL, $database);
+		CREATE TABLE $table (id int, v int, s text) WITH (fillfactor = 10);
+		INSERT INTO $table
+		SELECT n, n % 100, lpad((n % 50)::text, 39, 's') FROM generate_series(0, $pages * 10 - 1) n;
+		SQL
+}
+
+sub served
+{
+	my ($node, $table, $cached, $heap, $name, $database) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return is(sql($node, "SELECT * FROM compare('$table')", $database), "same|$cached|$heap", $name);
+}
+
+sub eventually
+{
+	my ($node, $condition, $name, $database) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return ok($node->poll_query_until($database // 'postgres', "SELECT $condition"), $name);
+}
+
+1;
