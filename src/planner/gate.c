@@ -12,6 +12,7 @@
 #endif
 
 #include "access/transam.h"
+#include "access/htup_details.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_proc.h"
