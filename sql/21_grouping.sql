@@ -43,6 +43,10 @@ SELECT offloaded($$SELECT count(*), sum(v), count(*) + (SELECT 5) FROM nothing$$
 SELECT offloaded($$SELECT k, count(*) FROM nothing GROUP BY k$$);
 SELECT offloaded($$SELECT 1 FROM m HAVING count(*) > 5$$);
 SELECT offloaded($$SELECT count(*) FROM m WHERE now() < '2000-01-01'$$);
+SELECT offloaded($$SELECT CASE WHEN false THEN count(*) END FROM m$$);
+SELECT offloaded($$SELECT 1 FROM m HAVING true$$);
+SELECT offloaded($$SELECT count(*) FROM m HAVING now() IS NULL$$);
+SELECT offloaded($$SELECT a FROM m GROUP BY a HAVING a > 2$$);
 SELECT offloaded($$SELECT a FROM m GROUP BY a$$);
 SELECT offloaded($$SELECT DISTINCT a, t FROM m$$);
 SELECT offloaded($$SELECT DISTINCT a FROM m ORDER BY a DESC LIMIT 3$$);

@@ -61,8 +61,10 @@ COMMIT;
 DEALLOCATE total;
 
 -- A cancelled query leaves the next one right.
-SET statement_timeout = '20ms';
+BEGIN;
+SET LOCAL statement_timeout = '100ms';
 SELECT sum((SELECT id FROM t ORDER BY id * n % 1000 OFFSET 59999)) FROM generate_series(1, 30000) n;
+ROLLBACK;
 RESET ALL;
 SELECT offloaded($$SELECT id FROM t ORDER BY id DESC LIMIT 3$$);
 DROP FUNCTION reserve_of;

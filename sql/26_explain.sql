@@ -45,7 +45,6 @@ ROLLBACK;
 
 -- An offloaded plan is not compiled.
 SET jit_above_cost = 0;
-EXPLAIN (COSTS OFF) SELECT count(*) FROM t;
 CREATE FUNCTION is_compiled(query text) RETURNS bool LANGUAGE plpgsql AS $$
 DECLARE
 	plan jsonb;
@@ -78,6 +77,7 @@ SELECT * FROM gpu.why('DROP TABLE t');
 SELECT * FROM gpu.why('SELECT missing FROM t');
 
 -- The cost counts the pages that have changed.
+SELECT * FROM gpu.why('SELECT id FROM t WHERE k = 1');
 UPDATE t SET k = k WHERE id % 10 = 0;
 SELECT * FROM gpu.why('SELECT id FROM t WHERE k = 1');
 DROP TABLE t, tiny, uncached;

@@ -140,11 +140,14 @@ add_aggregates(const Candidate *candidate, Offload *offload, Translator *transla
 					   QUERY_MAX_AGGREGATES);
 }
 
+/* HAVING makes a group even if the planner has since moved or dropped all its conditions. */
 static bool
-has_groups(const Query *query)
+has_groups(const Candidate *candidate)
 {
+	const Query *query = candidate->root->parse;
+
 	return query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
-		   query->havingQual != NULL;
+		   candidate->root->hasHavingQual;
 }
 
 /* Takes over GROUP BY and its aggregates, or else DISTINCT. */
@@ -155,13 +158,15 @@ take_groups(Candidate *candidate, Translator *translator)
 	Offload offload = candidate->offload;
 	Refusal *refusal = &translator->refusal;
 
-	if (!has_groups(query) &&
+	if (!has_groups(candidate) &&
 		(query->hasDistinctOn || query->hasWindowFuncs || query->hasTargetSRFs))
 		return gate_refuse(refusal, SUBQUERY_HINT,
 						   "DISTINCT has ON, a window function or a set-returning function");
-	if (!add_keys(candidate, has_groups(query) ? query->groupClause : query->distinctClause,
+	if (candidate->root->hasHavingQual && !query->hasAggs && query->groupClause == NIL)
+		return gate_refuse(refusal, NULL, "the result does not depend on the table");
+	if (!add_keys(candidate, has_groups(candidate) ? query->groupClause : query->distinctClause,
 				  &offload, translator) ||
-		(has_groups(query) && !add_aggregates(candidate, &offload, translator)))
+		(has_groups(candidate) && !add_aggregates(candidate, &offload, translator)))
 		return false;
 	if (list_length(offload.keys) > QUERY_MAX_KEYS)
 		return gate_refuse(refusal, "Group by fewer keys.",
@@ -216,7 +221,7 @@ take_rest(Candidate *candidate, Translator *translator)
 	Refusal *refusal = &translator->refusal;
 
 	if (query->commandType != CMD_SELECT || query->hasWindowFuncs || query->hasTargetSRFs ||
-		(query->distinctClause != NIL && has_groups(query)) || offload->assembled)
+		(query->distinctClause != NIL && has_groups(candidate)) || offload->assembled)
 		return gate_refuse(
 			refusal, SUBQUERY_HINT,
 			"a window function, a set-returning function, DISTINCT or gpu.group_agg comes before the sort");
@@ -245,15 +250,13 @@ take_rest(Candidate *candidate, Translator *translator)
 static void
 take_clauses(Candidate *candidate, Translator *translator)
 {
-	Query *query = candidate->root->parse;
-
 	if (!can_go_past_filter(candidate, &translator->refusal))
 		return;
 	if (candidate->verdicts[OPERATION_AGGREGATE].wanted)
 	{
 		if (!take_groups(candidate, translator))
 			return;
-		candidate->stage = has_groups(query) ? STAGE_GROUPS : STAGE_DISTINCT;
+		candidate->stage = has_groups(candidate) ? STAGE_GROUPS : STAGE_DISTINCT;
 	}
 	if (take_rest(candidate, translator))
 		candidate->stage = STAGE_FINAL;
@@ -268,7 +271,7 @@ candidate_analyze(Candidate *candidate)
 	Translator translator;
 	ListCell *cell;
 
-	verdicts[OPERATION_AGGREGATE].wanted = has_groups(query) || query->distinctClause != NIL;
+	verdicts[OPERATION_AGGREGATE].wanted = has_groups(candidate) || query->distinctClause != NIL;
 	verdicts[OPERATION_SORT].wanted = query->sortClause != NIL;
 	divide_where(candidate);
 

@@ -1,0 +1,30 @@
+-- Characters are stepped through in single-byte encodings. Other multibyte ones stay with PostgreSQL.
+\pset format unaligned
+\pset tuples_only on
+\set home :DBNAME
+CREATE DATABASE regress_latin1 TEMPLATE template0 ENCODING LATIN1 LOCALE 'C';
+CREATE DATABASE regress_euc_jp TEMPLATE template0 ENCODING EUC_JP LOCALE 'C';
+
+\c regress_latin1
+SET client_encoding = UTF8;
+CREATE EXTENSION pg_gpu;
+-- The bytes of the first value would be one character in UTF-8.
+CREATE TABLE t AS SELECT * FROM (VALUES ('Ã©', '\x0a02c3a9'::bytea), ('z', '')) v(t, message);
+SELECT FROM gpu.cache('t');
+SET pg_gpu.offload = require;
+SELECT reverse(t), t LIKE '__', gpu.pb_text(message, '1:string') FROM t ORDER BY 1;
+SELECT offloaded, reason FROM gpu.why($$SELECT FROM t WHERE reverse(t) LIKE '_'$$);
+SELECT offloaded, reason FROM gpu.why($$SELECT FROM t WHERE gpu.pb_text(message, '1:string') = ''$$);
+
+\c regress_euc_jp
+SET client_encoding = UTF8;
+CREATE EXTENSION pg_gpu;
+CREATE TABLE t AS SELECT * FROM (VALUES ('日本'), ('z')) v(t);
+SELECT FROM gpu.cache('t');
+SET pg_gpu.offload = require;
+SELECT reverse(t), t LIKE '__', t = '日本' FROM t ORDER BY t;
+SELECT offloaded, reason FROM gpu.why($$SELECT FROM t WHERE t LIKE '_'$$);
+
+\c :home
+DROP DATABASE regress_latin1;
+DROP DATABASE regress_euc_jp;
