@@ -97,7 +97,7 @@ apply_strict(const Instruction *instruction, Value *a, Value b)
 			*a = value_int(text_like(*a, b.bytes, b.length, detail));
 			return true;
 		case OP_REVERSE:
-			*a = text_reverse(*a, detail);
+			*a = text_reversed(*a, detail);
 			return true;
 		default:
 		{

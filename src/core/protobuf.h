@@ -90,7 +90,7 @@ pb_convert(const uint8_t *message, PbFound found, PbType type, PbGetter getter)
 	{
 		int64_t integer = pb_integer(bytes, length, type);
 
-		result.value = getter == PB_GET_TEXT ? value_decimal(integer) : value_int(integer);
+		result.value = getter == PB_GET_TEXT ? value_digits(integer) : value_int(integer);
 		if (integer < 0 && pb_type_in(type, PB_TYPES_UNSIGNED64))
 			result.status = PB_OUT_OF_RANGE;
 	}

@@ -13,8 +13,8 @@
  * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
  * all that the job held, which is also how a query is cancelled.
  *
- *	query:	OPEN, then PAGE_LSNS and BATCH as needed, RUN, FETCH until done, CLOSE
- *	load:	OPEN with OPEN_LOAD, then PAGE_LSNS and BATCH as needed, PUBLISH
+ *	query:	OPEN, then PAGE_LSNS and BATCH as needed, ENTRIES as needed, RUN, FETCH until done,
+ *CLOSE load:	OPEN with OPEN_LOAD, then PAGE_LSNS and BATCH as needed, PUBLISH
  *
  * A message is a MessageHeader and "length" bytes. The engine speaks first: a MessageHeader of
  * length 0 whose code is PROTOCOL_VERSION, carrying (SCM_RIGHTS) a file of SHARED_BUFFER_BYTES to
@@ -55,7 +55,8 @@ typedef enum RequestCode
 	REQUEST_PUBLISH,   /* PublishRequest -> TableReply */
 	REQUEST_EVICT,	   /* TableKey -> nothing. Matches on database and relid; relid 0 matches all */
 	REQUEST_DESCRIBE,  /* TableKey -> TableReply. Matches on database and relid */
-	REQUEST_DEVICE	   /* nothing -> DeviceReply */
+	REQUEST_DEVICE,	   /* nothing -> DeviceReply */
+	REQUEST_ENTRIES	   /* EntriesRequest -> EntriesReply */
 } RequestCode;
 
 /* PostgreSQL has a macro of this name, with the same value. */
@@ -163,6 +164,7 @@ typedef struct BatchPage
  *
  *	a bitmap of n_rows, set where the value is not NULL
  *	an integer or float:	int64_t or double values[n_rows], anything where NULL
+ *	a numeric:				Value values[n_rows], anything where NULL; they may be DECIMAL_UNFIT
  *	a string:				uint32_t ends[n_rows], then uint8_t bytes[ends[n_rows - 1]];
  *							row i is from ends[i - 1], or 0, to ends[i], and empty where NULL
  *
@@ -173,6 +175,25 @@ typedef struct BatchHeader
 	uint32_t n_rows;
 	uint32_t n_pages;
 } BatchHeader;
+
+/*
+ * Asks for a column's dictionary, from one code on. Once a query has sent its batches, that has all
+ * the codes it can meet. This, and a query with EXPR_CODE, fail with STATUS_UNSUPPORTED unless the
+ * column is in a dictionary.
+ */
+typedef struct EntriesRequest
+{
+	uint32_t column; /* its position in the OpenRequest */
+	uint32_t first;
+} EntriesRequest;
+
+/* Followed by ends and bytes, as in a batch. It has at least one entry if there are any left. */
+typedef struct EntriesReply
+{
+	uint64_t dictionary; /* the same number means the same entries, and perhaps more after them */
+	uint32_t count;
+	uint32_t total;
+} EntriesReply;
 
 /*
  * Followed by a bitmap of n_blocks, the pages to take from the cache, and then a QueryHeader and
@@ -196,6 +217,8 @@ typedef struct RowsReply
 	uint32_t done;	  /* no rows follow these */
 	double kernel_ms; /* on the device so far, if the query is timed */
 } RowsReply;
+
+/* A numeric comes as a string whose bytes are its Value. */
 
 /*
  * Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages to keep, from
@@ -223,6 +246,8 @@ typedef struct ColumnReply
 	uint64_t bytes;
 	uint32_t encoding;	 /* Encoding */
 	uint32_t max_length; /* of a string, in bytes */
+	uint32_t n_entries;	 /* of its dictionary */
+	uint32_t padding;
 } ColumnReply;
 
 /* Followed by ColumnReply columns[n_columns]. */

@@ -38,6 +38,9 @@ typedef enum ExprOp
 	EXPR_CONST,		/* number is the value, a double's bits, or a string's place in the constants */
 	EXPR_COLUMN,	/* number is the position in the OpenRequest */
 	EXPR_KEY,		/* number is the position among the grouping keys */
+	EXPR_CODE,		/* as EXPR_COLUMN, but the VALUE_INT that numbers the string in the column's
+					   dictionary */
+	EXPR_FAIL,		/* a row error whenever it is evaluated */
 	EXPR_AGGREGATE, /* number is the position among the aggregates; detail is an AggregatePart */
 
 	EXPR_EQ,
@@ -54,7 +57,10 @@ typedef enum ExprOp
 	EXPR_IF, /* the second operand if the first is true, else the third */
 	EXPR_COALESCE,
 
-	/* In these, detail is the width in bytes of the SQL result type, which decides overflow. */
+	/*
+	 * In these, detail is the width in bytes of the SQL result type, which decides overflow; it is
+	 * ignored for numerics. Those get PostgreSQL's display scale and rounding, division included.
+	 */
 	EXPR_ADD,
 	EXPR_SUBTRACT,
 	EXPR_MULTIPLY,
@@ -62,11 +68,37 @@ typedef enum ExprOp
 	EXPR_MODULO,
 	EXPR_NEGATE,
 	EXPR_ABS,
-	EXPR_CAST, /* between integers and floats of any width */
+
+	/*
+	 * Between integers and floats of any width; from integers to numerics; from numerics to
+	 * integers and floats; from integers to their digits. A numeric of over 15 digits to a float,
+	 * and a part of an integer's digits, are row errors.
+	 */
+	EXPR_CAST,
+	EXPR_ROUND, /* a numeric to the scale of an integer EXPR_CONST; detail is a Rounding */
 
 	/* In these, detail is 1 if characters are UTF-8 and 0 if they are single bytes. */
 	EXPR_LIKE, /* the pattern is an EXPR_CONST or EXPR_NULL */
 	EXPR_REVERSE,
+	EXPR_LENGTH,
+	EXPR_SKIP, /* a string less its first n characters; n may be negative or past the end */
+	EXPR_TAKE, /* its first n characters, likewise */
+
+	EXPR_STARTS_WITH,
+	EXPR_TRIM, /* a string less its trailing spaces, as char(n) compares */
+
+	/*
+	 * Each has one operand and a table: "length" TableEntry structs at "number" in the constants.
+	 * EXPR_SEARCH gives the position, from 1, of the first entry equal to its operand, or 0 if
+	 * there is none. The entries have the operand's type and may be in any order; NULLs match
+	 * nothing. EXPR_ELEMENT gives the entry at an integer position, from 0. Out of range is a row
+	 * error.
+	 */
+	EXPR_SEARCH,
+	EXPR_ELEMENT,
+
+	/* The operands are an integer and a recipe of core/datetime.h, an EXPR_CONST or EXPR_NULL. */
+	EXPR_DATETIME,
 
 	/*
 	 * The operands are a message and a pbpath's bytes, an EXPR_CONST or EXPR_NULL. detail is a
@@ -77,6 +109,36 @@ typedef enum ExprOp
 	EXPR_OP_COUNT
 } ExprOp;
 
+typedef enum Rounding
+{
+	ROUND_HALF_AWAY,
+	ROUND_TOWARD_ZERO,
+	ROUND_DOWN,
+	ROUND_UP,
+	N_ROUNDINGS
+} Rounding;
+
+typedef enum EntryState
+{
+	ENTRY_VALUE,
+	ENTRY_NULL,
+	ENTRY_FAILS /* a row error for EXPR_ELEMENT */
+} EntryState;
+
+/* A constant, in the fields that an EXPR_CONST uses. */
+typedef struct TableEntry
+{
+	int64_t number;
+	uint32_t length;
+	uint16_t detail;
+	uint16_t state; /* EntryState */
+} TableEntry;
+
+/*
+ * A numeric EXPR_CONST has its Value's i, length and form in number, length and detail. A table or
+ * a recipe begins at a multiple of 8 in the constants.
+ */
+
 /* Operands come earlier in the array than their operator, and may be shared. */
 typedef struct ExprNode
 {
@@ -85,7 +147,7 @@ typedef struct ExprNode
 	uint16_t detail;
 	int32_t args[3]; /* NO_NODE past the last */
 	int64_t number;
-	uint32_t length; /* of a string constant */
+	uint32_t length; /* of a string constant, or of a table */
 	uint32_t padding;
 } ExprNode;
 
@@ -95,28 +157,38 @@ typedef enum AggregateKind
 {
 	AGGREGATE_COUNT_ROWS, /* no argument */
 	AGGREGATE_COUNT,
-	AGGREGATE_SUM, /* of integers, in 128 bits; of floats, in a double that starts at -0 */
+
+	/*
+	 * Of integers, in 128 bits. Of floats, in a double that starts at -0. Of numerics, with the
+	 * largest scale in its group; a row error if it does not fit a VALUE_NUMERIC.
+	 */
+	AGGREGATE_SUM,
 	AGGREGATE_MIN, /* of any type */
 	AGGREGATE_MAX,
+	AGGREGATE_DEVIATIONS, /* of floats: the sum of squared distances from the mean; NaN unless all
+							 are finite */
 	AGGREGATE_KIND_COUNT
 } AggregateKind;
 
 typedef enum AggregatePart
 {
-	PART_VALUE,	   /* an integer sum that needs more than 64 bits is a row error */
+	PART_VALUE,	   /* an integer sum is a VALUE_NUMERIC, or a VALUE_INT that must fit, by the node's
+					  type */
 	PART_SUM_HIGH, /* an integer sum is high * 2^64 + (uint64_t) low */
 	PART_SUM_LOW,
-	PART_COUNT
+	N_AGGREGATE_PARTS
 } AggregatePart;
 
 typedef struct QueryAggregate
 {
-	uint32_t kind; /* AggregateKind */
+	uint16_t kind;	  /* AggregateKind */
+	uint8_t distinct; /* of a count or a sum: equal values count once */
+	uint8_t padded;	  /* of a minimum or maximum of strings: trailing spaces do not count */
 	int32_t arg;
 
 	/*
-	 * For a sum of floats: a finite input of greater magnitude is a row error. Choose it so that
-	 * PostgreSQL could not overflow on 2^32 smaller ones, in any order.
+	 * For a sum or deviations of floats: a finite input of greater magnitude is a row error. Choose
+	 * it so that PostgreSQL could not overflow on 2^32 smaller ones, in any order.
 	 */
 	double float_limit;
 } QueryAggregate;

@@ -20,7 +20,7 @@ utf8_is_continuation(uint8_t byte)
 }
 
 CORE_COLD uint8_t
-decimal_byte(int64_t number, uint32_t length, uint32_t position)
+digit_byte(int64_t number, uint32_t length, uint32_t position)
 {
 	uint64_t digits = number < 0 ? 0 - (uint64_t) number : (uint64_t) number;
 
@@ -53,8 +53,8 @@ text_byte(Value text, uint32_t position)
 		return text.bytes[position];
 	if (text.form & FORM_REVERSED)
 		position = text.length - 1 - position;
-	if (text.form & FORM_DECIMAL)
-		return decimal_byte(text.i, text.length, position);
+	if (text.form & FORM_DIGITS)
+		return digit_byte(text.i, text.length, position);
 
 	uint8_t byte = text.bytes[position];
 
@@ -64,7 +64,7 @@ text_byte(Value text, uint32_t position)
 }
 
 CORE_FN Value
-text_reverse(Value text, bool utf8)
+text_reversed(Value text, bool utf8)
 {
 	if (text.form & FORM_REVERSED)
 		text.form &= ~(FORM_REVERSED | FORM_UTF8);

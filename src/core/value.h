@@ -12,16 +12,17 @@
 
 typedef enum ValueType
 {
-	VALUE_INT,	  /* bool (0 or 1), int2, int4, int8 */
-	VALUE_FLOAT,  /* float8, or a float4 widened */
-	VALUE_STRING, /* text, varchar, bytea */
+	VALUE_INT,	   /* bool (0 or 1), integers, dates and times, an enum's OID */
+	VALUE_FLOAT,   /* float8, or a float4 widened */
+	VALUE_STRING,  /* text, varchar, char(n), bytea, a uuid's 16 bytes */
+	VALUE_NUMERIC, /* see core/decimal.h */
 	VALUE_TYPE_COUNT
 } ValueType;
 
 /* Bits of Value.form. With none set, the string is the bytes as they lie. */
 #define FORM_REVERSED 1 /* last character first */
 #define FORM_UTF8 2		/* with FORM_REVERSED: characters are UTF-8, not single bytes */
-#define FORM_DECIMAL 4	/* the digits of i; there are no bytes */
+#define FORM_DIGITS 4	/* the digits of i; there are no bytes */
 
 typedef struct __attribute__((aligned(8))) Value
 {
@@ -78,11 +79,11 @@ value_string(const uint8_t *bytes, uint32_t length)
 
 /* The string that prints i in decimal. */
 CORE_FN Value
-value_decimal(int64_t i)
+value_digits(int64_t i)
 {
 	Value value = value_int(i);
 
-	value.form = FORM_DECIMAL;
+	value.form = FORM_DIGITS;
 	value.length = i < 0 ? 2 : 1;
 	while ((i /= 10) != 0)
 		value.length++;

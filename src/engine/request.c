@@ -76,7 +76,7 @@ leaf_is_valid(const Checker *checker, const ExprNode *node)
 	bool counts = aggregate->kind == AGGREGATE_COUNT_ROWS || aggregate->kind == AGGREGATE_COUNT;
 
 	return node->type == (counts ? VALUE_INT : node_type(query, aggregate->arg)) &&
-		   node->detail < (is_int_sum(query, aggregate) ? PART_COUNT : 1);
+		   node->detail < (is_int_sum(query, aggregate) ? N_AGGREGATE_PARTS : 1);
 }
 
 /* A pattern or path that the engine cannot run is left to PostgreSQL, which knows the error. */

@@ -199,7 +199,7 @@ gpu_pb_text(PG_FUNCTION_ARGS)
 
 	if (value.is_null)
 		PG_RETURN_NULL();
-	if (value.form == FORM_DECIMAL)
+	if (value.form == FORM_DIGITS)
 		PG_RETURN_TEXT_P(cstring_to_text(psprintf(INT64_FORMAT, value.i)));
 	if (call.null_on_error && !is_translatable(value))
 		PG_RETURN_NULL();

@@ -76,7 +76,7 @@ random_sample(bool utf8)
 
 	if (random_below(8) == 0)
 	{
-		sample.view = value_decimal(numbers[random_below(LENGTH_OF(numbers))]);
+		sample.view = value_digits(numbers[random_below(LENGTH_OF(numbers))]);
 		(void) snprintf(sample.plain, MAX_BYTES, "%" PRId64, sample.view.i);
 	}
 	else
@@ -88,7 +88,7 @@ random_sample(bool utf8)
 	}
 	for (uint32_t n = random_below(3); n > 0; n--)
 	{
-		sample.view = text_reverse(sample.view, utf8);
+		sample.view = text_reversed(sample.view, utf8);
 		naive_reverse(sample.plain, utf8);
 	}
 	return sample;
@@ -177,7 +177,7 @@ test_broken_utf8(void)
 			bytes[at] = choices[random_below(LENGTH_OF(choices))];
 
 		uint8_t *copy = exact_copy(bytes, length);
-		Value reversed = text_reverse(value_string(copy, length), true);
+		Value reversed = text_reversed(value_string(copy, length), true);
 
 		for (uint32_t at = 0; at < length; at++)
 			passed &= memchr(bytes, text_byte(reversed, at), length) != NULL;
