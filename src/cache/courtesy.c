@@ -4,7 +4,7 @@
  *
  * PostgreSQL lets a lock's waiter cancel only autovacuum, and VACUUM offers no hook, so a timer
  * looks for waiters. A signal handler can take no lock and may see a wait that has just ended,
- *which costs a retry.
+ * which costs a retry.
  */
 #include "postgres.h"
 

@@ -38,18 +38,52 @@
 /* The map has two bits for each page, of which the lower means all-visible. */
 #define ALL_VISIBLE_BITS UINT64CONST(0x5555555555555555)
 
+/*
+ * Every query goes over these bitmaps several times, and they are nearly all ones. So it does so in
+ * strides of a fixed number of words, which the compiler turns into vector operations.
+ */
+#define STRIDE 32
+
 static inline uint32
 gather_visible_bits(uint64 word)
 {
 	word &= ALL_VISIBLE_BITS;
-	if (likely(word == ALL_VISIBLE_BITS))
-		return PG_UINT32_MAX;
-
 	word = (word | word >> 1) & UINT64CONST(0x3333333333333333);
 	word = (word | word >> 2) & UINT64CONST(0x0F0F0F0F0F0F0F0F);
 	word = (word | word >> 4) & UINT64CONST(0x00FF00FF00FF00FF);
 	word = (word | word >> 8) & UINT64CONST(0x0000FFFF0000FFFF);
 	return (uint32) (word | word >> 16);
+}
+
+static void
+gather_visible_words(uint32 *pages, const uint64 *map, uint32 n_words)
+{
+	for (uint32 first = 0; first < n_words; first += STRIDE, pages += STRIDE, map += STRIDE)
+	{
+		uint32 length = Min(STRIDE, n_words - first);
+		uint64 common = ALL_VISIBLE_BITS;
+
+		if (length == STRIDE)
+			for (int i = 0; i < STRIDE; i++)
+				common &= map[i];
+		if (length == STRIDE && common == ALL_VISIBLE_BITS)
+			memset(pages, 0xFF, STRIDE * sizeof(uint32));
+		else
+			for (uint32 i = 0; i < length; i++)
+				pages[i] = gather_visible_bits(map[i]);
+	}
+}
+
+static void
+intersect_pages(uint32 *restrict result, const uint32 *restrict a, const uint32 *restrict b,
+				size_t n_words)
+{
+	size_t whole = n_words / STRIDE * STRIDE;
+
+	for (size_t i = 0; i < whole; i++)
+		result[i] = a[i] & b[i];
+	for (size_t i = whole; i < n_words; i++)
+		result[i] = a[i] & b[i];
 }
 
 static uint32
@@ -69,9 +103,17 @@ count_pages(const uint32 *pages, size_t n_words)
 {
 	BlockNumber count = 0;
 
-	for (size_t i = 0; i < n_words; i++)
-		count += likely(pages[i] == PG_UINT32_MAX) ? 32 : pg_popcount32(pages[i]);
-	return count;
+	for (; n_words >= STRIDE; n_words -= STRIDE, pages += STRIDE)
+	{
+		uint32 common = PG_UINT32_MAX;
+
+		for (int i = 0; i < STRIDE; i++)
+			common &= pages[i];
+		count += common == PG_UINT32_MAX
+					 ? (uint64) STRIDE * 32
+					 : pg_popcount((const char *) pages, STRIDE * sizeof(uint32));
+	}
+	return count + pg_popcount((const char *) pages, (int) (n_words * sizeof(uint32)));
 }
 
 /* Copies a segment's bits, and returns the LSN that goes with them. Never extends the map. */
@@ -81,7 +123,6 @@ read_segment(Relation rel, BlockNumber n_blocks, uint32 segment, uint32 *pages)
 	uint32 n_words = segment_words(n_blocks, segment);
 	uint32 n_last = segment_pages(n_blocks, segment) % 32;
 	Buffer buffer = InvalidBuffer;
-	const uint64 *map;
 	XLogRecPtr lsn;
 
 	visibilitymap_get_status(rel, segment * SEGMENT_PAGES, &buffer);
@@ -93,9 +134,7 @@ read_segment(Relation rel, BlockNumber n_blocks, uint32 segment, uint32 *pages)
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 	lsn = BufferGetLSNAtomic(buffer);
-	map = (const uint64 *) PageGetContents(BufferGetPage(buffer));
-	for (uint32 i = 0; i < n_words; i++)
-		pages[i] = gather_visible_bits(map[i]);
+	gather_visible_words(pages, (const uint64 *) PageGetContents(BufferGetPage(buffer)), n_words);
 	UnlockReleaseBuffer(buffer);
 
 	if (n_last != 0)
@@ -274,8 +313,7 @@ validate(Version *version, Engine *engine, Relation rel, const VersionReply *rep
 	n_words = divide_up(validation.n_blocks, 32);
 
 	valid = version->valid = allocate_pages(version->now.n_blocks);
-	for (size_t i = 0; i < n_words; i++)
-		valid[i] = held[i] & visible[i];
+	intersect_pages(valid, held, visible, n_words);
 	memset(valid + n_words, 0, (all_words - n_words) * sizeof(uint32));
 
 	/* A recheck overwrites the reply. */
