@@ -151,12 +151,17 @@ start(void)
 static void
 log_line(void)
 {
+	static const char prefix[] = "pg_gpu_engine: ";
+	const char *text = line;
+
 	if (line_length == 0)
 		return;
 	line[line_length] = '\0';
 	line_length = 0;
-	strlcpy(last_line, line, sizeof(last_line));
-	ereport(LOG, errmsg("pg_gpu engine: %s", line));
+	if (strncmp(text, prefix, strlen(prefix)) == 0)
+		text += strlen(prefix);
+	strlcpy(last_line, text, sizeof(last_line));
+	ereport(LOG, errmsg("pg_gpu engine: %s", text));
 }
 
 /* Returns false once the engine has closed its standard error. */

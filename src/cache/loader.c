@@ -38,13 +38,19 @@
 /* An automatic refresh rests this many times as long as it worked. */
 #define REST_FACTOR 5
 
-/* VACUUM passes over a page that someone has pinned, so for this few it is worth another try. */
+/*
+ * VACUUM passes over a page that is pinned, as one is while a checkpoint writes it. So a user's
+ * request gets further VACUUMs while few pages are left and they keep getting fewer.
+ */
+#define MAX_VACUUMS 4
 #define STRAGGLER_PAGES 32
+#define STRAGGLER_SHARE 20
 
 typedef struct Job
 {
 	CachedTable table; /* as it was when the job began, but for the columns */
 	TimestampTz started;
+	BlockNumber pages_to_vacuum; /* before the last VACUUM, or 0 if there was none */
 	bool unregistered;
 	bool postponed;
 	bool unusable; /* the last version is of no more use */
@@ -170,27 +176,24 @@ static void
 vacuum_step(Job *job)
 {
 	Relation rel = open_table(job);
-	bool needed = rel != NULL && table_needs_vacuum(rel, job->table.urgent);
-
-	if (rel != NULL)
-		relation_close(rel, NoLock);
-	if (needed)
-		run_vacuum(job);
-}
-
-static void
-stragglers_step(Job *job)
-{
-	Relation rel = open_table(job);
+	BlockNumber left_before = job->pages_to_vacuum;
 	VisibilitySummary summary;
+	BlockNumber left;
 
+	job->pages_to_vacuum = 0;
 	if (rel == NULL)
 		return;
 	summary = visibility_summarize(rel);
 	relation_close(rel, NoLock);
-	if (summary.n_visible < summary.n_blocks &&
-		summary.n_blocks - summary.n_visible <= STRAGGLER_PAGES)
-		run_vacuum(job);
+
+	left = summary.n_blocks - summary.n_visible;
+	if (!worth_vacuuming(summary, job->table.urgent))
+		return;
+	if (left_before > 0 &&
+		(left >= left_before || left > Max(STRAGGLER_PAGES, summary.n_blocks / STRAGGLER_SHARE)))
+		return;
+	job->pages_to_vacuum = left;
+	run_vacuum(job);
 }
 
 static void
@@ -328,8 +331,11 @@ finish_job(const Job *job)
 static void
 run_job(Job *job)
 {
-	if (run_step(vacuum_step, job, "vacuum relation") && job->table.urgent && !RecoveryInProgress())
-		run_step(stragglers_step, job, "vacuum relation");
+	for (int i = 0; i < (job->table.urgent ? MAX_VACUUMS : 1); i++)
+		if (!run_step(vacuum_step, job, "vacuum relation") || job->pages_to_vacuum == 0)
+			break;
+
+	/* Any patience with a lock has been spent. */
 	job->table.postponed = job->table.requested;
 	run_step(load_step, job, "load relation");
 	finish_job(job);

@@ -4,7 +4,7 @@
  *
  * Between a VACUUM and the next load, every query would otherwise read every page header of the
  * segments that the VACUUM touched. A slot may be overwritten at any time, at the cost of a
- *recheck.
+ * recheck.
  */
 #include "postgres.h"
 

@@ -22,18 +22,12 @@
 /* With fewer than one page in this many changed, reading them costs less than a VACUUM would. */
 #define VACUUM_THRESHOLD 1000
 
-static bool
+bool
 worth_vacuuming(VisibilitySummary summary, bool urgent)
 {
 	BlockNumber tolerated = urgent ? 0 : summary.n_blocks / VACUUM_THRESHOLD;
 
 	return summary.n_blocks - summary.n_visible > tolerated && !RecoveryInProgress();
-}
-
-bool
-table_needs_vacuum(Relation rel, bool urgent)
-{
-	return worth_vacuuming(visibility_summarize(rel), urgent);
 }
 
 static bool

@@ -5,7 +5,7 @@
 #ifndef CACHE_WORKERS_H
 #define CACHE_WORKERS_H
 
-#include "cache/registry.h"
+#include "cache/validity.h"
 
 extern void supervisor_register(void);
 extern PGDLLEXPORT void gpu_supervisor_main(Datum argument);
@@ -18,7 +18,7 @@ extern void engine_process_add_events(WaitEventSet *events);
 
 /* In a loader, within a transaction. */
 extern void survey_database(void);
-extern bool table_needs_vacuum(Relation rel, bool urgent);
+extern bool worth_vacuuming(VisibilitySummary summary, bool urgent);
 extern LoadResult load_table(Relation rel, const CachedTable *table);
 
 #endif /* CACHE_WORKERS_H */
