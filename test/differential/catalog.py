@@ -67,7 +67,7 @@ STRING = Type(
         "a ",
         "\x01",
         "\x7f",
-        "\U0010ffff",
+        "\U0010fffd",  # the last character that psql prints
         *words(r"A B % _ \ it's 😀z abcdefg abcdefgh"),
     ),
 )
