@@ -14,8 +14,10 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
+#include "utils/uuid.h"
 
 #include "cache/batch.h"
+#include "numeric_value.h"
 
 /*
  * A page cannot be split, and its TOASTed values may come to hundreds of gigabytes. This is room
@@ -47,6 +49,7 @@ typedef struct Field
 	{
 		int64 *ints;
 		double *floats;
+		Value *numerics;
 		uint32 *ends;
 	};
 	char *bytes;
@@ -77,6 +80,20 @@ align_mask(char attalign)
 	return att_align_nominal(1, attalign) - 1;
 }
 
+static inline bool
+is_string(const Field *field)
+{
+	return field->conversion == CONVERT_VARLENA || field->conversion == CONVERT_UUID;
+}
+
+static size_t
+value_width(const Field *field)
+{
+	if (field->conversion == CONVERT_NUMERIC)
+		return sizeof(Value);
+	return is_string(field) ? sizeof(uint32) : sizeof(int64);
+}
+
 Batch *
 batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns)
 {
@@ -105,7 +122,7 @@ batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_colu
 		Oid type = TupleDescAttr(batch->descriptor, attnums[i] - 1)->atttypid;
 
 		field->conversion = cached_type(type)->conversion;
-		batch->row_bytes += field->conversion == CONVERT_VARLENA ? sizeof(uint32) : sizeof(int64);
+		batch->row_bytes += value_width(field);
 	}
 	return batch;
 }
@@ -115,12 +132,6 @@ resize(const Batch *batch, void *buffer, size_t size)
 {
 	return buffer != NULL ? repalloc_huge(buffer, size)
 						  : MemoryContextAllocHuge(batch->buffers, size);
-}
-
-static size_t
-value_width(const Field *field)
-{
-	return field->conversion == CONVERT_VARLENA ? sizeof(uint32) : sizeof(int64);
 }
 
 /* Rows start out as not NULL. */
@@ -199,8 +210,10 @@ append_null(Field *field, uint32 row)
 		return;
 
 	field->present[row / 64] &= ~(UINT64CONST(1) << (row % 64));
-	if (field->conversion == CONVERT_VARLENA)
+	if (is_string(field))
 		field->ends[row] = field->n_bytes;
+	else if (field->conversion == CONVERT_NUMERIC)
+		field->numerics[row] = value_decimal(0, 0);
 	else
 		field->ints[row] = 0;
 }
@@ -222,12 +235,25 @@ append_stored(Batch *batch, Field *field, uint32 row, const char *data, const ch
 		case CONVERT_INT4:
 			field->ints[row] = *(const int32 *) data;
 			return data + sizeof(int32);
+		case CONVERT_OID:
+			field->ints[row] = *(const Oid *) data;
+			return data + sizeof(Oid);
 		case CONVERT_FLOAT4:
 			field->floats[row] = *(const float4 *) data;
 			return data + sizeof(float4);
 		case CONVERT_WORD:
 			field->ints[row] = *(const int64 *) data;
 			return data + sizeof(int64);
+		case CONVERT_NUMERIC:
+			if (likely(VARATT_IS_1B(data) && !VARATT_IS_1B_E(data)))
+				field->numerics[row] =
+					numeric_bytes_to_value(VARDATA_1B(data), VARSIZE_1B(data) - VARHDRSZ_SHORT);
+			else
+				field->numerics[row] = numeric_to_value(PointerGetDatum(data));
+			return data + VARSIZE_ANY(data);
+		case CONVERT_UUID:
+			append_bytes(batch, field, data, UUID_LEN, data + UUID_LEN);
+			return data + UUID_LEN;
 		case CONVERT_VARLENA:
 			if (likely(VARATT_IS_1B(data) && !VARATT_IS_1B_E(data)))
 			{
@@ -317,7 +343,7 @@ truncate_rows(Batch *batch, uint32 n_rows)
 
 		for (uint32 row = n_rows; row <= batch->n_rows; row++)
 			field->present[row / 64] |= UINT64CONST(1) << (row % 64);
-		if (field->conversion == CONVERT_VARLENA)
+		if (is_string(field))
 			field->n_bytes = n_rows > 0 ? field->ends[n_rows - 1] : 0;
 		batch->string_bytes += field->n_bytes;
 	}

@@ -10,26 +10,40 @@
 #include "common/hashfn.h"
 #include "port/pg_bitutils.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "cache/columns.h"
 #include "compat.h"
 
 static const CachedType types[] = {
-	{BOOLOID, VALUE_INT, CONVERT_BOOL},		   {INT2OID, VALUE_INT, CONVERT_INT2},
-	{INT4OID, VALUE_INT, CONVERT_INT4},		   {INT8OID, VALUE_INT, CONVERT_WORD},
-	{FLOAT4OID, VALUE_FLOAT, CONVERT_FLOAT4},  {FLOAT8OID, VALUE_FLOAT, CONVERT_WORD},
-	{TEXTOID, VALUE_STRING, CONVERT_VARLENA},  {VARCHAROID, VALUE_STRING, CONVERT_VARLENA},
-	{BYTEAOID, VALUE_STRING, CONVERT_VARLENA},
+	{BOOLOID, VALUE_INT, CONVERT_BOOL},			  {INT2OID, VALUE_INT, CONVERT_INT2},
+	{INT4OID, VALUE_INT, CONVERT_INT4},			  {INT8OID, VALUE_INT, CONVERT_WORD},
+	{FLOAT4OID, VALUE_FLOAT, CONVERT_FLOAT4},	  {FLOAT8OID, VALUE_FLOAT, CONVERT_WORD},
+	{NUMERICOID, VALUE_NUMERIC, CONVERT_NUMERIC}, {TEXTOID, VALUE_STRING, CONVERT_VARLENA},
+	{VARCHAROID, VALUE_STRING, CONVERT_VARLENA},  {BPCHAROID, VALUE_STRING, CONVERT_VARLENA},
+	{BYTEAOID, VALUE_STRING, CONVERT_VARLENA},	  {UUIDOID, VALUE_STRING, CONVERT_UUID},
+	{DATEOID, VALUE_INT, CONVERT_INT4},			  {TIMEOID, VALUE_INT, CONVERT_WORD},
+	{TIMESTAMPOID, VALUE_INT, CONVERT_WORD},	  {TIMESTAMPTZOID, VALUE_INT, CONVERT_WORD},
 };
 
-/* NULL if the type cannot be cached. */
+static const CachedType any_enum = {ANYENUMOID, VALUE_INT, CONVERT_OID};
+
+/* NULL if the type cannot be cached. A domain has the row of its base type. */
 const CachedType *
 cached_type(Oid type)
 {
 	for (size_t i = 0; i < lengthof(types); i++)
 		if (types[i].oid == type)
 			return &types[i];
-	return NULL;
+	switch (get_typtype(type))
+	{
+		case TYPTYPE_DOMAIN:
+			return cached_type(getBaseType(type));
+		case TYPTYPE_ENUM:
+			return &any_enum;
+		default:
+			return NULL;
+	}
 }
 
 bool
@@ -49,7 +63,8 @@ cached_type_names(void)
 
 	initStringInfo(&names);
 	for (size_t i = 0; i < lengthof(types); i++)
-		appendStringInfo(&names, "%s%s", i > 0 ? ", " : "", format_type_be(types[i].oid));
+		appendStringInfo(&names, "%s, ", format_type_be(types[i].oid));
+	appendStringInfoString(&names, "enums, and domains over these");
 	return names.data;
 }
 

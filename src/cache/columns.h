@@ -17,8 +17,11 @@ typedef enum Conversion
 	CONVERT_BOOL,
 	CONVERT_INT2,
 	CONVERT_INT4,
+	CONVERT_OID,
 	CONVERT_FLOAT4,
 	CONVERT_WORD, /* the datum's 8 bytes as they are */
+	CONVERT_NUMERIC,
+	CONVERT_UUID,
 	CONVERT_VARLENA
 } Conversion;
 

@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 
+#include "cache/columns.h"
 #include "executor/request.h"
 #include "planner/emit.h"
 
@@ -118,9 +119,21 @@ add_output(Parts *parts, Expr *expr)
 		return CELL_NUMERIC_AVG;
 	}
 	add_node(&parts->outputs, translate_expr(translator, expr));
-	if (emitted_type(translator, type) == VALUE_STRING)
-		return CELL_STRING;
-	return type == FLOAT4OID ? CELL_FLOAT4 : CELL_AS_IS;
+	if (translator_failed(translator))
+		return CELL_AS_IS;
+	switch (cached_type(type)->conversion)
+	{
+		case CONVERT_FLOAT4:
+			return CELL_FLOAT4;
+		case CONVERT_NUMERIC:
+			return CELL_NUMERIC;
+		case CONVERT_UUID:
+			return CELL_UUID;
+		case CONVERT_VARLENA:
+			return CELL_STRING;
+		default:
+			return CELL_AS_IS;
+	}
 }
 
 static int

@@ -9,7 +9,7 @@
 
 #include "executor/rows.h"
 #include "functions/group_agg.h"
-#include "functions/wide_numeric.h"
+#include "numeric_value.h"
 
 StaticAssertDecl(FLOAT8PASSBYVAL, "a cell must fit in a Datum");
 
@@ -48,6 +48,26 @@ static inline uint64
 cell_at(const Row *row, int position)
 {
 	return row->cells[position * row->stride];
+}
+
+static inline char *
+bytes_at(const Row *row, int position)
+{
+	return row->reply + (uint32) cell_at(row, position);
+}
+
+static Datum
+decimal_at(const Row *row, int position, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Value value;
+
+	memcpy(&value, bytes_at(row, position), sizeof(value));
+
+	Numeric result = value_to_numeric(value);
+
+	MemoryContextSwitchTo(caller);
+	return NumericGetDatum(result);
 }
 
 static inline Datum
@@ -97,6 +117,10 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 			values[column] = (Datum) cell_at(&row, position);
 		else if (form == CELL_STRING)
 			values[column] = is_null ? 0 : string_at(&row, position);
+		else if (form == CELL_UUID)
+			values[column] = is_null ? 0 : PointerGetDatum(bytes_at(&row, position));
+		else if (form == CELL_NUMERIC)
+			values[column] = is_null ? 0 : decimal_at(&row, position, context);
 		else if (form == CELL_FLOAT4)
 			values[column] = Float4GetDatum((float4) DatumGetFloat8(cell_at(&row, position)));
 		else

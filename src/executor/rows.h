@@ -15,6 +15,8 @@ typedef enum CellForm
 	CELL_AS_IS, /* bool, integers and float8 */
 	CELL_FLOAT4,
 	CELL_STRING,
+	CELL_UUID,
+	CELL_NUMERIC,
 	CELL_NUMERIC_SUM, /* two cells: the sum's high and low halves */
 	CELL_NUMERIC_AVG  /* three: those and the count */
 } CellForm;

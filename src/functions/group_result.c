@@ -17,7 +17,7 @@
 #include "utils/typcache.h"
 
 #include "functions/group_agg.h"
-#include "functions/wide_numeric.h"
+#include "numeric_value.h"
 
 typedef enum GroupColumn
 {

@@ -16,7 +16,7 @@
 #include "functions/pbpath.h"
 #include "functions/pbpath_syntax.h"
 #include "functions/protobuf.h"
-#include "functions/wide_numeric.h"
+#include "numeric_value.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_text);
 PG_FUNCTION_INFO_V1(gpu_pb_bytes);

@@ -4,9 +4,11 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
+#include "utils/uuid.h"
 
+#include "cache/columns.h"
 #include "core/text.h"
+#include "numeric_value.h"
 #include "planner/emit.h"
 
 #define TOO_LARGE_HINT "Simplify the query."
@@ -107,35 +109,98 @@ emit_is_null(Translator *translator, int operand)
 	return emit_unary(translator, EXPR_IS_NULL, VALUE_INT, 0, operand);
 }
 
-int
-emit_bytes(Translator *translator, Datum varlena)
+/* Returns the place of the bytes in the constants, which they share with any equal ones. */
+static int64
+place_bytes(Translator *translator, const char *bytes, size_t length)
 {
-	struct varlena *string = PG_DETOAST_DATUM_PACKED(varlena);
 	StringInfo constants = &translator->constants;
-	ExprNode node = {.op = EXPR_CONST,
-					 .type = VALUE_STRING,
-					 .args = {NO_NODE, NO_NODE, NO_NODE},
-					 .number = constants->len,
-					 .length = VARSIZE_ANY_EXHDR(string)};
 
-	if (translator_failed(translator))
-		return NO_NODE;
 	for (int i = 0; i < translator_node_count(translator); i++)
 	{
 		const ExprNode *old = translator_node(translator, i);
 
-		if (old->op == EXPR_CONST && old->type == VALUE_STRING && old->length == node.length &&
-			memcmp(constants->data + old->number, VARDATA_ANY(string), node.length) == 0)
-			return i;
+		if (old->op == EXPR_CONST && old->type == VALUE_STRING && old->length == length &&
+			memcmp(constants->data + old->number, bytes, length) == 0)
+			return old->number;
 	}
-	if (node.length > QUERY_MAX_CONSTANT_BYTES - constants->len)
+	while (constants->len % sizeof(int64) != 0)
+		appendStringInfoChar(constants, '\0');
+	if (length > QUERY_MAX_CONSTANT_BYTES - constants->len)
+		return REFUSE(translator, TOO_LARGE_HINT, "the query's constants exceed %u bytes",
+					  QUERY_MAX_CONSTANT_BYTES);
+	appendBinaryStringInfo(constants, bytes, (int) length);
+	return constants->len - (int64) length;
+}
+
+static int
+emit_entry(Translator *translator, ValueType type, TableEntry entry)
+{
+	if (entry.state == ENTRY_NULL)
+		return emit_null(translator, type);
+	return emit(translator, (ExprNode){.op = EXPR_CONST,
+									   .type = type,
+									   .detail = entry.detail,
+									   .args = {NO_NODE, NO_NODE, NO_NODE},
+									   .number = entry.number,
+									   .length = entry.length});
+}
+
+TableEntry
+string_entry(Translator *translator, const char *bytes, size_t length)
+{
+	return (TableEntry){.number = place_bytes(translator, bytes, length), .length = length};
+}
+
+int
+emit_string(Translator *translator, const char *bytes, size_t length)
+{
+	return emit_entry(translator, VALUE_STRING, string_entry(translator, bytes, length));
+}
+
+int
+emit_bytes(Translator *translator, Datum varlena)
+{
+	struct varlena *string = PG_DETOAST_DATUM_PACKED(varlena);
+
+	return emit_string(translator, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
+}
+
+TableEntry
+datum_entry(Translator *translator, Oid type, NullableDatum value)
+{
+	if (value.isnull)
+		return (TableEntry){.state = ENTRY_NULL};
+	switch (cached_type(type)->conversion)
 	{
-		gate_refuse(&translator->refusal, TOO_LARGE_HINT, "the query's constants exceed %u bytes",
-					QUERY_MAX_CONSTANT_BYTES);
-		return NO_NODE;
+		case CONVERT_BOOL:
+			return (TableEntry){.number = DatumGetBool(value.value)};
+		case CONVERT_INT2:
+			return (TableEntry){.number = DatumGetInt16(value.value)};
+		case CONVERT_INT4:
+			return (TableEntry){.number = DatumGetInt32(value.value)};
+		case CONVERT_OID:
+			return (TableEntry){.number = DatumGetObjectId(value.value)};
+		case CONVERT_FLOAT4:
+			return (TableEntry){.number = value_float(DatumGetFloat4(value.value)).i};
+		case CONVERT_WORD:
+			return (TableEntry){.number = DatumGetInt64(value.value)};
+		case CONVERT_NUMERIC:
+		{
+			Value number = numeric_to_value(value.value);
+
+			if (number.form == DECIMAL_UNFIT)
+				return (TableEntry){.state = ENTRY_FAILS};
+			return (TableEntry){.number = number.i, .length = number.length, .detail = number.form};
+		}
+		case CONVERT_UUID:
+			return string_entry(translator, DatumGetPointer(value.value), UUID_LEN);
+		default:
+		{
+			struct varlena *string = PG_DETOAST_DATUM_PACKED(value.value);
+
+			return string_entry(translator, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
+		}
 	}
-	appendBinaryStringInfo(constants, VARDATA_ANY(string), (int) node.length);
-	return emit(translator, node);
 }
 
 int
@@ -143,28 +208,45 @@ emit_datum(Translator *translator, Oid type, NullableDatum value)
 {
 	ValueType value_type = emitted_type(translator, type);
 
-	if (value.isnull || translator_failed(translator))
-		return emit_null(translator, value_type);
-	switch (type)
+	if (translator_failed(translator))
+		return NO_NODE;
+
+	TableEntry entry = datum_entry(translator, type, value);
+
+	if (entry.state == ENTRY_FAILS)
+		return refuse_unfit(translator);
+	return emit_entry(translator, value_type, entry);
+}
+
+int
+refuse_unfit(Translator *translator)
+{
+	return REFUSE(translator, "Round it, or use double precision.",
+				  "a numeric constant is infinite or has more than 28 digits");
+}
+
+int
+emit_table(Translator *translator, ExprOp op, ValueType type, int operand,
+		   const TableEntry *entries, int n_entries)
+{
+	size_t bytes = n_entries * sizeof(TableEntry);
+	ExprNode node = {.op = op,
+					 .type = type,
+					 .args = {operand, NO_NODE, NO_NODE},
+					 .number = -1,
+					 .length = n_entries};
+
+	for (int i = 0; i < translator_node_count(translator); i++)
 	{
-		case BOOLOID:
-			return emit_int(translator, DatumGetBool(value.value));
-		case INT2OID:
-			return emit_int(translator, DatumGetInt16(value.value));
-		case INT4OID:
-			return emit_int(translator, DatumGetInt32(value.value));
-		case INT8OID:
-			return emit_int(translator, DatumGetInt64(value.value));
-		case FLOAT4OID:
-			return emit_leaf(translator, EXPR_CONST, VALUE_FLOAT,
-							 value_float(DatumGetFloat4(value.value)).i);
-		case FLOAT8OID:
-			return emit_leaf(translator, EXPR_CONST, VALUE_FLOAT,
-							 value_float(DatumGetFloat8(value.value)).i);
-		default:
-			Assert(value_type == VALUE_STRING);
-			return emit_bytes(translator, value.value);
+		const ExprNode *old = translator_node(translator, i);
+
+		if (old->op == op && old->length == node.length &&
+			memcmp(translator->constants.data + old->number, entries, bytes) == 0)
+			node.number = old->number;
 	}
+	if (node.number < 0)
+		node.number = place_bytes(translator, (const char *) entries, bytes);
+	return emit(translator, node);
 }
 
 int

@@ -44,8 +44,20 @@ extern int emit_int(Translator *translator, int64 value);
 extern int emit_null(Translator *translator, ValueType type);
 extern int emit_not(Translator *translator, int operand);
 extern int emit_is_null(Translator *translator, int operand);
-extern int emit_bytes(Translator *translator, Datum varlena);
 extern int emit_datum(Translator *translator, Oid type, NullableDatum value);
+
+/* A string constant begins at a multiple of 8, so it may also hold a struct. */
+extern int emit_string(Translator *translator, const char *bytes, size_t length);
+extern int emit_bytes(Translator *translator, Datum varlena);
+
+/* EXPR_SEARCH or EXPR_ELEMENT. */
+extern int emit_table(Translator *translator, ExprOp op, ValueType type, int operand,
+					  const TableEntry *entries, int n_entries);
+
+/* The type must be one that the engine has. A numeric that does not fit is ENTRY_FAILS. */
+extern TableEntry datum_entry(Translator *translator, Oid type, NullableDatum value);
+extern TableEntry string_entry(Translator *translator, const char *bytes, size_t length);
+extern int refuse_unfit(Translator *translator);
 
 /* A node of the given type that is a row error whenever it is evaluated. */
 extern int emit_trap(Translator *translator, ValueType type);

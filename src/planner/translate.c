@@ -210,6 +210,9 @@ translate_aggregate(Translator *translator, Aggref *aggref)
 	if (aggregate == NULL)
 		return NO_NODE;
 
+	if (aggref->aggtype == NUMERICOID)
+		return REFUSE(translator, REWRITE_HINT, "type numeric is not supported");
+
 	ValueType type = emitted_type(translator, aggref->aggtype);
 	int value = translate_part(translator, aggref, PART_VALUE);
 
