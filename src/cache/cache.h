@@ -9,6 +9,7 @@
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
 
+#include "cache/dictionaries.h"
 #include "core/protocol.h"
 
 /* Why something is not offloaded, and what the user can do about it. hint may be NULL. */
@@ -28,11 +29,13 @@ typedef struct CacheEstimate
 	DeviceKind device;
 	BlockNumber cached_pages; /* about how many a query would take from the cache now */
 	BlockNumber total_pages;
+	Dictionaries dictionaries; /* none unless it is loaded */
 } CacheEstimate;
 
 /*
  * False, at almost no cost, if the table is not registered. Never talks to the engine. Plans are
- * invalidated when a table's registration changes and when its first version is ready.
+ * invalidated when a table's registration changes, when its first version is ready, and when
+ * its Dictionaries change.
  */
 extern bool cache_estimate(Oid relid, CacheEstimate *estimate);
 
@@ -62,6 +65,13 @@ typedef struct CacheScanInfo
  */
 extern CacheScan *cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums,
 								  int n_columns, CacheScanInfo *info, Refusal *refusal);
+
+/*
+ * Entries of the dictionary of the column at this position, valid until the next call on the scan;
+ * or NULL if the ordinary plan must run.
+ */
+extern const EntriesReply *cache_scan_entries(CacheScan *scan, int column, uint32 first,
+											  Refusal *refusal);
 
 /*
  * Runs a QueryHeader and its arrays, once for each scan, and returns the first rows; or NULL if

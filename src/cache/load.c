@@ -100,6 +100,7 @@ load_table(Relation rel, const CachedTable *table)
 	result.rows = reply->rows;
 	result.bytes = reply->bytes;
 	result.pages = reply->pages;
+	result.dictionaries = dictionaries_summarize(reply);
 	result.refused_pages += reply->pages_refused;
 	result.total_pages = version.now.n_blocks;
 	result.finished = GetCurrentTimestamp();

@@ -295,6 +295,7 @@ record_outcome(const Job *job, CachedTable *table)
 
 	/* Plans were costed by the pages cached, so a large gain is worth planning again. */
 	if (table->loaded != was_loaded || table->last.shape != before.shape ||
+		memcmp(&table->last.dictionaries, &before.dictionaries, sizeof(Dictionaries)) != 0 ||
 		table->last.pages / 2 >= Max(before.pages, 1) ||
 		(before.pages == 0 && table->last.pages > 0))
 		invalidate_plans(table->id.database, table->id.relid);

@@ -36,6 +36,7 @@ typedef struct LoadResult
 	BlockNumber total_pages;
 	BlockNumber refused_pages; /* all-visible, but too large for the memory limit or a batch */
 	TimestampTz finished;
+	Dictionaries dictionaries;
 } LoadResult;
 
 typedef struct CachedTable

@@ -54,6 +54,7 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	estimate->device = registry->device;
 	estimate->cached_pages = estimate->loaded ? Min(table.last.pages, summary.n_visible) : 0;
 	estimate->total_pages = summary.n_blocks;
+	estimate->dictionaries = estimate->loaded ? table.last.dictionaries : (Dictionaries){0};
 	table_close(rel, AccessShareLock);
 	return true;
 }
@@ -196,6 +197,18 @@ cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums, int 
 	info->cached_pages = scan->version.n_valid;
 	info->heap_pages = scan->version.now.n_blocks - scan->version.n_valid;
 	return scan;
+}
+
+const EntriesReply *
+cache_scan_entries(CacheScan *scan, int column, uint32 first, Refusal *refusal)
+{
+	EntriesRequest request = {.column = column, .first = first};
+	struct iovec part = message_part(&request, sizeof(request));
+	const EntriesReply *entries = engine_call(scan->engine, REQUEST_ENTRIES, &part, 1);
+
+	if (entries == NULL)
+		refuse_for_engine(scan, refusal);
+	return entries;
 }
 
 RowsReply *

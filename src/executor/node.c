@@ -51,6 +51,7 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 
 	state->offload = offload_load((CustomScan *) node->ss.ps.plan);
 	state->eflags = eflags;
+	state->entries.context = estate->es_query_cxt;
 	state->projects = !returns_outputs_as_they_are(state);
 	state->run_context =
 		AllocSetContextCreate(estate->es_query_cxt, "pg_gpu execution", ALLOCSET_DEFAULT_SIZES);

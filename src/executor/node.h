@@ -8,6 +8,7 @@
 #include "nodes/extensible.h"
 
 #include "cache/cache.h"
+#include "executor/entry_tables.h"
 #include "executor/rows.h"
 #include "planner/offload.h"
 
@@ -41,6 +42,7 @@ typedef struct GpuState
 	Tuplestorestate *spool; /* the rows so far, if they may be read again */
 	TupleTableSlot *spool_slot;
 	NodeTotals totals;
+	EntryTables entries;
 
 	/* One execution, from a start or rescan to the next. */
 	MemoryContext run_context;

@@ -110,8 +110,9 @@ supply_constant(void *context, Expr *expr, Reach reach, NullableDatum *value)
 	return CONSTANT_KNOWN;
 }
 
+/* Without a scan, the request names its columns but lacks the results for their dictionaries. */
 static bool
-build_request(Constants *constants, uint64 limit, Request *request)
+build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *request)
 {
 	ScanState *node = &constants->state->custom.ss;
 
@@ -121,6 +122,11 @@ build_request(Constants *constants, uint64 limit, Request *request)
 	translator_init(&request->translator, RelationGetRelid(node->ss_currentRelation));
 	request->translator.source = supply_constant;
 	request->translator.source_context = constants;
+	request->translator.entries = (EntryUse){.allowed = true,
+											 .leakproof_only = request->offload->secret_entries,
+											 .source = scan ? supply_entries : NULL,
+											 .source_context = &constants->state->entries};
+	constants->state->entries.scan = scan;
 	constants->trapped = NULL;
 	return request_build(request);
 }
@@ -136,7 +142,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 
 	for (;;)
 	{
-		if (!build_request(&constants, limit, &request))
+		if (!build_request(&constants, limit, NULL, &request))
 		{
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
@@ -145,6 +151,13 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 									   request.attnums, request.n_attnums, &info, refusal);
 		if (reader->scan == NULL)
 			return RUN_DECLINED;
+		if (request.translator.entries.exprs != NIL &&
+			!build_request(&constants, limit, reader->scan, &request))
+		{
+			*refusal = request.translator.refusal;
+			row_reader_close(reader);
+			return RUN_FAILED;
+		}
 		reader->reply =
 			cache_scan_run(reader->scan, request.message.data, request.message.len, refusal);
 		if (constants.trapped == NULL)

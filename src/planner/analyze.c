@@ -273,6 +273,7 @@ candidate_analyze(Candidate *candidate)
 
 	verdicts[OPERATION_AGGREGATE].wanted = has_groups(candidate) || query->distinctClause != NIL;
 	verdicts[OPERATION_SORT].wanted = query->sortClause != NIL;
+	candidate->offload.secret_entries = entries_may_be_secret(candidate->root, candidate->rel);
 	divide_where(candidate);
 
 	candidate_translator(candidate, &translator);
@@ -288,6 +289,7 @@ candidate_analyze(Candidate *candidate)
 	take_clauses(candidate, &translator);
 	candidate->n_columns = list_length(translator.columns);
 	candidate->n_operations = translator_node_count(&translator);
+	candidate->entries_cost = entries_cost(candidate->root, &translator.entries);
 
 	if (candidate->stage != STAGE_FINAL)
 		verdicts[OPERATION_SORT].refusal = translator.refusal;

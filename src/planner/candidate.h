@@ -51,6 +51,7 @@ typedef struct Candidate
 	List *residual;	 /* conditions that the node tests on the engine's rows */
 	int n_columns;
 	int n_operations; /* reading a column is one */
+	Cost entries_cost;
 
 	CustomScan *plan; /* set if the node's path was chosen */
 } Candidate;

@@ -57,7 +57,7 @@ candidate_cost(const Candidate *candidate, Path *path)
 
 	cost_qual_eval(&residual, candidate->residual, candidate->root);
 	path->startup_cost = device->request * cpu_tuple_cost + changed + residual.startup +
-						 operations * cpu_operator_cost / device->speedup;
+						 candidate->entries_cost + operations * cpu_operator_cost / device->speedup;
 
 	/* The rows that the residual rejects are returned too. */
 	if (candidate->residual != NIL && !offload->grouped)

@@ -44,7 +44,8 @@ offload_store(const Offload *offload, CustomScan *plan)
 										 offload->aggregates, offload->having),
 							  list_make4(offload->sort_keys, offload->limit_count,
 										 offload->limit_offset, offload->outputs));
-	List *numbers = list_make3_int(offload->grouped, offload->assembled, offload->expected_groups);
+	List *numbers = list_make4_int(offload->grouped, offload->assembled, offload->expected_groups,
+								   offload->secret_entries);
 	List *filter = offload->filter;
 
 	exprs = copyObject(exprs);
@@ -80,6 +81,7 @@ offload_load(const CustomScan *plan)
 		.grouped = linitial_int(numbers),
 		.assembled = lsecond_int(numbers),
 		.expected_groups = lthird_int(numbers),
+		.secret_entries = lfourth_int(numbers),
 		.sort_flags = lthird(plan->custom_private),
 	};
 }

@@ -28,6 +28,7 @@ typedef struct Offload
 	List *outputs;		/* the columns of the scan tuple */
 	bool assembled;		/* the one aggregate is gpu.group_agg, and the groups make up its array */
 	int expected_groups;
+	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
 } Offload;
 
 /* The clauses that EXPLAIN shows. */

@@ -24,6 +24,9 @@ candidate_translator(const Candidate *candidate, Translator *translator)
 {
 	translator_init(translator, candidate->relid);
 	translator->registered = candidate->estimate.columns;
+	translator->entries = (EntryUse){.allowed = false,
+									 .leakproof_only = candidate->offload.secret_entries,
+									 .dictionaries = &candidate->estimate.dictionaries};
 }
 
 bool
@@ -33,6 +36,9 @@ candidate_can_compute(const Candidate *candidate, Expr *expr)
 
 	candidate_translator(candidate, &translator);
 	translator.groups = candidate->offload.grouped ? &candidate->offload : NULL;
+
+	/* Unsorted rows may be few, or left unread, so a pass over a dictionary might not pay. */
+	translator.entries.allowed &= candidate->root->parse->sortClause != NIL;
 	translate_expr(&translator, expr);
 	pfree(translator.nodes.data);
 	pfree(translator.constants.data);

@@ -246,6 +246,11 @@ translate_expr(Translator *translator, Expr *expr)
 	if (is_scan_constant(expr))
 		return translate_constant(translator, expr);
 
+	int by_entries;
+
+	if (translate_by_entries(translator, expr, &by_entries))
+		return by_entries;
+
 	switch (nodeTag(expr))
 	{
 		case T_Var:

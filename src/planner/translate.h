@@ -9,6 +9,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "planner/entries.h"
 #include "planner/gate.h"
 #include "planner/offload.h"
 
@@ -42,6 +43,7 @@ typedef struct Translator
 	const Offload *groups; /* if not NULL, expressions read its keys and aggregates, not columns */
 	List *accumulators;	   /* with groups, at execution: each Aggref's position in the query */
 	List *counters;		   /* likewise, that of the count which an average divides by */
+	EntryUse entries;
 
 	/* The translation so far. */
 	StringInfoData nodes;	  /* of ExprNode */

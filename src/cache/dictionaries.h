@@ -1,0 +1,28 @@
+/*
+ * dictionaries.h
+ *	  Which of a table's columns the engine keeps in dictionaries, and about how large those are.
+ */
+#ifndef CACHE_DICTIONARIES_H
+#define CACHE_DICTIONARIES_H
+
+#include "access/htup_details.h"
+
+#include "core/protocol.h"
+
+#define DICTIONARY_SIZES 64
+
+/* Small enough for shared memory, and coarse enough that a change is worth planning again for. */
+typedef struct Dictionaries
+{
+	uint8 columns[MaxHeapAttributeNumber / 8 + 1]; /* a bit for each attribute number */
+
+	/* Base 2 logarithms, rounded up, in the columns' order. The last covers all that remain. */
+	uint8 sizes[DICTIONARY_SIZES];
+} Dictionaries;
+
+extern Dictionaries dictionaries_summarize(const TableReply *table);
+
+/* At least as many entries as the last load left, or 0 if the column has no dictionary. */
+extern double dictionary_size(const Dictionaries *dictionaries, AttrNumber attnum);
+
+#endif /* CACHE_DICTIONARIES_H */

@@ -1,0 +1,74 @@
+/*
+ * entries.h
+ *	  Expressions that PostgreSQL evaluates once for each entry of a column's dictionary.
+ *
+ * The engine gets the results as a table, in which it looks up each row's code.
+ */
+#ifndef PLANNER_ENTRIES_H
+#define PLANNER_ENTRIES_H
+
+#include "lib/stringinfo.h"
+#include "nodes/pathnodes.h"
+
+#include "cache/cache.h"
+
+struct Translator;
+
+/* An expression of one column, ready to evaluate. */
+typedef struct EntryFunction
+{
+	const Expr *original; /* as it is in the plan */
+	Expr *bound;		  /* with Consts for constants, and a CoerceToDomainValue for the column */
+	Oid column_type;
+	int column; /* its position in the scan */
+} EntryFunction;
+
+typedef struct EntryResults
+{
+	StringInfoData entries; /* a TableEntry for each code */
+	TableEntry of_null;
+	StringInfoData strings; /* what the entries point into, if the results are strings */
+} EntryResults;
+
+/* Returns NULL, with the reason, if the results cannot be had. */
+typedef const EntryResults *(*EntrySource)(void *context, const EntryFunction *function,
+										   Refusal *refusal);
+
+/* The part of a Translator that concerns dictionaries. */
+typedef struct EntryUse
+{
+	/* Set by the caller. */
+	bool allowed;
+	bool leakproof_only;
+	const Dictionaries *dictionaries; /* while planning */
+	EntrySource source;				  /* if NULL, the tables are left empty */
+	void *source_context;
+
+	List *exprs;		/* those that have a table so far */
+	List *nodes;		/* and their translations */
+	const Expr *passed; /* one that is being translated without */
+} EntryUse;
+
+/*
+ * Translates the expression, or refuses it, if it is a listed function of one string column and the
+ * engine's own operators will not do. Otherwise returns false, having done nothing.
+ */
+extern bool translate_by_entries(struct Translator *translator, Expr *expr, int *node);
+
+/* True if row security or a barrier view may hide some of the table's rows. */
+extern bool entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel);
+
+/* The cost of evaluating a planned translation's expressions for every entry. */
+extern Cost entries_cost(PlannerInfo *root, const EntryUse *use);
+
+/* entry_gate.c: what is known of an expression that may be evaluated for each entry. */
+typedef struct EntrySurvey
+{
+	Var *column;
+	bool leakproof;
+} EntrySurvey;
+
+/* False unless all is listed, and one string column is read. */
+extern bool entry_gate(Expr *expr, EntrySurvey *survey);
+
+#endif /* PLANNER_ENTRIES_H */
