@@ -131,6 +131,12 @@ cuda_download(void *to, const void *from, size_t bytes)
 	cuda_wait();
 }
 
+static void
+cuda_zero(void *memory, size_t bytes)
+{
+	cuda_check(cudaMemsetAsync(memory, 0, bytes, STREAM), "clear memory");
+}
+
 /* Freed memory stays in the pool, as taking it from the driver again costs milliseconds. */
 static cudaError_t
 open_device(size_t *free_bytes)
@@ -167,6 +173,7 @@ cuda_backend_start(Backend *cuda)
 	cuda->pin = cuda_pin;
 	cuda->upload = cuda_upload;
 	cuda->download = cuda_download;
+	cuda->zero = cuda_zero;
 	cuda->wait = cuda_wait;
 	cuda->stopwatch = cuda_stopwatch;
 	cuda->step = cuda_step;

@@ -1,10 +1,11 @@
 /*
  * filter.cu
- *	  Evaluating a filter into a bitmap: a block for each tile, a warp for each half of a word.
+ *	  Evaluating a filter into a bitmap, with a block for each tile.
  */
+#include "core/strip.h"
 #include "launch.cuh"
 
-#define FILTER_THREADS 256
+#define FILTER_THREADS TILE_STRIPS
 
 static __global__ void
 __launch_bounds__(FILTER_THREADS) filter_kernel(const __grid_constant__ Input input, uint32_t *kept)
@@ -20,10 +21,24 @@ __launch_bounds__(FILTER_THREADS) filter_kernel(const __grid_constant__ Input in
 	}
 }
 
+static __global__ void
+__launch_bounds__(FILTER_THREADS)
+	strip_filter_kernel(const __grid_constant__ Input input, uint8_t *kept)
+{
+	Tile tile = source_tile(&input.source, blockIdx.x);
+
+	kept[tile.first_id / STRIP_ROWS + threadIdx.x] =
+		strip_passes(input.strip_filter, &tile, threadIdx.x);
+}
+
 void
 cuda_filter(Work *work, const Input *input, uint64_t *kept)
 {
+	unsigned blocks = input->source.n_tiles;
 	Launch launch;
 
-	filter_kernel<<<input->source.n_tiles, FILTER_THREADS, 0, STREAM>>>(*input, (uint32_t *) kept);
+	if (input->strip_filter != NULL)
+		strip_filter_kernel<<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint8_t *) kept);
+	else
+		filter_kernel<<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint32_t *) kept);
 }

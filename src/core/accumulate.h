@@ -26,28 +26,43 @@ typedef enum WordKind
 {
 	WORD_ADD,
 	WORD_ADD_FLOAT,
-	WORD_MAX,	   /* of ranks; for a minimum, of their complements */
-	WORD_MIN_TEXT, /* 1 + the id of the row with the least string, or 0 */
-	WORD_MAX_TEXT
+	WORD_MAX,	/* of ranks; for a minimum, of their complements */
+	WORD_LEAST, /* 1 + the id of the row with the least string or numeric, or 0 */
+	WORD_GREATEST
 } WordKind;
 
 typedef struct Word
 {
 	WordKind kind;
-	Value *candidates; /* for strings: by row id, written before the id is */
+	ValueType type; /* this and the rest are for WORD_LEAST and WORD_GREATEST */
+	bool padded;
+	Value *candidates; /* by row id, written before the id is */
 } Word;
 
-typedef struct Measure
+/* The scale of what is not a numeric. */
+#define NO_SCALE UINT16_MAX
+
+/* Numerics that all have one scale and fit 64 bits are accumulated as integers. */
+typedef struct __attribute__((aligned(16))) Measure
 {
 	const Instruction *code;
-	int32_t column; /* if the argument is a bare column of numbers */
-	ValueType type;
-	uint16_t nulls; /* this and the next four are word numbers, or NO_WORD */
+	const struct StripInstruction *strip_code;
+	double float_limit;
+	int32_t column;	  /* if the argument is a bare column */
+	uint8_t type;	  /* ValueType */
+	uint8_t distinct; /* a value that its group has had before counts as NULL */
+	uint16_t scale; /* of those integers; for other numerics, the scale at which they are summed */
+
+	/* Word numbers, or NO_WORD. A sum that may be wide is kept 32 bits to a word, lowest first. */
+	uint16_t nulls;
 	uint16_t sum;
-	uint16_t sum_high; /* if present, it sums the upper halves and "sum" the lower */
+	uint16_t sum_high;
+	uint16_t sum_top;
+	uint16_t sum_form; /* the largest scale, or DECIMAL_NAN, which is larger still */
 	uint16_t min;
 	uint16_t max;
-	double float_limit;
+	uint16_t
+		deviations; /* the sum of the distances from the mean; the next word, of their squares */
 } Measure;
 
 typedef struct Accumulators
@@ -179,10 +194,10 @@ load_shared_value(const Value *from)
 	return value;
 }
 
-/* Makes the row hold the word if its string is better. "stored" says that it is a candidate
- * already. */
+/* Makes the row hold the word if its value is better. "stored" says that it is a candidate already.
+ */
 CORE_COLD void
-offer_text(uint64_t *holder, const Word *word, Value text, uint32_t id, bool stored)
+offer_candidate(uint64_t *holder, const Word *word, Value value, uint32_t id, bool stored)
 {
 	for (;;)
 	{
@@ -190,13 +205,15 @@ offer_text(uint64_t *holder, const Word *word, Value text, uint32_t id, bool sto
 
 		if (held != 0)
 		{
-			int order = text_compare(text, load_shared_value(&word->candidates[held - 1]));
+			Value best = load_shared_value(&word->candidates[held - 1]);
+			int order = word->padded ? text_compare(text_trimmed(value), text_trimmed(best))
+									 : value_compare(value, best, word->type);
 
-			if (word->kind == WORD_MIN_TEXT ? order >= 0 : order <= 0)
+			if (word->kind == WORD_LEAST ? order >= 0 : order <= 0)
 				return;
 		}
 		if (!stored)
-			word->candidates[id] = text;
+			word->candidates[id] = value;
 		stored = true;
 		memory_fence();
 		if (compare_swap64(holder, held, (uint64_t) id + 1) == held)
@@ -217,13 +234,53 @@ accumulate_number(const Measure *measure, Place place, Value value, Scope scope,
 	else if (measure->sum != NO_WORD)
 	{
 		if (fabs(value.f) > measure->float_limit && !isinf(value.f))
-			atomic_or32(faults, FAULT_ROW);
+			raise_fault(faults, FAULT_ROW);
 		atomic_add_float(place_word(place, measure->sum), value.f, scope);
 	}
 	if (measure->min != NO_WORD)
-		atomic_max(place_word(place, measure->min), ~number_rank(value, measure->type), scope);
+		atomic_max(place_word(place, measure->min), ~number_rank(value, (ValueType) measure->type),
+				   scope);
 	if (measure->max != NO_WORD)
-		atomic_max(place_word(place, measure->max), number_rank(value, measure->type), scope);
+		atomic_max(place_word(place, measure->max), number_rank(value, (ValueType) measure->type),
+				   scope);
+}
+
+CORE_FN void
+accumulate_decimal_sum(const Measure *measure, Place place, Value value, Scope scope,
+					   uint32_t *faults)
+{
+	Wide mantissa = decimal_mantissa(value);
+
+	if (value.form != DECIMAL_NAN &&
+		(value.form > measure->scale || !mantissa_raise(&mantissa, measure->scale - value.form) ||
+		 !mantissa_fits(mantissa)))
+		raise_fault(faults, FAULT_ROW);
+	atomic_max(place_word(place, measure->sum_form), value.form, scope);
+	atomic_add(place_word(place, measure->sum), (uint32_t) mantissa, scope);
+	if (mantissa >> 32 != 0)
+	{
+		atomic_add(place_word(place, measure->sum_high), (uint32_t) (mantissa >> 32), scope);
+		atomic_add(place_word(place, measure->sum_top), (uint64_t) (mantissa >> 64), scope);
+	}
+}
+
+/* How many values a group's finished words stand for. */
+CORE_FN uint64_t
+measure_count(const Measure *measure, const uint64_t *state)
+{
+	return state[0] - (measure->nulls == NO_WORD ? 0 : state[measure->nulls]);
+}
+
+/* In a second pass, when the group's words in the table hold its whole sum. */
+CORE_FN void
+accumulate_deviation(const Measure *measure, Place place, const uint64_t *state, double f,
+					 Scope scope)
+{
+	double distance =
+		f - bits_to_double(state[measure->sum]) / (double) measure_count(measure, state);
+
+	atomic_add_float(place_word(place, measure->deviations), distance, scope);
+	atomic_add_float(place_word(place, measure->deviations + 1), distance * distance, scope);
 }
 
 CORE_FN void
@@ -234,12 +291,13 @@ accumulate_null(const Measure *measure, Place place, Scope scope)
 }
 
 CORE_FN void
-accumulate_text(const Measure *measure, const Word *words, Place place, Value text, uint32_t id)
+accumulate_candidate(const Measure *measure, const Word *words, Place place, Value value,
+					 uint32_t id)
 {
 	if (measure->min != NO_WORD)
-		offer_text(place_word(place, measure->min), &words[measure->min], text, id, false);
+		offer_candidate(place_word(place, measure->min), &words[measure->min], value, id, false);
 	if (measure->max != NO_WORD)
-		offer_text(place_word(place, measure->max), &words[measure->max], text, id, false);
+		offer_candidate(place_word(place, measure->max), &words[measure->max], value, id, false);
 }
 
 CORE_FN void
@@ -254,8 +312,8 @@ word_merge(uint64_t *into, const Word *word, uint64_t from, Scope scope)
 	else if (word->kind == WORD_MAX)
 		atomic_max(into, from, scope);
 	else
-		offer_text(into, word, load_shared_value(&word->candidates[from - 1]), (uint32_t) from - 1,
-				   true);
+		offer_candidate(into, word, load_shared_value(&word->candidates[from - 1]),
+						(uint32_t) from - 1, true);
 }
 
 /* Every thread that shares the cache calls this, and then waits for the others. */

@@ -47,6 +47,7 @@ extern "C"
 		void (*pin)(void *host, size_t bytes); /* speeds up copies to it, for good */
 		void (*upload)(void *to, const void *from, size_t bytes); /* "from" is free on return */
 		void (*download)(void *to, const void *from, size_t bytes);
+		void (*zero)(void *memory, size_t bytes);
 		void (*wait)(void);
 
 		/* Turns this thread's stopwatch on or off, and gives the kernels' milliseconds since last

@@ -9,7 +9,7 @@
 #define CORE_COLUMN_H
 
 #include "core/bitmap.h"
-#include "core/value.h"
+#include "core/decimal.h"
 
 #define TILE_ROWS 2048
 
@@ -19,11 +19,12 @@
 
 typedef enum Layout
 {
-	LAYOUT_INT,	   /* base + data[i], unsigned and "width" bytes wide */
-	LAYOUT_FLOAT,  /* data[i], a float or a double by "width" */
-	LAYOUT_STRING, /* bytes from offsets[i] to offsets[i + 1] */
-	LAYOUT_CODE,   /* as LAYOUT_INT, giving the i for the offsets and bytes of a dictionary */
-	LAYOUT_VALUE   /* data[i] is a Value */
+	LAYOUT_INT,		/* base + data[i], unsigned and "width" bytes wide */
+	LAYOUT_DECIMAL, /* as LAYOUT_INT, giving the mantissas of numerics of one scale */
+	LAYOUT_FLOAT,	/* data[i], a float or a double by "width" */
+	LAYOUT_STRING,	/* bytes from offsets[i] to offsets[i + 1] */
+	LAYOUT_CODE,	/* as LAYOUT_INT, giving the i for the offsets and bytes of a dictionary */
+	LAYOUT_VALUE	/* data[i] is a Value */
 } Layout;
 
 typedef struct ColumnView
@@ -33,7 +34,8 @@ typedef struct ColumnView
 	const uint32_t *offsets;
 	const uint8_t *bytes;
 	int64_t base;
-	uint32_t layout; /* Layout */
+	uint16_t layout; /* Layout */
+	uint16_t scale;
 	uint32_t width;
 } ColumnView;
 
@@ -158,6 +160,8 @@ column_value(const ColumnView *column, uint32_t i)
 	{
 		case LAYOUT_INT:
 			return value_int(column_int(column, i));
+		case LAYOUT_DECIMAL:
+			return value_decimal(column_int(column, i), column->scale);
 		case LAYOUT_FLOAT:
 			return value_float(column->width == 4 ? ((const float *) column->data)[i]
 												  : ((const double *) column->data)[i]);
@@ -168,63 +172,6 @@ column_value(const ColumnView *column, uint32_t i)
 		default:
 			return ((const Value *) column->data)[i];
 	}
-}
-
-/* The bits of a bitmap for the strip that begins at row "first". */
-CORE_FN uint32_t
-strip_bits(const uint64_t *bitmap, uint32_t first)
-{
-	return ((const uint8_t *) bitmap)[first / STRIP_ROWS];
-}
-
-/* A bit for each row of the tile's strip that the query may see. */
-CORE_FN uint32_t
-strip_shown(const Tile *tile, uint32_t strip)
-{
-	uint32_t i = strip * STRIP_ROWS;
-
-	if (i >= tile->n_rows)
-		return 0;
-
-	uint32_t shown = (1u << CORE_MIN(tile->n_rows - i, STRIP_ROWS)) - 1;
-
-	return tile->skip == NULL ? shown : shown & ~strip_bits(tile->skip, tile->first + i);
-}
-
-CORE_FN uint32_t
-strip_valid(const ColumnView *column, uint32_t first)
-{
-	return column->valid == NULL ? 0xFF : strip_bits(column->valid, first);
-}
-
-/* Aligned so that the device reads it in as few loads as it can. */
-#define READ_STRIP(type, column, first, out, convert)                                    \
-	do                                                                                   \
-	{                                                                                    \
-		typedef struct __attribute__((aligned(CORE_MIN(16, STRIP_ROWS * sizeof(type))))) \
-		{                                                                                \
-			type at[STRIP_ROWS];                                                         \
-		} Strip;                                                                         \
-		Strip strip = ((const Strip *) (column)->data)[(first) / STRIP_ROWS];            \
-		CORE_UNROLL                                                                      \
-		for (int r = 0; r < STRIP_ROWS; r++)                                             \
-			(out)[r] = convert(strip.at[r]);                                             \
-	} while (0)
-
-/* Integers and codes as distances from the base; floats as the bits of doubles. */
-CORE_FN void
-strip_read(const ColumnView *column, uint32_t first, uint64_t out[STRIP_ROWS])
-{
-	if (column->width == 1)
-		READ_STRIP(uint8_t, column, first, out, (uint64_t));
-	else if (column->width == 2)
-		READ_STRIP(uint16_t, column, first, out, (uint64_t));
-	else if (column->width == 8)
-		READ_STRIP(uint64_t, column, first, out, (uint64_t));
-	else if (column->layout == LAYOUT_FLOAT)
-		READ_STRIP(float, column, first, out, double_to_bits);
-	else
-		READ_STRIP(uint32_t, column, first, out, (uint64_t));
 }
 
 #endif /* CORE_COLUMN_H */

@@ -5,6 +5,7 @@
 #ifndef CORE_COMPARE_H
 #define CORE_COMPARE_H
 
+#include "core/decimal.h"
 #include "core/text.h"
 
 #define SIGN_BIT ((uint64_t) 1 << 63)
@@ -43,6 +44,8 @@ value_compare(Value a, Value b, ValueType type)
 {
 	if (type == VALUE_STRING)
 		return text_compare(a, b);
+	if (type == VALUE_NUMERIC)
+		return decimal_compare(a, b);
 
 	uint64_t x = number_key(a, type);
 	uint64_t y = number_key(b, type);
@@ -56,7 +59,27 @@ value_same(Value a, Value b, ValueType type)
 {
 	if (a.is_null || b.is_null)
 		return a.is_null && b.is_null;
+	if (type == VALUE_NUMERIC)
+		return decimal_compare(a, b) == 0;
 	return type == VALUE_STRING ? text_equal(a, b) : number_key(a, type) == number_key(b, type);
+}
+
+/* The first place among sorted values that is not less than the value, or n. None is NULL. */
+CORE_FN uint32_t
+values_lower_bound(const Value *sorted, uint32_t n, Value value, ValueType type)
+{
+	uint32_t low = 0;
+
+	while (low < n)
+	{
+		uint32_t middle = (low + n) / 2;
+
+		if (value_compare(sorted[middle], value, type) < 0)
+			low = middle + 1;
+		else
+			n = middle;
+	}
+	return low;
 }
 
 CORE_FN uint64_t
@@ -98,6 +121,12 @@ value_hash(uint64_t hash, Value value, ValueType type)
 {
 	if (value.is_null)
 		return hash_mix(hash, 1);
+	if (type == VALUE_NUMERIC)
+	{
+		UWide rank = decimal_rank(value);
+
+		return hash_mix(hash_mix(hash, (uint64_t) (rank >> 64)), (uint64_t) rank);
+	}
 	return type == VALUE_STRING ? text_hash(hash, value) : hash_mix(hash, number_key(value, type));
 }
 

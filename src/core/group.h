@@ -3,28 +3,32 @@
  *	  Finding each row's group and adding the row to it.
  *
  * A group has a slot in the table. If every key is an integer of known range and the ranges are
- * small, the keys are the digits of the slot's number. Otherwise slots are found by hashing, and
- * keys are always compared, never just their hashes.
+ * small, the keys are the digits of the slot's number. Otherwise slots are found by hashing.
  */
 #ifndef CORE_GROUP_H
 #define CORE_GROUP_H
 
-#include "core/accumulate.h"
+#include "core/key_table.h"
 
-/* A hash slot's state: these, or a part of its keys' hash with SLOT_READY set. */
-#define SLOT_EMPTY 0u
-#define SLOT_CLAIMED 1u
-#define SLOT_READY 2u
-
+/* Dictionary codes, and numerics of one scale, are grouped as integers. */
 typedef struct GroupKey
 {
 	const Instruction *code;
-	int32_t column; /* if the key is a bare column of integers or codes */
-	ValueType type; /* of what the code gives, so VALUE_INT for dictionary codes */
-	int64_t min;	/* without hashing, the digit is key - min, or radix - 1 for NULL */
+	const struct StripInstruction *strip_code;
+	int32_t column; /* if the key is a bare column */
 	uint32_t radix;
+	int64_t min;		   /* without hashing, the digit is key - min, or radix - 1 for NULL */
+	uint32_t scale;		   /* of such a numeric, or NO_SCALE */
 	ColumnView dictionary; /* turns codes back into strings, if its offsets are set */
 } GroupKey;
+
+typedef enum GroupLoop
+{
+	LOOP_ROWS,
+	LOOP_STRIPS,	/* see core/group_strip.h */
+	LOOP_COLUMNS,	/* likewise, with every key and measure a bare column */
+	LOOP_DEVIATIONS /* as LOOP_ROWS, but a second pass over the groups' rows */
+} GroupLoop;
 
 typedef struct Grouping
 {
@@ -32,12 +36,12 @@ typedef struct Grouping
 	Accumulators accumulators;
 	const GroupKey *keys;
 	uint32_t n_keys;
-	uint32_t n_slots;	  /* a power of two, if hashing */
-	uint32_t max_probes;  /* more than this is FAULT_TABLE_FULL */
-	uint32_t columnar;	  /* no hashing, and all keys and measures are bare columns */
-	uint32_t *states;	  /* NULL unless hashing */
-	Value *slot_keys;	  /* [n_slots][n_keys], if hashing */
-	const uint64_t *kept; /* if columnar: the rows that passed the filter, by id, or NULL */
+	uint32_t key_types; /* as in a Tuple */
+	uint32_t n_slots;
+	GroupLoop loop;
+	KeyTable hashed;	  /* the groups' keys, if hashing */
+	KeyTable distinct;	  /* of measure and slot, and value: what distinct measures have had */
+	const uint64_t *kept; /* for strips: the rows that passed the filter, by id, or NULL */
 } Grouping;
 
 CORE_FN uint32_t
@@ -56,66 +60,68 @@ direct_slot(const Grouping *grouping, Row row)
 	return slot;
 }
 
-CORE_FN bool
-slot_has_keys(const Grouping *grouping, uint32_t slot, const Value *values)
-{
-	const Value *held = grouping->slot_keys + (size_t) slot * grouping->n_keys;
-
-	for (uint32_t k = 0; k < grouping->n_keys; k++)
-		if (!value_same(values[k], load_shared_value(&held[k]), grouping->keys[k].type))
-			return false;
-	return true;
-}
-
 /* NO_SLOT if the table is too full. */
 CORE_FN uint32_t
 hashed_slot(const Grouping *grouping, Row row)
 {
 	Value values[QUERY_MAX_KEYS];
-	uint64_t hash = 0;
+	Tuple tuple = {values, grouping->n_keys, grouping->key_types};
+	bool added;
 
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
-	{
 		values[k] = program_run(grouping->keys[k].code, row, grouping->input.faults);
-		hash = value_hash(hash, values[k], grouping->keys[k].type);
-	}
 
-	uint32_t ready = (uint32_t) (hash >> 32) | SLOT_READY;
+	uint32_t slot = key_table_place(&grouping->hashed, tuple, &added);
 
-	/* A claimed slot is tried again: its claimer finishes without waiting for anyone. */
-	for (uint32_t probe = 0; probe < grouping->max_probes;)
-	{
-		uint32_t slot = ((uint32_t) hash + probe) & (grouping->n_slots - 1);
-		uint32_t *state = &grouping->states[slot];
-		uint32_t seen = load_acquire32(state);
-
-		if (seen == SLOT_EMPTY && compare_swap32(state, SLOT_EMPTY, SLOT_CLAIMED) == SLOT_EMPTY)
-		{
-			for (uint32_t k = 0; k < grouping->n_keys; k++)
-				grouping->slot_keys[(size_t) slot * grouping->n_keys + k] = values[k];
-			memory_fence();
-			compare_swap32(state, SLOT_CLAIMED, ready);
-			return slot;
-		}
-		if (seen == ready && slot_has_keys(grouping, slot, values))
-			return slot;
-		if (seen & SLOT_READY)
-			probe++;
-	}
-	atomic_or32(grouping->input.faults, FAULT_TABLE_FULL);
-	return NO_SLOT;
+	if (slot == NO_SLOT)
+		raise_fault(grouping->input.faults, FAULT_TABLE_FULL);
+	return slot;
 }
 
-CORE_FN void
-accumulate_value(const Grouping *grouping, const Measure *measure, Place place, Value value,
-				 uint32_t id, Scope scope)
+CORE_COLD bool
+is_first_in_group(const Grouping *grouping, uint32_t measure, uint32_t slot, Value value)
 {
-	if (value.is_null)
+	Value values[2] = {value_int((int64_t) measure << 32 | slot), value};
+	Tuple tuple = {values, 2,
+				   VALUE_INT | (uint32_t) grouping->accumulators.measures[measure].type
+								   << TYPE_BITS};
+	bool added;
+
+	if (key_table_place(&grouping->distinct, tuple, &added) == NO_SLOT)
+		raise_fault(grouping->input.faults, FAULT_SET_FULL);
+	return added;
+}
+
+/* One row, on its way into its group. */
+typedef struct Arrival
+{
+	uint32_t id;
+	uint32_t slot;
+	bool second_pass;
+} Arrival;
+
+CORE_FN void
+accumulate_value(const Grouping *grouping, const Measure *measure, Value value, Arrival arrival,
+				 Place place, Scope scope)
+{
+	const Accumulators *all = &grouping->accumulators;
+
+	if (arrival.second_pass)
+	{
+		if (!value.is_null)
+			accumulate_deviation(measure, place, table_place(all, arrival.slot).first, value.f,
+								 scope);
+	}
+	else if (value.is_null)
 		accumulate_null(measure, place, scope);
-	else if (measure->type == VALUE_STRING)
-		accumulate_text(measure, grouping->accumulators.words, place, value, id);
-	else
+	else if (measure->type == VALUE_INT || measure->type == VALUE_FLOAT)
 		accumulate_number(measure, place, value, scope, grouping->input.faults);
+	else
+	{
+		if (measure->sum != NO_WORD)
+			accumulate_decimal_sum(measure, place, value, scope, grouping->input.faults);
+		accumulate_candidate(measure, all->words, place, value, arrival.id);
+	}
 }
 
 /* The general loop's body: filters, groups and accumulates row i of the tile. */
@@ -128,27 +134,36 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 		return;
 
 	Row row = tile_row(tile, i);
-	uint32_t slot = grouping->states ? hashed_slot(grouping, row) : direct_slot(grouping, row);
+	uint32_t slot =
+		grouping->hashed.states ? hashed_slot(grouping, row) : direct_slot(grouping, row);
+	Arrival arrival = {tile->first_id + i, slot, grouping->loop == LOOP_DEVIATIONS};
 
 	if (slot == NO_SLOT)
 		return;
 
 	uint32_t found = cache_find(cache, slot);
 
-	if (found != NO_SLOT)
+	if (!arrival.second_pass && found != NO_SLOT)
 		atomic_add(cache_place(cache, found).first, 1, SCOPE_LOCAL);
-	else
+	else if (!arrival.second_pass)
 		atomic_add(table_place(all, slot).first, 1, SCOPE_GLOBAL);
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
 		const Measure *measure = &all->measures[m];
-		Value value = program_run(measure->code, row, grouping->input.faults);
-		uint32_t id = tile->first_id + i;
 
+		if (arrival.second_pass && measure->deviations == NO_WORD)
+			continue;
+
+		Value value = program_run(measure->code, row, grouping->input.faults);
+
+		if (measure->distinct && !value.is_null && !is_first_in_group(grouping, m, slot, value))
+			value = value_null();
 		if (found != NO_SLOT)
-			accumulate_value(grouping, measure, cache_place(cache, found), value, id, SCOPE_LOCAL);
+			accumulate_value(grouping, measure, value, arrival, cache_place(cache, found),
+							 SCOPE_LOCAL);
 		else
-			accumulate_value(grouping, measure, table_place(all, slot), value, id, SCOPE_GLOBAL);
+			accumulate_value(grouping, measure, value, arrival, table_place(all, slot),
+							 SCOPE_GLOBAL);
 	}
 }
 

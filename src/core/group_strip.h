@@ -1,13 +1,16 @@
 /*
  * group_strip.h
- *	  The specialised loop for the commonest shape: bare columns, grouped without hashing.
+ *	  The specialised loop for the commonest shape: numbers, grouped without hashing.
  *
- * It runs no program, and decides what to do once for a strip of rows and not once for each.
+ * It decides what to do once for a strip of rows and not once for each. Its two flags are constants
+ * in each caller: "tagged" repeats the cache's shape, and "computed" is false if every key and
+ * measure is a bare column.
  */
 #ifndef CORE_GROUP_STRIP_H
 #define CORE_GROUP_STRIP_H
 
 #include "core/group.h"
+#include "core/strip.h"
 
 typedef struct StripGroups
 {
@@ -41,24 +44,22 @@ typedef struct StripGroups
 
 CORE_FN StripGroups
 strip_groups(const Grouping *grouping, const GroupCache *cache, Row first, uint32_t shown,
-			 bool tagged)
+			 bool tagged, bool computed)
 {
 	StripGroups groups = {{0}, shown, 0};
 
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 	{
 		const GroupKey *key = &grouping->keys[k];
-		const ColumnView *column = &first.columns[key->column];
-		uint32_t valid = strip_valid(column, first.index);
-		uint32_t shift = (uint32_t) column->base - (uint32_t) key->min;
+		uint32_t min = (uint32_t) key->min;
 		uint32_t radix = key->radix;
-		uint64_t distances[STRIP_ROWS];
+		Strip keys = computed ? strip_run(key->strip_code, first)
+							  : strip_of_column(&first.columns[key->column], first.index);
 
-		strip_read(column, first.index, distances);
 		CORE_UNROLL
 		for (int r = 0; r < STRIP_ROWS; r++)
 			groups.at[r] = groups.at[r] * radix +
-						   ((valid & (1u << r)) ? (uint32_t) distances[r] + shift : radix - 1);
+						   ((keys.valid & (1u << r)) ? (uint32_t) keys.at[r] - min : radix - 1);
 	}
 
 	CORE_UNROLL
@@ -80,10 +81,9 @@ strip_groups(const Grouping *grouping, const GroupCache *cache, Row first, uint3
 	return groups;
 }
 
-/* "tagged" repeats the cache's shape as a constant. */
 CORE_FN void
 group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t strip,
-			bool tagged)
+			bool tagged, bool computed)
 {
 	const Accumulators *all = &grouping->accumulators;
 	uint32_t shown = grouping->kept
@@ -94,29 +94,25 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 		return;
 
 	Row first = tile_row(tile, strip * STRIP_ROWS);
-	StripGroups groups = strip_groups(grouping, cache, first, shown, tagged);
+	StripGroups groups = strip_groups(grouping, cache, first, shown, tagged, computed);
 
 	FOR_STRIP_PLACES(groups, shown, atomic_add(place.first, 1, scope));
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
 		const Measure measure = all->measures[m];
-		const ColumnView *column = &first.columns[measure.column];
-		uint32_t valid = strip_valid(column, first.index);
-		uint64_t base = (uint64_t) column->base;
-		uint64_t values[STRIP_ROWS];
+		Strip values = computed ? strip_run(measure.strip_code, first)
+								: strip_of_column(&first.columns[measure.column], first.index);
 
-		strip_read(column, first.index, values);
-		if (valid != 0xFF)
-			FOR_STRIP_PLACES(groups, ~valid, accumulate_null(&measure, place, scope));
+		if (values.valid != STRIP_ALL)
+			FOR_STRIP_PLACES(groups, ~values.valid, accumulate_null(&measure, place, scope));
 		if (measure.type == VALUE_INT && measure.sum != NO_WORD &&
 			(measure.sum_high | measure.min | measure.max) == NO_WORD)
-			FOR_STRIP_PLACES(groups, valid,
-							 atomic_add(place_word(place, measure.sum), values[r] + base, scope));
+			FOR_STRIP_PLACES(groups, values.valid,
+							 atomic_add(place_word(place, measure.sum), values.at[r], scope));
 		else
-			FOR_STRIP_PLACES(groups, valid,
-							 accumulate_number(&measure, place,
-											   value_int((int64_t) (values[r] + base)), scope,
-											   grouping->input.faults));
+			FOR_STRIP_PLACES(groups, values.valid,
+							 accumulate_number(&measure, place, value_int((int64_t) values.at[r]),
+											   scope, grouping->input.faults));
 	}
 }
 

@@ -9,11 +9,9 @@
 #ifndef CORE_PROGRAM_H
 #define CORE_PROGRAM_H
 
-#include "core/arithmetic.h"
 #include "core/atomic.h"
 #include "core/column.h"
-#include "core/compare.h"
-#include "core/protobuf.h"
+#include "core/operators.h"
 
 /* Reading a wide sum takes one more than the query's own nesting. */
 #define PROGRAM_MAX_STACK (QUERY_MAX_STACK + 1)
@@ -23,93 +21,14 @@
 
 /* Bits of the word in which a kernel reports to the host. */
 #define FAULT_ROW 1		   /* PostgreSQL would, or might, raise an error */
-#define FAULT_TABLE_FULL 2 /* the group table must grow */
+#define FAULT_TABLE_FULL 2 /* the table of groups must grow */
+#define FAULT_SET_FULL 4   /* the table of distinct values must grow */
 
-typedef enum Opcode
+CORE_FN void
+raise_fault(uint32_t *faults, uint32_t fault)
 {
-	OP_RETURN,
-	OP_CONST,
-	OP_COLUMN,
-	OP_CODE, /* a dictionary column's code, not its string */
-	OP_PUSH,
-	OP_JUMP,
-	OP_JUMP_UNLESS_TRUE,
-	OP_JUMP_UNLESS_NULL,
-	OP_LOGIC_FIRST, /* detail is the value that decides: 0 for AND, 1 for OR */
-	OP_LOGIC_SECOND,
-	OP_NOT,
-	OP_IS_NULL,
-	OP_NOT_DISTINCT,
-
-	/* The rest give NULL if an operand is NULL. */
-	OP_EQUAL,	/* detail is the result for equal operands */
-	OP_COMPARE, /* detail's bits 0, 1 and 2 are the results for less, equal and greater */
-	OP_ARITHMETIC,
-	OP_INT_TO_FLOAT,
-	OP_FLOAT_TO_INT,
-	OP_NARROW, /* the low and high words of a sum that must fit in the low */
-	OP_LIKE,
-	OP_REVERSE,
-	OP_PROTOBUF
-} Opcode;
-
-typedef struct __attribute__((aligned(8))) Instruction
-{
-	uint8_t opcode;
-	uint8_t type; /* ValueType of the operands */
-	uint8_t detail;
-	uint8_t pops;	 /* the first operand is on the stack, and the second in the accumulator */
-	uint32_t number; /* a column, the instructions to jump over, an ExprOp, or a flag */
-	Value constant;
-} Instruction;
-
-/* Applies a strict operator to operands that are not NULL. False on an error. */
-CORE_FN bool
-apply_strict(const Instruction *instruction, Value *a, Value b)
-{
-	ValueType type = (ValueType) instruction->type;
-	uint32_t detail = instruction->detail;
-
-	switch (instruction->opcode)
-	{
-		case OP_EQUAL:
-			*a = value_int(value_same(*a, b, type) == (bool) detail);
-			return true;
-		case OP_COMPARE:
-		{
-			int order = value_compare(*a, b, type);
-
-			*a = value_int((detail >> ((order >= 0) + (order > 0))) & 1);
-			return true;
-		}
-		case OP_ARITHMETIC:
-			if (type == VALUE_INT)
-				return int_arithmetic((ExprOp) instruction->number, a->i, b.i, detail, &a->i);
-			return float_arithmetic((ExprOp) instruction->number, a->f, b.f, detail, &a->f);
-		case OP_INT_TO_FLOAT:
-			a->f = int_to_float(a->i, detail);
-			return true;
-		case OP_FLOAT_TO_INT:
-			return float_to_int(a->f, detail, &a->i);
-		case OP_NARROW:
-			return b.i == a->i >> 63;
-		case OP_LIKE:
-			*a = value_int(text_like(*a, b.bytes, b.length, detail));
-			return true;
-		case OP_REVERSE:
-			*a = text_reversed(*a, detail);
-			return true;
-		default:
-		{
-			/* A copy, so that the accumulator's address is not taken and it stays in registers. */
-			Value message = *a;
-			bool ok = message.form == 0 &&
-					  pb_evaluate(&message, b.bytes, (PbGetter) detail, instruction->number);
-
-			*a = message;
-			return ok;
-		}
-	}
+	if (!(load_shared32(faults) & fault))
+		atomic_or32(faults, fault);
 }
 
 /* After an error it sets FAULT_ROW and gives NULL. */
@@ -183,10 +102,9 @@ program_run(const Instruction *code, Row row, uint32_t *faults)
 			default:
 				if (top.is_null || second.is_null)
 					top = value_null();
-				else if (!apply_strict(&instruction, &top, second))
+				else if (!apply_strict(code, &top, second))
 				{
-					if (!(load_shared32(faults) & FAULT_ROW))
-						atomic_or32(faults, FAULT_ROW);
+					raise_fault(faults, FAULT_ROW);
 					return value_null();
 				}
 				break;
@@ -198,7 +116,8 @@ program_run(const Instruction *code, Row row, uint32_t *faults)
 typedef struct Input
 {
 	RowSource source;
-	const Instruction *filter; /* or NULL */
+	const Instruction *filter;					 /* or NULL */
+	const struct StripInstruction *strip_filter; /* the same, if it can be said for strips */
 	uint32_t *faults;
 } Input;
 

@@ -35,8 +35,6 @@ step_clear_slot(const GroupStep *step, uint64_t slot)
 
 	for (uint32_t w = 0; w < all->n_words; w++)
 		all->state[slot * all->n_words + w] = word_identity(&all->words[w]);
-	if (step->grouping.states != NULL)
-		step->grouping.states[slot] = SLOT_EMPTY;
 }
 
 /* For each slot. */
@@ -47,21 +45,52 @@ step_flag_group(const GroupStep *step, uint64_t slot)
 						*table_place(&step->grouping.accumulators, (uint32_t) slot).first != 0;
 }
 
-/* An integer sum as high * 2^64 + low, from the sums of upper and lower halves if it has both. */
-CORE_FN Value
-int_sum_part(const Measure *measure, const uint64_t *state, AggregatePart part)
+CORE_FN Wide
+wide_sum(const Measure *measure, const uint64_t *state)
 {
-	uint64_t low = state[measure->sum];
-	int64_t high = (int64_t) low >> 63;
+	if (measure->sum_high == NO_WORD)
+		return (int64_t) state[measure->sum];
+	if (measure->sum_top == NO_WORD)
+		return (Wide) (int64_t) state[measure->sum_high] * ((Wide) 1 << 32) + state[measure->sum];
+	return (Wide) (((UWide) state[measure->sum_top] << 64) +
+				   ((UWide) state[measure->sum_high] << 32) + state[measure->sum]);
+}
 
-	if (measure->sum_high != NO_WORD)
-	{
-		uint64_t upper = state[measure->sum_high];
+CORE_FN Value
+sum_result(const Measure *measure, const uint64_t *state, AggregatePart part)
+{
+	if (measure->type == VALUE_FLOAT)
+		return value_float(bits_to_double(state[measure->sum]));
 
-		low += upper << 32;
-		high = ((int64_t) upper >> 32) + (low < state[measure->sum]);
-	}
-	return value_int(part == PART_SUM_HIGH ? high : (int64_t) low);
+	Wide sum = wide_sum(measure, state);
+	uint32_t form =
+		measure->sum_form == NO_WORD ? measure->scale : (uint32_t) state[measure->sum_form];
+
+	if (form == NO_SCALE)
+		return value_int((int64_t) (part == PART_SUM_HIGH ? sum >> 64 : sum));
+	if (form == DECIMAL_NAN)
+		return value_decimal(0, DECIMAL_NAN);
+	if (form < measure->scale)
+		sum = mantissa_lower(sum, measure->scale - form, ROUND_TOWARD_ZERO);
+	return mantissa_fits(sum) ? value_decimal(sum, form) : value_decimal(0, DECIMAL_UNFIT);
+}
+
+/* The distances would sum to 0 but for the rounding of the mean, so their sum corrects for that. */
+CORE_FN Value
+deviations_result(const Measure *measure, const uint64_t *state)
+{
+	double drift = bits_to_double(state[measure->deviations]);
+	double squares = bits_to_double(state[measure->deviations + 1]) -
+					 drift * (drift / (double) measure_count(measure, state));
+
+	return value_float(squares <= 0 ? 0 : squares);
+}
+
+/* Gives back the type of a numeric that was treated as an integer. */
+CORE_FN Value
+with_scale(Value value, uint32_t scale)
+{
+	return scale == NO_SCALE || value.is_null ? value : value_decimal(value.i, scale);
 }
 
 CORE_FN Value
@@ -71,22 +100,22 @@ group_result(const Accumulators *all, const uint64_t *state, GroupResult result)
 		return value_int((int64_t) state[0]);
 
 	const Measure *measure = &all->measures[result.measure];
-	uint64_t count = state[0] - (measure->nulls == NO_WORD ? 0 : state[measure->nulls]);
 
 	if (result.kind == AGGREGATE_COUNT)
-		return value_int((int64_t) count);
-	if (count == 0)
+		return value_int((int64_t) measure_count(measure, state));
+	if (measure_count(measure, state) == 0)
 		return value_null();
 	if (result.kind == AGGREGATE_SUM)
-		return measure->type == VALUE_INT
-				   ? int_sum_part(measure, state, (AggregatePart) result.part)
-				   : value_float(bits_to_double(state[measure->sum]));
+		return sum_result(measure, state, (AggregatePart) result.part);
+	if (result.kind == AGGREGATE_DEVIATIONS)
+		return deviations_result(measure, state);
 
 	uint32_t word = result.kind == AGGREGATE_MIN ? measure->min : measure->max;
+	uint64_t rank = result.kind == AGGREGATE_MIN ? ~state[word] : state[word];
 
-	if (measure->type == VALUE_STRING)
+	if (all->words[word].kind != WORD_MAX)
 		return all->words[word].candidates[state[word] - 1];
-	return number_of_rank(result.kind == AGGREGATE_MIN ? ~state[word] : state[word], measure->type);
+	return with_scale(number_of_rank(rank, (ValueType) measure->type), measure->scale);
 }
 
 /* For each group. */
@@ -103,8 +132,8 @@ step_finish_group(const GroupStep *step, uint64_t group)
 		const GroupKey *key = &grouping->keys[k];
 		Value value;
 
-		if (grouping->states != NULL)
-			value = grouping->slot_keys[(size_t) slot * grouping->n_keys + k];
+		if (grouping->hashed.states != NULL)
+			value = grouping->hashed.keys[(size_t) slot * grouping->n_keys + k];
 		else
 		{
 			uint32_t digit = digits % key->radix;
@@ -114,7 +143,7 @@ step_finish_group(const GroupStep *step, uint64_t group)
 		}
 		if (key->dictionary.offsets != NULL && !value.is_null)
 			value = column_string(&key->dictionary, (uint32_t) value.i);
-		step->values[(size_t) k * step->n_groups + group] = value;
+		step->values[(size_t) k * step->n_groups + group] = with_scale(value, key->scale);
 	}
 	for (uint32_t r = 0; r < step->n_results; r++)
 		step->values[(size_t) (grouping->n_keys + r) * step->n_groups + group] =

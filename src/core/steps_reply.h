@@ -40,14 +40,31 @@ reply_strings_offset(uint64_t n_rows, uint32_t n_outputs)
 		   round_up(n_rows * n_outputs, 8);
 }
 
+CORE_FN bool
+travels_as_string(ValueType type)
+{
+	return type == VALUE_STRING || type == VALUE_NUMERIC;
+}
+
+/* The string that stands for a value which travels as one. */
+CORE_FN Value
+reply_string(const ReplyStep *step, uint32_t i)
+{
+	if (step->types[i % step->n_outputs] == VALUE_NUMERIC)
+		return value_string((const uint8_t *) &step->values[i], sizeof(Value));
+	return step->values[i];
+}
+
 /* For each value. */
 CORE_FN void
 step_measure_value(const ReplyStep *step, uint64_t i)
 {
-	Value value = step->values[i];
-	bool is_string = step->types[i % step->n_outputs] == VALUE_STRING && !value.is_null;
+	ValueType type = (ValueType) step->types[(uint32_t) i % step->n_outputs];
 
-	step->starts[i] = is_string ? STRING_HEADER + round_up(value.length, STRING_HEADER) : 0;
+	step->starts[i] =
+		!travels_as_string(type) || step->values[i].is_null
+			? 0
+			: STRING_HEADER + round_up(reply_string(step, (uint32_t) i).length, STRING_HEADER);
 }
 
 /* Once: finds how many rows fit in the shared buffer. The first always counts. */
@@ -90,11 +107,11 @@ step_write_cell(const ReplyStep *step, uint64_t cell)
 	is_null[cell] = value.is_null != 0;
 	if (value.is_null)
 		cells[cell] = 0;
-	else if (step->types[output] != VALUE_STRING)
+	else if (!travels_as_string((ValueType) step->types[output]))
 		cells[cell] = (uint64_t) value.i;
 	else
 		cells[cell] =
-			(uint64_t) value.length << 32 |
+			(uint64_t) reply_string(step, i).length << 32 |
 			(reply_strings_offset(step->n_rows, step->n_outputs) + step->starts[i] + STRING_HEADER);
 }
 
@@ -123,9 +140,9 @@ step_gather_span(const ReplyStep *step, uint64_t span)
 
 		for (; at < CORE_MIN(first, stop); at++)
 			strings[at] = 0;
-		if (at < stop && at < first + step->values[i].length)
+		if (at < stop && at < first + reply_string(step, i).length)
 		{
-			Value text = step->values[i];
+			Value text = reply_string(step, i);
 			uint32_t count = (uint32_t) (CORE_MIN(first + text.length, stop) - at);
 
 			text_copy_part(text, (uint32_t) (at - first), count, strings + at);

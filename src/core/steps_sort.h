@@ -8,7 +8,7 @@
  * items ends at once.
  *
  * A point is key << 32 | offset. Offset 0 is whether the key is NULL, and 1 is a number or a
- * string's first byte.
+ * string's first byte. A numeric has two words, at 1 and 2.
  */
 #ifndef CORE_STEPS_SORT_H
 #define CORE_STEPS_SORT_H
@@ -88,6 +88,14 @@ first_difference(const SortKeys *by, uint32_t a, uint32_t b, uint64_t from, uint
 			return start;
 		if (x.is_null)
 			continue;
+		if (type == VALUE_NUMERIC)
+		{
+			UWide differing = decimal_rank(x) ^ decimal_rank(y);
+
+			if (differing != 0)
+				return start + (differing >> 64 != 0 ? 1 : 2);
+			continue;
+		}
 		if (type != VALUE_STRING)
 		{
 			if (number_key(x, type) != number_key(y, type))
@@ -126,6 +134,11 @@ sort_word(const SortKeys *by, uint32_t item, uint64_t point, bool *whole)
 			word |= (uint64_t) text_byte(value, first + i) << (56 - 8 * i);
 		word |= 1 + CORE_MIN(left, WORD_TEXT_BYTES + 1);
 		*whole = left <= WORD_TEXT_BYTES;
+	}
+	else if (key.type == VALUE_NUMERIC)
+	{
+		*whole = offset == 2;
+		word = (uint64_t) (decimal_rank(value) >> (*whole ? 0 : 64));
 	}
 	else
 	{

@@ -133,6 +133,58 @@ text_next_character(Value text, uint32_t position, bool utf8)
 	return position;
 }
 
+/* The bytes in the first n characters. */
+CORE_FN uint32_t
+text_character_bytes(Value text, int64_t n, bool utf8)
+{
+	uint32_t position = 0;
+
+	if (!utf8 || n >= text.length)
+		return (uint32_t) CORE_MIN(CORE_MAX(n, 0), text.length);
+	for (; n > 0 && position < text.length; n--)
+		position = text_next_character(text, position, true);
+	return position;
+}
+
+CORE_FN uint32_t
+text_characters(Value text, bool utf8)
+{
+	uint32_t n = text.length;
+
+	for (uint32_t i = 0; utf8 && !(text.form & FORM_DIGITS) && i < text.length; i++)
+		n -= utf8_is_continuation(text.bytes[i]);
+	return n;
+}
+
+/* Cuts between characters. False for a part of an integer's digits, which has no view. */
+CORE_FN bool
+text_slice(Value *text, uint32_t from, uint32_t to)
+{
+	if (text->form & FORM_DIGITS)
+		return from == 0 && to == text->length;
+	text->bytes += (text->form & FORM_REVERSED) ? text->length - to : from;
+	text->length = to - from;
+	return true;
+}
+
+CORE_FN Value
+text_trimmed(Value text)
+{
+	uint32_t end = text.length;
+
+	while (end > 0 && text_byte(text, end - 1) == ' ')
+		end--;
+	text_slice(&text, 0, end);
+	return text;
+}
+
+CORE_FN bool
+text_starts_with(Value text, Value prefix)
+{
+	return prefix.length <= text.length &&
+		   text_mismatch(text, prefix, 0, prefix.length) == prefix.length;
+}
+
 /* False if the pattern ends in an escape with nothing to escape. */
 CORE_FN bool
 like_pattern_is_valid(const uint8_t *pattern, uint32_t length)

@@ -24,6 +24,9 @@
 /* A full table is found early in the rows, so growing by steps costs little. */
 #define HASH_GROWTH 8
 
+/* Nothing says how many values a DISTINCT aggregate will meet. A table for this many is cheap. */
+#define EXPECTED_DISTINCT 65536
+
 static uint32_t
 hash_slots_for(uint64_t n_groups)
 {
@@ -36,7 +39,7 @@ hash_slots_for(uint64_t n_groups)
 
 /* Returns the slots that direct indexing needs, or more than MAX_SLOTS. */
 static uint64_t
-plan_keys(const Stage *stage, const Facts *node_facts, GroupKey *keys, bool *all_columns)
+plan_keys(const Stage *stage, GroupKey *keys, uint32_t *types)
 {
 	const Query *query = stage->query;
 	uint64_t n_slots = 1;
@@ -44,25 +47,68 @@ plan_keys(const Stage *stage, const Facts *node_facts, GroupKey *keys, bool *all
 	for (uint32_t k = 0; k < query->header.n_keys; k++)
 	{
 		const ExprNode *node = &query->nodes[query->keys[k]];
-		const Facts *facts = &node_facts[query->keys[k]];
+		const Facts *facts = &stage->nodes[query->keys[k]];
 		bool coded = facts->dictionary.offsets != NULL;
-		Range range = facts->range.min > facts->range.max ? (Range){0, 0} : facts->range;
+		bool scaled = node->type == VALUE_NUMERIC && bounds_are_integral(facts->bounds);
+		ValueType type = coded || scaled ? VALUE_INT : (ValueType) node->type;
+		Range range = range_is_empty(facts->bounds.range) ? (Range){0, 0} : facts->bounds.range;
 		uint64_t radix = CORE_MIN((uint64_t) range.max - (uint64_t) range.min, MAX_SLOTS) + 2;
 
 		keys[k] = (GroupKey){
-			.code = program_upload(stage->work, coded ? compile_codes(stage, node->number)
-													  : compile(stage, query->keys[k])),
-			.column = node->op == EXPR_COLUMN ? (int32_t) node->number : NO_COLUMN,
-			.type = coded ? VALUE_INT : (ValueType) node->type,
+			.column =
+				node->op == EXPR_COLUMN && facts->in_strips ? (int32_t) node->number : NO_COLUMN,
 			.min = range.min,
 			.radix = radix,
+			.scale = scaled ? facts->bounds.max_scale : NO_SCALE,
 			.dictionary = facts->dictionary,
 		};
-		*all_columns &= node->op == EXPR_COLUMN;
-		n_slots = CORE_MIN(keys[k].type == VALUE_INT ? n_slots * radix : UINT64_MAX,
-						   (uint64_t) MAX_SLOTS + 1);
+		*types |= (uint32_t) type << (TYPE_BITS * k);
+		n_slots =
+			CORE_MIN(type == VALUE_INT ? n_slots * radix : UINT64_MAX, (uint64_t) MAX_SLOTS + 1);
 	}
 	return n_slots;
+}
+
+/* The fastest loop that can run without hashing. It gives keys and measures their strip programs.
+ */
+static GroupLoop
+choose_loop(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
+{
+	const Query *query = stage->query;
+	bool all_columns = true;
+	bool compiled = true;
+
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
+		if (plan->measures[m].distinct)
+			return LOOP_ROWS;
+		all_columns &= plan->measures[m].column != NO_COLUMN;
+	}
+	for (uint32_t k = 0; k < query->header.n_keys; k++)
+		all_columns &= keys[k].column != NO_COLUMN;
+	if (all_columns)
+		return LOOP_COLUMNS;
+
+	for (uint32_t k = 0; k < query->header.n_keys && compiled; k++)
+		compiled = (keys[k].strip_code = compile_for_strips(stage, query->keys[k])) != NULL;
+	for (uint32_t m = 0; m < plan->n_measures && compiled; m++)
+		compiled =
+			plan->measures[m].type != VALUE_STRING &&
+			(plan->measures[m].strip_code = compile_for_strips(stage, plan->nodes[m])) != NULL;
+	return compiled ? LOOP_STRIPS : LOOP_ROWS;
+}
+
+static void
+upload_row_programs(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
+{
+	const Query *query = stage->query;
+
+	for (uint32_t k = 0; k < query->header.n_keys; k++)
+		keys[k].code = program_upload(stage->work, keys[k].dictionary.offsets != NULL
+													   ? compile_codes(stage, query->keys[k])
+													   : compile(stage, query->keys[k]));
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+		plan->measures[m].code = program_upload(stage->work, plan->programs[m]);
 }
 
 static bool
@@ -75,48 +121,89 @@ direct_pays(const Stage *stage, uint64_t n_slots, uint32_t n_words)
 			bytes <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
 }
 
-/* Makes an empty table and adds all rows to it. Returns the faults. */
-static uint32_t
-fill_table(const Stage *stage, GroupStep *step)
+/* A hash table's size so far, and the size that is sure to be enough. Both are 0 if there is none.
+ */
+typedef struct Sizing
 {
-	Grouping *grouping = &step->grouping;
-	Accumulators *all = &grouping->accumulators;
+	uint32_t n_slots;
+	uint32_t enough;
+} Sizing;
 
-	all->state =
-		work_allocate(stage->work, (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t));
-	work_step(stage->work, STEP_clear_slot, step, grouping->n_slots);
-	if (stage->input.source.n_tiles > 0 && work_continues(stage->work))
-		backend.group(stage->work, grouping);
-	return read_faults(stage);
+static Sizing
+first_sizing(uint64_t expected, uint64_t most)
+{
+	return (Sizing){hash_slots_for(CORE_MIN(2 * expected, most)), hash_slots_for(most)};
 }
 
 static void
-fill_hash_table(const Stage *stage, GroupStep *step)
+grow(Work *work, Sizing *sizing)
+{
+	if (sizing->n_slots == sizing->enough)
+		work_fail(work, STATUS_UNSUPPORTED, "there are too many distinct values");
+	sizing->n_slots = CORE_MIN((uint64_t) sizing->n_slots * HASH_GROWTH, sizing->enough);
+}
+
+static KeyTable
+create_key_table(Work *work, Sizing sizing, uint32_t n_keys)
+{
+	size_t n_slots = sizing.n_slots;
+	KeyTable table = {.n_slots = n_slots,
+					  .max_probes = n_slots == sizing.enough ? n_slots : MAX_PROBES};
+
+	if (n_slots == 0)
+		return table;
+	table.states = work_allocate(work, n_slots * sizeof(uint32_t));
+	table.keys = work_allocate(work, n_slots * n_keys * sizeof(Value));
+	work_zero(work, table.states, n_slots * sizeof(uint32_t));
+	return table;
+}
+
+static void
+release_tables(Work *work, const Grouping *grouping)
+{
+	work_release(work, grouping->accumulators.state);
+	work_release(work, grouping->hashed.states);
+	work_release(work, grouping->hashed.keys);
+	work_release(work, grouping->distinct.states);
+	work_release(work, grouping->distinct.keys);
+}
+
+static void
+run_loop(const Stage *stage, const Grouping *grouping)
+{
+	if (stage->input.source.n_tiles > 0 && work_continues(stage->work))
+		backend.group(stage->work, grouping);
+}
+
+/* Adds all rows to an empty table, as often as it takes for the hash tables to be large enough. */
+static void
+fill_table(const Stage *stage, GroupStep *step, Sizing groups, Sizing distinct)
 {
 	Work *work = stage->work;
 	Grouping *grouping = &step->grouping;
-	uint64_t expected = CORE_MIN(stage->query->header.expected_groups, stage->n_rows);
-	uint32_t enough = hash_slots_for(stage->n_rows);
-	uint32_t no_faults = 0;
+	Accumulators *all = &grouping->accumulators;
 
-	for (uint64_t n_slots = hash_slots_for(2 * expected);; n_slots *= HASH_GROWTH)
+	for (;;)
 	{
-		n_slots = CORE_MIN(n_slots, enough);
-		grouping->n_slots = n_slots;
-		grouping->max_probes = n_slots == enough ? enough : MAX_PROBES;
-		grouping->states = work_allocate(work, n_slots * sizeof(uint32_t));
-		grouping->slot_keys = work_allocate(work, n_slots * grouping->n_keys * sizeof(Value));
-		if (fill_table(stage, step) != FAULT_TABLE_FULL)
+		if (groups.n_slots != 0)
+			grouping->n_slots = groups.n_slots;
+		grouping->hashed = create_key_table(work, groups, grouping->n_keys);
+		grouping->distinct = create_key_table(work, distinct, 2);
+		all->state =
+			work_allocate(work, (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t));
+		work_step(work, STEP_clear_slot, step, grouping->n_slots);
+		run_loop(stage, grouping);
+
+		uint32_t faults = read_faults(stage);
+
+		if (faults == 0 || work_failed(work))
 			return;
-		if (n_slots == enough)
-		{
-			work_fail(work, STATUS_UNSUPPORTED, "there are too many groups");
-			return;
-		}
-		backend.upload(stage->input.faults, &no_faults, sizeof(no_faults));
-		work_release(work, grouping->accumulators.state);
-		work_release(work, grouping->slot_keys);
-		work_release(work, grouping->states);
+		if (faults & FAULT_TABLE_FULL)
+			grow(work, &groups);
+		if (faults & FAULT_SET_FULL)
+			grow(work, &distinct);
+		work_zero(work, stage->input.faults, sizeof(uint32_t));
+		release_tables(work, grouping);
 	}
 }
 
@@ -165,22 +252,35 @@ finish_groups(Work *work, GroupStep *step, const MeasurePlan *plan)
 	step->values = work_allocate(work, (size_t) slots.count * (grouping->n_keys + plan->n_results) *
 										   sizeof(Value));
 	work_step(work, STEP_finish_group, step, slots.count);
-	work_release(work, grouping->accumulators.state);
-	work_release(work, grouping->slot_keys);
-	work_release(work, grouping->states);
+	release_tables(work, grouping);
 }
 
 Stage
 aggregate_rows(const Stage *rows)
 {
 	Work *work = rows->work;
-	const Facts *facts = infer_facts(rows);
-	MeasurePlan *plan = plan_measures(rows, facts);
+	const QueryHeader *header = &rows->query->header;
+	MeasurePlan *plan = plan_measures(rows);
 	GroupKey keys[QUERY_MAX_KEYS];
-	bool all_columns = plan->all_columns;
-	uint64_t direct_slots = plan_keys(rows, facts, keys, &all_columns);
-	GroupStep step = {.grouping = {.input = rows->input, .n_keys = rows->query->header.n_keys}};
+	GroupStep step = {.grouping = {.input = rows->input, .n_keys = header->n_keys}};
 	Grouping *grouping = &step.grouping;
+	uint64_t direct_slots = plan_keys(rows, keys, &grouping->key_types);
+	Sizing groups = {0};
+	Sizing distinct = {0};
+
+	if (direct_pays(rows, direct_slots, plan->n_words))
+	{
+		grouping->n_slots = direct_slots;
+		grouping->loop = choose_loop(rows, keys, plan);
+	}
+	else
+		groups = first_sizing(CORE_MIN(header->expected_groups, rows->n_rows), rows->n_rows);
+	if (plan->n_distinct > 0)
+		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);
+	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
+		upload_row_programs(rows, keys, plan);
+	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL)
+		grouping->kept = filter_rows(rows);
 
 	grouping->keys = work_upload(work, keys, grouping->n_keys * sizeof(GroupKey));
 	grouping->accumulators = (Accumulators){
@@ -189,16 +289,12 @@ aggregate_rows(const Stage *rows)
 		.n_words = plan->n_words,
 		.n_measures = plan->n_measures,
 	};
-	if (direct_pays(rows, direct_slots, plan->n_words))
+	fill_table(rows, &step, groups, distinct);
+	if (plan->has_deviations)
 	{
-		grouping->n_slots = direct_slots;
-		grouping->columnar = all_columns;
-		if (all_columns && rows->input.filter != NULL)
-			grouping->kept = filter_rows(rows);
-		fill_table(rows, &step);
+		grouping->loop = LOOP_DEVIATIONS;
+		run_loop(rows, grouping);
 	}
-	else
-		fill_hash_table(rows, &step);
 	finish_groups(work, &step, plan);
 	return stage_of_groups(rows, &step, plan);
 }

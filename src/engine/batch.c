@@ -15,6 +15,15 @@ read_column(Reader *reader, BatchColumn *column)
 		return;
 	for (size_t w = 0; w < bitmap_words(n); w++)
 		column->n_values += count_bits(column->valid[w]);
+	if (column->type == VALUE_NUMERIC)
+	{
+		column->decimals = reader_take(reader, n, sizeof(Value));
+		for (uint32_t i = 0; i < n && column->decimals != NULL; i++)
+			if (bitmap_test(column->valid, i) &&
+				(column->decimals[i].is_null || !decimal_is_valid(column->decimals[i])))
+				work_fail(reader->work, STATUS_BAD_REQUEST, "a numeric is malformed");
+		return;
+	}
 	if (column->type != VALUE_STRING)
 	{
 		column->numbers = reader_take(reader, n, sizeof(int64_t));

@@ -14,6 +14,7 @@ typedef struct BatchColumn
 	uint32_t n_values; /* that are not NULL */
 	const uint64_t *valid;
 	const int64_t *numbers; /* integers, or the bits of doubles */
+	const Value *decimals;
 	const uint32_t *ends;
 	const uint8_t *bytes;
 } BatchColumn;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/compile.h"
+#include "engine/tables.h"
 
 /* Shared nodes are compiled once for each use, so a small query could make an endless program. */
 #define MAX_INSTRUCTIONS 16384
@@ -18,9 +19,21 @@ typedef struct Compiler
 	uint32_t pending;
 } Compiler;
 
-/* The results for less, equal and greater. */
-static const uint8_t comparison_results[EXPR_OP_COUNT] = {
-	[EXPR_LT] = 1, [EXPR_LE] = 3, [EXPR_GT] = 4, [EXPR_GE] = 6};
+/* Operators whose instruction needs only their detail. */
+static const uint8_t plain_opcodes[EXPR_OP_COUNT] = {
+	[EXPR_NOT_DISTINCT] = OP_NOT_DISTINCT,
+	[EXPR_IS_NULL] = OP_IS_NULL,
+	[EXPR_NOT] = OP_NOT,
+	[EXPR_ROUND] = OP_ROUND,
+	[EXPR_LIKE] = OP_LIKE,
+	[EXPR_REVERSE] = OP_REVERSE,
+	[EXPR_LENGTH] = OP_LENGTH,
+	[EXPR_SKIP] = OP_SKIP,
+	[EXPR_TAKE] = OP_TAKE,
+	[EXPR_STARTS_WITH] = OP_STARTS_WITH,
+	[EXPR_TRIM] = OP_TRIM,
+	[EXPR_DATETIME] = OP_DATETIME,
+};
 
 static void compile_node(Compiler *compiler, int32_t number);
 
@@ -43,9 +56,7 @@ emit(Compiler *compiler, Instruction instruction)
 	if (program->length == MAX_INSTRUCTIONS)
 		too_complex(compiler);
 	program->code[program->length] = instruction;
-	program->can_fail |= instruction.opcode == OP_ARITHMETIC ||
-						 instruction.opcode == OP_FLOAT_TO_INT || instruction.opcode == OP_NARROW ||
-						 instruction.opcode == OP_PROTOBUF;
+	program->can_fail |= instruction.opcode >= OP_FIRST_FALLIBLE;
 	return program->length++;
 }
 
@@ -67,14 +78,9 @@ push(Compiler *compiler)
 static bool
 as_constant(const Query *query, const ExprNode *node, Value *value)
 {
-	if (node->op == EXPR_NULL)
-		*value = value_null();
-	else if (node->op != EXPR_CONST)
+	if (node->op != EXPR_CONST && node->op != EXPR_NULL)
 		return false;
-	else if (node->type == VALUE_STRING)
-		*value = value_string(query->device_constants + node->number, node->length);
-	else
-		*value = value_int(node->number);
+	*value = entry_value(constant_entry(node), (ValueType) node->type, query->device_constants);
 	return true;
 }
 
@@ -97,27 +103,52 @@ compile_operator(Compiler *compiler, const ExprNode *node, Instruction instructi
 	emit(compiler, instruction);
 }
 
+/* An integer sum lies in two columns, which one more instruction puts together. */
 static void
-compile_column(Compiler *compiler, const ExprNode *node)
+compile_aggregate(Compiler *compiler, const ExprNode *node)
 {
 	const Stage *stage = compiler->stage;
-	Instruction read = {.opcode = OP_COLUMN, .number = node->number};
+	AggregateColumn found = stage->aggregates[node->number];
+	Instruction read = {.opcode = OP_COLUMN,
+						.number = found.column + (node->detail == PART_SUM_HIGH)};
+	bool widens = node->type == VALUE_NUMERIC;
 
-	if ((node->op == EXPR_COLUMN) != (stage->aggregates == NULL))
-	{
-		work_fail(stage->work, STATUS_BAD_REQUEST, "an expression mixes rows and groups");
-		return;
-	}
-	if (node->op == EXPR_AGGREGATE)
-		read.number = stage->aggregates[node->number].column + (node->detail == PART_SUM_HIGH);
 	emit(compiler, read);
-	if (node->op == EXPR_AGGREGATE && node->detail == PART_VALUE &&
-		stage->aggregates[node->number].may_be_wide)
+	if (!is_int_sum(stage->query, &stage->query->aggregates[node->number]))
+	{
+		if (node->type == VALUE_NUMERIC)
+			emit(compiler, (Instruction){.opcode = OP_CHECK_FIT});
+	}
+	else if (widens || (node->detail == PART_VALUE && found.may_be_wide))
 	{
 		push(compiler);
 		read.number++;
 		emit(compiler, read);
-		emit(compiler, (Instruction){.opcode = OP_NARROW, .pops = true});
+		emit(compiler, (Instruction){.opcode = widens ? OP_WIDEN : OP_NARROW, .pops = true});
+	}
+}
+
+static void
+compile_leaf(Compiler *compiler, const ExprNode *node)
+{
+	const Stage *stage = compiler->stage;
+	bool reads_rows = node->op == EXPR_COLUMN || node->op == EXPR_CODE;
+
+	if (node->op == EXPR_FAIL)
+	{
+		emit(compiler, (Instruction){.opcode = OP_CONST});
+		emit(compiler, (Instruction){.opcode = OP_FAIL});
+	}
+	else if (reads_rows != (stage->aggregates == NULL))
+		work_fail(stage->work, STATUS_BAD_REQUEST, "an expression mixes rows and groups");
+	else if (node->op == EXPR_AGGREGATE)
+		compile_aggregate(compiler, node);
+	else
+	{
+		emit(compiler, (Instruction){.opcode = node->op == EXPR_CODE ? OP_CODE : OP_COLUMN,
+									 .number = node->number});
+		if (node->op == EXPR_COLUMN && stage->columns[node->number].bounds.unfit)
+			emit(compiler, (Instruction){.opcode = OP_CHECK_FIT});
 	}
 }
 
@@ -162,39 +193,25 @@ compile_choice(Compiler *compiler, const ExprNode *node)
 
 /* The instruction for an operator that evaluates all its operands. */
 static Instruction
-operator_instruction(const Query *query, const ExprNode *node)
+operator_instruction(const Stage *stage, int32_t number)
 {
-	switch ((ExprOp) node->op)
-	{
-		case EXPR_EQ:
-		case EXPR_NE:
-			return (Instruction){.opcode = OP_EQUAL, .detail = node->op == EXPR_EQ};
-		case EXPR_LT:
-		case EXPR_LE:
-		case EXPR_GT:
-		case EXPR_GE:
-			return (Instruction){.opcode = OP_COMPARE, .detail = comparison_results[node->op]};
-		case EXPR_NOT_DISTINCT:
-			return (Instruction){.opcode = OP_NOT_DISTINCT};
-		case EXPR_IS_NULL:
-			return (Instruction){.opcode = OP_IS_NULL};
-		case EXPR_NOT:
-			return (Instruction){.opcode = OP_NOT};
-		case EXPR_LIKE:
-			return (Instruction){.opcode = OP_LIKE, .detail = node->detail};
-		case EXPR_REVERSE:
-			return (Instruction){.opcode = OP_REVERSE, .detail = node->detail};
-		case EXPR_PROTOBUF:
-			return (Instruction){
-				.opcode = OP_PROTOBUF, .detail = node->detail, .number = node->number != 0};
-		default:
-			if (node->type == node_type(query, node->args[0]))
-				return (Instruction){
-					.opcode = OP_ARITHMETIC, .detail = node->detail, .number = node->op};
-			return (Instruction){.opcode =
-									 node->type == VALUE_INT ? OP_FLOAT_TO_INT : OP_INT_TO_FLOAT,
-								 .detail = node->detail};
-	}
+	const ExprNode *node = &stage->query->nodes[number];
+
+	if (plain_opcodes[node->op] != OP_RETURN)
+		return (Instruction){.opcode = plain_opcodes[node->op], .detail = node->detail};
+	if (node->op == EXPR_EQ || node->op == EXPR_NE)
+		return (Instruction){.opcode = OP_EQUAL, .detail = node->op == EXPR_EQ};
+	if (comparison_results((ExprOp) node->op) != 0)
+		return (Instruction){.opcode = OP_COMPARE, .detail = comparison_results((ExprOp) node->op)};
+	if (node->op == EXPR_SEARCH || node->op == EXPR_ELEMENT)
+		return (Instruction){.opcode = node->op == EXPR_SEARCH ? OP_SEARCH : OP_ELEMENT,
+							 .constant = table_constant(stage, number)};
+	if (node->op == EXPR_PROTOBUF)
+		return (Instruction){
+			.opcode = OP_PROTOBUF, .detail = node->detail, .number = node->number != 0};
+	if (node->type != node_type(stage->query, node->args[0]))
+		return (Instruction){.opcode = OP_CAST, .detail = node->detail, .number = node->type};
+	return (Instruction){.opcode = OP_ARITHMETIC, .detail = node->detail, .number = node->op};
 }
 
 static void
@@ -209,13 +226,13 @@ compile_node(Compiler *compiler, int32_t number)
 	if (as_constant(query, node, &constant.constant))
 		emit(compiler, constant);
 	else if (node->args[0] == NO_NODE)
-		compile_column(compiler, node);
+		compile_leaf(compiler, node);
 	else if (node->op == EXPR_AND || node->op == EXPR_OR)
 		compile_logic(compiler, node);
 	else if (node->op == EXPR_IF || node->op == EXPR_COALESCE)
 		compile_choice(compiler, node);
 	else
-		compile_operator(compiler, node, operator_instruction(query, node));
+		compile_operator(compiler, node, operator_instruction(compiler->stage, number));
 }
 
 static Program
@@ -241,11 +258,11 @@ compile(const Stage *stage, int32_t node)
 }
 
 Program
-compile_codes(const Stage *stage, uint32_t column)
+compile_codes(const Stage *stage, int32_t node)
 {
 	Compiler compiler = {.stage = stage};
 
-	emit(&compiler, (Instruction){.opcode = OP_CODE, .number = column});
+	emit(&compiler, (Instruction){.opcode = OP_CODE, .number = stage->query->nodes[node].number});
 	return finish(&compiler);
 }
 
@@ -270,6 +287,8 @@ compile_filter(Stage *stage, int32_t node)
 
 	Program program = compile(stage, node);
 
+	if (stage->nodes != NULL)
+		stage->input.strip_filter = compile_for_strips(stage, node);
 	stage->input.filter = program_upload(stage->work, program);
 	return program.can_fail;
 }

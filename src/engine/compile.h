@@ -5,6 +5,7 @@
 #ifndef ENGINE_COMPILE_H
 #define ENGINE_COMPILE_H
 
+#include "core/strip.h"
 #include "engine/stage.h"
 
 /* On the host, until the job ends. */
@@ -17,8 +18,8 @@ typedef struct Program
 
 extern Program compile(const Stage *stage, int32_t node);
 
-/* Gives a dictionary column's codes. */
-extern Program compile_codes(const Stage *stage, uint32_t column);
+/* For a node that is a column in a dictionary: gives its codes. */
+extern Program compile_codes(const Stage *stage, int32_t node);
 extern bool program_equal(Program a, Program b);
 extern const Instruction *program_upload(Work *work, Program program);
 
@@ -29,7 +30,20 @@ extern bool compile_filter(Stage *stage, int32_t node);
 extern EvaluateStep compile_list(const Stage *stage, const int32_t *nodes, uint32_t count,
 								 bool *can_fail);
 
+/* The program on the device, or NULL if core/strip.h cannot evaluate the node. */
+extern const StripInstruction *compile_for_strips(const Stage *stage, int32_t node);
+
 /* What is known of each node, in a stage that reads a table. */
 extern const Facts *infer_facts(const Stage *stage);
+
+/* Bits 0, 1 and 2 are the results for less, equal and greater. None is set for other operators. */
+static inline uint8_t
+comparison_results(ExprOp op)
+{
+	static const uint8_t results[EXPR_OP_COUNT] = {
+		[EXPR_LT] = 1, [EXPR_EQ] = 2, [EXPR_LE] = 3, [EXPR_GT] = 4, [EXPR_NE] = 5, [EXPR_GE] = 6};
+
+	return results[op];
+}
 
 #endif /* ENGINE_COMPILE_H */

@@ -123,6 +123,29 @@ serve_batch(Connection *connection, Reader *body)
 }
 
 static void
+serve_entries(Connection *connection, Reader *body)
+{
+	const EntriesRequest *request = reader_take(body, 1, sizeof(EntriesRequest));
+	const Source *source = connection->source;
+	size_t length;
+
+	if (request == NULL ||
+		!expect(connection, source != NULL && request->column < source->n_columns))
+		return;
+	if (source->dictionaries[request->column] == NULL)
+	{
+		work_fail(body->work, STATUS_UNSUPPORTED, NO_DICTIONARY);
+		return;
+	}
+
+	EntriesReply *reply =
+		dictionary_entries(source->dictionaries[request->column], request->first, &length);
+
+	memcpy(channel_reply_body(&connection->channel, length), reply, length);
+	free(reply);
+}
+
+static void
 serve_fetch(Connection *connection, Reader *body)
 {
 	if (expect(connection, connection->running))
@@ -194,6 +217,7 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_FETCH] = serve_fetch,		 [REQUEST_CLOSE] = serve_close,
 	[REQUEST_PUBLISH] = serve_publish,	 [REQUEST_EVICT] = serve_evict,
 	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
+	[REQUEST_ENTRIES] = serve_entries,
 };
 
 /* False if the client has gone. */

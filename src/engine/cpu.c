@@ -105,6 +105,10 @@ filter_task(void *context, uint32_t task)
 		Tile tile = source_tile(&input->source, t);
 		uint64_t *kept = launch->kept + tile.first_id / 64;
 
+		for (uint32_t strip = 0; input->strip_filter != NULL && strip < TILE_STRIPS; strip++)
+			((uint8_t *) kept)[strip] = strip_passes(input->strip_filter, &tile, strip);
+		if (input->strip_filter != NULL)
+			continue;
 		memset(kept, 0, TILE_ROWS / 8);
 		for (uint32_t i = 0; i < tile.n_rows; i++)
 			kept[i / 64] |= (uint64_t) row_passes(input, &tile, i) << (i % 64);
@@ -124,15 +128,15 @@ group_tile(const Grouping *grouping, const GroupCache *cache, uint32_t number)
 {
 	Tile tile = source_tile(&grouping->input.source, number);
 
-	if (!grouping->columnar)
+	if (grouping->loop == LOOP_ROWS || grouping->loop == LOOP_DEVIATIONS)
 		for (uint32_t i = 0; i < tile.n_rows; i++)
 			group_row(grouping, cache, &tile, i);
 	else if (cache->shape.tagged)
 		for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
-			group_strip(grouping, cache, &tile, strip, true);
+			group_strip(grouping, cache, &tile, strip, true, grouping->loop == LOOP_STRIPS);
 	else
 		for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
-			group_strip(grouping, cache, &tile, strip, false);
+			group_strip(grouping, cache, &tile, strip, false, grouping->loop == LOOP_STRIPS);
 }
 
 /* Caches lie whole cache lines apart. */
@@ -199,6 +203,12 @@ cpu_copy(void *to, const void *from, size_t bytes)
 }
 
 static void
+cpu_zero(void *memory, size_t bytes)
+{
+	memset(memory, 0, bytes);
+}
+
+static void
 cpu_pin(void *host, size_t bytes)
 {
 }
@@ -221,6 +231,7 @@ cpu_backend_start(Backend *cpu)
 		.pin = cpu_pin,
 		.upload = cpu_copy,
 		.download = cpu_copy,
+		.zero = cpu_zero,
 		.wait = cpu_wait,
 		.stopwatch = cpu_stopwatch,
 		.step = cpu_step,

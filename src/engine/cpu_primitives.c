@@ -78,7 +78,7 @@ cpu_running_sum(Work *work, uint64_t *counts, uint64_t n)
 }
 
 static void
-count_digits(void *context, uint32_t slice)
+tally_digits(void *context, uint32_t slice)
 {
 	Slices *slices = context;
 	const uint64_t *keys = slices->pairs->keys;
@@ -136,7 +136,7 @@ cpu_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits)
 
 	for (; slices.shift < bits && work_continues(work); slices.shift += DIGIT_BITS)
 	{
-		threads_run(count_digits, &slices, n_slices);
+		threads_run(tally_digits, &slices, n_slices);
 		if (!place_digits(&slices, n_slices))
 			continue;
 		threads_run(move_pairs, &slices, n_slices);

@@ -2,7 +2,9 @@
  * dictionary.c
  *	  A column's distinct strings: a hash table on the host, and their image on the device.
  */
+#include <err.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "engine/dictionary.h"
 
@@ -17,6 +19,7 @@ struct Dictionary
 {
 	_Atomic uint32_t references;
 	uint32_t entry_limit;
+	uint64_t identity; /* random, so that a restarted engine does not repeat one */
 
 	pthread_mutex_t lock; /* for the host's copy, and for writing the image */
 	_Atomic uint32_t n_entries;
@@ -220,6 +223,8 @@ dictionary_for(const BatchColumn *sample, uint64_t expected_rows)
 	int64_t *codes = host_zeroed(sample->n_rows, sizeof(int64_t));
 
 	expected_rows = CORE_MAX(expected_rows, sample->n_rows);
+	if (getentropy(&dictionary->identity, sizeof(dictionary->identity)) != 0)
+		err(EXIT_FAILURE, "could not get a random number");
 	dictionary->references = 1;
 	dictionary->entry_limit = CORE_MIN(CORE_MAX(expected_rows / 2, MIN_ENTRY_LIMIT), MAX_ENTRIES);
 	pthread_mutex_init(&dictionary->lock, NULL);
@@ -256,6 +261,38 @@ dictionary_release(Dictionary *dictionary)
 	free(dictionary->offsets);
 	free(dictionary->bytes);
 	free(dictionary);
+}
+
+static size_t
+entries_bytes(const uint32_t *offsets, uint32_t count)
+{
+	return sizeof(EntriesReply) + round_up(count * sizeof(uint32_t), 8) +
+		   round_up(offsets[count] - offsets[0], 8);
+}
+
+EntriesReply *
+dictionary_entries(Dictionary *dictionary, uint32_t first, size_t *length)
+{
+	pthread_mutex_lock(&dictionary->lock);
+
+	uint32_t total = dictionary->n_entries;
+	const uint32_t *offsets = dictionary->offsets + CORE_MIN(first, total);
+	uint32_t count = first < total;
+
+	while (first + count < total && entries_bytes(offsets, count + 1) <= SHARED_BUFFER_BYTES)
+		count++;
+	*length = entries_bytes(offsets, count);
+
+	EntriesReply *reply = host_zeroed(*length, 1);
+	uint32_t *ends = (uint32_t *) (reply + 1);
+
+	*reply = (EntriesReply){dictionary->identity, count, total};
+	for (uint32_t i = 0; i < count; i++)
+		ends[i] = offsets[i + 1] - offsets[0];
+	if (count > 0)
+		memcpy(ends + round_up(count, 2), dictionary->bytes + offsets[0], ends[count - 1]);
+	pthread_mutex_unlock(&dictionary->lock);
+	return reply;
 }
 
 uint32_t

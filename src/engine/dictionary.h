@@ -30,6 +30,9 @@ extern void dictionary_release(Dictionary *dictionary);
 /* Sets the code of each row that is not NULL. False if there is no room for the new strings. */
 extern bool dictionary_encode(Dictionary *dictionary, const BatchColumn *column, int64_t *codes);
 
+/* Fills an EntriesReply of at most SHARED_BUFFER_BYTES, or of one entry, which the caller frees. */
+extern EntriesReply *dictionary_entries(Dictionary *dictionary, uint32_t first, size_t *length);
+
 extern uint32_t dictionary_size(Dictionary *dictionary);
 extern uint64_t dictionary_bytes(Dictionary *dictionary);
 

@@ -45,7 +45,7 @@ encode_ints(StoredColumn *stored, const BatchColumn *column, const int64_t *ints
 	uint32_t width = span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : span <= UINT32_MAX ? 4 : 8;
 	void *data = allocate_numbers(stored, column, layout, width);
 
-	stored->range = range;
+	stored->bounds.range = range;
 	stored->view.base = base;
 	for (uint32_t i = 0; i < column->n_rows; i++)
 	{
@@ -83,6 +83,30 @@ encode_floats(StoredColumn *stored, const BatchColumn *column)
 }
 
 static void
+encode_decimals(StoredColumn *stored, const BatchColumn *column)
+{
+	for (uint32_t i = 0; i < column->n_rows; i++)
+		if (bitmap_test(column->valid, i))
+			stored->bounds =
+				bounds_union(stored->bounds, value_bounds(column->decimals[i], VALUE_NUMERIC));
+	if (!bounds_are_integral(stored->bounds))
+	{
+		Value *values = allocate_numbers(stored, column, LAYOUT_VALUE, sizeof(Value));
+
+		memcpy(values, column->decimals, column->n_rows * sizeof(Value));
+		return;
+	}
+
+	int64_t *mantissas = host_resize(NULL, column->n_rows, sizeof(int64_t));
+
+	for (uint32_t i = 0; i < column->n_rows; i++)
+		mantissas[i] = column->decimals[i].i;
+	encode_ints(stored, column, mantissas, LAYOUT_DECIMAL);
+	stored->view.scale = stored->bounds.max_scale;
+	free(mantissas);
+}
+
+static void
 encode_plain_strings(StoredColumn *stored, const BatchColumn *column)
 {
 	uint32_t n = column->n_rows;
@@ -112,11 +136,13 @@ encode_strings(StoredColumn *stored, const BatchColumn *column, Dictionary *dict
 void
 encode_column(StoredColumn *stored, const BatchColumn *column, Dictionary *dictionary)
 {
-	*stored = (StoredColumn){.range = EMPTY_RANGE};
+	*stored = (StoredColumn){.bounds = NO_VALUES};
 	if (column->type == VALUE_INT)
 		encode_ints(stored, column, column->numbers, LAYOUT_INT);
 	else if (column->type == VALUE_FLOAT)
 		encode_floats(stored, column);
+	else if (column->type == VALUE_NUMERIC)
+		encode_decimals(stored, column);
 	else
 		encode_strings(stored, column, dictionary);
 }

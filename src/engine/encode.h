@@ -5,28 +5,13 @@
 #ifndef ENGINE_ENCODE_H
 #define ENGINE_ENCODE_H
 
+#include "engine/bounds.h"
 #include "engine/dictionary.h"
-
-/* Integers or codes lie in [min, max]. If there are none, min is greater than max. */
-typedef struct Range
-{
-	int64_t min;
-	int64_t max;
-} Range;
-
-#define EMPTY_RANGE ((Range){INT64_MAX, INT64_MIN})
-#define FULL_RANGE ((Range){INT64_MIN, INT64_MAX})
-
-static inline Range
-range_union(Range a, Range b)
-{
-	return (Range){CORE_MIN(a.min, b.min), CORE_MAX(a.max, b.max)};
-}
 
 typedef struct StoredColumn
 {
 	ColumnView view; /* without its dictionary's arrays */
-	Range range;
+	Bounds bounds;
 	uint32_t max_length;
 	void *memory; /* all its arrays */
 	size_t bytes;

@@ -22,6 +22,7 @@ execute_query(Source *source, Reader *reader, Result *result)
 	Stage stage = source_stage(source, reader->work, blocks, request->n_blocks);
 
 	stage.query = &query;
+	stage.nodes = infer_facts(&stage);
 
 	bool filter_can_fail = compile_filter(&stage, query.header.filter);
 

@@ -1,23 +1,24 @@
 /*
  * facts.c
- *	  Carrying the columns' ranges through expressions.
+ *	  Carrying the columns' bounds through expressions, and finding those that cannot fail.
  *
- * A range that is too wide costs speed. One that is too narrow would let a kernel write outside
- * its table, so whatever is not understood here has the full range.
+ * Bounds that are too wide cost speed. Ones that are too narrow would give a wrong answer or let a
+ * kernel write outside its table, so whatever is not understood here has the full range.
  */
 #include "engine/compile.h"
 
-static const Range truth_range = {0, 1};
+/* The scale of most quotients. A sum that meets a larger one is a row error. */
+#define QUOTIENT_SCALE 20
 
-/* A result outside 64 bits is an error, not a value, so the range can stop there. */
-static int64_t
-clamp(__int128 i)
+/* A range in which the values may not fit 64 bits. */
+typedef struct Span
 {
-	return (int64_t) CORE_MIN(CORE_MAX(i, INT64_MIN), INT64_MAX);
-}
+	Wide min;
+	Wide max;
+} Span;
 
-static __int128
-apply(ExprOp op, __int128 a, __int128 b)
+static Wide
+apply(ExprOp op, Wide a, Wide b)
 {
 	return op == EXPR_ADD		 ? a + b
 		   : op == EXPR_SUBTRACT ? a - b
@@ -26,105 +27,263 @@ apply(ExprOp op, __int128 a, __int128 b)
 }
 
 /* For an operator that is monotonic in each operand. */
-static Range
-range_of_corners(ExprOp op, Range a, Range b)
+static Span
+span_of_corners(ExprOp op, Range a, Range b)
 {
-	Range range = EMPTY_RANGE;
+	Span span = {apply(op, a.min, b.min), apply(op, a.min, b.min)};
 
-	for (int corner = 0; corner < 4; corner++)
+	for (int corner = 1; corner < 4; corner++)
 	{
-		int64_t i = clamp(apply(op, (corner & 1) ? a.max : a.min, (corner & 2) ? b.max : b.min));
+		Wide i = apply(op, (corner & 1) ? a.max : a.min, (corner & 2) ? b.max : b.min);
 
-		range = range_union(range, (Range){i, i});
+		span = (Span){CORE_MIN(span.min, i), CORE_MAX(span.max, i)};
 	}
-	return range;
+	return span;
 }
 
-static Range
-arithmetic_range(ExprOp op, Range a, Range b)
+static Span
+arithmetic_span(ExprOp op, Range a, Range b)
 {
-	if (a.min > a.max || b.min > b.max)
-		return EMPTY_RANGE;
+	if (range_is_empty(a) || range_is_empty(b))
+		return (Span){0, 0};
+	if ((op == EXPR_DIVIDE || op == EXPR_MODULO) && b.min <= 0)
+		return (Span){(Wide) INT64_MIN - 1, INT64_MAX};
 	switch (op)
 	{
-		case EXPR_DIVIDE:
-			return b.min > 0 ? range_of_corners(op, a, b) : FULL_RANGE;
+		case EXPR_CAST:
+			return (Span){a.min, a.max};
 		case EXPR_MODULO:
-			return b.min > 0 ? (Range){a.min < 0 ? 1 - b.max : 0, b.max - 1} : FULL_RANGE;
+			return (Span){a.min < 0 ? 1 - b.max : 0, b.max - 1};
 		case EXPR_NEGATE:
-			return range_of_corners(EXPR_SUBTRACT, (Range){0, 0}, a);
+			return (Span){-(Wide) a.max, -(Wide) a.min};
 		case EXPR_ABS:
-			return (Range){0, CORE_MAX(a.max, clamp(-(__int128) a.min))};
+			return (Span){0, CORE_MAX(a.max, -(Wide) a.min)};
 		default:
-			return range_of_corners(op, a, b);
+			return span_of_corners(op, a, b);
 	}
 }
 
-static Range
-int_range(const Query *query, const ExprNode *node, const Range *args)
+/* Cuts the span to what so many bytes hold. False if that leaves something out. */
+static bool
+narrow(Span span, uint32_t width, Range *range)
 {
+	int64_t most = INT64_MAX >> (64 - 8 * width);
+
+	range->min = (int64_t) CORE_MIN(CORE_MAX(span.min, -most - 1), most);
+	range->max = (int64_t) CORE_MIN(CORE_MAX(span.max, -most - 1), most);
+	return range->min == span.min && range->max == span.max;
+}
+
+/* The range of the mantissas at a larger scale. False unless they are integers that fit. */
+static bool
+range_at_scale(Bounds bounds, uint32_t scale, Range *range)
+{
+	uint32_t digits = scale - bounds.max_scale;
+	int64_t factor = (int64_t) power_of_ten(CORE_MIN(digits, 18));
+
+	return narrow(arithmetic_span(EXPR_MULTIPLY, bounds.range, (Range){factor, factor}), 8,
+				  range) &&
+		   digits <= 18 && bounds_are_integral(bounds);
+}
+
+static Bounds
+irregular_bounds(uint32_t scale)
+{
+	return (Bounds){FULL_RANGE, 0, CORE_MIN(scale, DECIMAL_MAX_SCALE), true, false};
+}
+
+/* Sets the bounds, and returns whether strips can do it, if they can do the operands. */
+static bool
+infer_int_arithmetic(const Query *query, const ExprNode *node, Bounds a, Bounds b, Bounds *bounds)
+{
+	*bounds = bounds_of(FULL_RANGE, 0);
+
+	bool safe =
+		narrow(arithmetic_span((ExprOp) node->op, a.range, b.range), node->detail, &bounds->range);
+
+	if (node->op != EXPR_DIVIDE && node->op != EXPR_MODULO)
+		return safe && node->op != EXPR_ABS;
+	return safe && a.range.min >= 0 && a.range.max <= UINT32_MAX &&
+		   query->nodes[node->args[1]].op == EXPR_CONST && b.range.min > 0 &&
+		   b.range.max <= UINT32_MAX;
+}
+
+static bool
+infer_decimal_arithmetic(ExprOp op, Bounds a, Bounds b, Bounds *bounds)
+{
+	uint32_t scale =
+		op == EXPR_MULTIPLY ? a.max_scale + b.max_scale : CORE_MAX(a.max_scale, b.max_scale);
+	Range x;
+	Range y;
+	Range range;
+
+	*bounds = irregular_bounds(op == EXPR_DIVIDE ? CORE_MAX(scale, QUOTIENT_SCALE) : scale);
+	if (op == EXPR_DIVIDE || op == EXPR_MODULO || scale > DECIMAL_MAX_SCALE ||
+		!range_at_scale(a, op == EXPR_MULTIPLY ? a.max_scale : scale, &x) ||
+		!range_at_scale(b, op == EXPR_MULTIPLY ? b.max_scale : scale, &y) ||
+		!narrow(arithmetic_span(op, x, y), 8, &range))
+		return false;
+	*bounds = bounds_of(range, scale);
+	return op != EXPR_ABS;
+}
+
+static bool
+strips_can_compare(ValueType type, Bounds a, Bounds b)
+{
+	uint32_t scale = CORE_MAX(a.max_scale, b.max_scale);
+	Range range;
+
+	if (type != VALUE_NUMERIC)
+		return type != VALUE_STRING;
+	return range_at_scale(a, scale, &range) && range_at_scale(b, scale, &range);
+}
+
+static bool
+infer_element(const Query *query, const ExprNode *node, Range positions, Facts *facts)
+{
+	const TableEntry *entries = node_table(query, node);
+	bool safe = node->length > 0 && positions.min >= 0 && positions.max < node->length;
+
+	facts->bounds = NO_VALUES;
+	for (uint32_t i = 0; i < node->length; i++)
+	{
+		Value value = entry_value(entries[i], (ValueType) node->type, query->constants);
+
+		facts->bounds = bounds_union(facts->bounds, value_bounds(value, (ValueType) node->type));
+		facts->nullable |= value.is_null;
+		safe &= entries[i].state != ENTRY_FAILS;
+	}
+	return safe;
+}
+
+static Bounds
+datetime_result_bounds(const Query *query, const ExprNode *node, Range operands)
+{
+	const ExprNode *recipe = &query->nodes[node->args[1]];
+
+	if (recipe->op == EXPR_NULL || range_is_empty(operands))
+		return NO_VALUES;
+
+	DatetimeBounds found =
+		datetime_bounds(query->constants + recipe->number, operands.min, operands.max);
+	Range range = found.known ? (Range){found.min, found.max} : FULL_RANGE;
+
+	if (node->type != VALUE_NUMERIC)
+		return bounds_of(range, 0);
+	return found.known ? bounds_of(range, found.scale) : irregular_bounds(found.scale);
+}
+
+/* Returns as infer_int_arithmetic() does. */
+static bool
+infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts *facts)
+{
+	Bounds a = all[node->args[0]].bounds;
+	Bounds b = node->args[1] == NO_NODE ? a : all[node->args[1]].bounds;
+	ValueType from = node_type(query, node->args[0]);
+	Bounds *bounds = &facts->bounds;
+
+	*bounds = bounds_of((Range){0, 1}, 0);
+	if (comparison_results((ExprOp) node->op) != 0)
+		return strips_can_compare(from, a, b);
 	switch ((ExprOp) node->op)
 	{
-		case EXPR_NULL:
-			return EMPTY_RANGE;
-		case EXPR_CONST:
-			return (Range){node->number, node->number};
-		case EXPR_EQ:
-		case EXPR_NE:
-		case EXPR_LT:
-		case EXPR_LE:
-		case EXPR_GT:
-		case EXPR_GE:
-		case EXPR_NOT_DISTINCT:
 		case EXPR_IS_NULL:
 		case EXPR_NOT:
+			return true;
+		case EXPR_NOT_DISTINCT:
 		case EXPR_LIKE:
-			return truth_range;
+		case EXPR_STARTS_WITH:
+			return false;
 		case EXPR_AND:
 		case EXPR_OR:
+			*bounds = bounds_union(*bounds, bounds_union(a, b));
+			return true;
 		case EXPR_COALESCE:
-			return range_union(args[0], args[1]);
+			*bounds = bounds_union(a, b);
+			return true;
 		case EXPR_IF:
-			return range_union(args[1], args[2]);
+			*bounds = bounds_union(b, all[node->args[2]].bounds);
+			return true;
 		case EXPR_ADD:
 		case EXPR_SUBTRACT:
 		case EXPR_MULTIPLY:
 		case EXPR_DIVIDE:
 		case EXPR_MODULO:
-			return arithmetic_range((ExprOp) node->op, args[0], args[1]);
 		case EXPR_NEGATE:
 		case EXPR_ABS:
-			return arithmetic_range((ExprOp) node->op, args[0], args[0]);
 		case EXPR_CAST:
-			return node_type(query, node->args[0]) == VALUE_INT ? args[0] : FULL_RANGE;
+			if (node->type == VALUE_NUMERIC)
+				return infer_decimal_arithmetic((ExprOp) node->op, a, b, bounds);
+			if (node->type == VALUE_INT && from == VALUE_INT)
+				return infer_int_arithmetic(query, node, a, b, bounds);
+			break;
+		case EXPR_ROUND:
+			*bounds = irregular_bounds(CORE_MIN(CORE_MAX(b.range.max, 0), DECIMAL_MAX_SCALE));
+			return false;
+		case EXPR_SEARCH:
+			bounds->range.max = node->length;
+			return false;
+		case EXPR_ELEMENT:
+			return infer_element(query, node, a.range, facts);
+		case EXPR_DATETIME:
+			*bounds = datetime_result_bounds(query, node, a.range);
+			return false;
 		default:
-			return FULL_RANGE;
+			break;
 	}
+	*bounds = bounds_of(FULL_RANGE, 0);
+	return false;
+}
+
+static Facts
+leaf_facts(const Stage *stage, const ExprNode *node)
+{
+	ValueType type = (ValueType) node->type;
+	Facts facts = {.bounds = NO_VALUES, .nullable = node->op == EXPR_NULL};
+
+	if (node->op == EXPR_COLUMN || node->op == EXPR_CODE)
+	{
+		facts = stage->columns[node->number];
+		facts.in_strips = type != VALUE_STRING || facts.dictionary.offsets != NULL;
+		if (node->op == EXPR_CODE && facts.dictionary.offsets == NULL)
+			work_fail(stage->work, STATUS_UNSUPPORTED, NO_DICTIONARY);
+		if (node->op == EXPR_CODE)
+			facts.dictionary.offsets = NULL;
+	}
+	else if (node->op == EXPR_CONST || node->op == EXPR_NULL)
+	{
+		facts.bounds =
+			value_bounds(entry_value(constant_entry(node), type, stage->query->constants), type);
+		facts.in_strips = type != VALUE_STRING;
+	}
+	facts.in_strips &= bounds_are_integral(facts.bounds);
+	return facts;
 }
 
 const Facts *
 infer_facts(const Stage *stage)
 {
 	const Query *query = stage->query;
-	Facts *facts = work_host(stage->work, query->header.n_nodes * sizeof(Facts));
+	Facts *all = work_host(stage->work, query->header.n_nodes * sizeof(Facts));
 
 	for (uint32_t n = 0; n < query->header.n_nodes; n++)
 	{
 		const ExprNode *node = &query->nodes[n];
-		Range args[3] = {FULL_RANGE, FULL_RANGE, FULL_RANGE};
+		Facts *facts = &all[n];
 
-		if (node->op == EXPR_COLUMN)
+		if (node->args[0] == NO_NODE)
 		{
-			facts[n] = stage->columns[node->number];
+			*facts = leaf_facts(stage, node);
 			continue;
 		}
-		facts[n].nullable = node->op == EXPR_NULL || node->op == EXPR_PROTOBUF;
+		facts->nullable = node->op == EXPR_PROTOBUF || node->op == EXPR_DATETIME;
+		facts->in_strips = infer_operator(query, node, all, facts) && node->type != VALUE_STRING &&
+						   bounds_are_integral(facts->bounds);
 		for (int i = 0; i < 3 && node->args[i] != NO_NODE; i++)
 		{
-			args[i] = facts[node->args[i]].range;
-			facts[n].nullable |= facts[node->args[i]].nullable;
+			facts->nullable |= all[node->args[i]].nullable;
+			facts->in_strips &= all[node->args[i]].in_strips;
 		}
-		facts[n].range = node->type == VALUE_INT ? int_range(query, node, args) : FULL_RANGE;
 	}
-	return facts;
+	return all;
 }

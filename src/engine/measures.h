@@ -9,23 +9,26 @@
 
 #define MAX_RESULTS (2 * QUERY_MAX_AGGREGATES)
 
-/* The rows, and for each aggregate at most NULLs and two more. */
-#define MAX_WORDS (1 + 3 * QUERY_MAX_AGGREGATES)
+/* The rows, and for each aggregate at most NULLs and four more. */
+#define MAX_WORDS (1 + 5 * QUERY_MAX_AGGREGATES)
 
 typedef struct MeasurePlan
 {
 	Measure measures[QUERY_MAX_AGGREGATES];
+	int32_t nodes[QUERY_MAX_AGGREGATES]; /* of each measure */
 	Program programs[QUERY_MAX_AGGREGATES];
+	bool padded[QUERY_MAX_AGGREGATES];
 	Word words[MAX_WORDS];
 	GroupResult results[MAX_RESULTS];
 	AggregateColumn columns[QUERY_MAX_AGGREGATES];
 	uint32_t n_measures;
 	uint32_t n_words;
 	uint32_t n_results;
-	bool all_columns; /* every measure is a bare column of numbers */
+	uint32_t n_distinct;
+	bool has_deviations;
 } MeasurePlan;
 
-/* It lasts until the job ends. */
-extern MeasurePlan *plan_measures(const Stage *stage, const Facts *facts);
+/* It lasts until the job ends. The measures have no programs on the device yet. */
+extern MeasurePlan *plan_measures(const Stage *stage);
 
 #endif /* ENGINE_MEASURES_H */

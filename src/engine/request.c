@@ -13,12 +13,15 @@ typedef struct Checker
 } Checker;
 
 static const uint8_t operand_counts[EXPR_OP_COUNT] = {
-	[EXPR_EQ] = 2,		 [EXPR_NE] = 2,		[EXPR_LT] = 2,			 [EXPR_LE] = 2,
-	[EXPR_GT] = 2,		 [EXPR_GE] = 2,		[EXPR_NOT_DISTINCT] = 2, [EXPR_IS_NULL] = 1,
-	[EXPR_NOT] = 1,		 [EXPR_AND] = 2,	[EXPR_OR] = 2,			 [EXPR_IF] = 3,
-	[EXPR_COALESCE] = 2, [EXPR_ADD] = 2,	[EXPR_SUBTRACT] = 2,	 [EXPR_MULTIPLY] = 2,
-	[EXPR_DIVIDE] = 2,	 [EXPR_MODULO] = 2, [EXPR_NEGATE] = 1,		 [EXPR_ABS] = 1,
-	[EXPR_CAST] = 1,	 [EXPR_LIKE] = 2,	[EXPR_REVERSE] = 1,		 [EXPR_PROTOBUF] = 2,
+	[EXPR_EQ] = 2,			[EXPR_NE] = 2,	   [EXPR_LT] = 2,			[EXPR_LE] = 2,
+	[EXPR_GT] = 2,			[EXPR_GE] = 2,	   [EXPR_NOT_DISTINCT] = 2, [EXPR_IS_NULL] = 1,
+	[EXPR_NOT] = 1,			[EXPR_AND] = 2,	   [EXPR_OR] = 2,			[EXPR_IF] = 3,
+	[EXPR_COALESCE] = 2,	[EXPR_ADD] = 2,	   [EXPR_SUBTRACT] = 2,		[EXPR_MULTIPLY] = 2,
+	[EXPR_DIVIDE] = 2,		[EXPR_MODULO] = 2, [EXPR_NEGATE] = 1,		[EXPR_ABS] = 1,
+	[EXPR_CAST] = 1,		[EXPR_LIKE] = 2,   [EXPR_REVERSE] = 1,		[EXPR_PROTOBUF] = 2,
+	[EXPR_ROUND] = 2,		[EXPR_LENGTH] = 1, [EXPR_SKIP] = 2,			[EXPR_TAKE] = 2,
+	[EXPR_STARTS_WITH] = 2, [EXPR_TRIM] = 1,   [EXPR_SEARCH] = 1,		[EXPR_ELEMENT] = 1,
+	[EXPR_DATETIME] = 2,
 };
 
 static bool
@@ -42,16 +45,54 @@ is_constant(const ExprNode *node)
 static bool
 is_width(const ExprNode *node)
 {
-	return node->type != VALUE_STRING && (node->detail == 8 || node->detail == 4 ||
-										  (node->detail == 2 && node->type == VALUE_INT));
+	if (node->type == VALUE_INT || node->type == VALUE_FLOAT)
+		return node->detail == 8 || node->detail == 4 ||
+			   (node->detail == 2 && node->type == VALUE_INT);
+	return node->type == VALUE_NUMERIC;
 }
 
 static bool
 aggregate_is_valid(const Query *query, const QueryAggregate *aggregate)
 {
-	return aggregate->kind == AGGREGATE_COUNT_ROWS ||
-		   (aggregate->kind < AGGREGATE_KIND_COUNT && is_node(query, aggregate->arg) &&
-			(aggregate->kind != AGGREGATE_SUM || node_type(query, aggregate->arg) != VALUE_STRING));
+	if (aggregate->kind == AGGREGATE_COUNT_ROWS)
+		return true;
+	if (aggregate->kind >= AGGREGATE_KIND_COUNT || !is_node(query, aggregate->arg))
+		return false;
+
+	ValueType type = node_type(query, aggregate->arg);
+
+	if (aggregate->kind == AGGREGATE_DEVIATIONS)
+		return type == VALUE_FLOAT && !aggregate->distinct && !aggregate->padded;
+	return type == VALUE_STRING ? aggregate->kind != AGGREGATE_SUM : !aggregate->padded;
+}
+
+static bool
+is_in_constants(const Query *query, int64_t offset, uint64_t bytes)
+{
+	return (uint64_t) offset <= query->header.constant_bytes &&
+		   bytes <= query->header.constant_bytes - (uint64_t) offset;
+}
+
+static bool
+entry_is_valid(const Query *query, TableEntry entry, ValueType type)
+{
+	if (entry.state != ENTRY_VALUE)
+		return entry.state <= ENTRY_FAILS;
+	if (type == VALUE_NUMERIC)
+		return entry.detail != DECIMAL_UNFIT && decimal_is_valid(entry_value(entry, type, NULL));
+	return type != VALUE_STRING || is_in_constants(query, entry.number, entry.length);
+}
+
+static bool
+table_is_valid(const Query *query, const ExprNode *node, ValueType type)
+{
+	if (node->number % 8 != 0 ||
+		!is_in_constants(query, node->number, node->length * sizeof(TableEntry)))
+		return false;
+	for (uint32_t i = 0; i < node->length; i++)
+		if (!entry_is_valid(query, node_table(query, node)[i], type))
+			return false;
+	return true;
 }
 
 static bool
@@ -60,9 +101,11 @@ leaf_is_valid(const Checker *checker, const ExprNode *node)
 	const Query *query = checker->query;
 	uint64_t number = (uint64_t) node->number;
 
-	if (node->op == EXPR_CONST && node->type == VALUE_STRING)
-		return number <= query->header.constant_bytes &&
-			   node->length <= query->header.constant_bytes - number;
+	if (node->op == EXPR_CONST)
+		return entry_is_valid(query, constant_entry(node), (ValueType) node->type);
+	if (node->op == EXPR_CODE)
+		return number < checker->n_columns && node->type == VALUE_INT &&
+			   checker->columns[number].value_type == VALUE_STRING;
 	if (node->op == EXPR_COLUMN)
 		return number < checker->n_columns && node->type == checker->columns[number].value_type;
 	if (node->op == EXPR_KEY)
@@ -75,6 +118,8 @@ leaf_is_valid(const Checker *checker, const ExprNode *node)
 	const QueryAggregate *aggregate = &query->aggregates[number];
 	bool counts = aggregate->kind == AGGREGATE_COUNT_ROWS || aggregate->kind == AGGREGATE_COUNT;
 
+	if (is_int_sum(query, aggregate) && node->type == VALUE_NUMERIC)
+		return node->detail == PART_VALUE;
 	return node->type == (counts ? VALUE_INT : node_type(query, aggregate->arg)) &&
 		   node->detail < (is_int_sum(query, aggregate) ? N_AGGREGATE_PARTS : 1);
 }
@@ -91,6 +136,9 @@ constant_runs(const Checker *checker, const ExprNode *node, const ExprNode *cons
 	if (node->op == EXPR_LIKE)
 		return like_pattern_is_valid(bytes, constant->length) ||
 			   work_fail(checker->work, STATUS_UNSUPPORTED, "a LIKE pattern ends in its escape");
+	if (node->op == EXPR_DATETIME)
+		return constant->number % 8 == 0 &&
+			   datetime_recipe_runs(bytes, constant->length, (ValueType) node->type);
 	return pb_path_runs(bytes, constant->length, (PbGetter) node->detail) ||
 		   work_fail(checker->work, STATUS_UNSUPPORTED, "a protobuf path does not suit its getter");
 }
@@ -121,13 +169,36 @@ operator_is_valid(const Checker *checker, const ExprNode *node)
 		case EXPR_NEGATE:
 		case EXPR_ABS:
 			return is_width(node) && a->type == node->type && b->type == node->type &&
-				   (node->op != EXPR_MODULO || node->type == VALUE_INT);
+				   (node->op != EXPR_MODULO || node->type != VALUE_FLOAT);
 		case EXPR_CAST:
-			return is_width(node) && a->type != VALUE_STRING;
+			if (node->type == VALUE_STRING)
+				return a->type == VALUE_INT;
+			return is_width(node) && a->type != VALUE_STRING &&
+				   (a->type != VALUE_FLOAT || node->type != VALUE_NUMERIC);
+		case EXPR_ROUND:
+			return node->type == VALUE_NUMERIC && a->type == VALUE_NUMERIC &&
+				   node->detail < N_ROUNDINGS && b->type == VALUE_INT &&
+				   (b->op == EXPR_CONST || b->op == EXPR_NULL);
+		case EXPR_LENGTH:
+		case EXPR_STARTS_WITH:
+			return node->type == VALUE_INT && a->type == VALUE_STRING && b->type == VALUE_STRING;
+		case EXPR_SKIP:
+		case EXPR_TAKE:
+			return node->type == VALUE_STRING && a->type == VALUE_STRING && b->type == VALUE_INT;
+		case EXPR_SEARCH:
+			return node->type == VALUE_INT &&
+				   table_is_valid(checker->query, node, (ValueType) a->type);
+		case EXPR_ELEMENT:
+			return a->type == VALUE_INT &&
+				   table_is_valid(checker->query, node, (ValueType) node->type);
+		case EXPR_DATETIME:
+			return a->type == VALUE_INT && node->type != VALUE_STRING && is_constant(b) &&
+				   constant_runs(checker, node, b);
 		case EXPR_LIKE:
 			return node->type == VALUE_INT && a->type == VALUE_STRING && is_constant(b) &&
 				   constant_runs(checker, node, b);
 		case EXPR_REVERSE:
+		case EXPR_TRIM:
 			return node->type == VALUE_STRING && a->type == VALUE_STRING;
 		case EXPR_PROTOBUF:
 			return node->detail < PB_GETTER_COUNT &&
@@ -201,5 +272,6 @@ query_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns, Query *
 							 "expression %u of a query, operator %u, is malformed", n,
 							 query->nodes[n].op);
 	query->device_constants = work_upload(reader->work, query->constants, header->constant_bytes);
+	query->device_tables = work_host(reader->work, header->n_nodes * sizeof(Value));
 	return !work_failed(reader->work);
 }

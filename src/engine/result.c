@@ -24,7 +24,7 @@ result_prepare(Result *result, const Stage *stage, RowList rows)
 	for (uint32_t i = 0; i < n_outputs; i++)
 	{
 		types[i] = node_type(query, query->outputs[i]);
-		result->has_strings |= types[i] == VALUE_STRING;
+		result->has_strings |= travels_as_string((ValueType) types[i]);
 	}
 	result->types = work_upload(stage->work, types, n_outputs);
 	if (can_fail)

@@ -122,9 +122,9 @@ add_chunk(Builder *builder, const Chunk *chunk, const int *positions, const uint
 		Facts *facts = &builder->facts[c];
 
 		views[c] = stored->view;
-		facts->range = range_union(facts->range, stored->range);
+		facts->bounds = bounds_union(facts->bounds, stored->bounds);
 		facts->nullable |= stored->view.valid != NULL;
-		if (stored->view.layout == LAYOUT_CODE)
+		if (stored->view.layout == LAYOUT_CODE && source->images[c] != NULL)
 		{
 			views[c].offsets = source->images[c]->offsets;
 			views[c].bytes = source->images[c]->bytes;
@@ -155,7 +155,7 @@ source_stage(Source *source, Work *work, const uint64_t *blocks, uint32_t n_bloc
 	{
 		DictionaryImage *image = source->images[c] = dictionary_image(source->dictionaries[c]);
 
-		builder.facts[c].range = EMPTY_RANGE;
+		builder.facts[c].bounds = NO_VALUES;
 		if (image != NULL)
 			builder.facts[c].dictionary =
 				(ColumnView){.offsets = image->offsets, .bytes = image->bytes};

@@ -5,14 +5,17 @@
 #ifndef ENGINE_STAGE_H
 #define ENGINE_STAGE_H
 
-#include "engine/encode.h"
+#include "engine/bounds.h"
 #include "engine/request.h"
+
+#define NO_DICTIONARY "a column has too many distinct values for a dictionary"
 
 /* True of every row, so kernels may index by it. It may be wider than the truth. */
 typedef struct Facts
 {
-	Range range; /* of integers, or of codes if there is a dictionary */
+	Bounds bounds; /* of codes, if there is a dictionary */
 	bool nullable;
+	bool in_strips;		   /* of a node: core/strip.h can evaluate it */
 	ColumnView dictionary; /* its offsets are set if every row is a code */
 } Facts;
 
@@ -32,6 +35,7 @@ typedef struct Stage
 	bool dense;		 /* the rows' ids are exactly 0 to n_rows - 1 */
 
 	const Facts *columns;			   /* of a table */
+	const Facts *nodes;				   /* likewise */
 	const AggregateColumn *aggregates; /* of groups, whose first columns are their keys */
 } Stage;
 

@@ -131,7 +131,8 @@ describe_column(const Version *version, uint32_t c)
 						 .bytes = dictionary_bytes(version->dictionaries[c]),
 						 .encoding = ENCODING_PLAIN};
 
-	if (reply.key.value_type == VALUE_INT)
+	reply.n_entries = dictionary_size(version->dictionaries[c]);
+	if (reply.key.value_type == VALUE_INT || reply.key.value_type == VALUE_NUMERIC)
 		reply.encoding = ENCODING_PACKED;
 	else if (version->dictionaries[c] != NULL)
 		reply.encoding = ENCODING_DICTIONARY;
@@ -143,6 +144,8 @@ describe_column(const Version *version, uint32_t c)
 		reply.max_length = CORE_MAX(reply.max_length, stored->max_length);
 		if (reply.encoding == ENCODING_DICTIONARY && stored->view.layout != LAYOUT_CODE)
 			reply.encoding = ENCODING_MIXED;
+		if (stored->view.layout == LAYOUT_VALUE)
+			reply.encoding = ENCODING_PLAIN;
 	}
 	return reply;
 }

@@ -223,6 +223,13 @@ work_upload(Work *work, const void *from, size_t bytes)
 }
 
 void
+work_zero(Work *work, void *memory, size_t bytes)
+{
+	if (!work_failed(work))
+		backend.zero(memory, bytes);
+}
+
+void
 work_download(Work *work, void *to, const void *from, size_t bytes)
 {
 	if (!work_failed(work))

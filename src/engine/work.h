@@ -42,6 +42,7 @@ extern void *work_host(Work *work, size_t bytes);
 
 /* A copy on the device. */
 extern void *work_upload(Work *work, const void *from, size_t bytes);
+extern void work_zero(Work *work, void *memory, size_t bytes);
 extern void work_download(Work *work, void *to, const void *from, size_t bytes);
 extern void work_step(Work *work, Step step, const void *args, uint64_t count);
 

@@ -1,0 +1,210 @@
+/*
+ * operators.h
+ *	  The instructions of core/program.h, and what the strict ones compute.
+ */
+#ifndef CORE_OPERATORS_H
+#define CORE_OPERATORS_H
+
+#include "core/arithmetic.h"
+#include "core/compare.h"
+#include "core/datetime.h"
+#include "core/protobuf.h"
+
+typedef enum Opcode
+{
+	OP_RETURN,
+	OP_CONST,
+	OP_COLUMN,
+	OP_CODE, /* a dictionary column's code, not its string */
+	OP_PUSH,
+	OP_JUMP,
+	OP_JUMP_UNLESS_TRUE,
+	OP_JUMP_UNLESS_NULL,
+	OP_LOGIC_FIRST, /* detail is the value that decides: 0 for AND, 1 for OR */
+	OP_LOGIC_SECOND,
+	OP_NOT,
+	OP_IS_NULL,
+	OP_NOT_DISTINCT,
+
+	/* The rest give NULL if an operand is NULL. */
+	OP_EQUAL,	/* detail is the result for equal operands */
+	OP_COMPARE, /* detail's bits 0, 1 and 2 are the results for less, equal and greater */
+	OP_WIDEN,	/* the low and high words of a sum, as a numeric */
+	OP_LIKE,
+	OP_REVERSE,
+	OP_LENGTH,
+	OP_STARTS_WITH,
+	OP_TRIM,
+	OP_SEARCH, /* the constant points to sorted Values, and after them their uint32_t positions */
+
+	/* And these can fail. */
+	OP_FIRST_FALLIBLE,
+	OP_FAIL = OP_FIRST_FALLIBLE,
+	OP_CHECK_FIT,
+	OP_NARROW, /* the low and high words of a sum that must fit in the low */
+	OP_ARITHMETIC,
+	OP_CAST, /* to another ValueType, which is in number */
+	OP_ROUND,
+	OP_SKIP,
+	OP_TAKE,
+	OP_ELEMENT, /* the constant points to Values; one whose form is FORM_FAILS is an error */
+	OP_DATETIME,
+	OP_PROTOBUF
+} Opcode;
+
+#define FORM_FAILS UINT16_MAX
+
+typedef struct __attribute__((aligned(8))) Instruction
+{
+	uint8_t opcode;
+	uint8_t type; /* ValueType of the operands */
+	uint8_t detail;
+	uint8_t pops;	 /* the first operand is on the stack, and the second in the accumulator */
+	uint32_t number; /* a column, the instructions to jump over, an ExprOp, a type or a flag */
+	Value constant;
+} Instruction;
+
+typedef struct Outcome
+{
+	Value value;
+	bool ok;
+} Outcome;
+
+CORE_FN bool
+apply_cast(Value *a, ValueType from, ValueType to, uint32_t width)
+{
+	Value in = *a;
+
+	*a = value_int(0);
+	if (from == VALUE_FLOAT)
+		return float_to_int(in.f, width, &a->i);
+	if (from == VALUE_NUMERIC && to == VALUE_FLOAT)
+		return decimal_to_float(in, width, &a->f);
+	if (from == VALUE_NUMERIC)
+	{
+		bool ok = in.form != DECIMAL_NAN && decimal_round(in, 0, ROUND_HALF_AWAY, &in);
+
+		a->i = in.i;
+		return ok && decimal_is_narrow(in) && int_fits(in.i, width);
+	}
+	*a = to == VALUE_FLOAT	   ? value_float(int_to_float(in.i, width))
+		 : to == VALUE_NUMERIC ? value_decimal(in.i, 0)
+							   : value_digits(in.i);
+	return true;
+}
+
+CORE_FN Value
+apply_search(Value value, Value table, ValueType type)
+{
+	const Value *sorted = (const Value *) table.bytes;
+	uint32_t at = values_lower_bound(sorted, table.length, value, type);
+	bool found = at < table.length && value_same(sorted[at], value, type);
+
+	return value_int(found ? ((const uint32_t *) (sorted + table.length))[at] : 0);
+}
+
+/* The operators with much code, kept apart so that they cost the others no registers. */
+CORE_COLD Outcome
+apply_heavy(const Instruction *instruction, Value a, Value b)
+{
+	ValueType type = (ValueType) instruction->type;
+	uint32_t detail = instruction->detail;
+	Outcome out = {a, true};
+
+	switch (instruction->opcode)
+	{
+		case OP_WIDEN:
+			out.value = value_decimal((Wide) ((UWide) (uint64_t) b.i << 64 | (uint64_t) a.i), 0);
+			break;
+		case OP_LENGTH:
+			out.value = value_int(text_characters(a, detail));
+			break;
+		case OP_SKIP:
+			out.ok = text_slice(&out.value, text_character_bytes(a, b.i, detail), a.length);
+			break;
+		case OP_TAKE:
+			out.ok = text_slice(&out.value, 0, text_character_bytes(a, b.i, detail));
+			break;
+		case OP_STARTS_WITH:
+			out.value = value_int(text_starts_with(a, b));
+			break;
+		case OP_TRIM:
+			out.value = text_trimmed(a);
+			break;
+		case OP_SEARCH:
+			out.value = apply_search(a, b, type);
+			break;
+		case OP_ARITHMETIC:
+			out.ok = decimal_arithmetic((ExprOp) instruction->number, a, b, &out.value);
+			break;
+		case OP_CAST:
+			out.ok = apply_cast(&out.value, type, (ValueType) instruction->number, detail);
+			break;
+		case OP_ROUND:
+			out.ok = decimal_round(a, b.i, (Rounding) detail, &out.value);
+			break;
+		case OP_DATETIME:
+			out.ok = datetime_evaluate(&out.value, b.bytes);
+			break;
+		case OP_PROTOBUF:
+			out.ok = a.form == 0 &&
+					 pb_evaluate(&out.value, b.bytes, (PbGetter) detail, instruction->number);
+			break;
+		default:
+			out.ok = false;
+			break;
+	}
+	return out;
+}
+
+/* Applies a strict operator to operands that are not NULL. False on an error. */
+CORE_FN bool
+apply_strict(const Instruction *instruction, Value *a, Value b)
+{
+	ValueType type = (ValueType) instruction->type;
+	uint32_t detail = instruction->detail;
+
+	switch (instruction->opcode)
+	{
+		case OP_EQUAL:
+			*a = value_int(value_same(*a, b, type) == (bool) detail);
+			return true;
+		case OP_COMPARE:
+		{
+			int order = value_compare(*a, b, type);
+
+			*a = value_int((detail >> ((order >= 0) + (order > 0))) & 1);
+			return true;
+		}
+		case OP_LIKE:
+			*a = value_int(text_like(*a, b.bytes, b.length, detail));
+			return true;
+		case OP_REVERSE:
+			*a = text_reversed(*a, detail);
+			return true;
+		case OP_CHECK_FIT:
+			return a->form != DECIMAL_UNFIT;
+		case OP_NARROW:
+			return b.i == a->i >> 63;
+		case OP_ELEMENT:
+			if ((uint64_t) a->i >= b.length)
+				return false;
+			*a = ((const Value *) b.bytes)[a->i];
+			return a->form != FORM_FAILS;
+		case OP_ARITHMETIC:
+			if (type == VALUE_INT)
+				return int_arithmetic((ExprOp) instruction->number, a->i, b.i, detail, &a->i);
+			if (type == VALUE_FLOAT)
+				return float_arithmetic((ExprOp) instruction->number, a->f, b.f, detail, &a->f);
+			break;
+		default:
+			break;
+	}
+
+	Outcome out = apply_heavy(instruction, *a, b);
+
+	*a = out.value;
+	return out.ok;
+}
+
+#endif /* CORE_OPERATORS_H */

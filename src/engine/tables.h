@@ -1,0 +1,13 @@
+/*
+ * tables.h
+ *	  A query's tables of constants, as the evaluators read them.
+ */
+#ifndef ENGINE_TABLES_H
+#define ENGINE_TABLES_H
+
+#include "engine/stage.h"
+
+/* The constant of the instruction for an EXPR_SEARCH or EXPR_ELEMENT. */
+extern Value table_constant(const Stage *stage, int32_t node);
+
+#endif /* ENGINE_TABLES_H */
