@@ -26,25 +26,31 @@ def elapsed_ms(action: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def repeat(measure: Callable[[], float], runs: int, seconds: float = float("inf")) -> list[float]:
-    """Up to this many times, but no new run once this many seconds are spent."""
+def repeat(measure: Callable[[], float], runs: int, seconds: float, least: int = 1) -> list[float]:
+    """Up to this many times, but no more than the least once this many seconds are spent."""
     times = [measure()]
-    while len(times) < runs and sum(times) < 1000 * seconds:
+    while len(times) < runs and (len(times) < least or sum(times) < 1000 * seconds):
         times.append(measure())
     return times
 
 
-def plan_nodes(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield plan
-    for child in plan.get("Plans", []):
-        yield from plan_nodes(child)
+def first_worker(plan: dict[str, Any]) -> dict[str, Any]:
+    """The topmost node that does more than project or limit rows."""
+    while plan["Node Type"] in ("Result", "Limit") and "Plans" in plan:
+        plan = plan["Plans"][-1]
+    return plan
+
+
+def numbers(first: int, last: int) -> str:
+    # In FROM, the series would be stored before it is read.
+    return f"SELECT generate_series({first}::bigint, {last}::bigint)"
 
 
 def in_parallel(statements: list[str]) -> None:
     pending = iter(statements)
 
     def work(_: int) -> None:
-        with psycopg.connect(autocommit=True) as connection:
+        with psycopg.connect(autocommit=True, options="-c synchronous_commit=off") as connection:
             for statement in pending:
                 connection.execute(statement)
 
@@ -74,12 +80,14 @@ class Postgres:
         self.connection.execute(Path(__file__).with_name("protobuf.sql").read_text())
         inserts = []
         for table in tables:
-            self.connection.execute(f"CREATE TABLE {table.name} AS {table.select(1, 0)}")
+            self.connection.execute(f"CREATE TABLE {table.name} AS {table.select(numbers(1, 0))}")
             for first in range(1, table.rows + 1, CHUNK_ROWS):
-                select = table.select(first, min(first + CHUNK_ROWS - 1, table.rows))
+                select = table.select(numbers(first, min(first + CHUNK_ROWS - 1, table.rows)))
                 inserts.append((first / table.rows, f"INSERT INTO {table.name} {select}"))
         # Interleaved, so that the writers do not all wait to extend the same table.
         in_parallel([statement for _, statement in sorted(inserts)])
+        # A commit that waits for the log, since VACUUM marks no page whose commit is not yet in it.
+        self.connection.execute("CREATE TABLE loaded ()")
 
     def explain(self, query: Query, timing: bool) -> dict[str, Any]:
         plan: dict[str, Any] = self.rows(
@@ -94,14 +102,18 @@ class Postgres:
         return float(plan["Planning Time"] + plan["Execution Time"])
 
     def gpu_node(self, query: Query, runs: int) -> dict[str, Any]:
-        """The node that ran the query, with its median kernel time. Fails if there was none."""
+        """The node that ran the whole query, with its median kernel time. Fails if there was none."""
         nodes = []
         for _ in range(runs):
             plan = self.explain(query, timing=True)["Plan"]
-            found = [n for n in plan_nodes(plan) if n.get("Custom Plan Provider") == query.node]
-            if not found or "Fallback" in found[0] or not found[0]["Cached Pages"]:
-                raise NotOffloaded(f"not run from the cache by {query.node}: {plan}")
-            nodes.append(found[0])
+            node = first_worker(plan)
+            if (
+                node.get("Custom Plan Provider") != query.node
+                or node.keys() & {"Filter", "Fallback"}
+                or not node["Cached Pages"]
+            ):
+                raise NotOffloaded(f"not run whole from the cache by {query.node}: {plan}")
+            nodes.append(node)
         return nodes[0] | {"Kernel Time": statistics.median(n["Kernel Time"] for n in nodes)}
 
     @contextmanager
@@ -129,13 +141,11 @@ class DuckDB:
                 self.create(table)
 
     def create(self, table: Table) -> None:
-        # One generate_series runs on one thread.
-        step = -(-table.rows // CORES)
-        parts = " UNION ALL ".join(
-            table.select(first, min(first + step - 1, table.rows))
-            for first in range(1, table.rows + 1, step)
-        )
-        self.connection.execute(f"CREATE TABLE {table.name} AS {parts}")
+        # A series, or anything under an OFFSET, is read by one thread, and a table by all.
+        self.connection.execute(f"CREATE TABLE numbers AS FROM generate_series(1, {table.rows})")
+        select = table.select("FROM numbers").replace(" OFFSET 0", "")
+        self.connection.execute(f"CREATE TABLE {table.name} AS {select}")
+        self.connection.execute("DROP TABLE numbers")
 
     def time(self, query: Query) -> float:
         self.connection.execute("DROP TABLE IF EXISTS result")

@@ -22,6 +22,8 @@ from workload import QUERIES, Query, Table
 
 PEERS = ("postgres", "duckdb")
 KERNEL_RUNS = 3
+MIN_RUNS = 5
+WARM_UP = 20, 0.1  # runs and seconds, at most
 START = time.monotonic()
 
 
@@ -96,7 +98,9 @@ class Benchmark:
         with ThreadPoolExecutor() as pool:
             vacuum = pool.submit(in_parallel, [f"VACUUM (ANALYZE) {t.name}" for t in tables])
             self.duckdb = DuckDB(tables if "duckdb" in options.peers else [])
+            progress("generated the peers' tables")
             vacuum.result()
+        progress("vacuumed")
         self.tables = [self.cache(table) for table in tables]
         self.devices = self.postgres.records("SELECT * FROM gpu.devices")
 
@@ -115,10 +119,15 @@ class Benchmark:
     def measure(self, query: Query) -> Measurement:
         result = Measurement(query.name, query.sql)
         options = self.options
+
+        def run() -> float:
+            return self.offloaded.time(query, result.rows)
+
         try:
-            actual = self.offloaded.rows(query.sql)  # also the warm-up
+            actual = self.offloaded.rows(query.sql)
             result.rows = len(actual)
-            result.pg_gpu = repeat(lambda: self.offloaded.time(query, result.rows), options.runs)
+            repeat(run, *WARM_UP)
+            result.pg_gpu = repeat(run, options.runs, options.seconds, MIN_RUNS)
             result.kernel = self.offloaded.gpu_node(query, KERNEL_RUNS)["Kernel Time"]
         except (NotOffloaded, psycopg.Error) as error:
             result.error = str(error)
@@ -161,10 +170,11 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--rows", type=row_count, default="10M", help="of x; u and m have a tenth")
+    add("--rows", type=row_count, default="10M", help="of x; lineitem has 60%%, u and m 10%%")
     add("--queries", nargs="+", choices=QUERIES, default=list(QUERIES), help="what to time")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="what to time it beside")
-    add("--runs", type=positive, default=5, help="timed runs of pg_gpu")
+    add("--runs", type=positive, default=21, help="timed runs of pg_gpu, at most")
+    add("--seconds", type=float, default=0.5, help=f"after which it stops, at {MIN_RUNS} runs or more")
     add("--peer-runs", type=positive, default=5, help="timed runs of a peer, at most")
     add("--peer-seconds", type=float, default=2, help="a peer repeats no query after this long")
     add("--timeout", type=positive, default=10, help="seconds for one run of PostgreSQL")
@@ -181,10 +191,7 @@ def main() -> int:
     gc.disable()  # it would walk millions of result rows again and again, and inside timed runs
 
     queries = [QUERIES[name] for name in options.queries]
-    tables = workload.tables(options.rows, options.outlier)
-    benchmark = Benchmark(
-        options, [tables[name] for name in dict.fromkeys(q.table for q in queries)]
-    )
+    benchmark = Benchmark(options, workload.tables(options.rows, options.outlier, queries))
     report: dict[str, Any] = {
         "options": vars(options),
         "cores": CORES,

@@ -4,6 +4,7 @@ A row is a function of its number, written in SQL that PostgreSQL and DuckDB bot
 So each engine generates the same data for itself.
 """
 
+import re
 from dataclasses import dataclass
 from random import Random
 
@@ -18,20 +19,20 @@ class Table:
     columns: dict[str, str]  # expressions of the row number i and the hashes h0, h1, ...
     in_duckdb: bool = True
 
-    def select(self, first: int, last: int) -> str:
+    def select(self, numbers: str) -> str:
+        """The rows whose numbers this query gives, as bigints."""
+        columns = ", ".join(f"{sql} AS {name}" for name, sql in self.columns.items())
         random = Random(self.name)
         hashes = ", ".join(
             f"((square * {random.randrange(PRIME)} + i * {random.randrange(PRIME)}) % {PRIME})::int"
-            f" AS h{n}"
-            for n in range(len(self.columns))
+            f" AS {name}"
+            for name in sorted(set(re.findall(r"\bh\d+\b", columns)))
         )
-        columns = ", ".join(f"{sql} AS {name}" for name, sql in self.columns.items())
         # OFFSET 0 has PostgreSQL compute each subquery's columns once, not at every use.
         return f"""
             SELECT {columns} FROM (
                 SELECT i, {hashes} FROM (
-                    SELECT i, i * i % {PRIME} AS square
-                      FROM generate_series({first}::bigint, {last}::bigint) series(i) OFFSET 0
+                    SELECT i, i * i % {PRIME} AS square FROM ({numbers}) series(i) OFFSET 0
                 ) squares OFFSET 0
             ) hashes"""
 
@@ -45,7 +46,7 @@ class Query:
     keys: int = 0  # leading columns that identify a row, if the rows come in no order
 
 
-def groups(rows: int) -> Table:
+def groups(rows: int, queries: list[Query]) -> Table:
     """In the shape of db-benchmark's group-by table, with 5% NULLs in every column."""
     many = max(1, rows // 100)
     values = {
@@ -63,7 +64,34 @@ def groups(rows: int) -> Table:
         name: f"CASE WHEN h{n} >= {PRIME // 20} THEN {sql.format(h=f'h{n}')} END"
         for n, (name, sql) in enumerate(values.items())
     }
+    # These are left out unless a query reads them, so that x otherwise has its usual size.
+    keys = {
+        "hot_few": "CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + h1 % 100 END",
+        "hot_many": f"CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + h1 % {many} END",
+        "sparse": f"(h2 % {many})::bigint * 48271 % {PRIME} * {PRIME}",
+    }
+    columns |= {name: sql for name, sql in keys.items() if any(name in q.sql for q in queries)}
     return Table("x", rows, columns)
+
+
+def line_items(rows: int) -> Table:
+    """The columns of TPC-H's lineitem that Q1 and Q6 read, in its distributions."""
+    quantity = "(1 + h0 % 50)"
+    tens = f"(h1 % {max(1, rows // 300)})"  # of the part's key, which sets its price
+    cents = f"(90000 + {tens} % 20001 + 100 * (({tens} * 10 + h2 % 10) % 1000))"
+    shipped = "(h3 % 2406 + 1 + h4 % 121)"  # in days since 1992-01-01
+    today = 1263  # 1995-06-17
+    columns = {
+        "l_quantity": f"{quantity}::numeric(15,2)",
+        "l_extendedprice": f"({quantity} * {cents} * 0.01)::numeric(15,2)",
+        "l_discount": "(h5 % 11 * 0.01)::numeric(15,2)",
+        "l_tax": "(h5 % 9 * 0.01)::numeric(15,2)",
+        "l_returnflag": f"(CASE WHEN {shipped} + 1 + h6 % 30 > {today} THEN 'N'"
+        " WHEN h5 % 2 = 0 THEN 'R' ELSE 'A' END)::char(1)",
+        "l_linestatus": f"(CASE WHEN {shipped} > {today} THEN 'O' ELSE 'F' END)::char(1)",
+        "l_shipdate": f"date '1992-01-01' + {shipped}",
+    }
+    return Table("lineitem", rows, columns)
 
 
 def urls(rows: int, outlier: bool) -> Table:
@@ -102,8 +130,15 @@ def messages(rows: int) -> Table:
     return Table("m", rows, {"payload": " || ".join(fields)}, in_duckdb=False)
 
 
-def tables(rows: int, outlier: bool) -> dict[str, Table]:
-    return {t.name: t for t in (groups(rows), urls(rows // 10, outlier), messages(rows // 10))}
+def tables(rows: int, outlier: bool, queries: list[Query]) -> list[Table]:
+    """Those that these queries read."""
+    every = (
+        groups(rows, queries),
+        line_items(rows * 6 // 10),
+        urls(rows // 10, outlier),
+        messages(rows // 10),
+    )
+    return [table for table in every if any(query.table == table.name for query in queries)]
 
 
 def grouping(name: str, keys: list[str], aggregates: str, table: str = "x") -> Query:
@@ -111,6 +146,21 @@ def grouping(name: str, keys: list[str], aggregates: str, table: str = "x") -> Q
     sql = f"SELECT {', '.join(keys)}, {aggregates} FROM {table} GROUP BY {positions}"
     return Query(name, table, "GpuAgg", sql, len(keys))
 
+
+TPCH_1 = """
+    SELECT l_returnflag, l_linestatus, sum(l_quantity) AS sum_qty,
+           sum(l_extendedprice) AS sum_base_price,
+           sum(l_extendedprice * (1 - l_discount)) AS sum_disc_price,
+           sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)) AS sum_charge,
+           avg(l_quantity) AS avg_qty, avg(l_extendedprice) AS avg_price,
+           avg(l_discount) AS avg_disc, count(*) AS count_order
+      FROM lineitem WHERE l_shipdate <= date '1998-12-01' - interval '90' day
+     GROUP BY l_returnflag, l_linestatus ORDER BY l_returnflag, l_linestatus"""
+
+TPCH_6 = """
+    SELECT sum(l_extendedprice * l_discount) AS revenue FROM lineitem
+     WHERE l_shipdate >= date '1994-01-01' AND l_shipdate < date '1994-01-01' + interval '1' year
+       AND l_discount BETWEEN 0.06 - 0.01 AND 0.06 + 0.01 AND l_quantity < 24"""
 
 QUERIES = {
     query.name: query
@@ -121,6 +171,12 @@ QUERIES = {
         grouping("q4", ["id4"], "avg(v1), avg(v2), avg(v3)"),
         grouping("q5", ["id6"], "sum(v1), sum(v2), sum(v3)"),
         grouping("skewed", ["CASE WHEN id5 > 10 THEN 0 ELSE id5 END"], "sum(v1)"),
+        grouping("hot-few", ["hot_few"], "sum(v1), sum(v3)"),
+        grouping("hot-many", ["hot_many"], "sum(v1), sum(v3)"),
+        grouping("sparse", ["sparse"], "sum(v1), sum(v3)"),
+        grouping("distinct", ["id4"], "count(DISTINCT id6)"),
+        Query("tpch1", "lineitem", "GpuAgg", TPCH_1),
+        Query("tpch6", "lineitem", "GpuAgg", TPCH_6),
         Query("like", "u", "GpuAgg", "SELECT count(*) FROM u WHERE reverse(url) LIKE 'ab%'"),
         Query("top", "u", "GpuSort", 'SELECT url FROM u ORDER BY url COLLATE "C" LIMIT 100'),
         Query("sort", "u", "GpuSort", 'SELECT url FROM u ORDER BY url COLLATE "C"'),
