@@ -20,6 +20,9 @@ block_threads(GroupLoop loop)
  */
 #define USUAL_CACHE_BYTES (96u << 10)
 
+/* With this many, at most four threads share a word. */
+#define MAX_REPLICAS 256
+
 template <GroupLoop loop, bool tagged>
 static __global__ void
 __launch_bounds__(block_threads(loop), 1)
@@ -60,6 +63,11 @@ __launch_bounds__(block_threads(loop), 1)
 			}
 		}
 	}
+	for (uint32_t half = shape.replicas / 2; half > 0; half /= 2)
+	{
+		__syncthreads();
+		cache_fold(&cache, all, half, threadIdx.x, block_threads(loop));
+	}
 	__syncthreads();
 	cache_flush(&cache, all, threadIdx.x, block_threads(loop));
 }
@@ -92,7 +100,7 @@ cuda_group(Work *work, const Grouping *grouping)
 	uint32_t n_words = grouping->accumulators.n_words;
 	size_t most = device_properties.sharedMemPerBlockOptin;
 	CacheShape shape =
-		cache_shape(grouping->n_slots, n_words, CORE_MIN(most, USUAL_CACHE_BYTES), WARP_THREADS);
+		cache_shape(grouping->n_slots, n_words, CORE_MIN(most, USUAL_CACHE_BYTES), MAX_REPLICAS);
 	CacheShape largest = cache_shape(grouping->n_slots, n_words, most, 1);
 
 	if (shape.tagged && !largest.tagged)

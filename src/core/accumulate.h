@@ -222,27 +222,44 @@ offer_candidate(uint64_t *holder, const Word *word, Value value, uint32_t id, bo
 }
 
 CORE_FN void
+accumulate_wide_sum(const Measure *measure, Place place, int64_t i, Scope scope)
+{
+	atomic_add(place_word(place, measure->sum), (uint32_t) i, scope);
+	if (i >> 32 != 0)
+		atomic_add(place_word(place, measure->sum_high), (uint64_t) (i >> 32), scope);
+}
+
+CORE_FN bool
+passes_float_limit(const Measure *measure, double f)
+{
+	return fabs(f) > measure->float_limit && !isinf(f);
+}
+
+CORE_FN void
+accumulate_extremes(const Measure *measure, Place place, Value value, Scope scope)
+{
+	uint64_t rank = number_rank(value, (ValueType) measure->type);
+
+	if (measure->min != NO_WORD)
+		atomic_max(place_word(place, measure->min), ~rank, scope);
+	if (measure->max != NO_WORD)
+		atomic_max(place_word(place, measure->max), rank, scope);
+}
+
+CORE_FN void
 accumulate_number(const Measure *measure, Place place, Value value, Scope scope, uint32_t *faults)
 {
 	if (measure->sum_high != NO_WORD)
-	{
-		atomic_add(place_word(place, measure->sum), (uint32_t) value.i, scope);
-		atomic_add(place_word(place, measure->sum_high), (uint64_t) (value.i >> 32), scope);
-	}
+		accumulate_wide_sum(measure, place, value.i, scope);
 	else if (measure->sum != NO_WORD && measure->type == VALUE_INT)
 		atomic_add(place_word(place, measure->sum), (uint64_t) value.i, scope);
 	else if (measure->sum != NO_WORD)
 	{
-		if (fabs(value.f) > measure->float_limit && !isinf(value.f))
+		if (passes_float_limit(measure, value.f))
 			raise_fault(faults, FAULT_ROW);
 		atomic_add_float(place_word(place, measure->sum), value.f, scope);
 	}
-	if (measure->min != NO_WORD)
-		atomic_max(place_word(place, measure->min), ~number_rank(value, (ValueType) measure->type),
-				   scope);
-	if (measure->max != NO_WORD)
-		atomic_max(place_word(place, measure->max), number_rank(value, (ValueType) measure->type),
-				   scope);
+	accumulate_extremes(measure, place, value, scope);
 }
 
 CORE_FN void
@@ -333,7 +350,25 @@ cache_clear(const GroupCache *cache, const Accumulators *all, uint32_t thread, u
 		cache->tags[line] = NO_SLOT;
 }
 
-/* Every thread that shares the cache calls this, once all have finished with their rows. */
+/*
+ * Merges the second "half" replicas of each line into the first. Every thread that shares the cache
+ * calls this for half of the replicas, a quarter and so on, waiting for the others before each.
+ */
+CORE_FN void
+cache_fold(const GroupCache *cache, const Accumulators *all, uint32_t half, uint32_t thread,
+		   uint32_t threads)
+{
+	CacheShape shape = cache->shape;
+
+	for (uint32_t i = thread; i < all->n_words * shape.lines * half; i += threads)
+	{
+		uint64_t *into = &cache->state[i / half * shape.replicas + i % half];
+
+		word_merge(into, &all->words[i / half / shape.lines], into[half], SCOPE_LOCAL);
+	}
+}
+
+/* Every thread that shares the cache calls this, once all have folded it. */
 CORE_FN void
 cache_flush(const GroupCache *cache, const Accumulators *all, uint32_t thread, uint32_t threads)
 {
@@ -341,17 +376,13 @@ cache_flush(const GroupCache *cache, const Accumulators *all, uint32_t thread, u
 
 	for (uint32_t i = thread; i < all->n_words * shape.lines; i += threads)
 	{
-		uint32_t line = i % shape.lines;
+		uint32_t line = i / all->n_words;
 		uint32_t slot = shape.tagged ? cache->tags[line] : line;
-		const Word *word = &all->words[i / shape.lines];
-		uint64_t *replicas = &cache->state[(size_t) i * shape.replicas];
+		uint32_t w = i % all->n_words;
 
-		if (slot == NO_SLOT)
-			continue;
-		for (uint32_t r = 1; r < shape.replicas; r++)
-			word_merge(&replicas[0], word, replicas[r], SCOPE_LOCAL);
-		word_merge(place_word(table_place(all, slot), i / shape.lines), word, replicas[0],
-				   SCOPE_GLOBAL);
+		if (slot != NO_SLOT)
+			word_merge(place_word(table_place(all, slot), w), &all->words[w],
+					   *place_word(cache_place(cache, line * shape.replicas), w), SCOPE_GLOBAL);
 	}
 }
 

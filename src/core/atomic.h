@@ -95,7 +95,29 @@ atomic_add(uint64_t *word, uint64_t amount, Scope scope)
 CORE_FN void
 atomic_add_float(uint64_t *word, double amount, Scope scope)
 {
-	atomicAdd((double *) word, amount);
+	if (scope == SCOPE_GLOBAL)
+	{
+		atomicAdd((double *) word, amount);
+		return;
+	}
+
+	/*
+	 * Shared memory adds doubles by retrying, and only one lane of those that want a word wins each
+	 * time. So lanes that lose once pool their amounts, and one of them retries for all.
+	 */
+	uint64_t seen = load_shared64(word);
+
+	if (compare_swap64(word, seen, double_to_bits(bits_to_double(seen) + amount)) == seen)
+		return;
+
+	uint32_t rivals = __match_any_sync(__activemask(), (uint32_t) __cvta_generic_to_shared(word));
+	uint32_t lane = threadIdx.x % warpSize;
+	double total = -0.0;
+
+	for (uint32_t left = rivals; left != 0; left &= left - 1)
+		total += __shfl_sync(rivals, amount, __ffs(left) - 1);
+	if (lane + 1 == __ffs(rivals))
+		atomicAdd((double *) word, total);
 }
 
 CORE_FN void

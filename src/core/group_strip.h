@@ -81,6 +81,40 @@ strip_groups(const Grouping *grouping, const GroupCache *cache, Row first, uint3
 	return groups;
 }
 
+/* As accumulate_number(), with its choices made once. */
+CORE_FN void
+strip_accumulate(const Grouping *grouping, const GroupCache *cache, const StripGroups *groups,
+				 const Measure *measure, const Strip *values, bool tagged)
+{
+	const Accumulators *all = &grouping->accumulators;
+	uint32_t sum = measure->sum;
+
+	if (values->valid != STRIP_ALL)
+		FOR_STRIP_PLACES(*groups, ~values->valid, accumulate_null(measure, place, scope));
+	if (measure->sum_high != NO_WORD)
+		FOR_STRIP_PLACES(*groups, values->valid,
+						 accumulate_wide_sum(measure, place, (int64_t) values->at[r], scope));
+	else if (sum != NO_WORD && measure->type == VALUE_INT)
+		FOR_STRIP_PLACES(*groups, values->valid,
+						 atomic_add(place_word(place, sum), values->at[r], scope));
+	else if (sum != NO_WORD)
+	{
+		uint32_t too_large = 0;
+
+		FOR_STRIP_ROWS (r)
+			too_large |= (uint32_t) passes_float_limit(measure, bits_to_double(values->at[r])) << r;
+		if (too_large & values->valid & (groups->in_cache | groups->in_table))
+			raise_fault(grouping->input.faults, FAULT_ROW);
+		FOR_STRIP_PLACES(
+			*groups, values->valid,
+			atomic_add_float(place_word(place, sum), bits_to_double(values->at[r]), scope));
+	}
+	if ((measure->min | measure->max) != NO_WORD)
+		FOR_STRIP_PLACES(
+			*groups, values->valid,
+			accumulate_extremes(measure, place, value_int((int64_t) values->at[r]), scope));
+}
+
 CORE_FN void
 group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t strip,
 			bool tagged, bool computed)
@@ -99,20 +133,11 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 	FOR_STRIP_PLACES(groups, shown, atomic_add(place.first, 1, scope));
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
-		const Measure measure = all->measures[m];
-		Strip values = computed ? strip_run(measure.strip_code, first)
-								: strip_of_column(&first.columns[measure.column], first.index);
+		const Measure *measure = &all->measures[m];
+		Strip values = computed ? strip_run(measure->strip_code, first)
+								: strip_of_column(&first.columns[measure->column], first.index);
 
-		if (values.valid != STRIP_ALL)
-			FOR_STRIP_PLACES(groups, ~values.valid, accumulate_null(&measure, place, scope));
-		if (measure.type == VALUE_INT && measure.sum != NO_WORD &&
-			(measure.sum_high | measure.min | measure.max) == NO_WORD)
-			FOR_STRIP_PLACES(groups, values.valid,
-							 atomic_add(place_word(place, measure.sum), values.at[r], scope));
-		else
-			FOR_STRIP_PLACES(groups, values.valid,
-							 accumulate_number(&measure, place, value_int((int64_t) values.at[r]),
-											   scope, grouping->input.faults));
+		strip_accumulate(grouping, cache, &groups, measure, &values, tagged);
 	}
 }
 
