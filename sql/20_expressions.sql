@@ -3,7 +3,7 @@
 \pset tuples_only on
 \pset null NULL
 CREATE TABLE t (id int, b bool, s int2, i int4, l int8, r float4, d float8, t text, v varchar(20),
-				y bytea, n numeric);
+				y bytea, n money);
 INSERT INTO t VALUES
 	(1, true, 1, 1, 1, 1.5, 1.5, 'a€', 'a€', '\x00', 1),
 	(2, false, -7, -7, -7, -2.5, -2.5, '😀z', 'b', '\x0000', 2),

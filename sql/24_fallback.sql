@@ -40,10 +40,10 @@ SET enable_material = off;
 SELECT offloaded(:'rescanned'), reserve_of(:'rescanned');
 RESET enable_material;
 
--- So does a list this long, here below a join, where the planner has made no Gather of its own.
+-- So does a long list for <=, here below a join, where the planner has made no Gather of its own.
 SET plan_cache_mode = force_generic_plan;
 PREPARE listed(int[]) AS
-	SELECT count(*) FROM (SELECT FROM t, generate_series(1, 2) n WHERE id = ANY ($1) LIMIT 5) s;
+	SELECT count(*) FROM (SELECT FROM t, generate_series(1, 2) n WHERE id <= ANY ($1) LIMIT 5) s;
 SELECT format('EXECUTE listed(%L)', ARRAY(SELECT generate_series(1, 200))) AS listed \gset
 SELECT offloaded(:'listed'), reserve_of(:'listed');
 :listed;

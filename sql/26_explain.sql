@@ -3,7 +3,7 @@
 \pset tuples_only on
 \pset null NULL
 CREATE TABLE t AS
-SELECT n AS id, n % 10 AS k, 'v' || n % 4 AS v, 1.5 AS price, n AS extra FROM generate_series(1, 50000) n;
+SELECT n AS id, n % 10 AS k, 'v' || n % 4 AS v, 1.5::money AS price, n AS extra FROM generate_series(1, 50000) n;
 ALTER TABLE t ADD PRIMARY KEY (id);
 CREATE TABLE tiny AS SELECT generate_series(1, 100) AS k;
 CREATE TABLE uncached (k int);
@@ -11,10 +11,10 @@ ANALYZE t, tiny;
 SELECT FROM gpu.cache('t', '{id,k,v}'), gpu.cache('tiny') tiny;
 
 EXPLAIN (COSTS OFF)
-SELECT v, sum(k) FROM t WHERE id > 5 AND v LIKE 'v%' GROUP BY v HAVING count(*) > 1 AND avg(k) > 2
+SELECT v, sum(k) FROM t WHERE id > 5 AND v LIKE 'v%' GROUP BY v HAVING count(*) > 1 AND stddev(k) > 2
  ORDER BY 2 DESC NULLS LAST, v COLLATE "C" LIMIT 2;
 EXPLAIN (COSTS OFF, VERBOSE) SELECT upper(reverse(v)) FROM t x ORDER BY k NULLS FIRST LIMIT 2;
-EXPLAIN (COSTS OFF) SELECT id FROM t WHERE k = 1 AND length(v) = 2;
+EXPLAIN (COSTS OFF) SELECT id FROM t WHERE k = 1 AND id # 1 = 2;
 EXPLAIN (COSTS OFF, FORMAT JSON) SELECT k FROM t WHERE id % 2 = 0 GROUP BY k ORDER BY k;
 
 -- What ANALYZE adds, with the figures that vary masked.
@@ -62,7 +62,7 @@ SELECT * FROM gpu.why('SELECT * FROM uncached');
 SET pg_gpu.offload = require;
 SELECT * FROM gpu.why('SELECT sum(extra) FROM t');
 SELECT * FROM gpu.why('SELECT sum(price) FROM t');
-SELECT * FROM gpu.why('SELECT stddev(k) FROM t');
+SELECT * FROM gpu.why('SELECT bit_or(k) FROM t');
 SELECT * FROM gpu.why('SELECT count(*) FROM t WHERE v ~ ''1''');
 SELECT * FROM gpu.why('SELECT v FROM t ORDER BY v COLLATE "en-x-icu"');
 SELECT * FROM gpu.why('SELECT count(*) FROM t JOIN tiny USING (k)');

@@ -4,19 +4,18 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 
 #include "cache/columns.h"
 #include "executor/request.h"
 #include "planner/emit.h"
+#include "planner/groups.h"
 
 /* The message's arrays while they grow. */
 typedef struct Parts
 {
 	Translator *translator;
 	StringInfoData keys;
-	StringInfoData aggregates;
 	StringInfoData sort_keys;
 	StringInfoData outputs;
 } Parts;
@@ -30,46 +29,12 @@ add_node(StringInfo array, int32 node)
 	APPEND(array, node);
 }
 
-/* Returns the accumulator's position. sum(x) and avg(x) share one. */
 static int
 add_accumulator(Parts *parts, AggregateKind kind, int argument, double float_limit)
 {
-	QueryAggregate *added = (QueryAggregate *) parts->aggregates.data;
-	QueryAggregate aggregate = {.kind = kind, .arg = argument, .float_limit = float_limit};
-	int count = (int) COUNT(parts->aggregates, QueryAggregate);
-
-	for (int i = 0; i < count; i++)
-	{
-		if (added[i].kind == kind && added[i].arg == argument)
-		{
-			added[i].float_limit = Min(added[i].float_limit, float_limit);
-			return i;
-		}
-	}
-	APPEND(&parts->aggregates, aggregate);
-	return count;
-}
-
-static void
-add_aggregate(Parts *parts, Aggref *aggref)
-{
-	Translator *translator = parts->translator;
-	const GateAggregate *aggregate = gate_aggregate(aggref, &translator->refusal);
-	int argument = translate_argument(translator, aggref);
-
-	if (translator_failed(translator))
-		return;
-
-	/* With a FILTER, count(*) has an argument to count. */
-	AggregateKind kind = aggregate->kind == AGGREGATE_COUNT_ROWS && argument != NO_NODE
-							 ? AGGREGATE_COUNT
-							 : aggregate->kind;
-
-	translator->accumulators = lappend_int(
-		translator->accumulators, add_accumulator(parts, kind, argument, aggregate->float_limit));
-	translator->counters = lappend_int(
-		translator->counters,
-		gate_is_average(aggregate) ? add_accumulator(parts, AGGREGATE_COUNT, argument, 0) : -1);
+	return emit_accumulator(
+		parts->translator,
+		(QueryAggregate){.kind = kind, .arg = argument, .float_limit = float_limit});
 }
 
 static void
@@ -101,22 +66,53 @@ add_group_cells(Parts *parts, Aggref *aggref)
 		add_part(parts, sum, PART_SUM_LOW, type);
 }
 
+/* Adds the cells of an aggregate that the node finishes. If it is not one, CELL_AS_IS. */
+static CellForm
+add_unfinished(Parts *parts, Aggref *aggref)
+{
+	Translator *translator = parts->translator;
+	const GateAggregate *aggregate = supported_aggregate(aggref->aggfnoid);
+	const Accumulators *at = accumulators_of(translator, aggref);
+
+	switch (aggregate->finish)
+	{
+		case FINISH_NUMERIC_SUM:
+			add_part(parts, at->main, PART_SUM_HIGH, VALUE_INT);
+			add_part(parts, at->main, PART_SUM_LOW, VALUE_INT);
+			return CELL_NUMERIC_SUM;
+		case FINISH_NUMERIC_AVG:
+			add_part(parts, at->main, PART_VALUE, VALUE_NUMERIC);
+			add_part(parts, at->count, PART_VALUE, VALUE_INT);
+			return CELL_NUMERIC_AVG;
+		case FINISH_NUMERIC_VARIANCE:
+			add_part(parts, at->main, PART_VALUE, VALUE_NUMERIC);
+			add_part(parts, at->count, PART_VALUE, VALUE_INT);
+			add_part(parts, at->squares, PART_VALUE, VALUE_NUMERIC);
+			if (aggregate->root)
+				return aggregate->sample ? CELL_STDDEV_SAMP : CELL_STDDEV_POP;
+			return aggregate->sample ? CELL_VAR_SAMP : CELL_VAR_POP;
+		case FINISH_FLOAT_VARIANCE:
+			if (!aggregate->root)
+				return CELL_AS_IS;
+			add_node(&parts->outputs, translate_float_variance(translator, aggref));
+			return CELL_FLOAT_ROOT;
+		default:
+			return CELL_AS_IS;
+	}
+}
+
 static CellForm
 add_output(Parts *parts, Expr *expr)
 {
 	Translator *translator = parts->translator;
 	Oid type = exprType((Node *) expr);
 
-	if (IsA(expr, Aggref) && type == NUMERICOID && !translator_failed(translator))
+	if (IsA(expr, Aggref) && !translator_failed(translator))
 	{
-		Aggref *aggref = (Aggref *) expr;
+		CellForm form = add_unfinished(parts, (Aggref *) expr);
 
-		add_node(&parts->outputs, translate_part(translator, aggref, PART_SUM_HIGH));
-		add_node(&parts->outputs, translate_part(translator, aggref, PART_SUM_LOW));
-		if (gate_aggregate(aggref, &translator->refusal)->finish == FINISH_NUMERIC_SUM)
-			return CELL_NUMERIC_SUM;
-		add_node(&parts->outputs, translate_count(translator, aggref));
-		return CELL_NUMERIC_AVG;
+		if (form != CELL_AS_IS)
+			return form;
 	}
 	add_node(&parts->outputs, translate_expr(translator, expr));
 	if (translator_failed(translator))
@@ -193,7 +189,7 @@ write_message(Request *request, const Parts *parts, QueryHeader *header)
 
 	header->n_nodes = translator_node_count(translator);
 	header->n_keys = COUNT(parts->keys, int32);
-	header->n_aggregates = COUNT(parts->aggregates, QueryAggregate);
+	header->n_aggregates = COUNT(translator->accumulators, QueryAggregate);
 	header->n_sort_keys = COUNT(parts->sort_keys, QuerySortKey);
 	header->n_outputs = COUNT(parts->outputs, int32);
 	header->constant_bytes = translator->constants.len;
@@ -202,7 +198,7 @@ write_message(Request *request, const Parts *parts, QueryHeader *header)
 	APPEND(message, *header);
 	append_padded(message, &translator->nodes);
 	append_padded(message, &parts->keys);
-	append_padded(message, &parts->aggregates);
+	append_padded(message, &translator->accumulators);
 	append_padded(message, &parts->sort_keys);
 	append_padded(message, &parts->outputs);
 	append_padded(message, &translator->constants);
@@ -222,19 +218,18 @@ request_build(Request *request)
 	ListCell *cell;
 
 	initStringInfo(&parts.keys);
-	initStringInfo(&parts.aggregates);
 	initStringInfo(&parts.sort_keys);
 	initStringInfo(&parts.outputs);
 
 	header.filter = add_filter(request);
 	foreach (cell, offload->keys)
-		add_node(&parts.keys, translate_expr(translator, lfirst(cell)));
+		add_node(&parts.keys, translate_key(translator, lfirst(cell)));
 	if (offload->assembled)
 		add_group_cells(&parts, linitial(offload->aggregates));
 	else
 	{
 		foreach (cell, offload->aggregates)
-			add_aggregate(&parts, lfirst(cell));
+			add_accumulators(translator, lfirst(cell));
 		add_results(request, &parts, &header);
 	}
 	if (translator_failed(translator))

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 #include "utils/numeric.h"
 
+#include "executor/finish.h"
 #include "executor/rows.h"
 #include "functions/group_agg.h"
 #include "numeric_value.h"
@@ -56,18 +57,13 @@ bytes_at(const Row *row, int position)
 	return row->reply + (uint32) cell_at(row, position);
 }
 
-static Datum
-decimal_at(const Row *row, int position, MemoryContext context)
+static inline Value
+decimal_at(const Row *row, int position)
 {
-	MemoryContext caller = MemoryContextSwitchTo(context);
 	Value value;
 
 	memcpy(&value, bytes_at(row, position), sizeof(value));
-
-	Numeric result = value_to_numeric(value);
-
-	MemoryContextSwitchTo(caller);
-	return NumericGetDatum(result);
+	return value;
 }
 
 static inline Datum
@@ -86,17 +82,25 @@ sum_at(const Row *row, int position)
 	return (int128) ((uint128) cell_at(row, position) << 64 | cell_at(row, position + 1));
 }
 
-static Datum
-numeric_at(const Row *row, int position, CellForm form, MemoryContext context)
+/* NULL for SQL's NULL. */
+static Numeric
+numeric_at(const Row *row, int position, CellForm form)
 {
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Numeric result = wide_to_numeric(sum_at(row, position));
+	if (form == CELL_NUMERIC)
+		return value_to_numeric(decimal_at(row, position));
+	if (form == CELL_NUMERIC_SUM)
+		return wide_to_numeric(sum_at(row, position));
+
+	Value sum = decimal_at(row, position);
+	int64 count = (int64) cell_at(row, position + 1);
 
 	if (form == CELL_NUMERIC_AVG)
-		result = numeric_div_opt_error(result, int64_to_numeric((int64) cell_at(row, position + 2)),
-									   NULL);
-	MemoryContextSwitchTo(caller);
-	return NumericGetDatum(result);
+		return finish_average(sum, count);
+
+	Numeric variance = finish_variance(sum, decimal_at(row, position + 2), count,
+									   form == CELL_VAR_SAMP || form == CELL_STDDEV_SAMP);
+
+	return variance != NULL && form >= CELL_STDDEV_POP ? finish_root(variance) : variance;
 }
 
 bool
@@ -119,14 +123,19 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 			values[column] = is_null ? 0 : string_at(&row, position);
 		else if (form == CELL_UUID)
 			values[column] = is_null ? 0 : PointerGetDatum(bytes_at(&row, position));
-		else if (form == CELL_NUMERIC)
-			values[column] = is_null ? 0 : decimal_at(&row, position, context);
 		else if (form == CELL_FLOAT4)
 			values[column] = Float4GetDatum((float4) DatumGetFloat8(cell_at(&row, position)));
+		else if (form == CELL_FLOAT_ROOT)
+			values[column] = Float8GetDatum(sqrt(DatumGetFloat8(cell_at(&row, position))));
 		else
 		{
-			values[column] = is_null ? 0 : numeric_at(&row, position, form, context);
-			position += form == CELL_NUMERIC_AVG ? 2 : 1;
+			MemoryContext caller = MemoryContextSwitchTo(context);
+			Numeric number = is_null ? NULL : numeric_at(&row, position, form);
+
+			MemoryContextSwitchTo(caller);
+			values[column] = NumericGetDatum(number);
+			nulls[column] = number == NULL;
+			position += form >= CELL_VAR_POP ? 2 : form != CELL_NUMERIC;
 		}
 	}
 	return true;

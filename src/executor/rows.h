@@ -17,8 +17,13 @@ typedef enum CellForm
 	CELL_STRING,
 	CELL_UUID,
 	CELL_NUMERIC,
-	CELL_NUMERIC_SUM, /* two cells: the sum's high and low halves */
-	CELL_NUMERIC_AVG  /* three: those and the count */
+	CELL_FLOAT_ROOT,
+	CELL_NUMERIC_SUM, /* two cells: an integer sum's high and low halves */
+	CELL_NUMERIC_AVG, /* two: a numeric sum and the count */
+	CELL_VAR_POP,	  /* these have three: those, and the sum of squares */
+	CELL_VAR_SAMP,
+	CELL_STDDEV_POP,
+	CELL_STDDEV_SAMP
 } CellForm;
 
 /* The cells of a group that is to be an element of gpu.group_agg's array. */

@@ -17,6 +17,7 @@
 #include "functions/group_agg.h"
 #include "planner/candidate.h"
 #include "planner/emit.h"
+#include "planner/groups.h"
 
 #define SUBQUERY_HINT "Move it into a subquery that reads only the cached table."
 
@@ -50,7 +51,7 @@ add_keys(const Candidate *candidate, List *clauses, Offload *offload, Translator
 		Expr *key =
 			(Expr *) get_sortgroupclause_expr(lfirst(cell), candidate->root->processed_tlist);
 
-		translate_expr(translator, key);
+		translate_key(translator, key);
 		if (translator_failed(translator) ||
 			!gate_group_key(lfirst(cell), key, &translator->refusal))
 			return false;
@@ -83,7 +84,7 @@ assemble_groups(Offload *offload, Translator *translator)
 
 	if (offload->keys != NIL || list_length(offload->aggregates) > 1 ||
 		aggref->aggdistinct != NIL || aggref->aggorder != NIL ||
-		!group_agg_recognize(aggref, &kinds))
+		!group_agg_recognize(aggref, &kinds) || kinds.value == GROUP_VALUE_NUMERIC)
 		return false;
 	offload->assembled = true;
 	offload->keys = list_make1(linitial_node(TargetEntry, aggref->args)->expr);
@@ -92,7 +93,9 @@ assemble_groups(Offload *offload, Translator *translator)
 	if (kinds.key == GROUP_KEY_TEXT)
 		gate_strings(NEEDS_EQUALITY, aggref->inputcollid, &translator->refusal);
 	translate_expr(translator, linitial(offload->keys));
-	translate_argument(translator, aggref);
+	if (aggref->aggfilter != NULL)
+		translate_expr(translator, aggref->aggfilter);
+	translate_expr(translator, llast_node(TargetEntry, aggref->args)->expr);
 	return true;
 }
 
@@ -101,7 +104,6 @@ add_aggregates(const Candidate *candidate, Offload *offload, Translator *transla
 {
 	PlannerInfo *root = candidate->root;
 	List *constraints = NIL;
-	int n_accumulators = 0;
 	ListCell *cell;
 
 	if (root->parse->groupingSets != NIL ||
@@ -119,25 +121,15 @@ add_aggregates(const Candidate *candidate, Offload *offload, Translator *transla
 		return gate_refuse(&translator->refusal, "Select the key by itself, in a subquery.",
 						   "a grouping key is merged into a larger expression");
 	foreach (cell, offload->outputs)
-		translate_expr(translator, lfirst(cell));
+		translate_key(translator, lfirst(cell));
 	offload->outputs = NIL;
 
 	if (offload->aggregates == NIL || translator_failed(translator) ||
 		assemble_groups(offload, translator))
 		return !translator_failed(translator);
 	foreach (cell, offload->aggregates)
-	{
-		const GateAggregate *aggregate = gate_aggregate(lfirst(cell), &translator->refusal);
-
-		translate_argument(translator, lfirst(cell));
-		if (aggregate == NULL || translator_failed(translator))
-			return false;
-		n_accumulators += gate_is_average(aggregate) ? 2 : 1;
-	}
-	return n_accumulators <= QUERY_MAX_AGGREGATES ||
-		   gate_refuse(&translator->refusal, "Split the query.",
-					   "the query has more than %d aggregates, an average counting as two",
-					   QUERY_MAX_AGGREGATES);
+		add_accumulators(translator, lfirst(cell));
+	return !translator_failed(translator);
 }
 
 /* HAVING makes a group even if the planner has since moved or dropped all its conditions. */
@@ -228,14 +220,17 @@ take_rest(Candidate *candidate, Translator *translator)
 
 	/* A Sort would evaluate these on rows that the limit keeps from ever reaching the node. */
 	if (query->sortClause != NIL && query->limitCount != NULL &&
-		candidate_rest_may_fail(candidate, list_concat(target, candidate->residual)))
+		!candidate_take_failures(candidate, list_concat(target, candidate->residual)))
 		return gate_refuse(
 			refusal, "Sort and limit in a subquery, and compute the expression outside it.",
 			"an expression that is not offloaded must be evaluated on rows beyond the limit");
 
 	translator->groups = offload->grouped ? offload : NULL;
 	if (!take_sort(candidate, translator))
+	{
+		candidate->computes_numerics = false;
 		return false;
+	}
 	if (query->limitCount != NULL && query->limitOption != LIMIT_OPTION_WITH_TIES &&
 		is_scan_constant((Expr *) query->limitCount) &&
 		(query->limitOffset == NULL || is_scan_constant((Expr *) query->limitOffset)))

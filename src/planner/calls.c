@@ -7,19 +7,16 @@
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/array.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "core/protobuf.h"
 #include "functions/protobuf.h"
 #include "planner/calls.h"
+#include "planner/comparisons.h"
 #include "planner/emit.h"
 
-/* Each element costs a comparison for every row. */
-#define MAX_LIST_LENGTH 128
-
-/* The value is NULL unless it is known. "what" names the operand, should it not be constant. */
-static ConstantState
+ConstantState
 constant_value(Translator *translator, Expr *expr, const char *what, NullableDatum *value)
 {
 	*value = (NullableDatum){.isnull = true};
@@ -47,18 +44,43 @@ translate_constant(Translator *translator, Expr *expr)
 	return emit_datum(translator, type, value);
 }
 
-/* Applies a function of one or two operands. */
-static int
-apply(Translator *translator, const GateFunction *function, Oid result_type, int left, int right)
+bool
+constant_argument(Translator *translator, Expr *expr, const char *what, ValueType type,
+				  int *operand, Datum *value)
 {
-	int detail = 0;
+	NullableDatum constant;
+
+	if (constant_value(translator, expr, what, &constant) == CONSTANT_TRAP)
+		*operand = emit_trap(translator, type);
+	else if (constant.isnull)
+		*operand = emit_after(translator, *operand, emit_null(translator, type));
+	*value = constant.value;
+	return !constant.isnull;
+}
+
+int
+refuse_cast(Translator *translator, Oid source, Oid target)
+{
+	return REFUSE(translator, REWRITE_HINT, "the cast from %s to %s is not supported",
+				  format_type_be(source), format_type_be(target));
+}
+
+int
+character_detail(const GateFunction *function)
+{
+	return (function->needs & NEEDS_CHARACTERS) && GetDatabaseEncoding() == PG_UTF8;
+}
+
+int
+apply_function(Translator *translator, const GateFunction *function, Oid result_type, int left,
+			   int right)
+{
+	int detail = character_detail(function);
 
 	if (translator_failed(translator))
 		return NO_NODE;
-	if (function->needs & NEEDS_CHARACTERS)
-		detail = GetDatabaseEncoding() == PG_UTF8;
-	else if (function->op >= EXPR_ADD && function->op <= EXPR_CAST)
-		detail = get_typlen(result_type);
+	if (function->op >= EXPR_ADD && function->op <= EXPR_CAST)
+		detail = result_type == NUMERICOID ? (int) sizeof(int64) : get_typlen(result_type);
 
 	if (function->op == EXPR_LIKE && !emitted_pattern_is_valid(translator, right))
 		return REFUSE(translator, "Write a backslash as two.",
@@ -67,12 +89,16 @@ apply(Translator *translator, const GateFunction *function, Oid result_type, int
 	int node = emit_binary(translator, function->op, emitted_type(translator, result_type), detail,
 						   left, right);
 
+	check_digits(translator, node);
+	if (translator_failed(translator))
+		return NO_NODE;
 	return function->negated ? emit_not(translator, node) : node;
 }
 
-static int
-translate_getter(Translator *translator, PbGetter getter, int message, List *args)
+int
+translate_getter(Translator *translator, const GateFunction *function, int message, List *args)
 {
+	PbGetter getter = function->detail;
 	ValueType type = pb_getter_type(getter);
 	NullableDatum path;
 	NullableDatum on_error;
@@ -82,8 +108,7 @@ translate_getter(Translator *translator, PbGetter getter, int message, List *arg
 		constant_value(translator, lthird(args), "on_error", &on_error) == CONSTANT_TRAP)
 		return emit_trap(translator, type);
 	if (path.isnull || on_error.isnull)
-		return emit_if(translator, emit_is_null(translator, message), emit_null(translator, type),
-					   emit_null(translator, type));
+		return emit_after(translator, message, emit_null(translator, type));
 
 	bytea *steps = DatumGetByteaPP(path.value);
 
@@ -111,76 +136,34 @@ translate_call(Translator *translator, Expr *call, Oid funcid, Oid opno, List *a
 	if (function == NULL)
 		return NO_NODE;
 
-	int left = translate_expr(translator, linitial(args));
+	int first = translate_expr(translator, linitial(args));
+	int left = emit_operand(translator, function, first, exprType(linitial(args)));
 	int right = NO_NODE;
+	bool is_call = IsA(call, OpExpr) || IsA(call, FuncExpr);
 
-	if (function->op == EXPR_PROTOBUF)
-		return translate_getter(translator, function->detail, left, args);
+	if (!is_call && function->op != EXPR_EQ)
+		return REFUSE(translator, REWRITE_HINT, "operator \"=\" does not test equality");
+	if (translator_failed(translator))
+		return NO_NODE;
+	if (function->translate != NULL)
+		return function->translate(translator, function, first, args);
 	if (function->op == EXPR_LIKE)
 	{
-		NullableDatum pattern;
+		Datum pattern;
 
-		if (constant_value(translator, lsecond(args), "the LIKE pattern", &pattern) ==
-			CONSTANT_TRAP)
-			return emit_trap(translator, VALUE_INT);
-		right = emit_datum(translator, exprType(lsecond(args)), pattern);
+		if (!constant_argument(translator, lsecond(args), "the LIKE pattern", VALUE_INT, &left,
+							   &pattern))
+			return left;
+		right = emit_bytes(translator, pattern);
 	}
 	else if (list_length(args) > 1)
-		right = translate_expr(translator, lsecond(args));
+		right = emit_operand(translator, function, translate_expr(translator, lsecond(args)),
+							 exprType(lsecond(args)));
 
-	if (IsA(call, OpExpr) || IsA(call, FuncExpr))
-		return apply(translator, function, exprType((Node *) call), left, right);
-	if (function->op != EXPR_EQ)
-		return REFUSE(translator, REWRITE_HINT, "operator \"=\" does not test equality");
+	if (is_call)
+		return apply_function(translator, function, exprType((Node *) call), left, right);
 	if (IsA(call, DistinctExpr))
-		return emit_not(translator,
-						emit_binary(translator, EXPR_NOT_DISTINCT, VALUE_INT, 0, left, right));
-	return emit_if(translator, apply(translator, function, BOOLOID, left, right),
-				   emit_null(translator, emitted_type(translator, exprType((Node *) call))), left);
-}
-
-/* IN, ANY and ALL become a chain of ORs or ANDs. */
-int
-translate_list(Translator *translator, ScalarArrayOpExpr *test)
-{
-	const GateFunction *function =
-		gate_function(get_opcode(test->opno), test->opno, test->inputcollid, &translator->refusal);
-
-	if (function == NULL)
-		return NO_NODE;
-
-	int left = translate_expr(translator, linitial(test->args));
-	NullableDatum list;
-
-	if (constant_value(translator, lsecond(test->args), "the list", &list) == CONSTANT_TRAP)
-		return emit_trap(translator, VALUE_INT);
-
-	ArrayType *array = list.isnull ? NULL : DatumGetArrayTypeP(list.value);
-	int length = array ? ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) : 0;
-
-	if (length > MAX_LIST_LENGTH)
-		return REFUSE(translator, "Join with the list instead.",
-					  "the list has more than %d elements", MAX_LIST_LENGTH);
-	if (length == 0)
-	{
-		int result = array ? emit_int(translator, !test->useOr) : emit_null(translator, VALUE_INT);
-
-		/* The left operand may still fail. */
-		return emit_if(translator, emit_is_null(translator, left), result, result);
-	}
-
-	ArrayIterator elements = array_create_iterator(array, 0, NULL);
-	NullableDatum element;
-	int chain = NO_NODE;
-
-	while (array_iterate(elements, &element.value, &element.isnull))
-	{
-		int match = apply(translator, function, BOOLOID, left,
-						  emit_datum(translator, ARR_ELEMTYPE(array), element));
-
-		chain = chain == NO_NODE ? match
-								 : emit_binary(translator, test->useOr ? EXPR_OR : EXPR_AND,
-											   VALUE_INT, 0, chain, match);
-	}
-	return chain;
+		return emit_not(translator, emit_test(translator, EXPR_NOT_DISTINCT, left, right));
+	return emit_if(translator, emit_test(translator, EXPR_EQ, left, right),
+				   emit_null(translator, emitted_node_type(translator, first)), first);
 }

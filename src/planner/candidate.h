@@ -47,8 +47,9 @@ typedef struct Candidate
 	Verdict verdicts[OPERATION_COUNT];
 
 	Stage stage;
-	Offload offload; /* its outputs are chosen last, once the target list is known */
-	List *residual;	 /* conditions that the node tests on the engine's rows */
+	Offload offload;		/* its outputs are chosen last, once the target list is known */
+	List *residual;			/* conditions that the node tests on the engine's rows */
+	bool computes_numerics; /* the outputs may hold numeric arithmetic */
 	int n_columns;
 	int n_operations; /* reading a column is one */
 	Cost entries_cost;
@@ -71,8 +72,8 @@ extern bool candidate_can_compute(const Candidate *candidate, Expr *expr);
 /* What the engine must return for the node to evaluate these expressions. */
 extern List *candidate_outputs(const Candidate *candidate, List *exprs);
 
-/* True if the part of these expressions that is left to PostgreSQL might raise an error. */
-extern bool candidate_rest_may_fail(const Candidate *candidate, List *exprs);
+/* Tries to leave PostgreSQL no part of these expressions that might raise an error. */
+extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 
 /* cost.c */
 extern void candidate_cost(const Candidate *candidate, Path *path);

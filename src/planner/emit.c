@@ -13,12 +13,43 @@
 
 #define TOO_LARGE_HINT "Simplify the query."
 
+/* The engine compiles a shared node once for each use, into a program of limited length. */
+#define MAX_STEPS 16000
+
+typedef struct Weight
+{
+	int depth; /* operands waiting at once */
+	int steps;
+} Weight;
+
 void
 translator_init(Translator *translator, Oid relid)
 {
 	*translator = (Translator){.relid = relid, .reach = REACH_ANY_ROW, .case_operand = NO_NODE};
 	initStringInfo(&translator->nodes);
+	initStringInfo(&translator->weights);
 	initStringInfo(&translator->constants);
+	initStringInfo(&translator->accumulators);
+}
+
+static Weight
+weigh(const Translator *translator, const ExprNode *node)
+{
+	bool branches = node->op == EXPR_AND || node->op == EXPR_OR || node->op == EXPR_IF ||
+					node->op == EXPR_COALESCE;
+	Weight weight = {.steps = branches ? 2 : 1};
+
+	for (int i = 0; i < (int) lengthof(node->args) && node->args[i] != NO_NODE; i++)
+	{
+		const Weight *operand = (const Weight *) translator->weights.data + node->args[i];
+		int waiting = i > 0 && !branches;
+
+		if (waiting && emitted_is_constant(translator, node->args[i]))
+			continue;
+		weight.depth = Max(weight.depth, operand->depth + waiting);
+		weight.steps += operand->steps + waiting;
+	}
+	return weight;
 }
 
 int
@@ -33,12 +64,19 @@ emit(Translator *translator, ExprNode node)
 		if (memcmp(translator_node(translator, i), &node, sizeof(node)) == 0)
 			return i;
 	}
+
+	Weight weight = weigh(translator, &node);
+
 	if (count == QUERY_MAX_NODES)
-	{
-		gate_refuse(&translator->refusal, TOO_LARGE_HINT, "the query has more than %d operations",
-					QUERY_MAX_NODES);
-		return NO_NODE;
-	}
+		return REFUSE(translator, TOO_LARGE_HINT, "the query has more than %d operations",
+					  QUERY_MAX_NODES);
+	if (weight.depth > QUERY_MAX_STACK)
+		return REFUSE(translator, "Put the deepest operand of each operator first.",
+					  "an expression has more than %d operands waiting at once", QUERY_MAX_STACK);
+	if (weight.steps > MAX_STEPS)
+		return REFUSE(translator, TOO_LARGE_HINT, "an expression takes more than %d steps",
+					  MAX_STEPS);
+	appendBinaryStringInfo(&translator->weights, (const char *) &weight, sizeof(weight));
 	appendBinaryStringInfo(&translator->nodes, (const char *) &node, sizeof(node));
 	return count;
 }
@@ -76,6 +114,29 @@ emit_if(Translator *translator, int condition, int then, int otherwise)
 }
 
 int
+emit_accumulator(Translator *translator, QueryAggregate wanted)
+{
+	QueryAggregate *added = (QueryAggregate *) translator->accumulators.data;
+	int count = translator->accumulators.len / (int) sizeof(QueryAggregate);
+
+	for (int i = 0; i < count; i++)
+	{
+		if (added[i].kind == wanted.kind && added[i].arg == wanted.arg &&
+			added[i].distinct == wanted.distinct && added[i].padded == wanted.padded)
+		{
+			added[i].float_limit = Min(added[i].float_limit, wanted.float_limit);
+			return i;
+		}
+	}
+	if (count == QUERY_MAX_AGGREGATES)
+		return REFUSE(translator, "Split the query.",
+					  "the query has more than %d aggregates, an average counting as two",
+					  QUERY_MAX_AGGREGATES);
+	appendBinaryStringInfo(&translator->accumulators, (const char *) &wanted, sizeof(wanted));
+	return count;
+}
+
+int
 emit_aggregate(Translator *translator, int position, AggregatePart part, ValueType type)
 {
 	return emit(translator, (ExprNode){.op = EXPR_AGGREGATE,
@@ -89,6 +150,50 @@ int
 emit_int(Translator *translator, int64 value)
 {
 	return emit_leaf(translator, EXPR_CONST, VALUE_INT, value);
+}
+
+int
+emit_float(Translator *translator, double value)
+{
+	return emit_leaf(translator, EXPR_CONST, VALUE_FLOAT, value_float(value).i);
+}
+
+int
+emit_decimal(Translator *translator, Value value)
+{
+	return emit(translator, (ExprNode){.op = EXPR_CONST,
+									   .type = VALUE_NUMERIC,
+									   .detail = value.form,
+									   .args = {NO_NODE, NO_NODE, NO_NODE},
+									   .number = value.i,
+									   .length = value.length});
+}
+
+int
+emit_test(Translator *translator, ExprOp op, int left, int right)
+{
+	return emit_binary(translator, op, VALUE_INT, 0, left, right);
+}
+
+int
+emit_arithmetic(Translator *translator, ExprOp op, int left, int right)
+{
+	return emit_binary(translator, op, emitted_node_type(translator, left), sizeof(int64), left,
+					   right);
+}
+
+int
+emit_cast(Translator *translator, ValueType type, int operand)
+{
+	if (emitted_node_type(translator, operand) == type)
+		return operand;
+	return emit_unary(translator, EXPR_CAST, type, sizeof(int64), operand);
+}
+
+int
+emit_after(Translator *translator, int operand, int result)
+{
+	return emit_if(translator, emit_is_null(translator, operand), result, result);
 }
 
 int
@@ -252,11 +357,7 @@ emit_table(Translator *translator, ExprOp op, ValueType type, int operand,
 int
 emit_trap(Translator *translator, ValueType type)
 {
-	int zero = emit_int(translator, 0);
-	int null = emit_null(translator, type);
-	int error = emit_binary(translator, EXPR_DIVIDE, VALUE_INT, sizeof(int64), zero, zero);
-
-	return emit_if(translator, error, null, null);
+	return emit_leaf(translator, EXPR_FAIL, type, 0);
 }
 
 ValueType

@@ -28,6 +28,20 @@ translator_node(const Translator *translator, int position)
 	return (const ExprNode *) translator->nodes.data + position;
 }
 
+static inline ValueType
+emitted_node_type(const Translator *translator, int position)
+{
+	return position != NO_NODE ? translator_node(translator, position)->type : VALUE_INT;
+}
+
+/* True for EXPR_NULL too. */
+static inline bool
+emitted_is_constant(const Translator *translator, int position)
+{
+	return position != NO_NODE && (translator_node(translator, position)->op == EXPR_CONST ||
+								   translator_node(translator, position)->op == EXPR_NULL);
+}
+
 /* Refuses, unless something already has been; evaluates to NO_NODE. */
 #define REFUSE(translator, ...)                                                                  \
 	((void) (translator_failed(translator) || gate_refuse(&(translator)->refusal, __VA_ARGS__)), \
@@ -41,10 +55,25 @@ extern int emit_binary(Translator *translator, ExprOp op, ValueType type, int de
 extern int emit_if(Translator *translator, int condition, int then, int otherwise);
 extern int emit_aggregate(Translator *translator, int position, AggregatePart part, ValueType type);
 extern int emit_int(Translator *translator, int64 value);
+extern int emit_float(Translator *translator, double value);
+extern int emit_decimal(Translator *translator, Value value);
 extern int emit_null(Translator *translator, ValueType type);
 extern int emit_not(Translator *translator, int operand);
 extern int emit_is_null(Translator *translator, int operand);
 extern int emit_datum(Translator *translator, Oid type, NullableDatum value);
+
+/* A comparison, AND or OR. */
+extern int emit_test(Translator *translator, ExprOp op, int left, int right);
+
+/* In the widest form of the type: bigint, double precision or numeric. */
+extern int emit_arithmetic(Translator *translator, ExprOp op, int left, int right);
+extern int emit_cast(Translator *translator, ValueType type, int operand);
+
+/* The result, once an operand whose value does not matter has had its chance to fail. */
+extern int emit_after(Translator *translator, int operand, int result);
+
+/* Returns a position among the accumulators, not the nodes. */
+extern int emit_accumulator(Translator *translator, QueryAggregate wanted);
 
 /* A string constant begins at a multiple of 8, so it may also hold a struct. */
 extern int emit_string(Translator *translator, const char *bytes, size_t length);
@@ -57,6 +86,7 @@ extern int emit_table(Translator *translator, ExprOp op, ValueType type, int ope
 /* The type must be one that the engine has. A numeric that does not fit is ENTRY_FAILS. */
 extern TableEntry datum_entry(Translator *translator, Oid type, NullableDatum value);
 extern TableEntry string_entry(Translator *translator, const char *bytes, size_t length);
+
 extern int refuse_unfit(Translator *translator);
 
 /* A node of the given type that is a row error whenever it is evaluated. */

@@ -1,9 +1,6 @@
 /*
  * gate.c
- *	  The tables of what may be offloaded.
- *
- * A row promises that the engine's operation gives what the function gives, for every input, or
- * else a row error. Functions are known by OID or by address, never by name.
+ *	  Which functions, aggregates, types and collations the engine may be given.
  */
 #include "postgres.h"
 
@@ -11,7 +8,6 @@
 #include <gnu/libc-version.h>
 #endif
 
-#include "access/transam.h"
 #include "access/htup_details.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_database.h"
@@ -26,107 +22,15 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "core/protobuf.h"
 #include "planner/gate.h"
 
-extern Datum gpu_reverse(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_text(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_bytes(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_bigint(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_float8(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_bool(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_has(PG_FUNCTION_ARGS);
-
 /* clang-format off */
-#define BUILTIN(name, op_) {.builtin = F_##name, .op = (op_)}
-#define ON_TEXT(name, op_, needs_) {.builtin = F_##name, .op = (op_), .needs = (needs_)}
-#define GETTER(function, getter, needs_) \
-	{.own = (function), .op = EXPR_PROTOBUF, .needs = (needs_), .detail = (getter)}
-#define COMPARISONS(types) \
-	BUILTIN(types##EQ, EXPR_EQ), BUILTIN(types##NE, EXPR_NE), BUILTIN(types##LT, EXPR_LT), \
-	BUILTIN(types##LE, EXPR_LE), BUILTIN(types##GT, EXPR_GT), BUILTIN(types##GE, EXPR_GE)
-#define NUMBERS(types) \
-	COMPARISONS(types), BUILTIN(types##PL, EXPR_ADD), BUILTIN(types##MI, EXPR_SUBTRACT), \
-	BUILTIN(types##MUL, EXPR_MULTIPLY), BUILTIN(types##DIV, EXPR_DIVIDE)
-#define SIGNS(type) \
-	BUILTIN(type##UM, EXPR_NEGATE), BUILTIN(type##ABS, EXPR_ABS), BUILTIN(ABS_##type, EXPR_ABS)
-#define REMAINDERS(type) BUILTIN(type##MOD, EXPR_MODULO), BUILTIN(MOD_##type##_##type, EXPR_MODULO)
-#define CASTS(to, a, b, c, d) \
-	BUILTIN(to##_##a, EXPR_CAST), BUILTIN(to##_##b, EXPR_CAST), \
-	BUILTIN(to##_##c, EXPR_CAST), BUILTIN(to##_##d, EXPR_CAST)
-
-static const GateFunction functions[] = {
-	NUMBERS(INT4), NUMBERS(INT8), NUMBERS(INT2),
-	NUMBERS(INT48), NUMBERS(INT84), NUMBERS(INT24), NUMBERS(INT42), NUMBERS(INT28), NUMBERS(INT82),
-	NUMBERS(FLOAT8), NUMBERS(FLOAT4), NUMBERS(FLOAT48), NUMBERS(FLOAT84),
-	SIGNS(INT2), SIGNS(INT4), SIGNS(INT8), SIGNS(FLOAT4), SIGNS(FLOAT8),
-	REMAINDERS(INT2), REMAINDERS(INT4), REMAINDERS(INT8),
-	CASTS(INT2, INT4, INT8, FLOAT4, FLOAT8),
-	CASTS(INT4, INT2, INT8, FLOAT4, FLOAT8),
-	CASTS(INT8, INT2, INT4, FLOAT4, FLOAT8),
-	CASTS(FLOAT4, INT2, INT4, INT8, FLOAT8),
-	CASTS(FLOAT8, INT2, INT4, INT8, FLOAT4),
-	BUILTIN(INT4_BOOL, EXPR_CAST),
-	COMPARISONS(BOOL),
-	COMPARISONS(DATE_), COMPARISONS(TIME_), COMPARISONS(TIMESTAMP_), COMPARISONS(TIMESTAMPTZ_),
-	COMPARISONS(UUID_),
-	COMPARISONS(BYTEA),
-	BUILTIN(BYTEALIKE, EXPR_LIKE),
-	{.builtin = F_BYTEANLIKE, .op = EXPR_LIKE, .negated = true},
-	ON_TEXT(TEXTEQ, EXPR_EQ, NEEDS_EQUALITY),
-	ON_TEXT(TEXTNE, EXPR_NE, NEEDS_EQUALITY),
-	ON_TEXT(TEXT_LT, EXPR_LT, NEEDS_ORDER),
-	ON_TEXT(TEXT_LE, EXPR_LE, NEEDS_ORDER),
-	ON_TEXT(TEXT_GT, EXPR_GT, NEEDS_ORDER),
-	ON_TEXT(TEXT_GE, EXPR_GE, NEEDS_ORDER),
-	ON_TEXT(TEXTLIKE, EXPR_LIKE, NEEDS_EQUALITY | NEEDS_CHARACTERS),
-	{.builtin = F_TEXTNLIKE, .op = EXPR_LIKE, .needs = NEEDS_EQUALITY | NEEDS_CHARACTERS,
-	 .negated = true},
-	ON_TEXT(REVERSE, EXPR_REVERSE, NEEDS_CHARACTERS),
-	{.own = gpu_reverse, .op = EXPR_REVERSE, .needs = NEEDS_CHARACTERS},
-	GETTER(gpu_pb_text, PB_GET_TEXT, NEEDS_UTF8),
-	GETTER(gpu_pb_bytes, PB_GET_BYTES, NEEDS_NOTHING),
-	GETTER(gpu_pb_bigint, PB_GET_BIGINT, NEEDS_NOTHING),
-	GETTER(gpu_pb_float8, PB_GET_FLOAT8, NEEDS_NOTHING),
-	GETTER(gpu_pb_bool, PB_GET_BOOL, NEEDS_NOTHING),
-	GETTER(gpu_pb_has, PB_GET_HAS, NEEDS_NOTHING),
-};
-
-#define AGGREGATE(name, kind_, finish_) {.builtin = F_##name, .kind = (kind_), .finish = (finish_)}
-#define FLOAT_SUM(name, finish_, limit) \
-	{.builtin = F_##name, .kind = AGGREGATE_SUM, .finish = (finish_), .float_limit = (limit)}
-#define EXTREMES(type, needs_) \
-	{.builtin = F_MIN_##type, .kind = AGGREGATE_MIN, .needs = (needs_)}, \
-	{.builtin = F_MAX_##type, .kind = AGGREGATE_MAX, .needs = (needs_)}
-
-static const GateAggregate aggregates[] = {
-	AGGREGATE(COUNT_, AGGREGATE_COUNT_ROWS, FINISH_NONE),
-	AGGREGATE(COUNT_ANY, AGGREGATE_COUNT, FINISH_NONE),
-	AGGREGATE(SUM_INT2, AGGREGATE_SUM, FINISH_NONE),
-	AGGREGATE(SUM_INT4, AGGREGATE_SUM, FINISH_NONE),
-	AGGREGATE(SUM_INT8, AGGREGATE_SUM, FINISH_NUMERIC_SUM),
-	AGGREGATE(AVG_INT2, AGGREGATE_SUM, FINISH_NUMERIC_AVG),
-	AGGREGATE(AVG_INT4, AGGREGATE_SUM, FINISH_NUMERIC_AVG),
-	AGGREGATE(AVG_INT8, AGGREGATE_SUM, FINISH_NUMERIC_AVG),
-	FLOAT_SUM(SUM_FLOAT4, FINISH_FLOAT4, 1e28),
-	FLOAT_SUM(SUM_FLOAT8, FINISH_NONE, 1e298),
-	FLOAT_SUM(AVG_FLOAT4, FINISH_FLOAT_AVG, FLOAT_AVG_LIMIT),
-	FLOAT_SUM(AVG_FLOAT8, FINISH_FLOAT_AVG, FLOAT_AVG_LIMIT),
-	EXTREMES(INT2, NEEDS_NOTHING), EXTREMES(INT4, NEEDS_NOTHING), EXTREMES(INT8, NEEDS_NOTHING),
-	EXTREMES(FLOAT4, NEEDS_NOTHING), EXTREMES(FLOAT8, NEEDS_NOTHING),
-	EXTREMES(DATE, NEEDS_NOTHING), EXTREMES(TIME, NEEDS_NOTHING),
-	EXTREMES(TIMESTAMP, NEEDS_NOTHING), EXTREMES(TIMESTAMPTZ, NEEDS_NOTHING),
-	EXTREMES(TEXT, NEEDS_ORDER),
-	AGGREGATE(BOOL_AND, AGGREGATE_MIN, FINISH_NONE),
-	AGGREGATE(EVERY, AGGREGATE_MIN, FINISH_NONE),
-	AGGREGATE(BOOL_OR, AGGREGATE_MAX, FINISH_NONE),
-};
-
 /* Common functions that fail on no value, though they are not marked LEAKPROOF. */
 static const Oid harmless_functions[] = {
 	F_LOWER_TEXT, F_UPPER_TEXT, F_LENGTH_TEXT, F_OCTET_LENGTH_TEXT, F_OCTET_LENGTH_BYTEA,
 	F_LENGTH_BYTEA, F_MD5_TEXT, F_MD5_BYTEA, F_TEXTCAT, F_LEFT, F_RIGHT, F_REVERSE, F_NOW,
-	F_NUMERIC_INT2, F_NUMERIC_INT4, F_NUMERIC_INT8, F_ROUND_NUMERIC_INT4,
+	F_NUMERIC_INT2, F_NUMERIC_INT4, F_NUMERIC_INT8, F_ROUND_NUMERIC_INT4, F_ROUND_NUMERIC,
+	F_ABS_NUMERIC, F_NUMERIC_UMINUS, F_TEXT_BPCHAR, F_LENGTH_BPCHAR,
 	F_NUMERIC_EQ, F_NUMERIC_NE, F_NUMERIC_LT, F_NUMERIC_LE, F_NUMERIC_GT, F_NUMERIC_GE,
 };
 /* clang-format on */
@@ -149,8 +53,7 @@ bool
 gate_type(Oid type, ValueType *value_type, Refusal *refusal)
 {
 	return cache_value_type(type, value_type) ||
-		   gate_refuse(refusal,
-					   "Cast to an integer, float or text type, if that keeps the meaning.",
+		   gate_refuse(refusal, "Cast to a supported type, if that keeps the meaning.",
 					   "type %s is not supported", format_type_be(type));
 }
 
@@ -225,16 +128,10 @@ gate_strings(int needs, Oid collation, Refusal *refusal)
 const GateFunction *
 gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal)
 {
+	const GateFunction *row = supported_function(function);
 
-	FmgrInfo info = {0};
-
-	if (function >= FirstNormalObjectId)
-		fmgr_info(function, &info);
-	for (const GateFunction *row = functions; row < functions + lengthof(functions); row++)
-	{
-		if (row->own ? row->own == info.fn_addr : row->builtin == function)
-			return gate_strings(row->needs, collation, refusal) ? row : NULL;
-	}
+	if (row != NULL)
+		return gate_strings(row->needs, collation, refusal) ? row : NULL;
 	if (OidIsValid(opno))
 		gate_refuse(refusal, REWRITE_HINT, "operator %s is not supported", format_operator(opno));
 	else
@@ -243,23 +140,39 @@ gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal)
 	return NULL;
 }
 
+static bool
+gate_distinct(const Aggref *aggref, const GateAggregate *row, Refusal *refusal)
+{
+	Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
+	ValueType type;
+
+	if (row->kind == AGGREGATE_MIN || row->kind == AGGREGATE_MAX)
+		return true;
+	if (!gate_type(exprType((Node *) argument), &type, refusal))
+		return false;
+	if (row->kind == AGGREGATE_COUNT ||
+		(type == VALUE_INT && row->finish != FINISH_NUMERIC_VARIANCE))
+		return gate_group_key(linitial(aggref->aggdistinct), argument, refusal);
+	return gate_refuse(refusal, "Select the distinct values in a subquery, and aggregate its rows.",
+					   "DISTINCT is not supported in aggregate %s",
+					   format_procedure(aggref->aggfnoid));
+}
+
 const GateAggregate *
 gate_aggregate(const Aggref *aggref, Refusal *refusal)
 {
-	if (aggref->aggdistinct != NIL || aggref->aggorder != NIL)
-	{
-		gate_refuse(refusal, "Group by the argument in a subquery, and aggregate its rows.",
-					"DISTINCT or ORDER BY inside an aggregate is not supported");
-		return NULL;
-	}
-	for (const GateAggregate *row = aggregates; row < aggregates + lengthof(aggregates); row++)
-	{
-		if (row->builtin == aggref->aggfnoid)
-			return gate_strings(row->needs, aggref->inputcollid, refusal) ? row : NULL;
-	}
-	gate_refuse(refusal,
-				"The supported aggregates are count, sum, avg, min, max, bool_and and bool_or.",
-				"aggregate %s is not supported", format_procedure(aggref->aggfnoid));
+	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
+
+	if (row == NULL)
+		gate_refuse(refusal,
+					"The supported aggregates are count, sum, avg, min, max, bool_and, bool_or, "
+					"and the variances and standard deviations.",
+					"aggregate %s is not supported", format_procedure(aggref->aggfnoid));
+	else if (aggref->aggorder != NIL)
+		gate_refuse(refusal, "Leave it out.", "ORDER BY inside an aggregate is not supported");
+	else if (gate_strings(row->needs, aggref->inputcollid, refusal) &&
+			 (aggref->aggdistinct == NIL || gate_distinct(aggref, row, refusal)))
+		return row;
 	return NULL;
 }
 

@@ -22,15 +22,23 @@ typedef enum StringNeeds
 	NEEDS_UTF8 = 8
 } StringNeeds;
 
-typedef struct GateFunction
+typedef struct Translator Translator;
+typedef struct GateFunction GateFunction;
+
+/* Translates a call that is more than one operation. The first argument is already translated. */
+typedef int (*CallTranslator)(Translator *translator, const GateFunction *function, int first,
+							  List *args);
+
+struct GateFunction
 {
 	Oid builtin;	/* either a built-in function, */
 	PGFunction own; /* or one of this library's */
 	ExprOp op;
-	int needs; /* StringNeeds */
+	CallTranslator translate; /* if not NULL, in place of op */
+	int needs;				  /* StringNeeds */
 	bool negated;
-	int detail; /* a PbGetter */
-} GateFunction;
+	int detail; /* a PbGetter or a Rounding */
+};
 
 /* How the engine's accumulator becomes the SQL result. */
 typedef enum AggregateFinish
@@ -38,11 +46,13 @@ typedef enum AggregateFinish
 	FINISH_NONE,
 	FINISH_FLOAT4,
 	FINISH_FLOAT_AVG,
-	FINISH_NUMERIC_SUM,
-	FINISH_NUMERIC_AVG
+	FINISH_FLOAT_VARIANCE,
+	FINISH_NUMERIC_SUM, /* of integers */
+	FINISH_NUMERIC_AVG,
+	FINISH_NUMERIC_VARIANCE
 } AggregateFinish;
 
-/* The float_limit of an average. PostgreSQL also keeps a sum of squares, which overflows first. */
+/* The float_limit where PostgreSQL also keeps a sum of squares, which overflows first. */
 #define FLOAT_AVG_LIMIT 1e140
 
 typedef struct GateAggregate
@@ -52,14 +62,13 @@ typedef struct GateAggregate
 	AggregateFinish finish;
 	int needs; /* StringNeeds */
 	double float_limit;
+	bool sample; /* of a variance: it divides by one less than the count */
+	bool root;	 /* of a variance: the result is its square root */
 } GateAggregate;
 
-/* An average takes two of the engine's accumulators, a sum and a count. */
-static inline bool
-gate_is_average(const GateAggregate *aggregate)
-{
-	return aggregate->finish == FINISH_FLOAT_AVG || aggregate->finish == FINISH_NUMERIC_AVG;
-}
+/* supported.c: NULL if there is no row. */
+extern const GateFunction *supported_function(Oid function);
+extern const GateAggregate *supported_aggregate(Oid aggregate);
 
 #define REWRITE_HINT "Rewrite the expression with supported operators and functions."
 

@@ -3,6 +3,7 @@
  *	  Dividing a target list between the engine and PostgreSQL.
  *
  * The engine computes the largest subexpressions that it can, and the node's projection the rest.
+ * But arithmetic on numerics is PostgreSQL's where it may be, as only the engine's can overflow.
  */
 #include "postgres.h"
 
@@ -29,8 +30,22 @@ candidate_translator(const Candidate *candidate, Translator *translator)
 									 .dictionaries = &candidate->estimate.dictionaries};
 }
 
-bool
-candidate_can_compute(const Candidate *candidate, Expr *expr)
+static bool
+has_numeric_arithmetic(const Translator *translator)
+{
+	for (int i = 0; i < translator_node_count(translator); i++)
+	{
+		const ExprNode *node = translator_node(translator, i);
+
+		if (node->op >= EXPR_ADD && node->op <= EXPR_ROUND &&
+			emitted_node_type(translator, node->args[0]) == VALUE_NUMERIC)
+			return true;
+	}
+	return false;
+}
+
+static bool
+can_compute(const Candidate *candidate, Expr *expr, bool with_numerics)
 {
 	Translator translator;
 
@@ -40,9 +55,21 @@ candidate_can_compute(const Candidate *candidate, Expr *expr)
 	/* Unsorted rows may be few, or left unread, so a pass over a dictionary might not pay. */
 	translator.entries.allowed &= candidate->root->parse->sortClause != NIL;
 	translate_expr(&translator, expr);
+
+	bool can =
+		!translator_failed(&translator) && (with_numerics || !has_numeric_arithmetic(&translator));
+
 	pfree(translator.nodes.data);
+	pfree(translator.weights.data);
 	pfree(translator.constants.data);
-	return !translator_failed(&translator);
+	pfree(translator.accumulators.data);
+	return can;
+}
+
+bool
+candidate_can_compute(const Candidate *candidate, Expr *expr)
+{
+	return can_compute(candidate, expr, true);
 }
 
 static bool
@@ -62,7 +89,7 @@ divide(Node *node, Division *division)
 		return false;
 	if (!IsA(node, List) && !is_scan_constant((Expr *) node) &&
 		(IsA(node, Var) || IsA(node, Aggref) || list_member(candidate->offload.keys, node) ||
-		 (!leaves_only && candidate_can_compute(candidate, (Expr *) node))))
+		 (!leaves_only && can_compute(candidate, (Expr *) node, candidate->computes_numerics))))
 	{
 		division->outputs = list_append_unique(division->outputs, node);
 		return false;
@@ -91,7 +118,11 @@ candidate_outputs(const Candidate *candidate, List *exprs)
 }
 
 bool
-candidate_rest_may_fail(const Candidate *candidate, List *exprs)
+candidate_take_failures(Candidate *candidate, List *exprs)
 {
-	return divide_all(candidate, exprs).rest_may_fail;
+	if (!divide_all(candidate, exprs).rest_may_fail)
+		return true;
+	candidate->computes_numerics = true;
+	candidate->computes_numerics = !divide_all(candidate, exprs).rest_may_fail;
+	return candidate->computes_numerics;
 }

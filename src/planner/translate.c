@@ -13,8 +13,11 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "cache/columns.h"
 #include "planner/calls.h"
+#include "planner/comparisons.h"
 #include "planner/emit.h"
+#include "planner/groups.h"
 
 static bool
 varies_by_row(Node *node, void *inside_case)
@@ -57,8 +60,7 @@ is_scan_constant(Expr *expr)
 			!expression_returns_set((Node *) expr));
 }
 
-/* Translates an operand that is evaluated only if those before it call for it. */
-static int
+int
 translate_guarded(Translator *translator, Expr *expr)
 {
 	Reach reach = translator->reach;
@@ -71,8 +73,7 @@ translate_guarded(Translator *translator, Expr *expr)
 	return node;
 }
 
-/* The position of an equal member of the list, or -1. */
-static int
+int
 position_in(List *list, const void *member)
 {
 	ListCell *cell;
@@ -177,57 +178,19 @@ translate_case(Translator *translator, CaseExpr *expr)
 	return result;
 }
 
+/* A cast that changes no bits, which a user may have declared between any two types of a size. */
 static int
-accumulator_of(const Translator *translator, Aggref *aggref, List *accumulators)
+translate_relabel(Translator *translator, RelabelType *cast)
 {
-	int position = position_in(translator->groups->aggregates, aggref);
+	int node = translate_expr(translator, cast->arg);
+	Oid source = exprType((Node *) cast->arg);
+	ValueType type = emitted_type(translator, cast->resulttype);
 
-	return accumulators != NIL ? list_nth_int(accumulators, position) : position;
-}
-
-int
-translate_part(Translator *translator, Aggref *aggref, AggregatePart part)
-{
-	ValueType type =
-		aggref->aggtype == NUMERICOID ? VALUE_INT : emitted_type(translator, aggref->aggtype);
-
-	return emit_aggregate(translator, accumulator_of(translator, aggref, translator->accumulators),
-						  part, type);
-}
-
-int
-translate_count(Translator *translator, Aggref *aggref)
-{
-	return emit_aggregate(translator, accumulator_of(translator, aggref, translator->counters),
-						  PART_VALUE, VALUE_INT);
-}
-
-static int
-translate_aggregate(Translator *translator, Aggref *aggref)
-{
-	const GateAggregate *aggregate = gate_aggregate(aggref, &translator->refusal);
-
-	if (aggregate == NULL)
-		return NO_NODE;
-
-	if (aggref->aggtype == NUMERICOID)
-		return REFUSE(translator, REWRITE_HINT, "type numeric is not supported");
-
-	ValueType type = emitted_type(translator, aggref->aggtype);
-	int value = translate_part(translator, aggref, PART_VALUE);
-
-	if (aggregate->finish == FINISH_FLOAT4)
-		return emit_unary(translator, EXPR_CAST, type, sizeof(float4), value);
-	if (aggregate->finish != FINISH_FLOAT_AVG)
-		return value;
-
-	/* PostgreSQL's sum for an average starts at +0, so it is never -0. */
-	int zero = emit_leaf(translator, EXPR_CONST, type, value_float(0).i);
-	int sum = emit_binary(translator, EXPR_ADD, type, sizeof(float8), value, zero);
-	int count = emit_unary(translator, EXPR_CAST, type, sizeof(float8),
-						   translate_count(translator, aggref));
-
-	return emit_binary(translator, EXPR_DIVIDE, type, sizeof(float8), sum, count);
+	if (!translator_failed(translator) &&
+		(type != cached_type(source)->value_type ||
+		 cached_type(cast->resulttype)->conversion != cached_type(source)->conversion))
+		return refuse_cast(translator, source, cast->resulttype);
+	return translator_failed(translator) ? NO_NODE : node;
 }
 
 int
@@ -241,8 +204,7 @@ translate_expr(Translator *translator, Expr *expr)
 	int key = translator->groups ? position_in(translator->groups->keys, expr) : -1;
 
 	if (key >= 0)
-		return emit_leaf(translator, EXPR_KEY, emitted_type(translator, exprType((Node *) expr)),
-						 key);
+		return translate_key_value(translator, key);
 	if (is_scan_constant(expr))
 		return translate_constant(translator, expr);
 
@@ -258,8 +220,7 @@ translate_expr(Translator *translator, Expr *expr)
 		case T_Aggref:
 			return translate_aggregate(translator, (Aggref *) expr);
 		case T_RelabelType:
-			emitted_type(translator, ((RelabelType *) expr)->resulttype);
-			return translate_expr(translator, ((RelabelType *) expr)->arg);
+			return translate_relabel(translator, (RelabelType *) expr);
 		case T_FuncExpr:
 			return translate_call(translator, expr, ((FuncExpr *) expr)->funcid, InvalidOid,
 								  ((FuncExpr *) expr)->args);
@@ -296,9 +257,13 @@ translate_expr(Translator *translator, Expr *expr)
 			return translate_case(translator, (CaseExpr *) expr);
 		case T_CaseTestExpr:
 			return translator->case_operand;
+		case T_MinMaxExpr:
+			return translate_extreme(translator, (MinMaxExpr *) expr);
 		case T_CoerceViaIO:
-			return REFUSE(translator, REWRITE_HINT, "the cast from %s to %s is not supported",
-						  format_type_be(exprType((Node *) ((CoerceViaIO *) expr)->arg)),
+			return translate_printing(translator, (CoerceViaIO *) expr);
+		case T_CoerceToDomain:
+			return REFUSE(translator, "Cast to the domain's base type.",
+						  "the constraints of domain %s must be checked",
 						  format_type_be(exprType((Node *) expr)));
 		case T_SubPlan:
 		case T_AlternativeSubPlan:
@@ -324,34 +289,4 @@ translate_conditions(Translator *translator, int first, List *conditions)
 		translator->reach = REACH_SOME_ROWS;
 	}
 	return chain;
-}
-
-int
-translate_sort_key(Translator *translator, Expr *expr)
-{
-	if (IsA(expr, Aggref) && !translator_failed(translator))
-	{
-		const GateAggregate *aggregate = gate_aggregate((Aggref *) expr, &translator->refusal);
-
-		if (aggregate != NULL && aggregate->finish == FINISH_NUMERIC_SUM)
-			return translate_part(translator, (Aggref *) expr, PART_VALUE);
-	}
-	return translate_expr(translator, expr);
-}
-
-int
-translate_argument(Translator *translator, Aggref *aggref)
-{
-	Expr *argument = aggref->args ? llast_node(TargetEntry, aggref->args)->expr : NULL;
-
-	if (aggref->aggfilter == NULL)
-		return argument ? translate_expr(translator, argument) : NO_NODE;
-
-	int filter = translate_expr(translator, aggref->aggfilter);
-	int value = argument ? translate_guarded(translator, argument) : emit_int(translator, 1);
-
-	if (translator_failed(translator))
-		return NO_NODE;
-	return emit_if(translator, filter, value,
-				   emit_null(translator, translator_node(translator, value)->type));
 }

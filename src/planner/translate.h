@@ -32,7 +32,7 @@ typedef enum ConstantState
 typedef ConstantState (*ConstantSource)(void *context, Expr *expr, Reach reach,
 										NullableDatum *value);
 
-typedef struct Translator
+struct Translator
 {
 	/* Set by the caller. */
 	Oid relid;
@@ -41,17 +41,20 @@ typedef struct Translator
 	void *source_context;
 	Reach reach;
 	const Offload *groups; /* if not NULL, expressions read its keys and aggregates, not columns */
-	List *accumulators;	   /* with groups, at execution: each Aggref's position in the query */
-	List *counters;		   /* likewise, that of the count which an average divides by */
 	EntryUse entries;
 
 	/* The translation so far. */
-	StringInfoData nodes;	  /* of ExprNode */
-	StringInfoData constants; /* the bytes of strings */
-	List *columns;			  /* attribute numbers, in EXPR_COLUMN's order */
-	Refusal refusal;		  /* the first; once it has a reason, the rest is meaningless */
+	StringInfoData nodes;		 /* of ExprNode */
+	StringInfoData weights;		 /* for each node, what it takes of the engine's evaluator */
+	StringInfoData constants;	 /* the bytes of strings and tables */
+	StringInfoData accumulators; /* of QueryAggregate */
+	List *columns;				 /* attribute numbers, in EXPR_COLUMN's order */
+	List *aggregates;			 /* for each Aggref added, the positions of its accumulators */
+	List *key_samples;			 /* for each key added, that of the accumulator that prints it */
+	List *enums;				 /* the labels of each enum type, read once */
+	Refusal refusal;			 /* the first; once it has a reason, the rest is meaningless */
 	int case_operand;
-} Translator;
+};
 
 extern void translator_init(Translator *translator, Oid relid);
 
@@ -61,17 +64,11 @@ extern int translate_expr(Translator *translator, Expr *expr);
 /* True if every condition is, stopping at the first that is not. first may be NO_NODE. */
 extern int translate_conditions(Translator *translator, int first, List *conditions);
 
-/* A value that sorts as the expression does. */
-extern int translate_sort_key(Translator *translator, Expr *expr);
+/* Translates an operand that is evaluated only if those before it call for it. */
+extern int translate_guarded(Translator *translator, Expr *expr);
 
-/* What the aggregate accumulates, FILTER included: NO_NODE for a bare count(*). */
-extern int translate_argument(Translator *translator, Aggref *aggref);
-
-/* The node for a part of the accumulator of one of groups->aggregates. */
-extern int translate_part(Translator *translator, Aggref *aggref, AggregatePart part);
-
-/* The node for the number of values in an average. */
-extern int translate_count(Translator *translator, Aggref *aggref);
+/* The position of an equal member of the list, or -1. */
+extern int position_in(List *list, const void *member);
 
 /* True if the expression has one value for a whole scan, and can be evaluated by itself. */
 extern bool is_scan_constant(Expr *expr);

@@ -1,0 +1,114 @@
+/*
+ * strings.c
+ *	  Translating lengths and parts of strings, and casts to strings.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "planner/calls.h"
+#include "planner/comparisons.h"
+#include "planner/emit.h"
+
+static bool
+is_integer_constant(const Translator *translator, int node, int64 *value)
+{
+	if (translator_failed(translator) || translator_node(translator, node)->op != EXPR_CONST)
+		return false;
+	*value = translator_node(translator, node)->number;
+	return true;
+}
+
+/* Of two values that are far from the ends of a bigint. */
+static int
+emit_sum(Translator *translator, int left, int right)
+{
+	int64 a;
+	int64 b;
+
+	if (is_integer_constant(translator, left, &a) && is_integer_constant(translator, right, &b))
+		return emit_int(translator, a + b);
+	return emit_arithmetic(translator, EXPR_ADD, left, right);
+}
+
+/* EXPR_SKIP or EXPR_TAKE. */
+static int
+emit_part(Translator *translator, const GateFunction *function, ExprOp op, int string, int count)
+{
+	if (!translator_failed(translator) && translator_node(translator, string)->op == EXPR_CAST)
+		return REFUSE(translator, "Use division or a remainder.",
+					  "a part of an integer's digits is not supported");
+	return emit_binary(translator, op, VALUE_STRING, character_detail(function), string, count);
+}
+
+/* The length of a char(n) leaves out the padding, as its comparisons do. */
+int
+translate_length(Translator *translator, const GateFunction *function, int string, List *args)
+{
+	return emit_unary(translator, EXPR_LENGTH, VALUE_INT, character_detail(function),
+					  emit_comparable(translator, string, exprType(linitial(args)), false));
+}
+
+/* A start before the first character uses up some of the length. */
+int
+translate_substring(Translator *translator, const GateFunction *function, int string, List *args)
+{
+	int start = translate_expr(translator, lsecond(args));
+	int before = emit_sum(translator, start, emit_int(translator, -1));
+	int64 known;
+
+	if (list_length(args) > 2)
+	{
+		int length = translate_expr(translator, lthird(args));
+
+		if (!is_integer_constant(translator, length, &known) || known < 0)
+			length =
+				emit_if(translator, emit_test(translator, EXPR_LT, length, emit_int(translator, 0)),
+						emit_trap(translator, VALUE_INT), length);
+		string = emit_part(translator, function, EXPR_TAKE, string,
+						   emit_sum(translator, before, length));
+	}
+	if (is_integer_constant(translator, before, &known) && known <= 0)
+		return string;
+	return emit_part(translator, function, EXPR_SKIP, string, before);
+}
+
+int
+translate_varchar_typmod(Translator *translator, const GateFunction *function, int string,
+						 List *args)
+{
+	Datum typmod;
+	Datum is_explicit;
+
+	if (!constant_argument(translator, lsecond(args), "the length", VALUE_STRING, &string,
+						   &typmod) ||
+		!constant_argument(translator, lthird(args), "the kind of cast", VALUE_STRING, &string,
+						   &is_explicit) ||
+		DatumGetInt32(typmod) < VARHDRSZ)
+		return string;
+	if (!DatumGetBool(is_explicit))
+		return REFUSE(translator, "Write the cast out.",
+					  "an implicit cast to a limited length is not supported");
+	return emit_part(translator, function, EXPR_TAKE, string,
+					 emit_int(translator, DatumGetInt32(typmod) - VARHDRSZ));
+}
+
+/* A cast by way of a type's output function. */
+int
+translate_printing(Translator *translator, CoerceViaIO *cast)
+{
+	Oid source = getBaseType(exprType((Node *) cast->arg));
+	bool is_integer = source == INT2OID || source == INT4OID || source == INT8OID;
+
+	if ((cast->resulttype != TEXTOID && cast->resulttype != VARCHAROID) ||
+		!(is_integer || type_is_enum(source)))
+		return refuse_cast(translator, exprType((Node *) cast->arg), cast->resulttype);
+
+	int value = translate_expr(translator, cast->arg);
+
+	if (is_integer)
+		return emit_cast(translator, VALUE_STRING, value);
+	return emit_enum_label(translator, source, emit_enum_rank(translator, source, value));
+}
