@@ -216,6 +216,7 @@ typedef struct RowsReply
 	uint32_t n_rows;
 	uint32_t done;	  /* no rows follow these */
 	double kernel_ms; /* on the device so far, if the query is timed */
+	double output_ms; /* the part of that spent on evaluating and gathering the outputs */
 } RowsReply;
 
 /* A numeric comes as a string whose bytes are its Value. */

@@ -81,9 +81,14 @@ typedef enum ExprOp
 	EXPR_LIKE, /* the pattern is an EXPR_CONST or EXPR_NULL */
 	EXPR_REVERSE,
 	EXPR_LENGTH,
-	EXPR_SKIP, /* a string less its first n characters; n may be negative or past the end */
-	EXPR_TAKE, /* its first n characters, likewise */
+	EXPR_SKIP,	   /* a string less its first n characters; n may be negative or past the end */
+	EXPR_TAKE,	   /* its first n characters, likewise */
+	EXPR_POSITION, /* as strpos() */
 
+	EXPR_SPLIT_PART, /* as split_part(); number is the field, which is not 0 */
+	EXPR_CONCAT,
+	EXPR_REVERSE_UTF8, /* see text_reverse_broken() */
+	EXPR_SORT_KEY,	   /* "number" words of text_key_word(), each highest byte first, as a string */
 	EXPR_STARTS_WITH,
 	EXPR_TRIM, /* a string less its trailing spaces, as char(n) compares */
 

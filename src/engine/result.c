@@ -100,5 +100,5 @@ result_fetch(Result *result, Channel *channel)
 		CORE_MIN(step.n_rows * (SHARED_BUFFER_BYTES * 1.125 / length) + 1, most_rows);
 	if (result->timed)
 		result->kernel_ms += backend.stopwatch(true);
-	*reply = (RowsReply){step.n_rows, outputs->first == result->n_rows, result->kernel_ms};
+	*reply = (RowsReply){step.n_rows, outputs->first == result->n_rows, result->kernel_ms, 0};
 }
