@@ -128,7 +128,6 @@ cuda_download(void *to, const void *from, size_t bytes)
 {
 	cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, STREAM),
 			   "copy from the device");
-	cuda_wait();
 }
 
 static void

@@ -68,6 +68,13 @@ compare_swap64(uint64_t *word, uint64_t expected, uint64_t wanted)
 	return atomicCAS((unsigned long long *) word, expected, wanted);
 }
 
+/* Returns the count before. */
+CORE_FN uint64_t
+atomic_take(uint64_t *counter, uint64_t amount)
+{
+	return atomicAdd((unsigned long long *) counter, amount);
+}
+
 CORE_FN void
 atomic_or32(uint32_t *word, uint32_t bits)
 {
@@ -169,6 +176,12 @@ CORE_FN uint64_t
 compare_swap64(uint64_t *word, uint64_t expected, uint64_t wanted)
 {
 	return __sync_val_compare_and_swap(word, expected, wanted);
+}
+
+CORE_FN uint64_t
+atomic_take(uint64_t *counter, uint64_t amount)
+{
+	return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 }
 
 CORE_FN void

@@ -3,8 +3,9 @@
  *	  What the engine asks of a device, and what a device may ask of the engine.
  *
  * Operations called from one thread take effect in order, but maybe after they return. Memory may
- * pass to another thread only after a wait() or a download(). A device that fails in any way but
- * running out of memory ends the process, since its state can no longer be trusted.
+ * pass to another thread only after a wait(), and a download is complete only then. A device that
+ *fails in any way but running out of memory ends the process, since its state can no longer be
+ *trusted.
  */
 #ifndef CORE_BACKEND_H
 #define CORE_BACKEND_H

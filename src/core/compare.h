@@ -64,24 +64,6 @@ value_same(Value a, Value b, ValueType type)
 	return type == VALUE_STRING ? text_equal(a, b) : number_key(a, type) == number_key(b, type);
 }
 
-/* The first place among sorted values that is not less than the value, or n. None is NULL. */
-CORE_FN uint32_t
-values_lower_bound(const Value *sorted, uint32_t n, Value value, ValueType type)
-{
-	uint32_t low = 0;
-
-	while (low < n)
-	{
-		uint32_t middle = (low + n) / 2;
-
-		if (value_compare(sorted[middle], value, type) < 0)
-			low = middle + 1;
-		else
-			n = middle;
-	}
-	return low;
-}
-
 CORE_FN uint64_t
 hash_mix(uint64_t hash, uint64_t word)
 {

@@ -52,7 +52,7 @@ direct_slot(const Grouping *grouping, Row row)
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 	{
 		const GroupKey *key = &grouping->keys[k];
-		Value value = program_run(key->code, row, grouping->input.faults);
+		Value value = program_run(key->code, row, &grouping->input);
 
 		slot =
 			slot * key->radix + (value.is_null ? key->radix - 1 : (uint32_t) (value.i - key->min));
@@ -69,7 +69,7 @@ hashed_slot(const Grouping *grouping, Row row)
 	bool added;
 
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
-		values[k] = program_run(grouping->keys[k].code, row, grouping->input.faults);
+		values[k] = program_run(grouping->keys[k].code, row, &grouping->input);
 
 	uint32_t slot = key_table_place(&grouping->hashed, tuple, &added);
 
@@ -154,7 +154,7 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 		if (arrival.second_pass && measure->deviations == NO_WORD)
 			continue;
 
-		Value value = program_run(measure->code, row, grouping->input.faults);
+		Value value = program_run(measure->code, row, &grouping->input);
 
 		if (measure->distinct && !value.is_null && !is_first_in_group(grouping, m, slot, value))
 			value = value_null();

@@ -9,6 +9,9 @@
 #include "core/compare.h"
 #include "core/datetime.h"
 #include "core/protobuf.h"
+#include "core/search.h"
+#include "core/text_build.h"
+#include "core/text_search.h"
 
 typedef enum Opcode
 {
@@ -35,7 +38,8 @@ typedef enum Opcode
 	OP_LENGTH,
 	OP_STARTS_WITH,
 	OP_TRIM,
-	OP_SEARCH, /* the constant points to sorted Values, and after them their uint32_t positions */
+	OP_POSITION,
+	OP_SEARCH, /* the constant points to a SearchTable */
 
 	/* And these can fail. */
 	OP_FIRST_FALLIBLE,
@@ -47,6 +51,10 @@ typedef enum Opcode
 	OP_ROUND,
 	OP_SKIP,
 	OP_TAKE,
+	OP_SPLIT_PART,
+	OP_CONCAT,
+	OP_REVERSE_UTF8,
+	OP_SORT_KEY,
 	OP_ELEMENT, /* the constant points to Values; one whose form is FORM_FAILS is an error */
 	OP_DATETIME,
 	OP_PROTOBUF
@@ -63,6 +71,18 @@ typedef struct __attribute__((aligned(8))) Instruction
 	uint32_t number; /* a column, the instructions to jump over, an ExprOp, a type or a flag */
 	Value constant;
 } Instruction;
+
+/* Where built strings go. "used" passes "size" when there was no room, and the result is then void.
+ */
+typedef struct Arena
+{
+	uint8_t *bytes;
+	uint64_t *used;
+	uint64_t size;
+} Arena;
+
+/* PostgreSQL's limit on a value, less its header. */
+#define MAX_STRING_BYTES ((1u << 30) - 5)
 
 typedef struct Outcome
 {
@@ -93,19 +113,46 @@ apply_cast(Value *a, ValueType from, ValueType to, uint32_t width)
 	return true;
 }
 
-CORE_FN Value
-apply_search(Value value, Value table, ValueType type)
+CORE_COLD Outcome
+apply_builder(const Instruction *instruction, Value a, Value b, const Arena *arena)
 {
-	const Value *sorted = (const Value *) table.bytes;
-	uint32_t at = values_lower_bound(sorted, table.length, value, type);
-	bool found = at < table.length && value_same(sorted[at], value, type);
+	uint64_t length = instruction->opcode == OP_SORT_KEY ? instruction->number * sizeof(int64_t)
+														 : (uint64_t) a.length + b.length;
+	Outcome out = {a, length <= MAX_STRING_BYTES};
 
-	return value_int(found ? ((const uint32_t *) (sorted + table.length))[at] : 0);
+	if (!out.ok)
+		return out;
+
+	uint64_t at = atomic_take(arena->used, length);
+
+	out.ok = at + length <= arena->size;
+	if (!out.ok)
+		return out;
+
+	uint8_t *bytes = arena->bytes + at;
+
+	out.value = value_string(bytes, (uint32_t) length);
+	if (instruction->opcode == OP_CONCAT)
+	{
+		text_copy_part(a, 0, a.length, bytes);
+		text_copy_part(b, 0, b.length, bytes + a.length);
+	}
+	else if (instruction->opcode == OP_REVERSE_UTF8)
+		text_reverse_broken(a, bytes);
+	else
+		for (uint32_t w = 0; w < instruction->number; w++)
+		{
+			int64_t word = text_key_word(a, w);
+
+			for (int shift = 56; shift >= 0; shift -= 8)
+				*bytes++ = (uint8_t) (word >> shift);
+		}
+	return out;
 }
 
 /* The operators with much code, kept apart so that they cost the others no registers. */
 CORE_COLD Outcome
-apply_heavy(const Instruction *instruction, Value a, Value b)
+apply_heavy(const Instruction *instruction, Value a, Value b, const Arena *arena)
 {
 	ValueType type = (ValueType) instruction->type;
 	uint32_t detail = instruction->detail;
@@ -132,8 +179,18 @@ apply_heavy(const Instruction *instruction, Value a, Value b)
 			out.value = text_trimmed(a);
 			break;
 		case OP_SEARCH:
-			out.value = apply_search(a, b, type);
+			out.value = value_int(search_find((const SearchTable *) b.bytes, a));
 			break;
+		case OP_POSITION:
+			out.value = value_int(text_position(a, b, detail));
+			break;
+		case OP_SPLIT_PART:
+			out.ok = text_split_part(&out.value, b, (int32_t) instruction->number);
+			break;
+		case OP_CONCAT:
+		case OP_REVERSE_UTF8:
+		case OP_SORT_KEY:
+			return apply_builder(instruction, a, b, arena);
 		case OP_ARITHMETIC:
 			out.ok = decimal_arithmetic((ExprOp) instruction->number, a, b, &out.value);
 			break;
@@ -159,7 +216,7 @@ apply_heavy(const Instruction *instruction, Value a, Value b)
 
 /* Applies a strict operator to operands that are not NULL. False on an error. */
 CORE_FN bool
-apply_strict(const Instruction *instruction, Value *a, Value b)
+apply_strict(const Instruction *instruction, Value *a, Value b, const Arena *arena)
 {
 	ValueType type = (ValueType) instruction->type;
 	uint32_t detail = instruction->detail;
@@ -201,7 +258,7 @@ apply_strict(const Instruction *instruction, Value *a, Value b)
 			break;
 	}
 
-	Outcome out = apply_heavy(instruction, *a, b);
+	Outcome out = apply_heavy(instruction, *a, b, arena);
 
 	*a = out.value;
 	return out.ok;

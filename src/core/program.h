@@ -31,9 +31,19 @@ raise_fault(uint32_t *faults, uint32_t fault)
 		atomic_or32(faults, fault);
 }
 
-/* After an error it sets FAULT_ROW and gives NULL. */
+/* What a kernel needs to evaluate expressions over rows. */
+typedef struct Input
+{
+	RowSource source;
+	const Instruction *filter;					 /* or NULL */
+	const struct StripInstruction *strip_filter; /* the same, if it can be said for strips */
+	uint32_t *faults;
+	Arena arena;
+} Input;
+
+/* After an error, or if the arena is full, it sets FAULT_ROW and gives NULL. */
 CORE_COLD Value
-program_run(const Instruction *code, Row row, uint32_t *faults)
+program_run(const Instruction *code, Row row, const Input *input)
 {
 	Value stack[PROGRAM_MAX_STACK];
 	uint32_t depth = 0;
@@ -102,24 +112,15 @@ program_run(const Instruction *code, Row row, uint32_t *faults)
 			default:
 				if (top.is_null || second.is_null)
 					top = value_null();
-				else if (!apply_strict(code, &top, second))
+				else if (!apply_strict(code, &top, second, &input->arena))
 				{
-					raise_fault(faults, FAULT_ROW);
+					raise_fault(input->faults, FAULT_ROW);
 					return value_null();
 				}
 				break;
 		}
 	}
 }
-
-/* What a kernel needs to evaluate expressions over rows. */
-typedef struct Input
-{
-	RowSource source;
-	const Instruction *filter;					 /* or NULL */
-	const struct StripInstruction *strip_filter; /* the same, if it can be said for strips */
-	uint32_t *faults;
-} Input;
 
 CORE_FN bool
 row_passes(const Input *input, const Tile *tile, uint32_t i)
@@ -129,7 +130,7 @@ row_passes(const Input *input, const Tile *tile, uint32_t i)
 	if (input->filter == NULL)
 		return true;
 
-	Value verdict = program_run(input->filter, tile_row(tile, i), input->faults);
+	Value verdict = program_run(input->filter, tile_row(tile, i), input);
 
 	return !verdict.is_null && verdict.i != 0;
 }

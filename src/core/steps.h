@@ -19,6 +19,8 @@
 	X(list_kept, SelectStep)    \
 	X(list_flagged, SelectStep) \
 	X(pick, SelectStep)         \
+	X(pack_key, SearchTable)    \
+	X(insert_key, SearchTable)  \
 	X(evaluate, EvaluateStep)   \
 	X(begin_sort, SortStep)     \
 	X(find_split, SortStep)     \
@@ -28,8 +30,9 @@
 	X(keep_tied, SortStep)      \
 	X(flag_leading, SortStep)   \
 	X(measure_value, ReplyStep) \
-	X(fit_rows, ReplyStep)      \
-	X(write_cell, ReplyStep)    \
+	X(cut_reply, ReplyStep)     \
+	X(write_cells, ReplyStep)   \
+	X(set_mark, ReplyStep)      \
 	X(gather_span, ReplyStep)
 
 #define STEP_NAME(name, Args) STEP_##name,

@@ -1,9 +1,11 @@
 /*
  * steps_reply.h
- *	  The steps that lay evaluated rows out as the body of a RowsReply.
+ *	  The steps that lay a window of evaluated rows out as the bodies of RowsReplies.
  *
- * Strings are gathered by spans of the destination, so the work is balanced over bytes whatever
- * their lengths.
+ * The window's strings are gathered end to end, by spans of the destination, so the work is
+ *balanced over bytes whatever their lengths. A row belongs to reply k if the rows before it weigh
+ *from k to k + 1 times REPLY_WEIGHT, so a reply passes that by less than its last row, and some are
+ *empty.
  */
 #ifndef CORE_STEPS_REPLY_H
 #define CORE_STEPS_REPLY_H
@@ -14,23 +16,38 @@
 /* The room before each string for the client's header, and the strings' alignment. */
 #define STRING_HEADER 4
 
-typedef struct ReplyFit
+/* Leaves room in the shared buffer for a last row of usual size. */
+#define REPLY_WEIGHT (SHARED_BUFFER_BYTES - (128u << 10))
+
+/* A cell and its NULL flag. */
+#define CELL_WEIGHT (sizeof(uint64_t) + 1)
+
+/* A gather's search for its first value starts from a mark, of which there is one to so many bytes.
+ */
+#define MARK_BYTES 512
+
+/* Where a reply begins. */
+typedef struct Cut
 {
-	uint64_t n_rows;
-	uint64_t string_bytes;
-} ReplyFit;
+	uint64_t row;
+	uint64_t string_offset;
+} Cut;
 
 typedef struct ReplyStep
 {
 	const Value *values;  /* [n_rows][n_outputs] */
 	const uint8_t *types; /* ValueType of each output */
 	uint64_t *starts;	  /* each value's size among the strings, and then the running sum */
-	ReplyFit *fit;
-	uint8_t *reply; /* from the start of the RowsReply */
+	Cut *cuts;			  /* with starts, NULL if there are no strings; there is then one reply */
+	uint64_t *cells;	  /* one reply's after another's */
+	uint8_t *is_null;	  /* likewise */
+	uint32_t *strings;
+	uint32_t *marks;
 	uint64_t string_bytes;
 	uint32_t n_rows;
 	uint32_t n_outputs;
-	uint32_t span;
+	uint32_t span; /* divides MARK_BYTES */
+	bool has_numerics;
 } ReplyStep;
 
 CORE_FN uint64_t
@@ -50,7 +67,7 @@ travels_as_string(ValueType type)
 CORE_FN Value
 reply_string(const ReplyStep *step, uint32_t i)
 {
-	if (step->types[i % step->n_outputs] == VALUE_NUMERIC)
+	if (step->has_numerics && step->types[i % step->n_outputs] == VALUE_NUMERIC)
 		return value_string((const uint8_t *) &step->values[i], sizeof(Value));
 	return step->values[i];
 }
@@ -67,89 +84,115 @@ step_measure_value(const ReplyStep *step, uint64_t i)
 			: STRING_HEADER + round_up(reply_string(step, (uint32_t) i).length, STRING_HEADER);
 }
 
-/* Once: finds how many rows fit in the shared buffer. The first always counts. */
-CORE_FN void
-step_fit_rows(const ReplyStep *step, uint64_t unused)
+CORE_FN uint64_t
+weight_before(const ReplyStep *step, uint64_t row)
 {
-	uint64_t low = 1;
-	uint64_t high = step->n_rows;
-
-	for (uint64_t n = high; low < high; n = (low + high + 1) / 2)
-	{
-		if (reply_strings_offset(n, step->n_outputs) + step->starts[n * step->n_outputs] <=
-			SHARED_BUFFER_BYTES)
-			low = n;
-		else
-			high = n - 1;
-	}
-	step->fit->n_rows = low;
-	step->fit->string_bytes = step->starts[low * step->n_outputs];
+	return row * step->n_outputs * CELL_WEIGHT + step->starts[row * step->n_outputs];
 }
 
-/* For each cell, and then for each byte of padding after the NULL flags. */
+/* For each reply, and one more. */
 CORE_FN void
-step_write_cell(const ReplyStep *step, uint64_t cell)
+step_cut_reply(const ReplyStep *step, uint64_t reply)
 {
-	uint64_t n_cells = (uint64_t) step->n_rows * step->n_outputs;
-	uint64_t *cells = (uint64_t *) (step->reply + sizeof(RowsReply));
-	uint8_t *is_null = (uint8_t *) (cells + n_cells);
+	uint64_t low = 0;
 
-	if (cell >= n_cells)
+	for (uint64_t high = reply == 0 ? 0 : step->n_rows; low < high;)
 	{
-		is_null[cell] = 0;
-		return;
+		/* Trying the end first settles most windows at once. */
+		uint64_t middle = high == step->n_rows ? high - 1 : (low + high) / 2;
+
+		if (weight_before(step, middle) < reply * REPLY_WEIGHT)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	step->cuts[reply].row = low;
+	step->cuts[reply].string_offset = step->starts[low * step->n_outputs];
+}
+
+/* For each row. */
+CORE_FN void
+step_write_cells(const ReplyStep *step, uint64_t row)
+{
+	Cut first = {0, 0};
+	uint64_t n_rows = step->n_rows;
+
+	if (step->cuts != NULL)
+	{
+		const Cut *cut = &step->cuts[weight_before(step, row) / REPLY_WEIGHT];
+
+		first = cut[0];
+		n_rows = cut[1].row - first.row;
 	}
 
-	uint32_t output = (uint32_t) cell / step->n_rows;
-	uint32_t i = (uint32_t) cell % step->n_rows * step->n_outputs + output;
-	Value value = step->values[i];
+	uint64_t shift =
+		reply_strings_offset(n_rows, step->n_outputs) + STRING_HEADER - first.string_offset;
 
-	is_null[cell] = value.is_null != 0;
-	if (value.is_null)
-		cells[cell] = 0;
-	else if (!travels_as_string((ValueType) step->types[output]))
-		cells[cell] = (uint64_t) value.i;
-	else
-		cells[cell] =
-			(uint64_t) reply_string(step, i).length << 32 |
-			(reply_strings_offset(step->n_rows, step->n_outputs) + step->starts[i] + STRING_HEADER);
+	for (uint32_t output = 0; output < step->n_outputs; output++)
+	{
+		uint32_t i = (uint32_t) row * step->n_outputs + output;
+		uint64_t cell = first.row * step->n_outputs + output * n_rows + (row - first.row);
+		Value value = step->values[i];
+
+		step->is_null[cell] = value.is_null != 0;
+		if (value.is_null)
+			step->cells[cell] = 0;
+		else if (step->cuts == NULL || !travels_as_string((ValueType) step->types[output]))
+			step->cells[cell] = (uint64_t) value.i;
+		else
+			step->cells[cell] =
+				(uint64_t) reply_string(step, i).length << 32 | (step->starts[i] + shift);
+	}
+}
+
+/* The last value in [low, high] that starts no later than the offset. */
+CORE_FN uint32_t
+value_at(const ReplyStep *step, uint64_t offset, uint32_t low, uint32_t high)
+{
+	while (low < high)
+	{
+		uint32_t middle = (low + high + 1) / 2;
+
+		if (step->starts[middle] <= offset)
+			low = middle;
+		else
+			high = middle - 1;
+	}
+	return low;
+}
+
+/* For each mark, and one more. */
+CORE_FN void
+step_set_mark(const ReplyStep *step, uint64_t mark)
+{
+	step->marks[mark] = value_at(step, mark * MARK_BYTES, 0, step->n_rows * step->n_outputs - 1);
 }
 
 /* For each span of the strings. It writes every byte, padding too, so that nothing stale leaves. */
 CORE_FN void
 step_gather_span(const ReplyStep *step, uint64_t span)
 {
-	uint8_t *strings = step->reply + reply_strings_offset(step->n_rows, step->n_outputs);
 	uint64_t at = span * step->span;
 	uint64_t end = CORE_MIN(at + step->span, step->string_bytes);
-	uint32_t i = 0;
+	uint32_t i = step->marks[at / MARK_BYTES];
+	uint32_t last = step->marks[at / MARK_BYTES + 1];
+	uint32_t *out = step->strings + at / 4;
+	uint32_t *out_end = step->strings + end / 4;
+	Value text = value_null();
+	int64_t position = 0;
 
-	for (uint32_t high = step->n_rows * step->n_outputs; high - i > 1;)
+	for (; out < out_end; out++, position += 4)
 	{
-		uint32_t middle = (i + high) / 2;
-
-		if (step->starts[middle] <= at)
-			i = middle;
-		else
-			high = middle;
-	}
-	for (; at < end; i++)
-	{
-		uint64_t first = step->starts[i] + STRING_HEADER;
-		uint64_t stop = CORE_MIN(step->starts[i + 1], end);
-
-		for (; at < CORE_MIN(first, stop); at++)
-			strings[at] = 0;
-		if (at < stop && at < first + reply_string(step, i).length)
+		if (position >= text.length)
 		{
-			Value text = reply_string(step, i);
-			uint32_t count = (uint32_t) (CORE_MIN(first + text.length, stop) - at);
-
-			text_copy_part(text, (uint32_t) (at - first), count, strings + at);
-			at += count;
+			at = (uint64_t) (out - step->strings) * 4;
+			i = i < last && step->starts[i + 1] == at && step->starts[i + 2] > at
+					? i + 1
+					: value_at(step, at, i, last);
+			text = reply_string(step, i);
+			position = (int64_t) (at - step->starts[i]) - STRING_HEADER;
 		}
-		for (; at < stop; at++)
-			strings[at] = 0;
+		*out = position < 0 ? 0 : text_four_bytes(text, (uint32_t) position);
 	}
 }
 

@@ -74,7 +74,7 @@ step_evaluate(const EvaluateStep *step, uint64_t i)
 
 	for (uint32_t p = 0; p < step->n_programs; p++)
 	{
-		Value value = program_run(step->programs[p], row, step->input.faults);
+		Value value = program_run(step->programs[p], row, &step->input);
 
 		if (step->values != NULL)
 			step->values[i * step->n_programs + p] = value;

@@ -73,6 +73,32 @@ text_reversed(Value text, bool utf8)
 	return text;
 }
 
+/* Four bytes from a position within the string, the first lowest, and 0 for any past its end. */
+CORE_FN uint32_t
+text_four_bytes(Value text, uint32_t position)
+{
+	uint32_t word = 0;
+
+	if (text.length - position >= 4 && !(text.form & FORM_DIGITS))
+	{
+		if (text.form == 0)
+		{
+			memcpy(&word, text.bytes + position, 4);
+			return word;
+		}
+
+		const uint8_t *from = text.bytes + (text.length - position - 4);
+
+		word = (uint32_t) from[0] << 24 | from[1] << 16 | from[2] << 8 | from[3];
+		if (!(text.form & FORM_UTF8) || (word & 0x80808080) == 0)
+			return word;
+		word = 0;
+	}
+	for (uint32_t i = 0; i < CORE_MIN(text.length - position, 4); i++)
+		word |= (uint32_t) text_byte(text, position + i) << (8 * i);
+	return word;
+}
+
 /* The caller keeps the part within the string. */
 CORE_FN void
 text_copy_part(Value text, uint32_t first, uint32_t count, uint8_t *out)

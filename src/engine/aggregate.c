@@ -225,12 +225,13 @@ stage_of_groups(const Stage *rows, const GroupStep *step, const MeasurePlan *pla
 						.n_columns = n_columns,
 						.n_tiles = divide_up(step->n_groups, TILE_ROWS)};
 
-	return (Stage){.work = work,
-				   .query = rows->query,
-				   .input = {.source = source, .faults = rows->input.faults},
-				   .n_rows = step->n_groups,
-				   .dense = true,
-				   .aggregates = plan->columns};
+	return (Stage){
+		.work = work,
+		.query = rows->query,
+		.input = {.source = source, .faults = rows->input.faults, .arena = rows->input.arena},
+		.n_rows = step->n_groups,
+		.dense = true,
+		.aggregates = plan->columns};
 }
 
 /* Turns the table's groups into columns, and frees it. */
@@ -294,6 +295,7 @@ aggregate_rows(const Stage *rows)
 	{
 		grouping->loop = LOOP_DEVIATIONS;
 		run_loop(rows, grouping);
+		read_faults(rows);
 	}
 	finish_groups(work, &step, plan);
 	return stage_of_groups(rows, &step, plan);

@@ -19,7 +19,7 @@ typedef struct Compiler
 	uint32_t pending;
 } Compiler;
 
-/* Operators whose instruction needs only their detail. */
+/* Operators whose instruction needs only their detail and number. */
 static const uint8_t plain_opcodes[EXPR_OP_COUNT] = {
 	[EXPR_NOT_DISTINCT] = OP_NOT_DISTINCT,
 	[EXPR_IS_NULL] = OP_IS_NULL,
@@ -33,6 +33,11 @@ static const uint8_t plain_opcodes[EXPR_OP_COUNT] = {
 	[EXPR_STARTS_WITH] = OP_STARTS_WITH,
 	[EXPR_TRIM] = OP_TRIM,
 	[EXPR_DATETIME] = OP_DATETIME,
+	[EXPR_POSITION] = OP_POSITION,
+	[EXPR_SPLIT_PART] = OP_SPLIT_PART,
+	[EXPR_CONCAT] = OP_CONCAT,
+	[EXPR_REVERSE_UTF8] = OP_REVERSE_UTF8,
+	[EXPR_SORT_KEY] = OP_SORT_KEY,
 };
 
 static void compile_node(Compiler *compiler, int32_t number);
@@ -198,7 +203,8 @@ operator_instruction(const Stage *stage, int32_t number)
 	const ExprNode *node = &stage->query->nodes[number];
 
 	if (plain_opcodes[node->op] != OP_RETURN)
-		return (Instruction){.opcode = plain_opcodes[node->op], .detail = node->detail};
+		return (Instruction){
+			.opcode = plain_opcodes[node->op], .detail = node->detail, .number = node->number};
 	if (node->op == EXPR_EQ || node->op == EXPR_NE)
 		return (Instruction){.opcode = OP_EQUAL, .detail = node->op == EXPR_EQ};
 	if (comparison_results((ExprOp) node->op) != 0)

@@ -225,7 +225,7 @@ cpu_backend_start(Backend *cpu)
 		.kind = DEVICE_CPU,
 		.default_memory_limit =
 			(uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / DEFAULT_MEMORY_SHARE,
-		.gather_span = 256,
+		.gather_span = MARK_BYTES,
 		.allocate = malloc,
 		.release = free,
 		.pin = cpu_pin,

@@ -13,15 +13,16 @@ typedef struct Checker
 } Checker;
 
 static const uint8_t operand_counts[EXPR_OP_COUNT] = {
-	[EXPR_EQ] = 2,			[EXPR_NE] = 2,	   [EXPR_LT] = 2,			[EXPR_LE] = 2,
-	[EXPR_GT] = 2,			[EXPR_GE] = 2,	   [EXPR_NOT_DISTINCT] = 2, [EXPR_IS_NULL] = 1,
-	[EXPR_NOT] = 1,			[EXPR_AND] = 2,	   [EXPR_OR] = 2,			[EXPR_IF] = 3,
-	[EXPR_COALESCE] = 2,	[EXPR_ADD] = 2,	   [EXPR_SUBTRACT] = 2,		[EXPR_MULTIPLY] = 2,
-	[EXPR_DIVIDE] = 2,		[EXPR_MODULO] = 2, [EXPR_NEGATE] = 1,		[EXPR_ABS] = 1,
-	[EXPR_CAST] = 1,		[EXPR_LIKE] = 2,   [EXPR_REVERSE] = 1,		[EXPR_PROTOBUF] = 2,
-	[EXPR_ROUND] = 2,		[EXPR_LENGTH] = 1, [EXPR_SKIP] = 2,			[EXPR_TAKE] = 2,
-	[EXPR_STARTS_WITH] = 2, [EXPR_TRIM] = 1,   [EXPR_SEARCH] = 1,		[EXPR_ELEMENT] = 1,
-	[EXPR_DATETIME] = 2,
+	[EXPR_EQ] = 2,			 [EXPR_NE] = 2,		  [EXPR_LT] = 2,		   [EXPR_LE] = 2,
+	[EXPR_GT] = 2,			 [EXPR_GE] = 2,		  [EXPR_NOT_DISTINCT] = 2, [EXPR_IS_NULL] = 1,
+	[EXPR_NOT] = 1,			 [EXPR_AND] = 2,	  [EXPR_OR] = 2,		   [EXPR_IF] = 3,
+	[EXPR_COALESCE] = 2,	 [EXPR_ADD] = 2,	  [EXPR_SUBTRACT] = 2,	   [EXPR_MULTIPLY] = 2,
+	[EXPR_DIVIDE] = 2,		 [EXPR_MODULO] = 2,	  [EXPR_NEGATE] = 1,	   [EXPR_ABS] = 1,
+	[EXPR_CAST] = 1,		 [EXPR_LIKE] = 2,	  [EXPR_REVERSE] = 1,	   [EXPR_PROTOBUF] = 2,
+	[EXPR_ROUND] = 2,		 [EXPR_LENGTH] = 1,	  [EXPR_SKIP] = 2,		   [EXPR_TAKE] = 2,
+	[EXPR_STARTS_WITH] = 2,	 [EXPR_TRIM] = 1,	  [EXPR_SEARCH] = 1,	   [EXPR_ELEMENT] = 1,
+	[EXPR_DATETIME] = 2,	 [EXPR_POSITION] = 2, [EXPR_SPLIT_PART] = 2,   [EXPR_CONCAT] = 2,
+	[EXPR_REVERSE_UTF8] = 1, [EXPR_SORT_KEY] = 1,
 };
 
 static bool
@@ -181,6 +182,7 @@ operator_is_valid(const Checker *checker, const ExprNode *node)
 				   (b->op == EXPR_CONST || b->op == EXPR_NULL);
 		case EXPR_LENGTH:
 		case EXPR_STARTS_WITH:
+		case EXPR_POSITION:
 			return node->type == VALUE_INT && a->type == VALUE_STRING && b->type == VALUE_STRING;
 		case EXPR_SKIP:
 		case EXPR_TAKE:
@@ -199,7 +201,15 @@ operator_is_valid(const Checker *checker, const ExprNode *node)
 				   constant_runs(checker, node, b);
 		case EXPR_REVERSE:
 		case EXPR_TRIM:
-			return node->type == VALUE_STRING && a->type == VALUE_STRING;
+		case EXPR_CONCAT:
+		case EXPR_REVERSE_UTF8:
+		case EXPR_SPLIT_PART:
+		case EXPR_SORT_KEY:
+			return node->type == VALUE_STRING && a->type == VALUE_STRING &&
+				   b->type == VALUE_STRING &&
+				   (node->op != EXPR_SPLIT_PART ||
+					(node->number != 0 && int_fits(node->number, 4))) &&
+				   (node->op != EXPR_SORT_KEY || (uint64_t) node->number <= KEY_MAX_WORDS);
 		case EXPR_PROTOBUF:
 			return node->detail < PB_GETTER_COUNT &&
 				   node->type == pb_getter_type((PbGetter) node->detail) &&

@@ -6,8 +6,21 @@
 #include "engine/compile.h"
 #include "engine/select.h"
 
-/* The first reply is small, so that a cursor or a LIMIT above pays little. */
-#define FIRST_REPLY_ROWS 16384
+#define FIRST_WINDOW_ROWS 16384
+#define WINDOW_GROWTH 8
+
+/* A window's replies weigh no more than this fraction of the free memory. */
+#define WINDOW_MEMORY_SHARE 32
+
+/* Takes back the strings that outputs and sort keys built. */
+static void
+rewind_arena(Result *result)
+{
+	const Arena *arena = &result->outputs.input.arena;
+
+	if (arena->size > 0 && !work_failed(result->work))
+		backend.upload(arena->used, &result->arena_kept, sizeof(uint64_t));
+}
 
 void
 result_prepare(Result *result, const Stage *stage, RowList rows)
@@ -19,19 +32,25 @@ result_prepare(Result *result, const Stage *stage, RowList rows)
 
 	*result = (Result){.work = stage->work,
 					   .outputs = compile_list(stage, query->outputs, n_outputs, &can_fail),
-					   .rows_to_try = FIRST_REPLY_ROWS,
+					   .window = {.n_outputs = n_outputs, .span = backend.gather_span},
 					   .timed = query->header.timed};
 	for (uint32_t i = 0; i < n_outputs; i++)
 	{
 		types[i] = node_type(query, query->outputs[i]);
 		result->has_strings |= travels_as_string((ValueType) types[i]);
+		result->window.has_numerics |= types[i] == VALUE_NUMERIC;
 	}
-	result->types = work_upload(stage->work, types, n_outputs);
+	result->window.types = work_upload(stage->work, types, n_outputs);
+	if (stage->input.arena.size > 0)
+		work_download(stage->work, &result->arena_kept, stage->input.arena.used, sizeof(uint64_t));
+
+	/* This also shows that the arena has room for the outputs of any window. */
 	if (can_fail)
 	{
 		result->outputs.ids = rows.ids;
 		work_step(stage->work, STEP_evaluate, &result->outputs, rows.count);
 		read_faults(stage);
+		rewind_arena(result);
 	}
 }
 
@@ -40,65 +59,147 @@ result_set_rows(Result *result, RowList rows)
 {
 	result->outputs.ids = rows.ids;
 	result->n_rows = rows.count;
+	if (result->timed)
+		result->kernel_ms = backend.stopwatch(true);
 }
 
-/* Cuts the step's rows to those whose strings fit. */
-static void
-fit_strings(Work *work, ReplyStep *step)
+/* Chooses the next window's replies, and returns about as many rows as they will hold. */
+static uint32_t
+size_window(Result *result)
 {
-	size_t n_values = (size_t) step->n_rows * step->n_outputs;
-	ReplyFit fit = {0};
+	const ReplyStep *last = &result->window;
+	uint64_t row_weight = CORE_MAX(last->n_outputs, 1) * CELL_WEIGHT;
+	uint64_t affordable = (memory_limit() - memory_used()) / WINDOW_MEMORY_SHARE / REPLY_WEIGHT;
+	uint64_t n_replies = CORE_MIN((uint64_t) result->n_replies * WINDOW_GROWTH, affordable);
 
-	step->starts = work_allocate(work, (n_values + 1) * sizeof(uint64_t));
-	step->fit = work_allocate(work, sizeof(ReplyFit));
-	work_step(work, STEP_measure_value, step, n_values);
+	result->n_replies =
+		result->has_strings ? CORE_MIN(CORE_MAX(n_replies, 1), MAX_WINDOW_REPLIES) : 1;
+	result->next_reply = 0;
+	if (last->n_rows == 0)
+		return CORE_MIN(FIRST_WINDOW_ROWS, REPLY_WEIGHT / row_weight);
+	row_weight += divide_up(last->string_bytes, last->n_rows);
+	return CORE_MAX((uint64_t) result->n_replies * REPLY_WEIGHT / row_weight, 1);
+}
+
+/* Leaves out the rows that the replies have no room for. */
+static void
+cut_window(Result *result)
+{
+	Work *work = result->work;
+	ReplyStep *window = &result->window;
+	size_t n_values = (size_t) window->n_rows * window->n_outputs;
+	size_t cut_bytes = (result->n_replies + 1) * sizeof(Cut);
+
+	window->starts = work_allocate(work, (n_values + 1) * sizeof(uint64_t));
+	window->cuts = work_allocate(work, cut_bytes);
+	work_step(work, STEP_measure_value, window, n_values);
 	if (work_continues(work))
-		backend.running_sum(work, step->starts, n_values);
-	work_step(work, STEP_fit_rows, step, 1);
-	work_download(work, &fit, step->fit, sizeof(fit));
-	work_release(work, step->fit);
-	step->n_rows = fit.n_rows;
-	step->string_bytes = fit.string_bytes;
+		backend.running_sum(work, window->starts, n_values);
+	work_step(work, STEP_cut_reply, window, result->n_replies + 1);
+	work_download(work, result->cuts, window->cuts, cut_bytes);
+	window->n_rows = result->cuts[result->n_replies].row;
+	window->string_bytes = result->cuts[result->n_replies].string_offset;
+}
+
+static void
+gather_strings(Work *work, ReplyStep *window)
+{
+	uint64_t n_marks = divide_up(window->string_bytes, MARK_BYTES) + 1;
+
+	window->strings = work_allocate(work, window->string_bytes);
+	window->marks = work_allocate(work, n_marks * sizeof(uint32_t));
+	work_step(work, STEP_set_mark, window, n_marks);
+	work_step(work, STEP_gather_span, window, divide_up(window->string_bytes, window->span));
+	work_release(work, window->marks);
+}
+
+static void
+fill_window(Result *result)
+{
+	Work *work = result->work;
+	ReplyStep *window = &result->window;
+	EvaluateStep *outputs = &result->outputs;
+
+	work_release(work, window->cells);
+	work_release(work, window->strings);
+	window->strings = NULL;
+
+	uint32_t n_rows = size_window(result);
+
+	window->n_rows = n_rows = CORE_MIN(n_rows, result->n_rows - outputs->first);
+	window->values = outputs->values =
+		work_allocate(work, (size_t) n_rows * window->n_outputs * sizeof(Value));
+	rewind_arena(result);
+	work_step(work, STEP_evaluate, outputs, n_rows);
+	result->cuts[1] = (Cut){n_rows, 0};
+	if (result->has_strings && n_rows > 0)
+		cut_window(result);
+
+	size_t n_cells = (size_t) window->n_rows * window->n_outputs;
+
+	window->cells = work_allocate(work, n_cells * CELL_WEIGHT);
+	if (work_failed(work))
+		return;
+	window->is_null = (uint8_t *) (window->cells + n_cells);
+	work_step(work, STEP_write_cells, window, window->n_rows);
+	if (window->string_bytes > 0)
+		gather_strings(work, window);
+	work_release(work, window->cuts);
+	work_release(work, window->starts);
+	work_release(work, outputs->values);
+	outputs->first += window->n_rows;
+}
+
+static void
+copy_reply(const ReplyStep *window, Cut from, Cut to, RowsReply *reply)
+{
+	size_t first = from.row * window->n_outputs;
+	size_t n_cells = (to.row - from.row) * window->n_outputs;
+	uint64_t *cells = (uint64_t *) (reply + 1);
+	uint8_t *is_null = (uint8_t *) (cells + n_cells);
+
+	memset(is_null + n_cells, 0, round_up(n_cells, 8) - n_cells);
+	backend.download(cells, window->cells + first, n_cells * sizeof(uint64_t));
+	backend.download(is_null, window->is_null + first, n_cells);
+	if (to.string_offset > from.string_offset)
+		backend.download(is_null + round_up(n_cells, 8), window->strings + from.string_offset / 4,
+						 to.string_offset - from.string_offset);
+	backend.wait();
 }
 
 void
 result_fetch(Result *result, Channel *channel)
 {
-	Work *work = result->work;
-	EvaluateStep *outputs = &result->outputs;
-	uint32_t n_outputs = outputs->n_programs;
-	uint32_t most_rows = SHARED_BUFFER_BYTES / reply_strings_offset(8, CORE_MAX(n_outputs, 1)) * 8;
-	ReplyStep step = {.types = result->types, .n_outputs = n_outputs, .span = backend.gather_span};
+	const ReplyStep *window = &result->window;
 
-	step.n_rows =
-		CORE_MIN(result->n_rows - outputs->first, CORE_MIN(result->rows_to_try, most_rows));
-	step.values = outputs->values =
-		work_allocate(work, (size_t) step.n_rows * n_outputs * sizeof(Value));
-	work_step(work, STEP_evaluate, outputs, n_outputs == 0 ? 0 : step.n_rows);
-	if (result->has_strings && step.n_rows > 0)
-		fit_strings(work, &step);
+	if (result->cuts[result->next_reply].row == window->n_rows)
+		fill_window(result);
+	if (work_failed(result->work))
+		return;
 
-	uint64_t length = reply_strings_offset(step.n_rows, n_outputs) + step.string_bytes;
+	Cut from = result->cuts[result->next_reply++];
+
+	while (result->cuts[result->next_reply].row == from.row && from.row < window->n_rows)
+		result->next_reply++;
+
+	Cut to = result->cuts[result->next_reply];
+	uint64_t length = reply_strings_offset(to.row - from.row, window->n_outputs) +
+					  to.string_offset - from.string_offset;
 
 	if (length > MESSAGE_MAX_BYTES)
-		work_fail(work, STATUS_UNSUPPORTED, "a row is too large");
-	step.reply = work_allocate(work, length);
-	work_step(work, STEP_write_cell, &step, round_up((uint64_t) step.n_rows * n_outputs, 8));
-	work_step(work, STEP_gather_span, &step, divide_up(step.string_bytes, step.span));
-	if (work_failed(work))
+	{
+		work_fail(result->work, STATUS_UNSUPPORTED, "a row is too large");
 		return;
+	}
 
 	RowsReply *reply = channel_reply_body(channel, length);
 
-	work_download(work, reply + 1, step.reply + sizeof(RowsReply), length - sizeof(RowsReply));
-	work_release(work, step.reply);
-	work_release(work, step.starts);
-	work_release(work, outputs->values);
-
-	outputs->first += step.n_rows;
-	result->rows_to_try =
-		CORE_MIN(step.n_rows * (SHARED_BUFFER_BYTES * 1.125 / length) + 1, most_rows);
+	copy_reply(window, from, to, reply);
 	if (result->timed)
-		result->kernel_ms += backend.stopwatch(true);
-	*reply = (RowsReply){step.n_rows, outputs->first == result->n_rows, result->kernel_ms, 0};
+		result->output_ms += backend.stopwatch(true);
+	*reply =
+		(RowsReply){.n_rows = to.row - from.row,
+					.done = result->outputs.first == result->n_rows && to.row == window->n_rows,
+					.kernel_ms = result->kernel_ms + result->output_ms,
+					.output_ms = result->output_ms};
 }

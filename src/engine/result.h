@@ -1,6 +1,10 @@
 /*
  * result.h
- *	  A query's rows, sent a reply at a time. Outputs are evaluated only as they are fetched.
+ *	  A query's rows, sent a reply at a time.
+ *
+ * Outputs are evaluated as they are fetched, a window of replies at a time. The first window is
+ * small, so that a cursor or a LIMIT above pays little; later ones are large enough to fill a
+ *device.
  */
 #ifndef ENGINE_RESULT_H
 #define ENGINE_RESULT_H
@@ -8,16 +12,24 @@
 #include "engine/channel.h"
 #include "engine/stage.h"
 
+#define MAX_WINDOW_REPLIES 64
+
 typedef struct Result
 {
 	Work *work;
-	EvaluateStep outputs; /* its "first" is the next row to send */
-	const uint8_t *types; /* on the device */
+	EvaluateStep outputs; /* its "first" is the row after the window */
+	uint64_t arena_kept;  /* the bytes of the arena that the outputs may read */
 	uint32_t n_rows;
-	uint32_t rows_to_try; /* for the next reply */
 	bool has_strings;
+
+	ReplyStep window;
+	Cut cuts[MAX_WINDOW_REPLIES + 1];
+	uint32_t n_replies;
+	uint32_t next_reply;
+
 	bool timed;
 	double kernel_ms;
+	double output_ms;
 } Result;
 
 /* Fails the job if an output of any of these rows would raise an error. */

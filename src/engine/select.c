@@ -65,10 +65,16 @@ pick_rows(Work *work, RowList from, RowList places)
 uint32_t
 read_faults(const Stage *stage)
 {
+	const Arena *arena = &stage->input.arena;
+	uint64_t arena_used = 0;
 	uint32_t faults = 0;
 
 	work_download(stage->work, &faults, stage->input.faults, sizeof(faults));
-	if (faults & FAULT_ROW)
+	if ((faults & FAULT_ROW) && arena->size > 0)
+		work_download(stage->work, &arena_used, arena->used, sizeof(arena_used));
+	if (arena_used > arena->size)
+		work_fail(stage->work, STATUS_NO_MEMORY, "there is no room for the computed strings");
+	else if (faults & FAULT_ROW)
 		work_fail(stage->work, STATUS_ROW_ERROR, "a row may raise an error");
 	return faults;
 }

@@ -6,61 +6,59 @@
 
 #include "engine/tables.h"
 
-typedef struct Table
+static const Value *
+upload_entries(const Stage *stage, const ExprNode *node, ValueType type, uint32_t *max_length)
 {
-	const Query *query;
-	const TableEntry *entries;
-	ValueType type;
-} Table;
+	const TableEntry *entries = node_table(stage->query, node);
+	Value *values = host_resize(NULL, node->length, sizeof(Value));
 
-/* Equal entries stay in order, so that a search finds the first. */
-static int
-compare_positions(const void *a, const void *b, void *context)
-{
-	const Table *table = context;
-	uint32_t x = *(const uint32_t *) a;
-	uint32_t y = *(const uint32_t *) b;
-	int order = value_compare(
-		entry_value(table->entries[x - 1], table->type, table->query->constants),
-		entry_value(table->entries[y - 1], table->type, table->query->constants), table->type);
-
-	return order != 0 ? order : (x > y) - (x < y);
-}
-
-static Value
-upload_table(Work *work, const Query *query, const ExprNode *node)
-{
-	bool searched = node->op == EXPR_SEARCH;
-	Table table = {query, node_table(query, node),
-				   searched ? node_type(query, node->args[0]) : (ValueType) node->type};
-	uint32_t *positions = host_zeroed(node->length, sizeof(uint32_t));
-	Value *values = host_zeroed(node->length, sizeof(Value) + sizeof(uint32_t));
-	uint32_t n = 0;
-
+	*max_length = 0;
 	for (uint32_t i = 0; i < node->length; i++)
-		if (!searched || table.entries[i].state == ENTRY_VALUE)
-			positions[n++] = i + 1;
-	if (searched)
-		qsort_r(positions, n, sizeof(uint32_t), compare_positions, &table);
-	for (uint32_t i = 0; i < n; i++)
-		values[i] =
-			entry_value(table.entries[positions[i] - 1], table.type, query->device_constants);
-	memcpy(values + n, positions, n * sizeof(uint32_t));
+	{
+		values[i] = entry_value(entries[i], type, stage->query->device_constants);
+		if (type == VALUE_STRING)
+			*max_length = CORE_MAX(*max_length, values[i].length);
+	}
 
-	const uint8_t *uploaded =
-		work_upload(work, values, n * (sizeof(Value) + (searched ? sizeof(uint32_t) : 0)));
+	const Value *uploaded = work_upload(stage->work, values, node->length * sizeof(Value));
 
 	free(values);
-	free(positions);
-	return value_string(uploaded, n);
+	return uploaded;
+}
+
+static const SearchTable *
+build_search_table(const Stage *stage, const ExprNode *node)
+{
+	Work *work = stage->work;
+	SearchTable table = {.type = node_type(stage->query, node->args[0])};
+	size_t n_slots = 4;
+
+	while (n_slots < 4 * (size_t) node->length)
+		n_slots *= 2;
+	table.values = upload_entries(stage, node, table.type, &table.max_length);
+	table.keys = work_allocate(work, node->length * sizeof(SearchKey));
+	table.slots = work_allocate(work, n_slots * sizeof(uint32_t));
+	table.slot_mask = n_slots - 1;
+	work_zero(work, table.slots, n_slots * sizeof(uint32_t));
+	work_step(work, STEP_pack_key, &table, node->length);
+	work_step(work, STEP_insert_key, &table, node->length);
+	return work_upload(work, &table, sizeof(table));
 }
 
 Value
-table_constant(const Stage *stage, int32_t node)
+table_constant(const Stage *stage, int32_t number)
 {
-	Value *constant = &stage->query->device_tables[node];
+	const ExprNode *node = &stage->query->nodes[number];
+	Value *constant = &stage->query->device_tables[number];
+	uint32_t max_length;
 
-	if (constant->bytes == NULL)
-		*constant = upload_table(stage->work, stage->query, &stage->query->nodes[node]);
+	if (constant->bytes != NULL)
+		return *constant;
+	if (node->op == EXPR_SEARCH)
+		constant->bytes = (const uint8_t *) build_search_table(stage, node);
+	else
+		constant->bytes =
+			(const uint8_t *) upload_entries(stage, node, (ValueType) node->type, &max_length);
+	constant->length = node->length;
 	return *constant;
 }

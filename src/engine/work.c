@@ -202,14 +202,26 @@ work_release(Work *work, void *memory)
 	}
 }
 
+const Allocation *
+work_mark(const Work *work)
+{
+	return work->allocations;
+}
+
+void
+work_roll_back(Work *work, const Allocation *mark)
+{
+	if (work->allocations != mark)
+		backend.wait();
+	while (work->allocations != NULL && work->allocations != mark)
+		forget(&work->allocations);
+	work->status = STATUS_OK;
+}
+
 void
 work_reset(Work *work)
 {
-	if (work->allocations != NULL)
-		backend.wait();
-	while (work->allocations != NULL)
-		forget(&work->allocations);
-	work->status = STATUS_OK;
+	work_roll_back(work, NULL);
 }
 
 void *
@@ -232,8 +244,10 @@ work_zero(Work *work, void *memory, size_t bytes)
 void
 work_download(Work *work, void *to, const void *from, size_t bytes)
 {
-	if (!work_failed(work))
-		backend.download(to, from, bytes);
+	if (work_failed(work))
+		return;
+	backend.download(to, from, bytes);
+	backend.wait();
 }
 
 void

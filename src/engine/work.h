@@ -37,6 +37,10 @@ work_failed(const Work *work)
 /* Waits for the device, frees all the job's memory and clears its status. */
 extern void work_reset(Work *work);
 
+/* The same for what was allocated after a mark. Nothing from before it may have been released. */
+extern const Allocation *work_mark(const Work *work);
+extern void work_roll_back(Work *work, const Allocation *mark);
+
 /* Zeroed host memory that lasts until work_reset(). */
 extern void *work_host(Work *work, size_t bytes);
 

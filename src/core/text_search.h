@@ -1,0 +1,69 @@
+/*
+ * text_search.h
+ *	  Finding one string in another. In valid UTF-8 a match of bytes is a match of characters.
+ */
+#ifndef CORE_TEXT_SEARCH_H
+#define CORE_TEXT_SEARCH_H
+
+#include "core/text.h"
+
+#define NOT_FOUND UINT32_MAX
+
+/* The first place at or after "from" where the text has the part, or NOT_FOUND. */
+CORE_FN uint32_t
+text_find(Value text, Value part, uint32_t from)
+{
+	for (; from + part.length <= text.length; from++)
+	{
+		uint32_t i = 0;
+
+		while (i < part.length && text_byte(text, from + i) == text_byte(part, i))
+			i++;
+		if (i == part.length)
+			return from;
+	}
+	return NOT_FOUND;
+}
+
+/* As strpos(). */
+CORE_FN uint32_t
+text_position(Value text, Value part, bool utf8)
+{
+	uint32_t at = text_find(text, part, 0);
+
+	if (at == NOT_FOUND)
+		return 0;
+	return 1 + (text_slice(&text, 0, at) ? text_characters(text, utf8) : at);
+}
+
+/* As split_part(), for a field other than 0. Returns as text_slice() does. */
+CORE_FN bool
+text_split_part(Value *text, Value separator, int64_t field)
+{
+	uint32_t from = 0;
+
+	if (separator.length == 0)
+		return field == 1 || field == -1 || text_slice(text, 0, 0);
+
+	/* Separators may overlap, so even fields counted from the end are found from the start. */
+	if (field < 0)
+	{
+		field += 2;
+		for (uint32_t at = 0; (at = text_find(*text, separator, at)) != NOT_FOUND;
+			 at += separator.length)
+			field++;
+	}
+	for (; field > 0; field--)
+	{
+		uint32_t at = text_find(*text, separator, from);
+
+		if (field == 1)
+			return text_slice(text, from, CORE_MIN(at, text->length));
+		if (at == NOT_FOUND)
+			break;
+		from = at + separator.length;
+	}
+	return text_slice(text, 0, 0);
+}
+
+#endif /* CORE_TEXT_SEARCH_H */
