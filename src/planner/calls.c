@@ -14,6 +14,7 @@
 #include "functions/protobuf.h"
 #include "planner/calls.h"
 #include "planner/comparisons.h"
+#include "planner/datetime.h"
 #include "planner/emit.h"
 
 ConstantState
@@ -135,6 +136,8 @@ translate_call(Translator *translator, Expr *call, Oid funcid, Oid opno, List *a
 
 	if (function == NULL)
 		return NO_NODE;
+	if (function->op == EXPR_DATETIME && (IsA(call, OpExpr) || IsA(call, FuncExpr)))
+		return translate_datetime(translator, function, args);
 
 	int first = translate_expr(translator, linitial(args));
 	int left = emit_operand(translator, function, first, exprType(linitial(args)));
@@ -159,6 +162,8 @@ translate_call(Translator *translator, Expr *call, Oid funcid, Oid opno, List *a
 	else if (list_length(args) > 1)
 		right = emit_operand(translator, function, translate_expr(translator, lsecond(args)),
 							 exprType(lsecond(args)));
+	if (function->mixes_datetimes)
+		unify_datetimes(translator, function, &left, &right);
 
 	if (is_call)
 		return apply_function(translator, function, exprType((Node *) call), left, right);

@@ -13,6 +13,7 @@
 
 #include "planner/calls.h"
 #include "planner/comparisons.h"
+#include "planner/datetime.h"
 #include "planner/emit.h"
 
 /* Up to this many tests of equality cost less than a search. */
@@ -103,7 +104,12 @@ emit_chain(Translator *translator, const GateFunction *function, ExprOp joiner, 
 	while (array_iterate(elements, &element.value, &element.isnull))
 	{
 		int right = emit_operand(translator, function, emit_datum(translator, type, element), type);
-		int match = apply_function(translator, function, BOOLOID, left, right);
+		int compared = left;
+
+		if (function->mixes_datetimes)
+			unify_datetimes(translator, function, &compared, &right);
+
+		int match = apply_function(translator, function, BOOLOID, compared, right);
 
 		chain = chain == NO_NODE ? match : emit_test(translator, joiner, chain, match);
 	}
@@ -128,7 +134,8 @@ translate_list(Translator *translator, ScalarArrayOpExpr *test)
 
 	ArrayType *array = DatumGetArrayTypeP(list);
 	int length = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	bool searches = function->op == (test->useOr ? EXPR_EQ : EXPR_NE) && length > SHORT_LIST;
+	bool searches = function->op == (test->useOr ? EXPR_EQ : EXPR_NE) && length > SHORT_LIST &&
+					!function->mixes_datetimes;
 
 	if (length == 0)
 		return emit_after(translator, left, emit_int(translator, !test->useOr));

@@ -37,7 +37,8 @@ struct GateFunction
 	CallTranslator translate; /* if not NULL, in place of op */
 	int needs;				  /* StringNeeds */
 	bool negated;
-	int detail; /* a PbGetter or a Rounding */
+	bool mixes_datetimes; /* compares two of date, timestamp and timestamptz */
+	int detail;			  /* a PbGetter, a Rounding or a DatetimeCall */
 };
 
 /* How the engine's accumulator becomes the SQL result. */
