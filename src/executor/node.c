@@ -49,6 +49,10 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 	GpuState *state = (GpuState *) node;
 	TupleTableSlot *scan_slot = node->ss.ss_ScanTupleSlot;
 
+	/* WHERE CURRENT OF would take the node for a scan that knows where its row lies. */
+	state->table = node->ss.ss_currentRelation;
+	node->ss.ss_currentRelation = NULL;
+
 	state->offload = offload_load((CustomScan *) node->ss.ps.plan);
 	state->eflags = eflags;
 	state->entries.context = estate->es_query_cxt;
@@ -86,7 +90,7 @@ static void
 start_execution(GpuState *state)
 {
 	ScanState *node = &state->custom.ss;
-	Oid relid = RelationGetRelid(node->ss_currentRelation);
+	Oid relid = RelationGetRelid(state->table);
 	MemoryContext caller = MemoryContextSwitchTo(state->run_context);
 	uint64 limit = evaluate_limit(state);
 	Refusal refusal = {0};

@@ -35,6 +35,7 @@ typedef struct NodeTotals
 typedef struct GpuState
 {
 	CustomScanState custom;
+	Relation table;
 	Offload offload;
 	int eflags;
 	bool projects;			/* false if the engine's rows are the node's result as they are */

@@ -56,13 +56,13 @@ may_fail(Node *node, EState *estate)
 static bool
 table_has_row(Constants *constants)
 {
-	ScanState *node = &constants->state->custom.ss;
+	GpuState *state = constants->state;
 
 	if (!constants->saw_row)
 	{
-		TupleTableSlot *slot = table_slot_create(node->ss_currentRelation, NULL);
+		TupleTableSlot *slot = table_slot_create(state->table, NULL);
 		TableScanDesc scan = table_beginscan_strat(
-			node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL, true, false);
+			state->table, state->custom.ss.ps.state->es_snapshot, 0, NULL, true, false);
 
 		constants->saw_row = table_scan_getnextslot(scan, ForwardScanDirection, slot);
 		ExecDropSingleTupleTableSlot(slot);
@@ -119,7 +119,7 @@ build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *requ
 	*request = (Request){.offload = &constants->state->offload,
 						 .limit = limit,
 						 .timed = node->ps.instrument != NULL && node->ps.instrument->need_timer};
-	translator_init(&request->translator, RelationGetRelid(node->ss_currentRelation));
+	translator_init(&request->translator, RelationGetRelid(constants->state->table));
 	request->translator.source = supply_constant;
 	request->translator.source_context = constants;
 	request->translator.entries = (EntryUse){.allowed = true,
@@ -147,8 +147,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
 		}
-		reader->scan = cache_scan_open(node->ss_currentRelation, node->ps.state->es_snapshot,
-									   request.attnums, request.n_attnums, &info, refusal);
+		reader->scan = cache_scan_open(state->table, node->ps.state->es_snapshot, request.attnums,
+									   request.n_attnums, &info, refusal);
 		if (reader->scan == NULL)
 			return RUN_DECLINED;
 		if (request.translator.entries.exprs != NIL &&
