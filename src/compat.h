@@ -49,6 +49,12 @@ user_owns_relation(Oid relid)
 	return pg_class_ownercheck(relid, GetUserId());
 }
 
+static inline AclResult
+function_execute_check(Oid function)
+{
+	return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
+}
+
 /* May VACUUM remove rows that an open snapshot still sees? */
 static inline bool
 snapshots_may_expire(void)

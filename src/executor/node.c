@@ -8,12 +8,15 @@
  */
 #include "postgres.h"
 
+#include "catalog/objectaccess.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "compat.h"
 #include "executor/node.h"
 #include "pg_gpu.h"
 
@@ -43,6 +46,26 @@ returns_outputs_as_they_are(const GpuState *state)
 		   list_length(plan->targetlist) == list_length(state->offload.outputs);
 }
 
+static bool
+require_execute(Oid function, void *call)
+{
+	AclResult result = function_execute_check(function);
+
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result, IsA(call, Aggref) ? OBJECT_AGGREGATE : OBJECT_FUNCTION,
+					   get_func_name(function));
+	InvokeFunctionExecuteHook(function);
+	return false;
+}
+
+/* PostgreSQL checks a call as it prepares it, which it never does for the engine's. */
+static bool
+check_privileges(Node *node, void *context)
+{
+	return node != NULL && (check_functions_in_node(node, require_execute, node) ||
+							expression_tree_walker(node, check_privileges, context));
+}
+
 static void
 begin_node(CustomScanState *node, EState *estate, int eflags)
 {
@@ -54,6 +77,7 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 	node->ss.ss_currentRelation = NULL;
 
 	state->offload = offload_load((CustomScan *) node->ss.ps.plan);
+	check_privileges(offload_expressions((CustomScan *) node->ss.ps.plan), NULL);
 	state->eflags = eflags;
 	state->entries.context = estate->es_query_cxt;
 	state->projects = !returns_outputs_as_they_are(state);

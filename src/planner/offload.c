@@ -86,6 +86,12 @@ offload_load(const CustomScan *plan)
 	};
 }
 
+Node *
+offload_expressions(const CustomScan *plan)
+{
+	return linitial(plan->custom_private);
+}
+
 List *
 offload_shown(const CustomScan *plan, ShownClause clause)
 {

@@ -44,6 +44,9 @@ typedef enum ShownClause
 extern void offload_store(const Offload *offload, CustomScan *plan);
 extern Offload offload_load(const CustomScan *plan);
 
+/* Every expression of the plan's Offload, as one tree to walk. */
+extern Node *offload_expressions(const CustomScan *plan);
+
 /* A clause's expressions, fit for deparsing against the finished plan. */
 extern List *offload_shown(const CustomScan *plan, ShownClause clause);
 
