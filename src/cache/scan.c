@@ -225,6 +225,12 @@ cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refus
 	return rows;
 }
 
+bool
+cache_scan_met_row_error(const CacheScan *scan)
+{
+	return scan->engine->status == STATUS_ROW_ERROR;
+}
+
 RowsReply *
 cache_scan_fetch(CacheScan *scan)
 {

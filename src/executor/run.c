@@ -160,7 +160,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 		}
 		reader->reply =
 			cache_scan_run(reader->scan, request.message.data, request.message.len, refusal);
-		if (constants.trapped == NULL)
+		if (constants.trapped == NULL ||
+			(reader->reply == NULL && !cache_scan_met_row_error(reader->scan)))
 			break;
 		row_reader_close(reader);
 		settle(&constants, constants.trapped, reader->reply == NULL);
