@@ -24,6 +24,12 @@
 /* Each idle connection holds a shared buffer, and few queries need more at once. */
 #define POOL_SIZE 2
 
+/*
+ * PostgreSQL lends a third of a process's files to all that it does not manage itself, and fails
+ * past that. A connection takes two, so this leaves half of them to others.
+ */
+#define MAX_CONNECTIONS (max_safe_fds / 12)
+
 #define EVICT_TIMEOUT_SECONDS 2
 #define SOCKET_EVENT 0 /* its position in the wait set */
 
@@ -38,6 +44,7 @@ static const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = EN
 
 static Connection *pool[POOL_SIZE];
 static int n_pooled;
+static int n_connections; /* pooled or in use */
 
 static void
 disconnect(void *argument)
@@ -59,6 +66,7 @@ disconnect(void *argument)
 		ReleaseExternalFD();
 	}
 	pfree(connection);
+	n_connections--;
 }
 
 static bool
@@ -163,8 +171,11 @@ connect_afresh(Engine *engine)
 
 	if (registry == NULL || registry->engine_state != ENGINE_READY)
 		return fail(engine, "the engine is not running");
+	if (n_connections >= MAX_CONNECTIONS)
+		return fail(engine, "the session has too many offloaded scans open");
 
 	connection = engine->connection = MemoryContextAllocZero(TopMemoryContext, sizeof(Connection));
+	n_connections++;
 	connection->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (connection->socket < 0)
 		return fail_to_connect(engine);
