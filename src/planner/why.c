@@ -72,6 +72,10 @@ inner_query(Node *command)
 		return inner_query(((CreateTableAsStmt *) command)->query);
 	if (IsA(command, DeclareCursorStmt))
 		return inner_query(((DeclareCursorStmt *) command)->query);
+	if (IsA(command, CopyStmt) && ((CopyStmt *) command)->query != NULL)
+		return inner_query(((CopyStmt *) command)->query);
+	if (IsA(command, SelectStmt))
+		((SelectStmt *) command)->intoClause = NULL;
 	return command;
 }
 
