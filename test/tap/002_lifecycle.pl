@@ -137,4 +137,11 @@ is( sql($node, "SELECT state, cached_pages > 0 FROM gpu.cached_tables WHERE rela
 	'partial|t', 'a table is cached in part');
 like(sql($node, "SELECT * FROM compare('big')"), qr/^same/, 'and still answered rightly');
 
+# No row reaches the subquery, and the engine's lack of memory must not suggest otherwise.
+like(sql($node, <<'SQL'), qr/Fallback: .*memory/, 'a query too large for the limit falls back');
+SET pg_gpu.offload = force;
+EXPLAIN ANALYZE
+SELECT reverse(s) FROM big WHERE id > 0 OR v > (SELECT generate_series(1, 2)) GROUP BY 1;
+SQL
+
 done_testing();

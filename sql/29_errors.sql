@@ -1,0 +1,31 @@
+-- An offload neither hides an error of PostgreSQL's nor adds one.
+CREATE TABLE t AS SELECT n AS id, n % 7 AS k, 's' || n % 5 AS s FROM generate_series(1, 1000) n;
+SELECT gpu.cache('t');
+\pset tuples_only on
+\pset format unaligned
+SET pg_gpu.offload = require;
+
+-- A call needs its privilege in every clause, also in a plan made by another role.
+CREATE ROLE regress_gpu_caller;
+GRANT SELECT ON t TO regress_gpu_caller;
+BEGIN;
+REVOKE EXECUTE ON FUNCTION gpu.reverse(text), gpu.group_agg(text, int), sum(int), int4mod FROM PUBLIC;
+PREPARE total AS SELECT sum(id) FROM t;
+EXECUTE total;
+SET ROLE regress_gpu_caller;
+\set ON_ERROR_ROLLBACK on
+EXECUTE total;
+SELECT gpu.reverse(s) FROM t;
+SELECT count(*) FROM t WHERE id % 2 = 0;
+SELECT count(*) FROM t GROUP BY gpu.reverse(s);
+SELECT id FROM t ORDER BY id % 2 LIMIT 1;
+SELECT gpu.group_agg(s, id) FROM t;
+SELECT count(*) FROM t;
+\set ON_ERROR_ROLLBACK off
+ROLLBACK;
+
+SELECT operation, offloaded FROM gpu.why('SELECT k INTO copied FROM t GROUP BY k');
+SELECT operation, offloaded FROM gpu.why('COPY (SELECT id FROM t ORDER BY k) TO STDOUT');
+
+DROP TABLE t;
+DROP ROLE regress_gpu_caller;
