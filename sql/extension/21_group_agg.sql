@@ -2,6 +2,16 @@
 -- argument types. Without aggregates of their own, smallint and integer values would resolve to
 -- float8, and their sums would not be exact.
 
+CREATE FUNCTION gpu.group_agg_serialize(internal) RETURNS bytea
+	AS 'MODULE_PATHNAME', 'gpu_group_agg_serialize' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu.group_agg_serialize IS 'serialization function of gpu.group_agg';
+CREATE FUNCTION gpu.group_agg_deserialize(bytea, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'gpu_group_agg_deserialize' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu.group_agg_deserialize IS 'deserialization function of gpu.group_agg';
+CREATE FUNCTION gpu.group_agg_combine(internal, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'gpu_group_agg_combine' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu.group_agg_combine IS 'combine function of gpu.group_agg';
+
 CREATE TYPE gpu.group_bigint_bigint AS (
 	key bigint, n_rows bigint, n_values bigint, sum numeric, min bigint, max bigint, avg numeric);
 COMMENT ON TYPE gpu.group_bigint_bigint IS 'one group from gpu.group_agg';
@@ -15,7 +25,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, bigint, smallint)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key bigint, value smallint) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_bigint_bigint_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(bigint, smallint)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -25,7 +36,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, bigint, integer)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key bigint, value integer) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_bigint_bigint_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(bigint, integer)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -35,7 +47,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, bigint, bigint)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key bigint, value bigint) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_bigint_bigint_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(bigint, bigint)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -52,7 +65,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, bigint, float8)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key bigint, value float8) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_bigint_float8_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(bigint, float8)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -69,7 +83,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, bigint, numeric)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key bigint, value numeric) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_bigint_numeric_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(bigint, numeric)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -86,7 +101,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, text, smallint)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key text, value smallint) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_text_bigint_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(text, smallint)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -96,7 +112,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, text, integer)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key text, value integer) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_text_bigint_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(text, integer)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -106,7 +123,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, text, bigint)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key text, value bigint) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_text_bigint_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(text, bigint)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -123,7 +141,8 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, text, float8)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key text, value float8) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_text_float8_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(text, float8)
 	IS 'count, sum, min, max and avg of the values for each key';
 
@@ -140,6 +159,7 @@ COMMENT ON FUNCTION gpu.group_agg_step(internal, text, numeric)
 	IS 'transition function of gpu.group_agg';
 CREATE AGGREGATE gpu.group_agg(key text, value numeric) (
 	SFUNC = gpu.group_agg_step, STYPE = internal, FINALFUNC = gpu.group_text_numeric_final,
-	PARALLEL = SAFE);
+	SERIALFUNC = gpu.group_agg_serialize, DESERIALFUNC = gpu.group_agg_deserialize,
+	COMBINEFUNC = gpu.group_agg_combine, PARALLEL = SAFE);
 COMMENT ON AGGREGATE gpu.group_agg(text, numeric)
 	IS 'count, sum, min, max and avg of the values for each key';

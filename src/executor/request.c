@@ -8,6 +8,7 @@
 
 #include "cache/columns.h"
 #include "executor/request.h"
+#include "functions/group_agg.h"
 #include "planner/emit.h"
 #include "planner/groups.h"
 
@@ -29,14 +30,6 @@ add_node(StringInfo array, int32 node)
 	APPEND(array, node);
 }
 
-static int
-add_accumulator(Parts *parts, AggregateKind kind, int argument, double float_limit)
-{
-	return emit_accumulator(
-		parts->translator,
-		(QueryAggregate){.kind = kind, .arg = argument, .float_limit = float_limit});
-}
-
 static void
 add_part(Parts *parts, int accumulator, AggregatePart part, ValueType type)
 {
@@ -53,17 +46,11 @@ add_group_cells(Parts *parts, Aggref *aggref)
 	ValueType key_type = emitted_type(translator, exprType((Node *) key));
 	ValueType type = emitted_type(translator, exprType((Node *) value));
 	int argument = translate_expr(translator, value);
-	int sum = add_accumulator(parts, AGGREGATE_SUM, argument, FLOAT_AVG_LIMIT);
 
 	add_node(&parts->outputs, emit_leaf(translator, EXPR_KEY, key_type, 0));
-	add_part(parts, add_accumulator(parts, AGGREGATE_COUNT_ROWS, NO_NODE, 0), PART_VALUE,
-			 VALUE_INT);
-	add_part(parts, add_accumulator(parts, AGGREGATE_COUNT, argument, 0), PART_VALUE, VALUE_INT);
-	add_part(parts, add_accumulator(parts, AGGREGATE_MIN, argument, 0), PART_VALUE, type);
-	add_part(parts, add_accumulator(parts, AGGREGATE_MAX, argument, 0), PART_VALUE, type);
-	add_part(parts, sum, type == VALUE_FLOAT ? PART_VALUE : PART_SUM_HIGH, type);
-	if (type != VALUE_FLOAT)
-		add_part(parts, sum, PART_SUM_LOW, type);
+	for (int cell = GROUP_CELL_KEY + 1; cell < N_GROUP_CELLS; cell++)
+		add_part(parts, emit_accumulator(translator, group_cell_aggregate(cell, argument)),
+				 PART_VALUE, group_cell_type(cell, type));
 }
 
 /* Adds the cells of an aggregate that the node finishes. If it is not one, CELL_AS_IS. */

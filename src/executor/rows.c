@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/numeric.h"
 
 #include "executor/finish.h"
@@ -150,23 +149,7 @@ row_reader_assemble(RowReader *reader, const Aggref *aggref, bool *is_null)
 
 	group_agg_recognize(aggref, &kinds);
 	while (next_row(reader, &row))
-	{
-		GroupTotals group = {.key = cell_at(&row, GROUP_CELL_KEY),
-							 .key_is_null = row.nulls[GROUP_CELL_KEY * row.stride],
-							 .n_rows = (int64) cell_at(&row, GROUP_CELL_ROWS),
-							 .n_values = (int64) cell_at(&row, GROUP_CELL_VALUES),
-							 .min = cell_at(&row, GROUP_CELL_MIN),
-							 .max = cell_at(&row, GROUP_CELL_MAX)};
-
-		CHECK_FOR_INTERRUPTS();
-		if (kinds.key == GROUP_KEY_TEXT && !group.key_is_null)
-			group.key = string_at(&row, GROUP_CELL_KEY);
-		if (kinds.value == GROUP_VALUE_FLOAT8)
-			group.float_sum = DatumGetFloat8(cell_at(&row, GROUP_CELL_SUM));
-		else
-			group.int_sum = sum_at(&row, GROUP_CELL_SUM);
-		group_agg_builder_add(builder, &group);
-	}
+		group_agg_builder_add_reply(builder, reader->reply, reader->next_row - 1, kinds);
 	return group_agg_builder_finish(builder, is_null);
 }
 

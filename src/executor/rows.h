@@ -26,17 +26,6 @@ typedef enum CellForm
 	CELL_STDDEV_SAMP
 } CellForm;
 
-/* The cells of a group that is to be an element of gpu.group_agg's array. */
-typedef enum GroupCell
-{
-	GROUP_CELL_KEY,
-	GROUP_CELL_ROWS,
-	GROUP_CELL_VALUES,
-	GROUP_CELL_MIN,
-	GROUP_CELL_MAX,
-	GROUP_CELL_SUM /* a float, or an integer's high half followed by its low */
-} GroupCell;
-
 typedef struct RowReader
 {
 	CacheScan *scan; /* NULL once closed */

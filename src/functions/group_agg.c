@@ -1,286 +1,268 @@
 /*
  * group_agg.c
- *	  gpu.group_agg as a hash aggregate in the backend, for rows from any source.
+ *	  gpu.group_agg as an ordinary aggregate, for rows from any source.
  *
- * Each total is kept as the built-in aggregate keeps it, down to which of two equal values (0 and
- * -0, or 1.0 and 1.00) min and max return. The final function leaves the state as it is, so the
- * aggregate also serves as a window function.
+ * The first rows go straight into a hash table. Later ones go to the engine in batches, whose
+ * groups are merged into that table, for as long as that pays. The final function changes no total,
+ * so the aggregate also serves as a window function.
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "access/htup_details.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
-#include "utils/builtins.h"
-#include "utils/datum.h"
-#include "utils/float.h"
-#include "utils/numeric.h"
+#include "fmgr.h"
+#include "libpq/pqformat.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "functions/group_agg.h"
+#include "functions/group_batch.h"
+#include "functions/group_partial.h"
+#include "functions/group_table.h"
 
-/* An outer GROUP BY may hold very many tables, so each starts small. */
-#define INITIAL_GROUPS 2
+/* An input this short would not repay a round trip. */
+#define ROWS_BEFORE_BATCH 32768
+#define MIN_ROWS_TO_SEND 4096
 
-/* What an element of the result takes at least, besides its key, and what values add to that. */
-#define ELEMENT_MIN_BYTES (MAXALIGN(SizeofHeapTupleHeader) + 2 * sizeof(int64))
-#define TOTALS_MIN_BYTES(kind) ((kind) == GROUP_VALUE_NUMERIC ? 12 : 22)
+/* Merging a group costs as much as adding up a few rows. */
+#define MIN_ROWS_PER_GROUP 4
 
 PG_FUNCTION_INFO_V1(gpu_group_agg_step);
 PG_FUNCTION_INFO_V1(gpu_group_agg_final);
+PG_FUNCTION_INFO_V1(gpu_group_agg_serialize);
+PG_FUNCTION_INFO_V1(gpu_group_agg_deserialize);
+PG_FUNCTION_INFO_V1(gpu_group_agg_combine);
 
-typedef struct Group
+typedef struct GroupInput
 {
-	GroupTotals totals;
-	double squared_deviations; /* of floats */
-} Group;
-
-typedef struct GroupSlot
-{
-	Datum key;
-	Group *group;
-	uint32 hash;
-	char status;
-} GroupSlot;
+	GroupAggKinds kinds;
+	Oid value_type;
+	Oid collation;
+} GroupInput;
 
 typedef struct GroupState
 {
 	MemoryContext context;
-	GroupKeyKind key_kind;
-	Oid value_type;
-	Oid collation;
-	struct groups_hash *table;
-	Group *null_group;
-	Size result_min_bytes; /* so that a result too large is refused before all rows are read */
+	GroupInput input;
+	GroupTable *table;
+	GroupBatch *batch;	/* rows that are not in the table yet; or NULL */
+	int rows_unbatched; /* since the last attempt to start a batch */
+	bool backend_only;
 } GroupState;
 
-static uint32
-key_hash(const GroupState *state, Datum key)
+static GroupAggKinds
+kinds_of(Oid key_type, Oid value_type)
 {
-	PGFunction hash = state->key_kind == GROUP_KEY_TEXT ? hashtext : hashint8;
-
-	return DatumGetUInt32(DirectFunctionCall1Coll(hash, state->collation, key));
-}
-
-static bool
-keys_equal(const GroupState *state, Datum a, Datum b)
-{
-	if (state->key_kind == GROUP_KEY_INT8)
-		return DatumGetInt64(a) == DatumGetInt64(b);
-	return DatumGetBool(DirectFunctionCall2Coll(texteq, state->collation, a, b));
-}
-
-#define SH_PREFIX groups
-#define SH_ELEMENT_TYPE GroupSlot
-#define SH_KEY_TYPE Datum
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) key_hash((table)->private_data, key)
-#define SH_EQUAL(table, a, b) keys_equal((table)->private_data, a, b)
-#define SH_STORE_HASH
-#define SH_GET_HASH(table, slot) ((slot)->hash)
-#define SH_SCOPE static inline pg_attribute_unused()
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
-
-static GroupKeyKind
-key_kind_of(Oid type)
-{
-	return type == INT8OID ? GROUP_KEY_INT8 : GROUP_KEY_TEXT;
+	return (GroupAggKinds){.key = key_type == INT8OID ? GROUP_KEY_INT8 : GROUP_KEY_TEXT,
+						   .value = group_agg_value_kind(value_type)};
 }
 
 static GroupState *
-create_state(FunctionCallInfo fcinfo)
+create_state(FunctionCallInfo fcinfo, GroupInput input)
 {
 	MemoryContext context;
 
 	if (!AggCheckCallContext(fcinfo, &context))
-		elog(ERROR, "gpu.group_agg_step called outside an aggregate");
+		elog(ERROR, "a part of gpu.group_agg was called outside an aggregate");
 
 	GroupState *state = MemoryContextAllocZero(context, sizeof(GroupState));
 
 	state->context = context;
-	state->key_kind = key_kind_of(get_fn_expr_argtype(fcinfo->flinfo, 1));
-	state->value_type = get_fn_expr_argtype(fcinfo->flinfo, 2);
-	state->collation = PG_GET_COLLATION();
-	state->table = groups_create(context, INITIAL_GROUPS, state);
+	state->input = input;
+	state->table = group_table_create(context, input.kinds, input.collation);
 	return state;
 }
 
-static void
-count_result_bytes(GroupState *state, Size bytes)
+static GroupInput
+describe_input(FunctionCallInfo fcinfo)
 {
-	state->result_min_bytes += bytes;
-	group_agg_check_size(state->result_min_bytes);
+	Oid value_type = get_fn_expr_argtype(fcinfo->flinfo, 2);
+
+	return (GroupInput){.kinds = kinds_of(get_fn_expr_argtype(fcinfo->flinfo, 1), value_type),
+						.value_type = value_type,
+						.collation = PG_GET_COLLATION()};
 }
 
-/* A copy of a varlena that lasts as long as the state. */
-static Datum
-keep(const GroupState *state, Datum value)
+static MemoryContext
+create_scratch(void)
 {
-	MemoryContext caller = MemoryContextSwitchTo(state->context);
-	Datum copy = datumCopy(value, false, -1);
+	return AllocSetContextCreate(CurrentMemoryContext, "gpu.group_agg merge",
+								 ALLOCSET_DEFAULT_SIZES);
+}
 
+static void
+add_batch_in_backend(GroupState *state)
+{
+	for (uint32 i = 0; i < group_batch_count(state->batch); i++)
+	{
+		GroupRow row = group_batch_row(state->batch, i);
+
+		CHECK_FOR_INTERRUPTS();
+		group_table_add(state->table, &row);
+	}
+}
+
+/* Moves the batch's rows into the table. Returns whether the engine was of use. */
+static bool
+empty_batch(GroupState *state)
+{
+	MemoryContext scratch = create_scratch();
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	int n_rows = (int) group_batch_count(state->batch);
+	List *groups = n_rows >= MIN_ROWS_TO_SEND ? group_batch_run(state->batch) : NIL;
+	bool paid = groups != NIL && list_length(groups) <= n_rows / MIN_ROWS_PER_GROUP;
+	ListCell *cell;
+
+	if (groups == NIL)
+		add_batch_in_backend(state);
+	foreach (cell, groups)
+	{
+		CHECK_FOR_INTERRUPTS();
+		group_table_merge(state->table, lfirst(cell));
+	}
+	group_batch_clear(state->batch);
 	MemoryContextSwitchTo(caller);
-	return copy;
-}
-
-static Group *
-create_group(GroupState *state, NullableDatum key)
-{
-	Group *group = MemoryContextAllocZero(state->context, sizeof(Group));
-	bool is_text = state->key_kind == GROUP_KEY_TEXT;
-
-	count_result_bytes(state, ELEMENT_MIN_BYTES);
-	group->totals.key_is_null = key.isnull;
-	if (!key.isnull)
-	{
-		count_result_bytes(state,
-						   is_text ? VARSIZE_ANY_EXHDR(DatumGetPointer(key.value)) : sizeof(int64));
-		group->totals.key = is_text ? keep(state, key.value) : key.value;
-	}
-	return group;
-}
-
-static Group *
-find_group(GroupState *state, NullableDatum key)
-{
-	if (key.isnull)
-	{
-		if (state->null_group == NULL)
-			state->null_group = create_group(state, key);
-		return state->null_group;
-	}
-	if (state->key_kind == GROUP_KEY_TEXT)
-		key.value = PointerGetDatum(DatumGetTextPP(key.value));
-
-	bool found;
-	GroupSlot *slot = groups_insert(state->table, key.value, &found);
-
-	if (!found)
-	{
-		slot->group = create_group(state, key);
-		slot->key = slot->group->totals.key;
-	}
-	return slot->group;
+	MemoryContextDelete(scratch);
+	return paid;
 }
 
 static void
-add_integer(GroupTotals *totals, int64 value)
+end_batches(GroupState *state)
 {
-	totals->int_sum += value;
-	if (totals->n_values == 0 || value < DatumGetInt64(totals->min))
-		totals->min = Int64GetDatum(value);
-	if (totals->n_values == 0 || value > DatumGetInt64(totals->max))
-		totals->max = Int64GetDatum(value);
-}
-
-/* avg() keeps Youngs and Cramer's sum of squared deviations, and fails if that overflows. */
-static void
-add_float(Group *group, double value)
-{
-	GroupTotals *totals = &group->totals;
-	double before = (double) totals->n_values;
-
-	if (totals->n_values == 0)
-	{
-		totals->float_sum = value;
-		totals->min = totals->max = Float8GetDatum(value);
+	if (state->batch == NULL)
 		return;
-	}
-	totals->float_sum = float8_pl(totals->float_sum, value);
-	if (!float8_lt(DatumGetFloat8(totals->min), value))
-		totals->min = Float8GetDatum(value);
-	if (!float8_gt(DatumGetFloat8(totals->max), value))
-		totals->max = Float8GetDatum(value);
+	empty_batch(state);
+	group_batch_free(state->batch);
+	state->batch = NULL;
+}
 
-	if (isfinite(totals->float_sum))
+/* From such a value on, whether avg() overflows depends on each row in turn. */
+static bool
+may_overflow(const GroupState *state, NullableDatum value)
+{
+	return state->input.kinds.value == GROUP_VALUE_FLOAT8 && !value.isnull &&
+		   fabs(DatumGetFloat8(value.value)) > GROUP_FLOAT_LIMIT &&
+		   isfinite(DatumGetFloat8(value.value));
+}
+
+static void
+add_row(GroupState *state, const GroupRow *row)
+{
+	if (unlikely(may_overflow(state, row->value)))
 	{
-		double deviation = value * (before + 1) - totals->float_sum;
-
-		group->squared_deviations += deviation * deviation / ((before + 1) * before);
-		if (isinf(group->squared_deviations))
-			float_overflow_error();
+		end_batches(state);
+		state->backend_only = true;
 	}
-}
+	if (state->batch == NULL || !group_batch_add(state->batch, row))
+		group_table_add(state->table, row);
 
-/* Replaces *total by combine(*total, value). */
-static void
-fold_numeric(const GroupState *state, Datum *total, PGFunction combine, Datum value)
-{
-	Datum old = *total;
-	Datum combined = old == 0 ? value : DirectFunctionCall2(combine, old, value);
-
-	if (combined == old)
-		return;
-	*total = keep(state, combined);
-	if (old != 0)
-		pfree(DatumGetPointer(old));
-}
-
-static void
-add_numeric(const GroupState *state, GroupTotals *totals, Numeric value)
-{
-	fold_numeric(state, &totals->numeric_sum, numeric_add, NumericGetDatum(value));
-	fold_numeric(state, &totals->min, numeric_smaller, NumericGetDatum(value));
-	fold_numeric(state, &totals->max, numeric_larger, NumericGetDatum(value));
-}
-
-static void
-add_value(GroupState *state, Group *group, Datum value)
-{
-	switch (state->value_type)
+	if (state->batch == NULL)
 	{
-		case INT2OID:
-			add_integer(&group->totals, DatumGetInt16(value));
-			break;
-		case INT4OID:
-			add_integer(&group->totals, DatumGetInt32(value));
-			break;
-		case INT8OID:
-			add_integer(&group->totals, DatumGetInt64(value));
-			break;
-		case FLOAT8OID:
-			add_float(group, DatumGetFloat8(value));
-			break;
-		case NUMERICOID:
-			add_numeric(state, &group->totals, DatumGetNumeric(value));
-			break;
-		default:
-			elog(ERROR, "gpu.group_agg has no values of type %u", state->value_type);
+		if (!state->backend_only && ++state->rows_unbatched == ROWS_BEFORE_BATCH)
+		{
+			state->batch = group_batch_create(state->context, state->input.kinds);
+			state->rows_unbatched = 0;
+		}
 	}
-	if (group->totals.n_values++ == 0)
-		count_result_bytes(state, TOTALS_MIN_BYTES(group_agg_value_kind(state->value_type)));
+	else if (group_batch_is_full(state->batch) && !empty_batch(state))
+	{
+		end_batches(state);
+		state->backend_only = true;
+	}
 }
 
 Datum
 gpu_group_agg_step(PG_FUNCTION_ARGS)
 {
-	GroupState *state =
-		PG_ARGISNULL(0) ? create_state(fcinfo) : (GroupState *) PG_GETARG_POINTER(0);
-	Group *group = find_group(state, fcinfo->args[1]);
+	GroupState *state = PG_ARGISNULL(0) ? create_state(fcinfo, describe_input(fcinfo))
+										: (GroupState *) PG_GETARG_POINTER(0);
+	GroupRow row = {.key = fcinfo->args[1], .value = fcinfo->args[2]};
 
-	group->totals.n_rows++;
-	if (!PG_ARGISNULL(2))
-		add_value(state, group, PG_GETARG_DATUM(2));
+	if (state->input.value_type == INT2OID)
+		row.value.value = Int64GetDatum(PG_GETARG_INT16(2));
+	else if (state->input.value_type == INT4OID)
+		row.value.value = Int64GetDatum(PG_GETARG_INT32(2));
+	add_row(state, &row);
 	PG_RETURN_POINTER(state);
+}
+
+static List *
+finish_groups(GroupState *state)
+{
+	end_batches(state);
+	state->rows_unbatched = 0;
+	return group_table_groups(state->table);
 }
 
 /* Strict, so no rows give NULL. */
 Datum
 gpu_group_agg_final(PG_FUNCTION_ARGS)
 {
-	const GroupState *state = (GroupState *) PG_GETARG_POINTER(0);
+	GroupState *state = (GroupState *) PG_GETARG_POINTER(0);
 	GroupAggBuilder *builder = group_agg_builder_create(get_fn_expr_rettype(fcinfo->flinfo));
-	groups_iterator iterator;
-	const GroupSlot *slot;
+	ListCell *cell;
 
-	groups_start_iterate(state->table, &iterator);
-	while ((slot = groups_iterate(state->table, &iterator)) != NULL)
-		group_agg_builder_add(builder, &slot->group->totals);
-	if (state->null_group != NULL)
-		group_agg_builder_add(builder, &state->null_group->totals);
+	foreach (cell, finish_groups(state))
+		group_agg_builder_add(builder, lfirst(cell));
 	return group_agg_builder_finish(builder, &fcinfo->isnull);
+}
+
+Datum
+gpu_group_agg_serialize(PG_FUNCTION_ARGS)
+{
+	GroupState *state = (GroupState *) PG_GETARG_POINTER(0);
+	StringInfoData buffer;
+	ListCell *cell;
+
+	pq_begintypsend(&buffer);
+	pq_sendbytes(&buffer, (const char *) &state->input, sizeof(GroupInput));
+	foreach (cell, finish_groups(state))
+		group_partial_put(&buffer, state->input.kinds, lfirst(cell));
+	PG_RETURN_BYTEA_P(pq_endtypsend(&buffer));
+}
+
+/* Only the combine function sees the result, and that reads the groups straight from the bytes. */
+Datum
+gpu_group_agg_deserialize(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(PG_GETARG_BYTEA_PP(0));
+}
+
+Datum
+gpu_group_agg_combine(PG_FUNCTION_ARGS)
+{
+	GroupState *state = PG_ARGISNULL(0) ? NULL : (GroupState *) PG_GETARG_POINTER(0);
+
+	if (PG_ARGISNULL(1))
+	{
+		fcinfo->isnull = state == NULL;
+		PG_RETURN_POINTER(state);
+	}
+
+	bytea *partial = (bytea *) PG_GETARG_POINTER(1);
+	StringInfoData buffer = {.data = VARDATA_ANY(partial), .len = (int) VARSIZE_ANY_EXHDR(partial)};
+	GroupInput input;
+
+	pq_copymsgbytes(&buffer, (char *) &input, sizeof(input));
+	if (state == NULL)
+		state = create_state(fcinfo, input);
+
+	MemoryContext scratch = create_scratch();
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+	while (buffer.cursor < buffer.len)
+	{
+		GroupTotals part = group_partial_get(&buffer, input.kinds);
+
+		group_table_merge(state->table, &part);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	PG_RETURN_POINTER(state);
 }
 
 /* By the code that would run, since a name proves nothing. */
@@ -311,7 +293,6 @@ group_agg_recognize(const Aggref *aggref, GroupAggKinds *kinds)
 				is_our_function(aggregate->aggfinalfn, gpu_group_agg_final);
 
 	ReleaseSysCache(tuple);
-	kinds->key = key_kind_of(linitial_oid(aggref->aggargtypes));
-	kinds->value = group_agg_value_kind(lsecond_oid(aggref->aggargtypes));
+	*kinds = kinds_of(linitial_oid(aggref->aggargtypes), lsecond_oid(aggref->aggargtypes));
 	return ours;
 }

@@ -11,6 +11,11 @@
 #include "nodes/primnodes.h"
 #include "utils/array.h"
 
+#include "core/protocol.h"
+
+/* No sum of squares of floats up to this size overflows. */
+#define GROUP_FLOAT_LIMIT 1e140
+
 typedef enum GroupKeyKind
 {
 	GROUP_KEY_INT8,
@@ -30,7 +35,14 @@ typedef struct GroupAggKinds
 	GroupValueKind value;
 } GroupAggKinds;
 
-/* One finished group. The sums, min and max are read only if n_values is not 0. */
+/* Integers of every width are int8 here. */
+typedef struct GroupRow
+{
+	NullableDatum key;
+	NullableDatum value;
+} GroupRow;
+
+/* One group, or a part of one. The sums, min and max are read only if n_values is not 0. */
 typedef struct GroupTotals
 {
 	Datum key; /* int8 or text */
@@ -40,12 +52,35 @@ typedef struct GroupTotals
 	union
 	{
 		int128 int_sum;
-		double float_sum; /* as sum() gives it: -0 if every value was -0 */
+		struct
+		{
+			double float_sum;		   /* as sum() gives it: -0 if every value was -0 */
+			double squared_deviations; /* 0 will do if it cannot come near overflow */
+		};
 		Datum numeric_sum;
 	};
 	Datum min; /* int8, float8 or numeric */
 	Datum max;
 } GroupTotals;
+
+/* The outputs of a query that computes the groups. */
+typedef enum GroupCell
+{
+	GROUP_CELL_KEY,
+	GROUP_CELL_ROWS,
+	GROUP_CELL_VALUES,
+	GROUP_CELL_MIN,
+	GROUP_CELL_MAX,
+	GROUP_CELL_SUM,
+	N_GROUP_CELLS
+} GroupCell;
+
+/* For a cell other than the key: its accumulator, given the value's node, and its type. */
+extern QueryAggregate group_cell_aggregate(GroupCell cell, int argument);
+extern ValueType group_cell_type(GroupCell cell, ValueType value_type);
+
+/* A text key stays in the reply. Numerics are made in the current memory context. */
+extern GroupTotals group_from_reply(RowsReply *reply, uint32 row, GroupAggKinds kinds);
 
 typedef struct GroupAggBuilder GroupAggBuilder;
 
@@ -65,8 +100,11 @@ extern void group_agg_check_size(Size bytes);
 /* result_type is the Aggref's aggtype. The builder lives in the current memory context. */
 extern GroupAggBuilder *group_agg_builder_create(Oid result_type);
 
-/* Copies the group, and leaves nothing in the current context. Fails past the size of a value. */
+/* Each copies a group, leaves nothing in the current context, and fails past the size of a value.
+ */
 extern void group_agg_builder_add(GroupAggBuilder *builder, const GroupTotals *group);
+extern void group_agg_builder_add_reply(GroupAggBuilder *builder, RowsReply *reply, uint32 row,
+										GroupAggKinds kinds);
 
 /* The array, in the builder's context, or NULL if there was no group. Frees the builder. */
 extern Datum group_agg_builder_finish(GroupAggBuilder *builder, bool *is_null);

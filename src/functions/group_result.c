@@ -138,6 +138,17 @@ group_agg_builder_add(GroupAggBuilder *builder, const GroupTotals *group)
 	MemoryContextReset(builder->scratch);
 }
 
+void
+group_agg_builder_add_reply(GroupAggBuilder *builder, RowsReply *reply, uint32 row,
+							GroupAggKinds kinds)
+{
+	MemoryContext caller = MemoryContextSwitchTo(builder->scratch);
+	GroupTotals group = group_from_reply(reply, row, kinds);
+
+	MemoryContextSwitchTo(caller);
+	group_agg_builder_add(builder, &group);
+}
+
 Datum
 group_agg_builder_finish(GroupAggBuilder *builder, bool *is_null)
 {

@@ -84,7 +84,7 @@ assemble_groups(Offload *offload, Translator *translator)
 
 	if (offload->keys != NIL || list_length(offload->aggregates) > 1 ||
 		aggref->aggdistinct != NIL || aggref->aggorder != NIL ||
-		!group_agg_recognize(aggref, &kinds) || kinds.value == GROUP_VALUE_NUMERIC)
+		!group_agg_recognize(aggref, &kinds))
 		return false;
 	offload->assembled = true;
 	offload->keys = list_make1(linitial_node(TargetEntry, aggref->args)->expr);
