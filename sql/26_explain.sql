@@ -63,7 +63,7 @@ SET pg_gpu.offload = require;
 SELECT * FROM gpu.why('SELECT sum(extra) FROM t');
 SELECT * FROM gpu.why('SELECT sum(price) FROM t');
 SELECT * FROM gpu.why('SELECT bit_or(k) FROM t');
-SELECT * FROM gpu.why('SELECT count(*) FROM t WHERE v ~ ''1''');
+SELECT * FROM gpu.why('SELECT count(*) FROM t WHERE quote_ident(v) = ''1''');
 SELECT * FROM gpu.why('SELECT v FROM t ORDER BY v COLLATE "en-x-icu"');
 SELECT * FROM gpu.why('SELECT count(*) FROM t JOIN tiny USING (k)');
 SELECT * FROM gpu.why('DELETE FROM t');

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 
 #include "planner/candidate.h"
 #include "planner/emit.h"
@@ -25,7 +26,7 @@ candidate_translator(const Candidate *candidate, Translator *translator)
 {
 	translator_init(translator, candidate->relid);
 	translator->registered = candidate->estimate.columns;
-	translator->entries = (EntryUse){.allowed = false,
+	translator->entries = (EntryUse){.allowed = true,
 									 .leakproof_only = candidate->offload.secret_entries,
 									 .dictionaries = &candidate->estimate.dictionaries};
 }
@@ -44,6 +45,20 @@ has_numeric_arithmetic(const Translator *translator)
 	return false;
 }
 
+/*
+ * The rows returned may be few, or left unread, so an output gets a pass over a dictionary only if
+ * the sort makes that pass anyway, or could not otherwise be cut short by the limit.
+ */
+static bool
+is_worth_entries(const PlannerInfo *root, Expr *expr)
+{
+	const Query *query = root->parse;
+
+	return list_member(get_sortgrouplist_exprs(query->sortClause, root->processed_tlist), expr) ||
+		   (query->sortClause != NIL && query->limitCount != NULL &&
+			!gate_is_harmless((Node *) expr));
+}
+
 static bool
 can_compute(const Candidate *candidate, Expr *expr, bool with_numerics)
 {
@@ -51,9 +66,7 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics)
 
 	candidate_translator(candidate, &translator);
 	translator.groups = candidate->offload.grouped ? &candidate->offload : NULL;
-
-	/* Unsorted rows may be few, or left unread, so a pass over a dictionary might not pay. */
-	translator.entries.allowed &= candidate->root->parse->sortClause != NIL;
+	translator.entries.allowed = is_worth_entries(candidate->root, expr);
 	translate_expr(&translator, expr);
 
 	bool can =
