@@ -102,7 +102,7 @@ class Postgres:
         return float(plan["Planning Time"] + plan["Execution Time"])
 
     def gpu_node(self, query: Query, runs: int) -> dict[str, Any]:
-        """The node that ran the whole query, with its median kernel time. Fails if there was none."""
+        """The node that ran the whole query, with its median kernel time. Fails if none did."""
         nodes = []
         for _ in range(runs):
             plan = self.explain(query, timing=True)["Plan"]

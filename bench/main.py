@@ -174,7 +174,12 @@ def parse_options() -> argparse.Namespace:
     add("--queries", nargs="+", choices=QUERIES, default=list(QUERIES), help="what to time")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="what to time it beside")
     add("--runs", type=positive, default=21, help="timed runs of pg_gpu, at most")
-    add("--seconds", type=float, default=0.5, help=f"after which it stops, at {MIN_RUNS} runs or more")
+    add(
+        "--seconds",
+        type=float,
+        default=0.5,
+        help=f"after which it stops, at {MIN_RUNS} runs or more",
+    )
     add("--peer-runs", type=positive, default=5, help="timed runs of a peer, at most")
     add("--peer-seconds", type=float, default=2, help="a peer repeats no query after this long")
     add("--timeout", type=positive, default=10, help="seconds for one run of PostgreSQL")

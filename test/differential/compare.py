@@ -1,93 +1,108 @@
-"""Whether two answers to a query are both ones that PostgreSQL could give."""
+"""Whether an answer to a query is one that PostgreSQL could give, or differs as is allowed."""
 
+import math
+import statistics
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import groupby, zip_longest
+from functools import cached_property
+from typing import Any
 
-from catalog import TYPES, Aggregate
+from operators import FLOATS, Aggregate
 from query import Output, Query
 
-Row = tuple[str | None, ...]
+Row = tuple[Any, ...]  # of values as JSON has them, but with numbers as text
+Ask = Callable[[Query], list[Row]]  # runs a query without offload
 
 
-def canonical(query: Query, row: Row) -> Row:
-    """Of values that are equal but print differently, a key or an aggregate may be any."""
-    return tuple(
-        "0"
-        if value == "-0"
-        and TYPES[output.expr.type].signed_zero
-        and (query.grouped or output.direction)
-        else value
-        for output, value in zip(query.outputs, row, strict=True)
-    )
+def canonical(output: Output, value: Any) -> Any:
+    """One form for the values that are equal but print differently."""
+    if value == "-0" and output.type in FLOATS:
+        return "0"
+    if value and output.type == "numeric" and "." in value:
+        return value.rstrip("0").rstrip(".")
+    return value.rstrip(" ") if value and output.type == "bpchar" else value
 
 
-def part(query: Query, row: Row, wanted: Callable[[Output], object]) -> Row:
-    return tuple(value for output, value in zip(query.outputs, row, strict=True) if wanted(output))
+def is_close(aggregate: Aggregate, value: float, inputs: list[float]) -> bool:
+    """Whether a float aggregate is as near its exact value as a stable method must come."""
+    n = len(inputs)
+    if not all(map(math.isfinite, [value, *inputs])):
+        return False
+    error = (n + 2) * (2**-24 if aggregate.result == "float4" else 2**-53)
+    if aggregate.function in ("sum", "avg"):
+        total = value * n if aggregate.function == "avg" else value
+        return abs(total - math.fsum(inputs)) <= error * math.fsum(map(abs, inputs)) + n * 5e-324
+
+    # Compared as the root of the sum of squared deviations, whose error is linear in the inputs'.
+    divisor = n if aggregate.function.endswith("pop") else n - 1
+    deviation = value if aggregate.function.startswith("stddev") else math.sqrt(value)
+    exact = statistics.pstdev(inputs) * math.sqrt(n)
+    return abs(deviation * math.sqrt(divisor) - exact) <= 2 * error * math.hypot(*inputs) + 1e-158
 
 
-def ties(query: Query, rows: list[Row]) -> list[list[Row]]:
-    """Splits an answer into runs of equal sort keys, and puts each run in a fixed order."""
-    runs = groupby(rows, lambda row: part(query, row, lambda output: output.direction))
-    return [
-        sorted(run, key=lambda row: repr(part(query, row, lambda output: not output.epsilon)))
-        for _, run in runs
-    ]
+class Groups:
+    def __init__(self, query: Query, ask: Ask) -> None:
+        self.query, self.ask = query, ask
 
+    def key(self, row: Row) -> Row:
+        pairs = zip(self.query.outputs, row, strict=True)
+        return tuple(canonical(output, value) for output, value in pairs if not output.aggregate)
 
-def tolerances(query: Query, ask: Callable[[Query], list[Row]]) -> dict[Row, list[float]]:
-    """By group, how far each output may move when its inputs are added in another order."""
+    @cached_property
+    def inputs(self) -> dict[Row, Row]:
+        """By group, the values of its rows for each output."""
 
-    def measured(sql: str) -> list[Row]:
-        outputs = tuple(
-            replace(output, aggregate=Aggregate(sql, output.expr.type))
-            if output.epsilon
-            else output
-            for output in query.outputs
+        def collected(output: Output) -> Output:
+            argument = "{}::float8" if output.rounded else "{}"
+            aggregate = Aggregate("json_agg", output.expr.type, "json", argument)
+            return Output(output.expr, aggregate, output.filter)
+
+        outputs = self.query.outputs
+        extra = tuple(map(collected, outputs))
+        rows = self.ask(replace(self.query.unlimited(), outputs=outputs + extra, distinct=False))
+        return {self.key(row[: len(outputs)]): row[len(outputs) :] for row in rows}
+
+    def allows(self, key: Row, position: int, value: Any, expected: Any) -> bool:
+        output = self.query.outputs[position]
+        aggregate = output.aggregate
+        if value is None or expected is None:
+            return False
+        inputs = self.inputs[key][position] or []
+        if aggregate and aggregate.rounded:
+            return is_close(aggregate, float(value), [float(v) for v in inputs if v is not None])
+        return (
+            (not aggregate or aggregate.function in ("min", "max"))
+            and canonical(output, value) == canonical(output, expected)
+            and value in inputs
         )
-        return ask(replace(query, outputs=outputs, limit=None, offset=0))
 
-    def by_group(rows: list[Row]) -> dict[Row, Row]:
-        return {group(query, canonical(query, row)): row for row in rows}
-
-    def bound(output: Output, count: str | None, largest: str | None) -> float:
-        if not (output.epsilon and count and largest) or largest in ("NaN", "Infinity"):
-            return 0
-        return output.epsilon * int(count) ** 2 * float(largest)
-
-    counts, maxima = by_group(measured("count({})")), by_group(measured("max(abs({}))"))
-    return {key: list(map(bound, query.outputs, counts[key], maxima[key])) for key in counts}
-
-
-def group(query: Query, row: Row) -> Row:
-    return part(query, row, lambda output: not output.aggregate)
+    def difference(self, actual: list[Row], every: list[Row]) -> str | None:
+        unmatched = {self.key(row): row for row in every}
+        for row in actual:
+            key = self.key(row)
+            expected = unmatched.pop(key, None)
+            if expected is None:
+                return f"unexpected or repeated group {row}"
+            for position, (a, b) in enumerate(zip(row, expected, strict=True)):
+                if a != b and not self.allows(key, position, a, b):
+                    return f"row {row}, expected {expected}"
+        return None
 
 
-def close(a: str | None, b: str | None, tolerance: float) -> bool:
-    return a == b or bool(a and b and tolerance and abs(float(a) - float(b)) <= tolerance)
-
-
-def difference(
-    query: Query, expected: list[Row], actual: list[Row], ask: Callable[[Query], list[Row]]
-) -> str | None:
-    """Describes the first difference that matters. ask runs a query without offload."""
+def difference(query: Query, expected: list[Row], actual: list[Row], ask: Ask) -> str | None:
+    """Describes the first difference that matters."""
     if len(expected) != len(actual):
         return f"{len(actual)} rows, expected {len(expected)}"
-    runs = [ties(query, [canonical(query, row) for row in rows]) for rows in (expected, actual)]
-    allowed = None
-    for n, (wanted, got) in enumerate(zip_longest(*runs, fillvalue=list[Row]())):
-        keys = [[part(query, row, lambda o: o.direction) for row in run] for run in (wanted, got)]
-        if keys[0] != keys[1]:
-            return f"{len(got)} rows like {got[:1]}, expected {len(wanted)} like {wanted[:1]}"
-        # LIMIT and OFFSET may cut a run of ties anywhere.
-        if (query.offset and n == 0) or (len(actual) == query.limit and n == len(runs[0]) - 1):
-            continue
-        for a, b in zip(wanted, got, strict=True):
-            if a == b:
-                continue
-            if any(output.epsilon for output in query.outputs):
-                allowed = allowed or tolerances(query, ask)
-                if all(map(close, a, b, allowed[group(query, a)])):
-                    continue
-            return f"row {b}, expected {a}"
-    return None
+    for position, output in enumerate(query.outputs):
+        for n, (a, b) in enumerate(zip(actual, expected, strict=True) if output.direction else ()):
+            if canonical(output, a[position]) != canonical(output, b[position]):
+                return f"row {n + 1} is {a}, expected {b}"
+    if Counter(actual) == Counter(expected):
+        return None
+
+    # LIMIT and OFFSET may cut a run of ties anywhere.
+    every = ask(query.unlimited()) if query.limit or query.offset else expected
+    if query.grouped:
+        return Groups(query, ask).difference(actual, every)
+    return next((f"unexpected row {row}" for row in Counter(actual) - Counter(every)), None)

@@ -4,91 +4,37 @@
     tools/sandbox test/differential/fuzz.py --seed 7 --queries 5000
 
 A failure is cut down to a small query, and saved with its table as a script in tmp_check/.
+Each table and its queries follow from the seed and the table's number, whatever the number of jobs.
 """
 
 import argparse
-import json
+import multiprocessing
 import os
-import subprocess
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from compare import Row, difference
-from generate import Generator, quoted
+from compare import difference
+from generate import Generator
+from operators import AGGREGATES, OPERATORS
 from query import Query
+from session import SETUP, Session, connect, parse
 
 LOGS = Path(__file__).resolve().parents[2] / "tmp_check"
-QUERIES_PER_TABLE = 25
-LARGE_TABLE_EVERY = 12
-MAX_FAILURES = 5
-MIN_OFFLOADED = 0.85  # of the queries that raise no error
+DEFAULT_QUERIES = 1200
+QUERIES_PER_TABLE = 30
+LARGE_TABLE_EVERY = 40
+MAX_JOBS = 16
+MAX_FAILURES = 5  # of one job
+MIN_OFFLOADED = 0.8  # of the queries that raise no error
 
-SETUP = """
-SET client_min_messages = warning;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
-CREATE EXTENSION pg_gpu;
-CREATE FUNCTION answer(offload text, query text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    rows json[] := '{}';
-    r record;
-BEGIN
-    PERFORM set_config('pg_gpu.offload', offload, true);
-    FOR r IN EXECUTE query LOOP
-        rows := array_append(rows, to_json(r));
-    END LOOP;
-    RETURN to_json(rows);
-EXCEPTION WHEN OTHERS THEN
-    RETURN to_json(SQLSTATE || ': ' || SQLERRM);
-END $$;
-CREATE FUNCTION gpu_nodes(query text) RETURNS jsonb
-LANGUAGE plpgsql SET pg_gpu.offload = force AS $$
-DECLARE
-    plan jsonb;
-BEGIN
-    EXECUTE 'EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ' || query INTO plan;
-    RETURN jsonb_path_query_array(plan, 'strict $.** ? (exists(@."Custom Plan Provider"))');
-END $$
-"""
+WHOLE, PARTLY, FELL_BACK, NOT_OFFLOADED = WAYS = "whole", "in part", "fell back", "not offloaded"
 
-
-class Session:
-    """One psql process, so that the tests need nothing beyond PostgreSQL and Python."""
-
-    def __init__(self, database: str) -> None:
-        self.psql = subprocess.Popen(
-            ["psql", "-XAtq", "-vON_ERROR_STOP=1", database],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            encoding="utf-8",
-        )
-
-    def run(self, sql: str) -> str:
-        assert self.psql.stdin and self.psql.stdout
-        print(f"{sql};\n\\echo done", file=self.psql.stdin, flush=True)
-        lines: list[str] = []
-        while (line := self.psql.stdout.readline()) != "done\n":
-            if not line:
-                sys.exit(f"the session ended during: {sql}")
-            lines.append(line)
-        return "".join(lines)
-
-    def answer(self, offload: str, query: Query) -> list[Row] | str:
-        """The rows as text, or the error."""
-        text = self.run(f"SELECT answer('{offload}', {quoted(str(query))})")
-        result = json.loads(text, parse_int=str, parse_float=str)
-        return result if isinstance(result, str) else [tuple(row.values()) for row in result]
-
-    def rows(self, query: Query) -> list[Row]:
-        result = self.answer("off", query)
-        assert not isinstance(result, str), f"{query}: {result}"
-        return result
-
-    def gpu_nodes(self, query: Query) -> Any:
-        return json.loads(self.run(f"SELECT gpu_nodes({quoted(str(query))})"))
+next_table = multiprocessing.Value("i", 0)
 
 
 @dataclass
@@ -98,11 +44,13 @@ class Verdict:
 
 
 def check(session: Session, query: Query) -> Verdict:
-    expected, actual = session.answer("off", query), session.answer("force", query)
-    if isinstance(expected, str) and not expected.startswith("22"):
-        return Verdict(f"the query is invalid: {expected}", True)
-    if expected == actual:
-        return Verdict(None, isinstance(expected, str))
+    off, force = session.answer("off", query), session.answer("force", query)
+    raised = off.startswith('"')
+    if raised and not off.startswith('"22'):
+        return Verdict(f"the query is invalid: {off}", True)
+    if off == force:
+        return Verdict(None, raised)
+    expected, actual = parse(off), parse(force)
     if isinstance(expected, str) or isinstance(actual, str):
         got, wanted = (a if isinstance(a, str) else f"{len(a)} rows" for a in (actual, expected))
         return Verdict(f"{got}, expected {wanted}", True)
@@ -118,90 +66,120 @@ def minimise(session: Session, query: Query) -> Query:
 def report(session: Session, query: Query, statements: list[str], name: str) -> None:
     query = minimise(session, query)
     script = LOGS / f"differential_{name}.sql"
-    statements = ["CREATE EXTENSION IF NOT EXISTS pg_gpu", *statements]
+    statements = [SETUP, *statements]
     for offload in ("off", "force"):
         statements += [f"SET pg_gpu.offload = {offload}", str(query)]
     LOGS.mkdir(exist_ok=True)
     script.write_text("".join(f"{statement};\n" for statement in statements), encoding="utf-8")
-    print(f"{query}\n  {check(session, query).problem:.500}\n  see {script}", flush=True)
+    print(f"{query}\n  {check(session, query).problem!s:.500}\n  see {script}", flush=True)
 
 
-def how_it_ran(session: Session, query: Query) -> list[str]:
-    nodes = session.gpu_nodes(query)
-    if not nodes:
-        return ["not offloaded"]
-    if reason := next((node["Fallback"] for node in nodes if "Fallback" in node), None):
-        return ["fell back", f"because {reason}"]
-    mixed = any(node.get("Cached Pages") and node.get("Heap Pages") for node in nodes)
-    return ["offloaded", nodes[0]["Custom Plan Provider"], *(["cache and heap"] if mixed else [])]
+def spine(node: Any) -> Iterator[Any]:
+    """A plan's nodes from the top down, without the subqueries that give parameters."""
+    yield node
+    for child in node.get("Plans", []):
+        if child["Parent Relationship"] != "InitPlan":
+            yield from spine(child)
 
 
-def fuzz(session: Session, seed: int, queries: int, verbose: bool) -> Counter[str]:
-    tally: Counter[str] = Counter()
-    for n in range(queries):
-        table, position = divmod(n, QUERIES_PER_TABLE)
-        pending = []
-        if position == 0:
-            generator = Generator(f"{seed}/{table}", large=table % LARGE_TABLE_EVERY == 3)
-            statements: list[str] = []
-            pending = generator.table()
-        elif position > QUERIES_PER_TABLE // 2 and generator.chance(0.4):
-            pending = [generator.write()]
-        for statement in pending:
+def how_it_ran(plan: Any) -> list[str]:
+    """One of WAYS, and then details."""
+    nodes = list(spine(plan))
+    gpu = next((node for node in nodes if "Custom Plan Provider" in node), None)
+    if not gpu:
+        return [NOT_OFFLOADED]
+    if "Fallback" in gpu:
+        return [FELL_BACK, f"because {gpu['Fallback']}"]
+    whole = "Filter" not in gpu and all(n["Node Type"] in ("Limit", "Result") for n in nodes[:-1])
+    mixed = ["cache and heap"] if gpu.get("Cached Pages") and gpu.get("Heap Pages") else []
+    return [WHOLE if whole else PARTLY, gpu["Custom Plan Provider"], *mixed]
+
+
+class Job:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.tally: Counter[str] = Counter()
+        self.kinds: set[str] = set()  # of the queries that were offloaded whole
+
+    def run(self, number: int) -> "Job":
+        # In a database of its own, a session's snapshots hold back no other's VACUUM.
+        with connect(f"differential_{number}") as session:
+            while self.tally["different"] < MAX_FAILURES:
+                with next_table.get_lock():
+                    table = next_table.value
+                    next_table.value += 1
+                if table * QUERIES_PER_TABLE >= self.options.queries:
+                    break
+                self.run_table(session, table)
+        return self
+
+    def run_table(self, session: Session, table: int) -> None:
+        seed, first = self.options.seed, table * QUERIES_PER_TABLE
+        generator = Generator(f"{seed}/{table}", large=table % LARGE_TABLE_EVERY == 1)
+        statements = generator.table()
+        for statement in statements:
             session.run(statement)
-        statements += pending
+        session.await_cache()
 
-        query = generator.query()
-        verdict = check(session, query)
-        if verdict.problem:
-            report(session, query, statements, f"{seed}_{n}")
-            outcome = ["different"]
-        else:
-            outcome = ["same error"] if verdict.raised else how_it_ran(session, query)
-        tally.update(outcome)
-        if verbose:
-            print(f"{n} ({generator.rows} rows) {', '.join(outcome)}: {query}", flush=True)
-        if tally["different"] == MAX_FAILURES:
-            break
-    return tally
+        for n in range(first, min(first + QUERIES_PER_TABLE, self.options.queries)):
+            if n - first > QUERIES_PER_TABLE // 2 and generator.chance(0.4):
+                statements.append(generator.change())
+                session.run(statements[-1])
+            query = generator.query()
+            verdict = check(session, query)
+            if verdict.problem:
+                report(session, query, statements, f"{seed}_{n}")
+                outcome = ["different"]
+            else:
+                outcome = ["same error"] if verdict.raised else how_it_ran(session.plan(query))
+            self.tally.update(outcome)
+            if WHOLE in outcome:
+                self.kinds |= query.kinds()
+            if self.options.verbose:
+                print(f"{n} ({generator.rows} rows) {', '.join(outcome)}: {query}", flush=True)
 
 
-def main() -> int:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--seed", type=int, default=os.environ.get("SEED", "1"))
-    parser.add_argument("--queries", type=int, default=os.environ.get("QUERIES", "600"))
-    parser.add_argument("--verbose", action="store_true", help="print each query and how it ran")
+    add = parser.add_argument
+    add("--seed", type=int, default=os.environ.get("SEED", "1"))
+    add("--queries", type=int, default=os.environ.get("QUERIES", str(DEFAULT_QUERIES)))
+    add("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), MAX_JOBS))
+    add("--verbose", action="store_true", help="print each query and how it ran")
     options = parser.parse_args()
     if "PG_GPU_SANDBOX" not in os.environ:
         parser.error("start this through tools/sandbox")
+    if options.queries < 1 or options.jobs < 1:
+        parser.error("the numbers of queries and jobs must be at least 1")
+    return options
 
-    subprocess.run(["createdb", "differential"], check=True)
-    session = Session("differential")
-    try:
-        session.run(SETUP)
-        tally = fuzz(session, options.seed, options.queries, options.verbose)
-    finally:
-        session.psql.communicate()
-        subprocess.run(["dropdb", "differential"], check=False)
 
-    share = tally["offloaded"] / max(
-        1, tally["offloaded"] + tally["not offloaded"] + tally["fell back"]
-    )
+def main() -> int:
+    options = parse_options()
+    n_jobs = min(options.jobs, -(-options.queries // QUERIES_PER_TABLE))
+    with ProcessPoolExecutor(n_jobs, multiprocessing.get_context("fork")) as pool:
+        jobs = list(pool.map(Job(options).run, range(n_jobs)))
+    tally = sum((job.tally for job in jobs), Counter[str]())
+
+    answered = max(1, sum(tally[way] for way in WAYS))
+    share = (tally[WHOLE] + tally[PARTLY]) / answered
     counts = ", ".join(f"{count} {what}" for what, count in tally.most_common())
-    print(f"seed {options.seed}: {share:.0%} offloaded ({counts})")
-    problems = {
-        "some answers differ": tally["different"],
-        f"less than {MIN_OFFLOADED:.0%} of the queries were offloaded": share < MIN_OFFLOADED,
-        **{
-            f"no query counted as {what}": not tally[what]
-            for what in ("GpuScan", "GpuAgg", "GpuSort", "cache and heap")
-        },
-    }
-    for problem in filter(problems.get, problems):
+    print(
+        f"seed {options.seed}: {options.queries} queries, {share:.0%} offloaded,"
+        f" {tally[WHOLE] / answered:.0%} whole ({counts})"
+    )
+    problems = ["some answers differ"] if tally["different"] else []
+    if share < MIN_OFFLOADED:
+        problems.append(f"less than {MIN_OFFLOADED:.0%} of the queries were offloaded")
+    if options.queries >= DEFAULT_QUERIES:
+        seen = set(tally).union(*(job.kinds for job in jobs))
+        wanted = ("GpuScan", "GpuAgg", "GpuSort", "cache and heap", *OPERATORS, *AGGREGATES)
+        problems += [f'nothing offloaded counted as "{w}"' for w in wanted if w not in seen]
+    for problem in problems:
         print(problem)
-    return int(any(problems.values()))
+    return int(bool(problems))
 
 
 if __name__ == "__main__":

@@ -1,89 +1,120 @@
-"""Random tables, writes and queries. The table t has an id and a column of each type."""
+"""Random tables, writes and queries. The table t has an id and the columns of schema.py."""
 
 from dataclasses import replace
 from random import Random
 
-from catalog import AGGREGATES, OPERATORS, TYPES
+from operators import AGGREGATES, EXACT, OPERATORS, array
 from query import Expr, Output, Query
+from schema import COLUMNS, TYPES, ZONES, Column, quoted
 
 # Around the edges of a validity word, a tile and a batch. Large tables are slow, so they are rare.
-SMALL_TABLES = (0, 1, 63, 64, 65, 300, 2047, 2048, 2049, 5000)
+SMALL_TABLES = (0, 1, 63, 64, 65, 300, 300, 2047, 2048, 2049, 5000)
 LARGE_TABLES = (65535, 65536, 65537)
+INSERT_ROWS = 4096  # a longer transaction would keep other sessions' new pages out of the cache
+
 DISTINCT_VALUES = (1, 2, 5, 5, 100, 128, 129, 256, 257, 3000, None)  # None: every row its own
 NULL_SHARES = (0, 0, 0, 0.05, 0.05, 0.05, 0.5, 0.99, 1)
 EDGE_SHARES = (0, 0, 0, 0.001, 0.2)
 DIRECTIONS = ("ASC", "DESC", "ASC NULLS FIRST", "DESC NULLS LAST")
 LIMITS = (None, None, None, 1, 2, 10, 100, 2049)
 
+# For each type, the operators that give it, by kind.
+GIVING = {
+    name: {
+        kind: giving
+        for kind, operators in OPERATORS.items()
+        if (giving := [operator for operator in operators if operator.result == name])
+    }
+    for name in TYPES
+}
 
-def quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+# What the engine computes without checks, where the columns' ranges rule out an overflow.
+UNCHECKED_KINDS = ("sum", "product", "sign", "choice", "order", "range", "logic")
+DENSE_TYPES = (*EXACT, "bool", "date", "mood", "label")
 
 
 class Generator:
+    """A tame table has small values and no edges, so that its queries take the fastest paths."""
+
     def __init__(self, seed: str, large: bool) -> None:
         self.random = Random(seed)
         self.rows = self.random.choice(LARGE_TABLES if large else SMALL_TABLES)
+        self.tame = self.chance(0.35)
+        self.simple = False  # of the query being made: dense keys and unchecked operators
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
-    def value(self, name: str) -> str:
+    def value(self, column: Column) -> str:
         """An expression for a column in the row numbered id."""
-        pick, kind = self.random.choice, TYPES[name]
+        pick = self.random.choice
         distinct = pick(DISTINCT_VALUES)
-        k = (
-            "id"
-            if distinct is None
-            else f"((hashint4(id + {pick(range(999))}) & 65535) % {distinct})"
-        )
-        edges = self.random.sample(kind.edges, self.random.randint(1, len(kind.edges)))
+        k = f"((hashint4(id + {pick(range(999))}) & 65535) % {distinct})" if distinct else "id"
+        if self.chance(0.15):
+            k = f"(CASE WHEN hashint4(id) % 10 = 0 THEN {k} ELSE 1 END)"
+        value = pick(column.values[:2] if self.tame else column.values).format(k=k)
+        count = pick((1, 2, self.random.randint(1, len(column.edges))))
+        edges = tuple(self.random.sample(column.edges, count))
         return (
             f"CASE WHEN random() < {pick(NULL_SHARES)} THEN NULL"
-            f" WHEN random() < {pick(EDGE_SHARES)}"
-            f" THEN (ARRAY[{', '.join(map(quoted, edges))}]::{name}[])[1 + id % {len(edges)}]"
-            f" ELSE ({pick(kind.values).format(k=k)})::{name} END"
+            f" WHEN random() < {0 if self.tame else pick(EDGE_SHARES)}"
+            f" THEN ({array(column.declared, edges)})[1 + id % {count}]"
+            f" ELSE ({value})::{column.declared} END"
         )
 
-    def insert(self, first: int, count: int) -> str:
-        values = ", ".join(self.value(name) for name in TYPES)
-        series = f"generate_series({first}, {first + count - 1}) id"
-        return f"INSERT INTO t SELECT id, {values} FROM {series}"
+    def insert(self, first: int, count: int) -> list[str]:
+        values = ", ".join(map(self.value, COLUMNS))
+        return [
+            f"INSERT INTO t SELECT id, {values}"
+            f" FROM generate_series({n}, {min(n + INSERT_ROWS, first + count) - 1}) id"
+            for n in range(first, first + count, INSERT_ROWS)
+        ]
+
+    def zone(self) -> str:
+        return f"SET TimeZone = '{self.random.choice(ZONES)}'"
 
     def table(self) -> list[str]:
         return [
             "DROP TABLE IF EXISTS t",
-            f"CREATE TABLE t (id int4, {', '.join(f'a_{name} {name}' for name in TYPES)})",
+            f"CREATE TABLE t (id int4, {', '.join(f'{c.name} {c.declared}' for c in COLUMNS)})",
             f"SELECT FROM setseed({self.random.random()})",
-            self.insert(1, self.rows),
-            *(["ANALYZE t"] if self.chance(0.7) else []),
+            self.zone(),
+            *self.insert(1, self.rows),
+            *(["SET default_statistics_target = 5", "ANALYZE t"] if self.chance(0.7) else []),
             "SELECT FROM gpu.cache('t')",
         ]
 
-    def write(self) -> str:
+    def change(self) -> str:
         pick = self.random.choice
         first, count = self.random.randint(0, self.rows), pick((1, 3, 70, 300))
         rows = f"id BETWEEN {first} AND {first + count - 1}"
-        name = pick(list(TYPES))
+        column = pick(COLUMNS)
         return pick(
             (
-                self.insert(first, count),
-                f"UPDATE t SET a_{name} = {self.value(name)} WHERE {rows}",
+                *self.insert(first, count),
+                f"UPDATE t SET {column.name} = {self.value(column)} WHERE {rows}",
                 f"DELETE FROM t WHERE {rows}",
-                pick(("VACUUM t", "SELECT FROM gpu.refresh('t')")),
+                pick(("VACUUM t", "SELECT FROM gpu.refresh('t')", self.zone())),
             )
         )
 
     def constant(self, name: str) -> Expr:
-        text = self.random.choice(TYPES[name].edges if self.chance(0.2) else TYPES[name].literals)
-        return Expr(f"{'NULL' if self.chance(0.03) else quoted(text)}::{name}", name)
+        kind = TYPES[name]
+        text = self.random.choice(kind.edges if self.chance(0.15) else kind.literals)
+        sql = f"{'NULL' if self.chance(0.03) else quoted(text)}::{name}"
+        return Expr(f"(SELECT {sql})" if self.chance(0.05) else sql, name)  # makes a parameter
+
+    def column(self, name: str) -> Expr:
+        names = [column.name for column in COLUMNS if column.type == name]
+        return Expr(self.random.choice([*names, "id"] if name == "int4" else names), name)
 
     def expr(self, name: str, depth: int) -> Expr:
         """An expression of this type that reads at least one column."""
-        if depth == 0:
-            return Expr("id" if name == "int4" and self.chance(0.3) else f"a_{name}", name)
-        kinds = [[op for op in kind if op.result == name] for kind in OPERATORS.values()]
-        operator = self.random.choice(self.random.choice([kind for kind in kinds if kind]))
+        kinds = [kind for kind in GIVING[name] if kind in UNCHECKED_KINDS or not self.simple]
+        if depth == 0 or not kinds:
+            return self.column(name)
+        kind = self.random.choice(kinds)
+        operator = self.random.choice(GIVING[name][kind])
         variable = 0 if self.chance(0.8) else self.random.randrange(len(operator.operands))
         operands = tuple(
             self.expr(operand, self.random.randrange(depth))
@@ -91,37 +122,51 @@ class Generator:
             else self.constant(operand)
             for i, operand in enumerate(operator.operands)
         )
-        return Expr(operator.sql, name, operands)
+        return Expr(operator.sql, name, operands, kind)
 
-    def column(self, name: str | None = None) -> Expr:
-        name = name or self.random.choice(list(TYPES))
-        return self.expr(name, self.random.choice((0, 0, 0, 0, 1, 2)))
+    def operand(self, name: str) -> Expr:
+        return self.expr(name, self.random.choice((0, 0, 0, 0, 1, 1, 2)))
+
+    def key(self) -> Output:
+        names = DENSE_TYPES if self.simple else (*TYPES, "numeric", "timestamptz")
+        return Output(self.operand(self.random.choice(names)))
 
     def aggregate(self) -> Output:
-        aggregate = self.random.choice(self.random.choice(list(AGGREGATES.values())))
+        kind = self.random.choice(list(AGGREGATES))
+        aggregate = self.random.choice(AGGREGATES[kind])
         condition = self.expr("bool", 1) if self.chance(0.1) else None
-        return Output(self.column(aggregate.operand), aggregate, condition)
+        operand = self.column("bool") if kind == "rows" else self.operand(aggregate.operand)
+        return Output(operand, aggregate, condition, kind=kind)
+
+    def having(self) -> str:
+        output = self.aggregate()
+        if output.rounded:
+            return f"count(*) > {self.random.choice((1, 10))}"
+        return f"{output} {self.random.choice(('<', '>=', '<>'))} {self.constant(output.type)}"
 
     def query(self) -> Query:
         pick = self.random.choice
-        grouped = self.chance(0.55)
-        if grouped:
-            outputs = [Output(self.column()) for _ in range(pick((0, 1, 1, 1, 2, 2, 3)))]
+        self.simple = self.chance(0.5 if self.tame else 0.15)
+        grouped = self.chance(0.7)
+        distinct = grouped and self.chance(0.08)
+        if grouped and not distinct:
+            outputs = [self.key() for _ in range(pick((0, 1, 1, 1, 2, 2, 3)))]
             outputs += [self.aggregate() for _ in range(pick((1, 1, 2, 4)))]
             self.random.shuffle(outputs)
         else:
-            outputs = [Output(self.column()) for _ in range(pick((1, 1, 2, 4)))]
+            outputs = [self.key() for _ in range(pick((1, 1, 2, 4)))]
 
         ordered = self.chance(0.4 if grouped else 0.7)
         for i, output in enumerate(outputs):
-            if ordered and not output.epsilon and (i == 0 or self.chance(0.5)):
+            if ordered and not output.rounded and (i == 0 or self.chance(0.5)):
                 outputs[i] = replace(output, direction=pick(DIRECTIONS))
         filtered = self.chance(0.5) or not (grouped or ordered)
         return Query(
             tuple(outputs),
             where=self.expr("bool", pick((1, 1, 2, 3))) if filtered else None,
             grouped=grouped,
-            having=f"count(*) > {pick((1, 10))}" if grouped and self.chance(0.1) else None,
+            distinct=distinct,
+            having=self.having() if grouped and not distinct and self.chance(0.15) else None,
             limit=pick(LIMITS) if ordered else None,
             offset=pick((1, 64)) if ordered and self.chance(0.1) else 0,
         )

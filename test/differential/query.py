@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from catalog import Aggregate
+from operators import Aggregate
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,10 @@ class Expr:
     template: str
     type: str
     operands: tuple[Expr, ...] = ()
+    kind: str = ""  # of its operator
+
+    def kinds(self) -> set[str]:
+        return {self.kind}.union(*(operand.kinds() for operand in self.operands))
 
     def __str__(self) -> str:
         return self.template.format(*self.operands) if self.operands else self.template
@@ -30,14 +34,22 @@ class Output:
     aggregate: Aggregate | None = None
     filter: Expr | None = None
     direction: str | None = None  # if it is a sort key
+    kind: str = ""  # of its aggregate
 
     @property
-    def epsilon(self) -> float:
-        return self.aggregate.epsilon if self.aggregate else 0
+    def type(self) -> str:
+        return self.aggregate.result if self.aggregate else self.expr.type
+
+    @property
+    def rounded(self) -> bool:
+        return bool(self.aggregate and self.aggregate.rounded)
 
     def __str__(self) -> str:
-        sql = self.aggregate.sql.format(self.expr) if self.aggregate else str(self.expr)
-        return f"{sql} FILTER (WHERE {self.filter})" if self.filter else sql
+        if not self.aggregate:
+            return str(self.expr)
+        call = f"{self.aggregate.function}({self.aggregate.argument.format(self.expr)})"
+        condition = f" FILTER (WHERE {self.filter})" if self.filter else ""
+        return self.aggregate.around.format(call + condition)
 
     def smaller(self) -> Iterator[Output]:
         if self.filter:
@@ -53,18 +65,28 @@ class Query:
     outputs: tuple[Output, ...]
     where: Expr | None = None
     grouped: bool = False  # by every output that is not an aggregate
+    distinct: bool = False  # and that is written as SELECT DISTINCT
     having: str | None = None
     limit: int | None = None
     offset: int = 0
 
+    def unlimited(self) -> Query:
+        return replace(self, limit=None, offset=0)
+
+    def kinds(self) -> set[str]:
+        """Of the operators and aggregates that it uses."""
+        exprs = [self.where, *(e for o in self.outputs for e in (o.expr, o.filter))]
+        return {o.kind for o in self.outputs}.union(*(e.kinds() for e in exprs if e)) - {""}
+
     def __str__(self) -> str:
         outputs = list(enumerate(self.outputs, 1))
         keys = ", ".join(str(n) for n, output in outputs if not output.aggregate)
+        columns = ", ".join(f"{output} AS c{n}" for n, output in outputs)
         clauses = {
-            "SELECT": ", ".join(f"{output} AS c{n}" for n, output in outputs),
+            "SELECT DISTINCT" if self.distinct else "SELECT": columns,
             "FROM": "t",
             "WHERE": self.where,
-            "GROUP BY": self.grouped and keys,
+            "GROUP BY": self.grouped and not self.distinct and keys,
             "HAVING": self.having,
             "ORDER BY": ", ".join(f"{n} {o.direction}" for n, o in outputs if o.direction),
             "LIMIT": self.limit,
@@ -79,7 +101,7 @@ class Query:
         if self.having:
             yield replace(self, having=None)
         if self.limit or self.offset:
-            yield replace(self, limit=None, offset=0)
+            yield self.unlimited()
         for i, output in enumerate(self.outputs):
             before, after = self.outputs[:i], self.outputs[i + 1 :]
             if before or after:
