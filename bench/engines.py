@@ -1,7 +1,9 @@
 """Loading and timing, in PostgreSQL with and without offload and in DuckDB."""
 
+import hashlib
 import os
-import statistics
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +43,10 @@ def first_worker(plan: dict[str, Any]) -> dict[str, Any]:
     return plan
 
 
+def stream_digest(stream: Any) -> str:
+    return hashlib.file_digest(stream, "sha1").hexdigest()
+
+
 def numbers(first: int, last: int) -> str:
     # In FROM, the series would be stored before it is read.
     return f"SELECT generate_series({first}::bigint, {last}::bigint)"
@@ -65,6 +71,7 @@ class Postgres:
     """A session with one value of pg_gpu.offload. Nothing is prepared: times include planning."""
 
     def __init__(self, offload: str) -> None:
+        self.offload = offload
         self.connection = psycopg.connect(
             autocommit=True, prepare_threshold=None, options=f"-c pg_gpu.offload={offload}"
         )
@@ -101,8 +108,8 @@ class Postgres:
         plan = self.explain(query, timing=False)
         return float(plan["Planning Time"] + plan["Execution Time"])
 
-    def gpu_node(self, query: Query, runs: int) -> dict[str, Any]:
-        """The node that ran the whole query, with its median kernel time. Fails if none did."""
+    def gpu_nodes(self, query: Query, runs: int) -> list[dict[str, Any]]:
+        """The node that ran the whole query, from each run. Fails if none did."""
         nodes = []
         for _ in range(runs):
             plan = self.explain(query, timing=True)["Plan"]
@@ -114,7 +121,22 @@ class Postgres:
             ):
                 raise NotOffloaded(f"not run whole from the cache by {query.node}: {plan}")
             nodes.append(node)
-        return nodes[0] | {"Kernel Time": statistics.median(n["Kernel Time"] for n in nodes)}
+        return nodes
+
+    def digest(self, query: Query) -> str:
+        """Of the rows in their order, as COPY prints them. It has a connection of its own."""
+        command = ["psql", "-Xqc", f"SET pg_gpu.offload = {self.offload}"]
+        command += ["-c", f"COPY ({query.sql}) TO STDOUT"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as psql:
+            digest = stream_digest(psql.stdout)
+        if psql.returncode:
+            raise subprocess.CalledProcessError(psql.returncode, command)
+        return digest
+
+    def unordered_digest(self, query: Query) -> str:
+        # OFFSET 0 keeps the offloaded query as it is. It would keep the peer from being parallel.
+        sql = query.sql if self.offload == "off" else f"{query.sql} OFFSET 0"
+        return str(self.rows(f"SELECT count(*), sum(hashtextextended(s, 0)) FROM ({sql}) q(s)"))
 
     @contextmanager
     def timeout(self, seconds: float) -> Iterator[None]:
@@ -153,3 +175,14 @@ class DuckDB:
 
     def last_result(self) -> list[Row]:
         return self.connection.execute("FROM result").fetchall()
+
+    def digest(self, query: Query) -> str:
+        """As Postgres.digest, for strings that COPY need not escape."""
+        with tempfile.TemporaryDirectory(dir=os.environ.get("PG_GPU_TMPDIR")) as directory:
+            path = Path(directory, "rows")
+            self.connection.cursor().execute(
+                f"COPY ({query.sql}) TO $1 (FORMAT csv, HEADER false, QUOTE '', NULLSTR '\\N')",
+                [str(path)],
+            )
+            with path.open("rb") as rows:
+                return stream_digest(rows)

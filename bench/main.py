@@ -7,6 +7,7 @@ import math
 import os
 import re
 import statistics
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ import duckdb
 import psycopg
 import workload
 from engines import CORES, DuckDB, NotOffloaded, Postgres, Row, elapsed_ms, in_parallel, repeat
-from workload import QUERIES, Query, Table
+from workload import GROUPS, KERNELS, QUERIES, Kernel, Query, Table
 
 PEERS = ("postgres", "duckdb")
 KERNEL_RUNS = 3
@@ -58,8 +59,25 @@ class Measurement:
         )
 
 
+@dataclass
+class KernelMeasurement:
+    kernel: str
+    sql: str
+    rows: int = 0
+    times: list[float] = field(default_factory=list)
+    bytes_moved: int = 0  # of strings, read plus written
+    checked_against: str | None = None
+    error: str | None = None
+
+    def line(self) -> str:
+        ms = statistics.median(self.times or [0])
+        rate = f"{self.bytes_moved / ms / 1e6:,.1f}" if self.bytes_moved and ms else "-"
+        note = f"FAILED: {self.error}" if self.error else f"same as {self.checked_against}"
+        return table_line(self.kernel, f"{self.rows:,}", f"{ms:,.3f}", rate, note=note)
+
+
 def table_line(name: str, *cells: str, note: str) -> str:
-    return f"{name:14}{''.join(f'{cell:>13}' for cell in cells)}  {note}"
+    return f"{name:18}{''.join(f'{cell:>13}' for cell in cells)}  {note}"
 
 
 def progress(message: str) -> None:
@@ -124,11 +142,15 @@ class Benchmark:
             return self.offloaded.time(query, result.rows)
 
         try:
-            actual = self.offloaded.rows(query.sql)
-            result.rows = len(actual)
+            if query.many_strings:
+                result.rows = self.offloaded.gpu_nodes(query, 1)[0]["Actual Rows"]
+            else:
+                actual = self.offloaded.rows(query.sql)
+                result.rows = len(actual)
             repeat(run, *WARM_UP)
             result.pg_gpu = repeat(run, options.runs, options.seconds, MIN_RUNS)
-            result.kernel = self.offloaded.gpu_node(query, KERNEL_RUNS)["Kernel Time"]
+            nodes = self.offloaded.gpu_nodes(query, KERNEL_RUNS)
+            result.kernel = statistics.median(node["Kernel Time"] for node in nodes)
         except (NotOffloaded, psycopg.Error) as error:
             result.error = str(error)
             return result
@@ -144,11 +166,56 @@ class Benchmark:
                 result.postgres_exceeded = 1000 * options.timeout
         if query.table in self.duckdb.tables:
             result.duckdb = repeat(lambda: self.duckdb.time(query), *limits)
+        if query.many_strings:
+            result.checked_against, result.error = self.check_digest(query)
+            return result
+        if query.table in self.duckdb.tables:
             result.checked_against, expected = "duckdb", self.duckdb.last_result()
         else:
             result.checked_against, expected = "postgres", self.postgres.rows(query.sql)
         result.error = difference(query, actual, expected)
         return result
+
+    def check_digest(self, query: Query) -> tuple[str, str | None]:
+        """The peer, and what is wrong. An ordered query's check may run beside others."""
+        digest = Postgres.digest if query.node == "GpuSort" else Postgres.unordered_digest
+        in_duckdb = query.node == "GpuSort" and query.table in self.duckdb.tables
+        peer = "duckdb" if in_duckdb else "postgres"
+        with ThreadPoolExecutor() as pool:
+            actual = pool.submit(digest, self.offloaded, query)
+            expected = self.duckdb.digest(query) if in_duckdb else digest(self.postgres, query)
+        try:
+            return peer, None if actual.result() == expected else "the digests of the rows differ"
+        except (subprocess.CalledProcessError, psycopg.Error) as error:
+            return peer, str(error)
+
+    def time_kernel(self, kernel: Kernel) -> KernelMeasurement:
+        query = kernel.query
+        result = KernelMeasurement(kernel.name, query.sql)
+        try:
+            nodes = self.offloaded.gpu_nodes(query, MIN_RUNS)
+            if kernel.output:
+                [(size,)] = self.offloaded.rows(
+                    f"SELECT sum(octet_length(s)) FROM {query.table} t(s)"
+                )
+                result.bytes_moved = 2 * (size or 0)
+        except (NotOffloaded, psycopg.Error) as error:
+            result.error = str(error)
+            return result
+        result.rows = nodes[0]["Actual Rows"]
+        for node in nodes:
+            output = node["Output Kernel Time"]
+            result.times.append(output if kernel.output else node["Kernel Time"] - output)
+        return result
+
+    def measure_kernels(self, kernels: list[Kernel]) -> list[KernelMeasurement]:
+        """Times them one by one, and then checks them together."""
+        results = [self.time_kernel(kernel) for kernel in kernels]
+        with ThreadPoolExecutor(max(1, CORES // 2)) as pool:
+            checks = pool.map(self.check_digest, [kernel.query for kernel in kernels])
+        for result, (peer, error) in zip(results, checks, strict=True):
+            result.checked_against, result.error = peer, result.error or error
+        return results
 
 
 def positive(text: str) -> int:
@@ -171,7 +238,8 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--rows", type=row_count, default="10M", help="of x; lineitem has 60%%, u and m 10%%")
-    add("--queries", nargs="+", choices=QUERIES, default=list(QUERIES), help="what to time")
+    names = [*QUERIES, *KERNELS]
+    add("--queries", nargs="+", choices=[*names, *GROUPS], default=names, help="what to time")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="what to time it beside")
     add("--runs", type=positive, default=21, help="timed runs of pg_gpu, at most")
     add(
@@ -195,8 +263,11 @@ def main() -> int:
     options.json.parent.mkdir(parents=True, exist_ok=True)
     gc.disable()  # it would walk millions of result rows again and again, and inside timed runs
 
-    queries = [QUERIES[name] for name in options.queries]
-    benchmark = Benchmark(options, workload.tables(options.rows, options.outlier, queries))
+    names = dict.fromkeys(name for given in options.queries for name in GROUPS.get(given, [given]))
+    queries = [QUERIES[name] for name in names if name in QUERIES]
+    kernels = [KERNELS[name] for name in names if name in KERNELS]
+    every_query = queries + [kernel.query for kernel in kernels]
+    benchmark = Benchmark(options, workload.tables(options.rows, options.outlier, every_query))
     report: dict[str, Any] = {
         "options": vars(options),
         "cores": CORES,
@@ -205,18 +276,29 @@ def main() -> int:
         "devices": benchmark.devices,
         "tables": benchmark.tables,
         "queries": [],
+        "kernels": [],
     }
+
+    def record(section: str, measurement: Measurement | KernelMeasurement) -> None:
+        print(measurement.line())
+        report[section].append(asdict(measurement))
+        options.json.write_text(json.dumps(report, indent=2, default=str) + "\n")
+
     for device in benchmark.devices:
         print(f"\n{device['kind']}: {device['name']}, {device['memory_used'] / 1e6:,.0f} MB in use")
     print(f"{CORES} cores, PostgreSQL {report['postgres']}, DuckDB {report['duckdb']}; median ms\n")
-    print(table_line("query", "rows", "pg_gpu", "kernel", "PostgreSQL", "DuckDB", note="result"))
+    if queries:
+        print(
+            table_line("query", "rows", "pg_gpu", "kernel", "PostgreSQL", "DuckDB", note="result")
+        )
     for query in queries:
-        measurement = benchmark.measure(query)
-        print(measurement.line())
-        report["queries"].append(asdict(measurement))
-        options.json.write_text(json.dumps(report, indent=2, default=str) + "\n")
+        record("queries", benchmark.measure(query))
+    if kernels:
+        print("\n" + table_line("kernels alone", "rows", "ms", "GB/s", note="result"))
+    for measurement in benchmark.measure_kernels(kernels):
+        record("kernels", measurement)
     progress(f"wrote {options.json}")
-    return int(any(query["error"] for query in report["queries"]))
+    return int(any(query["error"] for query in report["queries"] + report["kernels"]))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ So each engine generates the same data for itself.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 PRIME = 2**31 - 1
@@ -44,6 +44,16 @@ class Query:
     node: str  # the plan node that must do the work
     sql: str
     keys: int = 0  # leading columns that identify a row, if the rows come in no order
+    many_strings: bool = False  # its one column is checked by a digest, and never fetched
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A part of a query's time on the device: writing its output, or all that comes before."""
+
+    name: str
+    query: Query
+    output: bool
 
 
 def groups(rows: int, queries: list[Query]) -> Table:
@@ -94,7 +104,7 @@ def line_items(rows: int) -> Table:
     return Table("lineitem", rows, columns)
 
 
-def urls(rows: int, outlier: bool) -> Table:
+def urls(name: str, rows: int, outlier: bool) -> Table:
     """Distinct URLs of about 55 bytes that share their first 16."""
     url = (
         "'https://example.' || CASE h0 % 3 WHEN 0 THEN 'com/' WHEN 1 THEN 'org/' ELSE 'net/' END"
@@ -102,7 +112,33 @@ def urls(rows: int, outlier: bool) -> Table:
     )
     if outlier:
         url += " || CASE i WHEN 1 THEN repeat('/long', 10000) ELSE '' END"
-    return Table("u", rows, {"url": url})
+    return Table(name, rows, {"url": url})
+
+
+def shuffled(table: Table) -> Table:
+    """Adds a column of distinct integers in random order: the row number's fifth power."""
+    square = f"(i * i % {PRIME})"
+    place = f"({square} * {square} % {PRIME} * i % {PRIME})::int"
+    return replace(table, columns=table.columns | {"place": place})
+
+
+WORD = "substr(repeat(md5(i::text), 4), 1, h0 % 128)"
+DISTRIBUTIONS = {
+    "words": WORD,
+    "outlier": f"CASE i WHEN 1 THEN repeat('/long', 10000) ELSE {WORD} END",
+    "categories": "'category ' || (h0 % 50)::text",
+    "long": "substr(repeat(md5(i::text), 63), 1, 200 + h0 % 1801)",
+    "tiny": "substr(md5(i::text), 1, h0 % 4)",
+    "nulls": f"CASE h1 % 10 WHEN 0 THEN {WORD} END",
+    "prefix": "repeat('0123456789', 20) || md5(h0::text)",
+}
+
+
+def distributions(rows: int) -> list[Table]:
+    return [
+        shuffled(Table(f"s_{name}", max(1, rows // 10 if name == "long" else rows), {"s": sql}))
+        for name, sql in DISTRIBUTIONS.items()
+    ]
 
 
 def filler(numbers: range, variants: int) -> str:
@@ -135,7 +171,10 @@ def tables(rows: int, outlier: bool, queries: list[Query]) -> list[Table]:
     every = (
         groups(rows, queries),
         line_items(rows * 6 // 10),
-        urls(rows // 10, outlier),
+        urls("u", rows // 10, outlier),
+        urls("u_small", max(1, rows // 500), outlier),
+        shuffled(urls("u_shuffled", max(1, rows // 100), outlier)),
+        *distributions(max(1, rows // 100)),
         messages(rows // 10),
     )
     return [table for table in every if any(query.table == table.name for query in queries)]
@@ -145,6 +184,19 @@ def grouping(name: str, keys: list[str], aggregates: str, table: str = "x") -> Q
     positions = ", ".join(str(n + 1) for n in range(len(keys)))
     sql = f"SELECT {', '.join(keys)}, {aggregates} FROM {table} GROUP BY {positions}"
     return Query(name, table, "GpuAgg", sql, len(keys))
+
+
+def sorting(name: str, table: str, column: str, key: str) -> Query:
+    sql = f"SELECT {column} FROM {table} ORDER BY {key}"
+    return Query(name, table, "GpuSort", sql, many_strings=True)
+
+
+def sort_kernel(name: str, table: str, column: str) -> Kernel:
+    return Kernel(name, sorting(name, table, column, f'{column} COLLATE "C"'), output=False)
+
+
+def gather_kernel(name: str, table: str, column: str) -> Kernel:
+    return Kernel(name, sorting(name, table, column, "place"), output=True)
 
 
 TPCH_1 = """
@@ -179,10 +231,8 @@ QUERIES = {
         Query("tpch6", "lineitem", "GpuAgg", TPCH_6),
         Query("like", "u", "GpuAgg", "SELECT count(*) FROM u WHERE reverse(url) LIKE 'ab%'"),
         Query("top", "u", "GpuSort", 'SELECT url FROM u ORDER BY url COLLATE "C" LIMIT 100'),
-        Query("sort", "u", "GpuSort", 'SELECT url FROM u ORDER BY url COLLATE "C"'),
-        Query(
-            "sort-reversed", "u", "GpuSort", 'SELECT url FROM u ORDER BY reverse(url) COLLATE "C"'
-        ),
+        sorting("sort", "u", "url", 'url COLLATE "C"'),
+        sorting("sort-reversed", "u", "url", 'reverse(url) COLLATE "C"'),
         grouping(
             "protobuf",
             ["gpu.pb_text(payload, '2.1:string')"],
@@ -191,3 +241,19 @@ QUERIES = {
         ),
     )
 }
+
+REVERSE = Query("reverse-urls", "u", "GpuScan", "SELECT reverse(url) FROM u", many_strings=True)
+
+KERNELS = {
+    kernel.name: kernel
+    for kernel in (
+        sort_kernel("sort-few-urls", "u_small", "url"),
+        sort_kernel("sort-urls", "u", "url"),
+        gather_kernel("gather-urls", "u_shuffled", "url"),
+        Kernel(REVERSE.name, REVERSE, output=True),
+        *(sort_kernel(f"sort-{name}", f"s_{name}", "s") for name in DISTRIBUTIONS),
+        *(gather_kernel(f"gather-{name}", f"s_{name}", "s") for name in DISTRIBUTIONS),
+    )
+}
+
+GROUPS = {"kernels": [*KERNELS], "strings": ["like", "top", "sort", "sort-reversed", *KERNELS]}

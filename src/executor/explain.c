@@ -92,8 +92,12 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 		ExplainPropertyUInteger("Cached Pages", NULL, totals->cached_pages, es);
 		ExplainPropertyUInteger("Heap Pages", NULL, totals->heap_pages, es);
 		if (es->timing)
+		{
 			ExplainPropertyFloat("Kernel Time", "ms", totals->kernel_ms + state->reader.kernel_ms,
 								 3, es);
+			ExplainPropertyFloat("Output Kernel Time", "ms",
+								 totals->output_ms + state->reader.output_ms, 3, es);
+		}
 	}
 	if (es->analyze && totals->fallback != NULL)
 		ExplainPropertyText("Fallback", totals->fallback, es);

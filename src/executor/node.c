@@ -150,7 +150,8 @@ static void
 release_engine(GpuState *state)
 {
 	state->totals.kernel_ms += state->reader.kernel_ms;
-	state->reader.kernel_ms = 0;
+	state->totals.output_ms += state->reader.output_ms;
+	state->reader.kernel_ms = state->reader.output_ms = 0;
 	row_reader_close(&state->reader);
 }
 

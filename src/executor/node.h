@@ -29,6 +29,7 @@ typedef struct NodeTotals
 	uint64 cached_pages;
 	uint64 heap_pages;
 	double kernel_ms;
+	double output_ms;
 	char *fallback; /* the latest reason, or NULL */
 } NodeTotals;
 

@@ -28,6 +28,7 @@ next_row(RowReader *reader, Row *row)
 	while (unlikely(reader->next_row == reader->reply->n_rows))
 	{
 		reader->kernel_ms = reader->reply->kernel_ms;
+		reader->output_ms = reader->reply->output_ms;
 		if (reader->reply->done)
 			return false;
 		reader->reply = cache_scan_fetch(reader->scan);

@@ -35,6 +35,7 @@ typedef struct RowReader
 	RowsReply *reply;
 	uint32 next_row;
 	double kernel_ms;
+	double output_ms;
 } RowReader;
 
 /*

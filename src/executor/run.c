@@ -177,6 +177,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	reader->forms = request.forms;
 	reader->next_row = 0;
 	reader->kernel_ms = reader->reply->kernel_ms;
+	reader->output_ms = reader->reply->output_ms;
 	state->totals.ran_on_device = true;
 	state->totals.device = info.device;
 	state->totals.cached_pages += info.cached_pages;
