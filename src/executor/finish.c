@@ -32,10 +32,10 @@ finish_variance(Value sum, Value squares, int64 count, bool sample)
 {
 	Numeric total = value_to_numeric(sum);
 
-	if (sum.form == DECIMAL_NAN)
-		return total;
 	if (sample && count == 1)
 		return NULL;
+	if (sum.form == DECIMAL_NAN)
+		return total;
 
 	Numeric zero = wide_to_numeric(0);
 	Numeric spread = numeric_sub_opt_error(

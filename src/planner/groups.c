@@ -156,7 +156,7 @@ translate_float_variance(Translator *translator, Aggref *aggref)
 						   emit_freedom(translator, aggref, VALUE_FLOAT));
 }
 
-/* As finish_variance() does it. No spread gives a plain 0, and a NaN is NaN even by itself. */
+/* As finish_variance() does it. No spread gives a plain 0, or NULL for a sample of one. */
 static int
 translate_numeric_variance(Translator *translator, Aggref *aggref)
 {
@@ -166,16 +166,14 @@ translate_numeric_variance(Translator *translator, Aggref *aggref)
 	int count = emit_cast(translator, VALUE_NUMERIC, emit_count(translator, at));
 	int freedom = emit_freedom(translator, aggref, VALUE_NUMERIC);
 	int zero = emit_decimal(translator, value_decimal(0, 0));
-	int nan = emit_decimal(translator, value_decimal(0, DECIMAL_NAN));
 	int spread = emit_arithmetic(translator, EXPR_SUBTRACT,
 								 emit_arithmetic(translator, EXPR_MULTIPLY, squares, count),
 								 emit_arithmetic(translator, EXPR_MULTIPLY, sum, sum));
 	int quotient = emit_arithmetic(translator, EXPR_DIVIDE, spread,
 								   emit_arithmetic(translator, EXPR_MULTIPLY, freedom, count));
-	int variance = emit_if(translator, emit_test(translator, EXPR_EQ, spread, zero),
-						   emit_arithmetic(translator, EXPR_MULTIPLY, freedom, zero), quotient);
 
-	return emit_if(translator, emit_test(translator, EXPR_EQ, sum, nan), nan, variance);
+	return emit_if(translator, emit_test(translator, EXPR_EQ, spread, zero),
+				   emit_arithmetic(translator, EXPR_MULTIPLY, freedom, zero), quotient);
 }
 
 int
