@@ -31,8 +31,8 @@ typedef int (*CallTranslator)(Translator *translator, const GateFunction *functi
 
 struct GateFunction
 {
-	Oid builtin;	/* either a built-in function, */
-	PGFunction own; /* or one of this library's */
+	PGFunction own; /* either one of this library's functions, */
+	Oid builtin;	/* or a built-in one */
 	ExprOp op;
 	CallTranslator translate; /* if not NULL, in place of op */
 	int needs;				  /* StringNeeds */
