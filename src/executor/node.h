@@ -29,12 +29,14 @@ typedef struct NodeTotals
 	uint64 cached_pages;
 	uint64 heap_pages;
 	double kernel_ms;
+	double output_ms;
 	char *fallback; /* the latest reason, or NULL */
 } NodeTotals;
 
 typedef struct GpuState
 {
 	CustomScanState custom;
+	Relation table;
 	Offload offload;
 	int eflags;
 	bool projects;			/* false if the engine's rows are the node's result as they are */

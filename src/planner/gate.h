@@ -31,13 +31,14 @@ typedef int (*CallTranslator)(Translator *translator, const GateFunction *functi
 
 struct GateFunction
 {
-	Oid builtin;	/* either a built-in function, */
-	PGFunction own; /* or one of this library's */
+	PGFunction own; /* either one of this library's functions, */
+	Oid builtin;	/* or a built-in one */
 	ExprOp op;
 	CallTranslator translate; /* if not NULL, in place of op */
 	int needs;				  /* StringNeeds */
 	bool negated;
-	int detail; /* a PbGetter or a Rounding */
+	bool mixes_datetimes; /* compares two of date, timestamp and timestamptz */
+	int detail;			  /* a PbGetter, a Rounding or a DatetimeCall */
 };
 
 /* How the engine's accumulator becomes the SQL result. */
