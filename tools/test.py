@@ -29,6 +29,7 @@ class Result:
     passed: bool
     seconds: float
     report: str = ""  # a summary if it passed, the evidence if not
+    skipped: bool = False
 
 
 def run(*command: str | Path) -> tuple[bool, str]:
@@ -107,10 +108,12 @@ def differential(tests: list[Path]) -> Iterator[Result]:
 
 
 def proved(name: str, start: float, passed: bool, output: str) -> Result:
-    """The result of prove. A program that checked nothing has failed."""
+    """The result of prove. A program that checked nothing, and did not say why, has failed."""
     checks = re.search(r"Tests=([1-9]\d*)", output)
     if passed and checks:
         return Result(name, True, time.monotonic() - start, f"{checks[1]} checks")
+    if passed and (skip := re.search(r" skipped: (.*)", output)):
+        return Result(name, True, time.monotonic() - start, skip[1], skipped=True)
     return Result(name, False, time.monotonic() - start, output)
 
 
@@ -208,7 +211,8 @@ def results(chosen: dict[str, list[Path]]) -> Iterator[Result]:
 
 
 def show(result: Result) -> None:
-    line = f"{'ok' if result.passed else 'FAILED':6} {result.name:36} {result.seconds:5.1f} s"
+    verdict = "skip" if result.skipped else "ok" if result.passed else "FAILED"
+    line = f"{verdict:6} {result.name:36} {result.seconds:5.1f} s"
     if result.passed:
         print(f"{line}  {result.report}".rstrip(), flush=True)
         return
@@ -228,13 +232,14 @@ def main() -> int:
     os.chdir(ROOT)
     shutil.rmtree(LOGS, ignore_errors=True)
     LOGS.mkdir()
-    passed = failed = 0
+    passed = failed = skipped = 0
     for result in results(chosen):
         show(result)
-        passed += result.passed
+        passed += result.passed and not result.skipped
+        skipped += result.skipped
         failed += not result.passed
     shutil.copy(server_directory() / "server.log", LOGS)
-    print(f"{passed} passed, {failed} failed")
+    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
     return int(failed > 0)
 
 

@@ -9,14 +9,17 @@
 
 #include "access/detoast.h"
 #include "access/heaptoast.h"
+#include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/uuid.h"
 
 #include "cache/batch.h"
+#include "cache/sort_keys.h"
 #include "numeric_value.h"
 
 /*
@@ -56,6 +59,14 @@ typedef struct Field
 	size_t byte_capacity;
 } Field;
 
+/* A hidden column of sort keys. */
+typedef struct KeyField
+{
+	Field field;
+	const Field *source;
+	bool padded;
+} KeyField;
+
 struct Batch
 {
 	Engine *engine;
@@ -64,6 +75,8 @@ struct Batch
 
 	Field *fields;
 	int n_fields;
+	KeyField *keys;
+	int n_keys;
 	Field **columns; /* in the order that they were opened in */
 	int n_columns;
 	size_t row_bytes; /* of one row, less its strings */
@@ -116,11 +129,19 @@ batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_colu
 
 	batch->n_columns = n_columns;
 	batch->columns = palloc(n_columns * sizeof(Field *));
+	batch->keys = palloc(n_columns * sizeof(KeyField));
 	for (int i = 0; i < n_columns; i++)
 	{
-		Field *field = batch->columns[i] = &batch->fields[attnums[i] - 1];
-		Oid type = TupleDescAttr(batch->descriptor, attnums[i] - 1)->atttypid;
+		Field *field = &batch->fields[abs(attnums[i]) - 1];
+		Oid type = TupleDescAttr(batch->descriptor, abs(attnums[i]) - 1)->atttypid;
 
+		if (attnums[i] < 0)
+		{
+			batch->keys[batch->n_keys] =
+				(KeyField){.source = field, .padded = getBaseType(type) == BPCHAROID};
+			field = &batch->keys[batch->n_keys++].field;
+		}
+		batch->columns[i] = field;
 		field->conversion = cached_type(type)->conversion;
 		batch->row_bytes += value_width(field);
 	}
@@ -301,6 +322,32 @@ append_missing(Batch *batch, int first)
 	return true;
 }
 
+/* From the values of the row that has just been appended. */
+static pg_noinline bool
+append_sort_keys(Batch *batch, uint32 row)
+{
+	for (KeyField *keys = batch->keys; keys < batch->keys + batch->n_keys; keys++)
+	{
+		const Field *source = keys->source;
+		uint32 start = row > 0 ? source->ends[row - 1] : 0;
+
+		if ((source->present[row / 64] >> (row % 64) & 1) == 0)
+		{
+			append_null(&keys->field, row);
+			continue;
+		}
+
+		const StringInfoData *key =
+			make_sort_key(source->bytes + start, source->ends[row] - start, keys->padded);
+
+		CHECK_FOR_INTERRUPTS();
+		if (key == NULL || batch_bytes(batch) + key->len > BATCH_MAX_BYTES)
+			return false;
+		append_bytes(batch, &keys->field, key->data, key->len, key->data);
+	}
+	return true;
+}
+
 static pg_attribute_always_inline bool
 append_tuple(Batch *batch, HeapTupleHeader tuple, const char *readable)
 {
@@ -326,6 +373,8 @@ append_tuple(Batch *batch, HeapTupleHeader tuple, const char *readable)
 			return false;
 	}
 	if (unlikely(n_stored < batch->n_fields) && !append_missing(batch, n_stored))
+		return false;
+	if (batch->n_keys > 0 && !append_sort_keys(batch, row))
 		return false;
 
 	batch->n_rows++;

@@ -12,7 +12,10 @@
 
 typedef struct Batch Batch;
 
-/* It lives in the current memory context, and sends itself whenever it is full. */
+/*
+ * It lives in the current memory context, and sends itself whenever it is full. If a column's sort
+ * keys are among the attnums, so must the column be.
+ */
 extern Batch *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns);
 
 /*

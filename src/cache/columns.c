@@ -182,10 +182,11 @@ columns_shape(Relation rel, const ColumnSet *columns)
 	return shape;
 }
 
+/* A negative number stands for a column's sort keys. */
 ColumnKey
 column_key(Relation rel, AttrNumber attnum)
 {
-	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
+	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(rel), abs(attnum) - 1);
 	ValueType value_type;
 
 	if (!cache_value_type(attribute->atttypid, &value_type))

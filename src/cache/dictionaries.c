@@ -16,6 +16,12 @@ has_dictionary(const Dictionaries *dictionaries, int attnum)
 	return (dictionaries->columns[attnum / 8] >> (attnum % 8) & 1) != 0;
 }
 
+bool
+has_sort_keys(const Dictionaries *dictionaries, AttrNumber attnum)
+{
+	return (dictionaries->sort_keys[attnum / 8] >> (attnum % 8) & 1) != 0;
+}
+
 static int
 size_position(const Dictionaries *dictionaries, int attnum)
 {
@@ -35,12 +41,14 @@ dictionaries_summarize(const TableReply *table)
 
 	for (const ColumnReply *column = columns; column < end; column++)
 	{
-		if (column->encoding == ENCODING_DICTIONARY)
+		if (column->key.attnum < 0)
+			summary.sort_keys[-column->key.attnum / 8] |= 1 << (-column->key.attnum % 8);
+		else if (column->encoding == ENCODING_DICTIONARY)
 			summary.columns[column->key.attnum / 8] |= 1 << (column->key.attnum % 8);
 	}
 	for (const ColumnReply *column = columns; column < end; column++)
 	{
-		if (column->encoding != ENCODING_DICTIONARY)
+		if (column->key.attnum < 0 || column->encoding != ENCODING_DICTIONARY)
 			continue;
 
 		uint8 *size = &summary.sizes[size_position(&summary, column->key.attnum)];

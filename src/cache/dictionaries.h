@@ -14,7 +14,8 @@
 /* Small enough for shared memory, and coarse enough that a change is worth planning again for. */
 typedef struct Dictionaries
 {
-	uint8 columns[MaxHeapAttributeNumber / 8 + 1]; /* a bit for each attribute number */
+	uint8 columns[MaxHeapAttributeNumber / 8 + 1];	 /* a bit for each attribute number */
+	uint8 sort_keys[MaxHeapAttributeNumber / 8 + 1]; /* likewise, if the column's are loaded */
 
 	/* Base 2 logarithms, rounded up, in the columns' order. The last covers all that remain. */
 	uint8 sizes[DICTIONARY_SIZES];
@@ -24,5 +25,7 @@ extern Dictionaries dictionaries_summarize(const TableReply *table);
 
 /* At least as many entries as the last load left, or 0 if the column has no dictionary. */
 extern double dictionary_size(const Dictionaries *dictionaries, AttrNumber attnum);
+
+extern bool has_sort_keys(const Dictionaries *dictionaries, AttrNumber attnum);
 
 #endif /* CACHE_DICTIONARIES_H */

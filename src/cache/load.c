@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "cache/batch.h"
+#include "cache/sort_keys.h"
 #include "cache/validity.h"
 #include "cache/workers.h"
 
@@ -87,6 +88,7 @@ load_table(Relation rel, const CachedTable *table)
 	const TableReply *reply;
 	Version version;
 
+	n_columns = sort_keys_list(rel, table, attnums, n_columns);
 	if (!version_open(&version, engine, rel, table, OPEN_LOAD, attnums, n_columns))
 		engine_raise(engine);
 	result.refused_pages =

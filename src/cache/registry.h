@@ -46,6 +46,7 @@ typedef struct CachedTable
 	pg_atomic_uint64 epoch; /* changes as each VACUUM ends */
 	pg_atomic_uint64 hits;
 	pg_atomic_uint64 fallbacks;
+	ColumnSet sort_keys; /* the columns whose keys a query has asked for */
 
 	ColumnSet columns;
 	bool provisional;	 /* an open transaction chose the columns, so the catalog is behind */

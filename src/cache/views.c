@@ -190,7 +190,8 @@ emit_column(FunctionCallInfo fcinfo, Oid relid, const ColumnReply *column)
 											[ENCODING_PACKED] = "packed",
 											[ENCODING_DICTIONARY] = "dictionary",
 											[ENCODING_MIXED] = "mixed"};
-	AttrNumber attnum = (AttrNumber) column->key.attnum;
+	bool is_keys = column->key.attnum < 0;
+	AttrNumber attnum = (AttrNumber) abs(column->key.attnum);
 	HeapTuple attribute = SearchSysCacheCopyAttNum(relid, attnum);
 	Row row = {0};
 
@@ -201,7 +202,7 @@ emit_column(FunctionCallInfo fcinfo, Oid relid, const ColumnReply *column)
 
 	put(&row, ObjectIdGetDatum(relid));
 	put(&row, NameGetDatum(&((Form_pg_attribute) GETSTRUCT(attribute))->attname));
-	put_text(&row, encodings[column->encoding]);
+	put_text(&row, is_keys ? "sort keys" : encodings[column->encoding]);
 	put_count(&row, column->bytes);
 	put_if(&row, column->key.value_type == VALUE_STRING, Int64GetDatum(column->max_length));
 	emit(fcinfo, &row);

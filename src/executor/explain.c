@@ -88,6 +88,12 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 
 	if (es->analyze && totals->ran_on_device)
 	{
+		if (totals->used_ranks || totals->used_keys)
+			ExplainPropertyText("Collated By",
+								!totals->used_keys	  ? "ranks"
+								: !totals->used_ranks ? "sort keys"
+													  : "ranks and sort keys",
+								es);
 		ExplainPropertyText("Device", totals->device == DEVICE_CUDA ? "cuda" : "cpu", es);
 		ExplainPropertyUInteger("Cached Pages", NULL, totals->cached_pages, es);
 		ExplainPropertyUInteger("Heap Pages", NULL, totals->heap_pages, es);

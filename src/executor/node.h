@@ -25,6 +25,8 @@ typedef enum Phase
 typedef struct NodeTotals
 {
 	bool ran_on_device;
+	bool used_ranks;
+	bool used_keys;
 	DeviceKind device;
 	uint64 cached_pages;
 	uint64 heap_pages;

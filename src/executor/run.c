@@ -16,6 +16,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "executor/node.h"
+#include "executor/ranks.h"
 #include "executor/request.h"
 
 typedef struct Constant
@@ -126,6 +127,8 @@ build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *requ
 											 .leakproof_only = request->offload->secret_entries,
 											 .source = scan ? supply_entries : NULL,
 											 .source_context = &constants->state->entries};
+	request->translator.collations =
+		(CollationUse){.keyed = request->offload->keyed, .source = scan ? supply_ranks : NULL};
 	constants->state->entries.scan = scan;
 	constants->trapped = NULL;
 	return request_build(request);
@@ -151,7 +154,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 									   request.n_attnums, &info, refusal);
 		if (reader->scan == NULL)
 			return RUN_DECLINED;
-		if (request.translator.entries.exprs != NIL &&
+		if ((request.translator.entries.exprs != NIL ||
+			 request.translator.collations.ranked != NIL) &&
 			!build_request(&constants, limit, reader->scan, &request))
 		{
 			*refusal = request.translator.refusal;
@@ -179,6 +183,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	reader->kernel_ms = reader->reply->kernel_ms;
 	reader->output_ms = reader->reply->output_ms;
 	state->totals.ran_on_device = true;
+	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
+	state->totals.used_keys |= request.translator.collations.used_keys;
 	state->totals.device = info.device;
 	state->totals.cached_pages += info.cached_pages;
 	state->totals.heap_pages += info.heap_pages;

@@ -187,6 +187,8 @@ take_sort(Candidate *candidate, Translator *translator)
 		Expr *key = (Expr *) get_sortgroupclause_expr(clause, root->processed_tlist);
 		bool descending;
 
+		if (!collated_sort_pays(candidate, key, refusal))
+			return false;
 		translate_sort_key(translator, key);
 		if (translator_failed(translator) || !gate_sort_key(clause, key, &descending, refusal))
 			return false;
@@ -269,6 +271,7 @@ candidate_analyze(Candidate *candidate)
 	verdicts[OPERATION_AGGREGATE].wanted = has_groups(candidate) || query->distinctClause != NIL;
 	verdicts[OPERATION_SORT].wanted = query->sortClause != NIL;
 	candidate->offload.secret_entries = entries_may_be_secret(candidate->root, candidate->rel);
+	choose_keyed_columns(candidate);
 	divide_where(candidate);
 
 	candidate_translator(candidate, &translator);
@@ -284,7 +287,8 @@ candidate_analyze(Candidate *candidate)
 	take_clauses(candidate, &translator);
 	candidate->n_columns = list_length(translator.columns);
 	candidate->n_operations = translator_node_count(&translator);
-	candidate->entries_cost = entries_cost(candidate->root, &translator.entries);
+	candidate->entries_cost = entries_cost(candidate->root, &translator.entries) +
+							  ranks_cost(candidate->root, &translator);
 
 	if (candidate->stage != STAGE_FINAL)
 		verdicts[OPERATION_SORT].refusal = translator.refusal;

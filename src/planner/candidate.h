@@ -50,6 +50,7 @@ typedef struct Candidate
 	Offload offload;		/* its outputs are chosen last, once the target list is known */
 	List *residual;			/* conditions that the node tests on the engine's rows */
 	bool computes_numerics; /* the outputs may hold numeric arithmetic */
+	List *keyable;			/* as in CollationUse */
 	int n_columns;
 	int n_operations; /* reading a column is one */
 	Cost entries_cost;

@@ -17,9 +17,6 @@
 
 #include "planner/emit.h"
 
-/* A table of this many takes a quarter of the room for constants. */
-#define MAX_ENTRIES (1 << 20)
-
 static const char leakproof_hint[] = "Use operators that the engine has itself, such as LIKE.";
 
 /* Why the engine's own operators will not do; no reason if they will. */
@@ -30,6 +27,8 @@ try_own_operators(const Translator *translator, Expr *expr, const Var *column)
 
 	translator_init(&trial, translator->relid);
 	trial.registered = bms_make_singleton(column->varattno);
+	trial.collations.keyed = translator->collations.keyed;
+	trial.collations.keyable = translator->collations.keyable;
 	translate_expr(&trial, expr);
 	pfree(trial.nodes.data);
 	pfree(trial.constants.data);
@@ -53,7 +52,7 @@ translate_parts(Translator *translator, Expr *expr)
 	return node;
 }
 
-static void
+void
 check_dictionary(Translator *translator, const Var *column, Refusal own)
 {
 	double size = dictionary_size(translator->entries.dictionaries, column->varattno);
@@ -108,7 +107,17 @@ bind_operands(Node *node, Binding *binding)
 	return expression_tree_mutator(node, bind_operands, binding);
 }
 
-static int
+ConstantState
+bind_entry_function(Translator *translator, EntryFunction *function)
+{
+	Binding binding = {.translator = translator, .state = CONSTANT_KNOWN};
+
+	if (translator->source != NULL)
+		function->bound = (Expr *) bind_operands((Node *) function->original, &binding);
+	return binding.state;
+}
+
+int
 emit_results(Translator *translator, ValueType type, int column, const EntryResults *results)
 {
 	int n_codes = results->entries.len / (int) sizeof(TableEntry);
@@ -141,16 +150,16 @@ translate_table(Translator *translator, Expr *expr, const Var *column, int posit
 	EntryUse *use = &translator->entries;
 	EntryFunction function = {.original = expr, .column_type = column->vartype, .column = position};
 	ValueType type = emitted_type(translator, exprType((Node *) expr));
-	Binding binding = {.translator = translator, .state = CONSTANT_KNOWN};
 	const EntryResults *results = &none;
 
 	if (translator_failed(translator))
 		return NO_NODE;
-	if (translator->source != NULL)
-		function.bound = (Expr *) bind_operands((Node *) expr, &binding);
-	if (binding.state == CONSTANT_TRAP)
+
+	ConstantState state = bind_entry_function(translator, &function);
+
+	if (state == CONSTANT_TRAP)
 		return emit_trap(translator, type);
-	if (binding.state == CONSTANT_UNKNOWN)
+	if (state == CONSTANT_UNKNOWN)
 		return emit_null(translator, type);
 
 	ListCell *earlier;

@@ -12,6 +12,9 @@
 
 #include "cache/cache.h"
 
+/* A table of this many takes a quarter of the room for constants. */
+#define MAX_ENTRIES (1 << 20)
+
 struct Translator;
 
 /* An expression of one column, ready to evaluate. */
@@ -54,6 +57,13 @@ typedef struct EntryUse
  * engine's own operators will not do. Otherwise returns false, having done nothing.
  */
 extern bool translate_by_entries(struct Translator *translator, Expr *expr, int *node);
+
+/* While planning, refuses a column without a usable dictionary. "own" is why it needs one. */
+extern void check_dictionary(struct Translator *translator, const Var *column, Refusal own);
+
+/* Each row's result, by the code of the column at this position. */
+extern int emit_results(struct Translator *translator, ValueType type, int column,
+						const EntryResults *results);
 
 /* True if row security or a barrier view may hide some of the table's rows. */
 extern bool entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel);

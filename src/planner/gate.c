@@ -201,8 +201,8 @@ gate_sort_key(const SortGroupClause *clause, Expr *key, bool *descending, Refusa
 		lookup_type_cache(exprType((Node *) key), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
 
 	*descending = clause->sortop == type->gt_opr;
-	return gate_key(key, *descending || clause->sortop == type->lt_opr, clause->sortop, NEEDS_ORDER,
-					refusal);
+	return gate_key(key, *descending || clause->sortop == type->lt_opr, clause->sortop,
+					NEEDS_EQUALITY, refusal);
 }
 
 static bool

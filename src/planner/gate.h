@@ -85,6 +85,8 @@ extern const GateFunction *gate_function(Oid function, Oid opno, Oid collation, 
 extern const GateAggregate *gate_aggregate(const Aggref *aggref, Refusal *refusal);
 
 extern bool gate_group_key(const SortGroupClause *clause, Expr *key, Refusal *refusal);
+
+/* Whether a collation can be ordered is for translate_sort_key() to find. */
 extern bool gate_sort_key(const SortGroupClause *clause, Expr *key, bool *descending,
 						  Refusal *refusal);
 

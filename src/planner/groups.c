@@ -6,9 +6,11 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "utils/lsyscache.h"
 
 #include "core/decimal.h"
+#include "planner/candidate.h"
 #include "planner/comparisons.h"
 #include "planner/emit.h"
 #include "planner/groups.h"
@@ -52,6 +54,45 @@ translate_key_value(Translator *translator, int position)
 	return emit_leaf(translator, EXPR_KEY, type, position);
 }
 
+/* If this is min or max in a collation that is not byte order, its argument; else NULL. */
+static Expr *
+collated_argument(Aggref *aggref)
+{
+	if (!type_is_collatable(aggref->aggtype) || aggref->args == NIL)
+		return NULL;
+
+	Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
+
+	return is_collated(argument, aggref->inputcollid) ? argument : NULL;
+}
+
+/* A stand-in does not tell how its string was padded. */
+static int
+translate_collated_argument(Translator *translator, Aggref *aggref)
+{
+	Reach reach = translator->reach;
+
+	if (has_loose_padding(collated_argument(aggref)))
+		return REFUSE(translator, "Cast it to text.",
+					  "min and max of a bpchar without a length are supported in byte order only");
+	if (aggref->aggfilter != NULL)
+		translator->reach = REACH_SOME_ROWS;
+
+	int node = translate_stand_in(translator, collated_argument(aggref), aggref->inputcollid);
+
+	translator->reach = reach;
+	return node;
+}
+
+/* The least or greatest stand-in, of an aggregate that has a collated argument. */
+static int
+emit_extreme_stand_in(Translator *translator, Aggref *aggref)
+{
+	return emit_aggregate(
+		translator, accumulators_of(translator, aggref)->main, PART_VALUE,
+		stand_in_type(translator, collated_argument(aggref), aggref->inputcollid));
+}
+
 /* The argument as the accumulator must see it, FILTER included: NO_NODE for a bare count(*). */
 static int
 translate_argument(Translator *translator, Aggref *aggref, const QueryAggregate *accumulator)
@@ -59,7 +100,9 @@ translate_argument(Translator *translator, Aggref *aggref, const QueryAggregate 
 	int filter = aggref->aggfilter ? translate_expr(translator, aggref->aggfilter) : NO_NODE;
 	int value = filter != NO_NODE ? emit_int(translator, 1) : NO_NODE;
 
-	if (aggref->args != NIL)
+	if (collated_argument(aggref) != NULL)
+		value = translate_collated_argument(translator, aggref);
+	else if (aggref->args != NIL)
 	{
 		Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
 		bool is_extreme = accumulator->kind == AGGREGATE_MIN || accumulator->kind == AGGREGATE_MAX;
@@ -99,7 +142,7 @@ add_accumulators(Translator *translator, Aggref *aggref)
 			row->kind == AGGREGATE_COUNT_ROWS && aggref->aggfilter ? AGGREGATE_COUNT : row->kind,
 		.distinct = aggref->aggdistinct != NIL &&
 					(row->kind == AGGREGATE_COUNT || row->kind == AGGREGATE_SUM),
-		.padded = aggref->aggtype == BPCHAROID,
+		.padded = aggref->aggtype == BPCHAROID && collated_argument(aggref) == NULL,
 		.float_limit = row->float_limit};
 
 	wanted.arg = translate_argument(translator, aggref, &wanted);
@@ -186,6 +229,9 @@ translate_aggregate(Translator *translator, Aggref *aggref)
 	if (row->root)
 		return REFUSE(translator, "Use the variance.",
 					  "the engine does not take the square root for a standard deviation");
+	if (collated_argument(aggref) != NULL)
+		return emit_stood_for(translator, collated_argument(aggref), aggref->inputcollid,
+							  emit_extreme_stand_in(translator, aggref));
 
 	const Accumulators *at = accumulators_of(translator, aggref);
 	ValueType type = emitted_type(translator, aggref->aggtype);
@@ -213,9 +259,45 @@ translate_aggregate(Translator *translator, Aggref *aggref)
 	}
 }
 
+/* A function of the keys is the same on all of a group's rows, so any row's stand-in will do. */
+static int
+translate_group_order(Translator *translator, Expr *expr, Oid collation)
+{
+	const Offload *groups = translator->groups;
+	Expr *inner = without_relabeling(expr);
+
+	if (IsA(inner, Aggref) && collated_argument((Aggref *) inner) != NULL &&
+		((Aggref *) inner)->inputcollid == collation &&
+		exprType((Node *) inner) == exprType((Node *) expr))
+		return emit_extreme_stand_in(translator, (Aggref *) inner);
+	if (contain_agg_clause((Node *) expr) || has_constant_that_may_fail((Node *) expr, NULL))
+	{
+		if (!translator_failed(translator))
+			gate_strings(NEEDS_ORDER, collation, &translator->refusal);
+		return NO_NODE;
+	}
+
+	translator->groups = NULL;
+
+	int node = translate_stand_in(translator, expr, collation);
+
+	translator->groups = groups;
+	if (node == NO_NODE)
+		return NO_NODE;
+	return emit_aggregate(
+		translator,
+		emit_accumulator(translator, (QueryAggregate){.kind = AGGREGATE_MIN, .arg = node}),
+		PART_VALUE, emitted_node_type(translator, node));
+}
+
 int
 translate_sort_key(Translator *translator, Expr *expr)
 {
+	Oid collation = exprCollation((Node *) expr);
+
+	if (is_collated(expr, collation) && !is_scan_constant(expr))
+		return (translator->groups ? translate_group_order : translate_stand_in)(translator, expr,
+																				 collation);
 	if (IsA(expr, Aggref) && !translator_failed(translator))
 	{
 		const GateAggregate *row = supported_aggregate(((Aggref *) expr)->aggfnoid);

@@ -50,7 +50,7 @@ offload_store(const Offload *offload, CustomScan *plan)
 
 	exprs = copyObject(exprs);
 	fix_opfuncids((Node *) exprs);
-	plan->custom_private = list_make3(exprs, numbers, offload->sort_flags);
+	plan->custom_private = list_make4(exprs, numbers, offload->sort_flags, offload->keyed);
 	collect_params((Node *) exprs, &plan->custom_exprs);
 
 	if (offload->precondition)
@@ -83,6 +83,7 @@ offload_load(const CustomScan *plan)
 		.expected_groups = lthird_int(numbers),
 		.secret_entries = lfourth_int(numbers),
 		.sort_flags = lthird(plan->custom_private),
+		.keyed = lfourth(plan->custom_private),
 	};
 }
 

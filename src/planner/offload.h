@@ -29,6 +29,7 @@ typedef struct Offload
 	bool assembled;		/* the one aggregate is gpu.group_agg, and the groups make up its array */
 	int expected_groups;
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
+	List *keyed;		 /* as in CollationUse */
 } Offload;
 
 /* The clauses that EXPLAIN shows. */

@@ -29,6 +29,8 @@ candidate_translator(const Candidate *candidate, Translator *translator)
 	translator->entries = (EntryUse){.allowed = true,
 									 .leakproof_only = candidate->offload.secret_entries,
 									 .dictionaries = &candidate->estimate.dictionaries};
+	translator->collations =
+		(CollationUse){.keyed = candidate->offload.keyed, .keyable = candidate->keyable};
 }
 
 static bool

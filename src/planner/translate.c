@@ -73,6 +73,14 @@ translate_guarded(Translator *translator, Expr *expr)
 	return node;
 }
 
+Expr *
+without_relabeling(Expr *expr)
+{
+	while (IsA(expr, RelabelType))
+		expr = ((RelabelType *) expr)->arg;
+	return expr;
+}
+
 int
 position_in(List *list, const void *member)
 {
@@ -208,10 +216,11 @@ translate_expr(Translator *translator, Expr *expr)
 	if (is_scan_constant(expr))
 		return translate_constant(translator, expr);
 
-	int by_entries;
+	int whole;
 
-	if (translate_by_entries(translator, expr, &by_entries))
-		return by_entries;
+	if (translate_by_sort_keys(translator, expr, &whole) ||
+		translate_by_entries(translator, expr, &whole))
+		return whole;
 
 	switch (nodeTag(expr))
 	{

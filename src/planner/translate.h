@@ -9,6 +9,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "planner/collation.h"
 #include "planner/entries.h"
 #include "planner/gate.h"
 #include "planner/offload.h"
@@ -42,6 +43,7 @@ struct Translator
 	Reach reach;
 	const Offload *groups; /* if not NULL, expressions read its keys and aggregates, not columns */
 	EntryUse entries;
+	CollationUse collations;
 
 	/* The translation so far. */
 	StringInfoData nodes;		 /* of ExprNode */
@@ -66,6 +68,12 @@ extern int translate_conditions(Translator *translator, int first, List *conditi
 
 /* Translates an operand that is evaluated only if those before it call for it. */
 extern int translate_guarded(Translator *translator, Expr *expr);
+
+/* entries.c: at execution, sets the bound form. Returns the worst state among the constants. */
+extern ConstantState bind_entry_function(Translator *translator, EntryFunction *function);
+
+/* What is left without the casts that change no bits, COLLATE among them. */
+extern Expr *without_relabeling(Expr *expr);
 
 /* The position of an equal member of the list, or -1. */
 extern int position_in(List *list, const void *member);

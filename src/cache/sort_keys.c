@@ -1,0 +1,56 @@
+/*
+ * sort_keys.c
+ *	  Which columns are cached with their sort keys.
+ *
+ * Those whose own collation has keys always are. Another is once a query has asked for it, until
+ * the table is uncached or the server stops.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/rel.h"
+
+#include "cache/registry.h"
+#include "cache/sort_keys.h"
+
+static bool
+was_requested(const CachedTable *table, AttrNumber attnum)
+{
+	return (table->sort_keys.words[attnum / 64] >> (attnum % 64) & 1) != 0;
+}
+
+int
+sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums, int n_columns)
+{
+	int count = n_columns;
+
+	for (int i = 0; i < n_columns && count < TABLE_MAX_COLUMNS; i++)
+	{
+		Oid collation = TupleDescAttr(RelationGetDescr(rel), attnums[i] - 1)->attcollation;
+
+		if (OidIsValid(collation) &&
+			(was_requested(table, attnums[i]) || collation_has_sort_keys(collation)))
+			attnums[count++] = SORT_KEYS_OF(attnums[i]);
+	}
+	return count;
+}
+
+void
+sort_keys_request(Oid relid, AttrNumber attnum)
+{
+	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
+		pg_attribute_aclcheck(relid, attnum, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+		return;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+
+	CachedTable *table = registry_find(relid);
+
+	if (table != NULL && !was_requested(table, attnum))
+	{
+		table->sort_keys.words[attnum / 64] |= UINT64CONST(1) << (attnum % 64);
+		registry_request_load(table, false);
+	}
+	LWLockRelease(registry->lock);
+}

@@ -1,0 +1,342 @@
+/*
+ * collation.c
+ *	  Ordering strings in a collation that is not byte order.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+#include "cache/sort_keys.h"
+#include "pg_gpu.h"
+#include "planner/calls.h"
+#include "planner/candidate.h"
+#include "planner/emit.h"
+
+#define COLLATE_HINT \
+	"Add COLLATE \"C\" if comparing bytes will do, or sort a column with COLLATE \"und-x-icu\"."
+
+/* PostgreSQL sorts this many groups in less time than another aggregate takes over the rows. */
+#define FEW_GROUPS 1000
+
+typedef struct Ranked
+{
+	Expr *expr;
+	Oid collation;
+	const Ranks *ranks;
+	int node;
+	TableEntry *values; /* once its strings are among the constants */
+} Ranked;
+
+bool
+is_collated(Expr *expr, Oid collation)
+{
+	Refusal unused;
+
+	return type_is_collatable(exprType((Node *) expr)) &&
+		   !gate_strings(NEEDS_ORDER, collation, &unused);
+}
+
+static bool
+is_padded(Expr *expr)
+{
+	return getBaseType(exprType((Node *) expr)) == BPCHAROID;
+}
+
+/* The column, if that is all the expression is and they agree on trailing spaces; else NULL. */
+static Var *
+plain_column(Expr *expr)
+{
+	Expr *inner = without_relabeling(expr);
+
+	return IsA(inner, Var) && is_padded(inner) == is_padded(expr) ? (Var *) inner : NULL;
+}
+
+static bool
+is_among(List *attnums, Expr *expr)
+{
+	return plain_column(expr) != NULL && list_member_int(attnums, plain_column(expr)->varattno);
+}
+
+ValueType
+stand_in_type(const Translator *translator, Expr *expr, Oid collation)
+{
+	return is_among(translator->collations.keyed, expr) && collation_has_sort_keys(collation)
+			   ? VALUE_STRING
+			   : VALUE_INT;
+}
+
+/* The batch builder makes the keys from the column, so that is opened too. */
+static int
+translate_column_keys(Translator *translator, Var *column)
+{
+	int hidden = SORT_KEYS_OF(column->varattno);
+	int position = 0;
+
+	if (translate_expr(translator, (Expr *) column) == NO_NODE)
+		return NO_NODE;
+	if (!list_member_int(translator->collations.keyed, column->varattno))
+	{
+		sort_keys_request(translator->relid, column->varattno);
+		return REFUSE(translator, "They are loaded in the background. Use gpu.refresh to wait.",
+					  "the sort keys of column \"%s\" are not loaded yet",
+					  get_attname(translator->relid, column->varattno, false));
+	}
+	translator->collations.used_keys = true;
+	translator->columns = list_append_unique_int(translator->columns, hidden);
+	while (list_nth_int(translator->columns, position) != hidden)
+		position++;
+	return emit_leaf(translator, EXPR_COLUMN, VALUE_STRING, position);
+}
+
+static int
+translate_constant_key(Translator *translator, Expr *expr)
+{
+	NullableDatum value;
+
+	if (constant_value(translator, expr, "the string", &value) == CONSTANT_TRAP)
+		return emit_trap(translator, VALUE_STRING);
+	if (value.isnull)
+		return emit_null(translator, VALUE_STRING);
+
+	text *string = DatumGetTextPP(value.value);
+	const StringInfoData *key =
+		make_sort_key(VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string), is_padded(expr));
+
+	if (key == NULL)
+		return REFUSE(translator, "Compare with a shorter one.",
+					  "a string of over %u bytes has no sort key", SORT_KEY_MAX_STRING);
+	return emit_string(translator, key->data, key->len);
+}
+
+static bool
+may_have_keys(const Translator *translator, Expr *expr)
+{
+	return is_among(translator->collations.keyed, expr) ||
+		   is_among(translator->collations.keyable, expr);
+}
+
+bool
+translate_by_sort_keys(Translator *translator, Expr *expr, int *node)
+{
+	if (!IsA(expr, OpExpr) || translator->groups != NULL)
+		return false;
+
+	OpExpr *test = (OpExpr *) expr;
+	int operands[2];
+	ListCell *cell;
+
+	foreach (cell, test->args)
+	{
+		if (!may_have_keys(translator, lfirst(cell)) && !is_scan_constant(lfirst(cell)))
+			return false;
+	}
+
+	const GateFunction *function = supported_function(get_opcode(test->opno));
+
+	if (function == NULL || !(function->needs & NEEDS_ORDER) || function->op < EXPR_LT ||
+		function->op > EXPR_GE || !collation_has_sort_keys(test->inputcollid))
+		return false;
+	for (int i = 0; i < 2; i++)
+	{
+		Expr *operand = list_nth(test->args, i);
+
+		operands[i] = plain_column(operand) != NULL
+						  ? translate_column_keys(translator, plain_column(operand))
+						  : translate_constant_key(translator, operand);
+	}
+	*node = emit_test(translator, function->op, operands[0], operands[1]);
+	return true;
+}
+
+static Ranked *
+find_ranked(const Translator *translator, Expr *expr, Oid collation)
+{
+	ListCell *cell;
+
+	foreach (cell, translator->collations.ranked)
+	{
+		Ranked *ranked = lfirst(cell);
+
+		if (ranked->collation == collation && equal(ranked->expr, expr))
+			return ranked;
+	}
+	return NULL;
+}
+
+/* The dictionary may grow at any time, so a translation asks for each expression's ranks once. */
+static int
+translate_ranks(Translator *translator, Expr *expr, Oid collation, const Var *column, int position)
+{
+	static const Ranks none = {.of_codes.of_null.state = ENTRY_NULL};
+	CollationUse *use = &translator->collations;
+	EntryFunction function = {.original = expr, .column_type = column->vartype, .column = position};
+	ConstantState state = bind_entry_function(translator, &function);
+	Ranked *ranked = find_ranked(translator, expr, collation);
+	const Ranks *ranks = &none;
+
+	if (state != CONSTANT_KNOWN)
+		return (state == CONSTANT_TRAP ? emit_trap : emit_null)(translator, VALUE_INT);
+	if (ranked != NULL)
+		return ranked->node;
+	if (use->source != NULL)
+		ranks = use->source(translator->entries.source_context, &function, collation,
+							&translator->refusal);
+	if (ranks == NULL)
+		return NO_NODE;
+
+	ranked = palloc(sizeof(Ranked));
+	*ranked = (Ranked){.expr = expr,
+					   .collation = collation,
+					   .ranks = ranks,
+					   .node = emit_results(translator, VALUE_INT, position, &ranks->of_codes)};
+	use->ranked = lappend(use->ranked, ranked);
+	return ranked->node;
+}
+
+int
+translate_stand_in(Translator *translator, Expr *expr, Oid collation)
+{
+	EntrySurvey survey;
+	Refusal own;
+
+	if (translator_failed(translator) ||
+		!gate_strings(NEEDS_EQUALITY, collation, &translator->refusal))
+		return NO_NODE;
+	if (may_have_keys(translator, expr) && collation_has_sort_keys(collation))
+		return translate_column_keys(translator, plain_column(expr));
+
+	gate_strings(NEEDS_ORDER, collation, &own);
+	own.hint = COLLATE_HINT;
+	if (!entry_gate(expr, &survey))
+		return REFUSE(translator, own.hint,
+					  "%s, and the string is not a listed function of one column", own.reason);
+	if (translator->entries.leakproof_only && !survey.leakproof)
+		return REFUSE(
+			translator, own.hint,
+			"%s, and under row security or a barrier only leakproof functions may use a dictionary",
+			own.reason);
+
+	int column = translate_expr(translator, (Expr *) survey.column);
+
+	if (translator->entries.dictionaries != NULL)
+		check_dictionary(translator, survey.column, own);
+	if (translator_failed(translator))
+		return NO_NODE;
+	return translate_ranks(translator, expr, collation, survey.column,
+						   (int) translator_node(translator, column)->number);
+}
+
+/* What follows the key's first zero byte, with a char(n)'s spaces put back. */
+static int
+emit_keyed_string(Translator *translator, Expr *expr, int key)
+{
+	int end =
+		emit_binary(translator, EXPR_POSITION, VALUE_INT, 0, key, emit_string(translator, "", 1));
+	int string = emit_binary(translator, EXPR_SKIP, VALUE_STRING, 0, key, end);
+	int32 typmod = exprTypmod((Node *) expr);
+
+	if (getBaseTypeAndTypmod(exprType((Node *) expr), &typmod) != BPCHAROID)
+		return string;
+
+	int width = typmod - VARHDRSZ;
+	int spaces = emit_string(translator, memset(palloc(width), ' ', width), width);
+
+	return emit_binary(translator, EXPR_TAKE, VALUE_STRING, true,
+					   emit_binary(translator, EXPR_CONCAT, VALUE_STRING, 0, string, spaces),
+					   emit_int(translator, width));
+}
+
+int
+emit_stood_for(Translator *translator, Expr *expr, Oid collation, int stand_in)
+{
+	if (stand_in_type(translator, expr, collation) == VALUE_STRING)
+		return emit_keyed_string(translator, expr, stand_in);
+
+	Ranked *ranked = find_ranked(translator, expr, collation);
+
+	if (ranked == NULL || ranked->ranks->n_values == 0)
+		return emit_after(translator, stand_in, emit_null(translator, VALUE_STRING));
+
+	const Ranks *ranks = ranked->ranks;
+
+	if (ranked->values == NULL)
+	{
+		int64 start = string_entry(translator, ranks->strings.data, ranks->strings.len).number;
+
+		ranked->values = palloc(ranks->n_values * sizeof(TableEntry));
+		for (int i = 0; i < ranks->n_values; i++)
+			ranked->values[i] = (TableEntry){.number = start + ranks->values[i].number,
+											 .length = ranks->values[i].length};
+	}
+	return emit_table(translator, EXPR_ELEMENT, VALUE_STRING, stand_in, ranked->values,
+					  ranks->n_values);
+}
+
+/* Ranks are the shorter, so keys serve only where there can be none. */
+void
+choose_keyed_columns(Candidate *candidate)
+{
+	const CacheEstimate *estimate = &candidate->estimate;
+
+	for (int attnum = -1; (attnum = bms_next_member(estimate->columns, attnum)) >= 0;)
+	{
+		double size = dictionary_size(&estimate->dictionaries, (AttrNumber) attnum);
+
+		if (!estimate->loaded || (size > 0 && size <= MAX_ENTRIES))
+			continue;
+		if (has_sort_keys(&estimate->dictionaries, (AttrNumber) attnum))
+			candidate->offload.keyed = lappend_int(candidate->offload.keyed, attnum);
+		else if (type_is_collatable(get_atttype(candidate->relid, (AttrNumber) attnum)))
+			candidate->keyable = lappend_int(candidate->keyable, attnum);
+	}
+}
+
+bool
+collated_sort_pays(const Candidate *candidate, Expr *key, Refusal *refusal)
+{
+	const Offload *offload = &candidate->offload;
+	double rows = candidate->rel->rows;
+	EntrySurvey survey;
+
+	if (gpu_offload != OFFLOAD_AUTO || !is_collated(key, exprCollation((Node *) key)) ||
+		!entry_gate(key, &survey))
+		return true;
+	if (offload->grouped)
+		rows = estimate_num_groups(candidate->root, offload->keys, rows, NULL, NULL);
+
+	/* The size is rounded up to a power of two. */
+	if ((offload->grouped && rows < FEW_GROUPS) ||
+		2 * rows < dictionary_size(&candidate->estimate.dictionaries, survey.column->varattno))
+		return gate_refuse(refusal, "Set pg_gpu.offload to force to offload it anyway.",
+						   "so few rows are estimated to cost less to sort in PostgreSQL");
+	return true;
+}
+
+/* A comparison costs what it does in PostgreSQL's own Sort. */
+Cost
+ranks_cost(PlannerInfo *root, const Translator *translator)
+{
+	EntryUse evaluated = {.dictionaries = translator->entries.dictionaries};
+	Cost total = 0;
+	ListCell *cell;
+
+	foreach (cell, translator->collations.ranked)
+	{
+		Expr *expr = ((Ranked *) lfirst(cell))->expr;
+		EntrySurvey survey;
+
+		entry_gate(expr, &survey);
+
+		double size = dictionary_size(evaluated.dictionaries, survey.column->varattno);
+
+		total += 2 * cpu_operator_cost * size * log2(size);
+		evaluated.exprs = lappend(evaluated.exprs, expr);
+	}
+	return total + entries_cost(root, &evaluated);
+}

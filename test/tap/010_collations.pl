@@ -1,0 +1,92 @@
+# Random queries on random strings, in databases with each kind of default collation.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+use GpuCollations;
+use GpuTest;
+use Test::More;
+
+srand(4);
+
+# Cases, accents in both forms, ignorables, expansions, contractions, other scripts and planes.
+my @pieces = (
+	qw(a A b B z Z e E 1 2 10 - _ . ss ch l),
+	' ', map { "\\+$_" } qw(0000e9 0000c9 0000e8 000301 000323 0000e5 0000e4 0000df 0000e6 000153
+	  0000b7 0000ad 00200b 000001 000009 00fb01 000438 000306 000439 0003b1 000e40 000e01 004e2d
+	  00ac00 0020ac 01f600 00fffd 00ffff));
+
+sub pick { return $_[ rand @_ ]; }
+
+sub string
+{
+	return "U&'" . join('', map { pick(@pieces) } 1 .. pick(@_)) . "'";
+}
+
+# few and few_c come from a small vocabulary, so they get dictionaries.
+sub insert
+{
+	my ($first, $count, $n_words) = @_;
+	my @words = ('NULL', map { string(0 .. 3) } 1 .. $n_words);
+	my $many = sub { rand() < 0.02 ? pick(@words) : string(3 .. 6) };
+
+	return 'INSERT INTO t VALUES '
+	  . join ',', map { '(' . join(',', $_, pick(@words), pick(@words), $many->(), $many->()) . ')' }
+	  $first .. $first + $count - 1;
+}
+
+# A query, its node if it is offloaded, and the columns that it orders.
+sub query
+{
+	my @keys = map { pick('few', 'few_c', 'lower(few)', 'many', 'many_c') } 1 .. pick(1, 1, 2);
+	my $order = join ', ',
+	  map { $_ . pick('', ' DESC') . pick('', ' NULLS FIRST', ' NULLS LAST') } @keys;
+	my $limit = pick('', ' LIMIT 20', ' LIMIT 500 OFFSET 100');
+	my $list = join ', ', @keys;
+	my $extremes = join ', ', map { "min($_), max($_)" } @keys;
+	my $range = join ' OR ', map { "$_ " . pick('<', '<=', '>', '>=') . ' ' . string(0 .. 3) } @keys;
+
+	return @{ pick(
+			[ "SELECT id FROM t ORDER BY $order, id$limit", 'GpuSort', @keys ],
+			[ "SELECT $list, count(*) FROM t GROUP BY $list ORDER BY $order$limit", 'groups', @keys ],
+			[ "SELECT id % 40, $extremes FROM t GROUP BY 1 ORDER BY 2, 1", 'GpuAgg', @keys ],
+			[ "SELECT count(*), sum(id) FROM t WHERE $range", 'range', @keys ]) };
+}
+
+sub check
+{
+	my ($database) = @_;
+	my ($query, $node, @keys) = query();
+	my $ranks = $database ne 'c' && $node ne 'range' && grep { /few/ } @keys;
+	my $keys = $database ne 'c' && grep { /many/ } @keys;
+
+	return [ $query, $node eq 'groups' ? 'same GpuAgg' : 'same GpuScan' ]
+	  if $keys && $database !~ /icu/;
+
+	my $way = join ' and ', ($ranks ? 'ranks' : ()), ($keys ? 'sort keys' : ());
+	return [ $query, join ' ', 'same', $node eq 'GpuSort' ? $node : 'GpuAgg', $way || () ];
+}
+
+my $node = new_server('main');
+
+for my $database (qw(c libc icu icu_over_c swedish))
+{
+	my $checks = sub { map { check($database) } 1 .. 12 };
+
+	create_database($node, $database);
+	run_steps(
+		$node, $database,
+		'CREATE TABLE t (id int, few text, few_c char(8), many varchar, many_c char(16))',
+		insert(0, 5000, 100),
+		"SELECT gpu.cache('t') \\gset\n",
+		$checks->(),
+		insert(5000, 200, 50),
+		'DELETE FROM t WHERE id % 500 = 0',
+		$checks->(),
+		"SELECT gpu.refresh('t') \\gset\n",
+		insert(5200, 50, 20),
+		$checks->());
+}
+
+done_testing();
