@@ -31,6 +31,7 @@ LARGE_TABLE_EVERY = 40
 MAX_JOBS = 16
 MAX_FAILURES = 5  # of one job
 MIN_OFFLOADED = 0.8  # of the queries that raise no error
+DATA_ERRORS = ('"22', '"0A000: cannot convert')  # how such an answer begins
 
 WHOLE, PARTLY, FELL_BACK, NOT_OFFLOADED = WAYS = "whole", "in part", "fell back", "not offloaded"
 
@@ -46,9 +47,10 @@ class Verdict:
 def check(session: Session, query: Query) -> Verdict:
     off, force = session.answer("off", query), session.answer("force", query)
     raised = off.startswith('"')
-    if raised and not off.startswith('"22'):
+    if raised and not off.startswith(DATA_ERRORS):
         return Verdict(f"the query is invalid: {off}", True)
-    if off == force:
+    # Above a Gpu node, PostgreSQL may meet the rows that fail in another order.
+    if off == force or (raised and force.startswith(DATA_ERRORS)):
         return Verdict(None, raised)
     expected, actual = parse(off), parse(force)
     if isinstance(expected, str) or isinstance(actual, str):
@@ -87,7 +89,7 @@ def how_it_ran(plan: Any) -> list[str]:
     nodes = list(spine(plan))
     gpu = next((node for node in nodes if "Custom Plan Provider" in node), None)
     if not gpu:
-        return [NOT_OFFLOADED]
+        return [NOT_OFFLOADED if "Relation Name" in nodes[-1] else "needed no scan"]
     if "Fallback" in gpu:
         return [FELL_BACK, f"because {gpu['Fallback']}"]
     whole = "Filter" not in gpu and all(n["Node Type"] in ("Limit", "Result") for n in nodes[:-1])
@@ -131,12 +133,13 @@ class Job:
                 report(session, query, statements, f"{seed}_{n}")
                 outcome = ["different"]
             else:
-                outcome = ["same error"] if verdict.raised else how_it_ran(session.plan(query))
+                outcome = ["raised an error"] if verdict.raised else how_it_ran(session.plan(query))
             self.tally.update(outcome)
             if WHOLE in outcome:
                 self.kinds |= query.kinds()
             if self.options.verbose:
-                print(f"{n} ({generator.rows} rows) {', '.join(outcome)}: {query}", flush=True)
+                size = f"{generator.rows}{' tame' * generator.tame} rows"
+                print(f"{n} ({size}) {', '.join(outcome)}: {query}", flush=True)
 
 
 def parse_options() -> argparse.Namespace:

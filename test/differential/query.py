@@ -74,9 +74,10 @@ class Query:
         return replace(self, limit=None, offset=0)
 
     def kinds(self) -> set[str]:
-        """Of the operators and aggregates that it uses."""
-        exprs = [self.where, *(e for o in self.outputs for e in (o.expr, o.filter))]
-        return {o.kind for o in self.outputs}.union(*(e.kinds() for e in exprs if e)) - {""}
+        """Of the operators and aggregates that decide its rows, which no projection can do."""
+        outputs = [output for output in self.outputs if self.grouped or output.direction]
+        exprs = [self.where, *(e for o in outputs for e in (o.expr, o.filter))]
+        return {o.kind for o in outputs}.union(*(e.kinds() for e in exprs if e)) - {""}
 
     def __str__(self) -> str:
         outputs = list(enumerate(self.outputs, 1))
