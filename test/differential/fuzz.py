@@ -27,7 +27,7 @@ from session import SETUP, Session, connect, parse
 LOGS = Path(__file__).resolve().parents[2] / "tmp_check"
 DEFAULT_QUERIES = 1200
 QUERIES_PER_TABLE = 30
-LARGE_TABLE_EVERY = 40
+LARGE_TABLE_EVERY = 20
 MAX_JOBS = 16
 MAX_FAILURES = 5  # of one job
 MIN_OFFLOADED = 0.8  # of the queries that raise no error
