@@ -31,8 +31,6 @@ try_own_operators(const Translator *translator, Expr *expr, const Var *column)
 	translator_init(&trial, translator->relid);
 	trial.registered = bms_make_singleton(column->varattno);
 	translate_expr(&trial, expr);
-	pfree(trial.nodes.data);
-	pfree(trial.constants.data);
 	return trial.refusal;
 }
 
@@ -183,7 +181,13 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 	Refusal own = try_own_operators(translator, expr, survey.column);
 
 	if (own.reason == NULL)
-		return false;
+	{
+		/* Then none of its parts needs a trial either. */
+		translator->entries.allowed = false;
+		*node = translate_expr(translator, expr);
+		translator->entries.allowed = true;
+		return true;
+	}
 	if (use->leakproof_only && !survey.leakproof)
 	{
 		*node = translate_parts(translator, expr);

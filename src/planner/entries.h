@@ -50,8 +50,9 @@ typedef struct EntryUse
 } EntryUse;
 
 /*
- * Translates the expression, or refuses it, if it is a listed function of one string column and the
- * engine's own operators will not do. Otherwise returns false, having done nothing.
+ * Translates the expression, or refuses it, if it is a listed function of one string column. It
+ * gets a table unless the engine's own operators will do. For any other, does nothing and returns
+ * false.
  */
 extern bool translate_by_entries(struct Translator *translator, Expr *expr, int *node);
 

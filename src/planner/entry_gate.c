@@ -102,15 +102,23 @@ refuse_function(Oid function, void *survey)
 	return false;
 }
 
+/* Stops at a second column, or at one that is not a string. */
 static bool
-take_column(EntrySurvey *survey, Var *var)
+refuse_columns(Node *node, EntrySurvey *survey)
 {
 	ValueType type;
 
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, refuse_columns, survey);
+
+	Var *var = (Var *) node;
+
 	if (survey->column != NULL)
-		return survey->column->varattno == var->varattno;
+		return survey->column->varattno != var->varattno;
 	survey->column = var;
-	return var->varattno > 0 && cache_value_type(var->vartype, &type) && type == VALUE_STRING;
+	return var->varattno <= 0 || !cache_value_type(var->vartype, &type) || type != VALUE_STRING;
 }
 
 static bool refuse_node(Node *node, const Walk *outer);
@@ -149,8 +157,6 @@ refuse_node(Node *node, const Walk *outer)
 
 	switch (nodeTag(node))
 	{
-		case T_Var:
-			return !take_column(walk.survey, (Var *) node);
 		case T_CaseTestExpr:
 			return !walk.in_case;
 		case T_CaseExpr:
@@ -175,6 +181,7 @@ refuse_node(Node *node, const Walk *outer)
 			if (check_functions_in_node(node, refuse_function, walk.survey))
 				return true;
 			break;
+		case T_Var:
 		case T_List:
 		case T_RelabelType:
 		case T_NullTest:
@@ -193,6 +200,6 @@ entry_gate(Expr *expr, EntrySurvey *survey)
 	ValueType unused;
 
 	*survey = (EntrySurvey){.leakproof = true};
-	return !refuse_node((Node *) expr, &walk) && survey->column != NULL &&
-		   cache_value_type(exprType((Node *) expr), &unused);
+	return !refuse_columns((Node *) expr, survey) && survey->column != NULL &&
+		   !refuse_node((Node *) expr, &walk) && cache_value_type(exprType((Node *) expr), &unused);
 }
