@@ -126,7 +126,7 @@ apply_heavy(const Instruction *instruction, Value a, Value b)
 			out.ok = text_slice(&out.value, 0, text_character_bytes(a, b.i, detail));
 			break;
 		case OP_STARTS_WITH:
-			out.value = value_int(text_starts_with(a, b));
+			out.value = value_int(text_has_prefix(a, b));
 			break;
 		case OP_TRIM:
 			out.value = text_trimmed(a);

@@ -28,6 +28,9 @@
  */
 #define QUERY_MAX_STACK 12
 
+/* The instructions of one expression. A shared node is compiled once for each use. */
+#define QUERY_MAX_STEPS 16384
+
 #define NO_NODE (-1)
 #define NO_LIMIT UINT64_MAX
 

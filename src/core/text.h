@@ -179,7 +179,7 @@ text_trimmed(Value text)
 }
 
 CORE_FN bool
-text_starts_with(Value text, Value prefix)
+text_has_prefix(Value text, Value prefix)
 {
 	return prefix.length <= text.length &&
 		   text_mismatch(text, prefix, 0, prefix.length) == prefix.length;

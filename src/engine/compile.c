@@ -7,9 +7,6 @@
 #include "engine/compile.h"
 #include "engine/tables.h"
 
-/* Shared nodes are compiled once for each use, so a small query could make an endless program. */
-#define MAX_INSTRUCTIONS 16384
-
 typedef struct Compiler
 {
 	const Stage *stage;
@@ -53,7 +50,7 @@ emit(Compiler *compiler, Instruction instruction)
 		compiler->capacity = CORE_MAX(16, 2 * compiler->capacity);
 		program->code = host_resize(program->code, compiler->capacity, sizeof(Instruction));
 	}
-	if (program->length == MAX_INSTRUCTIONS)
+	if (program->length == QUERY_MAX_STEPS)
 		too_complex(compiler);
 	program->code[program->length] = instruction;
 	program->can_fail |= instruction.opcode >= OP_FIRST_FALLIBLE;

@@ -13,9 +13,6 @@
 
 #define TOO_LARGE_HINT "Simplify the query."
 
-/* The engine compiles a shared node once for each use, into a program of limited length. */
-#define MAX_STEPS 16000
-
 typedef struct Weight
 {
 	int depth; /* operands waiting at once */
@@ -73,9 +70,9 @@ emit(Translator *translator, ExprNode node)
 	if (weight.depth > QUERY_MAX_STACK)
 		return REFUSE(translator, "Put the deepest operand of each operator first.",
 					  "an expression has more than %d operands waiting at once", QUERY_MAX_STACK);
-	if (weight.steps > MAX_STEPS)
+	if (weight.steps > QUERY_MAX_STEPS)
 		return REFUSE(translator, TOO_LARGE_HINT, "an expression takes more than %d steps",
-					  MAX_STEPS);
+					  QUERY_MAX_STEPS);
 	appendBinaryStringInfo(&translator->weights, (const char *) &weight, sizeof(weight));
 	appendBinaryStringInfo(&translator->nodes, (const char *) &node, sizeof(node));
 	return count;
