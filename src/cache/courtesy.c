@@ -1,6 +1,6 @@
 /*
  * courtesy.c
- *	  Cancels the loader's work when it is keeping others waiting.
+ *	  Cancels the loader's work when it is keeping others waiting, or is no longer wanted.
  *
  * PostgreSQL lets a lock's waiter cancel only autovacuum, and VACUUM offers no hook, so a timer
  * looks for waiters. A signal handler can take no lock and may see a wait that has just ended,
@@ -15,6 +15,7 @@
 #include "utils/wait_event.h"
 
 #include "cache/courtesy.h"
+#include "cache/registry.h"
 
 #define CHECK_INTERVAL_MS 100
 
@@ -22,6 +23,7 @@
 #define MAX_CHECKS_WHILE_PINNED 10
 
 static TimeoutId timer;
+static Oid table;
 static LOCKTAG watched;
 static LOCKMODE held_mode;
 static int checks_while_pinned;
@@ -47,7 +49,8 @@ on_timer(void)
 {
 	checks_while_pinned =
 		MyProc->wait_event_info == PG_WAIT_BUFFER_PIN ? checks_while_pinned + 1 : 0;
-	if (gave_way || (checks_while_pinned < MAX_CHECKS_WHILE_PINNED && !lock_has_waiter()))
+	if (gave_way || (checks_while_pinned < MAX_CHECKS_WHILE_PINNED && !lock_has_waiter() &&
+					 registry_may_hold(table)))
 		return;
 
 	gave_way = true;
@@ -65,6 +68,7 @@ courtesy_init(void)
 void
 courtesy_begin(Oid relid, LOCKMODE held)
 {
+	table = relid;
 	SET_LOCKTAG_RELATION(watched, MyDatabaseId, relid);
 	held_mode = held;
 	checks_while_pinned = 0;

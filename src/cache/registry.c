@@ -72,8 +72,9 @@ filter_slot(Oid database, Oid relid)
 	return &registry->filter[(murmurhash32(database) + relid) % FILTER_SLOTS];
 }
 
-static bool
-may_be_registered(Oid relid)
+/* Takes no lock, so a signal handler may ask. */
+bool
+registry_may_hold(Oid relid)
 {
 	return registry != NULL && *filter_slot(MyDatabaseId, relid) != 0;
 }
@@ -181,7 +182,7 @@ registry_get(Oid relid, CachedTable *copy)
 {
 	CachedTable *table;
 
-	if (!may_be_registered(relid))
+	if (!registry_may_hold(relid))
 		return false;
 
 	LWLockAcquire(registry->lock, LW_SHARED);
@@ -211,7 +212,7 @@ cache_count_execution(Oid relid, bool hit)
 {
 	CachedTable *table;
 
-	if (!may_be_registered(relid))
+	if (!registry_may_hold(relid))
 		return;
 
 	LWLockAcquire(registry->lock, LW_SHARED);

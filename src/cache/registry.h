@@ -108,6 +108,7 @@ extern Registry *registry; /* NULL unless the library was preloaded */
 extern void registry_request_memory(void);
 extern void registry_attach(void);
 extern uint64 registry_next_number(void);
+extern bool registry_may_hold(Oid relid);
 extern void registry_wake_supervisor(void);
 extern void registry_report_full(const char *name) pg_attribute_noreturn();
 

@@ -96,6 +96,14 @@ $locker->query_safe('COMMIT');
 eventually($node, $vacuuming, 'it tries again');
 sql($node, "SET lock_timeout = '60s'; DROP TABLE slow");
 is(sql($node, "SELECT relation FROM gpu.cached_tables"), 'a', 'DROP TABLE does not wait for it');
+
+fill($node, 'slow', 2000);
+$other->query_until(qr/sent/, "\\echo sent\nSELECT gpu.cache('slow');\n");
+eventually($node, $vacuuming, 'another load begins');
+sql($node, "SELECT pg_cancel_backend($pid)");
+is(notices("SET statement_timeout = '60s'; SELECT gpu.refresh('a')"),
+	'', 'cancelling gpu.cache frees the loader for other tables');
+sql($node, 'DROP TABLE slow');
 $_->quit for $other, $locker;
 
 sql($node, 'CREATE DATABASE busy');
