@@ -27,5 +27,9 @@ ROLLBACK;
 SELECT operation, offloaded FROM gpu.why('SELECT k INTO copied FROM t GROUP BY k');
 SELECT operation, offloaded FROM gpu.why('COPY (SELECT id FROM t ORDER BY k) TO STDOUT');
 
-DROP TABLE t;
+-- It does not suggest caching a table that cannot be cached.
+CREATE UNLOGGED TABLE unlogged (id int);
+SELECT reason, hint FROM gpu.why('TABLE unlogged');
+
+DROP TABLE t, unlogged;
 DROP ROLE regress_gpu_caller;

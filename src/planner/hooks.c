@@ -17,6 +17,7 @@
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
 
+#include "cache/columns.h"
 #include "executor/node.h"
 #include "pg_gpu.h"
 #include "planner/candidate.h"
@@ -104,6 +105,17 @@ consider_table(Candidate *candidate, const RangeTblEntry *rte)
 }
 
 static void
+refuse_uncached(Candidate *candidate)
+{
+	Refusal *refusal = &candidate->verdicts[OPERATION_SCAN].refusal;
+	Relation table = table_open(candidate->relid, NoLock);
+
+	if (table_is_cacheable(table, refusal))
+		gate_refuse(refusal, "Call gpu.cache() on it.", "the table is not cached");
+	table_close(table, NoLock);
+}
+
+static void
 gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 {
 	CacheEstimate estimate = {0};
@@ -139,8 +151,7 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	if (registered)
 		consider_table(candidate, rte);
 	else
-		gate_refuse(&candidate->verdicts[OPERATION_SCAN].refusal, "Call gpu.cache() on it.",
-					"the table is not cached");
+		refuse_uncached(candidate);
 }
 
 static void
