@@ -135,9 +135,12 @@ eventually($node, $vacuuming, 'autovacuum starts on a new table');
 is(notices("SELECT gpu.cache('slow')"), '', 'gpu.cache displaces it');
 served($node, 'slow', 2000, 0, 'and caches every page');
 
+# The snapshot of a slow automatic ANALYZE would keep new pages out of the cache.
+$node->append_conf('postgresql.conf', 'autovacuum = off');
+$node->restart;
 sql($node, <<'SQL');
 DROP TABLE slow;
-CREATE TABLE big WITH (autovacuum_enabled = off) AS
+CREATE TABLE big AS
 SELECT n AS id, n AS v, n || repeat('x', 1900) AS s FROM generate_series(1, 40000) n;
 SQL
 like(notices("SELECT gpu.cache('big')"), qr/do not fit.*memory_limit/s, 'past the memory limit');
