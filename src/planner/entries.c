@@ -30,8 +30,6 @@ try_own_operators(const Translator *translator, Expr *expr, const Var *column)
 	trial.collations.keyed = translator->collations.keyed;
 	trial.collations.keyable = translator->collations.keyable;
 	translate_expr(&trial, expr);
-	pfree(trial.nodes.data);
-	pfree(trial.constants.data);
 	return trial.refusal;
 }
 
@@ -192,7 +190,13 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 	Refusal own = try_own_operators(translator, expr, survey.column);
 
 	if (own.reason == NULL)
-		return false;
+	{
+		/* Then none of its parts needs a trial either. */
+		translator->entries.allowed = false;
+		*node = translate_expr(translator, expr);
+		translator->entries.allowed = true;
+		return true;
+	}
 	if (use->leakproof_only && !survey.leakproof)
 	{
 		*node = translate_parts(translator, expr);
