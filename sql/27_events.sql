@@ -16,8 +16,10 @@ SELECT FROM gpu.cache('events');
 \set cities 'SELECT gpu.pb_text(payload, ''2.1:string'') AS city, count(*), sum(amount) FROM events WHERE reverse(host) LIKE ''gro.%'' GROUP BY 1 ORDER BY 3 DESC LIMIT 10'
 \set urls 'SELECT url FROM events ORDER BY url COLLATE "C" LIMIT 100'
 \set hosts 'SELECT * FROM unnest((SELECT gpu.group_agg(host, amount) FROM events))'
+SET pg_gpu.offload = force;
 EXPLAIN (COSTS OFF) :cities;
 :cities;
+RESET pg_gpu.offload;
 SELECT offloaded(:'cities'), offloaded(:'urls'), offloaded(:'hosts'), heap FROM pages(:'cities');
 SELECT offloaded($$SELECT gpu.pb_bigint(payload, '1:int32'), gpu.pb_float8(payload, '3:double'),
 	gpu.pb_bool(payload, '1:bool'), gpu.pb_bytes(payload, '2:bytes'), gpu.pb_has(payload, '4:int32'),
