@@ -115,6 +115,18 @@ refuse_uncached(Candidate *candidate)
 	table_close(table, NoLock);
 }
 
+/*
+ * True if the planner is trying, on a copy of the query, to find min() or max() with an index. It
+ * plans nothing else between listing the query's aggregates and listing its tables.
+ */
+static bool
+is_trying_index_extreme(const PlannerInfo *root)
+{
+	const PlannerInfo *query = root->parent_root;
+
+	return query != NULL && query->agginfos != NIL && query->simple_rel_array == NULL;
+}
+
 static void
 gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 {
@@ -135,8 +147,7 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	if (!registered && !planning->explaining)
 		return;
 
-	/* The planner is trying, on a copy of the query, to find min() or max() with an index. */
-	if (root->agginfos != NIL && !root->parse->hasAggs)
+	if (is_trying_index_extreme(root))
 	{
 		if (registered && gpu_offload >= OFFLOAD_FORCE)
 			rel->pathlist = list_make1(create_seqscan_path(root, rel, rel->lateral_relids, 0));
