@@ -44,7 +44,7 @@ SELECT 1.0 / (id - 400) FROM m ORDER BY id LIMIT 1;
 SELECT id FROM m ORDER BY id LIMIT -1;
 RESET pg_gpu.offload;
 
--- Equality needs a deterministic collation, and order needs byte order.
+-- Equality needs a deterministic collation, and so does order.
 CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 SELECT offloaded($$SELECT t FROM letters ORDER BY t COLLATE ucs_basic$$);
 SELECT offloaded($$SELECT t FROM letters ORDER BY t COLLATE "en-x-icu"$$);

@@ -76,7 +76,7 @@ SELECT (p - 2)::price FROM t;
 RESET pg_gpu.offload;
 SELECT offloaded('SELECT dc, sum(p * sp), avg(sp), sum(p)::price FROM t GROUP BY dc ORDER BY 2, 1');
 
--- PostgreSQL sorts the groups if the collation is not byte order.
+-- The engine sorts the groups by rank if the collation is not byte order.
 SELECT pg_temp.plan('SELECT x COLLATE "en-x-icu", count(*) FROM t GROUP BY 1 ORDER BY 1');
 SELECT offloaded('SELECT c COLLATE "en-x-icu", count(*) FROM t GROUP BY 1 ORDER BY 1');
 SELECT offloaded('SELECT min(c COLLATE "en-x-icu") FROM t');

@@ -125,6 +125,7 @@ SELECT gpu.cache('t');
 SELECT offloaded('SELECT id FROM t ORDER BY late, id');
 SELECT collated('SELECT id FROM t ORDER BY k, id');
 UPDATE t SET k = repeat('x', 9000000) WHERE id = 1;
+SET client_min_messages = warning;
 SELECT gpu.refresh('t');
 SELECT collated('SELECT id FROM t ORDER BY k, id');
 SELECT collated('SELECT id FROM t ORDER BY s, id');
