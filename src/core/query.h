@@ -22,7 +22,7 @@
 #define QUERY_MAX_KEYS 16 /* of grouping, and of sorting */
 #define QUERY_MAX_AGGREGATES 64
 #define QUERY_MAX_OUTPUTS 1664
-#define QUERY_MAX_CONSTANT_BYTES (64u << 20)
+#define QUERY_MAX_CONSTANT_BYTES (512u << 20)
 
 /* Operands waiting at once. Nesting in a first operand, or in AND, OR, IF or COALESCE, adds none.
  */

@@ -23,6 +23,9 @@
 #include "executor/entry_tables.h"
 #include "planner/emit.h"
 
+/* A table is kept in the backend, and sent with every execution. */
+#define MAX_TABLE_BYTES (64u << 20)
+
 typedef struct Bytes
 {
 	const char *data; /* NULL once they are among the table's strings, at "offset" */
@@ -152,7 +155,7 @@ store_string(EntryTable *table, const char *data, uint32 length)
 	StringInfo strings = &table->results.strings;
 	bool found;
 
-	if (length > QUERY_MAX_CONSTANT_BYTES - strings->len)
+	if (length > MAX_TABLE_BYTES - strings->len)
 	{
 		table->too_large = true;
 		return (TableEntry){.state = ENTRY_FAILS};
@@ -254,7 +257,7 @@ complete_table(Evaluation *evaluation, const EntryFunction *function, CacheScan 
 
 	if (table->dictionary != reply->dictionary || !equal(table->bound, function->bound))
 		restart_table(evaluation, function, reply->dictionary);
-	table->too_large |= total >= QUERY_MAX_CONSTANT_BYTES / sizeof(TableEntry);
+	table->too_large |= total >= MAX_TABLE_BYTES / sizeof(TableEntry);
 	add_entries(evaluation, reply, 0);
 	while (table_count(table) < total && !table->too_large)
 	{
@@ -263,9 +266,9 @@ complete_table(Evaluation *evaluation, const EntryFunction *function, CacheScan 
 			return false;
 		add_entries(evaluation, reply, table_count(table));
 	}
-	return !table->too_large || gate_refuse(refusal, "Compute shorter strings.",
-											"the results for a column's dictionary exceed %u bytes",
-											QUERY_MAX_CONSTANT_BYTES);
+	return !table->too_large ||
+		   gate_refuse(refusal, "Compute shorter strings.",
+					   "the results for a column's dictionary exceed %u bytes", MAX_TABLE_BYTES);
 }
 
 static EntryTable *

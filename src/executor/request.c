@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 
 #include "cache/columns.h"
@@ -104,6 +105,8 @@ add_output(Parts *parts, Expr *expr)
 	add_node(&parts->outputs, translate_expr(translator, expr));
 	if (translator_failed(translator))
 		return CELL_AS_IS;
+	if (type == INT8ARRAYOID)
+		return CELL_KEY_WORDS;
 	switch (cached_type(type)->conversion)
 	{
 		case CONVERT_FLOAT4:

@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "port/pg_bswap.h"
 #include "utils/numeric.h"
 
 #include "executor/finish.h"
 #include "executor/rows.h"
 #include "functions/group_agg.h"
+#include "functions/strings.h"
 #include "numeric_value.h"
 
 StaticAssertDecl(FLOAT8PASSBYVAL, "a cell must fit in a Datum");
@@ -103,6 +105,23 @@ numeric_at(const Row *row, int position, CellForm form)
 	return variance != NULL && form >= CELL_STDDEV_POP ? finish_root(variance) : variance;
 }
 
+static Datum
+key_words_at(const Row *row, int position, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	int n_words = (int) ((cell_at(row, position) >> 32) / sizeof(int64));
+	Datum *words = palloc(n_words * sizeof(Datum));
+
+	memcpy(words, bytes_at(row, position), n_words * sizeof(int64));
+	for (int i = 0; i < n_words; i++)
+		words[i] = pg_ntoh64(words[i]);
+
+	Datum key = key_from_words(words, n_words);
+
+	MemoryContextSwitchTo(caller);
+	return key;
+}
+
 bool
 row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext context)
 {
@@ -123,6 +142,8 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 			values[column] = is_null ? 0 : string_at(&row, position);
 		else if (form == CELL_UUID)
 			values[column] = is_null ? 0 : PointerGetDatum(bytes_at(&row, position));
+		else if (form == CELL_KEY_WORDS)
+			values[column] = is_null ? 0 : key_words_at(&row, position, context);
 		else if (form == CELL_FLOAT4)
 			values[column] = Float4GetDatum((float4) DatumGetFloat8(cell_at(&row, position)));
 		else if (form == CELL_FLOAT_ROOT)

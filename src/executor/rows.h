@@ -16,6 +16,7 @@ typedef enum CellForm
 	CELL_FLOAT4,
 	CELL_STRING,
 	CELL_UUID,
+	CELL_KEY_WORDS, /* a bigint[]: see planner/key_words.c */
 	CELL_NUMERIC,
 	CELL_FLOAT_ROOT,
 	CELL_NUMERIC_SUM, /* two cells: an integer sum's high and low halves */

@@ -42,6 +42,8 @@ translate_constant(Translator *translator, Expr *expr)
 
 	if (constant_value(translator, expr, "a constant", &value) == CONSTANT_TRAP)
 		return emit_trap(translator, emitted_type(translator, type));
+	if (type == INT8ARRAYOID)
+		return emit_key_words(translator, value);
 	return emit_datum(translator, type, value);
 }
 

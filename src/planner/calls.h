@@ -43,11 +43,22 @@ extern int translate_length(Translator *translator, const GateFunction *function
 							List *args);
 extern int translate_substring(Translator *translator, const GateFunction *function, int string,
 							   List *args);
+extern int translate_left(Translator *translator, const GateFunction *function, int string,
+						  List *args);
+extern int translate_right(Translator *translator, const GateFunction *function, int string,
+						   List *args);
+extern int translate_split_part(Translator *translator, const GateFunction *function, int string,
+								List *args);
 extern int translate_varchar_typmod(Translator *translator, const GateFunction *function,
 									int string, List *args);
 
 /* numbers.c: refuses a numeric operation that would fail on nearly every row for lack of digits. */
 extern void check_digits(Translator *translator, int node);
+
+/* key_words.c: gpu.sort_key, and a constant bigint[]. */
+extern int translate_key_words(Translator *translator, const GateFunction *function, int string,
+							   List *args);
+extern int emit_key_words(Translator *translator, NullableDatum value);
 
 /* strings.c */
 extern int translate_printing(Translator *translator, CoerceViaIO *cast);

@@ -17,7 +17,7 @@
 
 #include "planner/emit.h"
 
-/* A table of this many takes a quarter of the room for constants. */
+/* A table of this many takes a quarter of the room that a table has. */
 #define MAX_ENTRIES (1 << 20)
 
 static const char leakproof_hint[] = "Use operators that the engine has itself, such as LIKE.";

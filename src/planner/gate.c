@@ -12,6 +12,7 @@
 #include "catalog/pg_collation.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -52,7 +53,8 @@ gate_refuse(Refusal *refusal, const char *hint, const char *format, ...)
 bool
 gate_type(Oid type, ValueType *value_type, Refusal *refusal)
 {
-	return cache_value_type(type, value_type) ||
+	*value_type = VALUE_STRING; /* for the results of gpu.sort_key: see key_words.c */
+	return type == INT8ARRAYOID || cache_value_type(type, value_type) ||
 		   gate_refuse(refusal, "Cast to a supported type, if that keeps the meaning.",
 					   "type %s is not supported", format_type_be(type));
 }

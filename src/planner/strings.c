@@ -33,14 +33,22 @@ emit_sum(Translator *translator, int left, int right)
 	return emit_arithmetic(translator, EXPR_ADD, left, right);
 }
 
+/* An integer's digits must be written out before they can be cut. */
+static int
+with_bytes(Translator *translator, int string)
+{
+	if (translator_failed(translator) || translator_node(translator, string)->op != EXPR_CAST)
+		return string;
+	return emit_binary(translator, EXPR_CONCAT, VALUE_STRING, 0, string,
+					   emit_string(translator, "", 0));
+}
+
 /* EXPR_SKIP or EXPR_TAKE. */
 static int
 emit_part(Translator *translator, const GateFunction *function, ExprOp op, int string, int count)
 {
-	if (!translator_failed(translator) && translator_node(translator, string)->op == EXPR_CAST)
-		return REFUSE(translator, "Use division or a remainder.",
-					  "a part of an integer's digits is not supported");
-	return emit_binary(translator, op, VALUE_STRING, character_detail(function), string, count);
+	return emit_binary(translator, op, VALUE_STRING, character_detail(function),
+					   with_bytes(translator, string), count);
 }
 
 /* The length of a char(n) leaves out the padding, as its comparisons do. */
@@ -73,6 +81,61 @@ translate_substring(Translator *translator, const GateFunction *function, int st
 	if (is_integer_constant(translator, before, &known) && known <= 0)
 		return string;
 	return emit_part(translator, function, EXPR_SKIP, string, before);
+}
+
+/* One of two translations, by the sign of a count. */
+static int
+emit_by_sign(Translator *translator, int count, int if_negative, int otherwise)
+{
+	int64 known;
+
+	if (is_integer_constant(translator, count, &known))
+		return known < 0 ? if_negative : otherwise;
+	return emit_if(translator, emit_test(translator, EXPR_LT, count, emit_int(translator, 0)),
+				   if_negative, otherwise);
+}
+
+/* A negative count is of the characters to leave out, here and in right(). */
+int
+translate_left(Translator *translator, const GateFunction *function, int string, List *args)
+{
+	int count = translate_expr(translator, lsecond(args));
+	int rest = emit_sum(translator, translate_length(translator, function, string, args), count);
+
+	return emit_part(translator, function, EXPR_TAKE, string,
+					 emit_by_sign(translator, count, rest, count));
+}
+
+int
+translate_right(Translator *translator, const GateFunction *function, int string, List *args)
+{
+	int count = translate_expr(translator, lsecond(args));
+	int rest = emit_arithmetic(translator, EXPR_SUBTRACT,
+							   translate_length(translator, function, string, args), count);
+
+	/* PostgreSQL's negation of the least integer wraps around. Here it is a row error. */
+	int negated = emit_unary(translator, EXPR_NEGATE, VALUE_INT, sizeof(int32), count);
+
+	return emit_part(translator, function, EXPR_SKIP, string,
+					 emit_by_sign(translator, count, negated, rest));
+}
+
+int
+translate_split_part(Translator *translator, const GateFunction *function, int string, List *args)
+{
+	int delimiter = translate_expr(translator, lsecond(args));
+	int operands = emit_after(translator, delimiter, string);
+	Datum field;
+
+	if (!constant_argument(translator, lthird(args), "the field's position", VALUE_STRING,
+						   &operands, &field))
+		return operands;
+	if (DatumGetInt32(field) == 0)
+		return emit_trap(translator, VALUE_STRING);
+	return emit(translator, (ExprNode){.op = EXPR_SPLIT_PART,
+									   .type = VALUE_STRING,
+									   .args = {with_bytes(translator, string), delimiter, NO_NODE},
+									   .number = DatumGetInt32(field)});
 }
 
 int

@@ -15,6 +15,8 @@
 #include "planner/datetime.h"
 
 extern Datum gpu_reverse(PG_FUNCTION_ARGS);
+extern Datum gpu_reverse_utf8(PG_FUNCTION_ARGS);
+extern Datum gpu_sort_key(PG_FUNCTION_ARGS);
 extern Datum gpu_pb_text(PG_FUNCTION_ARGS);
 extern Datum gpu_pb_bytes(PG_FUNCTION_ARGS);
 extern Datum gpu_pb_bigint(PG_FUNCTION_ARGS);
@@ -125,6 +127,15 @@ static const GateFunction functions[] = {
 	BUILTIN(LENGTH_BYTEA, EXPR_LENGTH), BUILTIN(OCTET_LENGTH_BYTEA, EXPR_LENGTH),
 	ON_TEXT(REVERSE, EXPR_REVERSE, NEEDS_CHARACTERS),
 	{.own = gpu_reverse, .op = EXPR_REVERSE, .needs = NEEDS_CHARACTERS},
+	{.own = gpu_reverse_utf8, .op = EXPR_REVERSE_UTF8},
+	{.own = gpu_sort_key, .translate = translate_key_words}, COMPARISONS(ARRAY_),
+	SPECIAL(LEFT, translate_left, NEEDS_CHARACTERS),
+	SPECIAL(RIGHT, translate_right, NEEDS_CHARACTERS),
+	SPECIAL(SPLIT_PART, translate_split_part, NEEDS_EQUALITY | NEEDS_CHARACTERS),
+	ON_TEXT(STRPOS, EXPR_POSITION, NEEDS_EQUALITY | NEEDS_CHARACTERS),
+	ON_TEXT(POSITION_TEXT_TEXT, EXPR_POSITION, NEEDS_EQUALITY | NEEDS_CHARACTERS),
+	BUILTIN(POSITION_BYTEA_BYTEA, EXPR_POSITION),
+	BUILTIN(TEXTCAT, EXPR_CONCAT), BUILTIN(BYTEACAT, EXPR_CONCAT),
 	GETTER(gpu_pb_text, PB_GET_TEXT, NEEDS_UTF8),
 	GETTER(gpu_pb_bytes, PB_GET_BYTES, NEEDS_NOTHING),
 	GETTER(gpu_pb_bigint, PB_GET_BIGINT, NEEDS_NOTHING),

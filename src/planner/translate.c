@@ -187,7 +187,7 @@ translate_relabel(Translator *translator, RelabelType *cast)
 	ValueType type = emitted_type(translator, cast->resulttype);
 
 	if (!translator_failed(translator) &&
-		(type != cached_type(source)->value_type ||
+		(source == INT8ARRAYOID || type != cached_type(source)->value_type ||
 		 cached_type(cast->resulttype)->conversion != cached_type(source)->conversion))
 		return refuse_cast(translator, source, cast->resulttype);
 	return translator_failed(translator) ? NO_NODE : node;
