@@ -55,6 +55,6 @@ SELECT offloaded(pg_temp.nested(12)), offloaded(pg_temp.nested(13));
 SET pg_gpu.offload = force;
 SELECT * FROM gpu.why(pg_temp.nested(13));
 SELECT * FROM gpu.why(format('SELECT sum(%sid%s) FROM t', repeat('nullif(', 20), repeat(', 1)', 20)));
-SELECT * FROM gpu.why('SELECT substr(l::text, 2) FROM t GROUP BY 1');
+SELECT offloaded('SELECT substr(l::text, 2) FROM t GROUP BY 1');
 RESET pg_gpu.offload;
 DROP TABLE t;

@@ -51,6 +51,7 @@ BEGIN
 			 ORDER BY n)];
 END $$;
 SET enable_nestloop = off;
+SET jit = off;
 SET client_min_messages = debug1;
 SELECT size, pg_temp.check_all(a COLLATE "C", p, v) FROM arrays;
 -- Order that is not that of bytes stays in the backend, and so does such equality.

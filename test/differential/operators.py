@@ -131,6 +131,30 @@ OPERATORS = {
             Operator("substr({}, {}, {})", result, (result, "int4", "int4")),
         )
     ],
+    "cutting": [
+        *(
+            Operator(f"{f}({{}}, {{}})", "text", (t, "int4"))
+            for f in ("left", "right")
+            for t in STRINGS
+        ),
+        *(
+            Operator(f"split_part({{}}, {{}}, {n})", "text", ("text", "text"))
+            for n in (1, 2, 3, -1, -2)
+        ),
+        *(Operator("strpos({}, {})", "int4", (t, "text")) for t in STRINGS),
+        *(Operator("position({} IN {})", "int4", (t, t)) for t in ("text", "bytea")),
+    ],
+    "building": [
+        *(Operator("({} || {})", "text", ("text", t)) for t in (*STRINGS, *INTEGERS)),
+        Operator("({} || {})", "bytea", ("bytea", "bytea")),
+        *unary("", ("bytea",), "gpu.reverse_utf8({})"),
+        *(
+            Operator(
+                f"(gpu.sort_key({{}}, 1) {op} gpu.sort_key({{}}, {n}))", "bool", ("text", "text")
+            )
+            for op, n in (("=", 1), ("<", 1), (">=", 3))
+        ),
+    ],
     "dictionary": [
         *unary("text", ("label",), "lower({})", "upper({})", "({} || 'x')", "nullif(md5({}), '')"),
         *unary("text", ("label",), "regexp_replace({}, '[0-4]', '')", "substring({} FROM '1.')"),

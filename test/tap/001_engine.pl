@@ -93,6 +93,10 @@ is(sql($node, 'SELECT state, (SELECT count(*) FROM gpu.devices) FROM gpu.cached_
 	'failed|0', 'the views work');
 is(sql($node, "SELECT FROM gpu.uncache('t'); SELECT count(*) FROM gpu.cached_tables"),
 	'0', 'and so does gpu.uncache');
+is(sql($node, <<'SQL'), 'ba|cb|1', 'and the functions of large arrays');
+SELECT (gpu.take(gpu.reverse_all(a), gpu.argsort(a)))[1], (gpu.reverse_all(a))[1], (gpu.lookup(a, a))[2]
+  FROM array_append(array_fill('bc'::text, '{40000}'), 'ab') a
+SQL
 
 restart_with("shared_preload_libraries = pg_gpu\npg_gpu.device = cpu\nmax_worker_processes = 2");
 like(error_of("SELECT gpu.cache('t')"), qr/HINT: .*max_worker_processes/, 'no room for a loader');
