@@ -47,6 +47,8 @@ SELECT pg_temp.of_each_form('split_part(%s, d, 1)', 'split_part(%s, d, 2)', 'spl
 	$$split_part(%s, 'a', 2147483647)$$, 'split_part(%s, d, (SELECT NULL::int))');
 SELECT pg_temp.of_each_form('%s || d', $$'é' || %s || n$$, 'id || %s::text', 'reverse(%s || s)',
 	'gpu.sort_key(%s)', 'gpu.sort_key(%s, 1)', 'gpu.sort_key(%s, (SELECT 50))');
+SELECT pg_temp.computed('left(reverse(id::text), 2)', 'right(coalesce(d, id::text), 1)',
+	$$split_part(CASE WHEN n > 0 THEN s ELSE id::text END, '1', 1)$$);
 SELECT pg_temp.computed('gpu.reverse_utf8(b)', 'gpu.reverse_utf8(gpu.reverse_utf8(b))', 'gpu.reverse_utf8(b || e)',
 	'gpu.reverse_utf8(substr(b, 2, 3))', $$b || '\x00'::bytea || e$$, 'position(e IN b)',
 	'CASE WHEN n > 0 THEN gpu.sort_key(s) END', $$coalesce(gpu.sort_key(s, 2), '{}')$$);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
@@ -33,11 +34,35 @@ emit_sum(Translator *translator, int left, int right)
 	return emit_arithmetic(translator, EXPR_ADD, left, right);
 }
 
+static bool
+may_be_digits(const Translator *translator, int string)
+{
+	const ExprNode *node = translator_node(translator, string);
+
+	check_stack_depth();
+	switch (node->op)
+	{
+		case EXPR_CAST:
+			return true;
+		case EXPR_REVERSE:
+		case EXPR_TRIM:
+			return may_be_digits(translator, node->args[0]);
+		case EXPR_COALESCE:
+			return may_be_digits(translator, node->args[0]) ||
+				   may_be_digits(translator, node->args[1]);
+		case EXPR_IF:
+			return may_be_digits(translator, node->args[1]) ||
+				   may_be_digits(translator, node->args[2]);
+		default:
+			return false;
+	}
+}
+
 /* An integer's digits must be written out before they can be cut. */
 static int
 with_bytes(Translator *translator, int string)
 {
-	if (translator_failed(translator) || translator_node(translator, string)->op != EXPR_CAST)
+	if (translator_failed(translator) || !may_be_digits(translator, string))
 		return string;
 	return emit_binary(translator, EXPR_CONCAT, VALUE_STRING, 0, string,
 					   emit_string(translator, "", 0));
