@@ -31,5 +31,11 @@ SELECT operation, offloaded FROM gpu.why('COPY (SELECT id FROM t ORDER BY k) TO 
 CREATE UNLOGGED TABLE unlogged (id int);
 SELECT reason, hint FROM gpu.why('TABLE unlogged');
 
-DROP TABLE t, unlogged;
+-- A value that the engine cannot hold is no reason to evaluate a subquery that no row reaches.
+CREATE TABLE wide AS SELECT n AS id, n * 1e40 AS amount FROM generate_series(1, 10) n;
+SELECT FROM gpu.cache('wide');
+SELECT offloaded($$SELECT count(*) FROM wide
+	WHERE CASE WHEN amount < 0 THEN id = (SELECT generate_series(1, 2)) ELSE true END$$);
+
+DROP TABLE t, unlogged, wide;
 DROP ROLE regress_gpu_caller;

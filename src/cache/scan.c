@@ -226,9 +226,9 @@ cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refus
 }
 
 bool
-cache_scan_met_row_error(const CacheScan *scan)
+cache_scan_was_trapped(const CacheScan *scan)
 {
-	return scan->engine->status == STATUS_ROW_ERROR;
+	return scan->engine->status == STATUS_TRAPPED;
 }
 
 RowsReply *

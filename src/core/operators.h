@@ -39,7 +39,7 @@ typedef enum Opcode
 
 	/* And these can fail. */
 	OP_FIRST_FALLIBLE,
-	OP_FAIL = OP_FIRST_FALLIBLE,
+	OP_FAULT = OP_FIRST_FALLIBLE, /* raises the fault in number, whatever the operand */
 	OP_CHECK_FIT,
 	OP_NARROW, /* the low and high words of a sum that must fit in the low */
 	OP_ARITHMETIC,

@@ -23,6 +23,7 @@
 #define FAULT_ROW 1		   /* PostgreSQL would, or might, raise an error */
 #define FAULT_TABLE_FULL 2 /* the table of groups must grow */
 #define FAULT_SET_FULL 4   /* the table of distinct values must grow */
+#define FAULT_TRAP 8
 
 CORE_FN void
 raise_fault(uint32_t *faults, uint32_t fault)
@@ -54,6 +55,9 @@ program_run(const Instruction *code, Row row, uint32_t *faults)
 		{
 			case OP_RETURN:
 				return top;
+			case OP_FAULT:
+				raise_fault(faults, instruction.number);
+				return value_null();
 			case OP_CONST:
 				top = second;
 				break;

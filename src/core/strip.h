@@ -16,6 +16,7 @@
 #define STRIP_MAX_STACK 6
 #define STRIP_MAX_TESTS (64 / STRIP_ROWS)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): r is declared */
 #define FOR_STRIP_ROWS(r) CORE_UNROLL for (int r = 0; r < STRIP_ROWS; r++)
 
 typedef struct Strip

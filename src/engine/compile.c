@@ -131,11 +131,9 @@ compile_leaf(Compiler *compiler, const ExprNode *node)
 	const Stage *stage = compiler->stage;
 	bool reads_rows = node->op == EXPR_COLUMN || node->op == EXPR_CODE;
 
-	if (node->op == EXPR_FAIL)
-	{
-		emit(compiler, (Instruction){.opcode = OP_CONST});
-		emit(compiler, (Instruction){.opcode = OP_FAIL});
-	}
+	if (node->op == EXPR_FAIL || node->op == EXPR_TRAP)
+		emit(compiler, (Instruction){.opcode = OP_FAULT,
+									 .number = node->op == EXPR_FAIL ? FAULT_ROW : FAULT_TRAP});
 	else if (reads_rows != (stage->aggregates == NULL))
 		work_fail(stage->work, STATUS_BAD_REQUEST, "an expression mixes rows and groups");
 	else if (node->op == EXPR_AGGREGATE)

@@ -130,7 +130,8 @@ serve_entries(Connection *connection, Reader *body)
 	size_t length;
 
 	if (request == NULL ||
-		!expect(connection, source != NULL && request->column < source->n_columns))
+		!expect(connection, source != NULL && request->column < source->n_columns) ||
+		source == NULL)
 		return;
 	if (source->dictionaries[request->column] == NULL)
 	{

@@ -70,5 +70,7 @@ read_faults(const Stage *stage)
 	work_download(stage->work, &faults, stage->input.faults, sizeof(faults));
 	if (faults & FAULT_ROW)
 		work_fail(stage->work, STATUS_ROW_ERROR, "a row may raise an error");
+	else if (faults & FAULT_TRAP)
+		work_fail(stage->work, STATUS_TRAPPED, "a row has reached a trap");
 	return faults;
 }

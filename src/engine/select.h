@@ -19,7 +19,8 @@ extern RowList list_flagged(Work *work, uint64_t *flags, uint64_t n);
 /* The rows at these places of a list. */
 extern RowList pick_rows(Work *work, RowList from, RowList places);
 
-/* Waits for the kernels and returns their FAULT_ bits. FAULT_ROW also fails the job. */
+/* Waits for the kernels and returns their FAULT_ bits. FAULT_ROW and FAULT_TRAP also fail the job.
+ */
 extern uint32_t read_faults(const Stage *stage);
 
 #endif /* ENGINE_SELECT_H */

@@ -352,9 +352,15 @@ emit_table(Translator *translator, ExprOp op, ValueType type, int operand,
 }
 
 int
-emit_trap(Translator *translator, ValueType type)
+emit_failure(Translator *translator, ValueType type)
 {
 	return emit_leaf(translator, EXPR_FAIL, type, 0);
+}
+
+int
+emit_trap(Translator *translator, ValueType type)
+{
+	return emit_leaf(translator, EXPR_TRAP, type, 0);
 }
 
 ValueType

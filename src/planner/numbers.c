@@ -105,7 +105,7 @@ translate_numeric_typmod(Translator *translator, const GateFunction *function, i
 							  emit_decimal(translator, value_decimal(0, DECIMAL_NAN)));
 
 	return emit_if(translator, emit_test(translator, EXPR_AND, large, is_number),
-				   emit_trap(translator, VALUE_NUMERIC), rounded);
+				   emit_failure(translator, VALUE_NUMERIC), rounded);
 }
 
 /* Whether the value comes from a numeric division, unrounded, and so has 16 digits or more. */

@@ -66,7 +66,7 @@ translate_substring(Translator *translator, const GateFunction *function, int st
 		if (!is_integer_constant(translator, length, &known) || known < 0)
 			length =
 				emit_if(translator, emit_test(translator, EXPR_LT, length, emit_int(translator, 0)),
-						emit_trap(translator, VALUE_INT), length);
+						emit_failure(translator, VALUE_INT), length);
 		string = emit_part(translator, function, EXPR_TAKE, string,
 						   emit_sum(translator, before, length));
 	}

@@ -25,7 +25,7 @@ typedef enum ConstantState
 {
 	CONSTANT_KNOWN,
 	CONSTANT_UNKNOWN, /* translated as NULL */
-	CONSTANT_TRAP	  /* translated as a row error */
+	CONSTANT_TRAP	  /* translated as an EXPR_TRAP */
 } ConstantState;
 
 /* Supplies the value of an expression that is the same for every row. */
