@@ -127,8 +127,8 @@ order_members(Ranking *ranking, Sorter *sorter, const Ranking *old)
 	{
 		uint32 place = i < n_added ? find_place(sorter, old, taken, added[i]) : old->n_ordered;
 
-		while (taken < place)
-			ranking->order[ranking->n_ordered++] = old->order[taken++];
+		for (; taken < Min(place, old->n_ordered); taken++)
+			ranking->order[ranking->n_ordered++] = old->order[taken];
 		if (i < n_added)
 			ranking->order[ranking->n_ordered++] = added[i];
 	}

@@ -12,7 +12,7 @@
 
 #include "cache/cache.h"
 
-/* A table of this many takes a quarter of the room for constants. */
+/* A table of this many takes a quarter of the room that a table has. */
 #define MAX_ENTRIES (1 << 20)
 
 struct Translator;
