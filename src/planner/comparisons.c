@@ -60,6 +60,21 @@ emit_operand(Translator *translator, const GateFunction *function, int node, Oid
 	return emit_comparable(translator, node, type, function->op >= EXPR_LT);
 }
 
+/*
+ * The planner translates a list several times, only to learn whether it can. A few elements tell it
+ * that, unless one may be unfit or the list may be too large.
+ */
+static int
+elements_needed(const Translator *translator, const ArrayType *array, int length)
+{
+	size_t most_bytes = ARR_SIZE(array) + length * (sizeof(TableEntry) + sizeof(int64));
+
+	if (translator->source != NULL || getBaseType(ARR_ELEMTYPE(array)) == NUMERICOID ||
+		most_bytes > QUERY_MAX_CONSTANT_BYTES / 2)
+		return length;
+	return Min(length, MAX_CHAIN);
+}
+
 /* Whether the operand is in the array: NULL, rather than false, if the array has a NULL. */
 static int
 emit_search(Translator *translator, int operand, ArrayType *array, int length)
@@ -70,7 +85,7 @@ emit_search(Translator *translator, int operand, ArrayType *array, int length)
 	NullableDatum element;
 	int n_entries = 0;
 
-	while (!translator_failed(translator) &&
+	while (n_entries < length && !translator_failed(translator) &&
 		   array_iterate(elements, &element.value, &element.isnull))
 	{
 		TableEntry entry = datum_entry(translator, type, element);
@@ -145,7 +160,7 @@ translate_list(Translator *translator, ScalarArrayOpExpr *test)
 	if (!searches)
 		return emit_chain(translator, function, test->useOr ? EXPR_OR : EXPR_AND, left, array);
 
-	int found = emit_search(translator, left, array, length);
+	int found = emit_search(translator, left, array, elements_needed(translator, array, length));
 
 	return test->useOr ? found : emit_not(translator, found);
 }

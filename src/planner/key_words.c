@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "port/pg_bswap.h"
 #include "utils/array.h"
 
@@ -38,20 +39,22 @@ emit_key_words(Translator *translator, NullableDatum value)
 		return emit_null(translator, VALUE_STRING);
 
 	ArrayType *array = DatumGetArrayTypeP(value.value);
-	int n_words = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	const int64 *words = (const int64 *) ARR_DATA_PTR(array);
-	bool is_key = n_words == 0 || (ARR_NDIM(array) == 1 && ARR_LBOUND(array)[0] == 1 &&
-								   n_words <= KEY_MAX_WORDS && !array_contains_nulls(array));
+	Datum *words;
+	bool *nulls;
+	int n_words;
+
+	deconstruct_array(array, INT8OID, sizeof(int64), true, TYPALIGN_DOUBLE, &words, &nulls,
+					  &n_words);
+
+	bool is_key = n_words == 0 || (ARR_NDIM(array) == 1 && ARR_LBOUND(array)[0] == 1);
 
 	for (int i = 0; is_key && i < n_words; i++)
-		is_key = words[i] >= 0;
+	{
+		is_key = !nulls[i] && DatumGetInt64(words[i]) >= 0;
+		words[i] = pg_hton64(words[i]);
+	}
 	if (!is_key)
 		return REFUSE(translator, REWRITE_HINT,
 					  "an array that gpu.sort_key could not return is not supported");
-
-	uint64 *bytes = palloc(n_words * sizeof(uint64));
-
-	for (int i = 0; i < n_words; i++)
-		bytes[i] = pg_hton64(words[i]);
-	return emit_string(translator, (const char *) bytes, n_words * sizeof(uint64));
+	return emit_string(translator, (const char *) words, n_words * sizeof(Datum));
 }
