@@ -66,7 +66,7 @@ program_run(const Instruction *code, Row row, const Input *input)
 			case OP_RETURN:
 				return top;
 			case OP_FAULT:
-				raise_fault(faults, instruction.number);
+				raise_fault(input->faults, instruction.number);
 				return value_null();
 			case OP_CONST:
 				top = second;
