@@ -17,7 +17,7 @@
 
 #include "planner/emit.h"
 
-/* A table of this many takes a quarter of the room for constants. */
+/* A table of this many takes a quarter of the room that a table has. */
 #define MAX_ENTRIES (1 << 20)
 
 static const char leakproof_hint[] = "Use operators that the engine has itself, such as LIKE.";
@@ -31,8 +31,6 @@ try_own_operators(const Translator *translator, Expr *expr, const Var *column)
 	translator_init(&trial, translator->relid);
 	trial.registered = bms_make_singleton(column->varattno);
 	translate_expr(&trial, expr);
-	pfree(trial.nodes.data);
-	pfree(trial.constants.data);
 	return trial.refusal;
 }
 
@@ -183,7 +181,13 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 	Refusal own = try_own_operators(translator, expr, survey.column);
 
 	if (own.reason == NULL)
-		return false;
+	{
+		/* Then none of its parts needs a trial either. */
+		translator->entries.allowed = false;
+		*node = translate_expr(translator, expr);
+		translator->entries.allowed = true;
+		return true;
+	}
 	if (use->leakproof_only && !survey.leakproof)
 	{
 		*node = translate_parts(translator, expr);

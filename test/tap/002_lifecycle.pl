@@ -96,6 +96,14 @@ $locker->query_safe('COMMIT');
 eventually($node, $vacuuming, 'it tries again');
 sql($node, "SET lock_timeout = '60s'; DROP TABLE slow");
 is(sql($node, "SELECT relation FROM gpu.cached_tables"), 'a', 'DROP TABLE does not wait for it');
+
+fill($node, 'slow', 2000);
+$other->query_until(qr/sent/, "\\echo sent\nSELECT gpu.cache('slow');\n");
+eventually($node, $vacuuming, 'another load begins');
+sql($node, "SELECT pg_cancel_backend($pid)");
+is(notices("SET statement_timeout = '60s'; SELECT gpu.refresh('a')"),
+	'', 'cancelling gpu.cache frees the loader for other tables');
+sql($node, 'DROP TABLE slow');
 $_->quit for $other, $locker;
 
 sql($node, 'CREATE DATABASE busy');
@@ -127,9 +135,12 @@ eventually($node, $vacuuming, 'autovacuum starts on a new table');
 is(notices("SELECT gpu.cache('slow')"), '', 'gpu.cache displaces it');
 served($node, 'slow', 2000, 0, 'and caches every page');
 
+# The snapshot of a slow automatic ANALYZE would keep new pages out of the cache.
+$node->append_conf('postgresql.conf', 'autovacuum = off');
+$node->restart;
 sql($node, <<'SQL');
 DROP TABLE slow;
-CREATE TABLE big WITH (autovacuum_enabled = off) AS
+CREATE TABLE big AS
 SELECT n AS id, n AS v, n || repeat('x', 1900) AS s FROM generate_series(1, 40000) n;
 SQL
 like(notices("SELECT gpu.cache('big')"), qr/do not fit.*memory_limit/s, 'past the memory limit');
