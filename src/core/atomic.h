@@ -72,7 +72,24 @@ compare_swap64(uint64_t *word, uint64_t expected, uint64_t wanted)
 CORE_FN uint64_t
 atomic_take(uint64_t *counter, uint64_t amount)
 {
-	return atomicAdd((unsigned long long *) counter, amount);
+	/* One counter serves a whole kernel, so the lanes that come together take their share at once.
+	 */
+	uint32_t lanes = __activemask();
+	int lane = threadIdx.x % warpSize;
+	int leader = __ffs(lanes) - 1;
+	uint64_t before = 0;
+	uint64_t total = 0;
+	uint64_t first = 0;
+
+	for (uint32_t left = lanes; left != 0; left &= left - 1)
+	{
+		if (__ffs(left) - 1 == lane)
+			before = total;
+		total += __shfl_sync(lanes, amount, __ffs(left) - 1);
+	}
+	if (lane == leader)
+		first = atomicAdd((unsigned long long *) counter, total);
+	return __shfl_sync(lanes, first, leader) + before;
 }
 
 CORE_FN void

@@ -174,25 +174,27 @@ step_gather_span(const ReplyStep *step, uint64_t span)
 {
 	uint64_t at = span * step->span;
 	uint64_t end = CORE_MIN(at + step->span, step->string_bytes);
-	uint32_t i = step->marks[at / MARK_BYTES];
 	uint32_t last = step->marks[at / MARK_BYTES + 1];
+	uint32_t i = value_at(step, at, step->marks[at / MARK_BYTES], last);
 	uint32_t *out = step->strings + at / 4;
-	uint32_t *out_end = step->strings + end / 4;
-	Value text = value_null();
-	int64_t position = 0;
+	uint32_t n_words = (uint32_t) (end - at) / 4;
+	Value text = reply_string(step, i);
+	int32_t position = (int32_t) (at - step->starts[i]) - STRING_HEADER;
 
-	for (; out < out_end; out++, position += 4)
+	for (uint32_t w = 0; w < n_words; w++, position += 4)
 	{
-		if (position >= text.length)
+		if (position >= (int32_t) text.length)
 		{
-			at = (uint64_t) (out - step->strings) * 4;
-			i = i < last && step->starts[i + 1] == at && step->starts[i + 2] > at
-					? i + 1
-					: value_at(step, at, i, last);
+			/* The next string is the next value, unless NULLs or numbers lie between. */
+			uint64_t start = step->starts[++i];
+
+			if (step->starts[i + 1] == start)
+				i = value_at(step, start, i, last);
 			text = reply_string(step, i);
-			position = (int64_t) (at - step->starts[i]) - STRING_HEADER;
+			position = -STRING_HEADER;
 		}
-		*out = position < 0 ? 0 : text_four_bytes(text, (uint32_t) position);
+		out[w] =
+			position < 0 ? 0 : text_few_bytes(text, position, CORE_MIN(text.length - position, 4));
 	}
 }
 

@@ -73,29 +73,41 @@ text_reversed(Value text, bool utf8)
 	return text;
 }
 
-/* Four bytes from a position within the string, the first lowest, and 0 for any past its end. */
-CORE_FN uint32_t
-text_four_bytes(Value text, uint32_t position)
+CORE_COLD uint32_t
+text_bytes_one_by_one(Value text, uint32_t position, uint32_t count)
 {
 	uint32_t word = 0;
 
-	if (text.length - position >= 4 && !(text.form & FORM_DIGITS))
-	{
-		if (text.form == 0)
-		{
-			memcpy(&word, text.bytes + position, 4);
-			return word;
-		}
-
-		const uint8_t *from = text.bytes + (text.length - position - 4);
-
-		word = (uint32_t) from[0] << 24 | from[1] << 16 | from[2] << 8 | from[3];
-		if (!(text.form & FORM_UTF8) || (word & 0x80808080) == 0)
-			return word;
-		word = 0;
-	}
-	for (uint32_t i = 0; i < CORE_MIN(text.length - position, 4); i++)
+	for (uint32_t i = 0; i < count; i++)
 		word |= (uint32_t) text_byte(text, position + i) << (8 * i);
+	return word;
+}
+
+/* Up to four bytes from within the string, the first lowest. A device runs it without branching. */
+CORE_FN uint32_t
+text_few_bytes(Value text, uint32_t position, uint32_t count)
+{
+	uint32_t word = 0;
+
+#ifndef __CUDA_ARCH__
+	if (text.form == 0 && count == 4)
+	{
+		memcpy(&word, text.bytes + position, 4);
+		return word;
+	}
+#endif
+	if (text.form & FORM_DIGITS)
+		return text_bytes_one_by_one(text, position, count);
+
+	int step = (text.form & FORM_REVERSED) ? -1 : 1;
+	const uint8_t *from = text.bytes + (step < 0 ? text.length - 1 - position : position);
+
+	CORE_UNROLL
+	for (int i = 0; i < 4; i++, from += step)
+		if ((uint32_t) i < count)
+			word |= (uint32_t) *from << (8 * i);
+	if ((text.form & FORM_UTF8) && (word & 0x80808080) != 0)
+		return text_bytes_one_by_one(text, position, count);
 	return word;
 }
 
