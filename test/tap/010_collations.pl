@@ -89,4 +89,20 @@ for my $database (qw(c libc icu icu_over_c swedish))
 		$checks->());
 }
 
+# Keys that a query asks for arrive by themselves, and are asked for again after a restart.
+my $explicit = q{judge('SELECT id FROM t ORDER BY many COLLATE "en-x-icu", id')};
+is(sql($node, "SELECT $explicit", 'libc') =~ s/ Gpu.*//r, 'same', 'before the keys are loaded');
+eventually($node, "$explicit = 'same GpuSort sort keys'", 'the keys are loaded', 'libc');
+$node->restart;
+eventually($node, "$explicit = 'same GpuSort sort keys'", 'and again after a restart', 'libc');
+
+# Outside UTF-8 there are ranks, but no keys.
+create_database($node, 'latin');
+run_steps(
+	$node, 'latin',
+	'CREATE TABLE t AS SELECT chr(190 + n % 60) few, chr(190 + n % 60) || n many FROM generate_series(1, 6000) n',
+	"SELECT gpu.cache('t') \\gset\n",
+	[ 'SELECT few FROM t ORDER BY few', 'same GpuSort ranks' ],
+	[ 'SELECT many FROM t ORDER BY many', 'same GpuScan' ]);
+
 done_testing();

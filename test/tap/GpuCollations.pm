@@ -15,13 +15,16 @@ my %options = (
 	libc => "LOCALE 'en_US.UTF-8'",
 	icu => "LOCALE_PROVIDER icu ICU_LOCALE 'en' LOCALE 'en_US.UTF-8'",
 	icu_over_c => "LOCALE_PROVIDER icu ICU_LOCALE 'en-US' LOCALE 'C'",
+	latin => "LOCALE_PROVIDER icu ICU_LOCALE 'en' LOCALE 'C'",
 	swedish => "LOCALE_PROVIDER icu ICU_LOCALE 'sv' LOCALE 'C'");
 
 # judge(query) gives "same", the node, how it collated, and any fallback.
 sub create_database
 {
 	my ($node, $name) = @_;
-	sql($node, "CREATE DATABASE $name TEMPLATE template0 ENCODING 'UTF8' $options{$name}");
+	my $encoding = $name eq 'latin' ? 'LATIN1' : 'UTF8';
+
+	sql($node, "CREATE DATABASE $name TEMPLATE template0 ENCODING '$encoding' $options{$name}");
 	sql($node, <<~'SQL', $name);
 		CREATE EXTENSION pg_gpu;
 		CREATE FUNCTION judge(query text) RETURNS text
