@@ -23,6 +23,8 @@ CREATE TABLE t AS SELECT * FROM (VALUES ('日本'), ('z')) v(t);
 SELECT FROM gpu.cache('t');
 SET pg_gpu.offload = require;
 SELECT reverse(t), t LIKE '__', t = '日本' FROM t ORDER BY t;
+INSERT INTO t SELECT generate_series(1, 3000);
+SELECT FROM gpu.refresh('t');
 SELECT offloaded, reason FROM gpu.why($$SELECT FROM t WHERE t LIKE '_'$$);
 
 \c :home

@@ -93,7 +93,15 @@ EXPLAIN (COSTS OFF) EXECUTE late;
 DEALLOCATE late;
 RESET pg_gpu.offload;
 
-DROP TABLE t;
+-- A handful of rows have a dictionary though nothing repeats, until the table has grown.
+CREATE TABLE few AS SELECT * FROM unnest('{b,A,a,B,NULL}'::text[]) s;
+SELECT FROM gpu.cache('few');
+SELECT offloaded($$SELECT lower(s), count(*) FROM few WHERE s ~* '[ab]' GROUP BY 1$$);
+INSERT INTO few SELECT md5(i::text) FROM generate_series(1, 5000) i;
+SELECT FROM gpu.refresh('few');
+SELECT encoding FROM gpu.cached_columns WHERE relation = 'few'::regclass;
+
+DROP TABLE t, few;
 DROP FUNCTION own_lower;
 DROP COLLATION any_case;
 DROP DOMAIN label;

@@ -12,6 +12,9 @@
 #define MAX_ENTRIES (1u << 26)
 #define MAX_BYTES (1u << 30)
 
+/* A table of so few rows gets dictionaries for the functions they bring, repeats or not. */
+#define FEW_ROWS 256
+
 /* Rows encoded under one hold of the lock, with their slots fetched ahead. */
 #define ENCODE_SLICE 256
 
@@ -232,7 +235,8 @@ dictionary_for(const BatchColumn *sample, uint64_t expected_rows)
 	grow_slots(dictionary);
 
 	bool pays = encode_on_host(dictionary, sample, codes) &&
-				looks_repetitive(sample->n_values, dictionary->n_entries, (double) expected_rows);
+				(expected_rows <= FEW_ROWS ||
+				 looks_repetitive(sample->n_values, dictionary->n_entries, (double) expected_rows));
 
 	free(codes);
 	if (pays)
