@@ -78,4 +78,17 @@ SELECT offloaded('SELECT k, sum(v) FROM cases GROUP BY k');
 ALTER TABLE cases ADD w numeric DEFAULT 2.50, ADD u uuid DEFAULT 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11';
 SELECT FROM gpu.cache('cases');
 SELECT offloaded('SELECT u, sum(w) FROM cases GROUP BY u');
-DROP TABLE t, digits, cases, unfit;
+
+-- Sums of over 28 digits, and sums of quotients that are very small or very large.
+CREATE TABLE long AS
+SELECT n % 3 AS k, n % 9 + 1 AS few, (n * 0.37)::numeric(12,2) AS price, n * 1000000007::int8 * 10 AS big,
+	   CASE WHEN n = 1 THEN 'NaN' WHEN n % 3 > 0 THEN 1e27 + n / 2 * 0.1 END AS huge
+  FROM generate_series(1, 5000) n;
+SELECT FROM gpu.cache('long');
+SELECT e, offloaded(format('SELECT k, sum(%s), avg(%1$s), max(%1$s) FROM long GROUP BY k', e))
+  FROM unnest(ARRAY['huge', '-huge', '0.01 / price', 'big / 100.0', 'price / few * 1000']) e;
+SELECT offloaded('SELECT k, variance(big), stddev_pop(big * 0.1), count(*) FROM long GROUP BY k');
+SELECT offloaded('SELECT big, sum(0.01 / price) FROM long GROUP BY 1 ORDER BY 2, 1 LIMIT 5');
+SELECT offloaded('SELECT k FROM long GROUP BY k HAVING sum(huge) > 2e28');
+SELECT offloaded('SELECT sum(CASE k WHEN 0 THEN 0.01 / price ELSE big END) FROM long');
+DROP TABLE t, digits, cases, unfit, long;

@@ -47,7 +47,11 @@ typedef struct __attribute__((aligned(16))) Measure
 {
 	const Instruction *code;
 	const struct StripInstruction *strip_code;
-	double float_limit;
+	union
+	{
+		double float_limit;
+		uint64_t *largest_scale; /* met so far, by a sum of numerics that are not integers here */
+	};
 	int32_t column;	  /* if the argument is a bare column */
 	uint8_t type;	  /* ValueType */
 	uint8_t distinct; /* a value that its group has had before counts as NULL */
@@ -268,10 +272,12 @@ accumulate_decimal_sum(const Measure *measure, Place place, Value value, Scope s
 {
 	Wide mantissa = decimal_mantissa(value);
 
+	if (value.form != DECIMAL_NAN && value.form > load_shared64(measure->largest_scale))
+		atomic_max(measure->largest_scale, value.form, SCOPE_GLOBAL);
 	if (value.form != DECIMAL_NAN &&
 		(value.form > measure->scale || !mantissa_raise(&mantissa, measure->scale - value.form) ||
 		 !mantissa_fits(mantissa)))
-		raise_fault(faults, FAULT_ROW);
+		raise_fault(faults, FAULT_SCALE);
 	atomic_max(place_word(place, measure->sum_form), value.form, scope);
 	atomic_add(place_word(place, measure->sum), (uint32_t) mantissa, scope);
 	if (mantissa >> 32 != 0)

@@ -21,6 +21,9 @@ typedef unsigned __int128 UWide;
 #define DECIMAL_NAN 0x100
 #define DECIMAL_UNFIT 0x200
 
+/* What one of a long sum's carry stands for: 10^28. */
+#define DECIMAL_CARRY ((Wide) 100000000000000 * 100000000000000)
+
 /* 10 to this power times a mantissa fits a Wide. */
 #define DECIMAL_STEP 9
 

@@ -41,7 +41,8 @@ typedef enum Opcode
 	OP_FIRST_FALLIBLE,
 	OP_FAULT = OP_FIRST_FALLIBLE, /* raises the fault in number, whatever the operand */
 	OP_CHECK_FIT,
-	OP_NARROW, /* the low and high words of a sum that must fit in the low */
+	OP_NARROW,	 /* the low and high words of a sum that must fit in the low */
+	OP_NO_CARRY, /* the rest and the carry of a numeric sum that must fit */
 	OP_ARITHMETIC,
 	OP_CAST, /* to another ValueType, which is in number */
 	OP_ROUND,
@@ -186,6 +187,8 @@ apply_strict(const Instruction *instruction, Value *a, Value b)
 			return a->form != DECIMAL_UNFIT;
 		case OP_NARROW:
 			return b.i == a->i >> 63;
+		case OP_NO_CARRY:
+			return b.i == 0;
 		case OP_ELEMENT:
 			if ((uint64_t) a->i >= b.length)
 				return false;

@@ -24,6 +24,7 @@
 #define FAULT_TABLE_FULL 2 /* the table of groups must grow */
 #define FAULT_SET_FULL 4   /* the table of distinct values must grow */
 #define FAULT_TRAP 8
+#define FAULT_SCALE 16 /* a numeric does not fit at the scale of its sum */
 
 CORE_FN void
 raise_fault(uint32_t *faults, uint32_t fault)

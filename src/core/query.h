@@ -164,7 +164,7 @@ typedef enum AggregateKind
 
 	/*
 	 * Of integers, in 128 bits. Of floats, in a double that starts at -0. Of numerics, with the
-	 * largest scale in its group; a row error if it does not fit a VALUE_NUMERIC.
+	 * largest scale in its group; its PART_VALUE is a row error if it does not fit.
 	 */
 	AGGREGATE_SUM,
 	AGGREGATE_MIN, /* of any type */
@@ -180,6 +180,8 @@ typedef enum AggregatePart
 					  type */
 	PART_SUM_HIGH, /* an integer sum is high * 2^64 + (uint64_t) low */
 	PART_SUM_LOW,
+	PART_SUM_CARRY, /* an integer or numeric sum of any length is a mantissa of carry * 10^28... */
+	PART_SUM_REST,	/* ...plus this numeric, whose scale it has; the carry is 0 if the sum fits */
 	N_AGGREGATE_PARTS
 } AggregatePart;
 

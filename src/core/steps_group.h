@@ -69,10 +69,15 @@ sum_result(const Measure *measure, const uint64_t *state, AggregatePart part)
 	if (form == NO_SCALE)
 		return value_int((int64_t) (part == PART_SUM_HIGH ? sum >> 64 : sum));
 	if (form == DECIMAL_NAN)
-		return value_decimal(0, DECIMAL_NAN);
-	if (form < measure->scale)
+		sum = 0;
+	else if (form < measure->scale)
 		sum = mantissa_lower(sum, measure->scale - form, ROUND_TOWARD_ZERO);
-	return mantissa_fits(sum) ? value_decimal(sum, form) : value_decimal(0, DECIMAL_UNFIT);
+
+	int64_t carry = mantissa_fits(sum) ? 0 : (int64_t) wide_divide(wide_abs(sum), DECIMAL_CARRY);
+
+	carry = sum < 0 ? -carry : carry;
+	return part == PART_SUM_CARRY ? value_int(carry)
+								  : value_decimal(sum - carry * DECIMAL_CARRY, form);
 }
 
 /* The distances would sum to 0 but for the rounding of the mean, so their sum corrects for that. */

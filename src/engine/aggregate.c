@@ -2,8 +2,8 @@
  * aggregate.c
  *	  Choosing how to group, and running it.
  *
- * The choice rests on facts that are certain, except for a hash table's size, which is a guess: a
- * table that fills up is thrown away and made larger.
+ * The choice rests on facts that are certain, except for a hash table's size and the scale of a sum
+ * of quotients, which are guesses: a table that proves one wrong is thrown away and filled again.
  */
 #include "engine/aggregate.h"
 #include "engine/measures.h"
@@ -175,9 +175,28 @@ run_loop(const Stage *stage, const Grouping *grouping)
 		backend.group(stage->work, grouping);
 }
 
-/* Adds all rows to an empty table, as often as it takes for the hash tables to be large enough. */
+/* Gives each sum of numerics the largest scale that it has met. False if all have it already. */
+static bool
+rescale_sums(Work *work, MeasurePlan *plan)
+{
+	bool changed = false;
+
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
+		Measure *measure = &plan->measures[m];
+		uint64_t largest = measure->scale;
+
+		if (measure->sum_form != NO_WORD)
+			work_download(work, &largest, measure->largest_scale, sizeof(largest));
+		changed |= largest != measure->scale;
+		measure->scale = largest;
+	}
+	return changed;
+}
+
+/* Adds all rows to an empty table, as often as it takes for the sizes and scales to be right. */
 static void
-fill_table(const Stage *stage, GroupStep *step, Sizing groups, Sizing distinct)
+fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups, Sizing distinct)
 {
 	Work *work = stage->work;
 	Grouping *grouping = &step->grouping;
@@ -191,6 +210,7 @@ fill_table(const Stage *stage, GroupStep *step, Sizing groups, Sizing distinct)
 		grouping->distinct = create_key_table(work, distinct, 2);
 		all->state =
 			work_allocate(work, (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t));
+		all->measures = work_upload(work, plan->measures, plan->n_measures * sizeof(Measure));
 		work_step(work, STEP_clear_slot, step, grouping->n_slots);
 		run_loop(stage, grouping);
 
@@ -202,6 +222,8 @@ fill_table(const Stage *stage, GroupStep *step, Sizing groups, Sizing distinct)
 			grow(work, &groups);
 		if (faults & FAULT_SET_FULL)
 			grow(work, &distinct);
+		if (faults == FAULT_SCALE && !rescale_sums(work, plan))
+			work_fail(work, STATUS_ROW_ERROR, "the terms of a sum need too many digits");
 		work_zero(work, stage->input.faults, sizeof(uint32_t));
 		release_tables(work, grouping);
 	}
@@ -285,11 +307,10 @@ aggregate_rows(const Stage *rows)
 	grouping->keys = work_upload(work, keys, grouping->n_keys * sizeof(GroupKey));
 	grouping->accumulators = (Accumulators){
 		.words = work_upload(work, plan->words, plan->n_words * sizeof(Word)),
-		.measures = work_upload(work, plan->measures, plan->n_measures * sizeof(Measure)),
 		.n_words = plan->n_words,
 		.n_measures = plan->n_measures,
 	};
-	fill_table(rows, &step, groups, distinct);
+	fill_table(rows, &step, plan, groups, distinct);
 	if (plan->has_deviations)
 	{
 		grouping->loop = LOOP_DEVIATIONS;

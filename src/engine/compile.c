@@ -100,28 +100,29 @@ compile_operator(Compiler *compiler, const ExprNode *node, Instruction instructi
 	emit(compiler, instruction);
 }
 
-/* An integer sum lies in two columns, which one more instruction puts together. */
+/* A sum may lie in two columns, which one more instruction puts together. */
 static void
 compile_aggregate(Compiler *compiler, const ExprNode *node)
 {
 	const Stage *stage = compiler->stage;
 	AggregateColumn found = stage->aggregates[node->number];
-	Instruction read = {.opcode = OP_COLUMN,
-						.number = found.column + (node->detail == PART_SUM_HIGH)};
-	bool widens = node->type == VALUE_NUMERIC;
+	bool of_ints = is_int_sum(stage->query, &stage->query->aggregates[node->number]);
+	bool second = node->detail == PART_SUM_HIGH || node->detail == PART_SUM_CARRY;
+	Instruction read = {.opcode = OP_COLUMN, .number = found.column + second};
+	bool widens = of_ints && node->type == VALUE_NUMERIC;
 
+	if (node->detail == PART_SUM_CARRY && (of_ints || !found.may_be_wide))
+		read = (Instruction){.opcode = OP_CONST, .constant = value_int(0)};
 	emit(compiler, read);
-	if (!is_int_sum(stage->query, &stage->query->aggregates[node->number]))
-	{
-		if (node->type == VALUE_NUMERIC)
-			emit(compiler, (Instruction){.opcode = OP_CHECK_FIT});
-	}
-	else if (widens || (node->detail == PART_VALUE && found.may_be_wide))
+	if (widens || (node->detail == PART_VALUE && found.may_be_wide))
 	{
 		push(compiler);
 		read.number++;
 		emit(compiler, read);
-		emit(compiler, (Instruction){.opcode = widens ? OP_WIDEN : OP_NARROW, .pops = true});
+		emit(compiler, (Instruction){.opcode = widens	 ? OP_WIDEN
+											   : of_ints ? OP_NARROW
+														 : OP_NO_CARRY,
+									 .pops = true});
 	}
 }
 

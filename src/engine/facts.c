@@ -7,7 +7,7 @@
  */
 #include "engine/compile.h"
 
-/* The scale of most quotients. A sum that meets a larger one is a row error. */
+/* The scale of most quotients. A sum that it does not suit takes a second pass. */
 #define QUOTIENT_SCALE 20
 
 /* A range in which the values may not fit 64 bits. */

@@ -75,7 +75,8 @@ need_sum(MeasurePlan *plan, const Stage *stage, Measure *measure, const QueryAgg
 	if (measure->type == VALUE_NUMERIC)
 	{
 		need_word(plan, &measure->sum_top, WORD_ADD);
-		need_word(plan, &measure->sum_form, WORD_MAX);
+		if (need_word(plan, &measure->sum_form, WORD_MAX))
+			measure->largest_scale = work_upload(stage->work, &(uint64_t){0}, sizeof(uint64_t));
 	}
 }
 
@@ -126,6 +127,12 @@ plan_aggregate(MeasurePlan *plan, const Stage *stage, uint32_t a)
 		plan->columns[a].may_be_wide = measure->sum_high != NO_WORD;
 		plan->results[plan->n_results++] =
 			(GroupResult){result->measure, result->kind, PART_SUM_HIGH};
+	}
+	else if (aggregate->kind == AGGREGATE_SUM && measure->type == VALUE_NUMERIC)
+	{
+		plan->columns[a].may_be_wide = true;
+		plan->results[plan->n_results++] =
+			(GroupResult){result->measure, result->kind, PART_SUM_CARRY};
 	}
 }
 

@@ -118,6 +118,10 @@ leaf_is_valid(const Checker *checker, const ExprNode *node)
 	const QueryAggregate *aggregate = &query->aggregates[number];
 	bool counts = aggregate->kind == AGGREGATE_COUNT_ROWS || aggregate->kind == AGGREGATE_COUNT;
 
+	if (node->detail == PART_SUM_CARRY || node->detail == PART_SUM_REST)
+		return aggregate->kind == AGGREGATE_SUM &&
+			   node_type(query, aggregate->arg) != VALUE_FLOAT &&
+			   node->type == (node->detail == PART_SUM_CARRY ? VALUE_INT : VALUE_NUMERIC);
 	if (is_int_sum(query, aggregate) && node->type == VALUE_NUMERIC)
 		return node->detail == PART_VALUE;
 	return node->type == (counts ? VALUE_INT : node_type(query, aggregate->arg)) &&

@@ -19,7 +19,10 @@ typedef struct Facts
 	ColumnView dictionary; /* its offsets are set if every row is a code */
 } Facts;
 
-/* An integer sum has two columns among the groups: its low word, then its high. */
+/*
+ * An integer sum has two columns among the groups: its low word, then its high. So has a numeric
+ * sum that may be wide: its rest, then its carry.
+ */
 typedef struct AggregateColumn
 {
 	uint32_t column;

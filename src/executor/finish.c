@@ -18,28 +18,42 @@ multiply(Numeric a, Numeric b)
 }
 
 Numeric
-finish_average(Value sum, int64 count)
+finish_sum(LongSum sum)
 {
-	Value quotient;
+	Numeric rest = value_to_numeric(sum.rest);
 
-	if (decimal_arithmetic(EXPR_DIVIDE, sum, value_decimal(count, 0), &quotient))
-		return value_to_numeric(quotient);
-	return numeric_div_opt_error(value_to_numeric(sum), wide_to_numeric(count), NULL);
+	if (sum.carry == 0)
+		return rest;
+
+	Numeric unit = value_to_numeric(value_decimal(DECIMAL_CARRY, sum.rest.form));
+
+	return numeric_add_opt_error(multiply(wide_to_numeric(sum.carry), unit), rest, NULL);
 }
 
 Numeric
-finish_variance(Value sum, Value squares, int64 count, bool sample)
+finish_average(LongSum sum, int64 count)
 {
-	Numeric total = value_to_numeric(sum);
+	Value quotient;
+
+	if (sum.carry == 0 &&
+		decimal_arithmetic(EXPR_DIVIDE, sum.rest, value_decimal(count, 0), &quotient))
+		return value_to_numeric(quotient);
+	return numeric_div_opt_error(finish_sum(sum), wide_to_numeric(count), NULL);
+}
+
+Numeric
+finish_variance(LongSum sum, LongSum squares, int64 count, bool sample)
+{
+	Numeric total = finish_sum(sum);
 
 	if (sample && count == 1)
 		return NULL;
-	if (sum.form == DECIMAL_NAN)
+	if (sum.rest.form == DECIMAL_NAN)
 		return total;
 
 	Numeric zero = wide_to_numeric(0);
-	Numeric spread = numeric_sub_opt_error(
-		multiply(wide_to_numeric(count), value_to_numeric(squares)), multiply(total, total), NULL);
+	Numeric spread = numeric_sub_opt_error(multiply(wide_to_numeric(count), finish_sum(squares)),
+										   multiply(total, total), NULL);
 
 	if (DatumGetBool(
 			DirectFunctionCall2(numeric_eq, NumericGetDatum(spread), NumericGetDatum(zero))))

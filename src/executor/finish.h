@@ -7,11 +7,20 @@
 
 #include "numeric_value.h"
 
+/* A sum's PART_SUM_REST and PART_SUM_CARRY. */
+typedef struct LongSum
+{
+	Value rest;
+	int64 carry;
+} LongSum;
+
+extern Numeric finish_sum(LongSum sum);
+
 /* In both, the count is positive. */
-extern Numeric finish_average(Value sum, int64 count);
+extern Numeric finish_average(LongSum sum, int64 count);
 
 /* NULL for a sample of one. */
-extern Numeric finish_variance(Value sum, Value squares, int64 count, bool sample);
+extern Numeric finish_variance(LongSum sum, LongSum squares, int64 count, bool sample);
 
 /* The standard deviation, at the scale of the variance. */
 extern Numeric finish_root(Numeric variance);

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 
 #include "cache/columns.h"
@@ -34,6 +35,13 @@ static void
 add_part(Parts *parts, int accumulator, AggregatePart part, ValueType type)
 {
 	add_node(&parts->outputs, emit_aggregate(parts->translator, accumulator, part, type));
+}
+
+static void
+add_long_sum(Parts *parts, int accumulator)
+{
+	add_part(parts, accumulator, PART_SUM_REST, VALUE_NUMERIC);
+	add_part(parts, accumulator, PART_SUM_CARRY, VALUE_INT);
 }
 
 /* The accumulators and outputs for gpu.group_agg, in the order of GroupCell. */
@@ -68,13 +76,13 @@ add_unfinished(Parts *parts, Aggref *aggref)
 			add_part(parts, at->main, PART_SUM_LOW, VALUE_INT);
 			return CELL_NUMERIC_SUM;
 		case FINISH_NUMERIC_AVG:
-			add_part(parts, at->main, PART_VALUE, VALUE_NUMERIC);
+			add_long_sum(parts, at->main);
 			add_part(parts, at->count, PART_VALUE, VALUE_INT);
 			return CELL_NUMERIC_AVG;
 		case FINISH_NUMERIC_VARIANCE:
-			add_part(parts, at->main, PART_VALUE, VALUE_NUMERIC);
+			add_long_sum(parts, at->main);
 			add_part(parts, at->count, PART_VALUE, VALUE_INT);
-			add_part(parts, at->squares, PART_VALUE, VALUE_NUMERIC);
+			add_long_sum(parts, at->squares);
 			if (aggregate->root)
 				return aggregate->sample ? CELL_STDDEV_SAMP : CELL_STDDEV_POP;
 			return aggregate->sample ? CELL_VAR_SAMP : CELL_VAR_POP;
@@ -84,7 +92,10 @@ add_unfinished(Parts *parts, Aggref *aggref)
 			add_node(&parts->outputs, translate_float_variance(translator, aggref));
 			return CELL_FLOAT_ROOT;
 		default:
-			return CELL_AS_IS;
+			if (aggregate->kind != AGGREGATE_SUM || aggref->aggtype != NUMERICOID)
+				return CELL_AS_IS;
+			add_long_sum(parts, at->main);
+			return CELL_LONG_SUM;
 	}
 }
 

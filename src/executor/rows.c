@@ -81,6 +81,12 @@ sum_at(const Row *row, int position)
 	return (int128) ((uint128) cell_at(row, position) << 64 | cell_at(row, position + 1));
 }
 
+static LongSum
+long_sum_at(const Row *row, int position)
+{
+	return (LongSum){decimal_at(row, position), (int64) cell_at(row, position + 1)};
+}
+
 /* NULL for SQL's NULL. */
 static Numeric
 numeric_at(const Row *row, int position, CellForm form)
@@ -90,13 +96,17 @@ numeric_at(const Row *row, int position, CellForm form)
 	if (form == CELL_NUMERIC_SUM)
 		return wide_to_numeric(sum_at(row, position));
 
-	Value sum = decimal_at(row, position);
-	int64 count = (int64) cell_at(row, position + 1);
+	LongSum sum = long_sum_at(row, position);
+
+	if (form == CELL_LONG_SUM)
+		return finish_sum(sum);
+
+	int64 count = (int64) cell_at(row, position + 2);
 
 	if (form == CELL_NUMERIC_AVG)
 		return finish_average(sum, count);
 
-	Numeric variance = finish_variance(sum, decimal_at(row, position + 2), count,
+	Numeric variance = finish_variance(sum, long_sum_at(row, position + 3), count,
 									   form == CELL_VAR_SAMP || form == CELL_STDDEV_SAMP);
 
 	return variance != NULL && form >= CELL_STDDEV_POP ? finish_root(variance) : variance;
@@ -134,7 +144,9 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 			MemoryContextSwitchTo(caller);
 			values[column] = NumericGetDatum(number);
 			nulls[column] = number == NULL;
-			position += form >= CELL_VAR_POP ? 2 : form != CELL_NUMERIC;
+			position += form >= CELL_VAR_POP	   ? 4
+						: form == CELL_NUMERIC_AVG ? 2
+												   : form != CELL_NUMERIC;
 		}
 	}
 	return true;

@@ -19,8 +19,9 @@ typedef enum CellForm
 	CELL_NUMERIC,
 	CELL_FLOAT_ROOT,
 	CELL_NUMERIC_SUM, /* two cells: an integer sum's high and low halves */
-	CELL_NUMERIC_AVG, /* two: a numeric sum and the count */
-	CELL_VAR_POP,	  /* these have three: those, and the sum of squares */
+	CELL_LONG_SUM,	  /* two: a numeric sum's rest and carry */
+	CELL_NUMERIC_AVG, /* three: those, and the count */
+	CELL_VAR_POP,	  /* these have five: those, and the two of the sum of squares */
 	CELL_VAR_SAMP,
 	CELL_STDDEV_POP,
 	CELL_STDDEV_SAMP
