@@ -166,7 +166,8 @@ cuda_backend_start(Backend *cuda)
 	cuda->kind = DEVICE_CUDA;
 	snprintf(cuda->name, sizeof(cuda->name), "%.127s", device_properties.name);
 	cuda->default_memory_limit = free_bytes / 100 * DEFAULT_MEMORY_PERCENT;
-	cuda->gather_span = 32;
+	cuda->gather_span = 16;
+	cuda->gather_threads = WARP_THREADS;
 	cuda->allocate = cuda_allocate;
 	cuda->release = cuda_release;
 	cuda->pin = cuda_pin;

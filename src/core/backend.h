@@ -41,7 +41,8 @@ extern "C"
 		DeviceKind kind;
 		char name[128];
 		uint64_t default_memory_limit;
-		uint32_t gather_span; /* the bytes that one step of a gather should copy */
+		uint32_t gather_span;	 /* the bytes that one step of a gather should copy */
+		uint32_t gather_threads; /* the most that can usefully share one short string */
 
 		void *(*allocate)(size_t bytes); /* aligned to 16 bytes; NULL if there is no room */
 		void (*release)(void *memory);

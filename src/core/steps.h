@@ -32,6 +32,7 @@
 	X(measure_value, ReplyStep) \
 	X(cut_reply, ReplyStep)     \
 	X(write_cells, ReplyStep)   \
+	X(gather_short, ReplyStep)  \
 	X(set_mark, ReplyStep)      \
 	X(gather_span, ReplyStep)
 

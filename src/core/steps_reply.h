@@ -2,14 +2,18 @@
  * steps_reply.h
  *	  The steps that lay a window of evaluated rows out as the bodies of RowsReplies.
  *
- * The window's strings are gathered end to end, by spans of the destination, so the work is
- *balanced over bytes whatever their lengths. A row belongs to reply k if the rows before it weigh
+ * The window's strings are gathered end to end. If all are short, a few threads share each.
+ *Otherwise threads take equal spans of the destination, so the work is balanced over bytes whatever
+ *the lengths. Both write every byte, padding too, so that nothing stale leaves.
+ *
+ * A row belongs to reply k if the rows before it weigh
  *from k to k + 1 times REPLY_WEIGHT, so a reply passes that by less than its last row, and some are
  *empty.
  */
 #ifndef CORE_STEPS_REPLY_H
 #define CORE_STEPS_REPLY_H
 
+#include "core/atomic.h"
 #include "core/protocol.h"
 #include "core/text.h"
 
@@ -25,6 +29,9 @@
 /* A gather's search for its first value starts from a mark, of which there is one to so many bytes.
  */
 #define MARK_BYTES 512
+
+/* The longest string that counts as short. */
+#define SHORT_STRING_BYTES 2048
 
 /* Where a reply begins. */
 typedef struct Cut
@@ -43,10 +50,12 @@ typedef struct ReplyStep
 	uint8_t *is_null;	  /* likewise */
 	uint32_t *strings;
 	uint32_t *marks;
+	uint32_t *has_long;
 	uint64_t string_bytes;
 	uint32_t n_rows;
 	uint32_t n_outputs;
-	uint32_t span; /* divides MARK_BYTES */
+	uint32_t span;	  /* divides MARK_BYTES */
+	uint32_t sharing; /* the logarithm of the threads that share a short string */
 	bool has_numerics;
 } ReplyStep;
 
@@ -78,10 +87,12 @@ step_measure_value(const ReplyStep *step, uint64_t i)
 {
 	ValueType type = (ValueType) step->types[(uint32_t) i % step->n_outputs];
 
-	step->starts[i] =
-		!travels_as_string(type) || step->values[i].is_null
-			? 0
-			: STRING_HEADER + round_up(reply_string(step, (uint32_t) i).length, STRING_HEADER);
+	bool is_string = travels_as_string(type) && !step->values[i].is_null;
+	uint32_t length = is_string ? reply_string(step, (uint32_t) i).length : 0;
+
+	step->starts[i] = is_string ? STRING_HEADER + round_up(length, STRING_HEADER) : 0;
+	if (length > SHORT_STRING_BYTES && load_shared32(step->has_long) == 0)
+		atomic_or32(step->has_long, 1);
 }
 
 CORE_FN uint64_t
@@ -145,6 +156,28 @@ step_write_cells(const ReplyStep *step, uint64_t row)
 	}
 }
 
+/* The word at a position in a string, which is -STRING_HEADER for the room before it. */
+CORE_FN uint32_t
+gathered_word(Value text, int32_t position)
+{
+	return position < 0 ? 0 : text_few_bytes(text, position, CORE_MIN(text.length - position, 4));
+}
+
+/* For each thread that shares each value. */
+CORE_FN void
+step_gather_short(const ReplyStep *step, uint64_t thread)
+{
+	uint32_t i = (uint32_t) (thread >> step->sharing);
+	uint32_t threads = 1u << step->sharing;
+	uint64_t start = step->starts[i];
+	uint32_t n_words = (uint32_t) (step->starts[i + 1] - start) / 4;
+	uint32_t *out = step->strings + start / 4;
+	Value text = reply_string(step, i);
+
+	for (uint32_t w = (uint32_t) thread & (threads - 1); w < n_words; w += threads)
+		out[w] = gathered_word(text, (int32_t) w * 4 - STRING_HEADER);
+}
+
 /* The last value in [low, high] that starts no later than the offset. */
 CORE_FN uint32_t
 value_at(const ReplyStep *step, uint64_t offset, uint32_t low, uint32_t high)
@@ -168,7 +201,7 @@ step_set_mark(const ReplyStep *step, uint64_t mark)
 	step->marks[mark] = value_at(step, mark * MARK_BYTES, 0, step->n_rows * step->n_outputs - 1);
 }
 
-/* For each span of the strings. It writes every byte, padding too, so that nothing stale leaves. */
+/* For each span of the strings. */
 CORE_FN void
 step_gather_span(const ReplyStep *step, uint64_t span)
 {
@@ -193,8 +226,7 @@ step_gather_span(const ReplyStep *step, uint64_t span)
 			text = reply_string(step, i);
 			position = -STRING_HEADER;
 		}
-		out[w] =
-			position < 0 ? 0 : text_few_bytes(text, position, CORE_MIN(text.length - position, 4));
+		out[w] = gathered_word(text, position);
 	}
 }
 

@@ -7,7 +7,10 @@
 #include "engine/select.h"
 
 #define FIRST_WINDOW_ROWS 16384
-#define WINDOW_GROWTH 8
+#define WINDOW_GROWTH 32
+
+/* With fewer, a thread that shares a short string spends more on finding it than on copying. */
+#define BYTES_PER_GATHER_THREAD 8
 
 /* A window's replies weigh no more than this fraction of the free memory. */
 #define WINDOW_MEMORY_SHARE 32
@@ -81,15 +84,17 @@ size_window(Result *result)
 	return CORE_MAX((uint64_t) result->n_replies * REPLY_WEIGHT / row_weight, 1);
 }
 
-/* Leaves out the rows that the replies have no room for. */
-static void
+/* Leaves out the rows that the replies have no room for. Returns whether any string is long. */
+static bool
 cut_window(Result *result)
 {
 	Work *work = result->work;
 	ReplyStep *window = &result->window;
 	size_t n_values = (size_t) window->n_rows * window->n_outputs;
 	size_t cut_bytes = (result->n_replies + 1) * sizeof(Cut);
+	uint32_t has_long = 0;
 
+	window->has_long = work_upload(work, &has_long, sizeof(has_long));
 	window->starts = work_allocate(work, (n_values + 1) * sizeof(uint64_t));
 	window->cuts = work_allocate(work, cut_bytes);
 	work_step(work, STEP_measure_value, window, n_values);
@@ -97,16 +102,31 @@ cut_window(Result *result)
 		backend.running_sum(work, window->starts, n_values);
 	work_step(work, STEP_cut_reply, window, result->n_replies + 1);
 	work_download(work, result->cuts, window->cuts, cut_bytes);
+	work_download(work, &has_long, window->has_long, sizeof(has_long));
+	work_release(work, window->has_long);
 	window->n_rows = result->cuts[result->n_replies].row;
 	window->string_bytes = result->cuts[result->n_replies].string_offset;
+	return has_long;
 }
 
 static void
-gather_strings(Work *work, ReplyStep *window)
+gather_short_strings(Work *work, ReplyStep *window)
+{
+	uint64_t n_values = (uint64_t) window->n_rows * window->n_outputs;
+	uint64_t threads = CORE_MIN(divide_up(window->string_bytes, n_values * BYTES_PER_GATHER_THREAD),
+								backend.gather_threads);
+
+	window->sharing = 0;
+	while (2u << window->sharing <= threads)
+		window->sharing++;
+	work_step(work, STEP_gather_short, window, n_values << window->sharing);
+}
+
+static void
+gather_any_strings(Work *work, ReplyStep *window)
 {
 	uint64_t n_marks = divide_up(window->string_bytes, MARK_BYTES) + 1;
 
-	window->strings = work_allocate(work, window->string_bytes);
 	window->marks = work_allocate(work, n_marks * sizeof(uint32_t));
 	work_step(work, STEP_set_mark, window, n_marks);
 	work_step(work, STEP_gather_span, window, divide_up(window->string_bytes, window->span));
@@ -122,7 +142,6 @@ fill_window(Result *result)
 
 	work_release(work, window->cells);
 	work_release(work, window->strings);
-	window->strings = NULL;
 
 	uint32_t n_rows = size_window(result);
 
@@ -132,18 +151,20 @@ fill_window(Result *result)
 	rewind_arena(result);
 	work_step(work, STEP_evaluate, outputs, n_rows);
 	result->cuts[1] = (Cut){n_rows, 0};
-	if (result->has_strings && n_rows > 0)
-		cut_window(result);
 
+	bool has_long = result->has_strings && n_rows > 0 && cut_window(result);
 	size_t n_cells = (size_t) window->n_rows * window->n_outputs;
 
 	window->cells = work_allocate(work, n_cells * CELL_WEIGHT);
+	window->strings = work_allocate(work, window->string_bytes);
 	if (work_failed(work))
 		return;
 	window->is_null = (uint8_t *) (window->cells + n_cells);
 	work_step(work, STEP_write_cells, window, window->n_rows);
-	if (window->string_bytes > 0)
-		gather_strings(work, window);
+	if (has_long)
+		gather_any_strings(work, window);
+	else if (window->string_bytes > 0)
+		gather_short_strings(work, window);
 	work_release(work, window->cuts);
 	work_release(work, window->starts);
 	work_release(work, outputs->values);
