@@ -124,9 +124,9 @@ apply_builder(const Instruction *instruction, Value a, Value b, const Arena *are
 	if (!out.ok)
 		return out;
 
-	uint64_t at = atomic_take(arena->used, length);
+	uint64_t at = atomic_take(arena->used, round_up(length, 8));
 
-	out.ok = at + length <= arena->size;
+	out.ok = at + round_up(length, 8) <= arena->size;
 	if (!out.ok)
 		return out;
 
@@ -134,10 +134,7 @@ apply_builder(const Instruction *instruction, Value a, Value b, const Arena *are
 
 	out.value = value_string(bytes, (uint32_t) length);
 	if (instruction->opcode == OP_CONCAT)
-	{
-		text_copy_part(a, 0, a.length, bytes);
-		text_copy_part(b, 0, b.length, bytes + a.length);
-	}
+		text_concat(a, b, (uint64_t *) bytes);
 	else if (instruction->opcode == OP_REVERSE_UTF8)
 		text_reverse_broken(a, bytes);
 	else

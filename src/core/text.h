@@ -111,21 +111,6 @@ text_few_bytes(Value text, uint32_t position, uint32_t count)
 	return word;
 }
 
-/* The caller keeps the part within the string. */
-CORE_FN void
-text_copy_part(Value text, uint32_t first, uint32_t count, uint8_t *out)
-{
-#ifndef __CUDA_ARCH__
-	if (text.form == 0)
-	{
-		memcpy(out, text.bytes + first, count);
-		return;
-	}
-#endif
-	for (uint32_t i = 0; i < count; i++)
-		out[i] = text_byte(text, first + i);
-}
-
 /* The first position in [from, to) at which the strings differ, else to. Both reach that far. */
 CORE_FN uint32_t
 text_mismatch(Value a, Value b, uint32_t from, uint32_t to)

@@ -10,6 +10,31 @@
 #define KEY_WORD_BYTES 7
 #define KEY_MAX_WORDS 4096
 
+/* Writes whole words, as a device is slow to store single bytes, so "out" must be padded to them.
+ */
+CORE_FN void
+text_concat(Value a, Value b, uint64_t *out)
+{
+	uint32_t length = a.length + b.length;
+
+#ifndef __CUDA_ARCH__
+	if ((a.form | b.form) == 0)
+	{
+		memcpy(out, a.bytes, a.length);
+		memcpy((uint8_t *) out + a.length, b.bytes, b.length);
+		return;
+	}
+#endif
+	for (uint32_t first = 0; first < length; first += 8)
+	{
+		uint64_t word = 0;
+
+		for (uint32_t i = CORE_MIN(first + 8, length); i-- > first;)
+			word = word << 8 | (i < a.length ? text_byte(a, i) : text_byte(b, i - a.length));
+		out[first / 8] = word;
+	}
+}
+
 /*
  * Reverses the characters of what may not be UTF-8, into text.length bytes. A character's first
  * byte alone gives its width, and the last is cut short.

@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "core/text.h"
+#include "core/text_build.h"
 
 #include "unit.h"
 
@@ -97,13 +97,18 @@ random_sample(bool utf8)
 static bool
 copies_alike(const Sample *sample, bool utf8)
 {
-	uint8_t out[MAX_BYTES] = {0};
-	uint32_t cut = random_below(sample->view.length + 1);
+	Sample other = random_sample(utf8);
+	uint64_t joined[MAX_BYTES / 4 + 1] = {0};
+	uint32_t length = sample->view.length;
+	uint32_t at = random_below(length + 1);
+	uint32_t count = CORE_MIN(length - at, 4);
+	uint32_t word = count == 0 ? 0 : text_few_bytes(sample->view, at, count);
 
-	(void) utf8;
-	text_copy_part(sample->view, 0, cut, out);
-	text_copy_part(sample->view, cut, sample->view.length - cut, out + cut);
-	return memcmp(out, sample->plain, MAX_BYTES) == 0;
+	text_concat(sample->view, other.view, joined);
+	free(other.owned);
+	return memcmp(joined, sample->plain, length) == 0 &&
+		   strcmp((char *) joined + length, other.plain) == 0 &&
+		   memcmp(&word, sample->plain + at, count) == 0;
 }
 
 static bool
