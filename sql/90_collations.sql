@@ -129,8 +129,11 @@ SET client_min_messages = warning;
 SELECT gpu.refresh('t');
 SELECT collated('SELECT id FROM t ORDER BY k, id');
 SELECT collated('SELECT id FROM t ORDER BY s, id');
+RESET client_min_messages;
+CREATE TABLE oversized AS SELECT repeat('x', 9000000) COLLATE "en-x-icu" AS k;
+SELECT gpu.cache('oversized');
 
-DROP TABLE t;
+DROP TABLE t, oversized;
 DROP ROLE regress_collator;
 DROP DOMAIN name_icu;
 DROP FUNCTION collated, reason;

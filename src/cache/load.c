@@ -91,7 +91,7 @@ load_table(Relation rel, const CachedTable *table)
 	n_columns = sort_keys_list(rel, table, attnums, n_columns);
 	if (!version_open(&version, engine, rel, table, OPEN_LOAD, attnums, n_columns))
 		engine_raise(engine);
-	result.refused_pages =
+	result.oversized_pages =
 		send_new_pages(rel, &version, engine, batch_create(engine, rel, attnums, n_columns));
 	reply = publish(engine, &version);
 	if (reply == NULL)
@@ -103,7 +103,7 @@ load_table(Relation rel, const CachedTable *table)
 	result.bytes = reply->bytes;
 	result.pages = reply->pages;
 	result.dictionaries = dictionaries_summarize(reply);
-	result.refused_pages += reply->pages_refused;
+	result.refused_pages = result.oversized_pages + reply->pages_refused;
 	result.total_pages = version.now.n_blocks;
 	result.finished = GetCurrentTimestamp();
 	registry->device = version.device;

@@ -34,7 +34,8 @@ typedef struct LoadResult
 	uint64 bytes;
 	BlockNumber pages;
 	BlockNumber total_pages;
-	BlockNumber refused_pages; /* all-visible, but too large for the memory limit or a batch */
+	BlockNumber refused_pages;	 /* all-visible, but too large for the memory limit or a batch */
+	BlockNumber oversized_pages; /* those of them that no memory limit would admit */
 	TimestampTz finished;
 	Dictionaries dictionaries;
 } LoadResult;

@@ -14,6 +14,7 @@
 #include "utils/wait_event.h"
 
 #include "cache/registry.h"
+#include "cache/sort_keys.h"
 #include "cache/wait.h"
 
 /* How long to go on waiting for a background worker that there is no room for. */
@@ -120,10 +121,18 @@ report_left_out(const char *name, const LoadResult *load)
 {
 	BlockNumber held_back = load->total_pages - load->pages - load->refused_pages;
 
-	if (load->refused_pages > 0)
+	if (load->oversized_pages > 0)
+		ereport(
+			NOTICE,
+			errmsg("%u of %u pages of \"%s\" hold values too large to cache", load->oversized_pages,
+				   load->total_pages, name),
+			errdetail("A string with a sort key may take %d MB, and a page's values 1 GB together.",
+					  (int) (SORT_KEY_MAX_STRING >> 20)),
+			errhint("Leave the column out of gpu.cache, or shorten its values."));
+	if (load->refused_pages > load->oversized_pages)
 		ereport(NOTICE,
-				errmsg("%u of %u pages of \"%s\" do not fit in the cache", load->refused_pages,
-					   load->total_pages, name),
+				errmsg("%u of %u pages of \"%s\" do not fit in the cache",
+					   load->refused_pages - load->oversized_pages, load->total_pages, name),
 				errdetail("Queries read them from the table."),
 				errhint("Raise pg_gpu.memory_limit, or cache fewer columns."));
 	if (held_back > 0)
