@@ -72,8 +72,9 @@ size_window(Result *result)
 {
 	const ReplyStep *last = &result->window;
 	uint64_t row_weight = CORE_MAX(last->n_outputs, 1) * CELL_WEIGHT;
-	uint64_t affordable = (memory_limit() - memory_used()) / WINDOW_MEMORY_SHARE / REPLY_WEIGHT;
-	uint64_t n_replies = CORE_MIN((uint64_t) result->n_replies * WINDOW_GROWTH, affordable);
+	uint64_t affordable = (memory_limit() - memory_used()) / WINDOW_MEMORY_SHARE;
+	uint64_t n_replies =
+		CORE_MIN((uint64_t) result->n_replies * WINDOW_GROWTH, affordable / REPLY_WEIGHT);
 
 	result->n_replies =
 		result->has_strings ? CORE_MIN(CORE_MAX(n_replies, 1), MAX_WINDOW_REPLIES) : 1;
@@ -81,7 +82,12 @@ size_window(Result *result)
 	if (last->n_rows == 0)
 		return CORE_MIN(FIRST_WINDOW_ROWS, REPLY_WEIGHT / row_weight);
 	row_weight += divide_up(last->string_bytes, last->n_rows);
-	return CORE_MAX((uint64_t) result->n_replies * REPLY_WEIGHT / row_weight, 1);
+
+	/* Once rows have been sent it is too late to fall back, so scarce memory means small replies.
+	 */
+	uint64_t weight = CORE_MIN((uint64_t) result->n_replies * REPLY_WEIGHT, affordable);
+
+	return CORE_MAX(weight / row_weight, 1);
 }
 
 /* Leaves out the rows that the replies have no room for. Returns whether any string is long. */

@@ -155,4 +155,14 @@ EXPLAIN ANALYZE
 SELECT reverse(s) FROM big WHERE id > 0 OR v > (SELECT generate_series(1, 2)) GROUP BY 1;
 SQL
 
+$node->append_conf('postgresql.conf', "pg_gpu.memory_limit = '16MB'");
+sql($node, 'DROP TABLE big');
+$node->restart;
+sql($node, <<'SQL');
+CREATE TABLE long AS SELECT n AS id, (n % 50)::text AS s FROM generate_series(1, 600000) n;
+SELECT gpu.cache('long');
+SQL
+like(sql($node, 'SET pg_gpu.offload = require; EXPLAIN ANALYZE SELECT id, s FROM long'),
+	qr/GpuScan.*actual.*rows=600000/, 'a long result passes through little free memory');
+
 done_testing();
