@@ -83,8 +83,7 @@ size_window(Result *result)
 		return CORE_MIN(FIRST_WINDOW_ROWS, REPLY_WEIGHT / row_weight);
 	row_weight += divide_up(last->string_bytes, last->n_rows);
 
-	/* Once rows have been sent it is too late to fall back, so scarce memory means small replies.
-	 */
+	/* It is too late to fall back now, so scarce memory means small replies. */
 	uint64_t weight = CORE_MIN((uint64_t) result->n_replies * REPLY_WEIGHT, affordable);
 
 	return CORE_MAX(weight / row_weight, 1);
