@@ -51,12 +51,8 @@ FETCH ALL FROM c;
 ROLLBACK;
 SELECT gpu.refresh('t');
 
--- A prepared transaction.
-BEGIN;
-UPDATE t SET s = 'prepared' WHERE id = 3;
-PREPARE TRANSACTION 'regress_gpu';
-:check;
-COMMIT PREPARED 'regress_gpu';
+-- A string that the dictionary has not seen.
+UPDATE t SET s = 'unseen' WHERE id = 3;
 :check;
 
 -- Commits that are not yet on disk do not keep pages out.

@@ -7,11 +7,19 @@ use lib $FindBin::RealBin;
 use GpuTest;
 use Test::More;
 
-my $node = new_server('main', "wal_skip_threshold = 0\ndeadlock_timeout = '10min'\nautovacuum_naptime = 1\n");
+my $node = new_server('main', "wal_skip_threshold = 0\ndeadlock_timeout = '10min'\nautovacuum_naptime = 1\n"
+	  . "max_prepared_transactions = 1\n");
 is(sql($node, 'SHOW wal_level'), 'minimal', 'new tables skip WAL');
 install($node);
 fill($node, 't', 2000);
 sql($node, "SELECT gpu.cache('t')");
+
+# VACUUM cannot mark a page that a prepared transaction has changed.
+sql($node, "BEGIN; UPDATE t SET s = 'prepared' WHERE id = 3; PREPARE TRANSACTION 'change'");
+sql($node, 'VACUUM t');
+served($node, 't', 1999, 1, 'while a transaction is prepared');
+sql($node, "COMMIT PREPARED 'change'");
+served($node, 't', 1999, 1, 'once it has committed');
 
 # The slow VACUUM marks the first page, and is stopped long before it reaches the last.
 for my $stop ('pg_cancel_backend', 'pg_terminate_backend')
