@@ -6,16 +6,11 @@ SET max_parallel_workers_per_gather = 0;
 SET jit = off;
 
 -- Compares with GROUP BY, and shows what became of each batch.
-CREATE FUNCTION agrees(k text, v text, source text, OUT groups bigint, OUT same bool)
-LANGUAGE plpgsql SET client_min_messages = debug1 AS $$
-BEGIN
-	EXECUTE format($q$
-		WITH ours AS (SELECT g::text FROM unnest((SELECT gpu.group_agg(%1$s, %2$s) FROM %3$s)) g),
-			 plain AS (SELECT (%1$s, count(*), count(%2$s), sum(%2$s), min(%2$s), max(%2$s), avg(%2$s))::text AS g
-						 FROM %3$s GROUP BY %1$s)
-		SELECT count(*), ARRAY(TABLE ours ORDER BY 1) = ARRAY(TABLE plain ORDER BY 1) FROM plain$q$, k, v, source)
-	   INTO groups, same;
-END $$;
+\set ECHO none
+\getenv source PG_ABS_SRCDIR
+\i :source/sql/include/agrees.sql
+\set ECHO all
+ALTER FUNCTION agrees SET client_min_messages = debug1;
 CREATE TEMP TABLE facts AS
 SELECT i, nullif(i % 50, 7) AS k, CASE WHEN i % 11 > 0 AND i % 50 <> 9 THEN hashint4(i) END AS v
   FROM generate_series(1, 180000) i;
