@@ -5,9 +5,11 @@
 #ifndef CORE_OPERATORS_H
 #define CORE_OPERATORS_H
 
+#include "core/arena.h"
 #include "core/arithmetic.h"
 #include "core/compare.h"
 #include "core/datetime.h"
+#include "core/list.h"
 #include "core/protobuf.h"
 #include "core/search.h"
 #include "core/text_build.h"
@@ -73,15 +75,6 @@ typedef struct __attribute__((aligned(8))) Instruction
 	Value constant;
 } Instruction;
 
-/* Where built strings go. "used" passes "size" when there was no room, and the result is then void.
- */
-typedef struct Arena
-{
-	uint8_t *bytes;
-	uint64_t *used;
-	uint64_t size;
-} Arena;
-
 /* PostgreSQL's limit on a value, less its header. */
 #define MAX_STRING_BYTES ((1u << 30) - 5)
 
@@ -121,17 +114,11 @@ apply_builder(const Instruction *instruction, Value a, Value b, const Arena *are
 														 : (uint64_t) a.length + b.length;
 	Outcome out = {a, length <= MAX_STRING_BYTES};
 
+	uint8_t *bytes = out.ok ? arena_take(arena, length) : NULL;
+
+	out.ok = bytes != NULL;
 	if (!out.ok)
 		return out;
-
-	uint64_t at = atomic_take(arena->used, round_up(length, 8));
-
-	out.ok = at + round_up(length, 8) <= arena->size;
-	if (!out.ok)
-		return out;
-
-	uint8_t *bytes = arena->bytes + at;
-
 	out.value = value_string(bytes, (uint32_t) length);
 	if (instruction->opcode == OP_CONCAT)
 		text_concat(a, b, (uint64_t *) bytes);

@@ -2,7 +2,8 @@
  * query.h
  *	  A query as the extension describes it to the engine.
  *
- * Rows pass the filter. If the query is grouped they then become groups, which pass "having".
+ * Rows go through any expansions, in order, and pass the filter. If the query is grouped they then
+ * become groups, which pass "having".
  * What is left is sorted, cut to the limit, and returned as the outputs. The filter, keys and
  * aggregate arguments read columns. In a grouped query "having", the sort keys and the outputs
  * read keys and aggregates instead.
@@ -22,6 +23,8 @@
 #define QUERY_MAX_KEYS 16 /* of grouping, and of sorting */
 #define QUERY_MAX_AGGREGATES 64
 #define QUERY_MAX_OUTPUTS 1664
+#define QUERY_MAX_EXPANSIONS 4
+#define EXPANSION_MAX_LISTS 8
 #define QUERY_MAX_CONSTANT_BYTES (512u << 20)
 
 /* Operands waiting at once. Nesting in a first operand, or in AND, OR, IF or COALESCE, adds none.
@@ -111,9 +114,15 @@ typedef enum ExprOp
 
 	/*
 	 * The operands are a message and a pbpath's bytes, an EXPR_CONST or EXPR_NULL. detail is a
-	 * PbGetter, and number is 1 if a damaged message gives NULL.
+	 * PbGetter, and number holds the call's other arguments: see pb_options().
 	 */
 	EXPR_PROTOBUF,
+	EXPR_PROTOBUF_LIST, /* likewise for an array getter; the result is a string of core/list.h */
+	EXPR_CONFLUENT,		/* the message inside Confluent's framing; number is as for EXPR_PROTOBUF */
+
+	/* The first operand is an EXPR_PROTOBUF_LIST, and the second has the type of its elements. */
+	EXPR_LIST_CONTAINS, /* as "second = ANY (first)" */
+	EXPR_LIST_LENGTH,	/* as cardinality(); it has one operand */
 
 	EXPR_OP_COUNT
 } ExprOp;
@@ -213,6 +222,20 @@ typedef struct QuerySortKey
 } QuerySortKey;
 
 /*
+ * As a lateral unnest() WITH ORDINALITY. Each row that passes the filter becomes as many rows as
+ * its longest list has elements. They have the columns so far, then one for each list, NULL past
+ * its end, and then a VALUE_INT that counts them from 1. EXPR_COLUMN numbers run on accordingly.
+ */
+typedef struct QueryExpansion
+{
+	int32_t filter; /* or NO_NODE */
+	uint32_t outer; /* as LEFT JOIN: a row with no elements stays, with NULL in the new columns */
+	uint32_t n_lists;
+	int32_t lists[EXPANSION_MAX_LISTS]; /* EXPR_PROTOBUF_LIST nodes */
+	uint32_t padding;
+} QueryExpansion;
+
+/*
  * Followed by these arrays, each padded to a multiple of 8 bytes:
  *
  *	ExprNode nodes[n_nodes]
@@ -220,6 +243,7 @@ typedef struct QuerySortKey
  *	QueryAggregate aggregates[n_aggregates]
  *	QuerySortKey sort_keys[n_sort_keys]
  *	int32_t outputs[n_outputs]
+ *	QueryExpansion expansions[n_expansions]
  *	uint8_t constants[constant_bytes]
  */
 typedef struct QueryHeader
@@ -236,6 +260,8 @@ typedef struct QueryHeader
 	uint32_t n_sort_keys;
 	uint32_t n_outputs;
 	uint32_t constant_bytes;
+	uint32_t n_expansions;
+	uint32_t padding;
 } QueryHeader;
 
 #endif /* CORE_QUERY_H */

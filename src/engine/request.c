@@ -275,6 +275,7 @@ query_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns, Query *
 	query->aggregates = reader_take(reader, header->n_aggregates, sizeof(QueryAggregate));
 	query->sort_keys = reader_take(reader, header->n_sort_keys, sizeof(QuerySortKey));
 	query->outputs = reader_take(reader, header->n_outputs, sizeof(int32_t));
+	query->expansions = reader_take(reader, header->n_expansions, sizeof(QueryExpansion));
 	query->constants = reader_take(reader, header->constant_bytes, 1);
 	if (work_failed(reader->work))
 		return false;

@@ -17,6 +17,7 @@ typedef struct Query
 	const QueryAggregate *aggregates;
 	const QuerySortKey *sort_keys;
 	const int32_t *outputs;
+	const QueryExpansion *expansions;
 	const uint8_t *constants;
 	const uint8_t *device_constants;
 	Value *device_tables; /* by node, once table_constant() has made them */
