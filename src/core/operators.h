@@ -190,7 +190,7 @@ apply_heavy(const Instruction *instruction, Value a, Value b, const Arena *arena
 			break;
 		case OP_PROTOBUF:
 			out.ok = a.form == 0 &&
-					 pb_evaluate(&out.value, b.bytes, (PbGetter) detail, instruction->number);
+					 pb_evaluate(&out.value, b.bytes, (PbGetter) detail, instruction->number, NULL);
 			break;
 		default:
 			out.ok = false;

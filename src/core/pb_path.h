@@ -7,23 +7,22 @@
  *
  *	header	uint8 version		1
  *			uint8 type			PbType of the last step
- *			uint8 n_steps
- *			uint8 flags			0
- *	steps	uint32 field		n_steps times, outermost first
+ *			uint8 n_steps		0 for the whole message
+ *			uint8 wraps			for a message: a wrapper's PbType, PB_WRAPS_TIMESTAMP, or 0
+ *	steps	uint32 field		n_steps times, outermost first; 0 for PB_SELECT_ONEOF
  *			uint8 selector		PbSelector
- *			uint8 flags			0
- *			int32 operand		the index for PB_SELECT_INDEX, else 0
- *	notes	uint8 kind			any number of times, to the end of the value; no kind is defined
- *			uint8 step
+ *			uint8 flags			PB_STEP_*
+ *			int32 operand		an index; or the offset of the data of its PB_NOTE_STEP; or 0
+ *	notes	uint8 kind			PbNoteKind; in order of kind and step, to the end of the value
+ *			uint8 step			0 unless the kind is PB_NOTE_STEP
  *			uint32 length
  *			uint8 data[length]
  *
- * The format grows by giving meaning to what is now refused. Zero flags mean "no schema": presence
- * is explicit, enums are open, strings are UTF-8, and a sub-message may be length-delimited or a
- * group. Flags narrow these. New selectors choose all elements, a map's key or a predicate. Notes
- * carry what has no fixed size: names, defaults, enum values, oneof siblings, a selector's key, and
- * the schema of a whole message, whose path has no steps. A reader refuses any flag, selector or
- * note that it does not know.
+ * Zero flags mean "no schema": presence is explicit, enums are open, strings are UTF-8, and a
+ * sub-message may be length-delimited or a group. A constant, which is a key or a default, is a
+ * string's bytes, or the 8 bytes of an int64 or a double.
+ *
+ * The format grows by giving meaning to what is now refused: see pb_path_check.h.
  */
 #ifndef CORE_PB_PATH_H
 #define CORE_PB_PATH_H
@@ -34,6 +33,10 @@
 #define PB_PATH_HEADER_SIZE 4
 #define PB_PATH_STEP_SIZE 10
 #define PB_PATH_MAX_STEPS (PB_MAX_DEPTH + 1)
+#define PB_PATH_MAX_BYTES (64 << 20)
+#define PB_NOTE_HEADER_SIZE 6
+#define PB_MEMBER_HEADER_SIZE 6
+#define PB_WRAPS_TIMESTAMP 32
 
 /* Numbered as in descriptor.proto. A group, which is 10 there, is a PB_TYPE_MESSAGE here. */
 typedef enum PbType
@@ -68,18 +71,57 @@ typedef enum PbType
 #define PB_TYPES_ALL \
 	(PB_TYPES_FLOAT | PB_TYPES_INTEGER | PB_TYPES_DELIMITED | PB_TYPE_BIT(BOOL) | PB_TYPE_BIT(ENUM))
 
+/* What a map's key or a predicate's field may be. */
+#define PB_TYPES_KEY (PB_TYPES_ALL & ~(PB_TYPES_FLOAT | PB_TYPE_BIT(MESSAGE)))
+
 typedef enum PbSelector
 {
 	PB_SELECT_SINGULAR = 0, /* the last value, or all pieces of a sub-message */
-	PB_SELECT_INDEX = 1		/* one element, from 0; negative from the end */
+	PB_SELECT_INDEX = 1,	/* one element, from 0; negative from the end */
+	PB_SELECT_ALL = 2,		/* every element */
+	PB_SELECT_MATCH = 3,	/* the last element whose first member equals the key */
+	PB_SELECT_ONEOF = 4		/* the number of the member that is set, as an enum */
 } PbSelector;
+
+#define PB_STEP_NOT_GROUP 0x01	/* a message that is length-delimited */
+#define PB_STEP_GROUP 0x02		/* a message that is a group */
+#define PB_STEP_IMPLICIT 0x04	/* no presence: absent is zero, and zero is absent */
+#define PB_STEP_CLOSED 0x08		/* an enum whose unknown numbers are unknown fields */
+#define PB_STEP_ANY_BYTES 0x10	/* a string that need not be UTF-8 */
+#define PB_STEP_MAP 0x20		/* entries, whose key and value are the two members */
+#define PB_STEP_ENTRY_HALF 0x40 /* an entry's key or value: if absent, it is present and zero */
+#define PB_STEP_DEFAULT_MATCHES 0x80 /* an element whose first member is absent matches */
+
+typedef enum PbNoteKind
+{
+	/*
+	 * The other fields that a step looks at: uint32 key_length, the key, then members to the end.
+	 * They are a singular field's oneof siblings; all of a oneof; a map entry's key and value; or
+	 * a predicate's field and then its oneof siblings. A member is uint32 field, uint8 type, uint8
+	 * flags as for a step, and, if it is closed, its numbers as in PB_NOTE_ENUM.
+	 */
+	PB_NOTE_STEP = 1,
+
+	/* uint32 n, int32 numbers[n] ascending, uint32 name_ends[n], then the names end to end. */
+	PB_NOTE_ENUM = 2,
+	PB_NOTE_DEFAULT = 3, /* the last step's declared default */
+	PB_NOTE_SCHEMA = 4,	 /* of the message that the path leads to; the row logic does not read it */
+	PB_NOTE_NAME = 5	 /* the path by name, in printable ASCII; only a numbered path has none */
+} PbNoteKind;
 
 typedef struct PbStep
 {
 	uint32_t field;
 	PbSelector selector;
 	int32_t operand;
+	uint32_t flags;
 } PbStep;
+
+typedef struct PbBytes
+{
+	const uint8_t *bytes;
+	uint32_t length;
+} PbBytes;
 
 CORE_FN bool
 pb_type_in(PbType type, uint32_t set)
@@ -111,6 +153,12 @@ pb_path_n_steps(const uint8_t *path)
 	return path[2];
 }
 
+CORE_FN uint32_t
+pb_path_wraps(const uint8_t *path)
+{
+	return path[3];
+}
+
 /* Where a step begins; for the number of steps, where they end. */
 CORE_FN uint32_t
 pb_path_step_offset(uint32_t step)
@@ -126,6 +174,7 @@ pb_path_step(const uint8_t *path, uint32_t position)
 
 	step.field = pb_fixed32(bytes);
 	step.selector = (PbSelector) bytes[4];
+	step.flags = bytes[5];
 	step.operand = (int32_t) pb_fixed32(bytes + 6);
 	return step;
 }
@@ -135,6 +184,37 @@ CORE_FN uint32_t
 pb_path_max_steps(PbType type)
 {
 	return type == PB_TYPE_MESSAGE ? PB_MAX_DEPTH : PB_PATH_MAX_STEPS;
+}
+
+/* True if the path has a [*]. */
+CORE_FN bool
+pb_path_is_array(const uint8_t *path)
+{
+	for (uint32_t i = 0; i < pb_path_n_steps(path); i++)
+		if (pb_path_step(path, i).selector == PB_SELECT_ALL)
+			return true;
+	return false;
+}
+
+/* The data of the first note of a kind; its bytes are NULL if there is none. */
+CORE_FN PbBytes
+pb_path_note(const uint8_t *path, uint32_t length, PbNoteKind kind)
+{
+	PbBytes note = {NULL, 0};
+
+	for (uint32_t at = pb_path_step_offset(pb_path_n_steps(path)); at < length;)
+	{
+		uint32_t size = pb_fixed32(path + at + 2);
+
+		if (path[at] == kind)
+		{
+			note.bytes = path + at + PB_NOTE_HEADER_SIZE;
+			note.length = size;
+			break;
+		}
+		at += PB_NOTE_HEADER_SIZE + size;
+	}
+	return note;
 }
 
 /* Writes pb_path_step_offset(n_steps) bytes. */
@@ -150,7 +230,7 @@ pb_path_write(uint8_t *path, PbType type, const PbStep *steps, uint32_t n_steps)
 		uint8_t *bytes = path + pb_path_step_offset(i);
 
 		bytes[4] = (uint8_t) steps[i].selector;
-		bytes[5] = 0;
+		bytes[5] = (uint8_t) steps[i].flags;
 		for (uint32_t b = 0; b < 4; b++)
 		{
 			bytes[b] = (uint8_t) (steps[i].field >> (8 * b));

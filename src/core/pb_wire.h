@@ -43,6 +43,12 @@ typedef enum PbStatus
 	PB_OUT_OF_RANGE
 } PbStatus;
 
+typedef struct PbSpan
+{
+	uint32_t begin;
+	uint32_t end;
+} PbSpan;
+
 typedef struct PbField
 {
 	PbStatus status;

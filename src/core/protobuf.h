@@ -7,6 +7,7 @@
 #ifndef CORE_PROTOBUF_H
 #define CORE_PROTOBUF_H
 
+#include "core/arena.h"
 #include "core/pb_scalar.h"
 #include "core/pb_walk.h"
 #include "core/value.h"
@@ -19,12 +20,35 @@ typedef enum PbGetter
 	PB_GET_FLOAT8,
 	PB_GET_BOOL,
 	PB_GET_HAS,
+	PB_GET_NUMERIC,
+	PB_GET_TIMESTAMPTZ,
+	PB_GET_COUNT, /* its path has a [*], but it is no array getter */
 	PB_GETTER_COUNT
 } PbGetter;
 
+/* Of an integer that gpu.pb_timestamptz reads. */
+typedef enum PbUnit
+{
+	PB_UNIT_NONE,
+	PB_UNIT_S,
+	PB_UNIT_MS,
+	PB_UNIT_US,
+	PB_UNIT_NS
+} PbUnit;
+
+/* A call's other arguments, as one number. */
+CORE_FN uint32_t
+pb_options(bool null_on_error, PbUnit unit)
+{
+	return (uint32_t) unit << 1 | null_on_error;
+}
+
+/* Of the result, or of an array getter's elements. */
 CORE_FN ValueType
 pb_getter_type(PbGetter getter)
 {
+	if (getter == PB_GET_NUMERIC)
+		return VALUE_NUMERIC;
 	if (getter == PB_GET_TEXT || getter == PB_GET_BYTES)
 		return VALUE_STRING;
 	return getter == PB_GET_FLOAT8 ? VALUE_FLOAT : VALUE_INT;
@@ -55,9 +79,9 @@ pb_getter_reads(PbGetter getter)
 
 /* True if these bytes, at any alignment, are a pbpath that pb_evaluate() can run for the getter. */
 CORE_FN bool
-pb_path_runs(const uint8_t *path, uint32_t length, PbGetter getter)
+pb_path_runs(const uint8_t *path, uint32_t length, PbGetter getter, uint32_t options, bool is_array)
 {
-	return pb_path_is_valid(path, length) &&
+	return !is_array && options <= 1 && pb_path_is_valid(path, length) &&
 		   pb_type_in(pb_path_type(path), pb_getter_reads(getter));
 }
 
@@ -120,12 +144,38 @@ pb_get(const uint8_t *message, uint32_t length, const uint8_t *path, PbGetter ge
  * false if the SQL function would raise an error, or if the result cannot be given as a view.
  */
 CORE_FN bool
-pb_evaluate(Value *value, const uint8_t *path, PbGetter getter, bool null_on_error)
+pb_evaluate(Value *value, const uint8_t *path, PbGetter getter, uint32_t options,
+			const Arena *arena)
 {
 	PbResult result = pb_get(value->bytes, value->length, path, getter);
 
 	*value = result.in_pieces ? value_null() : result.value;
-	return result.status == PB_OK ? !result.in_pieces : null_on_error;
+	return result.status == PB_OK ? !result.in_pieces : options & 1;
+}
+
+/* Likewise for an array getter. Afterwards *value is NULL, or "bytes" points to "length" Values. */
+CORE_FN bool
+pb_evaluate_array(Value *value, const uint8_t *path, PbGetter getter, uint32_t options,
+				  const Arena *arena)
+{
+	return false;
+}
+
+/* Likewise for gpu.pb_confluent_payload. */
+CORE_FN bool
+pb_evaluate_confluent(Value *value, uint32_t options)
+{
+	return false;
+}
+
+/* The outermost fields that can affect the result; 0 if that is all of them, or more than room. */
+CORE_FN uint32_t
+pb_path_outer_fields(const uint8_t *path, uint32_t *numbers, uint32_t room)
+{
+	if (room == 0)
+		return 0;
+	numbers[0] = pb_path_step(path, 0).field;
+	return 1;
 }
 
 #endif /* CORE_PROTOBUF_H */

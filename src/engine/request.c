@@ -144,7 +144,8 @@ constant_runs(const Checker *checker, const ExprNode *node, const ExprNode *cons
 	if (node->op == EXPR_DATETIME)
 		return constant->number % 8 == 0 &&
 			   datetime_recipe_runs(bytes, constant->length, (ValueType) node->type);
-	return pb_path_runs(bytes, constant->length, (PbGetter) node->detail) ||
+	return pb_path_runs(bytes, constant->length, (PbGetter) node->detail, (uint32_t) node->number,
+						false) ||
 		   work_fail(checker->work, STATUS_UNSUPPORTED, "a protobuf path does not suit its getter");
 }
 

@@ -26,9 +26,6 @@ PG_FUNCTION_INFO_V1(gpu_pb_float8);
 PG_FUNCTION_INFO_V1(gpu_pb_bool);
 PG_FUNCTION_INFO_V1(gpu_pb_has);
 
-/* pb_numeric is no PbGetter, as the row logic has no numeric. */
-#define PB_GET_NUMERIC PB_GETTER_COUNT
-
 static const char *const getter_names[] = {
 	[PB_GET_TEXT] = "gpu.pb_text",		 [PB_GET_BYTES] = "gpu.pb_bytes",
 	[PB_GET_BIGINT] = "gpu.pb_bigint",	 [PB_GET_FLOAT8] = "gpu.pb_float8",

@@ -1,15 +1,42 @@
 /*
  * protobuf.h
- *	  What the planner shares with the protobuf getters.
+ *	  What the planner and the other protobuf functions share with the getters.
  *
- * The getters' C symbols are gpu_pb_text, gpu_pb_bytes, gpu_pb_bigint, gpu_pb_numeric,
- * gpu_pb_float8, gpu_pb_bool and gpu_pb_has. A gpu.pbpath is a varlena, whose bytes after the
+ * The C symbol of gpu.pb_NAME is gpu_pb_NAME. A gpu.pbpath is a varlena, whose bytes after the
  * header are what core/protobuf.h takes as a path.
  */
 #ifndef FUNCTIONS_PROTOBUF_H
 #define FUNCTIONS_PROTOBUF_H
 
-/* Reads an on_error argument, which must be detoasted. False for an unknown word. */
+#include "core/protobuf.h"
+
+/* These read an argument, which must be detoasted. False for an unknown word. */
 extern bool pb_parse_on_error(const text *word, bool *null_on_error);
+extern bool pb_parse_unit(const text *word, PbUnit *unit);
+
+/* True for 'null'. Fails on an unknown word. */
+extern bool pb_null_on_error(const text *word);
+
+/*
+ * The pieces that merge into the message at the end of a path, which has PB_TYPE_MESSAGE and no
+ * [*]. Their own fields have been checked, as pb_read_field() does. They lie as deep as the path
+ * has steps.
+ */
+typedef struct PbPieces
+{
+	PbStatus status;
+	uint32 offset; /* of the fault */
+	uint32 count;  /* 0 if the message is absent */
+	const PbSpan *spans;
+} PbPieces;
+
+extern PbPieces pb_find_pieces(PbBytes message, PbBytes path);
+
+/* Raises the error for a status other than PB_OK. */
+extern void pb_report_fault(PbStatus status, uint32 offset, PbBytes path);
+
+/* The text of valid UTF-8 with no NUL. If the database's encoding lacks a character: NULL, or an
+ * error. */
+extern text *pb_utf8_to_text(PbBytes utf8, bool null_on_error);
 
 #endif /* FUNCTIONS_PROTOBUF_H */

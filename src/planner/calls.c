@@ -117,7 +117,8 @@ translate_getter(Translator *translator, const GateFunction *function, int messa
 
 	if (!pb_parse_on_error(DatumGetTextPP(on_error.value), &null_on_error))
 		return REFUSE(translator, "Use 'error' or 'null'.", "the value of on_error is not valid");
-	if (!pb_path_runs((const uint8 *) VARDATA_ANY(steps), VARSIZE_ANY_EXHDR(steps), getter))
+	if (!pb_path_runs((const uint8 *) VARDATA_ANY(steps), VARSIZE_ANY_EXHDR(steps), getter,
+					  null_on_error, false))
 		return REFUSE(translator, "Use the getter that fits the field's type.",
 					  "the protobuf path is not supported with this getter");
 

@@ -53,7 +53,7 @@ test_random_text(void)
 static void
 test_damaged_bytes(void)
 {
-	static const PbStep steps[] = {{2, PB_SELECT_SINGULAR, 0}, {1, PB_SELECT_INDEX, -1}};
+	static const PbStep steps[] = {{2, PB_SELECT_SINGULAR, 0, 0}, {1, PB_SELECT_INDEX, -1, 0}};
 	uint32_t n_valid = 0;
 	bool passed = true;
 
@@ -69,7 +69,7 @@ test_damaged_bytes(void)
 
 		uint8_t *path = exact_copy(bytes, length);
 
-		if (pb_path_runs(path, length, PB_GET_HAS))
+		if (pb_path_runs(path, length, PB_GET_HAS, 0, false))
 		{
 			PbStep read[PB_PATH_MAX_STEPS];
 

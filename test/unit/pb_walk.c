@@ -253,16 +253,16 @@ getters_behave(const uint8_t *message, uint32_t length, const uint8_t *path, uin
 {
 	for (PbGetter getter = 0; getter < PB_GETTER_COUNT; getter++)
 	{
-		if (!pb_path_runs(path, path_length, getter))
+		if (!pb_path_runs(path, path_length, getter, 0, false))
 			continue;
 
 		PbResult result = pb_get(message, length, path, getter);
 		Value strict = value_string(message, length);
 		Value lenient = strict;
 
-		if (pb_evaluate(&strict, path, getter, false) !=
+		if (pb_evaluate(&strict, path, getter, false, NULL) !=
 				(result.status == PB_OK && !result.in_pieces) ||
-			pb_evaluate(&lenient, path, getter, true) == result.in_pieces ||
+			pb_evaluate(&lenient, path, getter, true, NULL) == result.in_pieces ||
 			(result.status != PB_OK && (!lenient.is_null || result.offset >= length)))
 			return false;
 		if (pb_getter_type(getter) == VALUE_STRING && !lenient.is_null &&
