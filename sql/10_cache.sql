@@ -142,7 +142,7 @@ SELECT gpu.cache('own');
 SELECT gpu.cache('t');
 SELECT gpu.refresh('t');
 SELECT gpu.uncache('t');
-DELETE FROM gpu.registrations;
+DELETE FROM gpu.registration_store;
 TABLE status;
 RESET ROLE;
 GRANT SELECT (id) ON t TO regress_gpu_user;

@@ -60,11 +60,13 @@ SELECT collated('SELECT count(*) FROM t WHERE k < (SELECT NULL)');
 SELECT collated('SELECT count(*) FROM t WHERE CASE WHEN id < 0 THEN k < (SELECT chr(n) FROM generate_series(0, 1) n) END');
 SELECT collated('SELECT min(s || (SELECT chr(n) FROM generate_series(0, 1) n)) FILTER (WHERE id < 0) FROM t');
 
--- Keys for another column are loaded once a query has asked for them.
+-- Keys for another column are loaded once the owner's query has asked for them.
 CREATE ROLE regress_collator;
+GRANT SELECT ON t TO regress_collator;
 SET ROLE regress_collator;
-SELECT d FROM t ORDER BY d COLLATE "en-x-icu";
+SELECT hint FROM gpu.why('SELECT d FROM t ORDER BY d COLLATE "en-x-icu"') WHERE NOT offloaded;
 RESET ROLE;
+REVOKE SELECT ON t FROM regress_collator;
 SELECT gpu.refresh('t');
 SELECT encoding FROM gpu.cached_columns WHERE column_name = 'd' ORDER BY 1;
 SELECT reason('SELECT d FROM t ORDER BY d COLLATE "en-x-icu"');

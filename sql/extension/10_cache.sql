@@ -1,21 +1,3 @@
--- The library reads and writes this table as PostgreSQL does a catalog. Anyone may read it, so that
--- pg_dump works for every user that it worked for before.
-CREATE TABLE gpu.registrations (
-    relation regclass PRIMARY KEY,
-    columns name[]
-) USING heap;
-GRANT SELECT ON gpu.registrations TO PUBLIC;
-COMMENT ON TABLE gpu.registrations IS 'tables to cache, with their columns, or NULL for all';
-SELECT pg_catalog.pg_extension_config_dump(
-    'gpu.registrations', 'WHERE relation IN (SELECT oid FROM pg_catalog.pg_class)');
-
-CREATE FUNCTION gpu.registrations_changed() RETURNS trigger
-    AS 'MODULE_PATHNAME', 'gpu_registrations_changed' LANGUAGE c;
-COMMENT ON FUNCTION gpu.registrations_changed IS 'has restored registrations loaded';
-CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON gpu.registrations
-    EXECUTE FUNCTION gpu.registrations_changed();
-COMMENT ON TRIGGER changed ON gpu.registrations IS 'has restored registrations loaded';
-
 CREATE FUNCTION gpu.cache(rel regclass, columns name[] DEFAULT NULL, wait bool DEFAULT true)
     RETURNS void AS 'MODULE_PATHNAME', 'gpu_cache' LANGUAGE c;
 COMMENT ON FUNCTION gpu.cache IS 'registers a table, vacuums it if needed, and loads it';
@@ -29,7 +11,7 @@ CREATE FUNCTION gpu.uncache(rel regclass)
 COMMENT ON FUNCTION gpu.uncache IS 'forgets a cached table and frees its memory';
 
 -- The engine's memory is shared by the whole cluster, so an administrator decides who may fill it.
-REVOKE EXECUTE ON FUNCTION gpu.registrations_changed, gpu.cache, gpu.refresh, gpu.uncache FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION gpu.cache, gpu.refresh, gpu.uncache FROM PUBLIC;
 
 CREATE FUNCTION gpu.list_tables()
     RETURNS TABLE (relation regclass, parent regclass, state text, rows bigint, cached_pages bigint,

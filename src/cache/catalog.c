@@ -1,6 +1,6 @@
 /*
  * catalog.c
- *	  The table gpu.registrations, which says what is to be cached in this database.
+ *	  The table gpu.registration_store, which says what is to be cached in this database.
  *
  * It is read and written as a system catalog is, so it may have no index but its primary key.
  * Columns are recorded by name because a dump does not preserve their numbers.
@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
@@ -17,6 +18,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
+#include "funcapi.h"
 #include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -25,7 +27,10 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "cache/access.h"
 #include "cache/catalog.h"
+
+PG_FUNCTION_INFO_V1(gpu_list_registrations);
 
 #define ATTNUM_RELATION 1
 #define ATTNUM_COLUMNS 2
@@ -38,7 +43,7 @@ static Relation
 open_catalog(LOCKMODE mode)
 {
 	Oid schema = get_namespace_oid("gpu", true);
-	Oid relid = OidIsValid(schema) ? get_relname_relid("registrations", schema) : InvalidOid;
+	Oid relid = OidIsValid(schema) ? get_relname_relid("registration_store", schema) : InvalidOid;
 	Oid extension = OidIsValid(relid) ? get_extension_oid("pg_gpu", true) : InvalidOid;
 
 	if (!OidIsValid(extension) || getExtensionOfObject(RelationRelationId, relid) != extension)
@@ -46,7 +51,7 @@ open_catalog(LOCKMODE mode)
 	return try_table_open(relid, mode);
 }
 
-/* Copies of the table's row, or with InvalidOid of all rows. */
+/* Copies of the table's row, or with InvalidOid of all rows, that need no snapshot to read. */
 static List *
 find_tuples(Relation catalog, Oid relid)
 {
@@ -61,7 +66,7 @@ find_tuples(Relation catalog, Oid relid)
 	scan = systable_beginscan(catalog, index, OidIsValid(index), snapshot,
 							  OidIsValid(relid) ? 1 : 0, &key);
 	while ((tuple = systable_getnext(scan)) != NULL)
-		tuples = lappend(tuples, heap_copytuple(tuple));
+		tuples = lappend(tuples, toast_flatten_tuple(tuple, RelationGetDescr(catalog)));
 	systable_endscan(scan);
 	UnregisterSnapshot(snapshot);
 	return tuples;
@@ -149,7 +154,7 @@ catalog_store(const Registration *registration)
 
 	if (catalog == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("table \"gpu.registrations\" of extension \"pg_gpu\" does not exist"));
+				errmsg("table \"gpu.registration_store\" of extension \"pg_gpu\" does not exist"));
 
 	old = find_tuples(catalog, registration->relid);
 	if (old != NIL)
@@ -174,4 +179,24 @@ catalog_delete(Oid relid)
 		CatalogTupleDelete(catalog, &((HeapTuple) linitial(old))->t_self);
 	table_close(catalog, NoLock);
 	CommandCounterIncrement();
+}
+
+/* The rows of the tables that the user may read. */
+Datum
+gpu_list_registrations(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	Relation catalog = open_catalog(AccessShareLock);
+	List *tuples;
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (catalog == NULL)
+		return (Datum) 0;
+	tuples = find_tuples(catalog, InvalidOid);
+	foreach (cell, tuples)
+		if (user_may_know_table(decode(catalog, lfirst(cell))->relid))
+			tuplestore_puttuple(result->setResult, lfirst(cell));
+	table_close(catalog, AccessShareLock);
+	return (Datum) 0;
 }

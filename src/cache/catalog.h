@@ -1,6 +1,6 @@
 /*
  * catalog.h
- *	  The table gpu.registrations, which says what is to be cached in this database.
+ *	  The table gpu.registration_store, which says what is to be cached in this database.
  */
 #ifndef CACHE_CATALOG_H
 #define CACHE_CATALOG_H

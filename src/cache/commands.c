@@ -240,7 +240,7 @@ gpu_uncache(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Fires when SQL changes gpu.registrations, as the restore of a dump does. */
+/* Fires when SQL changes gpu.registration_store, as the restore of a dump does. */
 Datum
 gpu_registrations_changed(PG_FUNCTION_ARGS)
 {

@@ -1,6 +1,7 @@
 /*
  * ddl.c
- *	  Follows the drops and renames that concern cached tables.
+ *	  Follows the drops and renames that concern cached tables, and clears loaders out of
+ *	  the way of commands on their database.
  *
  * No other change needs a hook: new storage or a new column type no longer matches the version's
  * key, so queries fall back until the table has been loaded again.
@@ -11,22 +12,28 @@
 
 #include "access/genam.h"
 #include "access/table.h"
+#include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_attribute.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_extension.h"
+#include "commands/dbcommands.h"
+#include "commands/defrem.h"
 #include "commands/extension.h"
 #include "miscadmin.h"
+#include "tcop/utility.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "cache/access.h"
 #include "cache/catalog.h"
 #include "cache/registry.h"
 #include "cache/transaction.h"
 
 static object_access_hook_type next_hook;
+static ProcessUtility_hook_type next_utility;
 
 /* Waits for any transaction that is changing the registration, and returns it or NULL. */
 static Registration *
@@ -54,15 +61,21 @@ on_drop_table(Oid relid)
 	transaction_forget_at_commit(MyDatabaseId, relid);
 }
 
-/* A loader that is connected to the database would make the command fail. */
+/* A loader that is connected to a database would make a command on it fail. */
 static void
-on_drop_database(Oid database)
+stop_loaders(Oid database)
 {
 	LWLockAcquire(registry->lock, LW_SHARED);
 	for (int i = 0; i < MAX_LOADERS; i++)
 		if (registry->loaders[i].database == database && registry->loaders[i].pid != 0)
 			kill(registry->loaders[i].pid, SIGTERM);
 	LWLockRelease(registry->lock);
+}
+
+static void
+on_drop_database(Oid database)
+{
+	stop_loaders(database);
 	transaction_forget_at_commit(database, InvalidOid);
 }
 
@@ -128,9 +141,71 @@ on_object_access(ObjectAccessType access, Oid class, Oid object, int subid, void
 		transaction_forget_at_commit(MyDatabaseId, InvalidOid);
 }
 
+static DefElem *
+find_option(List *options, const char *name)
+{
+	ListCell *cell;
+
+	foreach (cell, options)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0 &&
+			lfirst_node(DefElem, cell)->arg != NULL)
+			return lfirst(cell);
+	return NULL;
+}
+
+/* The database that a command is to copy, rename or move, or NULL. */
+static const char *
+database_needed_alone(Node *command)
+{
+	if (IsA(command, CreatedbStmt))
+	{
+		DefElem *template = find_option(((CreatedbStmt *) command)->options, "template");
+
+		return template != NULL ? defGetString(template) : "template1";
+	}
+	if (IsA(command, RenameStmt) && ((RenameStmt *) command)->renameType == OBJECT_DATABASE)
+		return ((RenameStmt *) command)->subname;
+	if (IsA(command, AlterDatabaseStmt) &&
+		find_option(((AlterDatabaseStmt *) command)->options, "tablespace") != NULL)
+		return ((AlterDatabaseStmt *) command)->dbname;
+	return NULL;
+}
+
+/* On PostgreSQL 15 a rule on SELECT turns a table into a view. */
+static void
+after_select_rule(const RuleStmt *rule)
+{
+	Oid relid = RangeVarGetRelid(rule->relation, NoLock, true);
+
+	if (OidIsValid(relid) && catalog_find(relid) != NULL)
+	{
+		catalog_delete(relid);
+		transaction_forget_at_commit(MyDatabaseId, relid);
+	}
+}
+
+static void
+on_utility(PlannedStmt *statement, const char *text, bool read_only, ProcessUtilityContext context,
+		   ParamListInfo params, QueryEnvironment *environment, DestReceiver *receiver,
+		   QueryCompletion *completion)
+{
+	Node *command = statement->utilityStmt;
+	const char *name = database_needed_alone(command);
+	Oid database = name != NULL ? get_database_oid(name, true) : InvalidOid;
+
+	if (OidIsValid(database) && user_may_take_database(database, IsA(command, CreatedbStmt)))
+		stop_loaders(database);
+	(next_utility ? next_utility : standard_ProcessUtility)(
+		statement, text, read_only, context, params, environment, receiver, completion);
+	if (IsA(command, RuleStmt) && ((RuleStmt *) command)->event == CMD_SELECT)
+		after_select_rule((RuleStmt *) command);
+}
+
 void
 ddl_init(void)
 {
 	next_hook = object_access_hook;
 	object_access_hook = on_object_access;
+	next_utility = ProcessUtility_hook;
+	ProcessUtility_hook = on_utility;
 }

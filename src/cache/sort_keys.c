@@ -2,15 +2,14 @@
  * sort_keys.c
  *	  Which columns are cached with their sort keys.
  *
- * Those whose own collation has keys always are. Another is once a query has asked for it, until
- * the table is uncached or the server stops.
+ * Those whose own collation has keys always are. Another is once its owner's query has asked for
+ * it, until the table is uncached or the server stops.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "utils/acl.h"
 #include "utils/rel.h"
 
+#include "cache/access.h"
 #include "cache/registry.h"
 #include "cache/sort_keys.h"
 
@@ -36,12 +35,11 @@ sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums, int 
 	return count;
 }
 
-void
+bool
 sort_keys_request(Oid relid, AttrNumber attnum)
 {
-	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-		pg_attribute_aclcheck(relid, attnum, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
-		return;
+	if (!user_may_load(relid))
+		return false;
 
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
 
@@ -53,4 +51,5 @@ sort_keys_request(Oid relid, AttrNumber attnum)
 		registry_request_load(table, false);
 	}
 	LWLockRelease(registry->lock);
+	return true;
 }

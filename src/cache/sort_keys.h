@@ -32,7 +32,7 @@ extern const StringInfoData *make_sort_key(const char *string, uint32 length, bo
 extern int sort_keys_list(Relation rel, const struct CachedTable *table, AttrNumber *attnums,
 						  int n_columns);
 
-/* Has the column's keys loaded in the background, if the user may read it. */
-extern void sort_keys_request(Oid relid, AttrNumber attnum);
+/* Has the column's keys loaded in the background, if the user could call gpu.cache on it. */
+extern bool sort_keys_request(Oid relid, AttrNumber attnum);
 
 #endif /* CACHE_SORT_KEYS_H */

@@ -1,9 +1,6 @@
 /*
  * views.c
  *	  The functions behind gpu.cached_tables, gpu.cached_columns and gpu.devices.
- *
- * Counts and lengths tell of a table's contents. So, as in pg_stats, a user sees only the columns
- * that they may read, and nothing of a table whose rows are filtered for them by a policy.
  */
 #include "postgres.h"
 
@@ -12,10 +9,10 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/rls.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "cache/access.h"
 #include "cache/catalog.h"
 #include "cache/validity.h"
 #include "cache/wait.h"
@@ -67,14 +64,6 @@ emit(FunctionCallInfo fcinfo, Row *row)
 	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
 }
 
-static bool
-may_read_all(Oid relid)
-{
-	bool missing = false;
-
-	return pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK;
-}
-
 static List *
 readable_tables(void)
 {
@@ -86,9 +75,7 @@ readable_tables(void)
 	{
 		Oid relid = ((Registration *) lfirst(cell))->relid;
 
-		if ((may_read_all(relid) || pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT,
-															  ACLMASK_ANY) == ACLCHECK_OK) &&
-			check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED)
+		if (user_may_see_counts(relid))
 			relids = lappend_oid(relids, relid);
 	}
 	return relids;
@@ -195,9 +182,7 @@ emit_column(FunctionCallInfo fcinfo, Oid relid, const ColumnReply *column)
 	HeapTuple attribute = SearchSysCacheCopyAttNum(relid, attnum);
 	Row row = {0};
 
-	if (attribute == NULL ||
-		(!may_read_all(relid) &&
-		 pg_attribute_aclcheck(relid, attnum, GetUserId(), ACL_SELECT) != ACLCHECK_OK))
+	if (attribute == NULL || !user_may_read_column(relid, attnum))
 		return;
 
 	put(&row, ObjectIdGetDatum(relid));

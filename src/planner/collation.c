@@ -82,8 +82,11 @@ translate_column_keys(Translator *translator, Var *column)
 		return NO_NODE;
 	if (!list_member_int(translator->collations.keyed, column->varattno))
 	{
-		sort_keys_request(translator->relid, column->varattno);
-		return REFUSE(translator, "They are loaded in the background. Use gpu.refresh to wait.",
+		bool requested = sort_keys_request(translator->relid, column->varattno);
+
+		return REFUSE(translator,
+					  requested ? "They are loaded in the background. Use gpu.refresh to wait."
+								: "Have the table's owner run or explain this query once.",
 					  "the sort keys of column \"%s\" are not loaded yet",
 					  get_attname(translator->relid, column->varattno, false));
 	}

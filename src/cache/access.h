@@ -1,0 +1,21 @@
+/*
+ * access.h
+ *	  What the current user may learn of the cache, and make it do.
+ */
+#ifndef CACHE_ACCESS_H
+#define CACHE_ACCESS_H
+
+#include "access/attnum.h"
+
+/* These are false for a table that does not exist. */
+extern bool user_may_know_table(Oid relid);
+extern bool user_may_see_counts(Oid relid);
+extern bool user_may_read_column(Oid relid, AttrNumber attnum);
+
+/* Would gpu.cache let the user cache the table? */
+extern bool user_may_load(Oid relid);
+
+/* May the user copy the database or, if not "to_copy", alter it? */
+extern bool user_may_take_database(Oid database, bool to_copy);
+
+#endif /* CACHE_ACCESS_H */
