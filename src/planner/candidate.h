@@ -77,6 +77,7 @@ extern List *candidate_outputs(const Candidate *candidate, List *exprs);
 extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 
 /* cost.c */
+extern bool is_cheap_lookup(const RelOptInfo *rel);
 extern void candidate_cost(const Candidate *candidate, Path *path);
 
 /* path.c: offers the node to the relation of the candidate's stage, whose own paths are complete.

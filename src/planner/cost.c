@@ -27,6 +27,19 @@ static const DeviceCosts device_costs[] = {
 /* Copying a value out of the engine costs one operator more for each this many bytes. */
 #define BYTES_PER_OPERATOR 64
 
+/* So few rows that nothing above their scan is worth a request. */
+#define LOOKUP_ROWS 10
+
+/* Can PostgreSQL fetch the table's few wanted rows for less than any request costs? */
+bool
+is_cheap_lookup(const RelOptInfo *rel)
+{
+	const Path *cheapest = rel->pathlist != NIL ? linitial(rel->pathlist) : NULL;
+
+	return rel->rows <= LOOKUP_ROWS && cheapest != NULL && cheapest->param_info == NULL &&
+		   cheapest->total_cost < device_costs[DEVICE_CPU].request * cpu_tuple_cost;
+}
+
 void
 candidate_cost(const Candidate *candidate, Path *path)
 {

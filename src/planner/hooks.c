@@ -127,6 +127,14 @@ is_trying_index_extreme(const PlannerInfo *root)
 	return query != NULL && query->agginfos != NIL && query->simple_rel_array == NULL;
 }
 
+/* Spares short statements the look at the cache, which would cost them several percent. */
+static bool
+is_plainly_not_worth_it(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	return gpu_offload == OFFLOAD_AUTO && !planning->explaining &&
+		   (bms_is_member((int) rel->relid, root->all_result_relids) || is_cheap_lookup(rel));
+}
+
 static void
 gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 {
@@ -140,6 +148,8 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 
 	/* Foreign keys are checked with queries, which are best left as they are. */
 	if (in_maintenance || InNoForceRLSOperation())
+		return;
+	if (is_plainly_not_worth_it(root, rel))
 		return;
 
 	bool registered = !IsCatalogRelationOid(rte->relid) && cache_estimate(rte->relid, &estimate);
