@@ -14,7 +14,7 @@ __launch_bounds__(FILTER_THREADS) filter_kernel(const __grid_constant__ Input in
 
 	for (uint32_t i = threadIdx.x; i < TILE_ROWS; i += FILTER_THREADS)
 	{
-		uint32_t passed = __ballot_sync(UINT32_MAX, row_passes(&input, &tile, i));
+		uint32_t passed = __ballot_sync(UINT32_MAX, row_passes_alone(&input, &tile, i));
 
 		if (i % WARP_THREADS == 0)
 			kept[(tile.first_id + i) / WARP_THREADS] = passed;

@@ -58,7 +58,8 @@ typedef struct RowSource
 typedef struct Row
 {
 	const ColumnView *columns;
-	uint32_t index; /* in the chunk */
+	uint32_t index;				 /* in the chunk */
+	struct PbSharedWalks *walks; /* the thread's own, if core/program.h is to read the row */
 } Row;
 
 typedef struct Tile
@@ -112,7 +113,7 @@ tile_shows(const Tile *tile, uint32_t i)
 CORE_FN Row
 tile_row(const Tile *tile, uint32_t i)
 {
-	Row row = {tile->columns, tile->first + i};
+	Row row = {tile->columns, tile->first + i, NULL};
 
 	return row;
 }

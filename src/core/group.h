@@ -129,11 +129,12 @@ CORE_FN void
 group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t i)
 {
 	const Accumulators *all = &grouping->accumulators;
+	PbSharedWalks walks;
+	Row row = row_with_walks(tile_row(tile, i), &walks);
 
-	if (!row_passes(&grouping->input, tile, i))
+	if (!row_passes(&grouping->input, tile, i, row))
 		return;
 
-	Row row = tile_row(tile, i);
 	uint32_t slot =
 		grouping->hashed.states ? hashed_slot(grouping, row) : direct_slot(grouping, row);
 	Arrival arrival = {tile->first_id + i, slot, grouping->loop == LOOP_DEVIATIONS};

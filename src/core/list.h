@@ -113,37 +113,4 @@ list_unescape(uint8_t *to, Value element)
 	return length;
 }
 
-CORE_FN bool
-list_element_is(Value element, Value sought, ValueType type)
-{
-	if (type != VALUE_STRING)
-		return value_same(element, sought, type);
-
-	uint32_t matched = 0;
-
-	for (uint32_t i = 0; i < element.length; i += 1 + (element.bytes[i] == 0))
-		if (matched == sought.length || text_byte(sought, matched++) != element.bytes[i])
-			return false;
-	return matched == sought.length;
-}
-
-/* As "sought = ANY (list)", for a list that is not NULL. */
-CORE_FN Value
-list_contains(Value list, Value sought, ValueType type)
-{
-	const uint8_t *end = list.bytes + list.length;
-	bool unknown = false;
-
-	for (const uint8_t *at = list.bytes; at < end;)
-	{
-		Value element = list_next(&at, end, type);
-
-		if (element.is_null || sought.is_null)
-			unknown = true;
-		else if (list_element_is(element, sought, type))
-			return value_int(1);
-	}
-	return unknown ? value_null() : value_int(0);
-}
-
 #endif /* CORE_LIST_H */

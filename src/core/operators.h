@@ -5,11 +5,11 @@
 #ifndef CORE_OPERATORS_H
 #define CORE_OPERATORS_H
 
-#include "core/arena.h"
 #include "core/arithmetic.h"
+#include "core/array.h"
 #include "core/compare.h"
 #include "core/datetime.h"
-#include "core/list.h"
+
 #include "core/protobuf.h"
 #include "core/search.h"
 #include "core/text_build.h"
@@ -30,6 +30,8 @@ typedef enum Opcode
 	OP_NOT,
 	OP_IS_NULL,
 	OP_NOT_DISTINCT,
+	OP_SHARED_WALK,	   /* detail is which; number and the constant are as for pb_shared_part() */
+	OP_ARRAY_CONTAINS, /* type is that of the elements, here and in OP_ARRAY_TO_LIST */
 
 	/* The rest give NULL if an operand is NULL. */
 	OP_EQUAL,	/* detail is the result for equal operands */
@@ -41,6 +43,7 @@ typedef enum Opcode
 	OP_STARTS_WITH,
 	OP_TRIM,
 	OP_POSITION,
+	OP_ARRAY_LENGTH,
 	OP_SEARCH, /* the constant points to a SearchTable */
 
 	/* And these can fail. */
@@ -60,7 +63,10 @@ typedef enum Opcode
 	OP_SORT_KEY,
 	OP_ELEMENT, /* the constant points to Values; one whose form is FORM_FAILS is an error */
 	OP_DATETIME,
-	OP_PROTOBUF
+	OP_PROTOBUF,
+	OP_PROTOBUF_ARRAY, /* see core/array.h */
+	OP_ARRAY_TO_LIST,
+	OP_CONFLUENT
 } Opcode;
 
 #define FORM_FAILS UINT16_MAX
@@ -74,9 +80,6 @@ typedef struct __attribute__((aligned(8))) Instruction
 	uint32_t number; /* a column, the instructions to jump over, an ExprOp, a type or a flag */
 	Value constant;
 } Instruction;
-
-/* PostgreSQL's limit on a value, less its header. */
-#define MAX_STRING_BYTES ((1u << 30) - 5)
 
 typedef struct Outcome
 {
@@ -189,8 +192,21 @@ apply_heavy(const Instruction *instruction, Value a, Value b, const Arena *arena
 			out.ok = datetime_evaluate(&out.value, b.bytes);
 			break;
 		case OP_PROTOBUF:
-			out.ok = a.form == 0 &&
-					 pb_evaluate(&out.value, b.bytes, (PbGetter) detail, instruction->number, NULL);
+			out.ok = a.form == 0 && pb_evaluate(&out.value, b.bytes, (PbGetter) detail,
+												instruction->number, arena);
+			break;
+		case OP_PROTOBUF_ARRAY:
+			out.ok = a.form == 0 && pb_evaluate_array(&out.value, b.bytes, (PbGetter) detail,
+													  instruction->number, arena);
+			break;
+		case OP_CONFLUENT:
+			out.ok = a.form == 0 && pb_evaluate_confluent(&out.value, instruction->number);
+			break;
+		case OP_ARRAY_LENGTH:
+			out.value = value_int(a.length);
+			break;
+		case OP_ARRAY_TO_LIST:
+			out.ok = array_to_list(&out.value, type, arena);
 			break;
 		default:
 			out.ok = false;

@@ -12,6 +12,7 @@
 #include "core/atomic.h"
 #include "core/column.h"
 #include "core/operators.h"
+#include "core/pb_shared.h"
 
 /* Reading a wide sum takes one more than the query's own nesting. */
 #define PROGRAM_MAX_STACK (QUERY_MAX_STACK + 1)
@@ -114,6 +115,13 @@ program_run(const Instruction *code, Row row, const Input *input)
 			case OP_NOT_DISTINCT:
 				top = value_int(value_same(top, second, (ValueType) instruction.type));
 				break;
+			case OP_SHARED_WALK:
+				top = pb_shared_part(&row.walks->of[instruction.detail], top, (uint32_t) second.i,
+									 instruction.number);
+				break;
+			case OP_ARRAY_CONTAINS:
+				top = array_contains(top, second, (ValueType) instruction.type);
+				break;
 			default:
 				if (top.is_null || second.is_null)
 					top = value_null();
@@ -127,17 +135,35 @@ program_run(const Instruction *code, Row row, const Input *input)
 	}
 }
 
+/* The row, ready for any number of programs. */
+CORE_FN Row
+row_with_walks(Row row, PbSharedWalks *walks)
+{
+	row.walks = pb_shared_forget(walks);
+	return row;
+}
+
+/* The row is the tile's i-th. */
 CORE_FN bool
-row_passes(const Input *input, const Tile *tile, uint32_t i)
+row_passes(const Input *input, const Tile *tile, uint32_t i, Row row)
 {
 	if (!tile_shows(tile, i))
 		return false;
 	if (input->filter == NULL)
 		return true;
 
-	Value verdict = program_run(input->filter, tile_row(tile, i), input);
+	Value verdict = program_run(input->filter, row, input);
 
 	return !verdict.is_null && verdict.i != 0;
+}
+
+/* For a loop that runs no other program. */
+CORE_FN bool
+row_passes_alone(const Input *input, const Tile *tile, uint32_t i)
+{
+	PbSharedWalks walks;
+
+	return row_passes(input, tile, i, row_with_walks(tile_row(tile, i), &walks));
 }
 
 #endif /* CORE_PROGRAM_H */

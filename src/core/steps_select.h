@@ -70,7 +70,9 @@ typedef struct EvaluateStep
 CORE_FN void
 step_evaluate(const EvaluateStep *step, uint64_t i)
 {
-	Row row = source_row(&step->input.source, list_item(step->ids, step->first + i));
+	PbSharedWalks walks;
+	Row row = row_with_walks(source_row(&step->input.source, list_item(step->ids, step->first + i)),
+							 &walks);
 
 	for (uint32_t p = 0; p < step->n_programs; p++)
 	{

@@ -24,6 +24,9 @@ typedef enum ValueType
 #define FORM_UTF8 2		/* with FORM_REVERSED: characters are UTF-8, not single bytes */
 #define FORM_DIGITS 4	/* the digits of i; there are no bytes */
 
+/* PostgreSQL's limit on a value, less its header. */
+#define MAX_STRING_BYTES ((1u << 30) - 5)
+
 typedef struct __attribute__((aligned(8))) Value
 {
 	union

@@ -235,25 +235,15 @@ stage_of_groups(const Stage *rows, const GroupStep *step, const MeasurePlan *pla
 	Work *work = rows->work;
 	uint32_t n_columns = step->grouping.n_keys + step->n_results;
 	ColumnView *columns = work_host(work, n_columns * sizeof(ColumnView));
-	ChunkView chunk = {.n_rows = step->n_groups};
 
 	for (uint32_t c = 0; c < n_columns && step->values != NULL; c++)
 		columns[c] = (ColumnView){.layout = LAYOUT_VALUE,
 								  .data = step->values + (size_t) c * step->n_groups};
 
-	RowSource source = {.chunks = work_upload(work, &chunk, sizeof(chunk)),
-						.columns = work_upload(work, columns, n_columns * sizeof(ColumnView)),
-						.n_chunks = 1,
-						.n_columns = n_columns,
-						.n_tiles = divide_up(step->n_groups, TILE_ROWS)};
+	Stage groups = stage_of_columns(rows, columns, n_columns, step->n_groups);
 
-	return (Stage){
-		.work = work,
-		.query = rows->query,
-		.input = {.source = source, .faults = rows->input.faults, .arena = rows->input.arena},
-		.n_rows = step->n_groups,
-		.dense = true,
-		.aggregates = plan->columns};
+	groups.aggregates = plan->columns;
+	return groups;
 }
 
 /* Turns the table's groups into columns, and frees it. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/compile.h"
+#include "engine/getters.h"
 #include "engine/tables.h"
 
 typedef struct Compiler
@@ -35,9 +36,15 @@ static const uint8_t plain_opcodes[EXPR_OP_COUNT] = {
 	[EXPR_CONCAT] = OP_CONCAT,
 	[EXPR_REVERSE_UTF8] = OP_REVERSE_UTF8,
 	[EXPR_SORT_KEY] = OP_SORT_KEY,
+	[EXPR_PROTOBUF] = OP_PROTOBUF,
+	[EXPR_PROTOBUF_LIST] = OP_PROTOBUF_ARRAY,
+	[EXPR_CONFLUENT] = OP_CONFLUENT,
+	[EXPR_LIST_CONTAINS] = OP_ARRAY_CONTAINS,
+	[EXPR_LIST_LENGTH] = OP_ARRAY_LENGTH,
 };
 
 static void compile_node(Compiler *compiler, int32_t number);
+static void compile_array(Compiler *compiler, int32_t number);
 
 static void
 too_complex(Compiler *compiler)
@@ -90,9 +97,18 @@ static void
 compile_operator(Compiler *compiler, const ExprNode *node, Instruction instruction)
 {
 	const Query *query = compiler->stage->query;
+	Instruction shared_walk;
 
 	instruction.type = node_type(query, node->args[0]);
-	compile_node(compiler, node->args[0]);
+	if (node->op == EXPR_LIST_CONTAINS || node->op == EXPR_LIST_LENGTH)
+	{
+		instruction.type = element_type(query, node->args[0]);
+		compile_array(compiler, node->args[0]);
+	}
+	else
+		compile_node(compiler, node->args[0]);
+	if (getter_shares_walk(query, node, &shared_walk))
+		emit(compiler, shared_walk);
 	if (node->args[1] != NO_NODE &&
 		!as_constant(query, &query->nodes[node->args[1]], &instruction.constant))
 	{
@@ -142,6 +158,8 @@ compile_leaf(Compiler *compiler, const ExprNode *node)
 									 .number = node->op == EXPR_FAIL ? FAULT_ROW : FAULT_TRAP});
 	else if (reads_rows != (stage->aggregates == NULL))
 		work_fail(stage->work, STATUS_BAD_REQUEST, "an expression mixes rows and groups");
+	else if (reads_rows && node->number >= stage->input.source.n_columns)
+		work_fail(stage->work, STATUS_BAD_REQUEST, "an expression reads a later expansion");
 	else if (node->op == EXPR_AGGREGATE)
 		compile_aggregate(compiler, node);
 	else
@@ -208,12 +226,17 @@ operator_instruction(const Stage *stage, int32_t number)
 	if (node->op == EXPR_SEARCH || node->op == EXPR_ELEMENT)
 		return (Instruction){.opcode = node->op == EXPR_SEARCH ? OP_SEARCH : OP_ELEMENT,
 							 .constant = table_constant(stage, number)};
-	if (node->op == EXPR_PROTOBUF)
-		return (Instruction){
-			.opcode = OP_PROTOBUF, .detail = node->detail, .number = node->number != 0};
 	if (node->type != node_type(stage->query, node->args[0]))
 		return (Instruction){.opcode = OP_CAST, .detail = node->detail, .number = node->type};
 	return (Instruction){.opcode = OP_ARITHMETIC, .detail = node->detail, .number = node->op};
+}
+
+/* An EXPR_PROTOBUF_LIST, as far as the array of core/array.h. */
+static void
+compile_array(Compiler *compiler, int32_t number)
+{
+	compile_operator(compiler, &compiler->stage->query->nodes[number],
+					 operator_instruction(compiler->stage, number));
 }
 
 static void
@@ -233,6 +256,12 @@ compile_node(Compiler *compiler, int32_t number)
 		compile_logic(compiler, node);
 	else if (node->op == EXPR_IF || node->op == EXPR_COALESCE)
 		compile_choice(compiler, node);
+	else if (node->op == EXPR_PROTOBUF_LIST)
+	{
+		compile_array(compiler, number);
+		emit(compiler,
+			 (Instruction){.opcode = OP_ARRAY_TO_LIST, .type = element_type(query, number)});
+	}
 	else
 		compile_operator(compiler, node, operator_instruction(compiler->stage, number));
 }
@@ -295,15 +324,20 @@ compile_filter(Stage *stage, int32_t node)
 	return program.can_fail;
 }
 
-EvaluateStep
-compile_list(const Stage *stage, const int32_t *nodes, uint32_t count, bool *can_fail)
+static EvaluateStep
+compile_each(const Stage *stage, void (*compile_one)(Compiler *, int32_t), const int32_t *nodes,
+			 uint32_t count, bool *can_fail)
 {
 	const Instruction **programs = work_host(stage->work, count * sizeof(Instruction *));
 
 	*can_fail = false;
 	for (uint32_t i = 0; i < count; i++)
 	{
-		Program program = compile(stage, nodes[i]);
+		Compiler compiler = {.stage = stage};
+
+		compile_one(&compiler, nodes[i]);
+
+		Program program = finish(&compiler);
 
 		programs[i] = program_upload(stage->work, program);
 		*can_fail |= program.can_fail;
@@ -312,4 +346,18 @@ compile_list(const Stage *stage, const int32_t *nodes, uint32_t count, bool *can
 						  .programs =
 							  work_upload(stage->work, programs, count * sizeof(Instruction *)),
 						  .n_programs = count};
+}
+
+EvaluateStep
+compile_list(const Stage *stage, const int32_t *nodes, uint32_t count, bool *can_fail)
+{
+	return compile_each(stage, compile_node, nodes, count, can_fail);
+}
+
+EvaluateStep
+compile_arrays(const Stage *stage, const int32_t *nodes, uint32_t count)
+{
+	bool can_fail;
+
+	return compile_each(stage, compile_array, nodes, count, &can_fail);
 }

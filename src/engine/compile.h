@@ -30,6 +30,9 @@ extern bool compile_filter(Stage *stage, int32_t node);
 extern EvaluateStep compile_list(const Stage *stage, const int32_t *nodes, uint32_t count,
 								 bool *can_fail);
 
+/* The same for EXPR_PROTOBUF_LIST nodes, giving the arrays of core/array.h. It can fail. */
+extern EvaluateStep compile_arrays(const Stage *stage, const int32_t *nodes, uint32_t count);
+
 /* The program on the device, or NULL if core/strip.h cannot evaluate the node. */
 extern const StripInstruction *compile_for_strips(const Stage *stage, int32_t node);
 

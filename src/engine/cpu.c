@@ -111,7 +111,7 @@ filter_task(void *context, uint32_t task)
 			continue;
 		memset(kept, 0, TILE_ROWS / 8);
 		for (uint32_t i = 0; i < tile.n_rows; i++)
-			kept[i / 64] |= (uint64_t) row_passes(input, &tile, i) << (i % 64);
+			kept[i / 64] |= (uint64_t) row_passes_alone(input, &tile, i) << (i % 64);
 	}
 }
 

@@ -1,26 +1,31 @@
 /*
  * execute.c
- *	  Running a query: filter, group, filter the groups, sort and cut.
+ *	  Running a query: expand, filter, group, filter the groups, sort and cut.
  *
- * Strings that a query builds go in an arena whose size is a guess. If it fills, the query runs
- * again with a larger one.
+ * Strings and arrays that a query builds go in an arena whose size is a guess. If it fills, the
+ *query runs again with a larger one.
  */
 #include "engine/execute.h"
 #include "engine/aggregate.h"
 #include "engine/compile.h"
+#include "engine/expand.h"
 #include "engine/select.h"
 #include "engine/sort.h"
 
 #define ARENA_BYTES_PER_STRING 80
+#define ARENA_BYTES_PER_ARRAY 160
+#define ARENA_BYTES_PER_GETTER 1 /* only maps and messages in pieces need any */
+#define ARENA_LEAST_ROWS 1024
 #define ARENA_GROWTH 4
 
 /* The first arena takes no more than this fraction of the free memory. */
 #define ARENA_MEMORY_SHARE 4
 
 static void
-run_stages(Stage stage, Result *result)
+run_stages(Stage table, Result *result)
 {
-	const QueryHeader *header = &stage.query->header;
+	const QueryHeader *header = &table.query->header;
+	Stage stage = expand_rows(table);
 	bool filter_can_fail = compile_filter(&stage, header->filter);
 
 	if (header->grouped)
@@ -40,19 +45,20 @@ run_stages(Stage stage, Result *result)
 	result_set_rows(result, rows);
 }
 
-/* 0 only if the query builds no strings. */
+/* 0 only if the query builds nothing. */
 static uint64_t
 first_arena_size(const Stage *stage)
 {
-	uint64_t n_builders = 0;
+	static const uint8_t guesses[EXPR_OP_COUNT] = {[EXPR_CONCAT] = ARENA_BYTES_PER_STRING,
+												   [EXPR_REVERSE_UTF8] = ARENA_BYTES_PER_STRING,
+												   [EXPR_SORT_KEY] = ARENA_BYTES_PER_STRING,
+												   [EXPR_PROTOBUF_LIST] = ARENA_BYTES_PER_ARRAY,
+												   [EXPR_PROTOBUF] = ARENA_BYTES_PER_GETTER};
+	uint64_t row_bytes = 0;
 
 	for (uint32_t n = 0; n < stage->query->header.n_nodes; n++)
-	{
-		ExprOp op = (ExprOp) stage->query->nodes[n].op;
-
-		n_builders += op == EXPR_CONCAT || op == EXPR_REVERSE_UTF8 || op == EXPR_SORT_KEY;
-	}
-	return CORE_MIN(n_builders * (stage->n_rows + 1) * ARENA_BYTES_PER_STRING,
+		row_bytes += guesses[stage->query->nodes[n].op];
+	return CORE_MIN(row_bytes * CORE_MAX(stage->n_rows, ARENA_LEAST_ROWS),
 					(memory_limit() - memory_used()) / ARENA_MEMORY_SHARE + 1);
 }
 
@@ -101,7 +107,6 @@ execute_query(Source *source, Reader *reader, Result *result)
 	Stage stage = source_stage(source, reader->work, blocks, request->n_blocks);
 
 	stage.query = &query;
-	stage.nodes = infer_facts(&stage);
 
 	uint64_t arena_size = first_arena_size(&stage);
 

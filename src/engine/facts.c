@@ -193,6 +193,7 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 		case EXPR_NOT_DISTINCT:
 		case EXPR_LIKE:
 		case EXPR_STARTS_WITH:
+		case EXPR_LIST_CONTAINS:
 			return false;
 		case EXPR_AND:
 		case EXPR_OR:
@@ -228,10 +229,14 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 		case EXPR_DATETIME:
 			*bounds = datetime_result_bounds(query, node, a.range);
 			return false;
+		case EXPR_PROTOBUF:
+			if (node->detail == PB_GET_BOOL || node->detail == PB_GET_HAS)
+				return false;
+			break;
 		default:
 			break;
 	}
-	*bounds = bounds_of(FULL_RANGE, 0);
+	*bounds = node->type == VALUE_NUMERIC ? irregular_bounds(0) : bounds_of(FULL_RANGE, 0);
 	return false;
 }
 
@@ -276,7 +281,8 @@ infer_facts(const Stage *stage)
 			*facts = leaf_facts(stage, node);
 			continue;
 		}
-		facts->nullable = node->op == EXPR_PROTOBUF || node->op == EXPR_DATETIME;
+		facts->nullable = node->op == EXPR_PROTOBUF || node->op == EXPR_PROTOBUF_LIST ||
+						  node->op == EXPR_CONFLUENT || node->op == EXPR_DATETIME;
 		facts->in_strips = infer_operator(query, node, all, facts) && node->type != VALUE_STRING &&
 						   bounds_are_integral(facts->bounds);
 		for (int i = 0; i < 3 && node->args[i] != NO_NODE; i++)

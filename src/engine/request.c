@@ -8,21 +8,52 @@ typedef struct Checker
 {
 	Work *work;
 	const Query *query;
-	const ColumnKey *columns;
-	uint32_t n_columns;
+	uint32_t n_opened; /* of the columns */
 } Checker;
 
 static const uint8_t operand_counts[EXPR_OP_COUNT] = {
-	[EXPR_EQ] = 2,			 [EXPR_NE] = 2,		  [EXPR_LT] = 2,		   [EXPR_LE] = 2,
-	[EXPR_GT] = 2,			 [EXPR_GE] = 2,		  [EXPR_NOT_DISTINCT] = 2, [EXPR_IS_NULL] = 1,
-	[EXPR_NOT] = 1,			 [EXPR_AND] = 2,	  [EXPR_OR] = 2,		   [EXPR_IF] = 3,
-	[EXPR_COALESCE] = 2,	 [EXPR_ADD] = 2,	  [EXPR_SUBTRACT] = 2,	   [EXPR_MULTIPLY] = 2,
-	[EXPR_DIVIDE] = 2,		 [EXPR_MODULO] = 2,	  [EXPR_NEGATE] = 1,	   [EXPR_ABS] = 1,
-	[EXPR_CAST] = 1,		 [EXPR_LIKE] = 2,	  [EXPR_REVERSE] = 1,	   [EXPR_PROTOBUF] = 2,
-	[EXPR_ROUND] = 2,		 [EXPR_LENGTH] = 1,	  [EXPR_SKIP] = 2,		   [EXPR_TAKE] = 2,
-	[EXPR_STARTS_WITH] = 2,	 [EXPR_TRIM] = 1,	  [EXPR_SEARCH] = 1,	   [EXPR_ELEMENT] = 1,
-	[EXPR_DATETIME] = 2,	 [EXPR_POSITION] = 2, [EXPR_SPLIT_PART] = 2,   [EXPR_CONCAT] = 2,
-	[EXPR_REVERSE_UTF8] = 1, [EXPR_SORT_KEY] = 1,
+	[EXPR_EQ] = 2,
+	[EXPR_NE] = 2,
+	[EXPR_LT] = 2,
+	[EXPR_LE] = 2,
+	[EXPR_GT] = 2,
+	[EXPR_GE] = 2,
+	[EXPR_NOT_DISTINCT] = 2,
+	[EXPR_IS_NULL] = 1,
+	[EXPR_NOT] = 1,
+	[EXPR_AND] = 2,
+	[EXPR_OR] = 2,
+	[EXPR_IF] = 3,
+	[EXPR_COALESCE] = 2,
+	[EXPR_ADD] = 2,
+	[EXPR_SUBTRACT] = 2,
+	[EXPR_MULTIPLY] = 2,
+	[EXPR_DIVIDE] = 2,
+	[EXPR_MODULO] = 2,
+	[EXPR_NEGATE] = 1,
+	[EXPR_ABS] = 1,
+	[EXPR_CAST] = 1,
+	[EXPR_LIKE] = 2,
+	[EXPR_REVERSE] = 1,
+	[EXPR_PROTOBUF] = 2,
+	[EXPR_ROUND] = 2,
+	[EXPR_LENGTH] = 1,
+	[EXPR_SKIP] = 2,
+	[EXPR_TAKE] = 2,
+	[EXPR_STARTS_WITH] = 2,
+	[EXPR_TRIM] = 1,
+	[EXPR_SEARCH] = 1,
+	[EXPR_ELEMENT] = 1,
+	[EXPR_DATETIME] = 2,
+	[EXPR_POSITION] = 2,
+	[EXPR_SPLIT_PART] = 2,
+	[EXPR_CONCAT] = 2,
+	[EXPR_REVERSE_UTF8] = 1,
+	[EXPR_SORT_KEY] = 1,
+	[EXPR_PROTOBUF_LIST] = 2,
+	[EXPR_CONFLUENT] = 1,
+	[EXPR_LIST_CONTAINS] = 2,
+	[EXPR_LIST_LENGTH] = 1,
 };
 
 static bool
@@ -105,10 +136,10 @@ leaf_is_valid(const Checker *checker, const ExprNode *node)
 	if (node->op == EXPR_CONST)
 		return entry_is_valid(query, constant_entry(node), (ValueType) node->type);
 	if (node->op == EXPR_CODE)
-		return number < checker->n_columns && node->type == VALUE_INT &&
-			   checker->columns[number].value_type == VALUE_STRING;
+		return number < checker->n_opened && node->type == VALUE_INT &&
+			   query->column_types[number] == VALUE_STRING;
 	if (node->op == EXPR_COLUMN)
-		return number < checker->n_columns && node->type == checker->columns[number].value_type;
+		return number < query->n_columns && node->type == query->column_types[number];
 	if (node->op == EXPR_KEY)
 		return number < query->header.n_keys && node->type == node_type(query, query->keys[number]);
 	if (node->op != EXPR_AGGREGATE)
@@ -144,8 +175,8 @@ constant_runs(const Checker *checker, const ExprNode *node, const ExprNode *cons
 	if (node->op == EXPR_DATETIME)
 		return constant->number % 8 == 0 &&
 			   datetime_recipe_runs(bytes, constant->length, (ValueType) node->type);
-	return pb_path_runs(bytes, constant->length, (PbGetter) node->detail, (uint32_t) node->number,
-						false) ||
+	return pb_path_runs(bytes, constant->length, (PbGetter) node->detail, node->number,
+						node->op == EXPR_PROTOBUF_LIST) ||
 		   work_fail(checker->work, STATUS_UNSUPPORTED, "a protobuf path does not suit its getter");
 }
 
@@ -216,9 +247,19 @@ operator_is_valid(const Checker *checker, const ExprNode *node)
 					(node->number != 0 && int_fits(node->number, 4))) &&
 				   (node->op != EXPR_SORT_KEY || (uint64_t) node->number <= KEY_MAX_WORDS);
 		case EXPR_PROTOBUF:
+		case EXPR_PROTOBUF_LIST:
 			return node->detail < PB_GETTER_COUNT &&
-				   node->type == pb_getter_type((PbGetter) node->detail) &&
+				   node->type == (node->op == EXPR_PROTOBUF
+									  ? pb_getter_type((PbGetter) node->detail)
+									  : VALUE_STRING) &&
 				   a->type == VALUE_STRING && is_constant(b) && constant_runs(checker, node, b);
+		case EXPR_CONFLUENT:
+			return node->type == VALUE_STRING && a->type == VALUE_STRING;
+		case EXPR_LIST_CONTAINS:
+		case EXPR_LIST_LENGTH:
+			return node->type == VALUE_INT && a->op == EXPR_PROTOBUF_LIST &&
+				   (node->op == EXPR_LIST_LENGTH ||
+					b->type == element_type(checker->query, node->args[0]));
 		default:
 			return node->type == VALUE_INT && a->type == b->type;
 	}
@@ -239,6 +280,18 @@ node_is_valid(const Checker *checker, uint32_t n)
 }
 
 static bool
+expansion_is_valid(const Query *query, const QueryExpansion *expansion)
+{
+	bool valid =
+		is_condition(query, expansion->filter) && expansion->n_lists <= EXPANSION_MAX_LISTS;
+
+	for (uint32_t l = 0; valid && l < expansion->n_lists; l++)
+		valid = is_node(query, expansion->lists[l]) &&
+				query->nodes[expansion->lists[l]].op == EXPR_PROTOBUF_LIST;
+	return valid;
+}
+
+static bool
 lists_are_valid(const Query *query)
 {
 	const QueryHeader *header = &query->header;
@@ -254,20 +307,39 @@ lists_are_valid(const Query *query)
 		valid &= is_node(query, query->sort_keys[i].node);
 	for (uint32_t i = 0; i < header->n_outputs; i++)
 		valid &= is_node(query, query->outputs[i]);
+	for (uint32_t i = 0; i < header->n_expansions; i++)
+		valid &= expansion_is_valid(query, &query->expansions[i]);
 	return valid;
+}
+
+static void
+find_column_types(Work *work, Query *query, const ColumnKey *columns, uint32_t n_opened)
+{
+	uint8_t *types = work_host(work, n_opened + QUERY_MAX_EXPANSIONS * (EXPANSION_MAX_LISTS + 1));
+
+	query->column_types = types;
+	for (query->n_columns = 0; query->n_columns < n_opened; query->n_columns++)
+		types[query->n_columns] = columns[query->n_columns].value_type;
+	for (uint32_t e = 0; e < query->header.n_expansions; e++)
+	{
+		for (uint32_t l = 0; l < query->expansions[e].n_lists; l++)
+			types[query->n_columns++] = element_type(query, query->expansions[e].lists[l]);
+		types[query->n_columns++] = VALUE_INT;
+	}
 }
 
 bool
 query_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns, Query *query)
 {
 	const QueryHeader *header = reader_take(reader, 1, sizeof(QueryHeader));
-	Checker checker = {reader->work, query, columns, n_columns};
+	Checker checker = {reader->work, query, n_columns};
 
 	if (header == NULL)
 		return false;
 	if (header->n_nodes > QUERY_MAX_NODES || header->n_keys > QUERY_MAX_KEYS ||
 		header->n_aggregates > QUERY_MAX_AGGREGATES || header->n_sort_keys > QUERY_MAX_KEYS ||
-		header->n_outputs > QUERY_MAX_OUTPUTS || header->constant_bytes > QUERY_MAX_CONSTANT_BYTES)
+		header->n_outputs > QUERY_MAX_OUTPUTS || header->n_expansions > QUERY_MAX_EXPANSIONS ||
+		header->constant_bytes > QUERY_MAX_CONSTANT_BYTES)
 		return work_fail(reader->work, STATUS_UNSUPPORTED, "the query is too large");
 
 	query->header = *header;
@@ -282,6 +354,7 @@ query_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns, Query *
 		return false;
 	if (!lists_are_valid(query))
 		return work_fail(reader->work, STATUS_BAD_REQUEST, "a query names a wrong expression");
+	find_column_types(reader->work, query, columns, n_columns);
 	for (uint32_t n = 0; n < header->n_nodes; n++)
 		if (!node_is_valid(&checker, n))
 			return work_fail(reader->work, STATUS_BAD_REQUEST,

@@ -18,6 +18,8 @@ typedef struct Query
 	const QuerySortKey *sort_keys;
 	const int32_t *outputs;
 	const QueryExpansion *expansions;
+	const uint8_t *column_types; /* ValueType of the opened columns, then of the expansions' */
+	uint32_t n_columns;
 	const uint8_t *constants;
 	const uint8_t *device_constants;
 	Value *device_tables; /* by node, once table_constant() has made them */
@@ -29,6 +31,13 @@ static inline ValueType
 node_type(const Query *query, int32_t node)
 {
 	return (ValueType) query->nodes[node].type;
+}
+
+/* Of an EXPR_PROTOBUF_LIST. */
+static inline ValueType
+element_type(const Query *query, int32_t list)
+{
+	return pb_getter_type((PbGetter) query->nodes[list].detail);
 }
 
 static inline const TableEntry *

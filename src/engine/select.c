@@ -73,7 +73,7 @@ read_faults(const Stage *stage)
 	if ((faults & FAULT_ROW) && arena->size > 0)
 		work_download(stage->work, &arena_used, arena->used, sizeof(arena_used));
 	if (arena_used > arena->size)
-		work_fail(stage->work, STATUS_NO_MEMORY, "there is no room for the computed strings");
+		work_fail(stage->work, STATUS_NO_MEMORY, "there is no room for the computed values");
 	else if (faults & FAULT_ROW)
 		work_fail(stage->work, STATUS_ROW_ERROR, "a row may raise an error");
 	else if (faults & FAULT_TRAP)

@@ -42,6 +42,10 @@ typedef struct Stage
 	const AggregateColumn *aggregates; /* of groups, whose first columns are their keys */
 } Stage;
 
+/* One chunk of these columns, which are described on the host. It has no facts yet. */
+extern Stage stage_of_columns(const Stage *before, const ColumnView *columns, uint32_t n_columns,
+							  uint32_t n_rows);
+
 /* Row ids on the device. NULL stands for 0 to count - 1. */
 typedef struct RowList
 {

@@ -1,0 +1,107 @@
+/*
+ * steps_expand.h
+ *	  The steps that make a row of each element of some arrays: count, and after a running sum,
+ *fill.
+ */
+#ifndef CORE_STEPS_EXPAND_H
+#define CORE_STEPS_EXPAND_H
+
+#include "core/steps_select.h"
+
+typedef enum ColumnOrigin
+{
+	ORIGIN_PARENT,	/* a column of the row that was expanded */
+	ORIGIN_ELEMENT, /* of an array */
+	ORIGIN_ORDINAL
+} ColumnOrigin;
+
+typedef struct ExpandStep
+{
+	EvaluateStep arrays; /* whose values point to Values */
+	uint64_t *starts;	 /* each parent's count of new rows, and then the running sum */
+	uint32_t *parents;	 /* each new row's place in the list of parents */
+	uint32_t n_rows;
+	bool outer;
+
+	ColumnView column; /* to fill: 8 bytes wide, or LAYOUT_VALUE */
+	ColumnOrigin origin;
+	uint32_t position; /* of the parent's column, or of the array */
+} ExpandStep;
+
+CORE_FN Value
+parent_array(const ExpandStep *step, uint64_t parent, uint32_t position)
+{
+	return step->arrays.values[parent * step->arrays.n_programs + position];
+}
+
+CORE_FN uint32_t
+longest_array(const ExpandStep *step, uint64_t parent)
+{
+	uint32_t longest = 0;
+
+	for (uint32_t a = 0; a < step->arrays.n_programs; a++)
+		if (!parent_array(step, parent, a).is_null)
+			longest = CORE_MAX(longest, parent_array(step, parent, a).length);
+	return longest;
+}
+
+/* This and the next are for each parent. */
+CORE_FN void
+step_count_elements(const ExpandStep *step, uint64_t parent)
+{
+	step_evaluate(&step->arrays, parent);
+	step->starts[parent] = CORE_MAX(longest_array(step, parent), (uint32_t) step->outer);
+}
+
+CORE_FN void
+step_name_parent(const ExpandStep *step, uint64_t parent)
+{
+	for (uint64_t row = step->starts[parent]; row < step->starts[parent + 1]; row++)
+		step->parents[row] = (uint32_t) parent;
+}
+
+CORE_FN Value
+expanded_value(const ExpandStep *step, uint64_t row)
+{
+	uint32_t parent = step->parents[row];
+	uint32_t element = (uint32_t) (row - step->starts[parent]);
+
+	if (step->origin == ORIGIN_ORDINAL)
+		return longest_array(step, parent) == 0 ? value_null() : value_int(element + 1);
+	if (step->origin == ORIGIN_ELEMENT)
+	{
+		Value array = parent_array(step, parent, step->position);
+
+		return array.is_null || element >= array.length ? value_null()
+														: ((const Value *) array.bytes)[element];
+	}
+
+	Row from = source_row(&step->arrays.input.source, list_item(step->arrays.ids, parent));
+	const ColumnView *column = &from.columns[step->position];
+
+	if (step->column.layout == LAYOUT_CODE && !column_is_null(column, from.index))
+		return value_int(column_int(column, from.index));
+	return column_value(column, from.index);
+}
+
+/* For each strip of the new rows, to the end of a word of the bitmap. */
+CORE_FN void
+step_fill_strip(const ExpandStep *step, uint64_t strip)
+{
+	uint32_t valid = 0;
+
+	for (uint32_t r = 0; r < STRIP_ROWS; r++)
+	{
+		uint64_t row = strip * STRIP_ROWS + r;
+		Value value = row < step->n_rows ? expanded_value(step, row) : value_null();
+
+		valid |= (uint32_t) !value.is_null << r;
+		if (step->column.layout == LAYOUT_VALUE)
+			((Value *) step->column.data)[row] = value;
+		else
+			((int64_t *) step->column.data)[row] = value.i;
+	}
+	((uint8_t *) step->column.valid)[strip] = (uint8_t) valid;
+}
+
+#endif /* CORE_STEPS_EXPAND_H */
