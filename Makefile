@@ -11,9 +11,9 @@ ENCODING = UTF8
 NO_LOCALE = 1
 
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement $(COPT)
-PG_CPPFLAGS = -Isrc
+PG_CPPFLAGS = -Isrc -idirafter src/compat
 PG_CFLAGS = $(WARNINGS) -ffp-contract=off -MMD -MP
-EXTRA_CLEAN = $(OBJS:.o=.d) build/engine pg_gpu_engine
+EXTRA_CLEAN = $(OBJS:.o=.d) build/flags build/engine pg_gpu_engine
 
 PG_CONFIG ?= pg_config
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
@@ -22,7 +22,12 @@ ifdef PGXS
 # The JIT has nothing to inline from here, and bitcode would need clang.
 override with_llvm = no
 include $(PGXS)
+# PGXS names the compiler that built the server, which conda-forge's packages do not bring.
+CC := $(if $(shell command -v $(firstword $(CC))),$(CC),cc)
 include src/engine/engine.mk
+$(OBJS): build/flags
+build/flags: FORCE
+	$(call record,$(VERSION) $(CC) $(CFLAGS) $(CPPFLAGS))
 -include $(OBJS:.o=.d)
 else
 all install installcheck:

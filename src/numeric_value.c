@@ -11,6 +11,7 @@
 
 #include "fmgr.h"
 
+#include "compat.h"
 #include "numeric_value.h"
 
 #define BASE 10000

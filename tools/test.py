@@ -49,6 +49,12 @@ def pgxs_tests() -> Path:
     return Path(run("pg_config", "--pkglibdir")[1].strip()) / "pgxs/src/test"
 
 
+def tap_modules() -> Path:
+    """conda-forge's PostgreSQL lacks them, and those of Debian's drive any newer server too."""
+    places = [pgxs_tests(), *sorted(Path("/usr/lib/postgresql").glob("*/lib/pgxs/src/test"))]
+    return next((place for place in places if (place / "perl").is_dir()), places[0]) / "perl"
+
+
 def server_directory() -> Path:
     return Path(os.environ["PG_GPU_SANDBOX"]) / "run"
 
@@ -132,7 +138,7 @@ def tap(test: Path) -> Result:
         "PG_REGRESS": pgxs_tests() / "regress/pg_regress",
     }
     settings = [f"{name}={value}" for name, value in environment.items()]
-    prove = ["prove", f"-I{pgxs_tests()}/perl", f"-I{home}", test.name]
+    prove = ["prove", f"-I{tap_modules()}", f"-I{home}", test.name]
     passed, output = run("as-server", "env", "-C", home, *settings, *prove)
     if (home / "tmp_check/log").exists():
         shutil.copytree(home / "tmp_check/log", LOGS / "tap", dirs_exist_ok=True)

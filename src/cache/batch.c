@@ -18,6 +18,7 @@
 #include "utils/rel.h"
 #include "utils/uuid.h"
 
+#include "compat.h"
 #include "cache/batch.h"
 #include "cache/sort_keys.h"
 #include "numeric_value.h"

@@ -28,6 +28,7 @@
 #include "utils/snapmgr.h"
 
 #include "cache/access.h"
+#include "compat.h"
 #include "cache/catalog.h"
 
 PG_FUNCTION_INFO_V1(gpu_list_registrations);
@@ -56,7 +57,7 @@ static List *
 find_tuples(Relation catalog, Oid relid)
 {
 	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	Oid index = RelationGetPrimaryKeyIndex(catalog);
+	Oid index = relation_primary_key(catalog);
 	List *tuples = NIL;
 	ScanKeyData key;
 	SysScanDesc scan;

@@ -7,6 +7,7 @@
 
 #include <sys/uio.h>
 
+#include "compat.h"
 #include "core/protocol.h"
 
 /*
@@ -38,7 +39,7 @@ extern void engine_release(Engine *engine);
 extern bool engine_send(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 extern void *engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 
-extern void engine_raise(const Engine *engine) pg_attribute_noreturn();
+pg_noreturn extern void engine_raise(const Engine *engine);
 extern void engine_evict(Oid database, Oid relid);
 
 static inline struct iovec

@@ -110,7 +110,9 @@ table_is_cacheable(Relation rel, Refusal *refusal)
 static bool
 is_supported(Form_pg_attribute attribute)
 {
-	return !attribute->attisdropped && cached_type(attribute->atttypid) != NULL;
+	/* The planner replaces a virtual column with its expression. */
+	return !attribute->attisdropped && attribute->attgenerated != ATTRIBUTE_GENERATED_VIRTUAL &&
+		   cached_type(attribute->atttypid) != NULL;
 }
 
 static bool

@@ -147,7 +147,7 @@ load(Relation rel, bool wait)
 
 	relation_close(rel, AccessShareLock);
 	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
-	if (wait && !LockOrStrongerHeldByMe(&tag, AccessShareLock))
+	if (wait && !lock_is_held(&tag, AccessShareLock, true))
 	{
 		wait_for_load(relid, name);
 		return;

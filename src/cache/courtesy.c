@@ -14,6 +14,7 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
+#include "compat.h"
 #include "cache/courtesy.h"
 #include "cache/registry.h"
 
@@ -48,7 +49,7 @@ static void
 on_timer(void)
 {
 	checks_while_pinned =
-		MyProc->wait_event_info == PG_WAIT_BUFFER_PIN ? checks_while_pinned + 1 : 0;
+		MyProc->wait_event_info == WAIT_EVENT_BUFFER_PIN ? checks_while_pinned + 1 : 0;
 	if (gave_way || (checks_while_pinned < MAX_CHECKS_WHILE_PINNED && !lock_has_waiter() &&
 					 registry_may_hold(table)))
 		return;

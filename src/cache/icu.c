@@ -20,6 +20,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "compat.h"
 #include "cache/sort_keys.h"
 
 /* ICU's symbols end in its major version. */
@@ -97,13 +98,11 @@ icu_locale(Oid collation)
 	bool usable =
 		COLLPROVIDER_ICU == (is_default ? ((Form_pg_database) GETSTRUCT(tuple))->datlocprovider
 										: ((Form_pg_collation) GETSTRUCT(tuple))->collprovider);
-#ifdef Anum_pg_collation_collicurules
-	usable &= heap_attisnull(
-		tuple, is_default ? Anum_pg_database_daticurules : Anum_pg_collation_collicurules, NULL);
-#endif
+	usable &= !has_icu_rules(tuple, is_default);
+
 	Datum name = SysCacheGetAttr(
-		catalog, tuple,
-		is_default ? Anum_pg_database_daticulocale : Anum_pg_collation_colliculocale, &is_null);
+		catalog, tuple, is_default ? Anum_pg_database_datlocale : Anum_pg_collation_colllocale,
+		&is_null);
 	char *locale = usable && !is_null ? TextDatumGetCString(name) : NULL;
 
 	ReleaseSysCache(tuple);

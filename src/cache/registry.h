@@ -12,6 +12,7 @@
 #include "storage/lwlock.h"
 #include "utils/hsearch.h"
 
+#include "compat.h"
 #include "cache/columns.h"
 
 #define MAX_LOADERS 4
@@ -112,7 +113,7 @@ extern void registry_attach(void);
 extern uint64 registry_next_number(void);
 extern bool registry_may_hold(Oid relid);
 extern void registry_wake_supervisor(void);
-extern void registry_report_full(const char *name) pg_attribute_noreturn();
+pg_noreturn extern void registry_report_full(const char *name);
 
 /* These take the lock themselves. */
 extern bool registry_get(Oid relid, CachedTable *copy);

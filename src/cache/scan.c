@@ -108,7 +108,7 @@ add_visible_rows(Batch *batch, TableScanDesc scan, BlockNumber block)
 
 	heap_scan_read_page(scan, block);
 	page = BufferGetPage(heap->rs_cbuf);
-	for (int i = 0; i < heap->rs_ntuples; i++)
+	for (int i = 0; i < (int) heap->rs_ntuples; i++)
 	{
 		ItemId item = PageGetItemId(page, heap->rs_vistuples[i]);
 

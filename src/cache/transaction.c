@@ -205,7 +205,8 @@ advance_epochs(void)
 		LOCKTAG tag;
 
 		SET_LOCKTAG_RELATION(tag, table->id.database, table->id.relid);
-		if (table->id.database == MyDatabaseId && LockHeldByMe(&tag, ShareUpdateExclusiveLock))
+		if (table->id.database == MyDatabaseId &&
+			lock_is_held(&tag, ShareUpdateExclusiveLock, false))
 			pg_atomic_write_u64(&table->epoch, registry_next_number());
 	}
 	LWLockRelease(registry->lock);

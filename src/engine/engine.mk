@@ -32,10 +32,11 @@ pg_gpu_engine: $(engine_objects)
 	$(if $(NVCC),,@echo "no nvcc: pg_gpu_engine has the CPU back end only")
 	$(engine_link) -o $@ $^ -lpthread -lm
 
-# Changes when the settings above do, so that no object outlives them.
+# The recipe of a file that changes when these settings do, so that no object outlives them.
+record = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
+
 build/engine/flags: FORCE
-	@mkdir -p $(@D)
-	@echo '$(engine_cflags) $(engine_nvflags)' | cmp -s - $@ || echo '$(engine_cflags) $(engine_nvflags)' >$@
+	$(call record,$(engine_cflags) $(engine_nvflags))
 
 build/engine/%.o: %.c build/engine/flags
 	@mkdir -p $(@D)

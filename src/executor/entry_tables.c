@@ -19,6 +19,7 @@
 #include "utils/resowner.h"
 #include "utils/uuid.h"
 
+#include "compat.h"
 #include "cache/columns.h"
 #include "executor/entry_tables.h"
 #include "planner/emit.h"

@@ -7,6 +7,7 @@
 
 #include "nodes/extensible.h"
 
+#include "compat.h"
 #include "cache/cache.h"
 #include "executor/entry_tables.h"
 #include "executor/rows.h"
@@ -59,7 +60,7 @@ extern const CustomScanMethods gpu_agg_methods;
 extern const CustomScanMethods gpu_sort_methods;
 
 /* The error that pg_gpu.offload = require asks for. */
-extern void report_not_offloaded(Oid relid, const Refusal *refusal) pg_attribute_noreturn();
+pg_noreturn extern void report_not_offloaded(Oid relid, const Refusal *refusal);
 
 typedef enum RunResult
 {

@@ -7,6 +7,7 @@
 #include "port/pg_bswap.h"
 #include "utils/numeric.h"
 
+#include "compat.h"
 #include "executor/finish.h"
 #include "executor/rows.h"
 #include "functions/group_agg.h"

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "cache/client.h"
 #include "cache/registry.h"
 #include "functions/array_job.h"

@@ -10,6 +10,7 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
+#include "compat.h"
 #include "cache/client.h"
 #include "cache/registry.h"
 #include "functions/group_batch.h"

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "compat.h"
 #include "functions/group_agg.h"
 #include "numeric_value.h"
 

@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+#include "compat.h"
 #include "functions/group_agg.h"
 #include "numeric_value.h"
 

@@ -13,6 +13,7 @@
 #include "utils/float.h"
 #include "utils/numeric.h"
 
+#include "compat.h"
 #include "functions/group_table.h"
 
 /* An outer GROUP BY may hold very many tables, so each starts small. */

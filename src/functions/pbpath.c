@@ -11,6 +11,7 @@
 #include "libpq/pqformat.h"
 #include "mb/pg_wchar.h"
 
+#include "compat.h"
 #include "functions/pbpath.h"
 #include "functions/pbpath_syntax.h"
 

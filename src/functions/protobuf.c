@@ -12,6 +12,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "core/protobuf.h"
 #include "functions/pbpath.h"
 #include "functions/pbpath_syntax.h"

@@ -14,6 +14,7 @@
 #include "utils/memutils.h"
 #include "utils/sortsupport.h"
 
+#include "compat.h"
 #include "functions/array_job.h"
 #include "planner/gate.h"
 

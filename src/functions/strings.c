@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
+#include "compat.h"
 #include "core/text_build.h"
 #include "functions/strings.h"
 

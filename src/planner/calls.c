@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "core/protobuf.h"
 #include "functions/protobuf.h"
 #include "planner/calls.h"

@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "compat.h"
 #include "cache/sort_keys.h"
 #include "pg_gpu.h"
 #include "planner/calls.h"

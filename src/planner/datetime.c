@@ -15,6 +15,7 @@
 #include "utils/datetime.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "planner/calls.h"
 #include "planner/datetime.h"
 #include "planner/datetime_units.h"
@@ -52,8 +53,9 @@ use_named_zone(Draft *draft, Datum datum, pg_tz **tz)
 
 	/* An abbreviation comes before a zone of the same name, such as CET. */
 	char *lower = downcase_truncate_identifier(name, (int) strlen(name), false);
-	int kind = DecodeTimezoneAbbrev(0, lower, &offset, tz);
+	int kind;
 
+	decode_zone_abbreviation(lower, &kind, &offset, tz);
 	if (kind == TZ || kind == DTZ)
 	{
 		draft->offset = offset;
@@ -99,7 +101,8 @@ draft_interval(Draft *draft, const Call *call)
 	const Interval *span = DatumGetIntervalP(call->values[1]);
 	int64 sign = call->kind == DATETIME_MINUS ? -1 : 1;
 
-	if (span->month == INT32_MIN || span->time == INT64_MIN)
+	/* An infinite interval has the least or the greatest of each field. */
+	if (span->month == INT32_MIN || span->month == INT32_MAX || span->time == INT64_MIN)
 	{
 		(void) REFUSE(draft->translator, INTERVAL_HINT, "the interval is out of range");
 		return;

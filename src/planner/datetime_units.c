@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 
+#include "compat.h"
 #include "planner/datetime_units.h"
 
 /* Which types have a field, besides timestamptz. */

@@ -6,6 +6,7 @@
 
 #include "utils/uuid.h"
 
+#include "compat.h"
 #include "cache/columns.h"
 #include "core/text.h"
 #include "numeric_value.h"

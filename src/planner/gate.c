@@ -23,13 +23,14 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "compat.h"
 #include "planner/gate.h"
 
 /* clang-format off */
 /* Common functions that fail on no value, though they are not marked LEAKPROOF. */
 static const Oid harmless_functions[] = {
 	F_LOWER_TEXT, F_UPPER_TEXT, F_LENGTH_TEXT, F_OCTET_LENGTH_TEXT, F_OCTET_LENGTH_BYTEA,
-	F_LENGTH_BYTEA, F_MD5_TEXT, F_MD5_BYTEA, F_TEXTCAT, F_LEFT, F_RIGHT, F_REVERSE, F_NOW,
+	F_LENGTH_BYTEA, F_MD5_TEXT, F_MD5_BYTEA, F_TEXTCAT, F_LEFT, F_RIGHT, F_REVERSE_TEXT, F_NOW,
 	F_NUMERIC_INT2, F_NUMERIC_INT4, F_NUMERIC_INT8, F_ROUND_NUMERIC_INT4, F_ROUND_NUMERIC,
 	F_ABS_NUMERIC, F_NUMERIC_UMINUS, F_TEXT_BPCHAR, F_LENGTH_BPCHAR,
 	F_NUMERIC_EQ, F_NUMERIC_NE, F_NUMERIC_LT, F_NUMERIC_LE, F_NUMERIC_GT, F_NUMERIC_GE,
@@ -60,8 +61,9 @@ gate_type(Oid type, ValueType *value_type, Refusal *refusal)
 }
 
 /*
- * The locale of a collation that the C library provides, else NULL. It reads the catalogs because
- * pg_locale.h needs ICU's headers, which PostgreSQL's own packages do not bring.
+ * The C library's locale with this collation's order, else NULL. Every collation of the builtin
+ * provider compares bytes. It reads the catalogs because pg_locale.h needs ICU's headers, which
+ * PostgreSQL's own packages do not bring.
  */
 static const char *
 libc_locale(Oid collation)
@@ -84,6 +86,8 @@ libc_locale(Oid collation)
 
 	if (provider == COLLPROVIDER_LIBC && !is_null)
 		locale = TextDatumGetCString(name);
+	else if (provider == COLLPROVIDER_BUILTIN)
+		locale = "C";
 	ReleaseSysCache(tuple);
 	return locale;
 }

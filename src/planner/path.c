@@ -17,6 +17,7 @@
 #include "optimizer/tlist.h"
 #include "utils/selfuncs.h"
 
+#include "compat.h"
 #include "executor/node.h"
 #include "pg_gpu.h"
 #include "planner/candidate.h"
@@ -170,6 +171,7 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 		limit->path.parallel_safe = false;
 		limit->path.parallel_workers = 0;
 		path = &limit->path;
+		path_forget_disabled(path);
 	}
 	else
 		path = make_gpu_path(candidate, rel, ordinary);

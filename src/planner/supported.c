@@ -10,6 +10,7 @@
 #include "access/transam.h"
 #include "utils/fmgroids.h"
 
+#include "compat.h"
 #include "core/protobuf.h"
 #include "planner/calls.h"
 #include "planner/datetime.h"
@@ -125,7 +126,7 @@ static const GateFunction functions[] = {
 	SUBSTRINGS(TEXT, NEEDS_CHARACTERS), SUBSTRINGS(BYTEA, NEEDS_NOTHING),
 	LENGTHS(TEXT), LENGTHS(BPCHAR),
 	BUILTIN(LENGTH_BYTEA, EXPR_LENGTH), BUILTIN(OCTET_LENGTH_BYTEA, EXPR_LENGTH),
-	ON_TEXT(REVERSE, EXPR_REVERSE, NEEDS_CHARACTERS),
+	ON_TEXT(REVERSE_TEXT, EXPR_REVERSE, NEEDS_CHARACTERS),
 	{.own = gpu_reverse, .op = EXPR_REVERSE, .needs = NEEDS_CHARACTERS},
 	{.own = gpu_reverse_utf8, .op = EXPR_REVERSE_UTF8},
 	{.own = gpu_sort_key, .translate = translate_key_words}, COMPARISONS(ARRAY_),

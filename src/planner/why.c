@@ -10,6 +10,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "planner/candidate.h"
 
 static const char *const operation_names[OPERATION_COUNT] = {
@@ -115,7 +116,10 @@ gpu_why(PG_FUNCTION_ARGS)
 		if (lfirst_node(Query, query)->commandType == CMD_UTILITY)
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("gpu.why takes a query, not a utility command"));
-		ExecCheckRTPerms(plan_with_candidates(lfirst(query), sql, &candidates)->rtable, true);
+
+		PlannedStmt *plan = plan_with_candidates(lfirst(query), sql, &candidates);
+
+		require_table_privileges(plan);
 		foreach (cell, candidates)
 			add_verdicts((ReturnSetInfo *) fcinfo->resultinfo, lfirst(cell));
 	}
