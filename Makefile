@@ -22,8 +22,10 @@ ifdef PGXS
 # The JIT has nothing to inline from here, and bitcode would need clang.
 override with_llvm = no
 include $(PGXS)
-# PGXS names the compiler that built the server, which conda-forge's packages do not bring.
+# PGXS names the compiler that built the server, which conda-forge's packages do not bring, and
+# a warning that gcc has only from version 14.
 CC := $(if $(shell command -v $(firstword $(CC))),$(CC),cc)
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
 include src/engine/engine.mk
 $(OBJS): build/flags
 build/flags: FORCE
