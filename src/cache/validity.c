@@ -238,7 +238,9 @@ stamp_holds(Validation *validation, uint32 segment, const SegmentStamp *stamp)
 static bool
 check_each_page(const Validation *validation, uint32 segment, uint32 *pages)
 {
-	PageRange range = {segment * SEGMENT_PAGES, segment_pages(validation->n_blocks, segment)};
+	PageRange range = {.first = segment * SEGMENT_PAGES,
+					   .count = segment_pages(validation->n_blocks, segment),
+					   .part = validation->version->part};
 	struct iovec part = message_part(&range, sizeof(range));
 	const uint64 *recorded = engine_call(validation->engine, REQUEST_PAGE_LSNS, &part, 1);
 	BufferAccessStrategy strategy;
@@ -364,9 +366,15 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 	for (int i = 0; i < n_columns; i++)
 		columns[i] = column_key(rel, attnums[i]);
 	reply = engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
-	if (reply == NULL)
-		return false;
+	version->part = 0;
+	return reply != NULL && version_validate(version, engine, rel, table, reply);
+}
 
+/* The same for version->part of a job that the caller has opened, and whose reply this is. */
+bool
+version_validate(Version *version, Engine *engine, Relation rel, const CachedTable *table,
+				 const VersionReply *reply)
+{
 	version->device = reply->device;
 	visibility_read(&version->now, rel);
 	return validate(version, engine, rel, reply, table->born);

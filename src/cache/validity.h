@@ -36,6 +36,7 @@ typedef struct VisibilitySummary
 /* A version that is pinned in the engine, and what it is good for. */
 typedef struct Version
 {
+	uint32 part; /* its place in a job over partitions, else 0 */
 	DeviceKind device;
 	Visibility now;
 	uint32 *valid; /* of now.n_blocks: the all-visible pages that it holds as they are now */
@@ -45,6 +46,8 @@ typedef struct Version
 
 extern bool version_open(Version *version, Engine *engine, Relation rel, const CachedTable *table,
 						 OpenMode mode, const AttrNumber *attnums, int n_columns);
+extern bool version_validate(Version *version, Engine *engine, Relation rel,
+							 const CachedTable *table, const VersionReply *reply);
 extern VisibilitySummary visibility_summarize(Relation rel);
 extern uint64 page_fingerprint(Buffer buffer);
 

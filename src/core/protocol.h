@@ -98,7 +98,7 @@ typedef struct ColumnKey
 	int32_t typmod;
 	uint32_t collation;
 	uint32_t value_type; /* ValueType */
-	uint32_t padding;
+	int32_t root_attnum; /* in a partition's load, the column's number in the root; not compared */
 } ColumnKey;
 
 typedef enum OpenMode
@@ -111,7 +111,15 @@ typedef enum OpenMode
 	 * again in order to reclaim memory.
 	 */
 	OPEN_LOAD,
-	OPEN_BATCHES /* a query over its batches alone; the table key is ignored */
+	OPEN_BATCHES, /* a query over its batches alone; the table key is ignored */
+
+	/*
+	 * One query over several tables; the table key is ignored. After the columns come TableKey
+	 * parts[n_parts], and int32_t attnums[n_parts][n_columns], the columns' numbers in each. The
+	 * reply is a VersionReply with its arrays for each part, and RUN has a RunRequest with its
+	 * bitmap for each.
+	 */
+	OPEN_PARTITIONS
 } OpenMode;
 
 /* Followed by ColumnKey columns[n_columns]. There may be none. */
@@ -121,6 +129,11 @@ typedef struct OpenRequest
 	uint32_t mode; /* OpenMode */
 	uint32_t n_columns;
 	uint64_t expected_rows; /* in a load, a guess at the whole table's, to choose encodings */
+	uint32_t n_parts;		/* of OPEN_PARTITIONS */
+
+	/* In a partition's load, the root of its tree. Tables of one root share dictionaries. */
+	uint32_t root;
+	uint64_t root_rows; /* a guess at all those tables' */
 } OpenRequest;
 
 /* What the loader knew of one segment before it read the pages. The engine only stores it. */
@@ -142,14 +155,16 @@ typedef struct VersionReply
 {
 	uint32_t n_blocks;
 	uint32_t n_segments;
-	uint32_t device; /* DeviceKind */
-	uint32_t padding;
+	uint32_t device;  /* DeviceKind */
+	uint32_t missing; /* of a part: what would be STATUS_NOT_CACHED. It holds no pages */
 } VersionReply;
 
 typedef struct PageRange
 {
 	uint32_t first;
 	uint32_t count;
+	uint32_t part; /* of OPEN_PARTITIONS, else 0 */
+	uint32_t padding;
 } PageRange;
 
 /* A page's rows follow those of the page before. It may have none. */

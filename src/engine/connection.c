@@ -47,20 +47,50 @@ expect(Connection *connection, bool in_order)
 	return !work_failed(&connection->work);
 }
 
+static size_t
+version_reply_bytes(const Version *version)
+{
+	return sizeof(VersionReply) + version->n_segments * sizeof(SegmentStamp) +
+		   bitmap_bytes(version->n_blocks);
+}
+
 static void
-reply_version(Connection *connection, const Version *version, const uint64_t *blocks)
+write_version(VersionReply *reply, const Version *version, const uint64_t *blocks, bool missing)
 {
 	size_t stamp_bytes = version->n_segments * sizeof(SegmentStamp);
 	size_t block_bytes = bitmap_bytes(version->n_blocks);
-	VersionReply *reply =
-		channel_reply_body(&connection->channel, sizeof(VersionReply) + stamp_bytes + block_bytes);
 	uint8_t *arrays = (uint8_t *) (reply + 1);
 
-	*reply = (VersionReply){version->n_blocks, version->n_segments, backend.kind, 0};
+	*reply = (VersionReply){version->n_blocks, version->n_segments, backend.kind, missing};
 	if (stamp_bytes > 0)
 		memcpy(arrays, version->stamps, stamp_bytes);
 	if (block_bytes > 0)
 		memcpy(arrays + stamp_bytes, blocks, block_bytes);
+}
+
+static void
+reply_version(Connection *connection, const Version *version, const uint64_t *blocks)
+{
+	write_version(channel_reply_body(&connection->channel, version_reply_bytes(version)), version,
+				  blocks, false);
+}
+
+static void
+reply_parts(Connection *connection, const Source *source)
+{
+	const Part *end = source->parts + source->n_parts;
+	size_t length = 0;
+
+	for (const Part *part = source->parts; part < end; part++)
+		length += version_reply_bytes(part->version);
+
+	uint8_t *next = channel_reply_body(&connection->channel, length);
+
+	for (const Part *part = source->parts; part < end; part++)
+	{
+		write_version((VersionReply *) next, part->version, part->version->held, part->missing);
+		next += version_reply_bytes(part->version);
+	}
 }
 
 static void
@@ -81,7 +111,7 @@ serve_open(Connection *connection, Reader *body)
 	if (columns == NULL || !expect(connection, !connection->load && !connection->source))
 		return;
 
-	bool valid = request->mode <= OPEN_BATCHES && request->n_columns <= TABLE_MAX_COLUMNS;
+	bool valid = request->mode <= OPEN_PARTITIONS && request->n_columns <= TABLE_MAX_COLUMNS;
 
 	for (uint32_t c = 0; c < request->n_columns; c++)
 		valid &= columns[c].value_type < VALUE_TYPE_COUNT;
@@ -92,18 +122,19 @@ serve_open(Connection *connection, Reader *body)
 		connection->load = load_open(request, columns);
 		reply_version(connection, connection->load->base, connection->load->offered);
 	}
-	else if ((connection->source = source_open(body->work, request, columns)) != NULL)
-		reply_version(connection, connection->source->version, connection->source->version->held);
+	else if ((connection->source = source_open(body, request, columns)) != NULL)
+		reply_parts(connection, connection->source);
 }
 
 static void
 serve_page_lsns(Connection *connection, Reader *body)
 {
 	const PageRange *range = reader_take(body, 1, sizeof(PageRange));
-	const Version *version = connection->load	  ? connection->load->base
-							 : connection->source ? connection->source->version
-												  : NULL;
+	const Source *source = connection->source;
+	const Version *version = connection->load ? connection->load->base : NULL;
 
+	if (range != NULL && source != NULL && range->part < source->n_parts)
+		version = source->parts[range->part].version;
 	if (range == NULL || !expect(connection, version != NULL && range->count <= MAX_PAGE_RANGE))
 		return;
 

@@ -3,10 +3,12 @@
  *	  A column's distinct strings: a hash table on the host, and their image on the device.
  */
 #include <err.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "engine/dictionary.h"
+#include "engine/family.h"
 
 #define MIN_ENTRY_LIMIT 65536
 #define MAX_ENTRIES (1u << 26)
@@ -14,6 +16,9 @@
 
 /* A table of so few rows gets dictionaries for the functions they bring, repeats or not. */
 #define FEW_ROWS 256
+
+/* Dead entries that are never worth a reload. */
+#define SPARE_ENTRIES 4096
 
 /* Rows encoded under one hold of the lock, with their slots fetched ahead. */
 #define ENCODE_SLICE 256
@@ -210,7 +215,7 @@ dictionary_encode(Dictionary *dictionary, const BatchColumn *column, int64_t *co
  * A sample of n values from a column of d distinct ones has about n * n / 2d repeats, while those
  * are few. A dictionary pays if each string will come four times.
  */
-static bool
+bool
 looks_repetitive(double n_values, double n_distinct, double expected_rows)
 {
 	double repeats = n_values - n_distinct;
@@ -220,20 +225,43 @@ looks_repetitive(double n_values, double n_distinct, double expected_rows)
 }
 
 Dictionary *
-dictionary_for(const BatchColumn *sample, uint64_t expected_rows)
+dictionary_create(uint64_t expected_rows)
 {
 	Dictionary *dictionary = host_zeroed(1, sizeof(Dictionary));
-	int64_t *codes = host_zeroed(sample->n_rows, sizeof(int64_t));
 
-	expected_rows = CORE_MAX(expected_rows, sample->n_rows);
 	if (getentropy(&dictionary->identity, sizeof(dictionary->identity)) != 0)
 		err(EXIT_FAILURE, "could not get a random number");
 	dictionary->references = 1;
-	dictionary->entry_limit = CORE_MIN(CORE_MAX(expected_rows / 2, MIN_ENTRY_LIMIT), MAX_ENTRIES);
 	pthread_mutex_init(&dictionary->lock, NULL);
 	pthread_mutex_init(&dictionary->image_lock, NULL);
 	grow_slots(dictionary);
+	dictionary_expect(dictionary, expected_rows);
+	return dictionary;
+}
 
+void
+dictionary_expect(Dictionary *dictionary, uint64_t rows)
+{
+	uint32_t limit = CORE_MIN(CORE_MAX(rows / 2, MIN_ENTRY_LIMIT), MAX_ENTRIES);
+
+	pthread_mutex_lock(&dictionary->lock);
+	dictionary->entry_limit = CORE_MAX(dictionary->entry_limit, limit);
+	pthread_mutex_unlock(&dictionary->lock);
+}
+
+bool
+dictionary_is_mostly_dead(Dictionary *dictionary, uint64_t rows)
+{
+	return dictionary_size(dictionary) > 2 * rows + SPARE_ENTRIES;
+}
+
+Dictionary *
+dictionary_for(const BatchColumn *sample, uint64_t expected_rows)
+{
+	expected_rows = CORE_MAX(expected_rows, sample->n_rows);
+
+	Dictionary *dictionary = dictionary_create(expected_rows);
+	int64_t *codes = host_zeroed(sample->n_rows, sizeof(int64_t));
 	bool pays = encode_on_host(dictionary, sample, codes) &&
 				(expected_rows <= FEW_ROWS ||
 				 looks_repetitive(sample->n_values, dictionary->n_entries, (double) expected_rows));
@@ -253,11 +281,22 @@ dictionary_retain(Dictionary *dictionary)
 	return dictionary;
 }
 
+bool
+dictionary_try_retain(Dictionary *dictionary)
+{
+	uint32_t count = dictionary->references;
+
+	while (count > 0 && !atomic_compare_exchange_weak(&dictionary->references, &count, count + 1))
+		continue;
+	return count > 0;
+}
+
 void
 dictionary_release(Dictionary *dictionary)
 {
 	if (dictionary == NULL || --dictionary->references > 0)
 		return;
+	family_forget(dictionary);
 	dictionary_image_release(dictionary->image);
 	pthread_mutex_destroy(&dictionary->lock);
 	pthread_mutex_destroy(&dictionary->image_lock);

@@ -27,6 +27,17 @@ extern Dictionary *dictionary_for(const BatchColumn *sample, uint64_t expected_r
 extern Dictionary *dictionary_retain(Dictionary *dictionary);
 extern void dictionary_release(Dictionary *dictionary);
 
+/* False if it is being freed. */
+extern bool dictionary_try_retain(Dictionary *dictionary);
+
+/* An empty one. Its limit on entries follows the most rows that it has been told to expect. */
+extern Dictionary *dictionary_create(uint64_t expected_rows);
+extern void dictionary_expect(Dictionary *dictionary, uint64_t rows);
+
+/* Whether a dictionary pays, from a sample's counts; and whether a new one would. */
+extern bool looks_repetitive(double n_values, double n_distinct, double expected_rows);
+extern bool dictionary_is_mostly_dead(Dictionary *dictionary, uint64_t rows);
+
 /* Sets the code of each row that is not NULL. False if there is no room for the new strings. */
 extern bool dictionary_encode(Dictionary *dictionary, const BatchColumn *column, int64_t *codes);
 

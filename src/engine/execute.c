@@ -96,15 +96,14 @@ run_with_arena(Stage *stage, uint64_t size, Result *result)
 void
 execute_query(Source *source, Reader *reader, Result *result)
 {
-	const RunRequest *request = reader_take(reader, 1, sizeof(RunRequest));
-	const uint64_t *blocks = request == NULL ? NULL : reader_bitmap(reader, request->n_blocks);
 	Query query;
 
-	if (blocks == NULL || !query_read(reader, source->columns, source->n_columns, &query))
+	if (!source_choose_pages(source, reader) ||
+		!query_read(reader, source->columns, source->n_columns, &query))
 		return;
 	backend.stopwatch(query.header.timed);
 
-	Stage stage = source_stage(source, reader->work, blocks, request->n_blocks);
+	Stage stage = source_stage(source, reader->work);
 
 	stage.query = &query;
 

@@ -16,19 +16,26 @@
 /* Encodings are chosen again when the table has grown by this factor. */
 #define GROWTH_TO_CHOOSE_AGAIN 8
 
-/* Dead dictionary entries that are never worth a reload. */
-#define SPARE_ENTRIES 4096
+static Family
+family_of(const OpenRequest *request)
+{
+	return (Family){.database = request->table.database,
+					.root = request->root,
+					.rows = request->root != 0 ? request->root_rows : request->expected_rows};
+}
 
 static bool
 can_extend(const Version *base, const OpenRequest *request, const ColumnKey *columns)
 {
 	if (base == NULL || memcmp(&base->key, &request->table, sizeof(TableKey)) != 0 ||
-		base->n_columns != request->n_columns)
+		base->n_columns != request->n_columns || base->family.root != request->root)
 		return false;
 	for (uint32_t c = 0; c < base->n_columns; c++)
 	{
 		if (version_find_column(base, &columns[c]) != (int) c ||
-			dictionary_size(base->dictionaries[c]) > 2 * base->rows + SPARE_ENTRIES)
+			(request->root != 0
+				 ? !family_keeps(family_of(request), &columns[c], base->dictionaries[c])
+				 : dictionary_is_mostly_dead(base->dictionaries[c], base->rows)))
 			return false;
 	}
 	return base->chosen_for_rows == 0 ||
@@ -79,6 +86,7 @@ load_open(const OpenRequest *request, const ColumnKey *columns)
 	}
 	load->offered = offer_pages(load->base);
 	load->next = version_create(request->table, columns, request->n_columns);
+	load->next->family = family_of(request);
 	load->next->chosen_for_rows = load->base->chosen_for_rows;
 	for (uint32_t c = 0; c < request->n_columns; c++)
 		load->next->dictionaries[c] = dictionary_retain(load->base->dictionaries[c]);
@@ -91,7 +99,8 @@ choose_dictionaries(Load *load, const Batch *sample)
 	load->next->chosen_for_rows = CORE_MAX(load->expected_rows, sample->n_rows);
 	for (uint32_t c = 0; c < sample->n_columns; c++)
 		if (sample->columns[c].type == VALUE_STRING)
-			load->next->dictionaries[c] = dictionary_for(&sample->columns[c], load->expected_rows);
+			load->next->dictionaries[c] =
+				family_dictionary(load->next->family, &load->next->columns[c], &sample->columns[c]);
 }
 
 void

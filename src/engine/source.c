@@ -1,67 +1,126 @@
 /*
  * source.c
- *	  Laying a query's chunks end to end, with the rows of unwanted pages masked.
+ *	  Pinning the versions that a query reads, and taking its batches.
  */
 #include <stdlib.h>
 
 #include "engine/catalog.h"
 #include "engine/source.h"
 
-/* Row ids have 32 bits. */
-#define MAX_TILES (UINT32_MAX / TILE_ROWS)
-
-typedef struct Builder
-{
-	const Source *source;
-	ChunkView *chunks;
-	ColumnView *columns;
-	Facts *facts;
-	uint32_t n_chunks;
-	uint64_t n_tiles;
-	uint64_t n_rows;
-} Builder;
-
 static Source *
-source_create(Version *version, const ColumnKey *columns, uint32_t n_columns)
+source_create(const ColumnKey *columns, uint32_t n_columns, uint32_t most_parts)
 {
 	Source *source = host_zeroed(1, sizeof(Source));
 
-	source->version = version;
+	source->parts = host_zeroed(most_parts, sizeof(Part));
 	source->n_columns = n_columns;
 	source->columns = host_zeroed(n_columns, sizeof(ColumnKey));
-	source->positions = host_zeroed(n_columns, sizeof(int));
 	source->dictionaries = host_zeroed(n_columns, sizeof(Dictionary *));
 	source->images = host_zeroed(n_columns, sizeof(DictionaryImage *));
 	memcpy(source->columns, columns, n_columns * sizeof(ColumnKey));
 	return source;
 }
 
-Source *
-source_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
+/* "attnums" numbers the columns in this table; NULL if as in the query. Returns what is amiss. */
+static const char *
+find_columns(const Source *source, Part *part, TableKey key, const int32_t *attnums)
 {
+	if (part->version == NULL || memcmp(&part->version->key, &key, sizeof(TableKey)) != 0)
+		return "the table is not loaded";
+	for (uint32_t c = 0; c < source->n_columns; c++)
+	{
+		ColumnKey column = source->columns[c];
+
+		if (attnums != NULL)
+			column.attnum = attnums[c];
+		if ((part->positions[c] = version_find_column(part->version, &column)) < 0)
+			return "a column is not loaded";
+	}
+	return NULL;
+}
+
+/* Takes over the version, which may be NULL. If the part is missing, returns why. */
+static const char *
+add_part(Source *source, Version *version, TableKey key, const int32_t *attnums)
+{
+	Part *part = &source->parts[source->n_parts++];
+
+	part->version = version;
+	part->positions = host_zeroed(source->n_columns, sizeof(int));
+	part->images = host_zeroed(source->n_columns, sizeof(DictionaryImage *));
+
+	const char *problem = find_columns(source, part, key, attnums);
+
+	if (problem != NULL)
+	{
+		version_release(version);
+		part->version = version_create(key, source->columns, source->n_columns);
+		part->missing = true;
+		find_columns(source, part, key, NULL);
+	}
+	return problem;
+}
+
+/* The dictionaries of the largest part. Partitions with no rows cached get new ones. */
+static void
+choose_dictionaries(Source *source, bool spans)
+{
+	const Part *largest = NULL;
+
+	for (const Part *part = source->parts; part < source->parts + source->n_parts; part++)
+		if (largest == NULL || part->version->rows > largest->version->rows)
+			largest = part;
+	for (uint32_t c = 0; c < source->n_columns; c++)
+	{
+		if (largest != NULL && (largest->version->rows > 0 || !spans))
+			source->dictionaries[c] =
+				dictionary_retain(largest->version->dictionaries[largest->positions[c]]);
+		else if (source->columns[c].value_type == VALUE_STRING)
+		{
+			source->dictionaries[c] = dictionary_create(0);
+			dictionary_encode(source->dictionaries[c], &(BatchColumn){0}, NULL);
+		}
+	}
+}
+
+static Source *
+open_partitions(Reader *reader, const OpenRequest *request, const ColumnKey *columns)
+{
+	uint32_t n_columns = request->n_columns;
+	const TableKey *keys = reader_take(reader, request->n_parts, sizeof(TableKey));
+	const int32_t *attnums =
+		reader_take(reader, (uint64_t) request->n_parts * n_columns, sizeof(int32_t));
+
+	if (keys == NULL || attnums == NULL)
+		return NULL;
+
+	Source *source = source_create(columns, n_columns, request->n_parts);
+
+	for (size_t p = 0; p < request->n_parts; p++)
+		add_part(source, catalog_find(keys[p]), keys[p], attnums + p * n_columns);
+	choose_dictionaries(source, true);
+	return source;
+}
+
+Source *
+source_open(Reader *reader, const OpenRequest *request, const ColumnKey *columns)
+{
+	if (request->mode == OPEN_PARTITIONS)
+		return open_partitions(reader, request, columns);
+
+	Source *source = source_create(columns, request->n_columns, 1);
 	Version *version = request->mode == OPEN_BATCHES
 						   ? version_create(request->table, columns, request->n_columns)
 						   : catalog_find(request->table);
+	const char *problem = add_part(source, version, request->table, NULL);
 
-	if (version == NULL || memcmp(&version->key, &request->table, sizeof(TableKey)) != 0)
+	if (problem != NULL)
 	{
-		version_release(version);
-		work_fail(work, STATUS_NOT_CACHED, "the table is not loaded");
+		source_close(source);
+		work_fail(reader->work, STATUS_NOT_CACHED, "%s", problem);
 		return NULL;
 	}
-
-	Source *source = source_create(version, columns, request->n_columns);
-
-	for (uint32_t c = 0; c < source->n_columns; c++)
-	{
-		if ((source->positions[c] = version_find_column(version, &columns[c])) < 0)
-		{
-			source_close(source);
-			work_fail(work, STATUS_NOT_CACHED, "a column is not loaded");
-			return NULL;
-		}
-		source->dictionaries[c] = version->dictionaries[source->positions[c]];
-	}
+	choose_dictionaries(source, false);
 	return source;
 }
 
@@ -76,130 +135,44 @@ source_add_batch(Source *source, Reader *reader)
 	free(batch);
 }
 
-/* For each member, a bitmap of all its rows to skip, or NULL if those are just its dead ones. */
-static uint64_t **
-mask_unwanted_pages(const Version *version, Work *work, const uint64_t *blocks, uint32_t n_blocks)
+bool
+source_choose_pages(Source *source, Reader *reader)
 {
-	uint64_t **skips = work_host(work, version->n_members * sizeof(uint64_t *));
-
-	for (size_t w = 0; w < bitmap_words(version->n_blocks); w++)
+	for (Part *part = source->parts; part < source->parts + source->n_parts; part++)
 	{
-		uint64_t unwanted = version->held[w] & ~(w < bitmap_words(n_blocks) ? blocks[w] : 0);
+		const RunRequest *request = reader_take(reader, 1, sizeof(RunRequest));
 
-		for (; unwanted != 0; unwanted &= unwanted - 1)
-		{
-			PageHome home = version->homes[w * 64 + __builtin_ctzll(unwanted)];
-			const Member *member = &version->members[home.member];
-			size_t bytes = bitmap_bytes(member->chunk->n_rows);
-
-			if (skips[home.member] == NULL)
-			{
-				skips[home.member] = work_host(work, bytes);
-				if (member->dead != NULL)
-					memcpy(skips[home.member], member->dead, bytes);
-			}
-			chunk_mark_page(member->chunk, home.page, skips[home.member]);
-		}
+		if (request == NULL || (part->blocks = reader_bitmap(reader, request->n_blocks)) == NULL)
+			return false;
+		part->n_blocks = request->n_blocks;
+		if (!blocks_within(part->blocks, part->n_blocks, part->version->held,
+						   part->version->n_blocks))
+			return work_fail(reader->work, STATUS_BAD_REQUEST,
+							 "a query asks for a page that is not cached");
 	}
-	return skips;
-}
-
-/* "positions" says where the query's columns are in the chunk; NULL if they are all it has. */
-static void
-add_chunk(Builder *builder, const Chunk *chunk, const int *positions, const uint64_t *skip)
-{
-	const Source *source = builder->source;
-	ColumnView *views = builder->columns + (size_t) builder->n_chunks * source->n_columns;
-
-	if (chunk->n_rows == 0)
-		return;
-	builder->chunks[builder->n_chunks++] = (ChunkView){skip, chunk->n_rows, builder->n_tiles};
-	builder->n_tiles += divide_up(chunk->n_rows, TILE_ROWS);
-	builder->n_rows += chunk->n_rows;
-	for (uint32_t c = 0; c < source->n_columns; c++)
-	{
-		const StoredColumn *stored = &chunk->columns[positions == NULL ? (int) c : positions[c]];
-		Facts *facts = &builder->facts[c];
-
-		views[c] = stored->view;
-		facts->bounds = bounds_union(facts->bounds, stored->bounds);
-		facts->nullable |= stored->view.valid != NULL;
-		if (stored->view.layout == LAYOUT_CODE && source->images[c] != NULL)
-		{
-			views[c].offsets = source->images[c]->offsets;
-			views[c].bytes = source->images[c]->bytes;
-		}
-		else
-			facts->dictionary.offsets = NULL;
-	}
-}
-
-Stage
-source_stage(Source *source, Work *work, const uint64_t *blocks, uint32_t n_blocks)
-{
-	const Version *version = source->version;
-	size_t most_chunks = (size_t) version->n_members + source->batches.count;
-	uint32_t n_columns = source->n_columns;
-	uint64_t **skips = mask_unwanted_pages(version, work, blocks, n_blocks);
-	Builder builder = {.source = source,
-					   .chunks = work_host(work, most_chunks * sizeof(ChunkView)),
-					   .columns = work_host(work, most_chunks * n_columns * sizeof(ColumnView)),
-					   .facts = work_host(work, n_columns * sizeof(Facts))};
-	uint32_t no_faults = 0;
-
-	if (!blocks_within(blocks, n_blocks, version->held, version->n_blocks))
-		work_fail(work, STATUS_BAD_REQUEST, "a query asks for a page that is not cached");
-
-	/* Only now, after the batches, is an image sure to have all their strings. */
-	for (uint32_t c = 0; c < n_columns; c++)
-	{
-		DictionaryImage *image = source->images[c] = dictionary_image(source->dictionaries[c]);
-
-		builder.facts[c].bounds = NO_VALUES;
-		if (image != NULL)
-			builder.facts[c].dictionary =
-				(ColumnView){.offsets = image->offsets, .bytes = image->bytes};
-	}
-	for (uint32_t m = 0; m < version->n_members; m++)
-	{
-		const Member *member = &version->members[m];
-
-		add_chunk(&builder, member->chunk, source->positions,
-				  skips[m] == NULL
-					  ? member->device_dead
-					  : work_upload(work, skips[m], bitmap_bytes(member->chunk->n_rows)));
-	}
-	for (uint32_t i = 0; i < source->batches.count; i++)
-		add_chunk(&builder, source->batches.chunks[i], NULL, NULL);
-	if (builder.n_tiles > MAX_TILES)
-		work_fail(work, STATUS_UNSUPPORTED, "the table has more than four billion rows");
-
-	RowSource rows = {
-		.chunks = work_upload(work, builder.chunks, builder.n_chunks * sizeof(ChunkView)),
-		.columns = work_upload(work, builder.columns,
-							   (size_t) builder.n_chunks * n_columns * sizeof(ColumnView)),
-		.n_chunks = builder.n_chunks,
-		.n_columns = n_columns,
-		.n_tiles = builder.n_tiles};
-
-	return (Stage){
-		.work = work,
-		.input = {.source = rows, .faults = work_upload(work, &no_faults, sizeof(no_faults))},
-		.n_rows = builder.n_rows,
-		.dense = builder.n_chunks == 1 && builder.chunks[0].skip == NULL,
-		.columns = builder.facts};
+	return true;
 }
 
 void
 source_close(Source *source)
 {
-	for (uint32_t c = 0; c < source->n_columns; c++)
-		dictionary_image_release(source->images[c]);
 	chunk_list_release(&source->batches);
-	version_release(source->version);
+	for (Part *part = source->parts; part < source->parts + source->n_parts; part++)
+	{
+		for (uint32_t c = 0; c < source->n_columns; c++)
+			dictionary_image_release(part->images[c]);
+		version_release(part->version);
+		free(part->images);
+		free(part->positions);
+	}
+	for (uint32_t c = 0; c < source->n_columns; c++)
+	{
+		dictionary_image_release(source->images[c]);
+		dictionary_release(source->dictionaries[c]);
+	}
 	free(source->images);
 	free(source->dictionaries);
-	free(source->positions);
 	free(source->columns);
+	free(source->parts);
 	free(source);
 }

@@ -1,6 +1,6 @@
 /*
  * source.h
- *	  The rows that one query reads: pages of a pinned version, and the batches that it sent.
+ *	  The rows that one query reads: pages of pinned versions, and the batches that it sent.
  */
 #ifndef ENGINE_SOURCE_H
 #define ENGINE_SOURCE_H
@@ -8,23 +8,37 @@
 #include "engine/stage.h"
 #include "engine/version.h"
 
+/* A table, or one partition of it. */
+typedef struct Part
+{
+	Version *version; /* with no pages, if the query reads batches alone or it is missing */
+	bool missing;
+	int *positions;			  /* of the query's columns in the version */
+	DictionaryImage **images; /* of its dictionaries, where those are not the source's */
+	const uint64_t *blocks;	  /* the pages to take, within the RUN request */
+	uint32_t n_blocks;
+} Part;
+
 typedef struct Source
 {
-	Version *version; /* with no pages, if the query reads batches alone */
+	uint32_t n_parts;
+	Part *parts;
 	uint32_t n_columns;
 	ColumnKey *columns;
-	int *positions; /* of those in the version */
-	Dictionary **dictionaries;
+	Dictionary **dictionaries; /* of the batches, and of most cached rows */
 	DictionaryImage **images;
 	ChunkList batches;
 } Source;
 
-/* NULL if the job fails. */
-extern Source *source_open(Work *work, const OpenRequest *request, const ColumnKey *columns);
+/* Reads whatever follows the columns in the request. NULL if the job fails. */
+extern Source *source_open(Reader *reader, const OpenRequest *request, const ColumnKey *columns);
 extern void source_add_batch(Source *source, Reader *reader);
 
-/* Called once, with the bitmap of the pages to take from the version. */
-extern Stage source_stage(Source *source, Work *work, const uint64_t *blocks, uint32_t n_blocks);
+/* Reads each part's RunRequest and bitmap. False if the job fails. */
+extern bool source_choose_pages(Source *source, Reader *reader);
+
+/* Called once, after that. */
+extern Stage source_stage(Source *source, Work *work);
 
 /* The caller has waited for the job's kernels. */
 extern void source_close(Source *source);

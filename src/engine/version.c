@@ -119,16 +119,27 @@ int
 version_find_column(const Version *version, const ColumnKey *column)
 {
 	for (uint32_t c = 0; c < version->n_columns; c++)
-		if (memcmp(&version->columns[c], column, offsetof(ColumnKey, padding)) == 0)
+		if (memcmp(&version->columns[c], column, offsetof(ColumnKey, root_attnum)) == 0)
 			return (int) c;
 	return -1;
+}
+
+/* A partition answers for a shared dictionary's bytes in proportion to its rows. */
+static uint64_t
+dictionary_share(const Version *version, uint32_t c)
+{
+	uint64_t bytes = dictionary_bytes(version->dictionaries[c]);
+
+	if (version->family.root == 0 || version->rows >= version->family.rows)
+		return bytes;
+	return (uint64_t) ((double) bytes * (double) version->rows / (double) version->family.rows);
 }
 
 static ColumnReply
 describe_column(const Version *version, uint32_t c)
 {
 	ColumnReply reply = {.key = version->columns[c],
-						 .bytes = dictionary_bytes(version->dictionaries[c]),
+						 .bytes = dictionary_share(version, c),
 						 .encoding = ENCODING_PLAIN};
 
 	reply.n_entries = dictionary_size(version->dictionaries[c]);

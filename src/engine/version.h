@@ -9,6 +9,7 @@
 #define ENGINE_VERSION_H
 
 #include "engine/chunk.h"
+#include "engine/family.h"
 
 typedef struct Member
 {
@@ -28,6 +29,7 @@ typedef struct Version
 {
 	_Atomic uint32_t references;
 	TableKey key;
+	Family family;
 	uint32_t n_columns;
 	ColumnKey *columns;
 	Dictionary **dictionaries; /* NULL for a column without one */

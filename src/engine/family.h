@@ -1,0 +1,28 @@
+/*
+ * family.h
+ *	  The dictionaries that the partitions of one table share.
+ */
+#ifndef ENGINE_FAMILY_H
+#define ENGINE_FAMILY_H
+
+#include "engine/dictionary.h"
+
+/* What a load knows of its table's family. The root is 0 unless the table is a partition. */
+typedef struct Family
+{
+	uint32_t database;
+	uint32_t root;
+	uint64_t rows; /* a guess at all the partitions' together */
+} Family;
+
+/* The dictionary for a column of a table that is loaded afresh, or NULL if none would pay. */
+extern Dictionary *family_dictionary(Family family, const ColumnKey *column,
+									 const BatchColumn *sample);
+
+/* May the table go on with this dictionary, which may be NULL? If not, it is loaded afresh. */
+extern bool family_keeps(Family family, const ColumnKey *column, Dictionary *dictionary);
+
+/* Called as a dictionary is freed. */
+extern void family_forget(const Dictionary *dictionary);
+
+#endif /* ENGINE_FAMILY_H */
