@@ -18,12 +18,6 @@
 /* The messages of one row that are remembered at once. */
 #define PB_SHARED_WALKS 2
 
-typedef struct PbSpan
-{
-	uint32_t begin;
-	uint32_t end;
-} PbSpan;
-
 typedef struct PbSharedWalk
 {
 	const uint8_t *message; /* NULL until there has been a walk */
