@@ -3,18 +3,7 @@
  *	  Grouping. One block on each multiprocessor keeps a GroupCache in shared memory, and takes its
  *	  share of the tiles.
  */
-#include "core/group_strip.h"
-#include "launch.cuh"
-
-/*
- * A lone block has all the shared memory for one cache, and leaves the fewest caches to merge.
- * Computing on strips needs more registers than the largest block leaves each thread.
- */
-static constexpr __host__ __device__ uint32_t
-block_threads(GroupLoop loop)
-{
-	return loop == LOOP_STRIPS ? 768 : 1024;
-}
+#include "tiles.cuh"
 
 /* The rest is left to the first-level cache, which shares the memory, unless all groups then fit.
  */
@@ -23,6 +12,20 @@ block_threads(GroupLoop loop)
 /* With this many, at most four threads share a word. */
 #define MAX_REPLICAS 256
 
+static __device__ __forceinline__ void
+group_rows(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t member)
+{
+	bool give_up = load_shared32(grouping->input.faults) != 0;
+
+	/* Lanes that finish a row at different times would otherwise stay apart. */
+	for (uint32_t i = member; i < TILE_ROWS; i += TILE_STRIPS)
+	{
+		if (!give_up)
+			group_row(grouping, cache, tile, i);
+		__syncwarp();
+	}
+}
+
 template <GroupLoop loop, bool tagged>
 static __global__ void
 __launch_bounds__(block_threads(loop), 1)
@@ -30,39 +33,20 @@ __launch_bounds__(block_threads(loop), 1)
 {
 	extern __shared__ uint64_t shared[];
 	const Accumulators *all = &grouping.accumulators;
-	const RowSource *source = &grouping.input.source;
-	GroupCache cache = cache_attach(shared, shape, all->n_words, threadIdx.x);
 
-	/* A team of TILE_STRIPS threads takes a tile at a time. */
-	const uint32_t teams = block_threads(loop) / TILE_STRIPS;
-	uint32_t member = threadIdx.x % TILE_STRIPS;
-	uint32_t chunk = 0;
+	GroupCache cache = cache_attach(shared, shape, all->n_words, threadIdx.x);
 
 	cache_clear(&cache, all, threadIdx.x, block_threads(loop));
 	__syncthreads();
-	for (uint32_t t = blockIdx.x * teams + threadIdx.x / TILE_STRIPS; t < source->n_tiles;
-		 t += gridDim.x * teams)
-	{
-		while (chunk + 1 < source->n_chunks && source->chunks[chunk + 1].first_tile <= t)
-			chunk++;
-
-		Tile tile = chunk_tile(source, chunk, t);
-
-		if (loop != LOOP_ROWS)
-			group_strip(&grouping, &cache, &tile, member, tagged, loop == LOOP_STRIPS);
-		else
-		{
-			bool give_up = load_shared32(grouping.input.faults) != 0;
-
-			/* Lanes that finish a row at different times would otherwise stay apart. */
-			for (uint32_t i = member; i < TILE_ROWS; i += TILE_STRIPS)
-			{
-				if (!give_up)
-					group_row(&grouping, &cache, &tile, i);
-				__syncwarp();
-			}
-		}
-	}
+	for_block_tiles(&grouping.input.source, block_threads(loop),
+					[&](const Tile &tile, uint32_t member)
+					{
+						if (loop != LOOP_ROWS)
+							group_strip(&grouping, &cache, &tile, member, tagged,
+										loop == LOOP_STRIPS);
+						else
+							group_rows(&grouping, &cache, &tile, member);
+					});
 	for (uint32_t half = shape.replicas / 2; half > 0; half /= 2)
 	{
 		__syncthreads();
@@ -84,19 +68,21 @@ static const Kernel kernels[][2] = {
 cudaError_t
 cuda_group_start(void)
 {
-	cudaError_t error = cudaSuccess;
+	cudaError_t error = cuda_group_narrow_start();
 
 	for (auto &pair : kernels)
 		for (Kernel kernel : pair)
 			if (error == cudaSuccess)
-				error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-											 (int) device_properties.sharedMemPerBlockOptin);
+				error = allow_all_shared_memory(kernel);
 	return error;
 }
 
 void
 cuda_group(Work *work, const Grouping *grouping)
 {
+	if (cuda_group_narrow(grouping))
+		return;
+
 	uint32_t n_words = grouping->accumulators.n_words;
 	size_t most = device_properties.sharedMemPerBlockOptin;
 	CacheShape shape =
@@ -108,8 +94,7 @@ cuda_group(Work *work, const Grouping *grouping)
 
 	GroupLoop loop = grouping->loop == LOOP_DEVIATIONS ? LOOP_ROWS : grouping->loop;
 	uint32_t threads = block_threads(loop);
-	unsigned blocks = CORE_MIN(divide_up(grouping->input.source.n_tiles, threads / TILE_STRIPS),
-							   (uint64_t) device_properties.multiProcessorCount);
+	unsigned blocks = block_count(&grouping->input.source, threads);
 	Launch launch;
 
 	kernels[loop][shape.tagged]<<<blocks, threads, cache_bytes(shape, n_words), STREAM>>>(*grouping,

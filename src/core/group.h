@@ -30,6 +30,9 @@ typedef enum GroupLoop
 	LOOP_DEVIATIONS /* as LOOP_ROWS, but a second pass over the groups' rows */
 } GroupLoop;
 
+/* At most one in 256 such terms makes a 32-bit sum wrap. */
+#define NARROW_TERM (1 << 24)
+
 typedef struct Grouping
 {
 	Input input;
@@ -39,6 +42,8 @@ typedef struct Grouping
 	uint32_t key_types; /* as in a Tuple */
 	uint32_t n_slots;
 	GroupLoop loop;
+	bool narrow; /* strips, with only counts and sums, and no integer term beyond NARROW_TERM */
+	uint32_t n_float_sums;
 	KeyTable hashed;	  /* the groups' keys, if hashing */
 	KeyTable distinct;	  /* of measure and slot, and value: what distinct measures have had */
 	const uint64_t *kept; /* for strips: the rows that passed the filter, by id, or NULL */

@@ -42,12 +42,20 @@ typedef struct StripGroups
 		}                                                                \
 	} while (0)
 
-CORE_FN StripGroups
-strip_groups(const Grouping *grouping, const GroupCache *cache, Row first, uint32_t shown,
-			 bool tagged, bool computed)
+/* A bit for each row of the tile's strip that is to be grouped. */
+CORE_FN uint32_t
+strip_kept(const Grouping *grouping, const Tile *tile, uint32_t strip)
 {
-	StripGroups groups = {{0}, shown, 0};
+	return grouping->kept ? strip_bits(grouping->kept, tile->first_id + strip * STRIP_ROWS)
+						  : strip_shown(tile, strip);
+}
 
+/* The slot of a row that is not kept may be out of range. */
+CORE_FN void
+strip_slots(const Grouping *grouping, Row first, bool computed, uint32_t slots[STRIP_ROWS])
+{
+	FOR_STRIP_ROWS (r)
+		slots[r] = 0;
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 	{
 		const GroupKey *key = &grouping->keys[k];
@@ -56,12 +64,39 @@ strip_groups(const Grouping *grouping, const GroupCache *cache, Row first, uint3
 		Strip keys = computed ? strip_run(key->strip_code, first)
 							  : strip_of_column(&first.columns[key->column], first.index);
 
-		CORE_UNROLL
-		for (int r = 0; r < STRIP_ROWS; r++)
-			groups.at[r] = groups.at[r] * radix +
-						   ((keys.valid & (1u << r)) ? (uint32_t) keys.at[r] - min : radix - 1);
+		FOR_STRIP_ROWS (r)
+			slots[r] = slots[r] * radix +
+					   ((keys.valid & (1u << r)) ? (uint32_t) keys.at[r] - min : radix - 1);
 	}
+}
 
+CORE_FN Strip
+strip_of_measure(const Measure *measure, Row first, bool computed)
+{
+	return computed ? strip_run(measure->strip_code, first)
+					: strip_of_column(&first.columns[measure->column], first.index);
+}
+
+/* Raises a fault if a float of these rows is too large for the measure's sum. */
+CORE_FN void
+strip_check_floats(const Grouping *grouping, const Measure *measure, const Strip *values,
+				   uint32_t rows)
+{
+	uint32_t too_large = 0;
+
+	FOR_STRIP_ROWS (r)
+		too_large |= (uint32_t) passes_float_limit(measure, bits_to_double(values->at[r])) << r;
+	if (too_large & values->valid & rows)
+		raise_fault(grouping->input.faults, FAULT_ROW);
+}
+
+CORE_FN StripGroups
+strip_groups(const Grouping *grouping, const GroupCache *cache, Row first, uint32_t shown,
+			 bool tagged, bool computed)
+{
+	StripGroups groups = {{0}, shown, 0};
+
+	strip_slots(grouping, first, computed, groups.at);
 	CORE_UNROLL
 	for (int r = 0; r < STRIP_ROWS; r++)
 	{
@@ -99,12 +134,7 @@ strip_accumulate(const Grouping *grouping, const GroupCache *cache, const StripG
 						 atomic_add(place_word(place, sum), values->at[r], scope));
 	else if (sum != NO_WORD)
 	{
-		uint32_t too_large = 0;
-
-		FOR_STRIP_ROWS (r)
-			too_large |= (uint32_t) passes_float_limit(measure, bits_to_double(values->at[r])) << r;
-		if (too_large & values->valid & (groups->in_cache | groups->in_table))
-			raise_fault(grouping->input.faults, FAULT_ROW);
+		strip_check_floats(grouping, measure, values, groups->in_cache | groups->in_table);
 		FOR_STRIP_PLACES(
 			*groups, values->valid,
 			atomic_add_float(place_word(place, sum), bits_to_double(values->at[r]), scope));
@@ -120,9 +150,7 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 			bool tagged, bool computed)
 {
 	const Accumulators *all = &grouping->accumulators;
-	uint32_t shown = grouping->kept
-						 ? strip_bits(grouping->kept, tile->first_id + strip * STRIP_ROWS)
-						 : strip_shown(tile, strip);
+	uint32_t shown = strip_kept(grouping, tile, strip);
 
 	if (shown == 0)
 		return;
@@ -134,8 +162,7 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
 		const Measure *measure = &all->measures[m];
-		Strip values = computed ? strip_run(measure->strip_code, first)
-								: strip_of_column(&first.columns[measure->column], first.index);
+		Strip values = strip_of_measure(measure, first, computed);
 
 		strip_accumulate(grouping, cache, &groups, measure, &values, tagged);
 	}

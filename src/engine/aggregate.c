@@ -99,6 +99,23 @@ choose_loop(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
 }
 
 static void
+find_if_narrow(const Stage *stage, const MeasurePlan *plan, Grouping *grouping)
+{
+	grouping->narrow = grouping->loop != LOOP_ROWS;
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
+		const Measure *measure = &plan->measures[m];
+		Range range = stage->nodes[plan->nodes[m]].bounds.range;
+
+		grouping->narrow &= (measure->min | measure->max) == NO_WORD;
+		if (measure->sum != NO_WORD && measure->type == VALUE_FLOAT)
+			grouping->n_float_sums++;
+		else if (measure->sum != NO_WORD)
+			grouping->narrow &= range.min >= -NARROW_TERM && range.max <= NARROW_TERM;
+	}
+}
+
+static void
 upload_row_programs(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
 {
 	const Query *query = stage->query;
@@ -288,6 +305,7 @@ aggregate_rows(const Stage *rows)
 	}
 	else
 		groups = first_sizing(CORE_MIN(header->expected_groups, rows->n_rows), rows->n_rows);
+	find_if_narrow(rows, plan, grouping);
 	if (plan->n_distinct > 0)
 		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);
 	if (grouping->loop == LOOP_ROWS || plan->has_deviations)

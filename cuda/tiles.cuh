@@ -1,0 +1,59 @@
+/*
+ * tiles.cuh
+ *	  How the grouping kernels share out the rows: one block on each multiprocessor, in which a team
+ *	  of TILE_STRIPS threads takes a tile at a time.
+ */
+#ifndef CUDA_TILES_CUH
+#define CUDA_TILES_CUH
+
+#include "core/group_strip.h"
+#include "launch.cuh"
+
+/*
+ * A lone block has all the shared memory for one cache, and leaves the fewest caches to merge.
+ * Computing on strips needs more registers than the largest block leaves each thread.
+ */
+static constexpr __host__ __device__ uint32_t
+block_threads(GroupLoop loop)
+{
+	return loop == LOOP_STRIPS ? 768 : 1024;
+}
+
+static inline unsigned
+block_count(const RowSource *source, uint32_t threads)
+{
+	return CORE_MIN(divide_up(source->n_tiles, threads / TILE_STRIPS),
+					(uint64_t) device_properties.multiProcessorCount);
+}
+
+/* Calls body(tile, the thread's place in its team) for each tile of the thread's team. */
+template <typename Body>
+static __device__ __forceinline__ void
+for_block_tiles(const RowSource *source, uint32_t threads, Body body)
+{
+	uint32_t teams = threads / TILE_STRIPS;
+	uint32_t chunk = 0;
+
+	for (uint32_t t = blockIdx.x * teams + threadIdx.x / TILE_STRIPS; t < source->n_tiles;
+		 t += gridDim.x * teams)
+	{
+		while (chunk + 1 < source->n_chunks && source->chunks[chunk + 1].first_tile <= t)
+			chunk++;
+		body(chunk_tile(source, chunk, t), threadIdx.x % TILE_STRIPS);
+	}
+}
+
+template <typename Kernel>
+static cudaError_t
+allow_all_shared_memory(Kernel kernel)
+{
+	return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+								(int) device_properties.sharedMemPerBlockOptin);
+}
+
+extern cudaError_t cuda_group_narrow_start(void);
+
+/* False, with nothing launched, if the grouping does not suit that kernel. */
+extern bool cuda_group_narrow(const Grouping *grouping);
+
+#endif /* CUDA_TILES_CUH */
