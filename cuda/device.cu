@@ -168,6 +168,7 @@ cuda_backend_start(Backend *cuda)
 	cuda->default_memory_limit = free_bytes / 100 * DEFAULT_MEMORY_PERCENT;
 	cuda->gather_span = 16;
 	cuda->gather_threads = WARP_THREADS;
+	cuda->rank_items = 2048;
 	cuda->allocate = cuda_allocate;
 	cuda->release = cuda_release;
 	cuda->pin = cuda_pin;

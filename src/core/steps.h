@@ -8,6 +8,7 @@
 
 #include "core/steps_expand.h"
 #include "core/steps_group.h"
+#include "core/steps_rank.h"
 #include "core/steps_reply.h"
 #include "core/steps_select.h"
 #include "core/steps_sort.h"
@@ -32,7 +33,9 @@
 	X(pack_run, SortStep)         \
 	X(place_item, SortStep)       \
 	X(keep_tied, SortStep)        \
-	X(flag_leading, SortStep)     \
+	X(count_before, RankStep)     \
+	X(place_ranked, RankStep)     \
+	X(flag_leading, RankStep)     \
 	X(measure_value, ReplyStep)   \
 	X(cut_reply, ReplyStep)       \
 	X(write_cells, ReplyStep)     \

@@ -246,32 +246,4 @@ step_keep_tied(const SortStep *step, uint64_t i)
 	}
 }
 
-/* Whether item a sorts no later than item b. */
-CORE_FN bool
-sorts_by(const SortKeys *by, uint32_t a, uint32_t b)
-{
-	for (uint32_t k = 0; k < by->count; k++)
-	{
-		SortKey key = by->keys[k];
-		Value x = sort_value(by, a, k);
-		Value y = sort_value(by, b, k);
-
-		if (x.is_null != y.is_null)
-			return (bool) x.is_null == (bool) key.nulls_first;
-
-		int order = x.is_null ? 0 : value_compare(x, y, (ValueType) key.type);
-
-		if (order != 0)
-			return (order > 0) == (bool) key.descending;
-	}
-	return a <= b;
-}
-
-/* For each item: flags it unless it sorts after the item at "from". */
-CORE_FN void
-step_flag_leading(const SortStep *step, uint64_t item)
-{
-	step->flags[item] = sorts_by(&step->by, (uint32_t) item, *step->from);
-}
-
 #endif /* CORE_STEPS_SORT_H */

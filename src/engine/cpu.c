@@ -227,6 +227,7 @@ cpu_backend_start(Backend *cpu)
 			(uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / DEFAULT_MEMORY_SHARE,
 		.gather_span = MARK_BYTES,
 		.gather_threads = 1,
+		.rank_items = 32,
 		.allocate = malloc,
 		.release = free,
 		.pin = cpu_pin,

@@ -6,9 +6,8 @@
 #include "engine/compile.h"
 #include "engine/select.h"
 
-/* Below these, two small sorts and a pass over the rows cost as much as the one sort. */
-#define TOP_MIN_ROWS 32768
-#define TOP_MIN_RATIO 32
+/* Of the items that a top-N has left. Each round then keeps about one in 250, or the limit. */
+#define SAMPLE_ITEMS 1024
 
 static void
 sort_entries(Work *work, SortStep *step, Pairs *pairs, int bits)
@@ -48,9 +47,9 @@ run_rounds(Work *work, SortStep *step, Pairs *pairs)
 	}
 }
 
-/* Sorts every stride-th item of the list. */
+/* This and the next two sort every stride-th item of the list. */
 static RowList
-sort_items(Work *work, const SortKeys *by, RowList items, uint32_t stride)
+radix_sort(Work *work, const SortKeys *by, RowList items, uint32_t stride)
 {
 	size_t n = items.count / stride;
 	Pairs pairs = {.keys = work_allocate(work, n * sizeof(uint64_t)),
@@ -81,25 +80,76 @@ sort_items(Work *work, const SortKeys *by, RowList items, uint32_t stride)
 	return (RowList){step.result, n};
 }
 
+/* Two launches and one wait. The list has no ids if it gives up. */
+static RowList
+rank_sort(Work *work, const SortKeys *by, RowList items, uint32_t stride)
+{
+	size_t n = items.count / stride;
+	RankStep step = {.by = *by,
+					 .from = items.ids,
+					 .stride = stride,
+					 .n_items = n,
+					 .counts = work_allocate(work, (n + 1) * sizeof(uint64_t)),
+					 .result = work_allocate(work, n * sizeof(uint32_t))};
+	uint64_t gave_up = 0;
+
+	work_zero(work, step.counts, (n + 1) * sizeof(uint64_t));
+	work_step(work, STEP_count_before, &step, n * divide_up(n, RANK_RIVALS));
+	work_step(work, STEP_place_ranked, &step, n);
+	if (!work_failed(work))
+		work_download(work, &gave_up, &step.counts[n], sizeof(gave_up));
+	work_release(work, step.counts);
+	return (RowList){gave_up ? NULL : step.result, n};
+}
+
+static RowList
+sort_items(Work *work, const SortKeys *by, RowList items, uint32_t stride)
+{
+	RowList sorted = {NULL, 0};
+
+	if (items.count / stride <= backend.rank_items)
+		sorted = rank_sort(work, by, items, stride);
+	return sorted.ids != NULL ? sorted : radix_sort(work, by, items, stride);
+}
+
 /*
- * At least "limit" items sort no later than the limit-th of any sample, so the others can go. A
- * sample of sqrt(n * limit) leaves about as many.
+ * Drops items that cannot be among the first "limit". An even sample shows about where those end,
+ * and the bound is taken four deviations later. If that still proves too early, the margin grows.
  */
 static RowList
-leading_items(Work *work, const SortKeys *by, uint32_t n, uint32_t limit)
+leading_items(Work *work, const SortKeys *by, RowList items, uint64_t limit)
 {
-	RowList sample = sort_items(work, by, (RowList){NULL, n}, (uint32_t) sqrt((double) n / limit));
-	SortStep step = {.by = *by, .flags = work_allocate(work, ((size_t) n + 1) * sizeof(uint64_t))};
+	for (double margin = 1; items.count >= 2 * SAMPLE_ITEMS;)
+	{
+		uint32_t stride = items.count / SAMPLE_ITEMS;
+		double expected = (double) limit / stride;
+		double place = margin * (expected + 4 * sqrt(expected) + 3);
 
-	if (work_failed(work))
-		return (RowList){NULL, 0};
-	step.from = &sample.ids[limit - 1];
-	work_step(work, STEP_flag_leading, &step, n);
+		if (2 * place > SAMPLE_ITEMS)
+			break;
 
-	RowList leading = list_flagged(work, step.flags, n);
+		RowList sample = sort_items(work, by, items, stride);
+		RankStep step = {.by = *by,
+						 .from = items.ids,
+						 .counts =
+							 work_allocate(work, ((size_t) items.count + 1) * sizeof(uint64_t))};
 
-	work_release(work, step.flags);
-	return leading;
+		if (work_failed(work))
+			break;
+		step.bound = &sample.ids[(uint32_t) place];
+		work_step(work, STEP_flag_leading, &step, items.count);
+
+		RowList leading = list_flagged(work, step.counts, items.count);
+
+		work_release(work, step.counts);
+		if (leading.count < limit)
+			margin *= 4;
+		else if (leading.count > items.count / 4 * 3)
+			break;
+		else
+			items = pick_rows(work, items, leading);
+	}
+	return items;
 }
 
 RowList
@@ -128,9 +178,7 @@ sort_rows(const Stage *stage, RowList rows)
 	work_step(work, STEP_evaluate, &keys, rows.count);
 	if (can_fail)
 		read_faults(stage);
-	if (rows.count >= TOP_MIN_ROWS && limit <= rows.count / TOP_MIN_RATIO)
-		items = leading_items(work, &by, rows.count, limit);
-	items = sort_items(work, &by, items, 1);
+	items = sort_items(work, &by, leading_items(work, &by, items, limit), 1);
 	items.count = CORE_MIN(items.count, limit);
 	work_release(work, keys.values);
 	return pick_rows(work, rows, items);
