@@ -11,13 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import psycopg
 from workload import Query, Table
 
 Row = tuple[Any, ...]
 
 CORES = len(os.sched_getaffinity(0))
+START = time.monotonic()
 CHUNK_ROWS = 50_000  # of one INSERT
 LARGE_RESULT = 10_000  # more rows than this are timed in the server, without their transfer
 
@@ -26,6 +26,10 @@ def elapsed_ms(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     return 1000 * (time.perf_counter() - start)
+
+
+def progress(message: str) -> None:
+    print(f"[{time.monotonic() - START:4.0f} s] {message}")
 
 
 def repeat(measure: Callable[[], float], runs: int, seconds: float, least: int = 1) -> list[float]:
@@ -75,6 +79,7 @@ class Postgres:
         self.connection = psycopg.connect(
             autocommit=True, prepare_threshold=None, options=f"-c pg_gpu.offload={offload}"
         )
+        self.cursor = self.connection.cursor()
 
     def rows(self, sql: str) -> list[Row]:
         return self.connection.execute(sql).fetchall()
@@ -82,19 +87,23 @@ class Postgres:
     def records(self, sql: str) -> list[dict[str, Any]]:
         return [row[0] for row in self.rows(f"SELECT to_json(q) FROM ({sql}) q")]
 
-    def create(self, tables: list[Table]) -> None:
-        self.connection.execute("CREATE EXTENSION pg_gpu")
-        self.connection.execute(Path(__file__).with_name("protobuf.sql").read_text())
+    def value(self, sql: str) -> Any:
+        return self.rows(sql)[0][0]
+
+    def create(self, table: Table) -> None:
+        """With its first row alone."""
+        self.connection.execute(f"CREATE TABLE {table.name} AS {table.select(numbers(1, 1))}")
+
+    def fill(self, tables: list[Table]) -> None:
         inserts = []
         for table in tables:
-            self.connection.execute(f"CREATE TABLE {table.name} AS {table.select(numbers(1, 0))}")
-            for first in range(1, table.rows + 1, CHUNK_ROWS):
+            for first in range(2, table.rows + 1, CHUNK_ROWS):
                 select = table.select(numbers(first, min(first + CHUNK_ROWS - 1, table.rows)))
                 inserts.append((first / table.rows, f"INSERT INTO {table.name} {select}"))
         # Interleaved, so that the writers do not all wait to extend the same table.
         in_parallel([statement for _, statement in sorted(inserts)])
         # A commit that waits for the log, since VACUUM marks no page whose commit is not yet in it.
-        self.connection.execute("CREATE TABLE loaded ()")
+        self.connection.execute("CREATE TABLE loaded (); DROP TABLE loaded")
 
     def explain(self, query: Query, timing: bool) -> dict[str, Any]:
         plan: dict[str, Any] = self.rows(
@@ -104,9 +113,13 @@ class Postgres:
 
     def time(self, query: Query, result_rows: int) -> float:
         if result_rows <= LARGE_RESULT:
-            return elapsed_ms(lambda: self.connection.execute(query.sql))
+            return elapsed_ms(lambda: self.cursor.execute(query.sql))
         plan = self.explain(query, timing=False)
         return float(plan["Planning Time"] + plan["Execution Time"])
+
+    def last_result(self) -> list[Row]:
+        """Of time(), if that was of few rows."""
+        return self.cursor.fetchall()
 
     def gpu_nodes(self, query: Query, runs: int) -> list[dict[str, Any]]:
         """The node that ran the whole query, from each run. Fails if none did."""
@@ -155,12 +168,14 @@ class DuckDB:
     """Has its own tables in memory, and writes each result to another."""
 
     def __init__(self, tables: list[Table]) -> None:
+        import duckdb  # only a run with this peer needs the package
+
         self.connection = duckdb.connect(config={"threads": CORES})
         self.connection.execute("SET enable_progress_bar = false")
-        self.tables = {table.name for table in tables if table.in_duckdb}
+        self.version = duckdb.__version__
+        self.tables = {table.name for table in tables}
         for table in tables:
-            if table.in_duckdb:
-                self.create(table)
+            self.create(table)
 
     def create(self, table: Table) -> None:
         # A series, or anything under an OFFSET, is read by one thread, and a table by all.

@@ -18,11 +18,14 @@ class Table:
     rows: int
     columns: dict[str, str]  # expressions of the row number i and the hashes h0, h1, ...
     in_duckdb: bool = True
+    cached: bool = True
+    view: str = ""  # a statement that makes one
+    seed: str = ""  # by default its name
 
     def select(self, numbers: str) -> str:
         """The rows whose numbers this query gives, as bigints."""
         columns = ", ".join(f"{sql} AS {name}" for name, sql in self.columns.items())
-        random = Random(self.name)
+        random = Random(self.seed or self.name)
         hashes = ", ".join(
             f"((square * {random.randrange(PRIME)} + i * {random.randrange(PRIME)}) % {PRIME})::int"
             f" AS {name}"
@@ -45,6 +48,7 @@ class Query:
     sql: str
     keys: int = 0  # leading columns that identify a row, if the rows come in no order
     many_strings: bool = False  # its one column is checked by a digest, and never fetched
+    over_jsonb: str = ""  # the same query, of the same messages as jsonb
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Kernel:
     name: str
     query: Query
     output: bool
+    bytes_moved: str = ""  # a query that gives them, for a rate
 
 
 def groups(rows: int, queries: list[Query]) -> Table:
@@ -141,43 +146,16 @@ def distributions(rows: int) -> list[Table]:
     ]
 
 
-def filler(numbers: range, variants: int) -> str:
-    """Fields that no query reads, in a few variants of length, which the planner computes once."""
-    random = Random(variants)
-
-    def field(n: int) -> str:
-        if n % 3 == 2:
-            return f"bytes_field({n}, '{'x' * random.randint(12, 32)}')"
-        return f"int_field({n}, {random.getrandbits(random.randint(1, 21))})"
-
-    cases = " ".join(f"WHEN {v} THEN {' || '.join(map(field, numbers))}" for v in range(variants))
-    return f"CASE h0 % {variants} {cases} END"
-
-
-def messages(rows: int) -> Table:
-    """20 fields in about 200 bytes. Field 2.1 is one of 100 cities, and field 12 an amount."""
-    fields = [
-        "int_field(1, h0 % 2000000)",
-        "bytes_field(2, text_field(1, 'city' || h0 % 100) || int_field(2, h0 % 99991))",
-        filler(range(3, 12), 13),
-        "int_field(12, h0 % 10007)",
-        filler(range(13, 21), 11),
-    ]
-    return Table("m", rows, {"payload": " || ".join(fields)}, in_duckdb=False)
-
-
 def tables(rows: int, outlier: bool, queries: list[Query]) -> list[Table]:
-    """Those that these queries read."""
-    every = (
+    return [
         groups(rows, queries),
+        replace(groups(rows // 10, []), name="x_small"),
         line_items(rows * 6 // 10),
         urls("u", rows // 10, outlier),
         urls("u_small", max(1, rows // 500), outlier),
         shuffled(urls("u_shuffled", max(1, rows // 100), outlier)),
         *distributions(max(1, rows // 100)),
-        messages(rows // 10),
-    )
-    return [table for table in every if any(query.table == table.name for query in queries)]
+    ]
 
 
 def grouping(name: str, keys: list[str], aggregates: str, table: str = "x") -> Query:
@@ -195,8 +173,13 @@ def sort_kernel(name: str, table: str, column: str) -> Kernel:
     return Kernel(name, sorting(name, table, column, f'{column} COLLATE "C"'), output=False)
 
 
+def output_kernel(query: Query, column: str) -> Kernel:
+    read_and_written = f"SELECT 2 * sum(octet_length({column})) FROM {query.table}"
+    return Kernel(query.name, query, output=True, bytes_moved=read_and_written)
+
+
 def gather_kernel(name: str, table: str, column: str) -> Kernel:
-    return Kernel(name, sorting(name, table, column, "place"), output=True)
+    return output_kernel(sorting(name, table, column, "place"), column)
 
 
 TPCH_1 = """
@@ -233,12 +216,6 @@ QUERIES = {
         Query("top", "u", "GpuSort", 'SELECT url FROM u ORDER BY url COLLATE "C" LIMIT 100'),
         sorting("sort", "u", "url", 'url COLLATE "C"'),
         sorting("sort-reversed", "u", "url", 'reverse(url) COLLATE "C"'),
-        grouping(
-            "protobuf",
-            ["gpu.pb_text(payload, '2.1:string')"],
-            "sum(gpu.pb_bigint(payload, '12:int64'))",
-            table="m",
-        ),
     )
 }
 
@@ -250,10 +227,10 @@ KERNELS = {
         sort_kernel("sort-few-urls", "u_small", "url"),
         sort_kernel("sort-urls", "u", "url"),
         gather_kernel("gather-urls", "u_shuffled", "url"),
-        Kernel(REVERSE.name, REVERSE, output=True),
+        output_kernel(REVERSE, "url"),
         *(sort_kernel(f"sort-{name}", f"s_{name}", "s") for name in DISTRIBUTIONS),
         *(gather_kernel(f"gather-{name}", f"s_{name}", "s") for name in DISTRIBUTIONS),
     )
 }
 
-GROUPS = {"kernels": [*KERNELS], "strings": ["like", "top", "sort", "sort-reversed", *KERNELS]}
+GROUPS = {"strings": ["like", "top", "sort", "sort-reversed", *KERNELS]}

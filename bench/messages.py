@@ -1,0 +1,159 @@
+"""The benchmark's protobuf messages: their schema, tables and queries, and upb's time for them."""
+
+import statistics
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from engines import Postgres, elapsed_ms, repeat
+from google.protobuf import descriptor_pool, message_factory
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from workload import Kernel, Query, Table, grouping
+
+UPB_SAMPLE = 200_000  # messages
+UPB_BATCH = 500  # messages to a call, so that Python costs nothing and the arena stays in cache
+
+
+def is_string(filler: int) -> bool:
+    return filler % 3 == 2
+
+
+def schema() -> FileDescriptorProto:
+    def one(number: int, name: str, kind: Any) -> Field:
+        return Field(number=number, name=name, type=kind, label=Field.LABEL_OPTIONAL)
+
+    def nested(number: int, name: str, message: str, label: Any = Field.LABEL_REPEATED) -> Field:
+        kind, full_name = Field.TYPE_MESSAGE, f".bench.{message}"
+        return Field(number=number, name=name, type=kind, type_name=full_name, label=label)
+
+    types = {
+        "Customer": [one(1, "city", Field.TYPE_STRING), one(2, "id", Field.TYPE_INT32)],
+        "Item": [one(1, "sku", Field.TYPE_STRING), one(2, "qty", Field.TYPE_INT32)],
+        "Event": [
+            one(1, "id", Field.TYPE_INT64),
+            nested(2, "customer", "Customer", Field.LABEL_OPTIONAL),
+            one(12, "amount", Field.TYPE_INT64),
+            nested(20, "items", "Item"),
+            *(
+                one(n, f"f{n}", Field.TYPE_STRING if is_string(n) else Field.TYPE_INT32)
+                for n in (*range(3, 12), *range(13, 20))
+            ),
+        ],
+        "Batch": [nested(1, "events", "Event")],
+    }
+    file = FileDescriptorProto(name="bench.proto", package="bench")
+    for name, fields in types.items():
+        file.message_type.add(name=name, field=fields)
+    return file
+
+
+def register(postgres: Postgres) -> None:
+    descriptor_set = FileDescriptorSet(file=[schema()]).SerializeToString()
+    postgres.connection.execute("SELECT gpu.pb_register(%s)", [descriptor_set])
+
+
+def filler(numbers: range, variants: int) -> str:
+    """Fields in a few variants of length, which the planner computes once."""
+    random = Random(variants)
+
+    def field(n: int) -> str:
+        if is_string(n):
+            return f"bytes_field({n}, '{'x' * random.randint(12, 32)}')"
+        return f"int_field({n}, {random.getrandbits(random.randint(1, 21))})"
+
+    cases = " ".join(f"WHEN {v} THEN {' || '.join(map(field, numbers))}" for v in range(variants))
+    return f"CASE h0 % {variants} {cases} END"
+
+
+def items(variants: int) -> str:
+    """One to three, of 100 kinds, likewise."""
+    random = Random(variants)
+
+    def item() -> str:
+        sku, qty = random.randrange(100), random.randint(1, 20)
+        return f"bytes_field(20, bytes_field(1, 'sku{sku}') || int_field(2, {qty}))"
+
+    lists = (" || ".join(item() for _ in range(1 + v % 3)) for v in range(variants))
+    return f"(ARRAY[{', '.join(lists)}])[1 + h0 % {variants}]"
+
+
+def tables(rows: int) -> list[Table]:
+    """20 fields in about 200 bytes, and the same as jsonb."""
+    fields = [
+        "int_field(1, h0 % 2000000)",
+        "bytes_field(2, text_field(1, 'city' || h0 % 100) || int_field(2, h0 % 99991))",
+        filler(range(3, 12), 13),
+        "int_field(12, h0 % 10007)",
+        filler(range(13, 20), 11),
+        items(101),
+    ]
+    payload = " || ".join(fields)
+    view = "SELECT gpu.pb_create_view('m_view', 'm', 'payload', 'bench.Event')"
+    m = Table("m", rows, {"payload": payload}, in_duckdb=False, view=view)
+    document = {"doc": f"gpu.pb_to_jsonb({payload}, 'bench.Event')"}
+    return [m, Table("m_jsonb", rows, document, in_duckdb=False, cached=False, seed="m")]
+
+
+def upb_rate(postgres: Postgres) -> float:
+    """Bytes a millisecond at which one core parses whole messages of m, and reads nothing."""
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(schema())
+    batch = message_factory.GetMessageClass(pool.FindMessageTypeByName("bench.Batch"))
+    rows = postgres.rows(f"SELECT bytes_field(1, payload) FROM m LIMIT {UPB_SAMPLE}")
+    batches = [
+        b"".join(row[0] for row in rows[n : n + UPB_BATCH]) for n in range(0, len(rows), UPB_BATCH)
+    ]
+
+    def parse() -> None:
+        for data in batches:
+            batch.FromString(data)
+
+    return sum(map(len, batches)) / statistics.median(repeat(lambda: elapsed_ms(parse), 5, 1))
+
+
+def query(name: str, key: str, aggregates: str, source: str, as_jsonb: Query) -> Query:
+    return replace(grouping(name, [key], aggregates, source), table="m", over_jsonb=as_jsonb.sql)
+
+
+def jsonb(key: str, aggregates: str, source: str = "m_jsonb") -> Query:
+    return grouping("", [key], aggregates, source)
+
+
+AMOUNT = "sum(gpu.pb_bigint(payload, 'bench.Event:amount'))"
+SUMMED = ("id", "f3", "f4", "f7", "f10", "amount", "f13", "f16", "f19")
+BYTES = "SELECT sum(octet_length(payload)) FROM m"
+
+QUERIES = {
+    q.name: q
+    for q in (
+        query(
+            "pb-group",
+            "gpu.pb_text(payload, 'bench.Event:customer.city')",
+            AMOUNT,
+            "m",
+            jsonb("doc->'customer'->>'city'", "sum((doc->>'amount')::bigint)"),
+        ),
+        query(
+            "pb-view",
+            "f5",
+            ", ".join(f"sum({name})" for name in SUMMED),
+            "m_view",
+            jsonb("doc->>'f5'", ", ".join(f"sum((doc->>'{name}')::bigint)" for name in SUMMED)),
+        ),
+        query(
+            "pb-unnest",
+            "gpu.pb_text(item, 'bench.Item:sku')",
+            "sum(gpu.pb_bigint(item, 'bench.Item:qty'))",
+            "m, unnest(gpu.pb_bytes_array(payload, 'bench.Event:items[*]')) item",
+            jsonb(
+                "item->>'sku'",
+                "sum((item->>'qty')::bigint)",
+                "m_jsonb, jsonb_array_elements(doc->'items') item",
+            ),
+        ),
+    )
+}
+
+ONE_FIELD = Query("pb-field", "m", "GpuAgg", f"SELECT {AMOUNT} FROM m")
+KERNELS = {ONE_FIELD.name: Kernel(ONE_FIELD.name, ONE_FIELD, output=False, bytes_moved=BYTES)}

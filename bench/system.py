@@ -1,0 +1,261 @@
+"""Rows that measure the system around a query: loads, writes, many clients, and the build."""
+
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psycopg
+from engines import CORES, NotOffloaded, Postgres, elapsed_ms, progress
+from measure import Benchmark
+from results import QueryResult, SystemResult, compare
+from workload import QUERIES, Query, groups
+
+ROOT = Path(__file__).resolve().parent.parent
+Q1 = QUERIES["q1"]
+CHANGED_ONE_IN = 1000  # pages
+VACUUM_MS = 3000
+CLIENTS = 32
+CATCH_UP_LIMIT = 60  # seconds
+CAUGHT_UP = 0.99
+
+
+def run(*command: str | Path, timeout: float = 300) -> str:
+    process = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False)
+    if process.returncode:
+        raise RuntimeError(f"{command[0]} failed: {process.stderr[-1000:]}")
+    return process.stdout
+
+
+def pgbench(seconds: int, clients: int, *arguments: str) -> tuple[float, int]:
+    """Transactions a second, and in all."""
+    options = f"--time={seconds}", f"--client={clients}", f"--jobs={max(1, CORES // 4)}"
+    report = run("pgbench", "--no-vacuum", *options, *arguments, timeout=seconds + 120)
+    [rate] = re.findall(r"^tps = ([\d.]+)", report, re.MULTILINE)
+    [count] = re.findall(r"actually processed: (\d+)", report)
+    return float(rate), int(count)
+
+
+def restart(benchmark: Benchmark, *settings: str) -> None:
+    """With these settings in place of the last restart's."""
+    log = Path(os.environ["PG_GPU_SANDBOX"], "run/server.log")
+    options = " ".join(f"-c {setting}" for setting in ("fsync=off", *settings))
+    run("as-server", "pg_ctl", "restart", "-s", "-t", "250", "-l", log, "-o", options)
+    benchmark.connect()
+
+
+def drop_tables(benchmark: Benchmark, but: str = "") -> None:
+    """A restart would write their pages out, and then load them again."""
+    for (name,) in benchmark.postgres.rows(
+        f"SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> '{but}'"
+    ):
+        benchmark.postgres.connection.execute(f"DROP TABLE {name} CASCADE")
+
+
+def on_small_table(query: Query) -> Query:
+    return replace(query, table="x_small", sql=query.sql.replace(" FROM x ", " FROM x_small "))
+
+
+def load(benchmark: Benchmark, result: SystemResult) -> None:
+    nine = list(groups(1, []).columns)
+    state = benchmark.loads["x"]
+    if len(benchmark.postgres.rows("SELECT * FROM x LIMIT 1")[0]) > len(nine):
+        benchmark.postgres.rows("SELECT gpu.uncache('x')")
+        state = benchmark.cache("x", f"'{{{','.join(nine)}}}'")
+    result.figures = {
+        "s": state["load_seconds"],
+        "MB of heap": state["heap_bytes"] / 1e6,
+        "MB on the device": state["bytes"] / 1e6,
+        "MB private to a loader": state["loader_private_bytes"] / 1e6,
+    }
+    if state["cached_pages"] < state["total_pages"]:
+        raise NotOffloaded(f"only {state['cached_pages']} of {state['total_pages']} pages loaded")
+
+
+def change_pages(benchmark: Benchmark) -> int:
+    """Updates a row in every thousandth page of a wholly cached x, and returns how many."""
+    postgres = benchmark.postgres
+    postgres.rows("SELECT gpu.refresh('x')")
+    pages = postgres.value("SELECT pg_relation_size('x') / current_setting('block_size')::int")
+    rows = ", ".join(
+        f"(SELECT min(ctid) FROM x WHERE ctid >= '({page},0)' AND ctid < '({page + 1},0)')"
+        for page in range(0, pages, CHANGED_ONE_IN)
+    )
+    update = f"UPDATE x SET v1 = v1 + 1 WHERE ctid = ANY (ARRAY[{rows}])"
+    return postgres.connection.execute(update).rowcount
+
+
+def changed(benchmark: Benchmark, result: SystemResult) -> None:
+    pages = change_pages(benchmark)
+    timed = QueryResult(Q1.name)
+    actual = benchmark.time_offloaded(Q1, timed)
+    [node] = benchmark.offloaded.gpu_nodes(Q1, 1)
+    result.figures = {
+        "ms": statistics.median(timed.pg_gpu),
+        "pages from the heap": node["Heap Pages"],
+        "from the cache": node["Cached Pages"],
+    }
+    if node["Heap Pages"] < pages:
+        raise RuntimeError(f"{pages} pages were changed")
+    result.checked_against = "postgres"
+    compare(Q1, actual, benchmark.postgres.rows(Q1.sql))
+
+
+def counts(postgres: Postgres, table: str) -> tuple[int, int]:
+    [(hits, fallbacks)] = postgres.rows(
+        f"SELECT hits, fallbacks FROM gpu.cached_tables WHERE relation = '{table}'::regclass"
+    )
+    return hits, fallbacks
+
+
+def check_offloaded(postgres: Postgres, table: str, before: tuple[int, int], runs: int) -> None:
+    hits, fallbacks = counts(postgres, table)
+    if hits - before[0] < runs or fallbacks > before[1]:
+        raise NotOffloaded(f"{hits - before[0]} of {runs} queries ran on the engine")
+
+
+def vacuuming(benchmark: Benchmark, result: SystemResult) -> None:
+    """Left to itself, a VACUUM of so few pages would be over before the first query."""
+    pages, offloaded, vacuum = change_pages(benchmark), benchmark.offloaded, Postgres("off")
+    # At this limit it sleeps after each page, for its longest: four times the delay.
+    delay = min(100, VACUUM_MS / 4 / pages)
+    vacuum.connection.execute(f"SET vacuum_cost_limit = 1; SET vacuum_cost_delay = {delay}")
+    running = "SELECT FROM pg_stat_progress_vacuum WHERE relid = 'x'::regclass"
+    before, times, answers = counts(offloaded, "x"), list[float](), []
+    with ThreadPoolExecutor() as pool:
+        task = pool.submit(vacuum.connection.execute, "VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) x")
+        try:
+            while not task.done() and not offloaded.rows(running):
+                pass
+            deadline = time.monotonic() + 2 * VACUUM_MS / 1000
+            while not task.done() and time.monotonic() < deadline:
+                times.append(offloaded.time(Q1, 0))
+                answers.append(offloaded.last_result())
+        finally:
+            vacuum.connection.cancel()
+    if (error := task.exception()) and not isinstance(error, psycopg.errors.QueryCanceled):
+        raise error
+    result.figures = {"ms": statistics.median(times), "ms at most": max(times), "runs": len(times)}
+    check_offloaded(offloaded, "x", before, len(times))
+    result.checked_against, expected = "postgres", benchmark.postgres.rows(Q1.sql)
+    for answer in answers:
+        compare(Q1, answer, expected)
+
+
+def clients(benchmark: Benchmark, result: SystemResult) -> None:
+    query, postgres = on_small_table(Q1), benchmark.postgres
+    benchmark.offloaded.gpu_nodes(query, 1)
+    before = counts(postgres, query.table)
+    with tempfile.NamedTemporaryFile("w") as script:
+        print(query.sql, file=script, flush=True)
+        connection = "options='-c pg_gpu.offload=require'"
+        seconds = max(1, benchmark.options.pgbench_seconds // 2)
+        rate, count = pgbench(seconds, CLIENTS, f"--file={script.name}", connection)
+    result.figures = {"queries a second": rate, "clients": CLIENTS}
+    check_offloaded(postgres, query.table, before, count)
+    result.checked_against = "postgres"
+    compare(query, benchmark.offloaded.rows(query.sql), postgres.rows(query.sql))
+
+
+def cpu(benchmark: Benchmark, result: SystemResult) -> None:
+    drop_tables(benchmark, but="x_small")
+    restart(benchmark, "pg_gpu.device=cpu")
+    benchmark.cache("x_small")
+    # A scan that reads every page into shared buffers again, where the peer expects them.
+    benchmark.postgres.rows("SELECT count(*) FROM x_small")
+    for name in ("q1", "q2", "q4"):
+        timed = benchmark.measure(on_small_table(QUERIES[name]), ["postgres"])
+        if timed.error:
+            raise RuntimeError(f"{name}: {timed.error}")
+        ours = statistics.median(timed.pg_gpu)
+        theirs = statistics.median(timed.peers["postgres"] or [timed.exceeded["postgres"]])
+        result.figures |= {
+            f"ms for {name}": ours,
+            f"times PostgreSQL's speed at {name}": theirs / ours,
+        }
+        result.checked_against = timed.checked_against
+
+
+def cached_share(postgres: Postgres) -> float:
+    share = "SELECT sum(cached_pages) / sum(total_pages) FROM gpu.cached_tables"
+    return float(postgres.value(share) or 0)
+
+
+def write_once(benchmark: Benchmark, library: bool) -> float:
+    """pgbench's rate on new tables, in a new server that vacuums and refreshes as by default."""
+    options = benchmark.options
+    drop_tables(benchmark)
+    loading = "pg_gpu.refresh_interval=5s" if library else "shared_preload_libraries="
+    restart(benchmark, "autovacuum=on", loading)
+    scale = max(1, options.rows // 3_000_000)
+    run("pgbench", "--initialize", "--init-steps=dtgvp", f"--scale={scale}", "--quiet")
+    if library:
+        for table in ("accounts", "branches", "tellers", "history"):
+            benchmark.postgres.rows(f"SELECT gpu.cache('pgbench_{table}')")
+        if cached_share(benchmark.postgres) < CAUGHT_UP:
+            raise NotOffloaded("pgbench's tables were not cached")
+    rate, _ = pgbench(options.pgbench_seconds, CORES)
+    progress(f"pgbench {'with' if library else 'without'} the library: {rate:,.0f} a second")
+    return rate
+
+
+def writers(benchmark: Benchmark, result: SystemResult) -> None:
+    """The runs with the library come between those without, which cancels a steady drift."""
+    without = [write_once(benchmark, False)]
+    loaded = [write_once(benchmark, True), write_once(benchmark, True)]
+    end = time.monotonic()
+    while (share := cached_share(benchmark.postgres)) < CAUGHT_UP:
+        if time.monotonic() > end + CATCH_UP_LIMIT:
+            break
+        time.sleep(0.2)
+    catching_up = {"% of the pages cached": 100 * share, "s after": time.monotonic() - end}
+    without.append(write_once(benchmark, False))
+    result.figures = {
+        "% of the rate": 100 * sum(loaded) / sum(without),
+        "a second with the library": statistics.mean(loaded),
+        "without": statistics.mean(without),
+    } | catching_up
+
+
+def build(benchmark: Benchmark, result: SystemResult) -> None:
+    """Compiles each CUDA file for one architecture, in a copy of the source."""
+    nvcc = shutil.which(os.environ.get("NVCC") or "nvcc") or "/usr/local/cuda/bin/nvcc"
+    if not Path(nvcc).exists():
+        progress("there is no nvcc, so the build is not timed")
+        return
+    with tempfile.TemporaryDirectory() as copy, ThreadPoolExecutor(max(1, CORES // 2)) as pool:
+        run("cp", "-r", *(ROOT / name for name in ("Makefile", "cuda", "src")), copy)
+        make = "make", "-C", copy, f"NVCC={nvcc}", "CUDA_ARCH=90"
+        run(*make, "build/engine/flags")
+
+        def seconds(name: str) -> float:
+            return elapsed_ms(lambda: run(*make, f"build/engine/cuda/{name}.o")) / 1000
+
+        names = sorted(source.stem for source in ROOT.glob("cuda/*.cu"))
+        for name, taken in zip(names, pool.map(seconds, names), strict=True):
+            result.figures[f"s for {name}.cu"] = taken
+
+
+@dataclass(frozen=True)
+class SystemRow:
+    measure: Callable[[Benchmark, SystemResult], None]
+    table: str | None = None
+
+
+# They run in this order, since each may change or drop the tables of those before it.
+SYSTEM = {
+    "load": SystemRow(load, "x"),
+    "clients": SystemRow(clients, "x_small"),
+    "changed": SystemRow(changed, "x"),
+    "vacuuming": SystemRow(vacuuming, "x"),
+    "cpu": SystemRow(cpu, "x_small"),
+    "writers": SystemRow(writers),
+    "build": SystemRow(build),
+}
