@@ -40,8 +40,8 @@ $(DATA_built): $(sort $(wildcard sql/extension/[0-9]*.sql))
 	cat $^ >$@
 
 # These install what they need, then work in a throwaway server.
-.PHONY: demo test sanitize bench lint
-demo test sanitize bench lint: export PATH := $(CURDIR)/build/venv/bin:$(PATH)
+.PHONY: demo test soak sanitize bench lint
+demo test soak sanitize bench lint: export PATH := $(CURDIR)/build/venv/bin:$(PATH)
 
 # make demo ROWS=5000000
 demo:
@@ -52,6 +52,11 @@ demo:
 test:
 	@tools/setup test
 	@tools/sandbox tools/test.py $(TESTS)
+
+# make soak COMPARISONS=100000
+soak:
+	@tools/setup test
+	@tools/sandbox test/soak/soak.py --verbose
 
 # make sanitize TOOL=racecheck
 sanitize:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs pg_gpu's tests. Start it through "make test" or tools/sandbox.
 
-The suites are regress, isolation, differential, tap and unit. Logs and differences are left in
-tmp_check/.
+The suites are regress, isolation, differential, protobuf, soak, tap and unit. Logs and differences
+are left in tmp_check/.
 """
 
 import argparse
@@ -107,10 +107,13 @@ def isolation(tests: list[Path]) -> Iterator[Result]:
     return pg_regress("isolation", "isolation/pg_isolation_regress", ROOT / "test/isolation", names)
 
 
-def differential(tests: list[Path]) -> Iterator[Result]:
-    start = time.monotonic()
-    passed, output = run(sys.executable, *tests)
-    yield Result("differential", passed, time.monotonic() - start, output.strip())
+def programs(tests: list[Path]) -> Iterator[Result]:
+    """Python programs that print a summary, which may begin with "skipped"."""
+    for test in tests:
+        start = time.monotonic()
+        passed, output = run(sys.executable, test)
+        name, skipped = f"{test.parent.name}/{test.stem}", passed and output.startswith("skipped")
+        yield Result(name, passed, time.monotonic() - start, output.strip(), skipped)
 
 
 def proved(name: str, start: float, passed: bool, output: str) -> Result:
@@ -165,6 +168,8 @@ FILES = {
     "regress": "sql/*.sql",
     "isolation": "test/isolation/specs/*.spec",
     "differential": "test/differential/fuzz.py",
+    "protobuf": "test/protobuf/check_*.py",
+    "soak": "test/soak/soak.py",
     "tap": "test/tap/*.pl",
     "unit": "test/unit/*.c",
 }
@@ -174,7 +179,9 @@ FILES = {
 ON_SERVER: dict[str, Callable[[list[Path]], Iterator[Result]]] = {
     "regress": regress,
     "isolation": isolation,
-    "differential": differential,
+    "differential": programs,
+    "protobuf": programs,
+    "soak": programs,
 }
 STANDALONE: dict[str, Callable[[Path], Result]] = {"tap": tap, "unit": unit}
 

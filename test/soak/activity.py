@@ -1,0 +1,49 @@
+"""What the soak test does to its tables, t0, t1 and so on."""
+
+ROWS = 2000
+COLUMNS = "(id int PRIMARY KEY, k int, amount numeric(12, 2), tag text)"
+ROOMY = "WITH (fillfactor = 10)"
+
+TABLES = {
+    "t0": f"CREATE TABLE t0 {COLUMNS} {ROOMY}",
+    "t1": f"CREATE TABLE t1 {COLUMNS} {ROOMY}",
+}
+FILL = f"INSERT INTO {{t}} SELECT r.* FROM generate_series(1, {ROWS}) n, make_row(n) r"
+
+VARIABLES = f"""
+\\set t random(0, {len(TABLES) - 1})
+\\set id random(1, {ROWS})
+\\set n random(0, 999999)
+"""
+SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ;"
+COMPARE = "SELECT compare('t' || :t, :n);"
+UPDATE = "UPDATE t:t SET amount = -:n * 0.01, k = :n % 23 WHERE id = :id;"
+
+# pgbench's scripts and their weights. With one mix for all clients, the share of changed pages
+# does not depend on the machine's speed.
+SCRIPTS = {
+    "compare": (400, f"{SNAPSHOT} {COMPARE} END;"),
+    "old_snapshot": (4, f"{SNAPSHOT} SELECT 1;\n\\sleep 10 ms\n{COMPARE} END;"),
+    "own_write": (8, f"{SNAPSHOT} {UPDATE} {COMPARE} END;"),
+    "update": (50, UPDATE),
+    "new_string": (15, "UPDATE t:t SET tag = md5(:n::text) WHERE id = :id AND id % 8 = 0;"),
+    "rollback": (8, f"BEGIN; {UPDATE} ROLLBACK;"),
+    "delete": (8, "DELETE FROM t:t WHERE id = :id;"),
+    "insert": (30, "INSERT INTO t:t SELECT * FROM make_row(:id) ON CONFLICT DO NOTHING;"),
+    "vacuum": (10, "VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) t:t;"),
+    "refresh": (5, "SELECT try_refresh('t' || :t);"),
+}
+
+# Each entry's statements run one by one, and leave the table as the scripts expect it.
+DDL = [
+    ["ALTER TABLE {t} ADD extra int DEFAULT 7", "ALTER TABLE {t} DROP extra"],
+    ["VACUUM FULL {t}"],
+    ["BEGIN", "TRUNCATE {t}", FILL, "COMMIT"],
+    ["BEGIN", "TRUNCATE {t}", "ROLLBACK"],
+    ["ALTER TABLE {t} ALTER k TYPE bigint", "ALTER TABLE {t} ALTER k TYPE int"],
+    ["CREATE INDEX extra ON {t} (tag)", "DROP INDEX extra"],
+    ["CLUSTER {t} USING {t}_pkey"],
+    [f"DELETE FROM {{t}} WHERE id > {ROWS * 3 // 4}", "VACUUM {t}"],
+    ["SELECT gpu.uncache('{t}')", "SELECT gpu.cache('{t}', wait => false)"],
+    ["BEGIN", "DROP TABLE {t}", "{create}", FILL, "SELECT gpu.cache('{t}')", "COMMIT"],
+]
