@@ -55,7 +55,7 @@ test:
 
 # make soak COMPARISONS=100000
 soak:
-	@tools/setup test
+	@tools/setup
 	@tools/sandbox test/soak/soak.py --verbose
 
 # make sanitize TOOL=racecheck

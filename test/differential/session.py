@@ -63,7 +63,7 @@ class Session:
             lines.append(line)
         return "".join(lines)
 
-    def answer(self, offload: str, query: Query) -> str:
+    def answer(self, offload: str, query: Query | str) -> str:
         """The rows or the error, as JSON."""
         return self.run(f"SELECT answer('{offload}', {quoted(str(query))})")
 
@@ -72,16 +72,16 @@ class Session:
         assert not isinstance(result, str), f"{query}: {result}"
         return result
 
-    def plan(self, query: Query) -> Any:
+    def plan(self, query: Query | str) -> Any:
         return json.loads(self.run(f"SELECT plan({quoted(str(query))})"))
 
-    def await_cache(self) -> None:
+    def await_cache(self, table: str = "t") -> None:
         """Another session's transaction may have kept VACUUM from marking the pages."""
         for _ in range(100):
             if self.run("SELECT cached_pages = total_pages FROM gpu.cached_tables") == "t\n":
                 return
             time.sleep(0.03)
-            self.run("SELECT FROM gpu.refresh('t')")
+            self.run(f"SELECT FROM gpu.refresh('{table}')")
 
 
 def parse(answer: str) -> list[Row] | str:
