@@ -38,6 +38,25 @@ show_conditions(const Explainer *explainer, const char *label, ShownClause claus
 							explainer->es);
 }
 
+static void
+show_unnests(const Explainer *explainer)
+{
+	List *texts = NIL;
+	ListCell *cell;
+
+	foreach (cell, offload_shown(explainer->plan, SHOWN_UNNESTS))
+	{
+		List *parts = lfirst_node(RowExpr, cell)->args;
+		bool outer = DatumGetBool(lthird_node(Const, parts)->constvalue);
+
+		texts = lappend(texts,
+						psprintf("%s AS %s%s", deparse(explainer, linitial(parts)),
+								 deparse(explainer, lsecond(parts)), outer ? " (left join)" : ""));
+	}
+	if (texts != NIL)
+		ExplainPropertyList("Unnest", texts, explainer->es);
+}
+
 static char *
 with_sort_options(char *text, Node *key, int flags)
 {
@@ -83,6 +102,8 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 						   set_deparse_context_plan(es->deparse_cxt, node->ss.ps.plan, ancestors)};
 
 	show_conditions(&explainer, "Row Filter", SHOWN_FILTER);
+	show_unnests(&explainer);
+	show_conditions(&explainer, "Element Filter", SHOWN_ELEMENT_FILTER);
 	show_keys(&explainer, "Group Key", SHOWN_KEYS, NIL);
 	show_conditions(&explainer, "Group Filter", SHOWN_HAVING);
 	show_keys(&explainer, "Sort Key", SHOWN_SORT_KEYS, state->offload.sort_flags);

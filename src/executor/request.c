@@ -10,6 +10,7 @@
 #include "cache/columns.h"
 #include "executor/request.h"
 #include "functions/group_agg.h"
+#include "planner/arrays.h"
 #include "planner/emit.h"
 #include "planner/groups.h"
 
@@ -20,6 +21,7 @@ typedef struct Parts
 	StringInfoData keys;
 	StringInfoData sort_keys;
 	StringInfoData outputs;
+	StringInfoData expansions;
 } Parts;
 
 #define APPEND(array, item) appendBinaryStringInfo(array, (const char *) &(item), sizeof(item))
@@ -115,6 +117,8 @@ add_output(Parts *parts, Expr *expr)
 	add_node(&parts->outputs, translate_expr(translator, expr));
 	if (translator_failed(translator))
 		return CELL_AS_IS;
+	if (is_list(expr))
+		return CELL_LIST;
 	if (type == INT8ARRAYOID)
 		return CELL_KEY_WORDS;
 	switch (cached_type(type)->conversion)
@@ -130,21 +134,6 @@ add_output(Parts *parts, Expr *expr)
 		default:
 			return CELL_AS_IS;
 	}
-}
-
-static int
-add_filter(Request *request)
-{
-	Translator *translator = &request->translator;
-	int precondition = NO_NODE;
-
-	if (request->offload->precondition != NULL)
-	{
-		translator->reach = REACH_ALWAYS;
-		precondition = translate_expr(translator, request->offload->precondition);
-	}
-	translator->reach = precondition != NO_NODE ? REACH_SOME_ROWS : REACH_ANY_ROW;
-	return translate_conditions(translator, precondition, request->offload->filter);
 }
 
 /* Adds what is computed from the groups, or from the rows if there are no groups. */
@@ -192,6 +181,7 @@ write_message(Request *request, const Parts *parts, QueryHeader *header)
 	header->n_aggregates = COUNT(translator->accumulators, QueryAggregate);
 	header->n_sort_keys = COUNT(parts->sort_keys, QuerySortKey);
 	header->n_outputs = COUNT(parts->outputs, int32);
+	header->n_expansions = COUNT(parts->expansions, QueryExpansion);
 	header->constant_bytes = translator->constants.len;
 
 	initStringInfo(message);
@@ -201,6 +191,7 @@ write_message(Request *request, const Parts *parts, QueryHeader *header)
 	append_padded(message, &translator->accumulators);
 	append_padded(message, &parts->sort_keys);
 	append_padded(message, &parts->outputs);
+	append_padded(message, &parts->expansions);
 	append_padded(message, &translator->constants);
 }
 
@@ -220,8 +211,9 @@ request_build(Request *request)
 	initStringInfo(&parts.keys);
 	initStringInfo(&parts.sort_keys);
 	initStringInfo(&parts.outputs);
+	initStringInfo(&parts.expansions);
 
-	header.filter = add_filter(request);
+	header.filter = translate_rows(translator, offload, &parts.expansions);
 	foreach (cell, offload->keys)
 		add_node(&parts.keys, translate_key(translator, lfirst(cell)));
 	if (offload->assembled)
@@ -235,6 +227,7 @@ request_build(Request *request)
 	if (translator_failed(translator))
 		return false;
 
+	number_elements(translator);
 	write_message(request, &parts, &header);
 	request->n_cells = (int) header.n_outputs;
 	request->n_attnums = list_length(translator->columns);

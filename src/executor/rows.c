@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
 #include "port/pg_bswap.h"
 #include "utils/numeric.h"
 
 #include "compat.h"
 #include "executor/finish.h"
+#include "executor/lists.h"
 #include "executor/rows.h"
 #include "functions/group_agg.h"
 #include "functions/strings.h"
@@ -133,6 +135,17 @@ key_words_at(const Row *row, int position, MemoryContext context)
 	return key;
 }
 
+static Datum
+list_at(const Row *row, int position, const Node *output, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Datum array = list_to_array((const uint8 *) bytes_at(row, position),
+								cell_at(row, position) >> 32, exprType(output));
+
+	MemoryContextSwitchTo(caller);
+	return array;
+}
+
 bool
 row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext context)
 {
@@ -155,6 +168,9 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 			values[column] = is_null ? 0 : PointerGetDatum(bytes_at(&row, position));
 		else if (form == CELL_KEY_WORDS)
 			values[column] = is_null ? 0 : key_words_at(&row, position, context);
+		else if (form == CELL_LIST)
+			values[column] =
+				is_null ? 0 : list_at(&row, position, list_nth(reader->outputs, column), context);
 		else if (form == CELL_FLOAT4)
 			values[column] = Float4GetDatum((float4) DatumGetFloat8(cell_at(&row, position)));
 		else if (form == CELL_FLOAT_ROOT)

@@ -17,6 +17,7 @@ typedef enum CellForm
 	CELL_STRING,
 	CELL_UUID,
 	CELL_KEY_WORDS, /* a bigint[]: see planner/key_words.c */
+	CELL_LIST,		/* an array: see core/list.h */
 	CELL_NUMERIC,
 	CELL_FLOAT_ROOT,
 	CELL_NUMERIC_SUM, /* two cells: an integer sum's high and low halves */
@@ -34,6 +35,7 @@ typedef struct RowReader
 	int n_cells;
 	int n_columns;
 	CellForm *forms; /* for each column */
+	List *outputs;	 /* and its expression */
 	RowsReply *reply;
 	uint32 next_row;
 	double kernel_ms;

@@ -179,6 +179,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	reader->n_cells = request.n_cells;
 	reader->n_columns = list_length(state->offload.outputs);
 	reader->forms = request.forms;
+	reader->outputs = state->offload.outputs;
 	reader->next_row = 0;
 	reader->kernel_ms = reader->reply->kernel_ms;
 	reader->output_ms = reader->reply->output_ms;

@@ -15,9 +15,10 @@
 #include "optimizer/tlist.h"
 
 #include "functions/group_agg.h"
-#include "planner/candidate.h"
+#include "planner/arrays.h"
 #include "planner/emit.h"
 #include "planner/groups.h"
+#include "planner/unnest.h"
 
 #define SUBQUERY_HINT "Move it into a subquery that reads only the cached table."
 
@@ -27,8 +28,9 @@ can_go_past_filter(const Candidate *candidate, Refusal *refusal)
 {
 	Expr *precondition = candidate->offload.precondition;
 
-	if (candidate->rel->reloptkind != RELOPT_BASEREL ||
-		bms_membership(candidate->root->all_baserels) != BMS_SINGLETON)
+	if (candidate->unnesting == NULL &&
+		(candidate->rel->reloptkind != RELOPT_BASEREL ||
+		 bms_membership(candidate->root->all_baserels) != BMS_SINGLETON))
 		return gate_refuse(refusal, SUBQUERY_HINT, "the query reads more than one table");
 	if (candidate->residual != NIL)
 	{
@@ -41,6 +43,14 @@ can_go_past_filter(const Candidate *candidate, Refusal *refusal)
 	return true;
 }
 
+/* True if the select list has a set-returning function that is left to PostgreSQL. */
+static bool
+returns_sets(const Candidate *candidate)
+{
+	return candidate->root->parse->hasTargetSRFs &&
+		   expression_returns_set((Node *) flat_tlist(candidate));
+}
+
 static bool
 add_keys(const Candidate *candidate, List *clauses, Offload *offload, Translator *translator)
 {
@@ -48,8 +58,7 @@ add_keys(const Candidate *candidate, List *clauses, Offload *offload, Translator
 
 	foreach (cell, clauses)
 	{
-		Expr *key =
-			(Expr *) get_sortgroupclause_expr(lfirst(cell), candidate->root->processed_tlist);
+		Expr *key = (Expr *) get_sortgroupclause_expr(lfirst(cell), flat_tlist(candidate));
 
 		translate_key(translator, key);
 		if (translator_failed(translator) ||
@@ -107,13 +116,14 @@ add_aggregates(const Candidate *candidate, Offload *offload, Translator *transla
 	ListCell *cell;
 
 	if (root->parse->groupingSets != NIL ||
-		find_group_inputs((Node *) list_make2(root->processed_tlist, root->parse->havingQual),
-						  offload))
+		find_group_inputs(
+			(Node *) list_make2(flat_tlist(candidate), flat(candidate, root->parse->havingQual)),
+			offload))
 		return gate_refuse(&translator->refusal, "Write one GROUP BY for each set, with UNION ALL.",
 						   "grouping sets are not supported");
 
 	/* Under a primary key each group is one row, so further keys change nothing. */
-	if (offload->outputs != NIL &&
+	if (offload->outputs != NIL && !reads_element((Node *) offload->outputs, NULL) &&
 		check_functional_grouping(candidate->relid, candidate->rel->relid, 0, offload->keys,
 								  &constraints))
 		offload->keys = list_concat(offload->keys, offload->outputs);
@@ -151,7 +161,7 @@ take_groups(Candidate *candidate, Translator *translator)
 	Refusal *refusal = &translator->refusal;
 
 	if (!has_groups(candidate) &&
-		(query->hasDistinctOn || query->hasWindowFuncs || query->hasTargetSRFs))
+		(query->hasDistinctOn || query->hasWindowFuncs || returns_sets(candidate)))
 		return gate_refuse(refusal, SUBQUERY_HINT,
 						   "DISTINCT has ON, a window function or a set-returning function");
 	if (candidate->root->hasHavingQual && !query->hasAggs && query->groupClause == NIL)
@@ -184,7 +194,7 @@ take_sort(Candidate *candidate, Translator *translator)
 	foreach (cell, root->parse->sortClause)
 	{
 		SortGroupClause *clause = lfirst(cell);
-		Expr *key = (Expr *) get_sortgroupclause_expr(clause, root->processed_tlist);
+		Expr *key = (Expr *) get_sortgroupclause_expr(clause, flat_tlist(candidate));
 		bool descending;
 
 		if (!collated_sort_pays(candidate, key, refusal))
@@ -214,7 +224,7 @@ take_rest(Candidate *candidate, Translator *translator)
 	List *target = get_tlist_exprs(candidate->root->processed_tlist, true);
 	Refusal *refusal = &translator->refusal;
 
-	if (query->commandType != CMD_SELECT || query->hasWindowFuncs || query->hasTargetSRFs ||
+	if (query->commandType != CMD_SELECT || query->hasWindowFuncs || returns_sets(candidate) ||
 		(query->distinctClause != NIL && has_groups(candidate)) || offload->assembled)
 		return gate_refuse(
 			refusal, SUBQUERY_HINT,
@@ -259,17 +269,76 @@ take_clauses(Candidate *candidate, Translator *translator)
 		candidate->stage = STAGE_FINAL;
 }
 
+static void
+list_operations(Candidate *candidate)
+{
+	Query *query = candidate->root->parse;
+
+	candidate->verdicts[OPERATION_AGGREGATE].wanted =
+		has_groups(candidate) || query->distinctClause != NIL;
+	candidate->verdicts[OPERATION_SORT].wanted = query->sortClause != NIL;
+}
+
+/* Tries the clauses that follow WHERE, and records what came of it. */
+static void
+take_query(Candidate *candidate, Translator *translator)
+{
+	Verdict *verdicts = candidate->verdicts;
+
+	if (!translator_failed(translator))
+		take_clauses(candidate, translator);
+	candidate->n_columns = list_length(translator->columns);
+	candidate->n_operations = translator_node_count(translator);
+	candidate->entries_cost = entries_cost(candidate->root, &translator->entries) +
+							  ranks_cost(candidate->root, translator);
+
+	if (candidate->stage != STAGE_FINAL)
+		verdicts[OPERATION_SORT].refusal = translator->refusal;
+	if (candidate->stage == STAGE_TABLE)
+	{
+		verdicts[OPERATION_AGGREGATE].refusal = translator->refusal;
+		verdicts[OPERATION_UNNEST].refusal = translator->refusal;
+		/* The planner puts a Result node above a table's scan to test this. */
+		candidate->offload.precondition = NULL;
+	}
+}
+
+/*
+ * False if the query unnests no array getter. An unnest is taken only with all that follows it, up
+ * to the grouping or to the query's end; so at STAGE_TABLE only the verdicts are of use.
+ */
+static bool
+try_unnest(Candidate *candidate)
+{
+	Translator translator;
+	ListCell *cell;
+
+	candidate_translator(candidate, &translator);
+	if (!unnest_read(candidate, &translator.refusal))
+		return false;
+	list_operations(candidate);
+	candidate->verdicts[OPERATION_UNNEST].wanted = true;
+	translate_rows(&translator, &candidate->offload, NULL);
+
+	/* A column of a subquery may be any expression, and the node must return it. */
+	if (!candidate->verdicts[OPERATION_AGGREGATE].wanted)
+	{
+		foreach (cell, pull_var_clause((Node *) candidate->root->processed_tlist,
+									   PVC_RECURSE_WINDOWFUNCS | PVC_RECURSE_PLACEHOLDERS))
+			translate_expr(&translator, flat(candidate, lfirst(cell)));
+	}
+	take_query(candidate, &translator);
+	return true;
+}
+
 void
 candidate_analyze(Candidate *candidate)
 {
-	Query *query = candidate->root->parse;
-	Verdict *verdicts = candidate->verdicts;
 	List *needed = list_copy(candidate->rel->reltarget->exprs);
 	Translator translator;
 	ListCell *cell;
 
-	verdicts[OPERATION_AGGREGATE].wanted = has_groups(candidate) || query->distinctClause != NIL;
-	verdicts[OPERATION_SORT].wanted = query->sortClause != NIL;
+	list_operations(candidate);
 	candidate->offload.secret_entries = entries_may_be_secret(candidate->root, candidate->rel);
 	choose_keyed_columns(candidate);
 	divide_where(candidate);
@@ -279,23 +348,20 @@ candidate_analyze(Candidate *candidate)
 							 PVC_RECURSE_PLACEHOLDERS);
 	foreach (cell, list_concat(needed, candidate->offload.filter))
 		translate_expr(&translator, lfirst(cell));
-	verdicts[OPERATION_SCAN].refusal = translator.refusal;
+	candidate->verdicts[OPERATION_SCAN].refusal = translator.refusal;
 	if (translator_failed(&translator))
 		return;
-
 	candidate->stage = STAGE_TABLE;
-	take_clauses(candidate, &translator);
-	candidate->n_columns = list_length(translator.columns);
-	candidate->n_operations = translator_node_count(&translator);
-	candidate->entries_cost = entries_cost(candidate->root, &translator.entries) +
-							  ranks_cost(candidate->root, &translator);
 
-	if (candidate->stage != STAGE_FINAL)
-		verdicts[OPERATION_SORT].refusal = translator.refusal;
-	if (candidate->stage == STAGE_TABLE)
+	Candidate unnested = *candidate;
+
+	if (!try_unnest(&unnested))
+		take_query(candidate, &translator);
+	else if (unnested.stage != STAGE_TABLE)
+		*candidate = unnested;
+	else
 	{
-		verdicts[OPERATION_AGGREGATE].refusal = translator.refusal;
-		/* The planner puts a Result node above a table's scan to test this. */
-		candidate->offload.precondition = NULL;
+		take_query(candidate, &translator);
+		memcpy(candidate->verdicts, unnested.verdicts, sizeof(unnested.verdicts));
 	}
 }

@@ -11,8 +11,6 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "core/protobuf.h"
-#include "functions/protobuf.h"
 #include "planner/calls.h"
 #include "planner/comparisons.h"
 #include "planner/datetime.h"
@@ -97,39 +95,6 @@ apply_function(Translator *translator, const GateFunction *function, Oid result_
 	if (translator_failed(translator))
 		return NO_NODE;
 	return function->negated ? emit_not(translator, node) : node;
-}
-
-int
-translate_getter(Translator *translator, const GateFunction *function, int message, List *args)
-{
-	PbGetter getter = function->detail;
-	ValueType type = pb_getter_type(getter);
-	NullableDatum path;
-	NullableDatum on_error;
-	bool null_on_error = false;
-
-	if (constant_value(translator, lsecond(args), "the protobuf path", &path) == CONSTANT_TRAP ||
-		constant_value(translator, lthird(args), "on_error", &on_error) == CONSTANT_TRAP)
-		return emit_trap(translator, type);
-	if (path.isnull || on_error.isnull)
-		return emit_after(translator, message, emit_null(translator, type));
-
-	bytea *steps = DatumGetByteaPP(path.value);
-
-	if (!pb_parse_on_error(DatumGetTextPP(on_error.value), &null_on_error))
-		return REFUSE(translator, "Use 'error' or 'null'.", "the value of on_error is not valid");
-	if (!pb_path_runs((const uint8 *) VARDATA_ANY(steps), VARSIZE_ANY_EXHDR(steps), getter,
-					  null_on_error, false))
-		return REFUSE(translator, "Use the getter that fits the field's type.",
-					  "the protobuf path is not supported with this getter");
-
-	int steps_node = emit_bytes(translator, PointerGetDatum(steps));
-
-	return emit(translator, (ExprNode){.op = EXPR_PROTOBUF,
-									   .type = type,
-									   .detail = getter,
-									   .args = {message, steps_node, NO_NODE},
-									   .number = null_on_error});
 }
 
 int

@@ -32,9 +32,11 @@ extern int refuse_cast(Translator *translator, Oid source, Oid target);
 /* The detail of an operator that steps through characters. */
 extern int character_detail(const GateFunction *function);
 
-/* CallTranslators, in calls.c, numbers.c and strings.c. */
+/* CallTranslators, in getters.c, numbers.c and strings.c. */
 extern int translate_getter(Translator *translator, const GateFunction *function, int message,
 							List *args);
+extern int translate_confluent(Translator *translator, const GateFunction *function, int message,
+							   List *args);
 extern int translate_round(Translator *translator, const GateFunction *function, int number,
 						   List *args);
 extern int translate_numeric_typmod(Translator *translator, const GateFunction *function,

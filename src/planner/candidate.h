@@ -27,6 +27,7 @@ typedef enum Operation
 {
 	OPERATION_SCAN,
 	OPERATION_FILTER,
+	OPERATION_UNNEST,
 	OPERATION_AGGREGATE,
 	OPERATION_SORT,
 	OPERATION_COUNT
@@ -38,9 +39,12 @@ typedef struct Verdict
 	Refusal refusal; /* with no reason if the node would do it */
 } Verdict;
 
+typedef struct Unnesting Unnesting;
+
 typedef struct Candidate
 {
-	PlannerInfo *root;
+	PlannerInfo *root;	  /* of the table's query, or of an outer one that unnests */
+	Unnesting *unnesting; /* NULL unless the node unnests */
 	RelOptInfo *rel;
 	Oid relid;
 	CacheEstimate estimate;
@@ -64,6 +68,10 @@ extern void candidate_analyze(Candidate *candidate);
 /* conditions.c: each adds to the Offload and to the residual. */
 extern void divide_where(Candidate *candidate);
 extern void divide_having(Candidate *candidate);
+
+/* RestrictInfos or bare conditions, as expressions in the order in which a plan tests them. */
+extern List *conditions_in_order(PlannerInfo *root, List *clauses);
+extern bool expression_may_fail(Node *node);
 extern bool has_constant_that_may_fail(Node *node, void *context);
 
 /* outputs.c */

@@ -10,7 +10,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
-#include "utils/selfuncs.h"
 
 #include "compat.h"
 #include "cache/sort_keys.h"
@@ -18,6 +17,7 @@
 #include "planner/calls.h"
 #include "planner/candidate.h"
 #include "planner/emit.h"
+#include "planner/unnest.h"
 
 #define COLLATE_HINT \
 	"Add COLLATE \"C\" if comparing bytes will do, or sort a column with COLLATE \"und-x-icu\"."
@@ -55,7 +55,9 @@ plain_column(Expr *expr)
 {
 	Expr *inner = without_relabeling(expr);
 
-	return IsA(inner, Var) && is_padded(inner) == is_padded(expr) ? (Var *) inner : NULL;
+	return IsA(inner, Var) && !is_element(inner) && is_padded(inner) == is_padded(expr)
+			   ? (Var *) inner
+			   : NULL;
 }
 
 static bool
@@ -305,14 +307,14 @@ bool
 collated_sort_pays(const Candidate *candidate, Expr *key, Refusal *refusal)
 {
 	const Offload *offload = &candidate->offload;
-	double rows = candidate->rel->rows;
+	double rows = candidate_rows(candidate);
 	EntrySurvey survey;
 
 	if (gpu_offload != OFFLOAD_AUTO || !is_collated(key, exprCollation((Node *) key)) ||
 		!entry_gate(key, &survey))
 		return true;
 	if (offload->grouped)
-		rows = estimate_num_groups(candidate->root, offload->keys, rows, NULL, NULL);
+		rows = candidate_groups(candidate);
 
 	/* The size is rounded up to a power of two. */
 	if ((offload->grouped && rows < FEW_GROUPS) ||

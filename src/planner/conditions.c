@@ -9,7 +9,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
-#include "planner/candidate.h"
+#include "planner/unnest.h"
 
 typedef struct Condition
 {
@@ -62,11 +62,28 @@ order_conditions(PlannerInfo *root, List *clauses)
 	return conditions;
 }
 
+List *
+conditions_in_order(PlannerInfo *root, List *clauses)
+{
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach (cell, order_conditions(root, clauses))
+		exprs = lappend(exprs, ((Condition *) lfirst(cell))->expr);
+	return exprs;
+}
+
 static bool
 may_fail(Node *node, void *context)
 {
 	return node != NULL &&
 		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
+}
+
+bool
+expression_may_fail(Node *node)
+{
+	return may_fail(node, NULL);
 }
 
 /* The node evaluates such a constant if the engine reaches it, which PostgreSQL then must too. */
@@ -134,13 +151,14 @@ divide_having(Candidate *candidate)
 	Offload *offload = &candidate->offload;
 	ListCell *cell;
 
-	foreach (cell, order_conditions(candidate->root, (List *) candidate->root->parse->havingQual))
+	foreach (cell,
+			 conditions_in_order(candidate->root, (List *) candidate->root->parse->havingQual))
 	{
-		Expr *expr = ((Condition *) lfirst(cell))->expr;
+		Expr *expr = lfirst(cell);
 
 		if (candidate->residual == NIL && !offload->assembled &&
 			candidate_can_compute(candidate, expr))
-			offload->having = lappend(offload->having, expr);
+			offload->having = lappend(offload->having, flat(candidate, expr));
 		else
 			candidate->residual = lappend(candidate->residual, expr);
 	}

@@ -11,7 +11,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
-#include "planner/candidate.h"
+#include "planner/unnest.h"
 
 typedef struct DeviceCosts
 {
@@ -55,8 +55,11 @@ candidate_cost(const Candidate *candidate, Path *path)
 
 	double operations = table->tuples * Max(candidate->n_operations, 1);
 
+	if (offload->unnests != NIL)
+		operations += candidate_rows(candidate) * candidate->n_operations;
 	if (offload->grouped)
-		operations += table->rows * (list_length(offload->keys) + list_length(offload->aggregates));
+		operations += candidate_rows(candidate) *
+					  (list_length(offload->keys) + list_length(offload->aggregates));
 	if (offload->sort_keys != NIL)
 		operations += path->rows * log2(2 + (limit > 0 ? Min(limit, path->rows) : path->rows));
 

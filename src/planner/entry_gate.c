@@ -116,6 +116,8 @@ refuse_columns(Node *node, EntrySurvey *survey)
 
 	Var *var = (Var *) node;
 
+	if (is_element(var))
+		return true;
 	if (survey->column != NULL)
 		return survey->column->varattno != var->varattno;
 	survey->column = var;

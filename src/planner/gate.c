@@ -24,6 +24,7 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
+#include "planner/arrays.h"
 #include "planner/gate.h"
 
 /* clang-format off */
@@ -150,11 +151,11 @@ static bool
 gate_distinct(const Aggref *aggref, const GateAggregate *row, Refusal *refusal)
 {
 	Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
-	ValueType type;
+	ValueType type = VALUE_STRING;
 
 	if (row->kind == AGGREGATE_MIN || row->kind == AGGREGATE_MAX)
 		return true;
-	if (!gate_type(exprType((Node *) argument), &type, refusal))
+	if (!is_list(argument) && !gate_type(exprType((Node *) argument), &type, refusal))
 		return false;
 	if (row->kind == AGGREGATE_COUNT ||
 		(type == VALUE_INT && row->finish != FINISH_NUMERIC_VARIANCE))
@@ -188,6 +189,8 @@ gate_key(Expr *key, bool default_operator, Oid opno, int needs, Refusal *refusal
 	if (!default_operator)
 		return gate_refuse(refusal, "Leave out USING.", "operator %s is not the type's default",
 						   format_operator(opno));
+	if (exprType((Node *) key) == FLOAT8ARRAYOID)
+		return gate_refuse(refusal, "Unnest the array.", "arrays of floats cannot be compared");
 	return !type_is_collatable(exprType((Node *) key)) ||
 		   gate_strings(needs, exprCollation((Node *) key), refusal);
 }

@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/decimal.h"
+#include "planner/arrays.h"
 #include "planner/candidate.h"
 #include "planner/comparisons.h"
 #include "planner/emit.h"
@@ -46,7 +47,7 @@ int
 translate_key_value(Translator *translator, int position)
 {
 	Expr *key = list_nth(translator->groups->keys, position);
-	ValueType type = emitted_type(translator, exprType((Node *) key));
+	ValueType type = is_list(key) ? VALUE_STRING : emitted_type(translator, exprType((Node *) key));
 	int sample = translator->source ? list_nth_int(translator->key_samples, position) : NO_SAMPLE;
 
 	if (sample != NO_SAMPLE)

@@ -37,8 +37,82 @@ make_row(List *fields)
 	return (Expr *) row;
 }
 
+static Expr *
+make_null_test(Expr *operand, NullTestType kind)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = operand;
+	test->nulltesttype = kind;
+	test->location = -1;
+	return (Expr *) test;
+}
+
+Expr *
+make_check(Expr *expr)
+{
+	return make_null_test(make_null_test(expr, IS_NULL), IS_NOT_NULL);
+}
+
+static List *
+add_shown_conditions(List *shown, List *conditions)
+{
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		const NullTest *test = lfirst(cell);
+
+		if (!IsA(test, NullTest) || test->nulltesttype != IS_NOT_NULL || !IsA(test->arg, NullTest))
+			shown = lappend(shown, lfirst(cell));
+	}
+	return shown;
+}
+
+static List *
+shown_unnests(const Offload *offload)
+{
+	AttrNumber attno = 0;
+	List *shown = NIL;
+	ListCell *calls;
+	ListCell *outer;
+	ListCell *cell;
+
+	forboth (calls, offload->unnests, outer, offload->unnest_outer)
+	{
+		foreach (cell, lfirst(calls))
+		{
+			const FuncExpr *call = lfirst(cell);
+			Var *element = makeVar(ELEMENT_VARNO, ++attno, call->funcresulttype, -1, InvalidOid, 0);
+
+			shown = lappend(shown, make_row(list_make3(linitial(call->args), element,
+													   makeBoolConst(lfirst_int(outer), false))));
+		}
+		attno++; /* the ordinality */
+	}
+	return shown;
+}
+
+/* In the order of ShownClause. */
+static Expr *
+shown_clauses(const Offload *offload)
+{
+	List *filters = lappend(list_copy(offload->unnest_filters), offload->filter);
+	List *of_rows = offload->precondition ? list_make1(offload->precondition) : NIL;
+	List *of_elements = NIL;
+	ListCell *cell;
+
+	of_rows = add_shown_conditions(of_rows, linitial(filters));
+	for_each_from (cell, filters, 1)
+		of_elements = add_shown_conditions(of_elements, lfirst(cell));
+	return make_row(list_concat(
+		list_make3(make_row(of_rows), make_row(shown_unnests(offload)), make_row(of_elements)),
+		list_make3(make_row(offload->keys), make_row(offload->having),
+				   make_row(offload->sort_keys))));
+}
+
 void
-offload_store(const Offload *offload, CustomScan *plan)
+offload_store(const Offload *offload, List *columns, CustomScan *plan)
 {
 	List *exprs = list_concat(list_make5(offload->precondition, offload->filter, offload->keys,
 										 offload->aggregates, offload->having),
@@ -46,20 +120,14 @@ offload_store(const Offload *offload, CustomScan *plan)
 										 offload->limit_offset, offload->outputs));
 	List *numbers = list_make4_int(offload->grouped, offload->assembled, offload->expected_groups,
 								   offload->secret_entries);
-	List *filter = offload->filter;
 
-	exprs = copyObject(exprs);
+	exprs = copyObject(list_concat(exprs, list_make2(offload->unnests, offload->unnest_filters)));
 	fix_opfuncids((Node *) exprs);
-	plan->custom_private = list_make4(exprs, numbers, offload->sort_flags, offload->keyed);
+	plan->custom_private =
+		list_make5(exprs, numbers, offload->sort_flags, offload->keyed, offload->unnest_outer);
 	collect_params((Node *) exprs, &plan->custom_exprs);
-
-	if (offload->precondition)
-		filter = lcons(offload->precondition, list_copy(filter));
-
-	Expr *shown = make_row(list_make4(make_row(filter), make_row(offload->keys),
-									  make_row(offload->having), make_row(offload->sort_keys)));
-
-	plan->custom_scan_tlist = add_to_flat_tlist(NIL, lappend(list_copy(offload->outputs), shown));
+	plan->custom_scan_tlist =
+		add_to_flat_tlist(NIL, lappend(list_copy(columns), shown_clauses(offload)));
 }
 
 Offload
@@ -78,6 +146,9 @@ offload_load(const CustomScan *plan)
 		.limit_count = list_nth(exprs, 6),
 		.limit_offset = list_nth(exprs, 7),
 		.outputs = list_nth(exprs, 8),
+		.unnests = list_nth(exprs, 9),
+		.unnest_filters = list_nth(exprs, 10),
+		.unnest_outer = list_nth(plan->custom_private, 4),
 		.grouped = linitial_int(numbers),
 		.assembled = lsecond_int(numbers),
 		.expected_groups = lthird_int(numbers),

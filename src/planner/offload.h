@@ -13,10 +13,22 @@
 #define SORT_DESCENDING 1
 #define SORT_NULLS_FIRST 2
 
+/* Of a Var that reads a column added by an unnest. Those are numbered as in QueryExpansion. */
+#define ELEMENT_VARNO (-100)
+
+static inline bool
+is_element(const void *node)
+{
+	return IsA(node, Var) && ((const Var *) node)->varno == ELEMENT_VARNO;
+}
+
 typedef struct Offload
 {
-	Expr *precondition; /* conditions that read no column; or NULL */
-	List *filter;		/* conditions, in the order in which PostgreSQL would test them */
+	Expr *precondition;	  /* conditions that read no column; or NULL */
+	List *unnests;		  /* for each expansion, its calls of unnest() */
+	List *unnest_filters; /* and the conditions that come before it */
+	List *unnest_outer;	  /* and whether it is a LEFT JOIN */
+	List *filter;		  /* conditions, in the order in which PostgreSQL would test them */
 	bool grouped;
 	List *keys;
 	List *aggregates; /* distinct Aggrefs */
@@ -36,13 +48,21 @@ typedef struct Offload
 typedef enum ShownClause
 {
 	SHOWN_FILTER,
+	SHOWN_UNNESTS, /* a RowExpr for each call: its array, its element, and whether it is outer */
+	SHOWN_ELEMENT_FILTER,
 	SHOWN_KEYS,
 	SHOWN_HAVING,
 	SHOWN_SORT_KEYS
 } ShownClause;
 
-/* Fills in the plan's custom_private, custom_exprs and custom_scan_tlist. */
-extern void offload_store(const Offload *offload, CustomScan *plan);
+/* A condition that always holds, but fails where the expression does. EXPLAIN leaves it out. */
+extern Expr *make_check(Expr *expr);
+
+/*
+ * Fills in the plan's custom_private, custom_exprs and custom_scan_tlist. The columns are the
+ * outputs as the plan's target list has them.
+ */
+extern void offload_store(const Offload *offload, List *columns, CustomScan *plan);
 extern Offload offload_load(const CustomScan *plan);
 
 /* Every expression of the plan's Offload, as one tree to walk. */

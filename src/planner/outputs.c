@@ -10,8 +10,8 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "planner/candidate.h"
 #include "planner/emit.h"
+#include "planner/unnest.h"
 
 typedef struct Division
 {
@@ -69,7 +69,7 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics)
 	candidate_translator(candidate, &translator);
 	translator.groups = candidate->offload.grouped ? &candidate->offload : NULL;
 	translator.entries.allowed = is_worth_entries(candidate->root, expr);
-	translate_expr(&translator, expr);
+	translate_expr(&translator, flat(candidate, expr));
 
 	bool can =
 		!translator_failed(&translator) && (with_numerics || !has_numeric_arithmetic(&translator));
@@ -103,7 +103,8 @@ divide(Node *node, Division *division)
 	if (node == NULL)
 		return false;
 	if (!IsA(node, List) && !is_scan_constant((Expr *) node) &&
-		(IsA(node, Var) || IsA(node, Aggref) || list_member(candidate->offload.keys, node) ||
+		(IsA(node, Var) || IsA(node, Aggref) ||
+		 list_member(candidate->offload.keys, flat(candidate, node)) ||
 		 (!leaves_only && can_compute(candidate, (Expr *) node, candidate->computes_numerics))))
 	{
 		division->outputs = list_append_unique(division->outputs, node);

@@ -15,12 +15,11 @@
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
-#include "utils/selfuncs.h"
 
 #include "compat.h"
 #include "executor/node.h"
 #include "pg_gpu.h"
-#include "planner/candidate.h"
+#include "planner/unnest.h"
 
 typedef struct GpuPath
 {
@@ -35,10 +34,11 @@ plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	Candidate *candidate = ((GpuPath *) path)->candidate;
 	Offload offload = candidate->offload;
 	CustomScan *plan = makeNode(CustomScan);
-
-	offload.outputs = candidate_outputs(
+	List *columns = candidate_outputs(
 		candidate, list_concat(get_tlist_exprs(tlist, true), candidate->residual));
-	offload_store(&offload, plan);
+
+	offload.outputs = flat(candidate, columns);
+	offload_store(&offload, columns, plan);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->residual;
 	plan->scan.scanrelid = candidate->rel->relid;
@@ -47,6 +47,8 @@ plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	plan->methods = offload.grouped			   ? &gpu_agg_methods
 					: offload.sort_keys != NIL ? &gpu_sort_methods
 											   : &gpu_scan_methods;
+	if (candidate->unnesting != NULL)
+		unnest_place_plan(candidate, plan);
 	candidate->plan = plan;
 	return &plan->scan.plan;
 }
@@ -69,9 +71,7 @@ make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 	if (!offload->grouped || offload->sort_keys != NIL)
 		gpu->custom.flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 	if (offload->keys != NIL)
-		offload->expected_groups = (int) Min(
-			estimate_num_groups(candidate->root, offload->keys, candidate->rel->rows, NULL, NULL),
-			INT_MAX);
+		offload->expected_groups = (int) Min(candidate_groups(candidate), INT_MAX);
 
 	path->pathtype = T_CustomScan;
 	path->parent = rel;

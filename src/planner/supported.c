@@ -18,19 +18,26 @@
 extern Datum gpu_reverse(PG_FUNCTION_ARGS);
 extern Datum gpu_reverse_utf8(PG_FUNCTION_ARGS);
 extern Datum gpu_sort_key(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_text(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_bytes(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_bigint(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_float8(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_bool(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_text(PG_FUNCTION_ARGS), gpu_pb_text_array(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_bytes(PG_FUNCTION_ARGS), gpu_pb_bytes_array(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_bigint(PG_FUNCTION_ARGS), gpu_pb_bigint_array(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_numeric(PG_FUNCTION_ARGS), gpu_pb_numeric_array(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_float8(PG_FUNCTION_ARGS), gpu_pb_float8_array(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_bool(PG_FUNCTION_ARGS), gpu_pb_bool_array(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_timestamptz(PG_FUNCTION_ARGS), gpu_pb_timestamptz_array(PG_FUNCTION_ARGS);
 extern Datum gpu_pb_has(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_count(PG_FUNCTION_ARGS);
+extern Datum gpu_pb_confluent_payload(PG_FUNCTION_ARGS);
 
 /* clang-format off */
 #define BUILTIN(name, op_) {.builtin = F_##name, .op = (op_)}
 #define ON_TEXT(name, op_, needs_) {.builtin = F_##name, .op = (op_), .needs = (needs_)}
-#define GETTER(function, getter, needs_) \
-	{.own = (function), .op = EXPR_PROTOBUF, .needs = (needs_), .detail = (getter), \
+#define GETTER(function, op_, getter, needs_) \
+	{.own = (function), .op = (op_), .needs = (needs_), .detail = (getter), \
 	 .translate = translate_getter}
+#define GETTERS(name, getter, needs_) \
+	GETTER(gpu_pb_##name, EXPR_PROTOBUF, getter, needs_), \
+	GETTER(gpu_pb_##name##_array, EXPR_PROTOBUF_LIST, getter, needs_)
 #define SPECIAL(name, how, needs_) {.builtin = F_##name, .translate = (how), .needs = (needs_)}
 #define LIKE(name, needs_, negated_) \
 	{.builtin = F_##name, .op = EXPR_LIKE, .needs = (needs_), .negated = (negated_)}
@@ -137,12 +144,12 @@ static const GateFunction functions[] = {
 	ON_TEXT(POSITION_TEXT_TEXT, EXPR_POSITION, NEEDS_EQUALITY | NEEDS_CHARACTERS),
 	BUILTIN(POSITION_BYTEA_BYTEA, EXPR_POSITION),
 	BUILTIN(TEXTCAT, EXPR_CONCAT), BUILTIN(BYTEACAT, EXPR_CONCAT),
-	GETTER(gpu_pb_text, PB_GET_TEXT, NEEDS_UTF8),
-	GETTER(gpu_pb_bytes, PB_GET_BYTES, NEEDS_NOTHING),
-	GETTER(gpu_pb_bigint, PB_GET_BIGINT, NEEDS_NOTHING),
-	GETTER(gpu_pb_float8, PB_GET_FLOAT8, NEEDS_NOTHING),
-	GETTER(gpu_pb_bool, PB_GET_BOOL, NEEDS_NOTHING),
-	GETTER(gpu_pb_has, PB_GET_HAS, NEEDS_NOTHING),
+	GETTER(gpu_pb_text, EXPR_PROTOBUF, PB_GET_TEXT, NEEDS_UTF8),
+	GETTER(gpu_pb_bytes, EXPR_PROTOBUF, PB_GET_BYTES, NEEDS_NOTHING),
+	GETTER(gpu_pb_bigint, EXPR_PROTOBUF, PB_GET_BIGINT, NEEDS_NOTHING),
+	GETTER(gpu_pb_float8, EXPR_PROTOBUF, PB_GET_FLOAT8, NEEDS_NOTHING),
+	GETTER(gpu_pb_bool, EXPR_PROTOBUF, PB_GET_BOOL, NEEDS_NOTHING),
+	GETTER(gpu_pb_has, EXPR_PROTOBUF, PB_GET_HAS, NEEDS_NOTHING),
 };
 
 #define AGGREGATE(name, kind_, finish_) {.builtin = F_##name, .kind = (kind_), .finish = (finish_)}

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "cache/columns.h"
+#include "planner/arrays.h"
 #include "planner/calls.h"
 #include "planner/comparisons.h"
 #include "planner/emit.h"
@@ -99,6 +100,8 @@ translate_column(Translator *translator, Var *var)
 {
 	ListCell *cell;
 
+	if (is_element(var))
+		return translate_element(translator, var);
 	if (var->varattno <= 0)
 		return REFUSE(translator, "Name the columns that are needed, and no system column.",
 					  "system columns and whole rows are not cached");
@@ -218,7 +221,8 @@ translate_expr(Translator *translator, Expr *expr)
 
 	int whole;
 
-	if (translate_by_sort_keys(translator, expr, &whole) ||
+	if (translate_arrays(translator, expr, &whole) ||
+		translate_by_sort_keys(translator, expr, &whole) ||
 		translate_by_entries(translator, expr, &whole))
 		return whole;
 

@@ -14,9 +14,8 @@
 #include "planner/candidate.h"
 
 static const char *const operation_names[OPERATION_COUNT] = {
-	[OPERATION_SCAN] = "scan",
-	[OPERATION_FILTER] = "filter",
-	[OPERATION_AGGREGATE] = "aggregate",
+	[OPERATION_SCAN] = "scan",	   [OPERATION_FILTER] = "filter",
+	[OPERATION_UNNEST] = "unnest", [OPERATION_AGGREGATE] = "aggregate",
 	[OPERATION_SORT] = "sort",
 };
 

@@ -1,0 +1,49 @@
+/*
+ * lists.c
+ *	  Reading one of the engine's lists as a SQL array.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+
+#include "cache/columns.h"
+#include "compat.h"
+#include "core/list.h"
+#include "executor/lists.h"
+#include "numeric_value.h"
+
+static Datum
+element_datum(Value element, ValueType type)
+{
+	if (element.is_null)
+		return 0;
+	if (type == VALUE_NUMERIC)
+		return NumericGetDatum(value_to_numeric(element));
+	if (type != VALUE_STRING)
+		return Int64GetDatum(element.i);
+
+	bytea *string = palloc(VARHDRSZ + element.length);
+
+	SET_VARSIZE(string, VARHDRSZ + list_unescape((uint8 *) VARDATA(string), element));
+	return PointerGetDatum(string);
+}
+
+Datum
+list_to_array(const uint8 *bytes, uint32 length, Oid array_type)
+{
+	Oid element_type = get_element_type(array_type);
+	ValueType type = cached_type(element_type)->value_type;
+	ArrayBuildState *array = initArrayResult(element_type, CurrentMemoryContext, false);
+
+	for (const uint8 *at = bytes; at < bytes + length;)
+	{
+		Value element = list_next(&at, bytes + length, type);
+
+		CHECK_FOR_INTERRUPTS();
+		accumArrayResult(array, element_datum(element, type), element.is_null, element_type,
+						 CurrentMemoryContext);
+	}
+	return makeArrayResult(array, CurrentMemoryContext);
+}

@@ -1,0 +1,32 @@
+/*
+ * arrays.h
+ *	  Translating the arrays that protobuf getters return, and what is done with them.
+ *
+ * To the engine such an array is a string of core/list.h. The bigint[] of gpu.sort_key is another
+ * kind of string, so it is the expression that tells a list, and not its type.
+ */
+#ifndef PLANNER_ARRAYS_H
+#define PLANNER_ARRAYS_H
+
+#include "planner/translate.h"
+
+extern bool is_list(Expr *expr);
+extern bool contains_array_getter(Node *node, void *context);
+
+/* Translates or refuses a list, or an operation on one. For anything else, returns false. */
+extern bool translate_arrays(Translator *translator, Expr *expr, int *node);
+
+/* The EXPR_PROTOBUF_LIST of an array getter. "use" names what cannot take another array. */
+extern int translate_array_getter(Translator *translator, Expr *expr, const char *use);
+
+/*
+ * expansions.c: adds the Offload's precondition, expansions and filters. Appends a QueryExpansion
+ * for each expansion, and returns the filter that follows them.
+ */
+extern int translate_rows(Translator *translator, const Offload *offload, StringInfo expansions);
+extern int translate_element(Translator *translator, const Var *element);
+
+/* Puts the element columns after the table's, once all of those are known. */
+extern void number_elements(Translator *translator);
+
+#endif /* PLANNER_ARRAYS_H */

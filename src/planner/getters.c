@@ -1,0 +1,112 @@
+/*
+ * getters.c
+ *	  Translating the protobuf getters, and gpu.pb_confluent_payload.
+ *
+ * Equal message expressions become one node, as any equal expressions do. The engine reads such a
+ * message once for all its getters.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+#include "functions/protobuf.h"
+#include "planner/calls.h"
+#include "planner/emit.h"
+
+/* The arguments that follow the message. */
+typedef struct Settings
+{
+	NullableDatum path;
+	bool null_on_error;
+	PbUnit unit;
+	bool gives_null;
+} Settings;
+
+static ConstantState
+read_on_error(Translator *translator, Expr *expr, Settings *settings)
+{
+	NullableDatum word;
+	ConstantState state = constant_value(translator, expr, "on_error", &word);
+
+	settings->gives_null |= word.isnull;
+	if (!word.isnull && !pb_parse_on_error(DatumGetTextPP(word.value), &settings->null_on_error))
+		(void) REFUSE(translator, "Use 'error' or 'null'.", "the value of on_error is not valid");
+	return state;
+}
+
+/* A NULL unit is the default. One that is not known yet leaves the path unchecked. */
+static ConstantState
+read_unit(Translator *translator, Expr *expr, Settings *settings)
+{
+	NullableDatum word;
+	ConstantState state = constant_value(translator, expr, "the unit", &word);
+
+	settings->gives_null |= state != CONSTANT_KNOWN;
+	if (!word.isnull)
+		(void) REFUSE(translator, "Use 's', 'ms', 'us' or 'ns'.", "the unit is not valid");
+	return state;
+}
+
+/* False if one of them is a trap. */
+static bool
+read_settings(Translator *translator, List *args, Settings *settings)
+{
+	ConstantState path =
+		constant_value(translator, lsecond(args), "the protobuf path", &settings->path);
+
+	settings->gives_null = settings->path.isnull;
+	return path != CONSTANT_TRAP &&
+		   read_on_error(translator, lthird(args), settings) != CONSTANT_TRAP &&
+		   (list_length(args) < 4 ||
+			read_unit(translator, lfourth(args), settings) != CONSTANT_TRAP);
+}
+
+/* The node has the function's operation even if its result is NULL, as a list's users require. */
+int
+translate_getter(Translator *translator, const GateFunction *function, int message, List *args)
+{
+	PbGetter getter = function->detail;
+	bool is_array = function->op == EXPR_PROTOBUF_LIST;
+	Settings settings = {0};
+	int path;
+
+	if (!read_settings(translator, args, &settings))
+	{
+		message = emit_after(translator, message, emit_trap(translator, VALUE_STRING));
+		settings.gives_null = true;
+	}
+
+	uint32 options = pb_options(settings.null_on_error, settings.unit);
+
+	if (settings.gives_null)
+		path = emit_null(translator, VALUE_STRING);
+	else
+	{
+		bytea *steps = DatumGetByteaPP(settings.path.value);
+
+		if (!pb_path_runs((const uint8 *) VARDATA_ANY(steps), VARSIZE_ANY_EXHDR(steps), getter,
+						  options, is_array))
+			return REFUSE(translator, "Use the getter that fits the field's type.",
+						  "the protobuf path is not supported with this getter");
+		path = emit_bytes(translator, PointerGetDatum(steps));
+	}
+	return emit(translator, (ExprNode){.op = function->op,
+									   .type = is_array ? VALUE_STRING : pb_getter_type(getter),
+									   .detail = getter,
+									   .args = {message, path, NO_NODE},
+									   .number = options});
+}
+
+int
+translate_confluent(Translator *translator, const GateFunction *function, int message, List *args)
+{
+	Settings settings = {0};
+
+	if (read_on_error(translator, lsecond(args), &settings) == CONSTANT_TRAP)
+		return emit_after(translator, message, emit_trap(translator, VALUE_STRING));
+	if (settings.gives_null)
+		return emit_after(translator, message, emit_null(translator, VALUE_STRING));
+	return emit(translator, (ExprNode){.op = EXPR_CONFLUENT,
+									   .type = VALUE_STRING,
+									   .args = {message, NO_NODE, NO_NODE},
+									   .number = pb_options(settings.null_on_error, PB_UNIT_NONE)});
+}
