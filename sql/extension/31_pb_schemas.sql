@@ -1,0 +1,47 @@
+
+-- A role, dumped by name. Unlike regrole, it restores in a cluster that lacks the role.
+CREATE TYPE gpu.pb_owner;
+CREATE FUNCTION gpu.pb_owner_in(cstring) RETURNS gpu.pb_owner
+	AS 'MODULE_PATHNAME', 'gpu_pb_owner_in' LANGUAGE c STRICT STABLE PARALLEL SAFE;
+CREATE FUNCTION gpu.pb_owner_out(gpu.pb_owner) RETURNS cstring
+	AS 'MODULE_PATHNAME', 'gpu_pb_owner_out' LANGUAGE c STRICT STABLE PARALLEL SAFE;
+CREATE TYPE gpu.pb_owner (INPUT = gpu.pb_owner_in, OUTPUT = gpu.pb_owner_out, LIKE = pg_catalog.oid);
+CREATE CAST (gpu.pb_owner AS pg_catalog.oid) WITHOUT FUNCTION AS IMPLICIT;
+
+COMMENT ON TYPE gpu.pb_owner IS 'the role that registered a protobuf file';
+COMMENT ON FUNCTION gpu.pb_owner_in IS 'text input of gpu.pb_owner';
+COMMENT ON FUNCTION gpu.pb_owner_out IS 'text output of gpu.pb_owner';
+COMMENT ON CAST (gpu.pb_owner AS pg_catalog.oid) IS 'the OID of the role';
+
+-- The library reads and writes this table as PostgreSQL does a catalog, and like a catalog anyone
+-- may read it. The bigints count registrations: they say who had a file or a message's name first.
+CREATE TABLE gpu.pb_files (
+	owner gpu.pb_owner,
+	file text COLLATE "C",
+	created bigint NOT NULL,
+	changed bigint NOT NULL,
+	messages text[] NOT NULL,
+	messages_created bigint[] NOT NULL,
+	descriptor bytea NOT NULL,
+	PRIMARY KEY (owner, file)
+) USING heap;
+GRANT SELECT ON gpu.pb_files TO PUBLIC;
+COMMENT ON TABLE gpu.pb_files IS 'registered protobuf files, each as a FileDescriptorProto';
+SELECT pg_catalog.pg_extension_config_dump('gpu.pb_files', '');
+
+CREATE FUNCTION gpu.pb_files_changed() RETURNS trigger
+	AS 'MODULE_PATHNAME', 'gpu_pb_files_changed' LANGUAGE c;
+REVOKE EXECUTE ON FUNCTION gpu.pb_files_changed FROM PUBLIC;
+COMMENT ON FUNCTION gpu.pb_files_changed IS 'makes sessions see restored protobuf files';
+CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON gpu.pb_files
+	EXECUTE FUNCTION gpu.pb_files_changed();
+COMMENT ON TRIGGER changed ON gpu.pb_files IS 'makes sessions see restored protobuf files';
+
+CREATE FUNCTION gpu.pb_register(descriptor_set bytea) RETURNS void
+	AS 'MODULE_PATHNAME', 'gpu_pb_register' LANGUAGE c STRICT;
+COMMENT ON FUNCTION gpu.pb_register IS 'registers the protobuf files that protoc -o wrote';
+
+CREATE FUNCTION gpu.pb_unregister(file text) RETURNS void
+	AS 'MODULE_PATHNAME', 'gpu_pb_unregister' LANGUAGE c STRICT;
+COMMENT ON FUNCTION gpu.pb_unregister IS 'forgets a protobuf file';
+

@@ -1,0 +1,48 @@
+/*
+ * pb_catalog.h
+ *	  The table gpu.pb_files, and each backend's copy of it.
+ */
+#ifndef FUNCTIONS_PB_CATALOG_H
+#define FUNCTIONS_PB_CATALOG_H
+
+#include "nodes/pg_list.h"
+#include "storage/itemptr.h"
+
+#include "functions/pb_schema.h"
+
+/* Moments count registered files, so they order events without relying on a clock. */
+typedef struct PbClaim
+{
+	const char *message;
+	int64 since;
+} PbClaim;
+
+typedef struct PbRow
+{
+	Oid owner;
+	const char *file; /* UTF-8 */
+	int64 created;
+	int64 changed;
+	List *claims; /* a PbClaim for each message that the file defines */
+	PbBytes descriptor;
+	ItemPointerData tid; /* invalid in a new row */
+} PbRow;
+
+/*
+ * For readers. Results last until the transaction ends. The rows have no descriptors. A role
+ * with no files has a pool of the built-in ones.
+ */
+extern List *pb_catalog_rows(void);
+extern const PbPool *pb_catalog_pool(Oid owner);
+extern List *pb_catalog_owners(void);
+
+/* For writers, who must lock first. Rows come in the order in which they last changed. */
+extern void pb_catalog_lock(const char *function);
+extern List *pb_catalog_read(Oid owner);
+extern void pb_catalog_store(PbRow *row);
+extern void pb_catalog_delete(PbRow *row);
+
+extern char *pb_from_utf8(const char *string);
+extern char *pb_owner_name(Oid owner);
+
+#endif /* FUNCTIONS_PB_CATALOG_H */

@@ -1,0 +1,25 @@
+/*
+ * pb_host.h
+ *	  All that the protobuf schema code needs from the program that it runs in.
+ *
+ * The server supplies these in pb_host.c, and the fuzz target supplies its own.
+ */
+#ifndef FUNCTIONS_PB_HOST_H
+#define FUNCTIONS_PB_HOST_H
+
+#include <stddef.h>
+
+/* Zeroed. The host frees whatever is left. */
+extern void *pb_allocate(size_t size);
+extern void pb_release(void *memory);
+
+extern char *pb_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Raises the error for a descriptor set that cannot be used. Text is UTF-8; the hint may be NULL.
+ */
+extern void pb_refuse(const char *detail, const char *hint) __attribute__((noreturn));
+
+/* Does not return if the user has cancelled. */
+extern void pb_poll(void);
+
+#endif /* FUNCTIONS_PB_HOST_H */

@@ -1,0 +1,325 @@
+/*
+ * pb_register.c
+ *	  gpu.pb_register and gpu.pb_unregister.
+ *
+ * A file's name belongs to the role that registered it first. Other roles may hold copies, of any
+ * version, for their own files to import.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+
+#include "functions/pb_catalog.h"
+#include "functions/pb_choices.h"
+
+PG_FUNCTION_INFO_V1(gpu_pb_register);
+PG_FUNCTION_INFO_V1(gpu_pb_unregister);
+
+#define MAX_SET_MEGABYTES 64
+
+/* A descriptor of anything has control characters among its tags and numbers. */
+static void
+refuse_text(PbBytes set)
+{
+	for (uint32 i = 0; i < set.length; i++)
+		if (set.bytes[i] < ' ' && !(set.bytes[i] >= '\t' && set.bytes[i] <= '\r'))
+			return;
+
+	const char *string = pb_copy_string(set);
+
+	if (strpbrk(string, ";{") != NULL)
+		pb_refuse(
+			"It is text, such as a .proto file, and not a compiled FileDescriptorSet.",
+			"Run protoc --include_imports -o schema.pb schema.proto, and register the bytes of schema.pb.");
+	if (set.length > 0 && string[0] != '\n')
+		pb_refuse(
+			"It is text, such as base64 or a file's name, and not a compiled FileDescriptorSet.",
+			"Pass the bytes that protoc -o writes, as in decode('...', 'base64').");
+}
+
+static bool
+same_bytes(PbBytes a, PbBytes b)
+{
+	return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
+/* The oldest of these rows for a file, or NULL. */
+static PbRow *
+find_row(List *rows, const char *file)
+{
+	PbRow *oldest = NULL;
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach (cell, rows)
+	{
+		PbRow *row = lfirst(cell);
+
+		if (strcmp(row->file, file) == 0 && (oldest == NULL || row->created < oldest->created))
+			oldest = row;
+	}
+	return oldest;
+}
+
+static PbBytes
+descriptor_of(const PbRow *row)
+{
+	return find_row(pb_catalog_read(row->owner), row->file)->descriptor;
+}
+
+static const PbFile *
+find_importer(const PbList *files, const char *name)
+{
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 f = 0; f < files->count; f++)
+	{
+		const PbFile *file = files->items[f];
+
+		for (uint32 i = 0; i < file->imports.count; i++)
+			if (strcmp(file->imports.items[i], name) == 0)
+				return file;
+	}
+	return NULL;
+}
+
+static void
+report_not_owner(const PbRow *row)
+{
+	ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("must be owner of protobuf file \"%s\"", pb_from_utf8(row->file)),
+			errdetail("Role \"%s\" registered it.", pb_owner_name(row->owner)));
+}
+
+/* The caller; or a role whose files the set replaces, if the caller has its privileges. */
+static Oid
+choose_owner(const PbList *set, List *all_rows)
+{
+	List *own_rows = pb_catalog_read(GetUserId());
+	Oid owner = GetUserId();
+
+	for (uint32 i = 0; i < set->count; i++)
+	{
+		const PbFile *file = set->items[i];
+		const PbRow *first = find_row(all_rows, file->name);
+
+		/* A file that another in the set imports is taken as a copy. */
+		if (first == NULL || first->owner == GetUserId() || find_importer(set, file->name) != NULL)
+			continue;
+		if (!has_privs_of_role(GetUserId(), first->owner))
+		{
+			if (!same_bytes(descriptor_of(first), file->descriptor))
+				report_not_owner(first);
+		}
+		else if (owner == GetUserId() && find_row(own_rows, file->name) == NULL)
+		{
+			owner = first->owner;
+			ereport(NOTICE, errmsg("protobuf file \"%s\" still belongs to role \"%s\"",
+								   pb_from_utf8(file->name), pb_owner_name(owner)));
+		}
+	}
+	return owner;
+}
+
+/* Adds to the set the imports that only other roles have registered. */
+static void
+copy_imports(PbList *set, List *own_rows, List *all_rows)
+{
+	PbList built_in = pb_built_in_files();
+
+	for (uint32 f = 0; f < set->count; f++)
+	{
+		const PbFile *file = set->items[f];
+
+		for (uint32 i = 0; i < file->imports.count; i++)
+		{
+			const char *name = file->imports.items[i];
+			const PbRow *first = find_row(all_rows, name);
+
+			if (first == NULL || find_row(own_rows, name) != NULL ||
+				pb_file_by_name(set, name) != NULL || pb_file_by_name(&built_in, name) != NULL)
+				continue;
+			ereport(NOTICE, errmsg("copying imported protobuf file \"%s\" from role \"%s\"",
+								   pb_from_utf8(name), pb_owner_name(first->owner)));
+			pb_append(set, pb_read_file(descriptor_of(first)));
+		}
+	}
+}
+
+/* The files of these rows, but for those that have a namesake among "except". */
+static PbList
+read_files(List *rows, const PbList *except)
+{
+	PbList files = {0};
+	ListCell *cell;
+
+	foreach (cell, rows)
+	{
+		const PbRow *row = lfirst(cell);
+
+		if (pb_file_by_name(except, row->file) == NULL)
+			pb_append(&files, pb_read_file(row->descriptor));
+	}
+	return files;
+}
+
+/* For each type of the pool, when its owner first had a message of that name; or 0. */
+static int64 *
+earlier_claims(const PbPool *pool, List *own_rows)
+{
+	int64 *since = pb_allocate(pool->types.count * sizeof(int64));
+	ListCell *row;
+	ListCell *cell;
+
+	foreach (row, own_rows)
+		foreach (cell, ((PbRow *) lfirst(row))->claims)
+		{
+			const PbClaim *claim = lfirst(cell);
+			const PbTypeDef *type = pb_type_by_name(pool, claim->message);
+
+			if (type != NULL)
+				since[type->position] = claim->since;
+		}
+	return since;
+}
+
+static List *
+make_claims(const PbFile *file, const int64 *earlier, int64 now)
+{
+	List *claims = NIL;
+
+	for (uint32 i = 0; i < file->types.count; i++)
+	{
+		const PbTypeDef *type = file->types.items[i];
+		int64 since = earlier[pb_type_by_name(type->pool, type->name)->position];
+
+		if (type->is_enum || type->is_map_entry)
+			continue;
+
+		PbClaim *claim = palloc(sizeof(PbClaim));
+
+		*claim = (PbClaim){type->name, since != 0 ? since : now};
+		claims = lappend(claims, claim);
+	}
+	return claims;
+}
+
+static void
+warn_of_hiding(const PbFile *file)
+{
+	for (uint32 i = 0; i < file->types.count; i++)
+	{
+		const PbTypeDef *type = file->types.items[i];
+		const PbList *all = &type->pool->types;
+		const PbTypeDef *older =
+			type->position + 1 < all->count ? all->items[type->position + 1] : NULL;
+
+		if (older == NULL || !pb_type_is_hidden(older))
+			continue;
+		ereport(WARNING, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("protobuf type \"%s\" is also defined in file \"%s\"", type->name,
+					   pb_from_utf8(older->file->name)),
+				errdetail("Paths now use the definition in file \"%s\".", pb_from_utf8(file->name)),
+				errhint("If the file was renamed, unregister its old name."));
+		return;
+	}
+}
+
+Datum
+gpu_pb_register(PG_FUNCTION_ARGS)
+{
+	bytea *argument = PG_GETARG_BYTEA_PP(0);
+	PbBytes bytes = {(const uint8 *) VARDATA_ANY(argument), VARSIZE_ANY_EXHDR(argument)};
+
+	if (bytes.length > (uint32) MAX_SET_MEGABYTES << 20)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("protobuf descriptor set is larger than %d MB", MAX_SET_MEGABYTES),
+				errhint("Register fewer files at a time, and leave out --include_source_info."));
+	refuse_text(bytes);
+
+	PbList set = pb_read_set(bytes);
+
+	pb_catalog_lock("gpu.pb_register()");
+
+	List *all_rows = pb_catalog_read(InvalidOid);
+	Oid owner = choose_owner(&set, all_rows);
+	List *own_rows = pb_catalog_read(owner);
+
+	copy_imports(&set, own_rows, all_rows);
+
+	PbList files = read_files(own_rows, &set);
+
+	for (uint32 i = 0; i < set.count; i++)
+		pb_append(&files, set.items[i]);
+
+	const int64 *earlier = earlier_claims(pb_link(files), own_rows);
+	int64 now = all_rows != NIL ? ((PbRow *) llast(all_rows))->changed : 0;
+
+	for (uint32 i = 0; i < set.count; i++)
+	{
+		const PbFile *file = set.items[i];
+		const PbRow *old = find_row(own_rows, file->name);
+		PbRow row = old != NULL ? *old : (PbRow){owner, file->name, .created = now + 1};
+
+		row.changed = ++now;
+		row.claims = make_claims(file, earlier, now);
+		row.descriptor = file->descriptor;
+		pb_catalog_store(&row);
+		warn_of_hiding(file);
+	}
+	PG_RETURN_VOID();
+}
+
+static void
+report_unknown_file(const char *name, List *rows)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, rows)
+		names = lappend(names, pb_from_utf8(((PbRow *) lfirst(cell))->file));
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("protobuf file \"%s\" is not registered", name),
+			names != NIL ? errhint("%s", pb_choices(name, names, '/')) : 0);
+}
+
+Datum
+gpu_pb_unregister(PG_FUNCTION_ARGS)
+{
+	char *given = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	const char *name = pg_server_to_any(given, (int) strlen(given), PG_UTF8);
+
+	pb_catalog_lock("gpu.pb_unregister()");
+
+	List *all_rows = pb_catalog_read(InvalidOid);
+	PbRow *row = find_row(pb_catalog_read(GetUserId()), name);
+
+	if (row == NULL)
+		row = find_row(all_rows, name);
+	if (row == NULL)
+		report_unknown_file(given, all_rows);
+	else if (!has_privs_of_role(GetUserId(), row->owner))
+		report_not_owner(row);
+	else
+	{
+		PbList leaving = {0};
+		PbList built_in = pb_built_in_files();
+
+		pb_append(&leaving, &(PbFile){.name = name});
+
+		PbList rest = read_files(pb_catalog_read(row->owner), &leaving);
+		const PbFile *importer = find_importer(&rest, name);
+
+		if (importer != NULL && pb_file_by_name(&built_in, name) == NULL)
+			ereport(
+				ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+				errmsg("cannot unregister protobuf file \"%s\" because another imports it", given),
+				errhint("Unregister \"%s\" first.", pb_from_utf8(importer->name)));
+		(void) pb_link(rest);
+		pb_catalog_delete(row);
+	}
+	PG_RETURN_VOID();
+}
