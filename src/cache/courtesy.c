@@ -20,7 +20,7 @@
 
 #define CHECK_INTERVAL_MS 100
 
-/* An idle cursor's pin can hold up VACUUM for ever, and with it the database's other loads. */
+/* An idle cursor's pin can hold up VACUUM for ever, and with it the table's load. */
 #define MAX_CHECKS_WHILE_PINNED 10
 
 static TimeoutId timer;

@@ -18,6 +18,7 @@
 int gpu_memory_limit;
 int gpu_max_tables = 4096;
 int gpu_refresh_interval = 5000;
+bool gpu_debug_pauses;
 
 /* The engine is given the name. */
 static int device;
@@ -68,6 +69,9 @@ cache_init(void)
 							"Zero turns automatic refresh off.", &gpu_refresh_interval,
 							gpu_refresh_interval, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL,
 							NULL);
+	DefineCustomBoolVariable(
+		"pg_gpu.debug_pauses", "Lets advisory locks hold loads and queries, for tests.", NULL,
+		&gpu_debug_pauses, false, PGC_SUSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 
 	next_request_hook = shmem_request_hook;
 	shmem_request_hook = request_memory;

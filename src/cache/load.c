@@ -10,9 +10,12 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "cache/batch.h"
+#include "cache/page_check.h"
+#include "cache/pause.h"
 #include "cache/sort_keys.h"
 #include "cache/validity.h"
 #include "cache/workers.h"
@@ -35,26 +38,46 @@ copy_page(Relation rel, BlockNumber block, BufferAccessStrategy strategy, PGAlig
 	return fingerprint;
 }
 
+/*
+ * Sends up to 32 pages, and returns how many were too large. They get a snapshot of their own: one
+ * for the whole load would keep writers from pruning, and other loaders' VACUUMs from marking.
+ */
+static BlockNumber
+send_pages(Relation rel, BlockNumber first, uint32 pages, BufferAccessStrategy strategy,
+		   Batch *batch)
+{
+	BlockNumber n_too_large = 0;
+	PGAlignedBlock copy;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+	for (; pages != 0; pages &= pages - 1)
+	{
+		BlockNumber block = first + pg_rightmost_one_pos32(pages);
+		uint64 fingerprint;
+
+		CHECK_FOR_INTERRUPTS();
+		fingerprint = copy_page(rel, block, strategy, &copy);
+		if (fingerprint != 0 && !batch_add_page(batch, copy.data, block, fingerprint))
+			n_too_large++;
+	}
+	PopActiveSnapshot();
+	InvalidateCatalogSnapshot();
+	return n_too_large;
+}
+
 /* Sends the all-visible pages that cannot be kept. Returns how many were too large. */
 static BlockNumber
 send_new_pages(Relation rel, const Version *version, Engine *engine, Batch *batch)
 {
 	BufferAccessStrategy strategy = GetAccessStrategy(BAS_BULKREAD);
 	BlockNumber n_too_large = 0;
-	PGAlignedBlock copy;
 
 	for (uint32 i = 0; i < divide_up(version->now.n_blocks, 32) && engine->error == NULL; i++)
 	{
-		for (uint32 rest = version->now.pages[i] & ~version->valid[i]; rest != 0; rest &= rest - 1)
-		{
-			BlockNumber block = i * 32 + pg_rightmost_one_pos32(rest);
-			uint64 fingerprint;
+		uint32 pages = version->now.pages[i] & ~version->valid[i];
 
-			CHECK_FOR_INTERRUPTS();
-			fingerprint = copy_page(rel, block, strategy, &copy);
-			if (fingerprint != 0 && !batch_add_page(batch, copy.data, block, fingerprint))
-				n_too_large++;
-		}
+		if (pages != 0)
+			n_too_large += send_pages(rel, i * 32, pages, strategy, batch);
 	}
 	batch_finish(batch);
 	FreeAccessStrategy(strategy);
@@ -76,37 +99,65 @@ publish(Engine *engine, Version *version)
 	return engine_call(engine, REQUEST_PUBLISH, parts, lengthof(parts));
 }
 
-/* The caller holds a lock on the table, and an active snapshot. */
-LoadResult
-load_table(Relation rel, const CachedTable *table)
+/* Fills and publishes the version that has been opened. */
+static LoadResult
+build_version(Relation rel, const CachedTable *table, Version *version, Engine *engine,
+			  Batch *batch)
 {
-	AttrNumber attnums[MaxHeapAttributeNumber];
-	int n_columns = columns_list(rel, &table->columns, attnums);
 	LoadResult result = {.relfilenumber = table_key(rel).relfilenumber,
 						 .shape = columns_shape(rel, &table->columns)};
-	Engine *engine = engine_acquire();
 	const TableReply *reply;
-	Version version;
 
-	n_columns = sort_keys_list(rel, table, attnums, n_columns);
-	if (!version_open(&version, engine, rel, table, OPEN_LOAD, attnums, n_columns))
-		engine_raise(engine);
-	result.oversized_pages =
-		send_new_pages(rel, &version, engine, batch_create(engine, rel, attnums, n_columns));
-	reply = publish(engine, &version);
+	InvalidateCatalogSnapshot();
+	pause_at(rel, PAUSE_LOAD_CHECKED);
+	result.oversized_pages = send_new_pages(rel, version, engine, batch);
+	pause_at(rel, PAUSE_LOAD_READ);
+	reply = publish(engine, version);
 	if (reply == NULL)
 		engine_raise(engine);
 
-	for (uint32 segment = 0; segment < version.now.n_segments; segment++)
-		result.vm_sum += version.now.stamps[segment].vm_lsn;
+	for (uint32 segment = 0; segment < version->now.n_segments; segment++)
+		result.vm_sum += version->now.stamps[segment].vm_lsn;
 	result.rows = reply->rows;
 	result.bytes = reply->bytes;
 	result.pages = reply->pages;
 	result.dictionaries = dictionaries_summarize(reply);
 	result.refused_pages = result.oversized_pages + reply->pages_refused;
-	result.total_pages = version.now.n_blocks;
+	result.total_pages = version->now.n_blocks;
 	result.finished = GetCurrentTimestamp();
-	registry->device = version.device;
-	engine_release(engine);
+	registry->device = version->device;
+	return result;
+}
+
+/*
+ * The caller holds a lock on the table, and no snapshot. The engine reclaims dead rows by not
+ * offering to keep the pages beside them, so a refresh looks once more at what it has left.
+ */
+LoadResult
+load_table(Relation rel, const CachedTable *table)
+{
+	AttrNumber attnums[MaxHeapAttributeNumber];
+	int n_columns =
+		sort_keys_list(rel, table, attnums, columns_list(rel, &table->columns, attnums));
+	LoadResult result = {0};
+	bool again = true;
+
+	/* The old storage's rows can serve nobody, and would take the room of the new. */
+	if (table->loaded && table->last.relfilenumber != table_key(rel).relfilenumber)
+		engine_evict(MyDatabaseId, RelationGetRelid(rel));
+
+	for (int pass = 0; pass < 2 && again; pass++)
+	{
+		Engine *engine = engine_acquire();
+		Version version;
+
+		if (!version_open(&version, engine, rel, table, OPEN_LOAD, attnums, n_columns))
+			engine_raise(engine);
+		if (pass == 0 || version.n_offered < result.pages)
+			result = build_version(rel, table, &version, engine,
+								   batch_create(engine, rel, attnums, n_columns));
+		again = version.n_offered > 0;
+		engine_release(engine);
+	}
 	return result;
 }

@@ -1,6 +1,6 @@
 /*
  * loader.c
- *	  The background worker that serves one database's requests for loads, and then exits.
+ *	  A background worker that serves one database's requests for loads, and then exits.
  *
  * The deadlock detector cannot see a backend that waits for a loader. So a loader waits for no lock
  * longer than a moment: it postpones the request, which also ends the backend's wait.
@@ -9,10 +9,6 @@
 
 #include "access/relation.h"
 #include "access/xact.h"
-#include "access/xlog.h"
-#include "access/xlog_internal.h"
-#include "commands/vacuum.h"
-#include "nodes/makefuncs.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
 #include "storage/ipc.h"
@@ -35,8 +31,8 @@
 #define RETRY_MS 500
 #define REST_AFTER_FAILURE_MS 60000
 
-/* An automatic refresh rests this many times as long as it worked. */
-#define REST_FACTOR 5
+/* A load that the engine breaks off is tried again, but it may be what kills the engine. */
+#define MAX_ATTEMPTS 5
 
 /*
  * VACUUM passes over a page that is pinned, as one is while a checkpoint writes it. So a user's
@@ -50,13 +46,16 @@ typedef struct Job
 {
 	CachedTable table; /* as it was when the job began, but for the columns */
 	TimestampTz started;
-	BlockNumber pages_to_vacuum; /* before the last VACUUM, or 0 if there was none */
+	Effort effort;
+	BlockNumber n_unmarked; /* before the last VACUUM, or 0 if there was none */
 	bool unregistered;
 	bool postponed;
 	bool unusable; /* the last version is of no more use */
 	ErrorData *error;
 	LoadResult result;
 } Job;
+
+static LoaderSlot *slot;
 
 /* Requests that users made come first, and then the oldest. */
 static bool
@@ -71,7 +70,8 @@ take_job(Job *job)
 	registry_scan_begin(&scan);
 	while ((table = hash_seq_search(&scan)) != NULL)
 	{
-		if (table->id.database == MyDatabaseId && registry_load_is_due(table, now) &&
+		if (table->id.database == MyDatabaseId && table->not_before <= now &&
+			registry_load_is_wanted(table) &&
 			(best == NULL || table->urgent > best->urgent ||
 			 (table->urgent == best->urgent && table->requested < best->requested)))
 			best = table;
@@ -79,6 +79,8 @@ take_job(Job *job)
 	if (best != NULL)
 	{
 		best->loading = true;
+		slot->relid = best->id.relid;
+		slot->first_load = !best->loaded;
 		*job = (Job){.table = *best, .started = now};
 	}
 	LWLockRelease(registry->lock);
@@ -132,68 +134,36 @@ open_table(Job *job)
 	return rel;
 }
 
-/* VACUUM does not mark a page while the commit of one of its rows is still in the WAL buffers. */
-static void
-flush_wal(void)
-{
-	XLogRecPtr lsn = GetXLogInsertRecPtr();
-	bool first_page = XLogSegmentOffset(lsn, wal_segment_size) < XLOG_BLCKSZ;
-	size_t header = first_page ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
-
-	/* The header of a page with no record yet has not been written. */
-	XLogFlush(lsn % XLOG_BLCKSZ == header ? lsn - header : lsn);
-}
-
-static DefElem *
-option(char *name, int value)
-{
-	return makeDefElem(name, (Node *) makeInteger(value), -1);
-}
-
-/*
- * Without INDEX_CLEANUP, a few dead rows are left in place and their pages unmarked. For a user's
- * request it waits for the lock, long enough to displace autovacuum.
- */
-static void
-run_vacuum(const Job *job)
-{
-	MemoryContext caller = MemoryContextSwitchTo(PortalContext);
-	VacuumStmt *statement = makeNode(VacuumStmt);
-
-	statement->is_vacuumcmd = true;
-	statement->rels = list_make1(makeVacuumRelation(NULL, job->table.id.relid, NIL));
-	statement->options = list_make5(option("index_cleanup", true), option("truncate", false),
-									option("process_toast", false), option("parallel", 0),
-									option("skip_locked", !job->table.urgent));
-	MemoryContextSwitchTo(caller);
-
-	flush_wal();
-	courtesy_begin(job->table.id.relid, ShareUpdateExclusiveLock);
-	ExecVacuum(make_parsestate(NULL), statement, true);
-}
-
 static void
 vacuum_step(Job *job)
 {
 	Relation rel = open_table(job);
-	BlockNumber left_before = job->pages_to_vacuum;
+	BlockNumber left_before = job->n_unmarked;
 	VisibilitySummary summary;
 	BlockNumber left;
+	TimestampTz started;
+	bool clean_indexes;
 
-	job->pages_to_vacuum = 0;
+	job->n_unmarked = 0;
 	if (rel == NULL)
 		return;
 	summary = visibility_summarize(rel);
 	relation_close(rel, NoLock);
 
-	left = summary.n_blocks - summary.n_visible;
-	if (!worth_vacuuming(summary, job->table.urgent))
+	left = pages_to_vacuum(summary);
+	if (left == 0)
 		return;
 	if (left_before > 0 &&
 		(left >= left_before || left > Max(STRAGGLER_PAGES, summary.n_blocks / STRAGGLER_SHARE)))
 		return;
-	job->pages_to_vacuum = left;
-	run_vacuum(job);
+	job->n_unmarked = job->effort.n_unmarked = left;
+	clean_indexes =
+		job->table.urgent || pace_allows_index_vacuum(&job->table.pace, left, summary.n_blocks);
+	started = GetCurrentTimestamp();
+	vacuum_table(job->table.id.relid, clean_indexes, job->table.urgent);
+	if (clean_indexes)
+		job->effort.index_vacuum_ms =
+			TimestampDifferenceMilliseconds(started, GetCurrentTimestamp());
 }
 
 static void
@@ -204,9 +174,7 @@ load_step(Job *job)
 	if (rel == NULL)
 		return;
 	courtesy_begin(job->table.id.relid, AccessShareLock);
-	PushActiveSnapshot(GetTransactionSnapshot());
 	job->result = load_table(rel, &job->table);
-	PopActiveSnapshot();
 	relation_close(rel, NoLock);
 }
 
@@ -256,11 +224,23 @@ run_step(void (*step)(Job *job), Job *job, const char *activity)
 	return job->error == NULL && !job->postponed;
 }
 
+/* Work that a user asked for is not held against the table. */
+static Effort
+measure_effort(const Job *job, const CachedTable *table)
+{
+	BlockNumber before =
+		table->loaded && table->last.shape == job->result.shape ? table->last.pages : 0;
+	Effort effort = job->effort;
+
+	effort.work_ms = TimestampDifferenceMilliseconds(job->started, GetCurrentTimestamp());
+	effort.n_gained = job->result.pages - Min(before, job->result.pages);
+	return job->table.urgent ? (Effort){0} : effort;
+}
+
 static void
 record_outcome(const Job *job, CachedTable *table)
 {
 	TimestampTz now = GetCurrentTimestamp();
-	int64 rest_ms = REST_FACTOR * (now - job->started) / 1000;
 	LoadResult before = table->last;
 	bool was_loaded = table->loaded;
 
@@ -272,7 +252,15 @@ record_outcome(const Job *job, CachedTable *table)
 			table->not_before = TimestampTzPlusMilliseconds(now, RETRY_MS);
 		return;
 	}
+	if (job->error != NULL && job->error->sqlerrcode == ERRCODE_SYSTEM_ERROR &&
+		++table->attempts < MAX_ATTEMPTS)
+	{
+		table->not_before = TimestampTzPlusMilliseconds(now, RETRY_MS);
+		return;
+	}
 
+	pace_rest(&table->pace, measure_effort(job, table));
+	table->attempts = 0;
 	table->completed = job->table.requested;
 	table->urgent &= table->completed < table->requested;
 	if (job->error != NULL || job->unregistered)
@@ -281,7 +269,8 @@ record_outcome(const Job *job, CachedTable *table)
 		strlcpy(table->error, job->unregistered ? "the table was dropped" : job->error->message,
 				sizeof(table->error));
 		table->loaded &= !job->unusable;
-		rest_ms = job->unusable ? 0 : Max(rest_ms, REST_AFTER_FAILURE_MS);
+		if (!job->unusable)
+			table->pace.rest_until = TimestampTzPlusMilliseconds(now, REST_AFTER_FAILURE_MS);
 	}
 	else
 	{
@@ -291,7 +280,6 @@ record_outcome(const Job *job, CachedTable *table)
 		if (table->registration == job->table.registration)
 			table->columns = job->table.columns;
 	}
-	table->rest_until = TimestampTzPlusMilliseconds(now, Max(rest_ms, gpu_refresh_interval / 2));
 
 	/* Plans were costed by the pages cached, so a large gain is worth planning again. */
 	if (table->loaded != was_loaded || table->last.shape != before.shape ||
@@ -299,6 +287,20 @@ record_outcome(const Job *job, CachedTable *table)
 		table->last.pages / 2 >= Max(before.pages, 1) ||
 		(before.pages == 0 && table->last.pages > 0))
 		invalidate_plans(table->id.database, table->id.relid);
+}
+
+/* From here on another loader may take the table. */
+static void
+release_table(void)
+{
+	CachedTable *table;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+	table = registry_find(slot->relid);
+	if (table != NULL)
+		table->loading = false;
+	slot->relid = InvalidOid;
+	LWLockRelease(registry->lock);
 }
 
 static void
@@ -325,6 +327,7 @@ finish_job(const Job *job)
 	/* It may have been evicted before this job opened it, and so have been published after. */
 	if (table == NULL)
 		engine_evict(MyDatabaseId, relid);
+	release_table();
 	ConditionVariableBroadcast(&registry->changed);
 }
 
@@ -333,7 +336,7 @@ static void
 run_job(Job *job)
 {
 	for (int i = 0; i < (job->table.urgent ? MAX_VACUUMS : 1); i++)
-		if (!run_step(vacuum_step, job, "vacuum relation") || job->pages_to_vacuum == 0)
+		if (!run_step(vacuum_step, job, "vacuum relation") || job->n_unmarked == 0)
 			break;
 
 	/* Any patience with a lock has been spent. */
@@ -345,18 +348,18 @@ run_job(Job *job)
 static void
 leave_slot(int code, Datum argument)
 {
-	LoaderSlot *slot = &registry->loaders[DatumGetInt32(argument)];
-
-	if (slot->pid == MyProcPid)
-		slot->pid = 0;
+	if (slot->pid != MyProcPid)
+		return;
+	release_table();
+	slot->pid = 0;
 }
 
 void
 gpu_loader_main(Datum argument)
 {
-	LoaderSlot *slot = &registry->loaders[DatumGetInt32(argument)];
 	Job job = {0};
 
+	slot = &registry->loaders[DatumGetInt32(argument)];
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
 	before_shmem_exit(leave_slot, argument);
@@ -370,6 +373,7 @@ gpu_loader_main(Datum argument)
 		"lock_timeout",
 		psprintf("%d", Min(DeadlockTimeout, INT_MAX - LOCK_PATIENCE_MS) + LOCK_PATIENCE_MS),
 		PGC_SUSET, PGC_S_OVERRIDE);
+	SetConfigOption("stats_fetch_consistency", "none", PGC_SUSET, PGC_S_OVERRIDE);
 	courtesy_init();
 
 	/* VACUUM keeps there what must outlive its transactions, and so does each job. */

@@ -233,10 +233,26 @@ registry_request_load(CachedTable *table, bool urgent)
 	return table->requested;
 }
 
+/*
+ * Is there a request that a loader could take, at not_before? A table has one loader at a time. A
+ * database's first loads, which are the long ones, leave a loader over for other work.
+ */
 bool
-registry_load_is_due(const CachedTable *table, TimestampTz now)
+registry_load_is_wanted(const CachedTable *table)
 {
-	return table->completed < table->requested && table->not_before <= now;
+	int n_first_loads = 0;
+
+	if (table->completed >= table->requested)
+		return false;
+	for (const LoaderSlot *slot = registry->loaders; slot < registry->loaders + MAX_LOADERS; slot++)
+	{
+		if (slot->database != table->id.database || !OidIsValid(slot->relid))
+			continue;
+		if (slot->relid == table->id.relid)
+			return false;
+		n_first_loads += slot->first_load;
+	}
+	return table->loaded || n_first_loads < MAX_LOADERS - 1;
 }
 
 /* Asks for an automatic refresh, if they are on and the table has rested since its last. */
@@ -252,7 +268,7 @@ registry_request_refresh(Oid relid)
 	now = GetCurrentTimestamp();
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
 	table = registry_find(relid);
-	if (table != NULL && table->completed == table->requested && table->rest_until <= now)
+	if (table != NULL && table->completed == table->requested && table->pace.rest_until <= now)
 		registry_request_load(table, false);
 	LWLockRelease(registry->lock);
 }

@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "cache/columns.h"
+#include "cache/pace.h"
 
 #define MAX_LOADERS 4
 #define REASON_BYTES 256
@@ -60,7 +61,8 @@ typedef struct CachedTable
 	uint64 postponed; /* the last that met a lock */
 	bool urgent;	  /* a user asked */
 	TimestampTz not_before;
-	TimestampTz rest_until; /* no automatic request before this */
+	int attempts; /* in a row that the engine broke off */
+	Pace pace;
 
 	bool loading;
 	bool loaded;
@@ -79,7 +81,10 @@ typedef enum EngineState
 typedef struct LoaderSlot
 {
 	Oid database;
+	Oid relid;		 /* the table that it has in hand, or InvalidOid */
+	bool first_load; /* of that table */
 	pid_t pid;
+	TimestampTz started;
 	bool survey;   /* compare the catalog and the tables with the cache first */
 	bool finished; /* it ran out of work, as opposed to dying */
 } LoaderSlot;
@@ -127,7 +132,7 @@ extern CachedTable *registry_find(Oid relid);
 extern CachedTable *registry_add(Oid relid);
 extern void registry_remove(CachedTable *table);
 extern uint64 registry_request_load(CachedTable *table, bool urgent);
-extern bool registry_load_is_due(const CachedTable *table, TimestampTz now);
+extern bool registry_load_is_wanted(const CachedTable *table);
 extern void registry_scan_begin(HASH_SEQ_STATUS *scan);
 
 extern void invalidate_plans(Oid database, Oid relid);

@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "cache/batch.h"
+#include "cache/pause.h"
 #include "cache/transaction.h"
 #include "cache/validity.h"
 #include "compat.h"
@@ -162,6 +163,7 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 
 	scan->engine = engine_acquire();
 	opened = version_open(version, scan->engine, rel, &table, OPEN_QUERY, attnums, n_columns);
+	pause_at(rel, PAUSE_QUERY_CHECKED);
 	if (opened ? version->outdated : scan->engine->status == STATUS_NOT_CACHED)
 		registry_request_refresh(RelationGetRelid(rel));
 

@@ -2,8 +2,8 @@
  * supervisor.c
  *	  The background worker that keeps the engine running and starts loaders where there is work.
  *
- * A database has at most one loader at a time, because a loader's snapshot would keep another's
- * VACUUM from marking new pages all-visible.
+ * One loader is enough for a database's short jobs. It gets another whenever work is waiting and
+ * those that it has have been busy for a while, so that a long load holds up no other table.
  */
 #include "postgres.h"
 
@@ -25,6 +25,7 @@
 #include "compat.h"
 
 #define RETRY_MS 1000
+#define BUSY_LOADER_MS 250
 
 /*
  * Registrations can appear unannounced: in a copied database, by COMMIT PREPARED, or by replay. So
@@ -149,7 +150,6 @@ free_slot(int index, TimestampTz now)
 		{
 			if (table->id.database != slot->database)
 				continue;
-			table->loading = false;
 			table->not_before = TimestampTzPlusMilliseconds(now, RETRY_MS);
 		}
 	}
@@ -160,13 +160,25 @@ free_slot(int index, TimestampTz now)
 	handles[index] = NULL;
 }
 
-static bool
-has_loader(Oid database)
+/* When the database may be given a loader: DT_NOBEGIN if it has none. */
+static TimestampTz
+next_loader_time(Oid database)
 {
+	TimestampTz time = DT_NOBEGIN;
+
 	for (int i = 0; i < MAX_LOADERS; i++)
 		if (handles[i] != NULL && registry->loaders[i].database == database)
-			return true;
-	return false;
+			time = Max(time,
+					   TimestampTzPlusMilliseconds(registry->loaders[i].started, BUSY_LOADER_MS));
+	return time;
+}
+
+static bool
+has_come(TimestampTz time, TimestampTz now, TimestampTz *wake)
+{
+	if (time > now)
+		*wake = Min(*wake, time);
+	return time <= now;
 }
 
 /* The database that most needs a loader, or InvalidOid. Lowers *wake to when one will. */
@@ -183,11 +195,9 @@ choose_database(TimestampTz now, TimestampTz *wake)
 	registry_scan_begin(&scan);
 	while ((table = hash_seq_search(&scan)) != NULL)
 	{
-		if (table->completed == table->requested || has_loader(table->id.database))
-			continue;
-		if (!registry_load_is_due(table, now))
-			*wake = Min(*wake, table->not_before);
-		else if (table->requested < oldest)
+		if (registry_load_is_wanted(table) &&
+			has_come(Max(table->not_before, next_loader_time(table->id.database)), now, wake) &&
+			table->requested < oldest)
 		{
 			oldest = table->requested;
 			database = table->id.database;
@@ -196,7 +206,7 @@ choose_database(TimestampTz now, TimestampTz *wake)
 	LWLockRelease(registry->lock);
 
 	foreach (cell, to_survey)
-		if (!OidIsValid(database) && !has_loader(lfirst_oid(cell)))
+		if (!OidIsValid(database) && has_come(next_loader_time(lfirst_oid(cell)), now, wake))
 			database = lfirst_oid(cell);
 	return database;
 }
@@ -207,21 +217,24 @@ start_loader(int index, Oid database)
 	BackgroundWorker worker =
 		describe_worker("pg_gpu loader", "gpu_loader_main", BGW_NEVER_RESTART);
 	bool started;
+	bool starved;
 
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
-	registry->loaders[index] =
-		(LoaderSlot){.database = database, .survey = list_member_oid(to_survey, database)};
+	registry->loaders[index] = (LoaderSlot){.database = database,
+											.started = GetCurrentTimestamp(),
+											.survey = list_member_oid(to_survey, database)};
 	LWLockRelease(registry->lock);
 
 	worker.bgw_main_arg = Int32GetDatum(index);
 	worker.bgw_notify_pid = MyProcPid;
 	started = RegisterDynamicBackgroundWorker(&worker, &handles[index]);
+	starved = !started && next_loader_time(database) == DT_NOBEGIN;
 	if (started)
 		to_survey = list_delete_oid(to_survey, database);
-	else if (!registry->out_of_workers)
+	else if (starved && !registry->out_of_workers)
 		ereport(LOG, errmsg("pg_gpu has no background worker free to load tables"),
 				errhint("Raise max_worker_processes."));
-	registry->out_of_workers = !started;
+	registry->out_of_workers = starved;
 	return started;
 }
 

@@ -19,19 +19,15 @@
 #include "cache/validity.h"
 #include "cache/workers.h"
 
-/* With fewer than one page in this many changed, reading them costs less than a VACUUM would. */
-#define VACUUM_THRESHOLD 1000
-
-bool
-worth_vacuuming(VisibilitySummary summary, bool urgent)
+/* How many pages a VACUUM could mark. */
+BlockNumber
+pages_to_vacuum(VisibilitySummary summary)
 {
-	BlockNumber tolerated = urgent ? 0 : summary.n_blocks / VACUUM_THRESHOLD;
-
-	return summary.n_blocks - summary.n_visible > tolerated && !RecoveryInProgress();
+	return RecoveryInProgress() ? 0 : summary.n_blocks - summary.n_visible;
 }
 
 static bool
-differs_from_version(Relation rel, const Registration *registration, const CachedTable *table)
+needs_refresh(Relation rel, const Registration *registration, const CachedTable *table)
 {
 	ColumnSet columns = columns_resolve(rel, registration->columns);
 	VisibilitySummary summary;
@@ -42,7 +38,10 @@ differs_from_version(Relation rel, const Registration *registration, const Cache
 	if (!table->loaded || columns_shape(rel, &columns) != table->last.shape)
 		return true;
 	summary = visibility_summarize(rel);
-	return summary.lsn_sum != table->last.vm_sum || worth_vacuuming(summary, false);
+	if (summary.lsn_sum == table->last.vm_sum && summary.n_blocks == table->last.total_pages &&
+		pages_to_vacuum(summary) == 0)
+		return false;
+	return pace_allows_refresh(registration->relid, pages_to_vacuum(summary), summary.lsn_sum);
 }
 
 static void
@@ -55,7 +54,7 @@ survey_table(const Registration *registration, const CachedTable *table)
 		return;
 
 	rel = try_relation_open(registration->relid, NoLock);
-	if (rel == NULL || differs_from_version(rel, registration, table))
+	if (rel == NULL || needs_refresh(rel, registration, table))
 		registry_request_refresh(registration->relid);
 	if (rel != NULL)
 		relation_close(rel, NoLock);

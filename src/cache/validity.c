@@ -27,7 +27,10 @@
 #include "port/pg_bitutils.h"
 #include "storage/lock.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
+#include "cache/page_check.h"
+#include "cache/pause.h"
 #include "cache/rechecks.h"
 #include "cache/validity.h"
 
@@ -184,16 +187,6 @@ visibility_read(Visibility *now, Relation rel)
 	}
 }
 
-/*
- * What the engine stores as a page's LSN: never 0, which a real one is where WAL was skipped.
- * Returns 0 if the page is not all-visible. The caller holds the buffer's lock.
- */
-uint64
-page_fingerprint(Buffer buffer)
-{
-	return PageIsAllVisible(BufferGetPage(buffer)) ? BufferGetLSNAtomic(buffer) + 1 : 0;
-}
-
 /* The table's epoch, or 0 if a VACUUM may be running. */
 static uint64
 quiet_epoch(Relation rel)
@@ -234,71 +227,69 @@ stamp_holds(Validation *validation, uint32 segment, const SegmentStamp *stamp)
 	return stamp->epoch != 0 && stamp->epoch == validation->epoch;
 }
 
-/* Clears those of a segment's pages that have changed. */
+/* Applies another query's recheck of the segment, if there is one that still holds. */
 static bool
-check_each_page(const Validation *validation, uint32 segment, uint32 *pages)
+reuse_recheck(Validation *validation, uint32 segment, uint64 generation)
 {
-	PageRange range = {.first = segment * SEGMENT_PAGES,
-					   .count = segment_pages(validation->n_blocks, segment),
-					   .part = validation->version->part};
-	struct iovec part = message_part(&range, sizeof(range));
-	const uint64 *recorded = engine_call(validation->engine, REQUEST_PAGE_LSNS, &part, 1);
-	BufferAccessStrategy strategy;
+	uint32 *pages = validation->version->valid + segment * SEGMENT_WORDS;
+	Recheck recheck;
 
-	if (recorded == NULL)
+	if (!rechecks_get(generation, segment, &recheck) ||
+		!stamp_holds(validation, segment, &recheck.stamp))
 		return false;
-
-	strategy = GetAccessStrategy(BAS_BULKREAD);
-	for (uint32 i = 0; i < range.count; i++)
-	{
-		uint32 bit = 1U << (i % 32);
-		Buffer buffer;
-
-		if ((pages[i / 32] & bit) == 0)
-			continue;
-
-		CHECK_FOR_INTERRUPTS();
-		buffer = ReadBufferExtended(validation->rel, MAIN_FORKNUM, range.first + i, RBM_NORMAL,
-									strategy);
-		LockBuffer(buffer, BUFFER_LOCK_SHARE);
-		if (recorded[i] == 0 || page_fingerprint(buffer) != recorded[i])
-			pages[i / 32] &= ~bit;
-		UnlockReleaseBuffer(buffer);
-	}
-	FreeAccessStrategy(strategy);
+	for (uint32 i = 0; i < segment_words(validation->n_blocks, segment); i++)
+		pages[i] &= recheck.pages[i];
 	return true;
 }
 
-static bool
-recheck_segment(Validation *validation, uint32 segment, uint64 generation)
+static void
+share_recheck(const Validation *validation, uint32 segment, uint64 generation)
 {
-	uint32 *pages = validation->version->valid + segment * SEGMENT_WORDS;
-	uint32 n_words = segment_words(validation->n_blocks, segment);
-	Recheck recheck;
+	Recheck recheck = {.stamp = validation->version->now.stamps[segment], .segment = segment};
 
-	if (rechecks_get(generation, segment, &recheck) &&
-		stamp_holds(validation, segment, &recheck.stamp))
-	{
-		for (uint32 i = 0; i < n_words; i++)
-			pages[i] &= recheck.pages[i];
-		return true;
-	}
-
-	if (!check_each_page(validation, segment, pages))
-		return false;
-
-	recheck = (Recheck){.stamp = validation->version->now.stamps[segment], .segment = segment};
 	recheck.stamp.generation = generation;
-	memcpy(recheck.pages, pages, n_words * sizeof(uint32));
+	memcpy(recheck.pages, validation->version->valid + segment * SEGMENT_WORDS,
+		   segment_words(validation->n_blocks, segment) * sizeof(uint32));
 	rechecks_put(&recheck);
+}
+
+/* Tests at most CHECK_MAX_SEGMENTS, and clears their pages that have changed. */
+static bool
+check_segments(Validation *validation, const SegmentStamp *stamps, uint32 first, uint32 end)
+{
+	PageCheck check = {.engine = validation->engine,
+					   .part = validation->version->part,
+					   .rel = validation->rel,
+					   .n_blocks = validation->n_blocks,
+					   .first_segment = first,
+					   .valid = validation->version->valid};
+
+	for (uint32 segment = first; segment < end; segment++)
+	{
+		if (stamp_holds(validation, segment, &stamps[segment]))
+			continue;
+		validation->version->outdated = true;
+		if (!reuse_recheck(validation, segment, stamps[segment].generation))
+			check.segments |= UINT64CONST(1) << (segment - first);
+	}
+	if (check.segments != 0 && !check_pages(&check))
+		return false;
+	for (uint32 segment = first; segment < end; segment++)
+		if ((check.segments >> (segment - first) & 1) != 0)
+			share_recheck(validation, segment, stamps[segment].generation);
 	return true;
+}
+
+static const uint32 *
+pages_held(const VersionReply *reply)
+{
+	return (const uint32 *) ((const SegmentStamp *) (reply + 1) + reply->n_segments);
 }
 
 static bool
 validate(Version *version, Engine *engine, Relation rel, const VersionReply *reply, uint64 born)
 {
 	const SegmentStamp *reply_stamps = (const SegmentStamp *) (reply + 1);
-	const uint32 *held = (const uint32 *) (reply_stamps + reply->n_segments);
 	const uint32 *visible = version->now.pages;
 	Validation validation = {.version = version, .engine = engine, .rel = rel};
 	size_t all_words = divide_up(version->now.n_blocks, 32);
@@ -315,7 +306,7 @@ validate(Version *version, Engine *engine, Relation rel, const VersionReply *rep
 	n_words = divide_up(validation.n_blocks, 32);
 
 	valid = version->valid = allocate_pages(version->now.n_blocks);
-	intersect_pages(valid, held, visible, n_words);
+	intersect_pages(valid, pages_held(reply), visible, n_words);
 	memset(valid + n_words, 0, (all_words - n_words) * sizeof(uint32));
 
 	/* A recheck overwrites the reply. */
@@ -323,14 +314,10 @@ validate(Version *version, Engine *engine, Relation rel, const VersionReply *rep
 	memcpy(stamps, reply_stamps, n_segments * sizeof(SegmentStamp));
 
 	version->outdated = false;
-	for (uint32 segment = 0; segment < n_segments; segment++)
-	{
-		if (stamp_holds(&validation, segment, &stamps[segment]))
-			continue;
-		version->outdated = true;
-		if (!recheck_segment(&validation, segment, stamps[segment].generation))
+	for (uint32 first = 0; first < n_segments; first += CHECK_MAX_SEGMENTS)
+		if (!check_segments(&validation, stamps, first,
+							Min(first + CHECK_MAX_SEGMENTS, n_segments)))
 			return false;
-	}
 	version->n_valid = count_pages(valid, n_words);
 	return true;
 }
@@ -367,7 +354,15 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 		columns[i] = column_key(rel, attnums[i]);
 	reply = engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
 	version->part = 0;
-	return reply != NULL && version_validate(version, engine, rel, table, reply);
+	if (reply == NULL || mode != OPEN_LOAD)
+		return reply != NULL && version_validate(version, engine, rel, table, reply);
+
+	InvalidateCatalogSnapshot();
+	version->device = reply->device;
+	version->n_offered = count_pages(pages_held(reply), divide_up(reply->n_blocks, 32));
+	visibility_read(&version->now, rel);
+	pause_at(rel, PAUSE_LOAD_STAMPED);
+	return validate(version, engine, rel, reply, table->born);
 }
 
 /* The same for version->part of a job that the caller has opened, and whose reply this is. */

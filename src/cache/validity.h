@@ -41,7 +41,8 @@ typedef struct Version
 	Visibility now;
 	uint32 *valid; /* of now.n_blocks: the all-visible pages that it holds as they are now */
 	BlockNumber n_valid;
-	bool outdated; /* a VACUUM has run since it was loaded */
+	BlockNumber n_offered; /* to a load: the pages that the engine is willing to keep */
+	bool outdated;		   /* a VACUUM has run since it was loaded */
 } Version;
 
 extern bool version_open(Version *version, Engine *engine, Relation rel, const CachedTable *table,
@@ -49,6 +50,5 @@ extern bool version_open(Version *version, Engine *engine, Relation rel, const C
 extern bool version_validate(Version *version, Engine *engine, Relation rel,
 							 const CachedTable *table, const VersionReply *reply);
 extern VisibilitySummary visibility_summarize(Relation rel);
-extern uint64 page_fingerprint(Buffer buffer);
 
 #endif /* CACHE_VALIDITY_H */

@@ -150,6 +150,8 @@ wait_for_load(Oid relid, const char *name)
 	CachedTable *entry;
 	CachedTable table;
 	TimestampTz since = 0;
+	TimestampTz down_since = 0;
+	bool was_running = registry->engine_state == ENGINE_READY;
 	uint64 request = 0;
 
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
@@ -166,10 +168,14 @@ wait_for_load(Oid relid, const char *name)
 		if (table.completed >= request || table.postponed >= request ||
 			persists(registry->out_of_workers && !table.loading, &since))
 			break;
-		if (registry->engine_state != ENGINE_READY)
+
+		/* An engine that has been running is given time to come back, even from a failed start. */
+		if (was_running ? persists(registry->engine_state != ENGINE_READY, &down_since)
+						: registry->engine_state != ENGINE_READY)
 			require_engine(name, true);
 		else
 			sleep_for_change();
+		was_running |= registry->engine_state == ENGINE_READY;
 	}
 	ConditionVariableCancelSleep();
 	AcceptInvalidationMessages();

@@ -18,7 +18,8 @@ extern void engine_process_add_events(WaitEventSet *events);
 
 /* In a loader, within a transaction. */
 extern void survey_database(void);
-extern bool worth_vacuuming(VisibilitySummary summary, bool urgent);
+extern BlockNumber pages_to_vacuum(VisibilitySummary summary);
+extern void vacuum_table(Oid relid, bool clean_indexes, bool wait_for_lock);
 extern LoadResult load_table(Relation rel, const CachedTable *table);
 
 #endif /* CACHE_WORKERS_H */

@@ -1,0 +1,23 @@
+/*
+ * pause.h
+ *	  Places at which a test can hold a load or a query.
+ *
+ * With pg_gpu.debug_pauses on, a process that reaches one waits while another session holds
+ * pg_advisory_lock(table's OID, place).
+ */
+#ifndef CACHE_PAUSE_H
+#define CACHE_PAUSE_H
+
+#include "utils/relcache.h"
+
+typedef enum PausePlace
+{
+	PAUSE_LOAD_STAMPED = 1, /* the visibility map has been read */
+	PAUSE_LOAD_CHECKED,		/* the pages to keep have been chosen */
+	PAUSE_LOAD_READ,		/* the other pages have been sent */
+	PAUSE_QUERY_CHECKED		/* the pages to serve have been chosen */
+} PausePlace;
+
+extern void pause_at(Relation rel, PausePlace place);
+
+#endif /* CACHE_PAUSE_H */
