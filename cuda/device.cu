@@ -1,19 +1,67 @@
 /*
  * device.cu
- *	  The CUDA back end's start, memory, copies and stopwatch.
+ *	  The CUDA back end's start, streams, memory, copies and stopwatch.
  */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <atomic>
 #include <vector>
 
 #include "launch.cuh"
 
-/* Of the memory free at the start. The rest is for the pool's slack and for other programs. */
+/* Of the memory free at the start. The rest is for other programs. */
 #define DEFAULT_MEMORY_PERCENT 80
 
+/* The driver takes a pool's memory from the device in steps of this size. */
+#define POOL_STEP_BYTES (32u << 20)
+
+/* Spinning notices a kernel's end soonest, but many spinners would leave the clients no cores. */
+#define MAX_SPINNERS 3
+
+/* Streams that share a hardware queue wait for each other. The driver's default is 8, of 32. */
+#define HARDWARE_QUEUES "32"
+
 cudaDeviceProp device_properties;
+
+static cudaMemPool_t pool;
+static int priorities[2]; /* of ordinary streams, and of those that give way */
+static std::atomic<int> n_spinners;
+
+/* A thread's streams, made when first needed. It changes streams only when its own is empty. */
+struct Streams
+{
+	cudaStream_t streams[2] = {};
+	bool gives_way = false;
+	bool may_be_busy = false;
+	bool has_kernels = false;
+	cudaEvent_t alarm = nullptr;
+
+	~Streams()
+	{
+		for (cudaStream_t stream : streams)
+			if (stream != nullptr)
+				cudaStreamDestroy(stream);
+		if (alarm != nullptr)
+			cudaEventDestroy(alarm);
+	}
+};
+
+static thread_local Streams mine;
+
+cudaStream_t
+thread_stream(void)
+{
+	cudaStream_t &stream = mine.streams[mine.gives_way];
+
+	if (stream == nullptr)
+		cuda_check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
+												priorities[mine.gives_way]),
+				   "create a stream");
+	mine.may_be_busy = true;
+	return stream;
+}
 
 struct Stopwatch
 {
@@ -51,6 +99,7 @@ cuda_check(cudaError_t error, const char *doing)
 
 Launch::Launch()
 {
+	mine.has_kernels = true;
 	stopwatch.mark();
 }
 
@@ -61,9 +110,53 @@ Launch::~Launch()
 }
 
 static void
+sleep_until_done(void)
+{
+	if (mine.alarm == nullptr)
+		cuda_check(
+			cudaEventCreateWithFlags(&mine.alarm, cudaEventBlockingSync | cudaEventDisableTiming),
+			"create an event");
+	cuda_check(cudaEventRecord(mine.alarm, STREAM), "run a kernel");
+	cuda_check(cudaEventSynchronize(mine.alarm), "run a kernel");
+}
+
+/* Copies alone end too soon to be worth a sleep. */
+static void
 cuda_wait(void)
 {
-	cuda_check(cudaStreamSynchronize(STREAM), "run a kernel");
+	if (!mine.may_be_busy)
+		return;
+	if (++n_spinners > MAX_SPINNERS && mine.has_kernels)
+	{
+		n_spinners--;
+		sleep_until_done();
+	}
+	else
+	{
+		cuda_check(cudaStreamSynchronize(STREAM), "run a kernel");
+		n_spinners--;
+	}
+	mine.may_be_busy = mine.has_kernels = false;
+}
+
+static void
+cuda_give_way(bool on)
+{
+	cuda_wait();
+	mine.gives_way = on;
+}
+
+static __global__ void
+trap_kernel(void)
+{
+	__trap();
+}
+
+static void
+cuda_trap(void)
+{
+	trap_kernel<<<1, 1, 0, STREAM>>>();
+	cuda_wait();
 }
 
 static double
@@ -90,7 +183,7 @@ static void *
 cuda_allocate(size_t bytes)
 {
 	void *memory;
-	cudaError_t error = cudaMallocAsync(&memory, bytes, STREAM);
+	cudaError_t error = cudaMallocFromPoolAsync(&memory, bytes, pool, STREAM);
 
 	if (error == cudaErrorMemoryAllocation)
 	{
@@ -115,6 +208,13 @@ cuda_pin(void *host, size_t bytes)
 		warnx("could not pin a buffer: %s", cudaGetErrorString(cudaGetLastError()));
 }
 
+static void
+cuda_unpin(void *host)
+{
+	if (cudaHostUnregister(host) != cudaSuccess)
+		cudaGetLastError();
+}
+
 /* The source is never pinned, so the driver has taken its own copy when this returns. */
 static void
 cuda_upload(void *to, const void *from, size_t bytes)
@@ -123,9 +223,12 @@ cuda_upload(void *to, const void *from, size_t bytes)
 			   "copy to the device");
 }
 
+/* A copy to memory that is not pinned would spin until the kernels before it end. */
 static void
 cuda_download(void *to, const void *from, size_t bytes)
 {
+	if (mine.has_kernels)
+		cuda_wait();
 	cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, STREAM),
 			   "copy from the device");
 }
@@ -138,44 +241,68 @@ cuda_zero(void *memory, size_t bytes)
 
 /* Freed memory stays in the pool, as taking it from the driver again costs milliseconds. */
 static cudaError_t
-open_device(size_t *free_bytes)
+create_pool(uint64_t limit)
 {
-	cudaMemPool_t pool;
+	cudaMemPoolProps properties = {};
 	uint64_t keep = UINT64_MAX;
-	size_t total_bytes;
+
+	properties.allocType = cudaMemAllocationTypePinned;
+	properties.location.type = cudaMemLocationTypeDevice;
+	properties.maxSize = round_up(limit, POOL_STEP_BYTES);
+
+	cudaError_t error = cudaMemPoolCreate(&pool, &properties);
+
+	if (error == cudaSuccess)
+		error = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);
+	return error;
+}
+
+static cudaError_t
+open_device(uint64_t *limit)
+{
+	size_t free_bytes = 0;
+	size_t total_bytes = 0;
+
+	setenv("CUDA_DEVICE_MAX_CONNECTIONS", HARDWARE_QUEUES, 0);
+
 	cudaError_t error = cudaGetDeviceProperties(&device_properties, 0);
 
 	if (error == cudaSuccess)
-		error = cudaMemGetInfo(free_bytes, &total_bytes);
+		error = cudaMemGetInfo(&free_bytes, &total_bytes);
 	if (error == cudaSuccess)
-		error = cudaDeviceGetDefaultMemPool(&pool, 0);
+		error = cudaDeviceGetStreamPriorityRange(&priorities[1], &priorities[0]);
+	*limit =
+		*limit == 0 ? free_bytes / 100 * DEFAULT_MEMORY_PERCENT : CORE_MIN(*limit, total_bytes);
 	if (error == cudaSuccess)
-		error = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);
+		error = create_pool(*limit);
 	return error == cudaSuccess ? cuda_group_start() : error;
 }
 
 const char *
 cuda_backend_start(Backend *cuda)
 {
-	size_t free_bytes = 0;
-	cudaError_t error = open_device(&free_bytes);
+	uint64_t limit = cuda->memory_limit;
+	cudaError_t error = open_device(&limit);
 
 	if (error != cudaSuccess)
 		return cudaGetErrorString(error);
 
 	cuda->kind = DEVICE_CUDA;
 	snprintf(cuda->name, sizeof(cuda->name), "%.127s", device_properties.name);
-	cuda->default_memory_limit = free_bytes / 100 * DEFAULT_MEMORY_PERCENT;
+	cuda->memory_limit = limit;
 	cuda->gather_span = 16;
 	cuda->gather_threads = WARP_THREADS;
 	cuda->rank_items = 2048;
 	cuda->allocate = cuda_allocate;
 	cuda->release = cuda_release;
 	cuda->pin = cuda_pin;
+	cuda->unpin = cuda_unpin;
 	cuda->upload = cuda_upload;
 	cuda->download = cuda_download;
 	cuda->zero = cuda_zero;
 	cuda->wait = cuda_wait;
+	cuda->give_way = cuda_give_way;
+	cuda->trap = cuda_trap;
 	cuda->stopwatch = cuda_stopwatch;
 	cuda->step = cuda_step;
 	cuda->filter = cuda_filter;

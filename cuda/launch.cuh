@@ -2,7 +2,7 @@
  * launch.cuh
  *	  What the kernel families share.
  *
- * Each of the engine's threads works on its own stream, cudaStreamPerThread.
+ * Each of the engine's threads works on a stream of its own.
  */
 #ifndef CUDA_LAUNCH_CUH
 #define CUDA_LAUNCH_CUH
@@ -11,10 +11,11 @@
 
 #include "core/backend.h"
 
-#define STREAM cudaStreamPerThread
+#define STREAM thread_stream()
 #define WARP_THREADS 32
 
 extern cudaDeviceProp device_properties;
+extern cudaStream_t thread_stream(void);
 
 /* Ends the process on an error: most are sticky, and the supervisor starts a clean engine. */
 extern void cuda_check(cudaError_t error, const char *doing);

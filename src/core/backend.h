@@ -40,18 +40,25 @@ extern "C"
 	{
 		DeviceKind kind;
 		char name[128];
-		uint64_t default_memory_limit;
+		uint64_t memory_limit;
 		uint32_t gather_span;	 /* the bytes that one step of a gather should copy */
 		uint32_t gather_threads; /* the most that can usefully share one short string */
 		uint32_t rank_items;	 /* the most for which comparing every pair beats a radix sort */
 
 		void *(*allocate)(size_t bytes); /* aligned to 16 bytes; NULL if there is no room */
 		void (*release)(void *memory);
-		void (*pin)(void *host, size_t bytes); /* speeds up copies to it, for good */
+		void (*pin)(void *host, size_t bytes); /* speeds up copies to it */
+		void (*unpin)(void *host);
 		void (*upload)(void *to, const void *from, size_t bytes); /* "from" is free on return */
 		void (*download)(void *to, const void *from, size_t bytes);
 		void (*zero)(void *memory, size_t bytes);
 		void (*wait)(void);
+
+		/* Whether this thread's kernels, from now on, let those of other threads go first. */
+		void (*give_way)(bool on);
+
+		/* Makes the device fail, for tests. */
+		void (*trap)(void);
 
 		/* Turns this thread's stopwatch on or off, and gives the kernels' milliseconds since last
 		 * time. */
@@ -70,6 +77,7 @@ extern "C"
 		void (*sort_pairs)(Work *work, Pairs *pairs, uint32_t n, int bits);
 	} Backend;
 
+	/* These choose the memory_limit if it is 0. */
 	extern void cpu_backend_start(Backend *backend);
 
 	/* Returns why not, or NULL. */

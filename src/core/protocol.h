@@ -56,7 +56,9 @@ typedef enum RequestCode
 	REQUEST_EVICT,	   /* TableKey -> nothing. Matches on database and relid; relid 0 matches all */
 	REQUEST_DESCRIBE,  /* TableKey -> TableReply. Matches on database and relid */
 	REQUEST_DEVICE,	   /* nothing -> DeviceReply */
-	REQUEST_ENTRIES	   /* EntriesRequest -> EntriesReply */
+	REQUEST_ENTRIES,   /* EntriesRequest -> EntriesReply */
+
+	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;
 
 /* PostgreSQL has a macro of this name, with the same value. */
@@ -287,5 +289,24 @@ typedef struct DeviceReply
 	uint64_t memory_used;
 	char name[128];
 } DeviceReply;
+
+typedef enum ProvokeKind
+{
+	PROVOKE_AS_BEFORE,
+	PROVOKE_NO_MEMORY,
+	PROVOKE_KILL,
+	PROVOKE_DEVICE_ERROR,
+	PROVOKE_STALL /* until the client goes, or another kind is asked for */
+} ProvokeKind;
+
+/*
+ * For tests, which speak to the socket themselves: the extension never sends it. The reply is
+ * STATUS_CANCELLED if the fault asked for before has not happened yet.
+ */
+typedef struct ProvokeRequest
+{
+	uint32_t kind;		 /* ProvokeKind */
+	uint32_t allocation; /* at which of the next on the device, from 1; 0 for never */
+} ProvokeRequest;
 
 #endif /* CORE_PROTOCOL_H */

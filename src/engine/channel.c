@@ -3,28 +3,39 @@
  *	  One client's socket and shared buffer.
  *
  * The engine only writes a shared buffer, so nothing that a client does to it can mislead a kernel.
- * Buffers are pinned, which is slow, so they pass from one client to the next and are never freed.
+ * Pinning one is slow and commits all its memory. So that waits for its first long reply, and
+ * buffers pass from one client to the next.
  */
 #include <err.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "engine/channel.h"
+#include "engine/turn.h"
 
 /* An idle connection keeps no larger buffer for requests. */
 #define IDLE_REQUEST_BYTES (1u << 20)
+
+/* For the larger buffers of all connections together. A lone request may pass it. */
+#define REQUEST_ALLOWANCE ((uint64_t) 512 << 20)
+
+#define PINNED_REPLY_BYTES (64u << 10)
+#define KEPT_SPARES 4
 
 struct SharedBuffer
 {
 	SharedBuffer *next;
 	int file;
 	void *memory;
+	bool pinned;
 };
 
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 static SharedBuffer *spare_buffers;
+static _Atomic uint64_t large_request_bytes;
 
 static SharedBuffer *
 create_buffer(void)
@@ -41,11 +52,10 @@ create_buffer(void)
 			close(file);
 		return NULL;
 	}
-	backend.pin(memory, SHARED_BUFFER_BYTES);
 
 	SharedBuffer *buffer = host_zeroed(1, sizeof(SharedBuffer));
 
-	*buffer = (SharedBuffer){NULL, file, memory};
+	*buffer = (SharedBuffer){.file = file, .memory = memory};
 	return buffer;
 }
 
@@ -60,6 +70,42 @@ take_buffer(void)
 		spare_buffers = buffer->next;
 	pthread_mutex_unlock(&spare_lock);
 	return buffer != NULL ? buffer : create_buffer();
+}
+
+void
+channel_free_spares(void)
+{
+	SharedBuffer **link = &spare_buffers;
+
+	pthread_mutex_lock(&spare_lock);
+	for (int i = 0; i < KEPT_SPARES && *link != NULL; i++)
+		link = &(*link)->next;
+
+	SharedBuffer *rest = *link;
+
+	*link = NULL;
+	pthread_mutex_unlock(&spare_lock);
+	while (rest != NULL)
+	{
+		SharedBuffer *buffer = rest;
+
+		rest = buffer->next;
+		if (buffer->pinned)
+			backend.unpin(buffer->memory);
+		munmap(buffer->memory, SHARED_BUFFER_BYTES);
+		close(buffer->file);
+		free(buffer);
+	}
+}
+
+static void
+free_request(Channel *channel)
+{
+	if (channel->request_capacity > IDLE_REQUEST_BYTES)
+		large_request_bytes -= channel->request_capacity;
+	free(channel->request);
+	channel->request = NULL;
+	channel->request_capacity = 0;
 }
 
 bool
@@ -89,7 +135,7 @@ void
 channel_close(Channel *channel)
 {
 	close(channel->socket);
-	free(channel->request);
+	free_request(channel);
 	free(channel->long_reply);
 	if (channel->shared == NULL)
 		return;
@@ -115,6 +161,47 @@ transfer(int socket, void *bytes, size_t length, bool sending)
 	return true;
 }
 
+static bool
+take_allowance(const Channel *channel, uint64_t bytes)
+{
+	uint64_t taken = large_request_bytes;
+
+	do
+	{
+		if (taken > 0 && taken + bytes > REQUEST_ALLOWANCE && !channel->is_loading)
+			return false;
+	} while (!atomic_compare_exchange_weak(&large_request_bytes, &taken, taken + bytes));
+	return true;
+}
+
+static bool
+grow_request(Channel *channel, uint64_t length, Work *work)
+{
+	uint64_t capacity = length + length / 8 + 1;
+	uint64_t since_ms = clock_ms();
+
+	free_request(channel);
+	while (capacity > IDLE_REQUEST_BYTES && !take_allowance(channel, capacity))
+		if (!turn_pause(work, since_ms))
+			return work_fail(work, STATUS_NO_MEMORY, MEMORY_IS_BUSY);
+	channel->request_capacity = capacity;
+	if ((channel->request = malloc(capacity)) != NULL)
+		return true;
+	free_request(channel);
+	return work_fail(work, STATUS_NO_MEMORY, "the engine's host is out of memory");
+}
+
+static bool
+skip(int socket, uint64_t length)
+{
+	uint8_t piece[1 << 16];
+
+	for (; length > sizeof(piece); length -= sizeof(piece))
+		if (!transfer(socket, piece, sizeof(piece), false))
+			return false;
+	return transfer(socket, piece, length, false);
+}
+
 bool
 channel_receive(Channel *channel, uint32_t *code, Reader *body)
 {
@@ -123,14 +210,10 @@ channel_receive(Channel *channel, uint32_t *code, Reader *body)
 	if (!transfer(channel->socket, &header, sizeof(header), false) ||
 		header.length > MESSAGE_MAX_BYTES)
 		return false;
-	if (header.length >= channel->request_capacity)
-	{
-		free(channel->request);
-		channel->request_capacity = header.length + header.length / 8 + 1;
-		if ((channel->request = malloc(channel->request_capacity)) == NULL)
-			return false;
-	}
 	*code = header.code;
+	if (header.length >= channel->request_capacity &&
+		!grow_request(channel, header.length, body->work))
+		return skip(channel->socket, header.length);
 	body->next = channel->request;
 	body->left = header.length;
 	return transfer(channel->socket, channel->request, header.length, false);
@@ -139,11 +222,15 @@ channel_receive(Channel *channel, uint32_t *code, Reader *body)
 void
 channel_trim(Channel *channel)
 {
-	if (channel->request_capacity <= IDLE_REQUEST_BYTES)
-		return;
-	free(channel->request);
-	channel->request = NULL;
-	channel->request_capacity = 0;
+	if (channel->request_capacity > IDLE_REQUEST_BYTES)
+		free_request(channel);
+}
+
+void
+channel_trim_if_crowded(Channel *channel)
+{
+	if (large_request_bytes > REQUEST_ALLOWANCE / 2)
+		channel_trim(channel);
 }
 
 void *
@@ -152,6 +239,11 @@ channel_reply_body(Channel *channel, size_t length)
 	free(channel->long_reply);
 	channel->long_reply = length > SHARED_BUFFER_BYTES ? host_resize(NULL, length, 1) : NULL;
 	channel->reply_length = length;
+	if (length > PINNED_REPLY_BYTES && !channel->shared->pinned)
+	{
+		backend.pin(channel->shared->memory, SHARED_BUFFER_BYTES);
+		channel->shared->pinned = true;
+	}
 	return channel->long_reply != NULL ? channel->long_reply : channel->shared->memory;
 }
 

@@ -9,9 +9,11 @@
 #include "engine/connection.h"
 #include "engine/execute.h"
 #include "engine/load.h"
+#include "engine/provoke.h"
 #include "engine/threads.h"
+#include "engine/turn.h"
 
-#define MAX_PAGE_RANGE (1u << 24)
+#define MAX_PAGE_RANGE (SHARED_BUFFER_BYTES / sizeof(uint64_t))
 
 typedef struct Connection
 {
@@ -151,6 +153,7 @@ serve_batch(Connection *connection, Reader *body)
 		load_batch(connection->load, body);
 	else if (expect(connection, connection->source != NULL && !connection->running))
 		source_add_batch(connection->source, body);
+	channel_trim_if_crowded(&connection->channel);
 }
 
 static void
@@ -185,13 +188,33 @@ serve_fetch(Connection *connection, Reader *body)
 }
 
 static void
+run_query(Connection *connection, Reader body)
+{
+	execute_query(connection->source, &body, &connection->result);
+	connection->running = true;
+	serve_fetch(connection, &body);
+}
+
+static void
 serve_run(Connection *connection, Reader *body)
 {
+	Work *work = &connection->work;
+	const Allocation *mark = work_mark(work);
+
 	if (!expect(connection, connection->source != NULL && !connection->running))
 		return;
-	execute_query(connection->source, body, &connection->result);
-	connection->running = true;
-	serve_fetch(connection, body);
+	work->can_restart = true;
+	run_query(connection, *body);
+	work->can_restart = false;
+	if (work->crowded_out)
+	{
+		work_roll_back(work, mark);
+		turn_wait(work);
+		if (!work_failed(work))
+			run_query(connection, *body);
+		turn_end(work);
+	}
+	channel_trim(&connection->channel);
 }
 
 static void
@@ -243,13 +266,22 @@ serve_device(Connection *connection, Reader *body)
 	memcpy(reply->name, backend.name, sizeof(reply->name));
 }
 
+static void
+serve_provoke(Connection *connection, Reader *body)
+{
+	const ProvokeRequest *request = reader_take(body, 1, sizeof(ProvokeRequest));
+
+	if (request != NULL && provoke(request))
+		work_fail(body->work, STATUS_CANCELLED, "the last fault has not happened");
+}
+
 static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_OPEN] = serve_open,		 [REQUEST_PAGE_LSNS] = serve_page_lsns,
 	[REQUEST_BATCH] = serve_batch,		 [REQUEST_RUN] = serve_run,
 	[REQUEST_FETCH] = serve_fetch,		 [REQUEST_CLOSE] = serve_close,
 	[REQUEST_PUBLISH] = serve_publish,	 [REQUEST_EVICT] = serve_evict,
 	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
-	[REQUEST_ENTRIES] = serve_entries,
+	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_PROVOKE] = serve_provoke,
 };
 
 /* False if the client has gone. */
@@ -260,9 +292,10 @@ serve_request(Connection *connection)
 	Reader body = {.work = work};
 	uint32_t code;
 
+	connection->channel.is_loading = connection->load != NULL;
 	if (!channel_receive(&connection->channel, &code, &body))
 		return false;
-	if (code < sizeof(servers) / sizeof(servers[0]))
+	if (code < sizeof(servers) / sizeof(servers[0]) && servers[code] != NULL)
 		servers[code](connection, &body);
 	else
 		expect(connection, false);

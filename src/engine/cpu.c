@@ -2,6 +2,7 @@
  * cpu.c
  *	  The CPU back end: the row logic in loops on the thread pool.
  */
+#include <err.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -214,27 +215,50 @@ cpu_pin(void *host, size_t bytes)
 }
 
 static void
+cpu_unpin(void *host)
+{
+}
+
+static void
 cpu_wait(void)
 {
+}
+
+/* Jobs take turns on the pool, and each has a thread of its own besides. */
+static void
+cpu_give_way(bool on)
+{
+}
+
+static void
+cpu_trap(void)
+{
+	warnx("could not run a kernel: it trapped");
+	_Exit(EXIT_FAILURE);
 }
 
 void
 cpu_backend_start(Backend *cpu)
 {
+	uint64_t host_bytes = (uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+
 	*cpu = (Backend){
 		.kind = DEVICE_CPU,
-		.default_memory_limit =
-			(uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / DEFAULT_MEMORY_SHARE,
+		.memory_limit =
+			cpu->memory_limit != 0 ? cpu->memory_limit : host_bytes / DEFAULT_MEMORY_SHARE,
 		.gather_span = MARK_BYTES,
 		.gather_threads = 1,
 		.rank_items = 32,
 		.allocate = malloc,
 		.release = free,
 		.pin = cpu_pin,
+		.unpin = cpu_unpin,
 		.upload = cpu_copy,
 		.download = cpu_copy,
 		.zero = cpu_zero,
 		.wait = cpu_wait,
+		.give_way = cpu_give_way,
+		.trap = cpu_trap,
 		.stopwatch = cpu_stopwatch,
 		.step = cpu_step,
 		.filter = cpu_filter,

@@ -113,4 +113,5 @@ execute_query(Source *source, Reader *reader, Result *result)
 		run_with_arena(&stage, arena_size, result);
 	else
 		run_stages(stage, result);
+	result->longest_string = source->longest_string;
 }

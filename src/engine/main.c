@@ -3,6 +3,7 @@
  *	  pg_gpu_engine: chooses the device, then accepts clients until its supervisor goes.
  */
 #include <err.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -10,12 +11,20 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "engine/channel.h"
 #include "engine/connection.h"
 #include "engine/threads.h"
 #include "engine/work.h"
 
 /* After a failure to accept, such as running out of files. */
 #define ACCEPT_PAUSE_US 100000
+
+#define TIDY_SECONDS 2
+
+/* malloc_trim() cannot reach the free end of a thread's arena, so these bound what stays there. */
+#define MALLOC_ARENAS 8
+#define MALLOC_FREE_END_BYTES (16 << 20)
+#define MALLOC_MMAP_BYTES (32 << 20)
 
 #ifndef WITH_CUDA
 const char *
@@ -34,6 +43,19 @@ watch_supervisor(void *unused)
 	while (read(STDIN_FILENO, &byte, 1) > 0)
 		continue;
 	_exit(EXIT_SUCCESS);
+}
+
+/* Gives the host back what a burst of clients has left free. */
+static void *
+tidy(void *unused)
+{
+	for (;;)
+	{
+		sleep(TIDY_SECONDS);
+		channel_free_spares();
+		malloc_trim(0);
+	}
+	return NULL;
 }
 
 static void
@@ -87,15 +109,18 @@ main(int argc, char **argv)
 {
 	if (argc != 4)
 		errx(EXIT_FAILURE, "PostgreSQL starts this program, as SOCKET auto|cuda|cpu MEMORY_LIMIT");
-	if (thread_spawn(watch_supervisor, NULL) != 0)
+	mallopt(M_ARENA_MAX, MALLOC_ARENAS);
+	mallopt(M_TRIM_THRESHOLD, MALLOC_FREE_END_BYTES);
+	mallopt(M_MMAP_THRESHOLD, MALLOC_MMAP_BYTES);
+	if (thread_spawn(watch_supervisor, NULL) != 0 || thread_spawn(tidy, NULL) != 0)
 		errx(EXIT_FAILURE, "could not start a thread");
+	if (getenv("PG_GPU_NO_SLABS") != NULL)
+		work_forgo_slabs();
 
-	uint64_t limit = strtoull(argv[3], NULL, 10);
-
+	backend.memory_limit = strtoull(argv[3], NULL, 10);
 	allow_all_files();
 	threads_start();
 	start_device(argv[2]);
-	memory_set_limit(limit != 0 ? limit : backend.default_memory_limit);
 
 	int listener = listen_on(argv[1]);
 

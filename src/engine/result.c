@@ -15,6 +15,10 @@
 /* A window's replies weigh no more than this fraction of the free memory. */
 #define WINDOW_MEMORY_SHARE 32
 
+/* With strings aside, a window needs less than this many times its weight. */
+#define WINDOW_BYTES_PER_WEIGHT 4
+#define LEAST_WINDOW_WEIGHT (64u << 10)
+
 /* Takes back the strings that outputs and sort keys built. */
 static void
 rewind_arena(Result *result)
@@ -40,7 +44,7 @@ result_prepare(Result *result, const Stage *stage, RowList rows)
 	for (uint32_t i = 0; i < n_outputs; i++)
 	{
 		types[i] = node_type(query, query->outputs[i]);
-		result->has_strings |= travels_as_string((ValueType) types[i]);
+		result->n_strings += travels_as_string((ValueType) types[i]);
 		result->window.has_numerics |= types[i] == VALUE_NUMERIC;
 	}
 	result->window.types = work_upload(stage->work, types, n_outputs);
@@ -66,6 +70,24 @@ result_set_rows(Result *result, RowList rows)
 		result->kernel_ms = backend.stopwatch(true);
 }
 
+static uint32_t
+replies_for(const Result *result, uint64_t weight)
+{
+	return result->n_strings > 0 ? divide_up(weight, REPLY_WEIGHT) : 1;
+}
+
+/* However long its strings turn out, they fill the replies and pass them by one row at most. */
+static uint64_t
+window_bytes(const Result *result, uint64_t weight)
+{
+	uint64_t strings = result->n_strings == 0
+						   ? 0
+						   : (uint64_t) replies_for(result, weight) * REPLY_WEIGHT +
+								 (uint64_t) result->n_strings * result->longest_string;
+
+	return WINDOW_BYTES_PER_WEIGHT * weight + strings + strings / MARK_BYTES * sizeof(uint32_t);
+}
+
 /* Chooses the next window's replies, and returns about as many rows as they will hold. */
 static uint32_t
 size_window(Result *result)
@@ -73,20 +95,36 @@ size_window(Result *result)
 	const ReplyStep *last = &result->window;
 	uint64_t row_weight = CORE_MAX(last->n_outputs, 1) * CELL_WEIGHT;
 	uint64_t affordable = (memory_limit() - memory_used()) / WINDOW_MEMORY_SHARE;
-	uint64_t n_replies =
-		CORE_MIN((uint64_t) result->n_replies * WINDOW_GROWTH, affordable / REPLY_WEIGHT);
+	uint64_t most_replies =
+		result->n_strings > 0 ? CORE_MIN(result->n_replies * WINDOW_GROWTH, MAX_WINDOW_REPLIES) : 1;
 
-	result->n_replies =
-		result->has_strings ? CORE_MIN(CORE_MAX(n_replies, 1), MAX_WINDOW_REPLIES) : 1;
+	result->n_replies = 1;
 	result->next_reply = 0;
 	if (last->n_rows == 0)
 		return CORE_MIN(FIRST_WINDOW_ROWS, REPLY_WEIGHT / row_weight);
 	row_weight += divide_up(last->string_bytes, last->n_rows);
 
-	/* It is too late to fall back now, so scarce memory means small replies. */
-	uint64_t weight = CORE_MIN((uint64_t) result->n_replies * REPLY_WEIGHT, affordable);
+	/* It is too late to fall back now, so scarce memory means small replies. The least is secured.
+	 */
+	uint64_t weight = CORE_MIN(most_replies * REPLY_WEIGHT, affordable);
 
+	if (weight > REPLY_WEIGHT)
+		weight -= weight % REPLY_WEIGHT;
+	if (weight < LEAST_WINDOW_WEIGHT ||
+		!work_try_to_secure(result->work, window_bytes(result, weight)))
+		weight = LEAST_WINDOW_WEIGHT;
+	result->n_replies = replies_for(result, weight);
 	return CORE_MAX(weight / row_weight, 1);
+}
+
+/* Keeps enough for the least next window, counting the memory that this one will free. */
+static void
+secure_next_window(const Result *result, uint64_t freed)
+{
+	uint64_t needed = window_bytes(result, LEAST_WINDOW_WEIGHT) + LEAST_WINDOW_WEIGHT;
+
+	if (result->outputs.first < result->n_rows)
+		work_secure(result->work, needed - CORE_MIN(needed, freed));
 }
 
 /* Leaves out the rows that the replies have no room for. Returns whether any string is long. */
@@ -157,7 +195,7 @@ fill_window(Result *result)
 	work_step(work, STEP_evaluate, outputs, n_rows);
 	result->cuts[1] = (Cut){n_rows, 0};
 
-	bool has_long = result->has_strings && n_rows > 0 && cut_window(result);
+	bool has_long = result->n_strings > 0 && n_rows > 0 && cut_window(result);
 	size_t n_cells = (size_t) window->n_rows * window->n_outputs;
 
 	window->cells = work_allocate(work, n_cells * CELL_WEIGHT);
@@ -174,6 +212,7 @@ fill_window(Result *result)
 	work_release(work, window->starts);
 	work_release(work, outputs->values);
 	outputs->first += window->n_rows;
+	secure_next_window(result, n_cells * CELL_WEIGHT + window->string_bytes);
 }
 
 static void

@@ -20,7 +20,8 @@ typedef struct Result
 	EvaluateStep outputs; /* its "first" is the row after the window */
 	uint64_t arena_kept;  /* the bytes of the arena that the outputs may read */
 	uint32_t n_rows;
-	bool has_strings;
+	uint32_t n_strings;		 /* of the outputs */
+	uint32_t longest_string; /* of the columns that they come from */
 
 	ReplyStep window;
 	Cut cuts[MAX_WINDOW_REPLIES + 1];

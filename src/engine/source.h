@@ -28,6 +28,7 @@ typedef struct Source
 	Dictionary **dictionaries; /* of the batches, and of most cached rows */
 	DictionaryImage **images;
 	ChunkList batches;
+	uint32_t longest_string; /* of all its rows, once staged */
 } Source;
 
 /* Reads whatever follows the columns in the request. NULL if the job fails. */
@@ -37,7 +38,7 @@ extern void source_add_batch(Source *source, Reader *reader);
 /* Reads each part's RunRequest and bitmap. False if the job fails. */
 extern bool source_choose_pages(Source *source, Reader *reader);
 
-/* Called once, after that. */
+/* Called after that, and again if the query starts over. */
 extern Stage source_stage(Source *source, Work *work);
 
 /* The caller has waited for the job's kernels. */

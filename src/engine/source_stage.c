@@ -10,7 +10,7 @@
 typedef struct Builder
 {
 	Work *work;
-	const Source *source;
+	Source *source;
 	ChunkView *chunks;
 	ColumnView *columns;
 	const uint64_t **masks; /* for each chunk, its rows to skip on the host, or NULL */
@@ -56,7 +56,7 @@ static void
 add_chunk(Builder *builder, const Part *part, const Chunk *chunk, const uint64_t *dead,
 		  const uint64_t *mask)
 {
-	const Source *source = builder->source;
+	Source *source = builder->source;
 	ColumnView *views = builder->columns + (size_t) builder->n_chunks * source->n_columns;
 
 	if (chunk->n_rows == 0)
@@ -75,6 +75,7 @@ add_chunk(Builder *builder, const Part *part, const Chunk *chunk, const uint64_t
 		Facts *facts = &builder->facts[c];
 
 		views[c] = stored->view;
+		source->longest_string = CORE_MAX(source->longest_string, stored->max_length);
 		facts->bounds = bounds_union(facts->bounds, stored->bounds);
 		facts->nullable |= stored->view.valid != NULL;
 		if (coded)
@@ -95,7 +96,8 @@ add_part(Builder *builder, Part *part)
 	uint64_t **masks = mask_unwanted_pages(part, builder->work);
 
 	for (uint32_t c = 0; c < source->n_columns; c++)
-		if (version->dictionaries[part->positions[c]] != source->dictionaries[c])
+		if (version->dictionaries[part->positions[c]] != source->dictionaries[c] &&
+			part->images[c] == NULL)
 			part->images[c] = dictionary_image(version->dictionaries[part->positions[c]]);
 	for (uint32_t m = 0; m < version->n_members; m++)
 		add_chunk(builder, part, version->members[m].chunk, version->members[m].device_dead,
@@ -132,7 +134,7 @@ upload_masks(Builder *builder)
 }
 
 static Builder
-builder_create(const Source *source, Work *work)
+builder_create(Source *source, Work *work)
 {
 	size_t most_chunks = source->batches.count;
 
@@ -157,7 +159,10 @@ source_stage(Source *source, Work *work)
 	/* Only now, after the batches, is an image sure to have all their strings. */
 	for (uint32_t c = 0; c < n_columns; c++)
 	{
-		DictionaryImage *image = source->images[c] = dictionary_image(source->dictionaries[c]);
+		if (source->images[c] == NULL)
+			source->images[c] = dictionary_image(source->dictionaries[c]);
+
+		const DictionaryImage *image = source->images[c];
 
 		builder.facts[c].bounds = NO_VALUES;
 		if (image != NULL)

@@ -1,18 +1,26 @@
 /*
  * work.c
- *	  The memory budget, and one job's status and working memory.
+ *	  One job's status and working memory.
  */
-#include <err.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/work.h"
+#include "engine/provoke.h"
+#include "engine/turn.h"
 
-/* The cache leaves this fraction of the budget free, so that queries can still run. */
-#define WORK_SHARE 4
+/* A short query makes some twenty small allocations, and the driver serves one call at a time. */
+#define SLAB_BYTES (64u << 10)
+#define SLAB_ALIGNMENT 256
+#define SLAB_MAX_PIECE (8u << 10)
+
+/* A job with no more than this goes ahead of one that waits for memory. */
+#define SMALL_JOB_BYTES (1u << 20)
+
+/* About what a sort of a million rows needs. A job with more has kernels that hold others up. */
+#define LARGE_JOB_BYTES (64u << 20)
 
 struct Allocation
 {
@@ -22,103 +30,13 @@ struct Allocation
 	bool on_host;
 };
 
-Backend backend;
-
-static uint64_t limit;
-static _Atomic uint64_t used;
-static _Atomic uint64_t used_by_cache;
-
-static void *
-must_have(void *memory)
-{
-	if (memory == NULL)
-		errx(EXIT_FAILURE, "out of host memory");
-	return memory;
-}
-
-void *
-host_zeroed(size_t count, size_t size)
-{
-	return must_have(calloc(CORE_MAX(count, 1), size));
-}
-
-void *
-host_resize(void *memory, size_t count, size_t size)
-{
-	return must_have(reallocarray(memory, CORE_MAX(count, 1), size));
-}
+static bool uses_slabs = true;
+static _Atomic uint64_t awaited; /* by the job whose turn it is */
 
 void
-memory_set_limit(uint64_t bytes)
+work_forgo_slabs(void)
 {
-	limit = bytes;
-}
-
-uint64_t
-memory_limit(void)
-{
-	return limit;
-}
-
-uint64_t
-memory_used(void)
-{
-	return used;
-}
-
-static bool
-reserve(_Atomic uint64_t *counter, uint64_t bytes, uint64_t most)
-{
-	uint64_t seen = *counter;
-
-	do
-	{
-		if (seen + bytes > most)
-			return false;
-	} while (!atomic_compare_exchange_weak(counter, &seen, seen + bytes));
-	return true;
-}
-
-static void *
-device_allocate(size_t bytes)
-{
-	if (!reserve(&used, bytes, limit))
-		return NULL;
-
-	void *memory = backend.allocate(CORE_MAX(bytes, 1));
-
-	if (memory == NULL)
-		used -= bytes;
-	return memory;
-}
-
-static void
-device_release(void *memory, size_t bytes)
-{
-	backend.release(memory);
-	used -= bytes;
-}
-
-void *
-cache_allocate(size_t bytes)
-{
-	if (!reserve(&used_by_cache, bytes, limit - limit / WORK_SHARE))
-		return NULL;
-
-	void *memory = device_allocate(bytes);
-
-	if (memory == NULL)
-		used_by_cache -= bytes;
-	return memory;
-}
-
-void
-cache_release(void *memory, size_t bytes)
-{
-	if (memory == NULL)
-		return;
-	device_release(memory, bytes);
-	used_by_cache -= bytes;
+	uses_slabs = false;
 }
 
 bool
@@ -146,6 +64,107 @@ work_continues(Work *work)
 	return poll(&client, 1, 0) <= 0 || work_fail(work, STATUS_CANCELLED, "the client has gone");
 }
 
+static uint64_t
+charge_of(const Work *work)
+{
+	return CORE_MAX(work->allocated, work->secured);
+}
+
+/* False, with nothing changed, if the budget has no room. */
+static bool
+set_charge(Work *work, uint64_t allocated, uint64_t secured)
+{
+	uint64_t before = charge_of(work);
+	uint64_t after = CORE_MAX(allocated, secured);
+	bool goes_first = work->has_turn || after <= SMALL_JOB_BYTES;
+
+	if (after <= before)
+		memory_return(before - after);
+	else if (!memory_take(after - before, goes_first ? 0 : awaited))
+		return false;
+	work->allocated = allocated;
+	work->secured = secured;
+	return true;
+}
+
+/* After a refusal of so many bytes. Either waits a moment, or fails the job and returns false. */
+static bool
+wait_for_room(Work *work, uint64_t bytes, uint64_t since_ms)
+{
+	uint64_t cached = memory_cached();
+	bool could_fit = bytes <= memory_limit() && cached + work->allocated + bytes <= memory_limit();
+
+	if (!could_fit)
+		return work_fail(work, STATUS_NO_MEMORY, "the engine is out of memory");
+	if (work->has_turn)
+		awaited = bytes;
+	work->crowded_out = work->can_restart;
+
+	bool waited = !work->can_restart && turn_pause(work, since_ms);
+
+	return waited ||
+		   work_fail(work, STATUS_NO_MEMORY, "%s",
+					 memory_used() > cached + charge_of(work) ? MEMORY_IS_BUSY
+															  : "the device is out of memory");
+}
+
+static void
+stop_waiting(const Work *work)
+{
+	if (work->has_turn)
+		awaited = 0;
+}
+
+static void *
+try_to_allocate(Work *work, size_t bytes)
+{
+	if (bytes > memory_limit() || !set_charge(work, work->allocated + bytes, work->secured))
+		return NULL;
+	if (!work->is_large && work->allocated > LARGE_JOB_BYTES)
+		backend.give_way(work->is_large = true);
+
+	void *memory = backend.allocate(CORE_MAX(bytes, 1));
+
+	if (memory == NULL)
+		set_charge(work, work->allocated - bytes, work->secured);
+	return memory;
+}
+
+static void *
+device_allocate(Work *work, size_t bytes)
+{
+	void *memory = try_to_allocate(work, bytes);
+
+	for (uint64_t since_ms = memory == NULL ? clock_ms() : 0;
+		 memory == NULL && wait_for_room(work, bytes, since_ms);)
+		memory = try_to_allocate(work, bytes);
+	stop_waiting(work);
+	return memory;
+}
+
+static void
+device_release(Work *work, void *memory, size_t bytes)
+{
+	backend.release(memory);
+	set_charge(work, work->allocated - bytes, work->secured);
+}
+
+bool
+work_try_to_secure(Work *work, uint64_t bytes)
+{
+	return set_charge(work, work->allocated, work->allocated + bytes);
+}
+
+void
+work_secure(Work *work, uint64_t bytes)
+{
+	uint64_t since_ms = clock_ms();
+
+	while (!work_try_to_secure(work, bytes) && wait_for_room(work, bytes, since_ms))
+		continue;
+	stop_waiting(work);
+}
+
 static void *
 remember(Work *work, void *memory, size_t bytes, bool on_host)
 {
@@ -157,7 +176,7 @@ remember(Work *work, void *memory, size_t bytes, bool on_host)
 }
 
 static void
-forget(Allocation **link)
+forget(Work *work, Allocation **link)
 {
 	Allocation *allocation = *link;
 
@@ -165,22 +184,36 @@ forget(Allocation **link)
 	if (allocation->on_host)
 		free(allocation->memory);
 	else
-		device_release(allocation->memory, allocation->bytes);
+		device_release(work, allocation->memory, allocation->bytes);
 	free(allocation);
+}
+
+/* A piece stays taken until the job ends. */
+static void *
+take_from_slab(Work *work, size_t bytes)
+{
+	if (work->slab == NULL && (work->slab = device_allocate(work, SLAB_BYTES)) == NULL)
+		return NULL;
+
+	void *piece = work->slab + work->slab_used;
+
+	work->slab_used += round_up(CORE_MAX(bytes, 1), SLAB_ALIGNMENT);
+	return piece;
 }
 
 void *
 work_allocate(Work *work, size_t bytes)
 {
+	if (!work_failed(work) && provoked_at_allocation(work->socket))
+		work_fail(work, STATUS_NO_MEMORY, "the engine is out of memory");
 	if (work_failed(work))
 		return NULL;
+	if (uses_slabs && bytes <= SLAB_MAX_PIECE && work->slab_used + bytes < SLAB_BYTES)
+		return take_from_slab(work, bytes);
 
-	void *memory = device_allocate(bytes);
+	void *memory = device_allocate(work, bytes);
 
-	if (memory != NULL)
-		return remember(work, memory, bytes, false);
-	work_fail(work, STATUS_NO_MEMORY, "the engine is out of memory");
-	return NULL;
+	return memory == NULL ? NULL : remember(work, memory, bytes, false);
 }
 
 void *
@@ -196,7 +229,7 @@ work_release(Work *work, void *memory)
 	{
 		if ((*link)->memory == memory)
 		{
-			forget(link);
+			forget(work, link);
 			return;
 		}
 	}
@@ -214,7 +247,9 @@ work_roll_back(Work *work, const Allocation *mark)
 	if (work->allocations != mark)
 		backend.wait();
 	while (work->allocations != NULL && work->allocations != mark)
-		forget(&work->allocations);
+		forget(work, &work->allocations);
+	set_charge(work, work->allocated, 0);
+	work->crowded_out = false;
 	work->status = STATUS_OK;
 }
 
@@ -222,6 +257,12 @@ void
 work_reset(Work *work)
 {
 	work_roll_back(work, NULL);
+	if (work->slab != NULL)
+		device_release(work, work->slab, SLAB_BYTES);
+	work->slab = NULL;
+	work->slab_used = 0;
+	if (work->is_large)
+		backend.give_way(work->is_large = false);
 }
 
 void *

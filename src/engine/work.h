@@ -1,6 +1,6 @@
 /*
  * work.h
- *	  The device, the memory budget, and one job's status and working memory.
+ *	  One job's status and working memory.
  *
  * A job's first failure sticks, and from then on every operation here does nothing. So a sequence
  * of them needs no checks between, and a count read back after a failure is 0.
@@ -9,10 +9,11 @@
 #define ENGINE_WORK_H
 
 #include <pthread.h>
+#include <sys/queue.h>
 
-#include "core/backend.h"
+#include "engine/memory.h"
 
-extern Backend backend;
+#define MEMORY_IS_BUSY "the engine's memory is in use by other queries"
 
 typedef struct Allocation Allocation;
 
@@ -22,6 +23,18 @@ struct Work
 	_Atomic Status status;
 	char message[200];
 	Allocation *allocations;
+	uint8_t *slab; /* for its first small allocations */
+	size_t slab_used;
+
+	/* The budget is charged the greater of these. */
+	uint64_t allocated;
+	uint64_t secured;
+
+	bool is_large;	  /* its kernels give way to others' */
+	bool can_restart; /* so it does not wait for memory that others hold, but is crowded out */
+	bool crowded_out;
+	_Atomic bool has_turn;
+	TAILQ_ENTRY(Work) in_queue;
 };
 
 /* Returns false, for the caller to return. Any thread that helps with the job may call it. */
@@ -53,16 +66,14 @@ extern void work_step(Work *work, Step step, const void *args, uint64_t count);
 /* As Backend.running_sum, so counts has n + 1 elements. Returns the total. */
 extern uint64_t work_total(Work *work, uint64_t *counts, uint64_t n);
 
-extern void memory_set_limit(uint64_t bytes);
-extern uint64_t memory_limit(void);
-extern uint64_t memory_used(void);
+/*
+ * Keeps this much of the budget for the job's next allocations, in place of what it kept before. If
+ * there is no room, the first fails the job as an allocation does, and the second returns false.
+ */
+extern void work_secure(Work *work, uint64_t bytes);
+extern bool work_try_to_secure(Work *work, uint64_t bytes);
 
-/* Device memory that outlives a job, or NULL. It may not take the share kept for queries. */
-extern void *cache_allocate(size_t bytes);
-extern void cache_release(void *memory, size_t bytes);
-
-/* For the engine's own bookkeeping. These end the process if the host has no memory left. */
-extern void *host_zeroed(size_t count, size_t size);
-extern void *host_resize(void *memory, size_t count, size_t size);
+/* Gives even the smallest allocation its own memory, so that a sanitizer can see its ends. */
+extern void work_forgo_slabs(void);
 
 #endif /* ENGINE_WORK_H */

@@ -1,0 +1,136 @@
+/*
+ * memory.c
+ *	  The budget that the cache and all jobs share, and the engine's own memory on the host.
+ */
+#include <err.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "engine/memory.h"
+#include "engine/provoke.h"
+
+/* The cache's rows leave this fraction of the budget free, so that queries can still run. */
+#define WORK_SHARE 4
+
+/* Masks of dead rows, and dictionaries, may take this fraction of it beyond the rows' share. */
+#define GROWTH_SHARE 32
+
+#define CLOCK_START_MS ((uint64_t) 1 << 40)
+
+Backend backend;
+
+static _Atomic uint64_t used;
+static _Atomic uint64_t cached;
+
+static void *
+must_have(void *memory)
+{
+	if (memory == NULL)
+		errx(EXIT_FAILURE, "out of host memory");
+	return memory;
+}
+
+void *
+host_zeroed(size_t count, size_t size)
+{
+	return must_have(calloc(CORE_MAX(count, 1), size));
+}
+
+void *
+host_resize(void *memory, size_t count, size_t size)
+{
+	return must_have(reallocarray(memory, CORE_MAX(count, 1), size));
+}
+
+uint64_t
+clock_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return CLOCK_START_MS + now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+uint64_t
+memory_limit(void)
+{
+	return backend.memory_limit;
+}
+
+uint64_t
+memory_used(void)
+{
+	return used;
+}
+
+uint64_t
+memory_cached(void)
+{
+	return cached;
+}
+
+static bool
+add_within(_Atomic uint64_t *counter, uint64_t bytes, uint64_t most)
+{
+	uint64_t seen = *counter;
+
+	do
+	{
+		if (bytes > most || seen > most - bytes)
+			return false;
+	} while (!atomic_compare_exchange_weak(counter, &seen, seen + bytes));
+	return true;
+}
+
+bool
+memory_take(uint64_t bytes, uint64_t spare)
+{
+	return add_within(&used, bytes, memory_limit() - CORE_MIN(spare, memory_limit()));
+}
+
+void
+memory_return(uint64_t bytes)
+{
+	used -= bytes;
+}
+
+static uint64_t
+rows_share(void)
+{
+	return memory_limit() - memory_limit() / WORK_SHARE;
+}
+
+uint64_t
+cache_room(void)
+{
+	uint64_t taken = cached;
+
+	return rows_share() - CORE_MIN(taken, rows_share());
+}
+
+void *
+cache_allocate(size_t bytes)
+{
+	void *memory = NULL;
+
+	if (!provoked_at_allocation(-1) &&
+		add_within(&cached, bytes, rows_share() + memory_limit() / GROWTH_SHARE))
+	{
+		if (memory_take(bytes, 0) && (memory = backend.allocate(CORE_MAX(bytes, 1))) == NULL)
+			memory_return(bytes);
+		if (memory == NULL)
+			cached -= bytes;
+	}
+	return memory;
+}
+
+void
+cache_release(void *memory, size_t bytes)
+{
+	if (memory == NULL)
+		return;
+	backend.release(memory);
+	memory_return(bytes);
+	cached -= bytes;
+}

@@ -1,0 +1,34 @@
+/*
+ * memory.h
+ *	  The budget that the cache and all jobs share, and the engine's own memory on the host.
+ */
+#ifndef ENGINE_MEMORY_H
+#define ENGINE_MEMORY_H
+
+#include "core/backend.h"
+
+extern Backend backend;
+
+extern uint64_t memory_limit(void);
+extern uint64_t memory_used(void);
+extern uint64_t memory_cached(void);
+
+/* Charges the budget, unless that would leave less than "spare" free. */
+extern bool memory_take(uint64_t bytes, uint64_t spare);
+extern void memory_return(uint64_t bytes);
+
+/* Device memory that outlives a job, or NULL. It may not take the share kept for queries. */
+extern void *cache_allocate(size_t bytes);
+extern void cache_release(void *memory, size_t bytes);
+
+/* What new rows may take. The cache keeps a little more for its masks and dictionaries to grow. */
+extern uint64_t cache_room(void);
+
+/* For the engine's own bookkeeping. These end the process if the host has no memory left. */
+extern void *host_zeroed(size_t count, size_t size);
+extern void *host_resize(void *memory, size_t count, size_t size);
+
+/* Never near 0, which may therefore stand for long ago. */
+extern uint64_t clock_ms(void);
+
+#endif /* ENGINE_MEMORY_H */
