@@ -45,9 +45,9 @@ sub new_server
 # compare(table) gives "same|cached pages|heap pages", or no page counts if nothing was offloaded.
 sub install
 {
-	my ($node, $database) = @_;
+	my ($node, $database, $version) = @_;
+	sql($node, 'CREATE EXTENSION pg_gpu' . ($version ? " VERSION '$version'" : ''), $database);
 	sql($node, <<~'SQL', $database);
-		CREATE EXTENSION pg_gpu;
 		CREATE FUNCTION compare(rel regclass, OUT answer text, OUT cached int, OUT heap int)
 		LANGUAGE plpgsql SET pg_gpu.offload = off AS $$
 		DECLARE
