@@ -1,7 +1,8 @@
 EXTENSION = pg_gpu
-EXTVERSION = 0.1.0
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pg_gpu.control)
 MODULE_big = pg_gpu
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c $(foreach part,cache executor functions planner,src/$(part)/*.c)))
+DATA = $(wildcard sql/upgrade/pg_gpu--*.sql)
 DATA_built = sql/extension/pg_gpu--$(EXTVERSION).sql
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -39,8 +40,17 @@ endif
 $(DATA_built): $(sort $(wildcard sql/extension/[0-9]*.sql))
 	cat $^ >$@
 
+.PHONY: dist deb demo test test-install soak sanitize bench lint
+
+# The archive for PGXN, from the last commit.
+dist:
+	git archive --prefix=pg_gpu-$(EXTVERSION)/ -o pg_gpu-$(EXTVERSION).zip HEAD
+
+deb:
+	@tools/setup deb
+	@tools/deb $(EXTVERSION)
+
 # These install what they need, then work in a throwaway server.
-.PHONY: demo test soak sanitize bench lint
 demo test soak sanitize bench lint: export PATH := $(CURDIR)/build/venv/bin:$(PATH)
 
 # make demo ROWS=5000000
@@ -57,6 +67,11 @@ test:
 soak:
 	@tools/setup
 	@tools/sandbox test/soak/soak.py --verbose
+
+# make test-install ROUTES='source pgxn deb upgrade'
+test-install:
+	@tools/setup test deb install
+	@test/install/run $(ROUTES)
 
 # make sanitize TOOL=racecheck
 sanitize:

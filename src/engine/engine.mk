@@ -1,24 +1,47 @@
 # Builds pg_gpu_engine, which is installed beside pg_gpu.so.
 #
-#   NVCC=           leaves the CUDA back end out
-#   CUDA_ARCH=90    builds for these compute capabilities alone
+#   NVCC=              leaves the CUDA back end out
+#   CUDA_ARCH=90       builds for these compute capabilities alone
+#   CUDA_ARCH=native   builds for this machine's GPUs, or with none for the oldest
 
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
-CUDA_ARCH ?= 75 90
 ENGINE_CFLAGS ?= -O2 -g
 
 # Fused multiply-add would round differently from PostgreSQL.
 engine_cflags = -std=gnu11 -D_GNU_SOURCE -Isrc -pthread -ffp-contract=off -fno-strict-aliasing \
 	$(WARNINGS) -MMD -MP $(ENGINE_CFLAGS)
-engine_nvflags = -std=c++17 -O3 -lineinfo -Isrc --fmad=false -MMD -MP \
-	-Werror all-warnings -Xcompiler -Wall,-Wextra,-Wno-unused-parameter,-fno-strict-aliasing \
-	$(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)])
 engine_objects = $(patsubst %.c,build/engine/%.o,$(wildcard src/engine/*.c))
 
 ifneq ($(NVCC),)
+# Code for a capability also runs on the later ones of its generation, as 80 does on 86 and 89. An
+# older toolkit gets those that it knows.
+known_archs := $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code))
+CUDA_ARCH ?= $(filter $(known_archs),75 80 90 100 120)
+archs := $(CUDA_ARCH)
+ifeq ($(archs),native)
+present_archs := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null)
+archs := $(or $(sort $(filter $(known_archs),$(subst .,,$(present_archs)))),75)
+endif
+
+# The driver compiles PTX for any other GPU: the newest, or the oldest for a GPU in between.
+engine_nvflags = -std=c++17 -O3 -lineinfo -Isrc --fmad=false -MMD -MP \
+	--threads 0 -Xfatbin -compress-all $(if $(filter -Werror,$(COPT)),-Werror all-warnings) \
+	-Xcompiler -Wall,-Wextra,-Wno-unused-parameter,-fno-strict-aliasing \
+	$(foreach arch,$(archs),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	$(foreach arch,$(sort $(firstword $(archs)) $(lastword $(archs))), \
+		-gencode arch=compute_$(arch),code=compute_$(arch))
+
+# Each choice has its own objects, so that "make test" does not discard those of "make".
+cuda_build := build/engine/sm$(subst $() ,,$(addprefix _,$(archs)))
 engine_cflags += -DWITH_CUDA
-engine_objects += $(patsubst %.cu,build/engine/%.o,$(wildcard cuda/*.cu))
+engine_objects += $(patsubst cuda/%.cu,$(cuda_build)/%.o,$(wildcard cuda/*.cu))
 engine_link = $(NVCC) -cudart static
+
+$(cuda_build)/flags: FORCE
+	$(call record,$(NVCC) $(engine_nvflags))
+
+$(cuda_build)/%.o: cuda/%.cu $(cuda_build)/flags
+	$(NVCC) $(engine_nvflags) -c -o $@ $<
 else
 engine_link = $(CC) $(ENGINE_CFLAGS)
 endif
@@ -28,23 +51,22 @@ install: install-engine
 uninstall: uninstall-engine
 .PHONY: install-engine uninstall-engine FORCE
 
-pg_gpu_engine: $(engine_objects)
-	$(if $(NVCC),,@echo "no nvcc: pg_gpu_engine has the CPU back end only")
-	$(engine_link) -o $@ $^ -lpthread -lm
+pg_gpu_engine: $(engine_objects) build/engine/objects
+	$(engine_link) -o $@ $(engine_objects) -lpthread -lm
+	$(if $(NVCC),,@echo "pg_gpu: no nvcc, so this build is CPU-only. Set NVCC to build for a GPU.")
 
-# The recipe of a file that changes when these settings do, so that no object outlives them.
+# The recipe of a file that changes when these settings do, so that nothing built outlives them.
 record = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
 
+build/engine/objects: FORCE
+	$(call record,$(engine_objects))
+
 build/engine/flags: FORCE
-	$(call record,$(engine_cflags) $(engine_nvflags))
+	$(call record,$(engine_cflags))
 
 build/engine/%.o: %.c build/engine/flags
 	@mkdir -p $(@D)
 	$(CC) $(engine_cflags) -c -o $@ $<
-
-build/engine/%.o: %.cu build/engine/flags
-	@mkdir -p $(@D)
-	$(NVCC) $(engine_nvflags) -c -o $@ $<
 
 install-engine: pg_gpu_engine installdirs
 	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
