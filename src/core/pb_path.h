@@ -8,14 +8,11 @@
  *	header	uint8 version		1
  *			uint8 type			PbType of the last step
  *			uint8 n_steps		0 for the whole message
- *			uint8 wraps			for a message: a wrapper's PbType, PB_WRAPS_TIMESTAMP, or 0
- *	steps	uint32 field		n_steps times, outermost first; 0 for PB_SELECT_ONEOF
- *			uint8 selector		PbSelector
- *			uint8 flags			PB_STEP_*
- *			int32 operand		an index; or the offset of the data of its PB_NOTE_STEP; or 0
- *	notes	uint8 kind			PbNoteKind; in order of kind and step, to the end of the value
- *			uint8 step			0 unless the kind is PB_NOTE_STEP
- *			uint32 length
+ *			uint8 about			for a message, a wrapper's PbType or PB_WRAPS_TIMESTAMP; else
+ *PB_HAS_* steps	uint32 field		n_steps times, outermost first; 0 for PB_SELECT_ONEOF uint8
+ *selector		PbSelector uint8 flags			PB_STEP_* int32 operand		an index; or the offset
+ *of the data of its PB_NOTE_STEP; or 0 notes	uint8 kind			PbNoteKind; in order of kind and
+ *step, to the end of the value uint8 step			0 unless the kind is PB_NOTE_STEP uint32 length
  *			uint8 data[length]
  *
  * Zero flags mean "no schema": presence is explicit, enums are open, strings are UTF-8, and a
@@ -36,7 +33,10 @@
 #define PB_PATH_MAX_BYTES (64 << 20)
 #define PB_NOTE_HEADER_SIZE 6
 #define PB_MEMBER_HEADER_SIZE 6
-#define PB_WRAPS_TIMESTAMP 32
+
+#define PB_WRAPS_TIMESTAMP 0x20
+#define PB_HAS_ENUM 0x40	/* there is a PB_NOTE_ENUM */
+#define PB_HAS_DEFAULT 0x80 /* there is a PB_NOTE_DEFAULT */
 
 /* Numbered as in descriptor.proto. A group, which is 10 there, is a PB_TYPE_MESSAGE here. */
 typedef enum PbType
@@ -156,7 +156,13 @@ pb_path_n_steps(const uint8_t *path)
 CORE_FN uint32_t
 pb_path_wraps(const uint8_t *path)
 {
-	return path[3];
+	return path[3] & ~(PB_HAS_ENUM | PB_HAS_DEFAULT);
+}
+
+CORE_FN bool
+pb_path_has(const uint8_t *path, uint32_t note)
+{
+	return (path[3] & note) != 0;
 }
 
 /* Where a step begins; for the number of steps, where they end. */
@@ -196,7 +202,7 @@ pb_path_is_array(const uint8_t *path)
 	return false;
 }
 
-/* The data of the first note of a kind; its bytes are NULL if there is none. */
+/* The first note of a kind; NULL bytes if none. The length may be overstated if there is one. */
 CORE_FN PbBytes
 pb_path_note(const uint8_t *path, uint32_t length, PbNoteKind kind)
 {
@@ -237,35 +243,6 @@ pb_path_write(uint8_t *path, PbType type, const PbStep *steps, uint32_t n_steps)
 			bytes[6 + b] = (uint8_t) ((uint32_t) steps[i].operand >> (8 * b));
 		}
 	}
-}
-
-/* Takes any bytes. Every other routine needs a path that has passed here. */
-CORE_FN bool
-pb_path_is_valid(const uint8_t *path, uint32_t length)
-{
-	if (length < PB_PATH_HEADER_SIZE || path[0] != PB_PATH_VERSION || path[3] != 0 ||
-		path[1] > PB_TYPE_SINT64 || !pb_type_in(pb_path_type(path), PB_TYPES_ALL))
-		return false;
-
-	uint32_t n_steps = pb_path_n_steps(path);
-
-	if (n_steps == 0 || n_steps > pb_path_max_steps(pb_path_type(path)) ||
-		length != pb_path_step_offset(n_steps))
-		return false;
-	for (uint32_t i = 0; i < n_steps; i++)
-	{
-		const uint8_t *bytes = path + pb_path_step_offset(i);
-
-		if (bytes[4] > PB_SELECT_INDEX || bytes[5] != 0)
-			return false;
-
-		PbStep step = pb_path_step(path, i);
-
-		if (step.field == 0 || step.field > PB_MAX_FIELD || step.operand == INT32_MIN ||
-			(step.selector == PB_SELECT_SINGULAR && step.operand != 0))
-			return false;
-	}
-	return true;
 }
 
 #endif /* CORE_PB_PATH_H */

@@ -6,6 +6,7 @@
 #define CORE_PB_SCALAR_H
 
 #include "core/pb_path.h"
+#include "core/value.h"
 
 /* Their values need all 64 bits of a uint64_t. */
 #define PB_TYPES_UNSIGNED64 (PB_TYPE_BIT(UINT64) | PB_TYPE_BIT(FIXED64))
@@ -32,30 +33,69 @@ pb_integer(const uint8_t *bytes, uint32_t length, PbType type)
 	return (int64_t) bits;
 }
 
-/* For any number. */
-CORE_FN double
-pb_double(const uint8_t *bytes, uint32_t length, PbType type)
+/* As a string, a float or an integer. */
+CORE_FN Value
+pb_scalar(const uint8_t *message, PbSpan span, PbType type)
 {
-	if (type == PB_TYPE_DOUBLE)
-	{
-		uint64_t bits = pb_fixed64(bytes);
-		double number;
+	const uint8_t *bytes = message + span.begin;
 
-		memcpy(&number, &bits, sizeof(number));
-		return number;
-	}
+	if (pb_type_in(type, PB_TYPES_DELIMITED))
+		return value_string(bytes, span.end - span.begin);
+	if (type == PB_TYPE_DOUBLE)
+		return value_float(bits_to_double(pb_fixed64(bytes)));
 	if (type == PB_TYPE_FLOAT)
 	{
 		uint32_t bits = pb_fixed32(bytes);
 		float number;
 
 		memcpy(&number, &bits, sizeof(number));
-		return number;
+		return value_float(number);
 	}
+	return value_int(pb_integer(bytes, span.end - span.begin, type));
+}
 
-	int64_t integer = pb_integer(bytes, length, type);
+/* An empty string still points somewhere. */
+CORE_FN Value
+pb_zero(const uint8_t *anywhere, PbType type)
+{
+	return pb_type_in(type, PB_TYPES_DELIMITED) ? value_string(anywhere, 0) : value_int(0);
+}
 
-	return pb_type_in(type, PB_TYPES_UNSIGNED64) ? (double) (uint64_t) integer : (double) integer;
+/* A key or a default of a path. */
+CORE_FN Value
+pb_constant(PbBytes constant, PbType type)
+{
+	if (pb_type_in(type, PB_TYPES_DELIMITED))
+		return value_string(constant.bytes, constant.length);
+	return value_int((int64_t) pb_fixed64(constant.bytes));
+}
+
+/* Floats compare by their bits. */
+CORE_FN bool
+pb_scalars_equal(Value a, Value b, PbType type)
+{
+	if (!pb_type_in(type, PB_TYPES_DELIMITED))
+		return a.i == b.i;
+	if (a.length != b.length)
+		return false;
+	for (uint32_t i = 0; i < a.length; i++)
+		if (a.bytes[i] != b.bytes[i])
+			return false;
+	return true;
+}
+
+/* Whether a value of this type can be this integer, as pb_integer() gives it. */
+CORE_FN bool
+pb_type_holds(PbType type, int64_t integer)
+{
+	if (type == PB_TYPE_BOOL)
+		return integer == 0 || integer == 1;
+	if (pb_type_in(type, PB_TYPE_BIT(UINT32) | PB_TYPE_BIT(FIXED32)))
+		return integer == (uint32_t) integer;
+	if (pb_type_in(type, PB_TYPE_BIT(INT32) | PB_TYPE_BIT(SINT32) | PB_TYPE_BIT(SFIXED32) |
+							 PB_TYPE_BIT(ENUM)))
+		return integer == (int32_t) integer;
+	return true;
 }
 
 /* The length of the character of two to four bytes that starts here, or 0 if it is not UTF-8. */
@@ -89,6 +129,7 @@ pb_check_string(const uint8_t *bytes, uint32_t *at, uint32_t end, bool allow_nul
 		uint8_t byte = bytes[*at];
 		uint32_t width = byte < 0x80 ? 1 : pb_utf8_width(bytes + *at, end - *at);
 
+		PB_POLL();
 		if (width == 0)
 			return PB_BAD_UTF8;
 		if (byte == 0 && !allow_nul)

@@ -10,6 +10,11 @@
 
 #include "core/portable.h"
 
+/* A backend defines this first, so that a long message can be cancelled. */
+#ifndef PB_POLL
+#define PB_POLL() ((void) 0)
+#endif
+
 #define PB_MAX_DEPTH 100 /* sub-messages and groups open at once */
 #define PB_MAX_FIELD 0x1FFFFFFF
 #define PB_MAX_VARINT_BYTES 10
@@ -37,10 +42,16 @@ typedef enum PbStatus
 	PB_STRAY_GROUP_END,
 	PB_TOO_DEEP,
 	PB_BAD_UTF8,
+	PB_BAD_FRAMING,
+	PB_BAD_TIMESTAMP,
 
 	/* The message is sound, but the SQL type cannot hold the value. */
 	PB_NUL_IN_TEXT,
-	PB_OUT_OF_RANGE
+	PB_OUT_OF_RANGE,
+	PB_TIME_OUT_OF_RANGE,
+	PB_TOO_MANY,
+
+	PB_NO_ROOM /* the arena is full */
 } PbStatus;
 
 typedef struct PbSpan
@@ -162,6 +173,7 @@ pb_read_flat_field(const uint8_t *bytes, uint32_t start, uint32_t end)
 	uint32_t tag = 0;
 	PbStatus status = pb_read_varint32(bytes, &at, end, &tag);
 
+	PB_POLL();
 	if (status != PB_OK)
 		return pb_field_fault(status, start);
 

@@ -1,156 +1,132 @@
 /*
  * protobuf.h
- *	  Reading one value out of a protobuf message.
+ *	  Reading values out of a protobuf message.
  *
- * The SQL functions and both back ends all go through pb_get(), so they cannot disagree.
+ * The SQL functions and both back ends all go through pb_get(), so they cannot disagree. A string
+ * in a result points into the message, the path or the arena.
  */
 #ifndef CORE_PROTOBUF_H
 #define CORE_PROTOBUF_H
 
-#include "core/arena.h"
-#include "core/pb_scalar.h"
-#include "core/pb_walk.h"
-#include "core/value.h"
+#include "core/pb_array.h"
 
-typedef enum PbGetter
-{
-	PB_GET_TEXT,
-	PB_GET_BYTES,
-	PB_GET_BIGINT,
-	PB_GET_FLOAT8,
-	PB_GET_BOOL,
-	PB_GET_HAS,
-	PB_GET_NUMERIC,
-	PB_GET_TIMESTAMPTZ,
-	PB_GET_COUNT, /* its path has a [*], but it is no array getter */
-	PB_GETTER_COUNT
-} PbGetter;
-
-/* Of an integer that gpu.pb_timestamptz reads. */
-typedef enum PbUnit
-{
-	PB_UNIT_NONE,
-	PB_UNIT_S,
-	PB_UNIT_MS,
-	PB_UNIT_US,
-	PB_UNIT_NS
-} PbUnit;
-
-/* A call's other arguments, as one number. */
-CORE_FN uint32_t
-pb_options(bool null_on_error, PbUnit unit)
-{
-	return (uint32_t) unit << 1 | null_on_error;
-}
-
-/* Of the result, or of an array getter's elements. */
-CORE_FN ValueType
-pb_getter_type(PbGetter getter)
-{
-	if (getter == PB_GET_NUMERIC)
-		return VALUE_NUMERIC;
-	if (getter == PB_GET_TEXT || getter == PB_GET_BYTES)
-		return VALUE_STRING;
-	return getter == PB_GET_FLOAT8 ? VALUE_FLOAT : VALUE_INT;
-}
-
-/* The set of types that a getter reads. */
-CORE_FN uint32_t
-pb_getter_reads(PbGetter getter)
-{
-	switch (getter)
-	{
-		case PB_GET_TEXT:
-			return PB_TYPE_BIT(STRING) | PB_TYPE_BIT(ENUM);
-		case PB_GET_BYTES:
-			return PB_TYPES_DELIMITED;
-		case PB_GET_BIGINT:
-			return PB_TYPES_INTEGER | PB_TYPE_BIT(ENUM);
-		case PB_GET_FLOAT8:
-			return PB_TYPES_INTEGER | PB_TYPES_FLOAT;
-		case PB_GET_BOOL:
-			return PB_TYPE_BIT(BOOL);
-		case PB_GET_HAS:
-			return PB_TYPES_ALL;
-		default:
-			return 0;
-	}
-}
-
-/* True if these bytes, at any alignment, are a pbpath that pb_evaluate() can run for the getter. */
-CORE_FN bool
-pb_path_runs(const uint8_t *path, uint32_t length, PbGetter getter, uint32_t options, bool is_array)
-{
-	return !is_array && options <= 1 && pb_path_is_valid(path, length) &&
-		   pb_type_in(pb_path_type(path), pb_getter_reads(getter));
-}
+/* A zero byte and a schema's id. */
+#define PB_CONFLUENT_HEADER_SIZE 5
 
 typedef struct PbResult
 {
 	Value value; /* NULL unless the status is PB_OK */
 	PbStatus status;
 	uint32_t offset; /* of the fault */
-	bool in_pieces;	 /* a merged message: value has only its length, and pb_walk() can join it */
 } PbResult;
 
-/* The getter's value for a field that is present. */
 CORE_FN PbResult
-pb_convert(const uint8_t *message, PbFound found, PbType type, PbGetter getter)
+pb_result(Value value, PbStatus status, uint32_t offset)
 {
-	const uint8_t *bytes = message + found.begin;
-	uint32_t length = found.end - found.begin;
-	PbResult result = {value_string(bytes, length), PB_OK, found.begin, false};
+	PbResult result = {status == PB_OK ? value : value_null(), status, offset};
 
-	if (type == PB_TYPE_STRING)
-		result.status = pb_check_string(message, &result.offset, found.end, getter == PB_GET_BYTES);
-	else if (type == PB_TYPE_MESSAGE && found.total_length != length)
-	{
-		result.value = value_string(NULL, found.total_length);
-		result.in_pieces = true;
-	}
-	else if (getter == PB_GET_FLOAT8)
-		result.value = value_float(pb_double(bytes, length, type));
-	else if (getter != PB_GET_BYTES)
-	{
-		int64_t integer = pb_integer(bytes, length, type);
-
-		result.value = getter == PB_GET_TEXT ? value_digits(integer) : value_int(integer);
-		if (integer < 0 && pb_type_in(type, PB_TYPES_UNSIGNED64))
-			result.status = PB_OUT_OF_RANGE;
-	}
-	if (result.status != PB_OK)
-		result.value = value_null();
 	return result;
 }
 
-/* The caller has checked pb_path_runs(). Text is UTF-8. */
-CORE_COLD PbResult
-pb_get(const uint8_t *message, uint32_t length, const uint8_t *path, PbGetter getter)
+/* True for the common case: a scalar under singular fields, none of them in a oneof. */
+CORE_FN bool
+pb_path_is_plain(const uint8_t *path)
 {
-	PbFound found = pb_walk(message, length, path, NULL);
-	PbResult result = {value_null(), found.status, found.begin, false};
+	for (uint32_t i = 0; i < pb_path_n_steps(path); i++)
+	{
+		PbStep step = pb_path_step(path, i);
 
-	if (found.status != PB_OK)
-		return result;
-	if (getter == PB_GET_HAS)
-		result.value = value_int(found.n_taken > 0);
-	else if (found.n_taken > 0)
-		return pb_convert(message, found, pb_path_type(path), getter);
-	return result;
+		if (step.selector != PB_SELECT_SINGULAR || step.operand != 0)
+			return false;
+	}
+	return pb_path_type(path) != PB_TYPE_MESSAGE;
+}
+
+/* What pb_get_any() would give, in one pass whose state stays in registers. */
+CORE_COLD PbResult
+pb_get_plain(const uint8_t *message, uint32_t length, const uint8_t *path, PbRequest request)
+{
+	uint32_t stack[PB_MAX_DEPTH];
+	PbWalk walk = {message, path, NULL, stack, PB_OK, 0};
+	PbSpan whole = {0, length};
+	PbSpan last = {0, 0};
+	PbLeg leg = pb_leg(path, whole, 0, pb_path_n_steps(path) - 1);
+
+	while (pb_leg_advance(&walk, &leg, &last, true))
+		continue;
+
+	Value value = pb_scalar_value(&walk, request, leg.target, last, leg.has_parent);
+
+	return pb_result(value, walk.status, walk.offset);
+}
+
+CORE_COLD PbResult
+pb_get_any(const uint8_t *message, uint32_t length, const uint8_t *path, PbRequest request,
+		   const Arena *arena)
+{
+	uint32_t stack[PB_MAX_DEPTH];
+	PbWalk walk = {message, path, arena, stack, PB_OK, 0};
+	PbSpan whole = {0, length};
+	Value value = pb_path_is_array(path) ? pb_array_value(&walk, request, whole)
+										 : pb_value(&walk, request, whole, 0);
+
+	return pb_result(value, walk.status, walk.offset);
+}
+
+/* The getter must suit the path: see pb_getter.h. Text is UTF-8. The arena may be NULL. */
+CORE_FN PbResult
+pb_get(const uint8_t *message, uint32_t length, const uint8_t *path, PbGetter getter,
+	   uint32_t options, const Arena *arena)
+{
+	PbRequest request = {getter, pb_options_unit(options)};
+
+	if (pb_path_is_plain(path))
+		return pb_get_plain(message, length, path, request);
+	return pb_get_any(message, length, path, request, arena);
+}
+
+/* After the header come a count and that many indexes. All are zigzag varints, and none negative.
+ */
+CORE_COLD PbResult
+pb_get_confluent(const uint8_t *framed, uint32_t length)
+{
+	if (length < PB_CONFLUENT_HEADER_SIZE || framed[0] != 0)
+		return pb_result(value_null(), PB_BAD_FRAMING, 0);
+
+	uint32_t at = PB_CONFLUENT_HEADER_SIZE;
+
+	for (uint32_t i = 0, count = 0; i <= count; i++)
+	{
+		uint32_t start = at;
+		uint32_t zigzag = 0;
+
+		PB_POLL();
+		if (pb_read_varint32(framed, &at, length, &zigzag) != PB_OK || (zigzag & 1))
+			return pb_result(value_null(), PB_BAD_FRAMING, start);
+		if (i == 0)
+			count = zigzag >> 1;
+	}
+	return pb_result(value_string(framed + at, length - at), PB_OK, 0);
+}
+
+CORE_FN bool
+pb_deliver(Value *value, PbResult result, uint32_t options)
+{
+	*value = result.value;
+	return result.status == PB_OK ||
+		   (result.status != PB_NO_ROOM && pb_options_null_on_error(options));
 }
 
 /*
- * Replaces *value, a message that is not NULL and has form 0, by what the getter gives. Returns
- * false if the SQL function would raise an error, or if the result cannot be given as a view.
+ * Replaces *value, a message that is not NULL and has form 0, by what the getter gives. The caller
+ * has checked pb_path_runs(). False if the SQL function would raise an error, or the arena is full.
  */
 CORE_FN bool
 pb_evaluate(Value *value, const uint8_t *path, PbGetter getter, uint32_t options,
 			const Arena *arena)
 {
-	PbResult result = pb_get(value->bytes, value->length, path, getter);
-
-	*value = result.in_pieces ? value_null() : result.value;
-	return result.status == PB_OK ? !result.in_pieces : options & 1;
+	return pb_deliver(value, pb_get(value->bytes, value->length, path, getter, options, arena),
+					  options);
 }
 
 /* Likewise for an array getter. Afterwards *value is NULL, or "bytes" points to "length" Values. */
@@ -158,24 +134,17 @@ CORE_FN bool
 pb_evaluate_array(Value *value, const uint8_t *path, PbGetter getter, uint32_t options,
 				  const Arena *arena)
 {
-	return false;
+	PbRequest request = {getter, pb_options_unit(options)};
+
+	return pb_deliver(value, pb_get_any(value->bytes, value->length, path, request, arena),
+					  options);
 }
 
 /* Likewise for gpu.pb_confluent_payload. */
 CORE_FN bool
 pb_evaluate_confluent(Value *value, uint32_t options)
 {
-	return false;
-}
-
-/* The outermost fields that can affect the result; 0 if that is all of them, or more than room. */
-CORE_FN uint32_t
-pb_path_outer_fields(const uint8_t *path, uint32_t *numbers, uint32_t room)
-{
-	if (room == 0)
-		return 0;
-	numbers[0] = pb_path_step(path, 0).field;
-	return 1;
+	return pb_deliver(value, pb_get_confluent(value->bytes, value->length), options);
 }
 
 #endif /* CORE_PROTOBUF_H */
