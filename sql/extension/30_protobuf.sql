@@ -1,26 +1,4 @@
 
-CREATE TYPE gpu.pbpath;
-
--- STABLE, so that no index comes to rely on a cast from text. A literal is read once, when parsed.
-CREATE FUNCTION gpu.pbpath_in(cstring) RETURNS gpu.pbpath
-	AS 'MODULE_PATHNAME', 'gpu_pbpath_in' LANGUAGE c STRICT STABLE PARALLEL SAFE;
-CREATE FUNCTION gpu.pbpath_out(gpu.pbpath) RETURNS cstring
-	AS 'MODULE_PATHNAME', 'gpu_pbpath_out' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE;
-CREATE FUNCTION gpu.pbpath_recv(internal) RETURNS gpu.pbpath
-	AS 'MODULE_PATHNAME', 'gpu_pbpath_recv' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE;
-CREATE FUNCTION gpu.pbpath_send(gpu.pbpath) RETURNS bytea
-	AS 'MODULE_PATHNAME', 'gpu_pbpath_send' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE;
-
-CREATE TYPE gpu.pbpath (
-	INPUT = gpu.pbpath_in, OUTPUT = gpu.pbpath_out, RECEIVE = gpu.pbpath_recv, SEND = gpu.pbpath_send,
-	INTERNALLENGTH = VARIABLE, STORAGE = extended);
-
-COMMENT ON TYPE gpu.pbpath IS 'the place and type of a field in a protobuf message';
-COMMENT ON FUNCTION gpu.pbpath_in IS 'text input of gpu.pbpath';
-COMMENT ON FUNCTION gpu.pbpath_out IS 'text output of gpu.pbpath';
-COMMENT ON FUNCTION gpu.pbpath_recv IS 'binary input of gpu.pbpath';
-COMMENT ON FUNCTION gpu.pbpath_send IS 'binary output of gpu.pbpath';
-
 -- A getter reads every tag of a message, so it costs about one operator for each field.
 
 CREATE FUNCTION gpu.pb_text(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
@@ -57,3 +35,55 @@ CREATE FUNCTION gpu.pb_has(msg bytea, path gpu.pbpath, on_error text DEFAULT 'er
 	RETURNS bool
 	AS 'MODULE_PATHNAME', 'gpu_pb_has' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION gpu.pb_has IS 'whether a protobuf message holds a field';
+
+CREATE FUNCTION gpu.pb_timestamptz(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error',
+		unit text DEFAULT NULL)
+	RETURNS timestamptz
+	AS 'MODULE_PATHNAME', 'gpu_pb_timestamptz' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 20;
+COMMENT ON FUNCTION gpu.pb_timestamptz IS 'a Timestamp of a protobuf message, or an integer that counts from 1970';
+
+CREATE FUNCTION gpu.pb_count(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
+	RETURNS bigint
+	AS 'MODULE_PATHNAME', 'gpu_pb_count' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 20;
+COMMENT ON FUNCTION gpu.pb_count IS 'the number of elements that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_text_array(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
+	RETURNS text[]
+	AS 'MODULE_PATHNAME', 'gpu_pb_text_array' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION gpu.pb_text_array IS 'gpu.pb_text of each element that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_bytes_array(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
+	RETURNS bytea[]
+	AS 'MODULE_PATHNAME', 'gpu_pb_bytes_array' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION gpu.pb_bytes_array IS 'gpu.pb_bytes of each element that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_bigint_array(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
+	RETURNS bigint[]
+	AS 'MODULE_PATHNAME', 'gpu_pb_bigint_array' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION gpu.pb_bigint_array IS 'gpu.pb_bigint of each element that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_numeric_array(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
+	RETURNS numeric[]
+	AS 'MODULE_PATHNAME', 'gpu_pb_numeric_array' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION gpu.pb_numeric_array IS 'gpu.pb_numeric of each element that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_float8_array(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
+	RETURNS float8[]
+	AS 'MODULE_PATHNAME', 'gpu_pb_float8_array' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION gpu.pb_float8_array IS 'gpu.pb_float8 of each element that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_bool_array(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
+	RETURNS bool[]
+	AS 'MODULE_PATHNAME', 'gpu_pb_bool_array' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION gpu.pb_bool_array IS 'gpu.pb_bool of each element that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_timestamptz_array(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error',
+		unit text DEFAULT NULL)
+	RETURNS timestamptz[]
+	AS 'MODULE_PATHNAME', 'gpu_pb_timestamptz_array' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION gpu.pb_timestamptz_array IS 'gpu.pb_timestamptz of each element that a protobuf path matches';
+
+CREATE FUNCTION gpu.pb_confluent_payload(msg bytea, on_error text DEFAULT 'error')
+	RETURNS bytea
+	AS 'MODULE_PATHNAME', 'gpu_pb_confluent_payload' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu.pb_confluent_payload IS 'the protobuf message inside Confluent''s Kafka framing';

@@ -80,7 +80,7 @@ pb_expand(PbWalk *walk, PbList parents, uint32_t count)
 		pb_fail(walk, PB_TOO_MANY, 0);
 	if (count == 0 || walk->status != PB_OK)
 		return list;
-	list.slots = (PbSlot *) pb_allocate(walk, (uint64_t) count * sizeof(PbSlot));
+	list.slots = (PbSlot *) pb_take_memory(walk, (uint64_t) count * sizeof(PbSlot));
 	for (uint32_t i = 0; i < parents.count && list.slots != NULL && walk->status == PB_OK; i++)
 	{
 		PbSlot *slots = list.slots + list.count;

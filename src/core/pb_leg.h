@@ -63,7 +63,7 @@ pb_fail(PbWalk *walk, PbStatus status, uint32_t offset)
 
 /* Memory from the arena, or NULL after failing the walk. */
 CORE_FN uint8_t *
-pb_allocate(PbWalk *walk, uint64_t length)
+pb_take_memory(PbWalk *walk, uint64_t length)
 {
 	uint8_t *memory = walk->arena == NULL ? NULL : arena_take(walk->arena, length);
 

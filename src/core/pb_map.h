@@ -98,7 +98,7 @@ pb_map_settle(PbWalk *walk, uint32_t step, PbSlot *entries, uint32_t count)
 	if (count <= 1)
 		return count == 1 && pb_read_element(walk, entries[0].span, step).counts;
 
-	PbKeyNode *nodes = (PbKeyNode *) pb_allocate(walk, (uint64_t) count * sizeof(PbKeyNode));
+	PbKeyNode *nodes = (PbKeyNode *) pb_take_memory(walk, (uint64_t) count * sizeof(PbKeyNode));
 	PbType type = pb_member(pb_step_note(walk->path, pb_path_step(walk->path, step)).members).type;
 	uint32_t root = UINT32_MAX;
 	uint32_t kept = 0;

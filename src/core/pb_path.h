@@ -225,12 +225,12 @@ pb_path_note(const uint8_t *path, uint32_t length, PbNoteKind kind)
 
 /* Writes pb_path_step_offset(n_steps) bytes. */
 CORE_FN void
-pb_path_write(uint8_t *path, PbType type, const PbStep *steps, uint32_t n_steps)
+pb_path_write(uint8_t *path, PbType type, uint32_t about, const PbStep *steps, uint32_t n_steps)
 {
 	path[0] = PB_PATH_VERSION;
 	path[1] = (uint8_t) type;
 	path[2] = (uint8_t) n_steps;
-	path[3] = 0;
+	path[3] = (uint8_t) about;
 	for (uint32_t i = 0; i < n_steps; i++)
 	{
 		uint8_t *bytes = path + pb_path_step_offset(i);

@@ -123,7 +123,7 @@ pb_scalar_value(PbWalk *walk, PbRequest request, PbMember field, PbSpan span, bo
 CORE_FN Value
 pb_join_pieces(PbWalk *walk, PbLeg *leg, uint32_t length)
 {
-	uint8_t *joined = pb_allocate(walk, length);
+	uint8_t *joined = pb_take_memory(walk, length);
 	uint32_t at = 0;
 
 	for (PbSpan piece; joined != NULL && pb_leg_next(walk, leg, &piece);
@@ -136,7 +136,7 @@ pb_join_pieces(PbWalk *walk, PbLeg *leg, uint32_t length)
 CORE_FN Value
 pb_list_pieces(PbWalk *walk, PbLeg *leg, uint32_t count)
 {
-	PbSpan *pieces = (PbSpan *) pb_allocate(walk, (uint64_t) count * sizeof(PbSpan));
+	PbSpan *pieces = (PbSpan *) pb_take_memory(walk, (uint64_t) count * sizeof(PbSpan));
 	PbSpan piece = {0, 0};
 
 	for (uint32_t i = 0; pieces != NULL && i < count; i++)

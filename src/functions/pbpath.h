@@ -16,7 +16,10 @@ extern PbBytes pbpath_from_cstring(const char *input);
 /* The path as a user would write it, by name or by number. */
 extern char *pbpath_label(PbBytes path);
 
-extern const uint8 *pbpath_bytes(Datum value);
-extern char *pbpath_to_cstring(const uint8 *path);
+/* As the output function. */
+extern char *pbpath_to_cstring(PbBytes path);
+
+/* Takes any bytes, and checks the schema that they carry too. */
+extern bool pbpath_is_sound(PbBytes path);
 
 #endif /* FUNCTIONS_PBPATH_H */

@@ -1,49 +1,28 @@
 /*
  * pbpath_syntax.h
- *	  The text of a gpu.pbpath. Needs nothing from PostgreSQL, so that it can be tested alone.
+ *	  What the files that read and print a gpu.pbpath share.
+ *
+ * Of the server they use only memory, errors, strings and encodings, so that they can be fuzzed.
  */
 #ifndef FUNCTIONS_PBPATH_SYNTAX_H
 #define FUNCTIONS_PBPATH_SYNTAX_H
 
-#include "core/pb_path.h"
-
-typedef enum PathFault
-{
-	PATH_OK,
-	PATH_EXPECTED_FIELD,
-	PATH_EXPECTED_INDEX,
-	PATH_EXPECTED_BRACKET,
-	PATH_EXPECTED_SEPARATOR,
-	PATH_EXPECTED_END,
-	PATH_NO_TYPE,
-	PATH_UNKNOWN_TYPE,
-	PATH_FIELD_RANGE,
-	PATH_INDEX_RANGE,
-	PATH_TOO_DEEP,
-	PATH_USES_NAME,
-	PATH_USES_WILDCARD,
-	PATH_USES_KEY
-} PathFault;
-
-typedef struct ParsedPath
-{
-	PbType type;
-	uint32_t n_steps;
-	PbStep steps[PB_PATH_MAX_STEPS];
-} ParsedPath;
-
-typedef struct PbTypeName
-{
-	PbType type;
-	const char *name;
-} PbTypeName;
-
-/* In the order in which to list them, ending with a NULL name. */
-extern const PbTypeName pb_type_names[];
+#include "functions/pbpath_build.h"
 
 extern const char *pb_type_name(PbType type);
 
-/* Reads the string at *cursor. On a fault, leaves *cursor on it. */
-extern PathFault pbpath_parse(const char **cursor, ParsedPath *path);
+/* Each reads as far as it can, and leaves the rest of the text to the caller. */
+extern void read_numbered_path(PathReader *reader, PathDraft *draft);
+extern void read_named_path(PathReader *reader, PathDraft *draft);
+
+/* Reads an index or a "*", for a step whose "[" has been taken. */
+extern void read_position(PathReader *reader, PbStep *step);
+
+/* A literal as the key for a field of this type, which is no enum's name. */
+extern PbBytes literal_key(const PathReader *reader, PathLiteral literal, PbType type);
+
+extern void append_position(StringInfo out, PbStep step);
+extern void append_key(StringInfo out, PbBytes key, PbType type);
+extern void append_numbered_path(StringInfo out, const uint8 *path);
 
 #endif /* FUNCTIONS_PBPATH_SYNTAX_H */

@@ -17,6 +17,11 @@ extern bool pb_parse_unit(const text *word, PbUnit *unit);
 /* True for 'null'. Fails on an unknown word. */
 extern bool pb_null_on_error(const text *word);
 
+/* As pb_get() and pb_get_confluent(), but they can be cancelled, and have all the memory they need.
+ */
+extern PbResult pb_run(PbBytes message, PbBytes path, PbGetter getter, PbUnit unit);
+extern PbResult pb_run_confluent(PbBytes framed);
+
 /*
  * The pieces that merge into the message at the end of a path, which has PB_TYPE_MESSAGE and no
  * [*]. Their own fields have been checked, as pb_read_field() does. They lie as deep as the path
@@ -32,7 +37,7 @@ typedef struct PbPieces
 
 extern PbPieces pb_find_pieces(PbBytes message, PbBytes path);
 
-/* Raises the error for a status other than PB_OK. */
+/* Raises the error for a status other than PB_OK. The path's bytes may be NULL. */
 extern void pb_report_fault(PbStatus status, uint32 offset, PbBytes path);
 
 /* The text of valid UTF-8 with no NUL. If the database's encoding lacks a character: NULL, or an
