@@ -42,12 +42,7 @@ SELECT parse('99999999999999999999999:string');
 SELECT parse('3[]:string');
 SELECT parse('3[1:string');
 SELECT parse('3[2147483648]:string');
-
--- Forms that need a schema or give several values.
-SELECT parse('shop.Order:customer.name');
-SELECT parse('3[*].2:int32');
 SELECT parse('5["env"]:string');
-SELECT parse('9[1="http.route"].2:string');
 
 -- A path goes through at most 100 messages.
 SELECT length(parse(repeat('1.', 100) || '1:bool')::text), length(parse(repeat('1.', 99) || '1:message')::text);

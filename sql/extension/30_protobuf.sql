@@ -43,7 +43,7 @@ CREATE FUNCTION gpu.pb_timestamptz(msg bytea, path gpu.pbpath, on_error text DEF
 COMMENT ON FUNCTION gpu.pb_timestamptz IS 'a Timestamp of a protobuf message, or an integer that counts from 1970';
 
 CREATE FUNCTION gpu.pb_count(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
-	RETURNS bigint
+	RETURNS int
 	AS 'MODULE_PATHNAME', 'gpu_pb_count' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION gpu.pb_count IS 'the number of elements that a protobuf path matches';
 

@@ -31,7 +31,7 @@ static const struct
 	[PB_GET_HAS] = {"gpu.pb_has", BOOLOID},
 	[PB_GET_NUMERIC] = {"gpu.pb_numeric", NUMERICOID},
 	[PB_GET_TIMESTAMPTZ] = {"gpu.pb_timestamptz", TIMESTAMPTZOID},
-	[PB_GET_COUNT] = {"gpu.pb_count", INT8OID},
+	[PB_GET_COUNT] = {"gpu.pb_count", INT4OID},
 };
 
 typedef struct GetterCall
@@ -209,6 +209,9 @@ make_datum(const GetterCall *call, Value value, Datum *datum)
 			break;
 		case BOOLOID:
 			*datum = BoolGetDatum(value.i != 0);
+			break;
+		case INT4OID:
+			*datum = Int32GetDatum((int32) value.i);
 			break;
 		default:
 			*datum = Int64GetDatum(value.i);

@@ -13,7 +13,7 @@
 /* Few, so that paths match often. The last needs a tag of two bytes. */
 static const uint32_t field_numbers[] = {1, 2, 300};
 
-static const PbType types[] = {PB_TYPE_INT64, PB_TYPE_FIXED32, PB_TYPE_DOUBLE, PB_TYPE_STRING,
+static const PbType types[] = {PB_TYPE_INT64, PB_TYPE_FIXED32, PB_TYPE_DOUBLE, PB_TYPE_BYTES,
 							   PB_TYPE_MESSAGE};
 
 typedef struct Buffer
@@ -113,6 +113,8 @@ random_path(void)
 			path.steps[i].selector = PB_SELECT_INDEX;
 			path.steps[i].operand = (int32_t) random_below(4) - 2;
 		}
+		else if (random_below(3) == 0)
+			path.steps[i].selector = PB_SELECT_ALL;
 	}
 	return path;
 }
@@ -191,7 +193,7 @@ collect(Span message, PbStep step, PbType type, Spans *values)
 			continue;
 		if ((tag & 7) == wanted || ((tag & 7) == PB_WIRE_GROUP && type == PB_TYPE_MESSAGE))
 			values->items[values->count++] = value;
-		else if ((tag & 7) == PB_WIRE_LENGTH && step.selector == PB_SELECT_INDEX)
+		else if ((tag & 7) == PB_WIRE_LENGTH && step.selector != PB_SELECT_SINGULAR)
 			while (value.begin < value.end)
 				if (!take_value(&value, wanted, &values->items[values->count++]))
 					return false;
@@ -211,65 +213,106 @@ follow(Spans *spans, PbStep step, PbType type)
 			return false;
 	spans->count = 0;
 	for (uint32_t i = 0; i < values.count; i++)
-		if (step.selector == PB_SELECT_SINGULAR || i == (uint32_t) step.operand ||
+		if (step.selector != PB_SELECT_INDEX || i == (uint32_t) step.operand ||
 			i == values.count + step.operand)
 			spans->items[spans->count++] = values.items[i];
 	return true;
 }
 
+/* What a path gives: how many values, and each one written out. */
+typedef struct Answer
+{
+	bool has_parent;
+	uint32_t count;
+	Buffer values;
+} Answer;
+
+static void
+put_answer(Answer *answer, Value value, PbType type)
+{
+	bool is_string = pb_type_in(type, PB_TYPES_DELIMITED);
+
+	answer->count++;
+	put_byte(&answer->values, value.is_null);
+	if (!value.is_null)
+		put_varint(&answer->values, is_string ? value.length : (uint64_t) value.i);
+	for (uint32_t i = 0; !value.is_null && is_string && i < value.length; i++)
+		put_byte(&answer->values, value.bytes[i]);
+}
+
 static bool
-reference(Span message, const Path *path, Spans *spans)
+reference_value(const Spans *spans, PbType type, Answer *answer)
 {
 	static Spans none;
-
-	spans->count = 1;
-	spans->items[0] = message;
-	for (uint32_t i = 0; i < path->n_steps; i++)
-		if (!follow(spans, path->steps[i], i + 1 < path->n_steps ? PB_TYPE_MESSAGE : path->type))
-			return false;
-	for (uint32_t i = 0; i < spans->count && path->type == PB_TYPE_MESSAGE; i++)
-		if (!collect(spans->items[i], (PbStep){0}, PB_TYPE_MESSAGE, &none))
-			return false;
-	return true;
-}
-
-static bool
-joins_alike(const uint8_t *message, uint32_t length, const uint8_t *path, const Spans *expected)
-{
 	static Buffer joined;
-	PbFound found = pb_walk(message, length, path, joined.bytes);
-	uint32_t at = 0;
 
-	for (uint32_t i = 0; i < expected->count; i++)
-		for (const uint8_t *byte = expected->items[i].begin; byte < expected->items[i].end; byte++)
-			if (joined.bytes[at++] != *byte)
-				return false;
-	return at == found.total_length;
+	joined.length = 0;
+	for (uint32_t i = 0; i < spans->count; i++)
+	{
+		if (type != PB_TYPE_MESSAGE)
+			joined.length = 0;
+		else if (!collect(spans->items[i], (PbStep){0}, PB_TYPE_MESSAGE, &none))
+			return false;
+		for (const uint8_t *byte = spans->items[i].begin; byte < spans->items[i].end; byte++)
+			put_byte(&joined, *byte);
+	}
+	put_answer(answer,
+			   spans->count == 0 ? value_null()
+								 : pb_scalar(joined.bytes, (PbSpan){0, joined.length}, type),
+			   type);
+	return true;
 }
 
-/* pb_evaluate() may fail only where pb_get() does, and never points outside the message. */
 static bool
-getters_behave(const uint8_t *message, uint32_t length, const uint8_t *path, uint32_t path_length)
+reference(Span message, const Path *path, uint32_t first, Answer *answer)
 {
-	for (PbGetter getter = 0; getter < PB_GETTER_COUNT; getter++)
+	Spans spans;
+
+	spans.count = 1;
+	spans.items[0] = message;
+	for (uint32_t i = first; i < path->n_steps; i++)
 	{
-		if (!pb_path_runs(path, path_length, getter, 0, false))
-			continue;
+		bool is_wildcard = path->steps[i].selector == PB_SELECT_ALL;
 
-		PbResult result = pb_get(message, length, path, getter);
-		Value strict = value_string(message, length);
-		Value lenient = strict;
-
-		if (pb_evaluate(&strict, path, getter, false, NULL) !=
-				(result.status == PB_OK && !result.in_pieces) ||
-			pb_evaluate(&lenient, path, getter, true, NULL) == result.in_pieces ||
-			(result.status != PB_OK && (!lenient.is_null || result.offset >= length)))
+		answer->has_parent |= is_wildcard && spans.count > 0;
+		if (!follow(&spans, path->steps[i], i + 1 < path->n_steps ? PB_TYPE_MESSAGE : path->type))
 			return false;
-		if (pb_getter_type(getter) == VALUE_STRING && !lenient.is_null &&
-			(lenient.bytes < message || lenient.bytes + lenient.length > message + length))
-			return false;
+		for (uint32_t e = 0; is_wildcard && e < spans.count; e++)
+			if (!reference(spans.items[e], path, i + 1, answer))
+				return false;
+		if (is_wildcard)
+			return true;
 	}
-	return true;
+	return reference_value(&spans, path->type, answer);
+}
+
+static PbGetter
+getter_for(PbType type)
+{
+	if (pb_type_in(type, PB_TYPES_DELIMITED))
+		return PB_GET_BYTES;
+	return type == PB_TYPE_DOUBLE ? PB_GET_FLOAT8 : PB_GET_BIGINT;
+}
+
+/* False if the message is damaged. */
+static bool
+walk(Value message, const uint8_t *path, PbGetter getter, Answer *answer)
+{
+	static Value memory[MAX_BYTES];
+	uint64_t used = 0;
+	Arena arena = {(uint8_t *) memory, &used, sizeof(memory)};
+	bool is_array = pb_path_is_array(path);
+	Value count = message;
+
+	if (!(is_array ? pb_evaluate_array : pb_evaluate)(&message, path, getter, 0, &arena))
+		return false;
+	answer->has_parent = is_array && !message.is_null;
+	if (!is_array)
+		put_answer(answer, message, pb_path_type(path));
+	for (uint32_t i = 0; is_array && i < message.length; i++)
+		put_answer(answer, ((const Value *) message.bytes)[i], pb_path_type(path));
+	return !is_array || (pb_evaluate(&count, path, PB_GET_COUNT, 0, &arena) &&
+						 count.is_null == message.is_null && count.i == message.length);
 }
 
 typedef enum Outcome
@@ -284,24 +327,22 @@ typedef enum Outcome
 static Outcome
 compare(const Buffer *buffer, const Path *path)
 {
-	static Spans expected;
+	static Answer expected;
+	static Answer actual;
 	uint8_t path_bytes[PB_PATH_HEADER_SIZE + MAX_LEVELS * PB_PATH_STEP_SIZE] = {0};
 	uint32_t path_length = pb_path_step_offset(path->n_steps);
 	uint8_t *message = exact_copy(buffer->bytes, buffer->length);
 
-	pb_path_write(path_bytes, path->type, path->steps, path->n_steps);
+	pb_path_write(path_bytes, path->type, 0, path->steps, path->n_steps);
+	expected = actual = (Answer){0};
 
-	PbFound found = pb_walk(message, buffer->length, path_bytes, NULL);
-	bool sound = reference((Span){message, message + buffer->length}, path, &expected);
-	bool same = sound == (found.status == PB_OK) &&
-				getters_behave(message, buffer->length, path_bytes, path_length);
+	bool sound = reference((Span){message, message + buffer->length}, path, 0, &expected);
+	bool same = sound == walk(value_string(message, buffer->length), path_bytes,
+							  getter_for(path->type), &actual);
 
 	if (same && sound)
-		same = found.n_taken == expected.count &&
-			   joins_alike(message, buffer->length, path_bytes, &expected);
-	if (same && found.n_taken > 0)
-		same = message + found.begin == expected.items[expected.count - 1].begin &&
-			   message + found.end == expected.items[expected.count - 1].end;
+		same = expected.has_parent == actual.has_parent && expected.count == actual.count &&
+			   memcmp(&expected.values, &actual.values, sizeof(Buffer)) == 0;
 	free(message);
 	if (!same)
 	{
@@ -311,7 +352,7 @@ compare(const Buffer *buffer, const Path *path)
 	}
 	if (!sound)
 		return DAMAGED;
-	return found.n_taken > 0 ? PRESENT : ABSENT;
+	return expected.values.length > expected.count ? PRESENT : ABSENT;
 }
 
 static void
