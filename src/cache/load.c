@@ -57,6 +57,7 @@ send_pages(Relation rel, BlockNumber first, uint32 pages, BufferAccessStrategy s
 
 		CHECK_FOR_INTERRUPTS();
 		fingerprint = copy_page(rel, block, strategy, &copy);
+		pause_at(rel, PAUSE_LOAD_COPIED);
 		if (fingerprint != 0 && !batch_add_page(batch, copy.data, block, fingerprint))
 			n_too_large++;
 	}
@@ -118,6 +119,8 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
 
 	for (uint32 segment = 0; segment < version->now.n_segments; segment++)
 		result.vm_sum += version->now.stamps[segment].vm_lsn;
+	ereport(DEBUG1, errmsg_internal("pg_gpu kept %u pages of \"%s\" and now holds %u",
+									version->n_valid, RelationGetRelationName(rel), reply->pages));
 	result.rows = reply->rows;
 	result.bytes = reply->bytes;
 	result.pages = reply->pages;

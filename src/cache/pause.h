@@ -14,7 +14,8 @@ typedef enum PausePlace
 {
 	PAUSE_LOAD_STAMPED = 1, /* the visibility map has been read */
 	PAUSE_LOAD_CHECKED,		/* the pages to keep have been chosen */
-	PAUSE_LOAD_READ,		/* the other pages have been sent */
+	PAUSE_LOAD_COPIED,		/* one of the others has been copied, but not decoded */
+	PAUSE_LOAD_READ,		/* all have been sent */
 	PAUSE_QUERY_CHECKED		/* the pages to serve have been chosen */
 } PausePlace;
 

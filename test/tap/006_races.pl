@@ -1,0 +1,80 @@
+# Changes that fall into the gaps of a load or of a query.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+use GpuPause;
+use GpuTest;
+use Test::More;
+
+my $node = pausing_server('main');
+install($node);
+fill($node, 't', 20);
+sql($node, "SELECT gpu.cache('t')");
+
+# Page 1 is one that the load must read again, if it changed beforehand. Page 5 is one to keep.
+for (
+	[ 'stamped', 'before', 'VACUUM t', 0 ],
+	[ 'stamped', 'before', '', 2 ],
+	[ 'stamped', '', 'VACUUM t', 2 ],
+	[ 'checked', 'before', 'VACUUM t', 1 ],
+	[ 'checked', 'before', '', 2 ],
+	[ 'read', 'before', 'VACUUM t', 2 ],
+	[ 'read', '', 'VACUUM t', 2 ])
+{
+	my ($place, $before, $vacuum, $stale) = @$_;
+	my $case = "$place, change $before, then '$vacuum'";
+
+	sql($node, "SELECT gpu.refresh('t')");
+	sql($node, 'UPDATE t SET v = v + 1 WHERE id = 10') if $before;
+	my $held = hold_refresh($node, 't', $place);
+	sql($node, "UPDATE t SET v = v + 1 WHERE id IN (10, 50); $vacuum");
+	resume($node, $held);
+	served($node, 't', 20 - $stale, $stale, $case);
+	sql($node, 'VACUUM t');
+	served($node, 't', 20 - $stale, $stale, "$case, and after another VACUUM");
+}
+
+# A query keeps the version and the pages that it has chosen.
+for my $action ("gpu.refresh('t')", "gpu.uncache('t')")
+{
+	sql($node, "SELECT gpu.cache('t'); UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t");
+	my $expected = sql($node, 'SET pg_gpu.offload = off; SELECT sum(v) FROM t');
+	my $held = hold($node, 't', 'validated');
+	my $reader = session($node);
+
+	$reader->query_until(qr/sent/, <<~'SQL');
+		SET pg_gpu.offload = require;
+		\echo sent
+		EXPLAIN ANALYZE CREATE TEMP TABLE answer AS SELECT sum(v) FROM t;
+		SQL
+	await_pause($node);
+	sql($node, "UPDATE t SET v = v + 1 WHERE id = 100; VACUUM t; SELECT $action");
+	$held->quit;
+	like($reader->query('TABLE answer'), qr/Cached Pages: 19\s+Heap Pages: 1\n.*\n$expected$/s,
+		"$action between validation and launch");
+	$reader->quit;
+}
+
+# The first page's value goes, with its TOAST, before or after the loader has copied the page.
+for ([ 'checked', 0, 10 ], [ 'copied', 1, 9 ])
+{
+	my ($place, $stale, $cached) = @$_;
+
+	sql($node, 'DROP TABLE t');
+	fill($node, 't', 10);
+	sql($node, <<~'SQL');
+		ALTER TABLE t ALTER s SET STORAGE EXTERNAL;
+		UPDATE t SET s = repeat('a', 10000) WHERE id = 5;
+		SQL
+	my $held = hold($node, 't', $place);
+	sql($node, "SELECT gpu.cache('t', wait => false)");
+	await_pause($node);
+	sql($node, 'DELETE FROM t WHERE id = 5; VACUUM (INDEX_CLEANUP ON) t');
+	resume($node, $held);
+	sql($node, 'VACUUM (INDEX_CLEANUP ON) t');
+	served($node, 't', $cached, $stale, "a TOASTed value deleted once the load has $place");
+}
+
+done_testing();
