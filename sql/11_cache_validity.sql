@@ -51,6 +51,16 @@ FETCH ALL FROM c;
 ROLLBACK;
 SELECT gpu.refresh('t');
 
+-- A node that is scanned again stays with its snapshot, though the rows change between the scans.
+CREATE FUNCTION bump(int) RETURNS int LANGUAGE sql
+	AS 'UPDATE t SET v = v + 1 WHERE id = 1000 RETURNING $1';
+\set rescan '''SELECT (SELECT sum(v) FROM t WHERE v > n) FROM generate_series(-3, -1) n WHERE bump(n) < 0'''
+SELECT count(*), count(DISTINCT r) FROM unnest(rows_under('force', :rescan)) r;
+SELECT node->'Actual Loops' IN ('3', '3.00'), node->'Fallback', (node->>'Cached Pages')::int > 0
+  FROM gpu_nodes(:rescan) node;
+DROP FUNCTION bump;
+SELECT gpu.refresh('t');
+
 -- A string that the dictionary has not seen.
 UPDATE t SET s = 'unseen' WHERE id = 3;
 :check;
@@ -91,6 +101,12 @@ EXECUTE total;
 :check;
 SELECT gpu.refresh('t');
 :check;
+CLUSTER t USING t_pkey;
+EXECUTE total;
+:check;
+SELECT gpu.refresh('t');
+EXECUTE total;
+:check;
 ALTER TABLE t ALTER v TYPE int USING v * 2;
 EXECUTE total;
 SELECT gpu.refresh('t');
@@ -107,6 +123,23 @@ COPY t FROM stdin (FREEZE);
 SELECT gpu.cache('t');
 COPY t FROM stdin (FREEZE);
 2	2	second
+\.
+:check;
+COMMIT;
+SELECT gpu.refresh('t');
+:check;
+
+-- A second TRUNCATE in a transaction empties the first one's file in place.
+BEGIN;
+TRUNCATE t;
+COPY t FROM stdin (FREEZE);
+3	3	third
+\.
+SELECT gpu.refresh('t');
+TRUNCATE t;
+COPY t FROM stdin (FREEZE);
+4	4	fourth
+5	5	fifth
 \.
 :check;
 COMMIT;

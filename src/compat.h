@@ -114,6 +114,21 @@ lock_is_held(const LOCKTAG *tag, LOCKMODE mode, bool or_stronger)
 #endif
 }
 
+/* False if the process holds only fast-path locks, which are all weaker than VACUUM's. */
+static inline bool
+may_hold_strong_lock(void)
+{
+	bool none = true;
+
+	for (int i = 0; i < NUM_LOCK_PARTITIONS; i++)
+#if PG_VERSION_NUM >= 160000
+		none &= dlist_is_empty(&MyProc->myProcLocks[i]);
+#else
+		none &= SHMQueueEmpty(&MyProc->myProcLocks[i]);
+#endif
+	return !none;
+}
+
 /* May VACUUM remove rows that an open snapshot still sees? */
 static inline bool
 snapshots_may_expire(void)

@@ -230,7 +230,8 @@ on_transaction(XactEvent event, void *argument)
 			changes = NIL;
 			break;
 		case XACT_EVENT_ABORT:
-			advance_epochs();
+			if (may_hold_strong_lock())
+				advance_epochs();
 			undo_changes(TopSubTransactionId);
 			break;
 		case XACT_EVENT_PREPARE:

@@ -16,7 +16,8 @@ my $used = sql($node, 'SELECT memory_used FROM gpu.devices');
 
 sub promptly
 {
-	is(($node->psql('postgres', "SET statement_timeout = '60s'; $_[0]"))[2], '', "$_[0] goes ahead");
+	is(($node->psql('postgres', "SET statement_timeout = '60s'; SET vacuum_cost_delay = 0; $_[0]"))[2],
+		'', "$_[0] goes ahead");
 }
 sub freed { eventually($node, "memory_used = $used FROM gpu.devices", "$_[0] leaves no memory"); }
 
@@ -46,21 +47,19 @@ for (
 	{
 		eventually($node, "state = 'ready' FROM gpu.cached_tables WHERE relation = 't'::regclass",
 			'the load follows');
-		like(sql($node, "SELECT * FROM compare('t')"), qr/^same\|[1-9]/, 'and serves');
+		like(sql($node, "SELECT * FROM compare('t')"), qr/^same\|\d/, 'and is right');
+		like(sql($node, "SELECT FROM gpu.refresh('t'); SELECT * FROM compare('t')"),
+			qr/^same\|[1-9]\d*\|0$/m, 'and every page can be cached');
 		sql($node, $create eq $table ? 'DROP TABLE t' : 'DROP MATERIALIZED VIEW t');
 	}
 	freed($command);
 }
 
 # Unlike a load, the loader's VACUUM is in the way of these.
-sql($node, <<"SQL");
-$view; CREATE UNIQUE INDEX ON t (id);
+fill($node, 'long', 1000);
+sql($node, <<'SQL');
 ALTER DATABASE postgres SET vacuum_cost_delay = 100;
 ALTER DATABASE postgres SET vacuum_cost_limit = 1;
-SQL
-fill($node, 'long', 2000);
-sql($node, <<'SQL');
-DROP MATERIALIZED VIEW t;
 CREATE MATERIALIZED VIEW t WITH (fillfactor = 10) AS TABLE long;
 CREATE UNIQUE INDEX ON t (id);
 SELECT gpu.cache('t', wait => false);

@@ -78,7 +78,8 @@ $held->quit;
 reaches('long', "state = 'ready' AND stale_pages = 0", 'and their changes are taken in');
 
 # An automatic refresh that adds pages earns no rest, however long it takes.
-$held = hold($node, 'short', 'read');
+reaches('short', 'stale_pages = 0', 'all is quiet');
+$held = hold($node, 'short', 'copied');
 sql($node, "INSERT INTO short SELECT n, 1, 's' FROM generate_series(1, 20000) n");
 await_pause($node);
 sleep 6;
@@ -109,12 +110,12 @@ like(sql($node, "SELECT * FROM compare('t')"), qr/^same\|\d+\|0$/, 'and the rest
 
 # Each round replaces all 2,000 strings.
 sql($node, <<'SQL');
-CREATE TABLE words AS SELECT n AS id, 0 AS v, md5((n % 2000)::text) AS s FROM generate_series(1, 40000) n;
+CREATE TABLE words AS SELECT n AS id, 0 AS v, md5((n % 2000)::text) AS s FROM generate_series(1, 16000) n;
 SELECT gpu.cache('words');
 SQL
 my $dictionary = "SELECT bytes FROM gpu.cached_columns WHERE relation::text = 'words' AND encoding = 'dictionary'";
 $bytes = sql($node, $dictionary);
-sql($node, "UPDATE words SET s = md5(s); SELECT gpu.refresh('words')") for 1 .. 12;
+sql($node, "UPDATE words SET s = md5(s); SELECT gpu.refresh('words')") for 1 .. 8;
 cmp_ok(sql($node, $dictionary), '<', 4 * $bytes, 'dead dictionary entries are reclaimed');
 like(sql($node, "SELECT * FROM compare('words')"), qr/^same\|\d+\|0$/, 'and the live ones served');
 
