@@ -78,6 +78,11 @@ sanitize:
 	@tools/setup test
 	@tools/sanitize $(or $(TOOL),memcheck) $(TESTS)
 
+# make fuzz SECONDS=600 TARGETS='pb_walk pb_path'
+.PHONY: fuzz
+fuzz:
+	@tools/fuzz $(or $(SECONDS),30) $(TARGETS)
+
 # make bench ROWS=100000000 OPTIONS='--queries q1 q2'
 bench:
 	@tools/setup bench
