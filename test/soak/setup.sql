@@ -38,6 +38,7 @@ BEGIN
 	IF current_setting('soak.answer') <> plain THEN
 		INSERT INTO outcomes (outcome, relation, detail)
 		VALUES ('wrong', rel, concat_ws(E'\n', statement, current_setting('soak.answer'), plain, node));
+		PERFORM nextval('offloaded');
 	ELSIF node IS NULL OR node ? 'Fallback' THEN
 		INSERT INTO outcomes (outcome, relation) VALUES ('ordinary', rel);
 	ELSE

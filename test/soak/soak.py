@@ -137,6 +137,12 @@ class Soak:
                 self.change_a_table()
                 if step in fatal:
                     self.kill_engine()
+        if kills:  # a query that has returned rows cannot fall back when its engine dies
+            sql("UPDATE outcomes SET outcome = 'cut short' WHERE detail LIKE 'pg_gpu engine: %'")
+        if faults := sql(
+            "SELECT outcome, detail FROM outcomes WHERE outcome IN ('wrong', 'error')"
+        ):
+            raise Failure(f"{faults:.5000}")
         if self.options.verbose:
             print(f"{compared()} comparisons after {self.seconds():.0f} s", flush=True)
 
@@ -146,8 +152,6 @@ class Soak:
     def run(self) -> list[str]:
         """What is wrong."""
         self.phase(0.4, KILLS)
-        # A query that has already returned rows cannot fall back when its engine dies.
-        sql("UPDATE outcomes SET outcome = 'cut short' WHERE detail LIKE 'pg_gpu engine: %'")
         pid = engine_pid()
         self.phase(0.2)
         before = memory_at_rest()
@@ -164,9 +168,7 @@ class Soak:
             f" table and {KILLS} kills; {cached:.0%} of the pages from the cache;"
             f" memory went from {before} to {after}"
         )
-        faults = sql("SELECT outcome, detail FROM outcomes WHERE outcome IN ('wrong', 'error')")
         checks = {
-            f"{faults:.5000}": not faults,
             "most pages should come from the cache": cached > 0.5,
             "most comparisons should mix cached and changed pages": mixed > 0.5,
             "every table should be offloaded": tables == len(TABLES),
