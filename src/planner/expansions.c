@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "utils/array.h"
 #include "utils/fmgroids.h"
 
 #include "compat.h"
@@ -33,13 +34,27 @@ number_elements(Translator *translator)
 	}
 }
 
+/* COALESCE(array, '{}') has the array's elements. */
+static Expr *
+without_empty_default(Expr *array)
+{
+	List *choices = IsA(array, CoalesceExpr) ? ((CoalesceExpr *) array)->args : NIL;
+	const Const *last = list_length(choices) == 2 ? lsecond(choices) : NULL;
+
+	if (last != NULL && IsA(last, Const) && !last->constisnull &&
+		ARR_NDIM(DatumGetArrayTypeP(last->constvalue)) == 0)
+		return linitial(choices);
+	return array;
+}
+
 static int
 translate_unnest(Translator *translator, const FuncExpr *call)
 {
 	if (!IsA(call, FuncExpr) || call->funcid != F_UNNEST_ANYARRAY)
 		return REFUSE(translator, "Move it to an outer query, above the grouping.",
 					  "no set-returning function but unnest is supported");
-	return translate_array_getter(translator, linitial(call->args), "unnest");
+	return translate_array_getter(translator, without_empty_default(linitial(call->args)),
+								  "unnest");
 }
 
 int

@@ -41,7 +41,7 @@ read_unit(Translator *translator, Expr *expr, Settings *settings)
 	ConstantState state = constant_value(translator, expr, "the unit", &word);
 
 	settings->gives_null |= state != CONSTANT_KNOWN;
-	if (!word.isnull)
+	if (!word.isnull && !pb_parse_unit(DatumGetTextPP(word.value), &settings->unit))
 		(void) REFUSE(translator, "Use 's', 'ms', 'us' or 'ns'.", "the unit is not valid");
 	return state;
 }

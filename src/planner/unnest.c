@@ -66,7 +66,6 @@ flat_tlist(const Candidate *candidate)
 	return candidate->unnesting ? candidate->unnesting->tlist : candidate->root->processed_tlist;
 }
 
-/* The planner may have pushed the same condition down to an inner query. */
 static void
 add_condition(Reader *reader, Node *condition)
 {

@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -122,11 +123,49 @@ read_tree(PlannerInfo *root, Node *tree, From *from)
 	return true;
 }
 
+static bool
+reads_source_alone(Node *qual, Index source)
+{
+	List *vars = pull_var_clause(qual, PVC_RECURSE_PLACEHOLDERS);
+	ListCell *cell;
+
+	foreach (cell, vars)
+	{
+		if (lfirst_node(Var, cell)->varno != (int) source)
+			return false;
+	}
+	return vars != NIL;
+}
+
+/*
+ * A condition on the source alone must be taken as the planner has left it. It may have moved into
+ * a subquery, which then no longer computes the column, or have become a test of two constants.
+ */
+static List *
+planned_quals(const RelOptInfo *source, List *written)
+{
+	List *quals = list_concat(extract_actual_clauses(source->joininfo, true),
+							  extract_actual_clauses(source->baserestrictinfo, true));
+	ListCell *cell;
+
+	quals = list_concat(quals, extract_actual_clauses(source->baserestrictinfo, false));
+	foreach (cell, written)
+	{
+		if (!reads_source_alone(lfirst(cell), source->relid))
+			quals = list_append_unique(quals, lfirst(cell));
+	}
+	return quals;
+}
+
 bool
 read_from(PlannerInfo *root, From *from)
 {
 	*from = (From){0};
-	return read_tree(root, (Node *) root->parse->jointree, from) && from->source != 0;
+	if (!read_tree(root, (Node *) root->parse->jointree, from) || from->source == 0 ||
+		root->simple_rel_array[from->source] == NULL)
+		return false;
+	from->quals = planned_quals(root->simple_rel_array[from->source], from->quals);
+	return true;
 }
 
 /*

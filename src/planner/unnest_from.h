@@ -23,7 +23,7 @@ typedef struct From
 	List *quals;  /* of WHERE, and of the inner joins */
 } From;
 
-/* False if the clause has another shape. The query's expressions must have been preprocessed. */
+/* False if the clause has another shape. The planner must have reached the query's source. */
 extern bool read_from(PlannerInfo *root, From *from);
 
 /*
