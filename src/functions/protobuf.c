@@ -19,8 +19,8 @@
 #define FIRST_ARENA_BYTES 1024
 
 /* Spaces around a word, and its case, do not matter. */
-static bool
-word_is(const text *given, const char *word)
+bool
+pb_word_is(const text *given, const char *word)
 {
 	const char *bytes = VARDATA_ANY(given);
 	Size length = VARSIZE_ANY_EXHDR(given);
@@ -35,8 +35,8 @@ word_is(const text *given, const char *word)
 bool
 pb_parse_on_error(const text *word, bool *null_on_error)
 {
-	*null_on_error = word_is(word, "null");
-	return *null_on_error || word_is(word, "error");
+	*null_on_error = pb_word_is(word, "null");
+	return *null_on_error || pb_word_is(word, "error");
 }
 
 bool
@@ -58,7 +58,7 @@ pb_parse_unit(const text *word, PbUnit *unit)
 		[PB_UNIT_S] = "s", [PB_UNIT_MS] = "ms", [PB_UNIT_US] = "us", [PB_UNIT_NS] = "ns"};
 
 	for (*unit = PB_UNIT_NS; *unit != PB_UNIT_NONE; (*unit)--)
-		if (word_is(word, names[*unit]))
+		if (pb_word_is(word, names[*unit]))
 			return true;
 	return false;
 }

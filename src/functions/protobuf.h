@@ -11,6 +11,7 @@
 #include "core/protobuf.h"
 
 /* These read an argument, which must be detoasted. False for an unknown word. */
+extern bool pb_word_is(const text *given, const char *word);
 extern bool pb_parse_on_error(const text *word, bool *null_on_error);
 extern bool pb_parse_unit(const text *word, PbUnit *unit);
 
