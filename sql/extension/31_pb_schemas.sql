@@ -45,3 +45,11 @@ CREATE FUNCTION gpu.pb_unregister(file text) RETURNS void
 	AS 'MODULE_PATHNAME', 'gpu_pb_unregister' LANGUAGE c STRICT;
 COMMENT ON FUNCTION gpu.pb_unregister IS 'forgets a protobuf file';
 
+CREATE FUNCTION gpu.pb_list_fields()
+	RETURNS TABLE (message text, field text, number int, label text, type text, type_name text,
+				   oneof text, default_value text, json_name text, file text, owner regrole)
+	AS 'MODULE_PATHNAME', 'gpu_pb_list_fields' LANGUAGE c STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu.pb_list_fields IS 'the rows of gpu.pb_fields';
+CREATE VIEW gpu.pb_fields AS SELECT * FROM gpu.pb_list_fields();
+GRANT SELECT ON gpu.pb_fields TO PUBLIC;
+COMMENT ON VIEW gpu.pb_fields IS 'the fields of the registered protobuf messages';

@@ -30,7 +30,7 @@ typedef struct Writer
 {
 	uint8_t *bytes; /* NULL while measuring */
 	size_t length;
-	PbList types;
+	PbVector types;
 	uint32_t *places; /* for each type of the pool, its position in "types" plus 1, or 0 */
 } Writer;
 
@@ -82,7 +82,7 @@ any_may_hold(const PbTypeDef *type)
 static void
 reach_all(Writer *writer, const PbTypeDef *message)
 {
-	const PbList *pool = &message->pool->types;
+	const PbVector *pool = &message->pool->types;
 
 	writer->places = pb_allocate(pool->count * sizeof(uint32_t));
 	reach(writer, message);

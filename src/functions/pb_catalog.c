@@ -262,7 +262,7 @@ pb_catalog_pool(Oid owner)
 	MemoryContext context = create_context();
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	List *rows = pb_catalog_read(owner);
-	PbList files = {0};
+	PbVector files = {0};
 
 	foreach (cell, rows)
 		pb_append(&files, pb_read_file(((PbRow *) lfirst(cell))->descriptor));

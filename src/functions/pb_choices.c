@@ -13,6 +13,7 @@
 #include "functions/pb_choices.h"
 
 #define MAX_LISTED 12
+#define MAX_EDITS 3
 
 /* Comparing takes the product of the lengths. */
 #define COMPARED_BYTES 200
@@ -20,7 +21,8 @@
 typedef struct Choice
 {
 	char *name;
-	int distance;
+	int distance; /* of its last part */
+	int whole_distance;
 } Choice;
 
 /* Edits between two names, in either case. */
@@ -48,8 +50,11 @@ compare_choices(const ListCell *a, const ListCell *b)
 	const Choice *left = lfirst(a);
 	const Choice *right = lfirst(b);
 
-	return left->distance != right->distance ? left->distance - right->distance
-											 : strcmp(left->name, right->name);
+	if (left->distance != right->distance)
+		return left->distance - right->distance;
+	if (left->whole_distance != right->whole_distance)
+		return left->whole_distance - right->whole_distance;
+	return strcmp(left->name, right->name);
 }
 
 char *
@@ -74,7 +79,7 @@ char *
 pb_choices(const char *given, List *names, char separator)
 {
 	const char *given_end = last_part(given, separator);
-	int tolerated = Min(1 + (int) strlen(given_end) / 3, 3);
+	int tolerated = Min((int) strlen(given_end) / 2, MAX_EDITS);
 	List *choices = NIL;
 	List *near = NIL;
 	List *all = NIL;
@@ -87,6 +92,7 @@ pb_choices(const char *given, List *names, char separator)
 		CHECK_FOR_INTERRUPTS();
 		choice->name = lfirst(cell);
 		choice->distance = distance(given_end, last_part(choice->name, separator));
+		choice->whole_distance = distance(given, choice->name);
 		choices = lappend(choices, choice);
 	}
 	list_sort(choices, compare_choices);

@@ -273,7 +273,7 @@ read_extension(const Scope *scope, PbBytes declaration)
 static void
 read_fields(const Scope *scope, PbBytes declaration, PbTypeDef *message)
 {
-	PbList oneof_features = {0};
+	PbVector oneof_features = {0};
 
 	for (Cursor oneof = each(declaration, MESSAGE_ONEOF); next(&oneof);)
 	{
@@ -384,10 +384,10 @@ pb_read_file(PbBytes descriptor)
 }
 
 /* Sets may be joined end to end, so a file may come twice. */
-PbList
+PbVector
 pb_read_set(PbBytes set)
 {
-	PbList files = {0};
+	PbVector files = {0};
 
 	for (Cursor cursor = each(set, SET_FILE); next(&cursor);)
 	{

@@ -22,4 +22,9 @@ extern void pb_refuse(const char *detail, const char *hint) __attribute__((noret
 /* Does not return if the user has cancelled. */
 extern void pb_poll(void);
 
+/* For the loops of core/, if this header comes before them. */
+#ifndef PB_POLL
+#define PB_POLL() pb_poll()
+#endif
+
 #endif /* FUNCTIONS_PB_HOST_H */

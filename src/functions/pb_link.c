@@ -69,7 +69,9 @@ refuse_unknown(const PbPool *pool, const PbFile *file, const char *name)
 	{
 		const char *import = file->imports.items[i];
 
-		if (pb_file_by_name(&pool->files, import) != NULL)
+		/* Google's files, such as descriptor.proto, define only Google's types. */
+		if (pb_file_by_name(&pool->files, import) != NULL ||
+			(strstr(import, "google/protobuf/") == import && strstr(name, PB_GOOGLE) == NULL))
 			continue;
 		if (missing == NULL)
 			missing = pb_format("\"%s\"", import);
@@ -126,7 +128,7 @@ compare_names(const void *a, const void *b)
 static void
 check_fields_differ(PbTypeDef *message)
 {
-	PbList names = {0};
+	PbVector names = {0};
 
 	for (uint32_t i = 0; i < message->declared.count; i++)
 		pb_append(&names, ((PbFieldDef *) message->declared.items[i])->name);
@@ -189,10 +191,10 @@ settle_extensions(PbTypeDef *message)
 }
 
 PbPool *
-pb_link(PbList files)
+pb_link(PbVector files)
 {
 	PbPool *pool = pb_allocate(sizeof(PbPool));
-	PbList built_in = pb_built_in_files();
+	PbVector built_in = pb_built_in_files();
 
 	for (uint32_t i = 0; i < built_in.count; i++)
 		if (pb_file_by_name(&files, ((PbFile *) built_in.items[i])->name) == NULL)

@@ -15,6 +15,7 @@
 
 #include "functions/pb_catalog.h"
 #include "functions/pb_choices.h"
+#include "functions/pb_indexes.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_register);
 PG_FUNCTION_INFO_V1(gpu_pb_unregister);
@@ -72,7 +73,7 @@ descriptor_of(const PbRow *row)
 }
 
 static const PbFile *
-find_importer(const PbList *files, const char *name)
+find_importer(const PbVector *files, const char *name)
 {
 	CHECK_FOR_INTERRUPTS();
 	for (uint32 f = 0; f < files->count; f++)
@@ -96,7 +97,7 @@ report_not_owner(const PbRow *row)
 
 /* The caller; or a role whose files the set replaces, if the caller has its privileges. */
 static Oid
-choose_owner(const PbList *set, List *all_rows)
+choose_owner(const PbVector *set, List *all_rows)
 {
 	List *own_rows = pb_catalog_read(GetUserId());
 	Oid owner = GetUserId();
@@ -126,9 +127,9 @@ choose_owner(const PbList *set, List *all_rows)
 
 /* Adds to the set the imports that only other roles have registered. */
 static void
-copy_imports(PbList *set, List *own_rows, List *all_rows)
+copy_imports(PbVector *set, List *own_rows, List *all_rows)
 {
-	PbList built_in = pb_built_in_files();
+	PbVector built_in = pb_built_in_files();
 
 	for (uint32 f = 0; f < set->count; f++)
 	{
@@ -150,10 +151,10 @@ copy_imports(PbList *set, List *own_rows, List *all_rows)
 }
 
 /* The files of these rows, but for those that have a namesake among "except". */
-static PbList
-read_files(List *rows, const PbList *except)
+static PbVector
+read_files(List *rows, const PbVector *except)
 {
-	PbList files = {0};
+	PbVector files = {0};
 	ListCell *cell;
 
 	foreach (cell, rows)
@@ -213,7 +214,7 @@ warn_of_hiding(const PbFile *file)
 	for (uint32 i = 0; i < file->types.count; i++)
 	{
 		const PbTypeDef *type = file->types.items[i];
-		const PbList *all = &type->pool->types;
+		const PbVector *all = &type->pool->types;
 		const PbTypeDef *older =
 			type->position + 1 < all->count ? all->items[type->position + 1] : NULL;
 
@@ -240,7 +241,7 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 				errhint("Register fewer files at a time, and leave out --include_source_info."));
 	refuse_text(bytes);
 
-	PbList set = pb_read_set(bytes);
+	PbVector set = pb_read_set(bytes);
 
 	pb_catalog_lock("gpu.pb_register()");
 
@@ -250,13 +251,14 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 
 	copy_imports(&set, own_rows, all_rows);
 
-	PbList files = read_files(own_rows, &set);
+	PbVector files = read_files(own_rows, &set);
 
 	for (uint32 i = 0; i < set.count; i++)
 		pb_append(&files, set.items[i]);
 
 	const int64 *earlier = earlier_claims(pb_link(files), own_rows);
 	int64 now = all_rows != NIL ? ((PbRow *) llast(all_rows))->changed : 0;
+	List *index_paths = pb_read_index_paths();
 
 	for (uint32 i = 0; i < set.count; i++)
 	{
@@ -270,6 +272,7 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 		pb_catalog_store(&row);
 		warn_of_hiding(file);
 	}
+	pb_warn_of_changed_paths(index_paths);
 	PG_RETURN_VOID();
 }
 
@@ -305,12 +308,12 @@ gpu_pb_unregister(PG_FUNCTION_ARGS)
 		report_not_owner(row);
 	else
 	{
-		PbList leaving = {0};
-		PbList built_in = pb_built_in_files();
+		PbVector leaving = {0};
+		PbVector built_in = pb_built_in_files();
 
 		pb_append(&leaving, &(PbFile){.name = name});
 
-		PbList rest = read_files(pb_catalog_read(row->owner), &leaving);
+		PbVector rest = read_files(pb_catalog_read(row->owner), &leaving);
 		const PbFile *importer = find_importer(&rest, name);
 
 		if (importer != NULL && pb_file_by_name(&built_in, name) == NULL)

@@ -252,7 +252,9 @@ report_unknown_field(const PbTypeDef *message, const char *name, bool is_extensi
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("protobuf message \"%s\" has no %s \"%s\"", message->name,
 				   is_extension ? "extension" : "field", name),
-			names != NIL ? errhint("%s", pb_choices(name, names, '.')) : 0);
+			names != NIL ? errhint("%s", pb_choices(is_extension ? psprintf("(%s)", name) : name,
+													names, '.'))
+						 : 0);
 }
 
 PbFieldInfo

@@ -4,11 +4,10 @@
  */
 #include <stdlib.h>
 
-#include "core/pb_scalar.h"
 #include "functions/pb_schema.h"
 
 void
-pb_append(PbList *list, const void *item)
+pb_append(PbVector *list, const void *item)
 {
 	if (list->count == list->room)
 	{
@@ -46,7 +45,7 @@ merge_sort(void **items, void **spare, uint32_t count, int (*compare)(const void
 
 /* Stable. The comparison is given two items. */
 void
-pb_sort(PbList *list, int (*compare)(const void *, const void *))
+pb_sort(PbVector *list, int (*compare)(const void *, const void *))
 {
 	if (list->count < 2)
 		return;
@@ -108,7 +107,7 @@ void
 pb_sort_by_number(PbTypeDef *type)
 {
 	int (*compare)(const void *, const void *) = type->is_enum ? compare_values : compare_fields;
-	PbList sorted = {0};
+	PbVector sorted = {0};
 	uint32_t kept = 0;
 
 	for (uint32_t i = 0; i < type->declared.count; i++)
@@ -142,7 +141,7 @@ pb_sort_types(PbPool *pool)
 
 /* The first item of a sorted list that equals the key, or NULL. */
 static inline void *
-search(const PbList *list, const void *key, int (*compare)(const void *, const void *))
+search(const PbVector *list, const void *key, int (*compare)(const void *, const void *))
 {
 	uint32_t low = 0;
 	uint32_t high = list->count;
@@ -191,7 +190,7 @@ pb_type_is_hidden(const PbTypeDef *type)
 }
 
 PbFile *
-pb_file_by_name(const PbList *files, const char *name)
+pb_file_by_name(const PbVector *files, const char *name)
 {
 	pb_poll();
 	for (uint32_t i = 0; i < files->count; i++)

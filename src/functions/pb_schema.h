@@ -10,8 +10,9 @@
 #ifndef FUNCTIONS_PB_SCHEMA_H
 #define FUNCTIONS_PB_SCHEMA_H
 
-#include "core/pb_path.h"
 #include "functions/pb_host.h"
+
+#include "core/pb_scalar.h"
 
 /* Of a file, or of a type with its package. */
 #define PB_MAX_NAME_BYTES 1000
@@ -19,12 +20,12 @@
 #define PB_GOOGLE "google.protobuf."
 
 /* A growing array of pointers. All zeros is empty. */
-typedef struct PbList
+typedef struct PbVector
 {
 	void **items;
 	uint32_t count;
 	uint32_t room;
-} PbList;
+} PbVector;
 
 /* Carried schemas store these. */
 #define PB_FIELD_REPEATED 0x01
@@ -84,9 +85,9 @@ typedef struct PbTypeDef
 	bool is_closed;
 	bool is_map_entry;
 	PbKnown known;
-	PbList declared;  /* PbFieldDefs, the extensions last; or PbValueDefs */
-	PbList by_number; /* the same, less those whose number an earlier one has */
-	PbList oneofs;	  /* names; NULL for one that only gives a proto3 field presence */
+	PbVector declared;	/* PbFieldDefs, the extensions last; or PbValueDefs */
+	PbVector by_number; /* the same, less those whose number an earlier one has */
+	PbVector oneofs;	/* names; NULL for one that only gives a proto3 field presence */
 	const struct PbFile *file;
 	const struct PbPool *pool;
 	uint32_t position; /* among the pool's types */
@@ -96,20 +97,20 @@ typedef struct PbFile
 {
 	const char *name;
 	PbBytes descriptor; /* a FileDescriptorProto; empty if the file is built in */
-	PbList imports;		/* names */
-	PbList types;		/* nested ones too */
-	PbList extensions;
+	PbVector imports;	/* names */
+	PbVector types;		/* nested ones too */
+	PbVector extensions;
 } PbFile;
 
 typedef struct PbPool
 {
-	PbList files;
-	PbList types; /* by name; where several files define one, the last file's comes first */
+	PbVector files;
+	PbVector types; /* by name; where several files define one, the last file's comes first */
 } PbPool;
 
 /* pb_schema.c */
-extern void pb_append(PbList *list, const void *item);
-extern void pb_sort(PbList *list, int (*compare)(const void *, const void *));
+extern void pb_append(PbVector *list, const void *item);
+extern void pb_sort(PbVector *list, int (*compare)(const void *, const void *));
 extern char *pb_copy_string(PbBytes bytes);
 extern char *pb_camel_case(const char *name);
 extern bool pb_is_text(PbBytes bytes);
@@ -119,7 +120,7 @@ extern const PbFieldDef *pb_field_by_number(const PbTypeDef *message, uint32_t n
 extern const PbValueDef *pb_value_by_number(const PbTypeDef *type, int32_t number);
 extern bool pb_has_entry_shape(const PbTypeDef *message);
 extern bool pb_is_map(const PbFieldDef *field);
-extern PbFile *pb_file_by_name(const PbList *files, const char *name);
+extern PbFile *pb_file_by_name(const PbVector *files, const char *name);
 
 /* NULL if there is none. Other definitions of the name follow it in the pool. */
 extern PbTypeDef *pb_type_by_name(const PbPool *pool, const char *name);
@@ -128,17 +129,17 @@ extern PbTypeDef *pb_type_by_name(const PbPool *pool, const char *name);
 extern bool pb_type_is_hidden(const PbTypeDef *type);
 
 /* pb_descriptor.c. These take any bytes, which must outlive the result, and may pb_refuse(). */
-extern PbList pb_read_set(PbBytes set);
+extern PbVector pb_read_set(PbBytes set);
 extern PbFile *pb_read_file(PbBytes descriptor);
 
 /* pb_default.c. False if a linked field's default_text is no value of its type. */
 extern bool pb_read_default(PbFieldDef *field);
 
 /* pb_link.c. Takes files, oldest first, that are in no pool yet. May pb_refuse(). */
-extern PbPool *pb_link(PbList files);
+extern PbPool *pb_link(PbVector files);
 
 /* pb_well_known.c */
-extern PbList pb_built_in_files(void);
+extern PbVector pb_built_in_files(void);
 
 /* For a linked type. Its fields are then as Google's files have them. */
 extern PbKnown pb_classify(const PbTypeDef *type);

@@ -95,10 +95,10 @@ add_member(PbTypeDef *type, const Member *member)
 	pb_append(&type->declared, field);
 }
 
-PbList
+PbVector
 pb_built_in_files(void)
 {
-	PbList files = {0};
+	PbVector files = {0};
 	PbFile *file = NULL;
 	PbTypeDef *type = NULL;
 
