@@ -231,12 +231,17 @@ def build(benchmark: Benchmark, result: SystemResult) -> None:
         progress("there is no nvcc, so the build is not timed")
         return
     with tempfile.TemporaryDirectory() as copy, ThreadPoolExecutor(max(1, CORES // 2)) as pool:
-        run("cp", "-r", *(ROOT / name for name in ("Makefile", "cuda", "src")), copy)
-        make = "make", "-C", copy, f"NVCC={nvcc}", "CUDA_ARCH=90"
-        run(*make, "build/engine/flags")
+        run(
+            "cp",
+            "-r",
+            *(ROOT / name for name in ("Makefile", "pg_gpu.control", "cuda", "src")),
+            copy,
+        )
+        make = "make", "-C", copy, f"NVCC={nvcc}", "CUDA_ARCH=90", "cuda_build=objects"
+        run(*make, "objects/flags")
 
         def seconds(name: str) -> float:
-            return elapsed_ms(lambda: run(*make, f"build/engine/cuda/{name}.o")) / 1000
+            return elapsed_ms(lambda: run(*make, f"objects/{name}.o")) / 1000
 
         names = sorted(source.stem for source in ROOT.glob("cuda/*.cu"))
         for name, taken in zip(names, pool.map(seconds, names), strict=True):
