@@ -102,4 +102,6 @@ SELECT 'text is UTF-8', pb.bytes(2, decode(hex, 'hex')) || pb.int(16, 1), 'text'
 	   'error: invalid UTF-8 in protobuf string at byte offset 2'
   FROM unnest('{ff,80,c0af,e080af,f08080af,eda080,f4908080,e282,e28261}'::text[]) hex;
 
+\ir pb_named_rules.sql
+
 UPDATE pb.rules SET expected = replace(expected, 'damaged at', 'error: invalid protobuf message at byte offset');
