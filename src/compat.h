@@ -217,4 +217,13 @@ has_icu_rules(HeapTuple tuple, bool is_database)
 #define relation_primary_key(rel) RelationGetPrimaryKeyIndex(rel)
 #endif
 
+/* The PartitionPruneInfo for an Append of these paths, or NULL if it would prune nothing. */
+#if PG_VERSION_NUM >= 180000
+#define plan_partition_pruning(root, rel, paths, conditions)           \
+	(make_partition_pruneinfo(root, rel, paths, conditions) < 0 ? NULL \
+																: llast((root)->partPruneInfos))
+#else
+#define plan_partition_pruning make_partition_pruneinfo
+#endif
+
 #endif /* COMPAT_H */

@@ -1,9 +1,12 @@
 -- The library reads and writes this table as PostgreSQL does a catalog.
 CREATE TABLE gpu.registration_store (
     relation regclass PRIMARY KEY,
-    columns name[]
+    columns name[],
+    excluded bool NOT NULL DEFAULT false
 ) USING heap;
 COMMENT ON TABLE gpu.registration_store IS 'tables to cache, with their columns, or NULL for all';
+COMMENT ON COLUMN gpu.registration_store.excluded IS
+    'the row keeps a partition out, though a table above it is registered';
 
 CREATE FUNCTION gpu.registrations_changed() RETURNS trigger
     AS 'MODULE_PATHNAME', 'gpu_registrations_changed' LANGUAGE c;
@@ -22,11 +25,11 @@ COMMENT ON VIEW gpu.registrations IS 'tables to cache, with their columns, or NU
 -- Registrations pass through this table into and out of a dump, and it stays empty. pg_dump refuses
 -- a table under row security and skips a view, so this is how each user dumps just their own. A
 -- relation is text here, so that a dump which leaves its table out can still be restored.
-CREATE TABLE gpu.registration_dump (LIKE gpu.registration_store) USING heap;
+CREATE TABLE gpu.registration_dump (LIKE gpu.registration_store INCLUDING DEFAULTS) USING heap;
 ALTER TABLE gpu.registration_dump ALTER relation TYPE text;
 COMMENT ON TABLE gpu.registration_dump IS 'carries registrations into and out of dumps';
 SELECT pg_catalog.pg_extension_config_dump('gpu.registration_dump',
-    'UNION ALL SELECT relation::pg_catalog.text, columns FROM gpu.list_registrations()');
+    'UNION ALL SELECT relation::pg_catalog.text, columns, excluded FROM gpu.list_registrations()');
 
 CREATE FUNCTION gpu.restore_registration() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -149,6 +149,28 @@ batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_colu
 	return batch;
 }
 
+bool
+batch_continue(Batch *batch, Relation rel, const AttrNumber *attnums)
+{
+	TupleDesc descriptor = RelationGetDescr(rel);
+
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		/* Sort keys are made from a column that is listed too. */
+		if (attnums[i] > 0 &&
+			(attnums[i] > batch->n_fields || batch->columns[i] != &batch->fields[attnums[i] - 1]))
+			return false;
+	}
+	for (int i = 0; i < batch->n_fields; i++)
+	{
+		if (batch->fields[i].length != TupleDescAttr(descriptor, i)->attlen ||
+			batch->fields[i].align_mask != align_mask(TupleDescAttr(descriptor, i)->attalign))
+			return false;
+	}
+	batch->descriptor = descriptor;
+	return true;
+}
+
 static void *
 resize(const Batch *batch, void *buffer, size_t size)
 {

@@ -18,6 +18,9 @@ typedef struct Batch Batch;
  */
 extern Batch *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns);
 
+/* Goes on with the rows of another partition. False if they are laid out differently. */
+extern bool batch_continue(Batch *batch, Relation rel, const AttrNumber *attnums);
+
 /*
  * For a query, and for a load. Each returns false, having added nothing, if the values are too
  * large for a batch. The caller holds no buffer lock, as they read TOAST and wait for the engine.

@@ -39,6 +39,10 @@ typedef struct CacheEstimate
  */
 extern bool cache_estimate(Oid relid, CacheEstimate *estimate);
 
+/* For a partitioned table, given the OIDs of the partitions to read: heap tables, cached or not. */
+extern bool cache_holds_any(const List *relids);
+extern void cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *estimate);
+
 /*
  * The part of the gate that depends on the table and the transaction. The planner, which has no
  * snapshot to offer, passes NULL.
@@ -65,6 +69,11 @@ typedef struct CacheScanInfo
  */
 extern CacheScan *cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums,
 								  int n_columns, CacheScanInfo *info, Refusal *refusal);
+
+/* The same over those partitions, as one job. The attnums are the parent's. */
+extern CacheScan *cache_scan_open_partitions(Relation parent, const List *partitions,
+											 Snapshot snapshot, const AttrNumber *attnums,
+											 int n_columns, CacheScanInfo *info, Refusal *refusal);
 
 /*
  * Entries of the dictionary of the column at this position, valid until the next call on the scan;

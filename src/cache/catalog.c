@@ -35,6 +35,7 @@ PG_FUNCTION_INFO_V1(gpu_list_registrations);
 
 #define ATTNUM_RELATION 1
 #define ATTNUM_COLUMNS 2
+#define ATTNUM_EXCLUDED 3
 
 /* Sets our lock on a relation apart from any of PostgreSQL's. No column has this number. */
 #define LOCK_SUBID 0x6770
@@ -82,6 +83,8 @@ decode(Relation catalog, HeapTuple tuple)
 	Datum datum = heap_getattr(tuple, ATTNUM_RELATION, descriptor, &is_null);
 
 	registration->relid = DatumGetObjectId(datum);
+	registration->excluded =
+		DatumGetBool(heap_getattr(tuple, ATTNUM_EXCLUDED, descriptor, &is_null));
 	datum = heap_getattr(tuple, ATTNUM_COLUMNS, descriptor, &is_null);
 	if (!is_null)
 	{
@@ -97,8 +100,9 @@ decode(Relation catalog, HeapTuple tuple)
 static HeapTuple
 encode(Relation catalog, const Registration *registration)
 {
-	Datum values[] = {ObjectIdGetDatum(registration->relid), 0};
-	bool nulls[] = {false, registration->columns == NIL};
+	Datum values[] = {ObjectIdGetDatum(registration->relid), 0,
+					  BoolGetDatum(registration->excluded)};
+	bool nulls[] = {false, registration->columns == NIL, false};
 	ArrayBuildState *names = NULL;
 	ListCell *cell;
 

@@ -11,6 +11,8 @@ typedef struct Registration
 {
 	Oid relid;
 	List *columns; /* their names, or NIL for all that can be cached */
+	bool excluded; /* the row keeps a partition out, though a table above it is registered */
+	Oid parent;	   /* the nearest registered table above; only partitions.c fills it in */
 } Registration;
 
 /* These see all that has committed, whatever the isolation level, and check no privilege. */

@@ -78,7 +78,7 @@ table_is_cacheable(Relation rel, Refusal *refusal)
 			break;
 		case RELKIND_PARTITIONED_TABLE:
 			return refuse(refusal, "a partitioned table has no rows of its own",
-						  "Cache each of its partitions.");
+						  "Read its partitions through it.");
 		case RELKIND_VIEW:
 			return refuse(refusal, "a view has no rows of its own",
 						  "Cache the tables that it reads.");

@@ -15,8 +15,7 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 
-#include "cache/catalog.h"
-#include "cache/registry.h"
+#include "cache/partitions.h"
 #include "cache/transaction.h"
 #include "cache/wait.h"
 #include "compat.h"
@@ -67,13 +66,20 @@ require_writable(const char *function)
 	PreventCommandIfReadOnly(function);
 }
 
+static bool
+is_partitioned(Relation rel)
+{
+	return rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+}
+
 static Relation
 open_cacheable(Oid relid)
 {
 	Relation rel = relation_open(relid, AccessShareLock);
 	Refusal refusal;
 
-	if (!table_is_cacheable(rel, &refusal))
+	if (!(is_partitioned(rel) ? partitions_are_cacheable(rel, &refusal)
+							  : table_is_cacheable(rel, &refusal)))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot cache \"%s\": %s", RelationGetRelationName(rel), refusal.reason),
 				errhint("%s", refusal.hint));
@@ -137,23 +143,40 @@ parse_columns(Relation rel, ArrayType *array)
 	return names;
 }
 
-/* Closes the table, and releases the lock that open_cacheable took. */
-static void
-load(Relation rel, bool wait)
+static bool
+holds_lock_on_any(const List *relids)
 {
-	Oid relid = RelationGetRelid(rel);
-	char *name = pstrdup(RelationGetRelationName(rel));
+	ListCell *cell;
 	LOCKTAG tag;
 
-	relation_close(rel, AccessShareLock);
-	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
-	if (wait && !lock_is_held(&tag, AccessShareLock, true))
+	foreach (cell, relids)
 	{
-		wait_for_load(relid, name);
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		if (lock_is_held(&tag, AccessShareLock, true))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Loads the table, or those partitions of it. Closes it, and releases the lock that open_cacheable
+ * took.
+ */
+static void
+load(Relation rel, const List *relids, bool wait)
+{
+	char *name = pstrdup(RelationGetRelationName(rel));
+	ListCell *cell;
+
+	relation_close(rel, AccessShareLock);
+	if (wait && !holds_lock_on_any(relids))
+	{
+		wait_for_loads(relids, name);
 		return;
 	}
 
-	transaction_load_at_commit(relid);
+	foreach (cell, relids)
+		transaction_load_at_commit(lfirst_oid(cell));
 	if (wait)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded after this transaction commits", name),
 				errdetail("The transaction holds a lock on it."));
@@ -164,6 +187,7 @@ gpu_cache(PG_FUNCTION_ARGS)
 {
 	Registration registration = {0};
 	ColumnSet columns;
+	List *relids;
 	Relation rel;
 	char *name;
 
@@ -184,11 +208,17 @@ gpu_cache(PG_FUNCTION_ARGS)
 				errhint("The types that can be cached are %s.", cached_type_names()));
 	require_engine(name, false);
 
-	catalog_lock(registration.relid);
-	transaction_register(rel, &columns, catalog_find(registration.relid) != NULL);
+	partitions_lock_registrations(registration.relid);
+	if (is_partitioned(rel))
+		relids = partitions_register(&registration);
+	else
+	{
+		transaction_register(rel, &columns, registration_find(registration.relid) != NULL);
+		relids = list_make1_oid(registration.relid);
+	}
 	catalog_store(&registration);
 	CacheInvalidateRelcache(rel);
-	load(rel, PG_GETARG_BOOL(2));
+	load(rel, relids, PG_GETARG_BOOL(2));
 	PG_RETURN_VOID();
 }
 
@@ -204,15 +234,13 @@ gpu_refresh(PG_FUNCTION_ARGS)
 	name = require_owner(relid);
 	require_preload(name);
 	rel = open_cacheable(relid);
-	if (catalog_find(relid) == NULL)
+	if (!partitions_any_registered(relid))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("\"%s\" is not cached", name), errhint("Use gpu.cache first."));
 	require_engine(name, false);
 
 	/* No survey may have found it yet. */
-	if (!registry_enrol(relid))
-		registry_report_full(name);
-	load(rel, PG_GETARG_BOOL(1));
+	load(rel, partitions_enrol(relid), PG_GETARG_BOOL(1));
 	PG_RETURN_VOID();
 }
 
@@ -226,17 +254,11 @@ gpu_uncache(PG_FUNCTION_ARGS)
 	name = require_owner(relid);
 	require_writable("gpu.uncache");
 	relation_close(relation_open(relid, AccessShareLock), NoLock);
-	catalog_lock(relid);
-	if (catalog_find(relid) == NULL)
-	{
+	partitions_lock_registrations(relid);
+	if (partitions_any_registered(relid))
+		partitions_unregister(relid);
+	else
 		ereport(NOTICE, errmsg("\"%s\" is not cached, skipping", name));
-		PG_RETURN_VOID();
-	}
-
-	catalog_delete(relid);
-	CacheInvalidateRelcacheByRelid(relid);
-	if (registry != NULL)
-		transaction_forget_at_commit(MyDatabaseId, relid);
 	PG_RETURN_VOID();
 }
 

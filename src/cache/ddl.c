@@ -18,6 +18,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_extension.h"
+#include "catalog/pg_inherits.h"
 #include "commands/dbcommands.h"
 #include "commands/defrem.h"
 #include "commands/extension.h"
@@ -28,8 +29,7 @@
 #include "utils/snapmgr.h"
 
 #include "cache/access.h"
-#include "cache/catalog.h"
-#include "cache/registry.h"
+#include "cache/partitions.h"
 #include "cache/transaction.h"
 
 static object_access_hook_type next_hook;
@@ -41,23 +41,28 @@ lock_registration(Oid relid)
 {
 	char kind = get_rel_relkind(relid);
 	CachedTable table;
+	Oid root;
 
-	if ((kind != RELKIND_RELATION && kind != RELKIND_MATVIEW) ||
+	if ((kind != RELKIND_RELATION && kind != RELKIND_MATVIEW &&
+		 kind != RELKIND_PARTITIONED_TABLE) ||
 		get_rel_persistence(relid) == RELPERSISTENCE_TEMP)
 		return NULL;
 	if (!registry_get(relid, &table) && catalog_find(relid) == NULL)
 		return NULL;
 
-	catalog_lock(relid);
+	/* A lock for each of thousands of partitions could fill the lock table. */
+	root = partition_root(relid);
+	catalog_lock(OidIsValid(root) ? root : relid);
 	return catalog_find(relid);
 }
 
 static void
 on_drop_table(Oid relid)
 {
-	if (lock_registration(relid) == NULL)
+	if (lock_registration(relid) != NULL)
+		catalog_delete(relid);
+	else if (!registry_may_hold(relid))
 		return;
-	catalog_delete(relid);
 	transaction_forget_at_commit(MyDatabaseId, relid);
 }
 
@@ -131,6 +136,8 @@ on_object_access(ObjectAccessType access, Oid class, Oid object, int subid, void
 
 	if (access == OAT_POST_ALTER && class == RelationRelationId && subid > 0)
 		on_alter_column(object, (AttrNumber) subid);
+	else if (access == OAT_POST_ALTER && class == InheritsRelationId)
+		partition_moves(object, ((ObjectAccessPostAlter *) argument)->auxiliary_id);
 	else if (access != OAT_DROP || subid != 0)
 		return;
 	else if (class == RelationRelationId)

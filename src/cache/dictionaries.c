@@ -58,6 +58,20 @@ dictionaries_summarize(const TableReply *table)
 	return summary;
 }
 
+void
+dictionaries_add(Dictionaries *dictionaries, AttrNumber attnum, double n_entries,
+				 bool with_sort_keys)
+{
+	dictionaries->sort_keys[attnum / 8] |= with_sort_keys << (attnum % 8);
+	if (n_entries == 0)
+		return;
+
+	uint8 *size = &dictionaries->sizes[size_position(dictionaries, attnum)];
+
+	dictionaries->columns[attnum / 8] |= 1 << (attnum % 8);
+	*size = Max(*size, pg_ceil_log2_32((uint32) n_entries));
+}
+
 double
 dictionary_size(const Dictionaries *dictionaries, AttrNumber attnum)
 {

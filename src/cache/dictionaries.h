@@ -23,6 +23,10 @@ typedef struct Dictionaries
 
 extern Dictionaries dictionaries_summarize(const TableReply *table);
 
+/* Columns are added in the order of their numbers. With 0 entries there is no dictionary. */
+extern void dictionaries_add(Dictionaries *dictionaries, AttrNumber attnum, double n_entries,
+							 bool with_sort_keys);
+
 /* At least as many entries as the last load left, or 0 if the column has no dictionary. */
 extern double dictionary_size(const Dictionaries *dictionaries, AttrNumber attnum);
 

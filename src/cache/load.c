@@ -121,6 +121,7 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
 		result.vm_sum += version->now.stamps[segment].vm_lsn;
 	ereport(DEBUG1, errmsg_internal("pg_gpu kept %u pages of \"%s\" and now holds %u",
 									version->n_valid, RelationGetRelationName(rel), reply->pages));
+	result.root = version->root;
 	result.rows = reply->rows;
 	result.bytes = reply->bytes;
 	result.pages = reply->pages;

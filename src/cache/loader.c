@@ -18,9 +18,9 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "cache/catalog.h"
 #include "cache/client.h"
 #include "cache/courtesy.h"
+#include "cache/partitions.h"
 #include "cache/settings.h"
 #include "cache/validity.h"
 #include "cache/workers.h"
@@ -116,7 +116,7 @@ open_table(Job *job)
 	lock_table(job);
 	rel = try_relation_open(relid, NoLock);
 	if (rel != NULL && !job->table.provisional)
-		registration = catalog_find(relid);
+		registration = registration_find(relid);
 	if (rel != NULL && !job->table.provisional && registration == NULL)
 	{
 		relation_close(rel, NoLock);
@@ -283,6 +283,7 @@ record_outcome(const Job *job, CachedTable *table)
 
 	/* Plans were costed by the pages cached, so a large gain is worth planning again. */
 	if (table->loaded != was_loaded || table->last.shape != before.shape ||
+		table->last.root != before.root ||
 		memcmp(&table->last.dictionaries, &before.dictionaries, sizeof(Dictionaries)) != 0 ||
 		table->last.pages / 2 >= Max(before.pages, 1) ||
 		(before.pages == 0 && table->last.pages > 0))

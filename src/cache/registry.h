@@ -30,6 +30,7 @@ typedef struct TableId
 typedef struct LoadResult
 {
 	Oid relfilenumber;
+	Oid root;	   /* of the partitions whose dictionaries it shares, or InvalidOid */
 	uint64 shape;  /* columns_shape() */
 	uint64 vm_sum; /* of the visibility map's LSNs */
 	uint64 rows;

@@ -11,29 +11,19 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
-#include "cache/batch.h"
 #include "cache/pause.h"
+#include "cache/scan.h"
 #include "cache/transaction.h"
-#include "cache/validity.h"
 #include "compat.h"
 
-#define HINT_REFRESH "See gpu.cached_tables, and use gpu.refresh to wait for a load."
-
-struct CacheScan
-{
-	MemoryContext context;
-	Engine *engine;
-	Version version;
-};
-
-static bool
-find_table(Oid relid, CachedTable *table)
+bool
+scan_find_table(Oid relid, CachedTable *table)
 {
 	return registry_get(relid, table) && !transaction_forgets(relid);
 }
 
-static bool
-is_loaded(const CachedTable *table, Relation rel)
+bool
+scan_is_loaded(const CachedTable *table, Relation rel)
 {
 	return table->loaded && table->last.relfilenumber == relation_filenumber(rel);
 }
@@ -45,13 +35,13 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	VisibilitySummary summary;
 	Relation rel;
 
-	if (!find_table(relid, &table))
+	if (!scan_find_table(relid, &table))
 		return false;
 
 	rel = table_open(relid, AccessShareLock);
 	summary = visibility_summarize(rel);
 	estimate->columns = columns_to_bitmapset(&table.columns);
-	estimate->loaded = is_loaded(&table, rel);
+	estimate->loaded = scan_is_loaded(&table, rel);
 	estimate->device = registry->device;
 	estimate->cached_pages = estimate->loaded ? Min(table.last.pages, summary.n_visible) : 0;
 	estimate->total_pages = summary.n_blocks;
@@ -63,6 +53,8 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 bool
 cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal)
 {
+	if (rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
+		return scan_may_run(snapshot, refusal);
 	if (!table_is_cacheable(rel, refusal))
 		return false;
 	if (!RelationIsPopulated(rel))
@@ -71,7 +63,12 @@ cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal)
 	if (relation_storage_is_new(rel))
 		return refuse(refusal, "the table was created or rewritten in this transaction",
 					  "Commit first.");
+	return scan_may_run(snapshot, refusal);
+}
 
+bool
+scan_may_run(Snapshot snapshot, Refusal *refusal)
+{
 	/* Such a writer looks for conflicts before it clears the page's bit. */
 	if (IsolationIsSerializable())
 		return refuse(refusal, "the transaction is serializable",
@@ -82,8 +79,8 @@ cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal)
 }
 
 /* The refusal outlives the scan. */
-static bool
-refuse_for_engine(const CacheScan *scan, Refusal *refusal)
+bool
+scan_refuse_for_engine(const CacheScan *scan, Refusal *refusal)
 {
 	const Engine *engine = scan->engine;
 	const char *reason = MemoryContextStrdup(MemoryContextGetParent(scan->context), engine->error);
@@ -120,12 +117,12 @@ add_visible_rows(Batch *batch, TableScanDesc scan, BlockNumber block)
 	return true;
 }
 
-/* Sends the visible rows of every page that the cache does not serve. */
-static bool
-send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
+bool
+scan_add_heap_pages(const CacheScan *scan, const Version *version, Relation rel, Snapshot snapshot,
+					Batch *batch)
 {
-	const uint64 *valid = (const uint64 *) scan->version.valid;
-	uint64 n_blocks = scan->version.now.n_blocks;
+	const uint64 *valid = (const uint64 *) version->valid;
+	uint64 n_blocks = version->now.n_blocks;
 	TableScanDesc heap = table_beginscan_strat(rel, snapshot, 0, NULL, true, false);
 	bool fits = true;
 
@@ -141,6 +138,14 @@ send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
 		}
 	}
 	table_endscan(heap);
+	return fits;
+}
+
+static bool
+send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
+{
+	bool fits = scan_add_heap_pages(scan, scan->versions, rel, snapshot, batch);
+
 	batch_finish(batch);
 	return fits;
 }
@@ -149,13 +154,13 @@ static bool
 start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *attnums,
 		  int n_columns, Refusal *refusal)
 {
-	Version *version = &scan->version;
+	Version *version = scan->versions;
 	CachedTable table;
 	bool opened;
 
-	if (!find_table(RelationGetRelid(rel), &table))
+	if (!scan_find_table(RelationGetRelid(rel), &table))
 		return refuse(refusal, "the table is not cached", "Use gpu.cache.");
-	if (!is_loaded(&table, rel))
+	if (!scan_is_loaded(&table, rel))
 	{
 		registry_request_refresh(RelationGetRelid(rel));
 		return refuse(refusal, "the table is not loaded yet", HINT_REFRESH);
@@ -169,8 +174,20 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 
 	if (opened && version->n_valid < version->now.n_blocks &&
 		!send_heap_pages(scan, rel, snapshot, batch_create(scan->engine, rel, attnums, n_columns)))
-		return refuse(refusal, "a row is too large to send to the engine", NULL);
-	return scan->engine->error == NULL || refuse_for_engine(scan, refusal);
+		return refuse(refusal, ROW_TOO_LARGE, NULL);
+	return scan->engine->error == NULL || scan_refuse_for_engine(scan, refusal);
+}
+
+CacheScan *
+scan_create(void)
+{
+	CacheScan *scan;
+
+	MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "pg_gpu scan", ALLOCSET_DEFAULT_SIZES));
+	scan = palloc0(sizeof(CacheScan));
+	scan->context = CurrentMemoryContext;
+	return scan;
 }
 
 CacheScan *
@@ -184,9 +201,9 @@ cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums, int 
 	if (!cache_may_read(rel, snapshot, refusal))
 		return NULL;
 
-	MemoryContextSwitchTo(AllocSetContextCreate(caller, "pg_gpu scan", ALLOCSET_DEFAULT_SIZES));
-	scan = palloc0(sizeof(CacheScan));
-	scan->context = CurrentMemoryContext;
+	scan = scan_create();
+	scan->versions = palloc0(sizeof(Version));
+	scan->n_versions = 1;
 	started = start_job(scan, rel, snapshot, attnums, n_columns, refusal);
 	MemoryContextSwitchTo(caller);
 	if (!started)
@@ -195,9 +212,9 @@ cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums, int 
 		return NULL;
 	}
 
-	info->device = scan->version.device;
-	info->cached_pages = scan->version.n_valid;
-	info->heap_pages = scan->version.now.n_blocks - scan->version.n_valid;
+	info->device = scan->versions->device;
+	info->cached_pages = scan->versions->n_valid;
+	info->heap_pages = scan->versions->now.n_blocks - scan->versions->n_valid;
 	return scan;
 }
 
@@ -209,21 +226,29 @@ cache_scan_entries(CacheScan *scan, int column, uint32 first, Refusal *refusal)
 	const EntriesReply *entries = engine_call(scan->engine, REQUEST_ENTRIES, &part, 1);
 
 	if (entries == NULL)
-		refuse_for_engine(scan, refusal);
+		scan_refuse_for_engine(scan, refusal);
 	return entries;
 }
 
 RowsReply *
 cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refusal)
 {
-	RunRequest request = {.n_blocks = scan->version.now.n_blocks};
-	struct iovec parts[] = {message_part(&request, sizeof(request)),
-							message_part(scan->version.valid, bitmap_bytes(request.n_blocks)),
-							message_part(query, length)};
-	RowsReply *rows = engine_call(scan->engine, REQUEST_RUN, parts, lengthof(parts));
+	RunRequest *requests = palloc0(scan->n_versions * sizeof(RunRequest));
+	struct iovec *parts = palloc((2 * scan->n_versions + 1) * sizeof(struct iovec));
+	int n_parts = 0;
+	RowsReply *rows;
 
+	for (int i = 0; i < scan->n_versions; i++)
+	{
+		requests[i].n_blocks = scan->versions[i].now.n_blocks;
+		parts[n_parts++] = message_part(&requests[i], sizeof(RunRequest));
+		parts[n_parts++] =
+			message_part(scan->versions[i].valid, bitmap_bytes(requests[i].n_blocks));
+	}
+	parts[n_parts++] = message_part(query, length);
+	rows = engine_call(scan->engine, REQUEST_RUN, parts, n_parts);
 	if (rows == NULL)
-		refuse_for_engine(scan, refusal);
+		scan_refuse_for_engine(scan, refusal);
 	return rows;
 }
 

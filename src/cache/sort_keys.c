@@ -10,7 +10,7 @@
 #include "utils/rel.h"
 
 #include "cache/access.h"
-#include "cache/registry.h"
+#include "cache/partitions.h"
 #include "cache/sort_keys.h"
 
 static bool
@@ -35,12 +35,9 @@ sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums, int 
 	return count;
 }
 
-bool
-sort_keys_request(Oid relid, AttrNumber attnum)
+static void
+request_keys(Oid relid, AttrNumber attnum)
 {
-	if (!user_may_load(relid))
-		return false;
-
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
 
 	CachedTable *table = registry_find(relid);
@@ -51,5 +48,17 @@ sort_keys_request(Oid relid, AttrNumber attnum)
 		registry_request_load(table, false);
 	}
 	LWLockRelease(registry->lock);
+}
+
+bool
+sort_keys_request(Oid relid, AttrNumber attnum)
+{
+	ListCell *cell;
+
+	if (!user_may_load(relid))
+		return false;
+
+	foreach (cell, stored_partitions(relid))
+		request_keys(lfirst_oid(cell), partition_attnum(relid, attnum, lfirst_oid(cell)));
 	return true;
 }

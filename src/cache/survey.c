@@ -12,9 +12,10 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "cache/catalog.h"
+#include "cache/partitions.h"
 #include "cache/settings.h"
 #include "cache/validity.h"
 #include "cache/workers.h"
@@ -35,7 +36,8 @@ needs_refresh(Relation rel, const Registration *registration, const CachedTable 
 
 	if (!table_is_cacheable(rel, &refusal))
 		return table->loaded;
-	if (!table->loaded || columns_shape(rel, &columns) != table->last.shape)
+	if (!table->loaded || columns_shape(rel, &columns) != table->last.shape ||
+		partition_root(registration->relid) != table->last.root)
 		return true;
 	summary = visibility_summarize(rel);
 	if (summary.lsn_sum == table->last.vm_sum && summary.n_blocks == table->last.total_pages &&
@@ -80,7 +82,7 @@ request_unlisted(const Oid *listed, size_t n_listed)
 void
 survey_database(void)
 {
-	List *registrations = catalog_list();
+	List *registrations = registration_list();
 	Oid *listed = palloc(list_length(registrations) * sizeof(Oid));
 	size_t n_listed = 0;
 	int n_left_out = 0;
@@ -97,7 +99,8 @@ survey_database(void)
 		listed[n_listed++] = registration->relid;
 		if (registry_get(registration->relid, &table))
 			survey_table(registration, &table);
-		else if (!registry_enrol(registration->relid))
+		else if (get_rel_persistence(registration->relid) == RELPERSISTENCE_PERMANENT &&
+				 !registry_enrol(registration->relid))
 			n_left_out++;
 	}
 	qsort(listed, n_listed, sizeof(Oid), oid_cmp);

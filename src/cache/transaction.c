@@ -22,6 +22,7 @@ typedef enum ChangeKind
 {
 	CHANGE_REGISTER,
 	CHANGE_LOAD,
+	CHANGE_ENROL,
 	CHANGE_FORGET,
 	CHANGE_SURVEY
 } ChangeKind;
@@ -88,6 +89,12 @@ transaction_load_at_commit(Oid relid)
 }
 
 void
+transaction_enrol_at_commit(Oid relid)
+{
+	add_change(CHANGE_ENROL, MyDatabaseId, relid);
+}
+
+void
 transaction_survey_at_commit(void)
 {
 	add_change(CHANGE_SURVEY, MyDatabaseId, InvalidOid);
@@ -133,7 +140,9 @@ commit_change(const Change *change)
 
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
 	table = registry_find(relid);
-	if (table != NULL && change->kind == CHANGE_LOAD)
+	if (table == NULL && change->kind == CHANGE_ENROL)
+		table = registry_add(relid);
+	if (table != NULL && (change->kind == CHANGE_LOAD || change->kind == CHANGE_ENROL))
 		registry_request_load(table, true);
 	else if (table != NULL)
 	{

@@ -16,6 +16,9 @@ extern void transaction_register(Relation rel, const ColumnSet *columns, bool in
 extern void transaction_load_at_commit(Oid relid);
 extern void transaction_survey_at_commit(void);
 
+/* Has a table loaded that the registry may lack. The load forgets it if it is not registered. */
+extern void transaction_enrol_at_commit(Oid relid);
+
 /* A relid of InvalidOid stands for all the database's tables. */
 extern void transaction_forget_at_commit(Oid database, Oid relid);
 extern bool transaction_forgets(Oid relid);

@@ -32,6 +32,7 @@
 #include "cache/page_check.h"
 #include "cache/pause.h"
 #include "cache/rechecks.h"
+#include "cache/partitions.h"
 #include "cache/validity.h"
 
 #ifdef WORDS_BIGENDIAN
@@ -352,6 +353,9 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 
 	for (int i = 0; i < n_columns; i++)
 		columns[i] = column_key(rel, attnums[i]);
+	if (mode == OPEN_LOAD)
+		partition_describe(rel, &request, columns);
+	version->root = request.root;
 	reply = engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
 	version->part = 0;
 	if (reply == NULL || mode != OPEN_LOAD)

@@ -13,7 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "cache/access.h"
-#include "cache/catalog.h"
+#include "cache/partitions.h"
 #include "cache/validity.h"
 #include "cache/wait.h"
 #include "compat.h"
@@ -64,21 +64,27 @@ emit(FunctionCallInfo fcinfo, Row *row)
 	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
 }
 
+/* The table whose privileges let the user see this one: itself, its parent, or InvalidOid. */
+static Oid
+seen_through(const Registration *registration)
+{
+	if (user_may_see_counts(registration->relid))
+		return registration->relid;
+	return OidIsValid(registration->parent) && user_may_see_counts(registration->parent)
+			   ? registration->parent
+			   : InvalidOid;
+}
+
 static List *
 readable_tables(void)
 {
-	List *registrations = catalog_list();
-	List *relids = NIL;
+	List *readable = NIL;
 	ListCell *cell;
 
-	foreach (cell, registrations)
-	{
-		Oid relid = ((Registration *) lfirst(cell))->relid;
-
-		if (user_may_see_counts(relid))
-			relids = lappend_oid(relids, relid);
-	}
-	return relids;
+	foreach (cell, registration_list())
+		if (OidIsValid(seen_through(lfirst(cell))))
+			readable = lappend(readable, lfirst(cell));
+	return readable;
 }
 
 /* Updates the copy to what a query would find now. A table that is locked stays as last loaded. */
@@ -135,13 +141,14 @@ gpu_list_tables(PG_FUNCTION_ARGS)
 {
 	const char *failure =
 		registry != NULL ? wait_for_engine(false) : "pg_gpu is not in shared_preload_libraries";
-	List *relids = readable_tables();
+	List *registrations = readable_tables();
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach (cell, relids)
+	foreach (cell, registrations)
 	{
-		Oid relid = lfirst_oid(cell);
+		const Registration *registration = lfirst(cell);
+		Oid relid = registration->relid;
 		CachedTable table = {0};
 		const char *error;
 		BlockNumber pages;
@@ -154,7 +161,7 @@ gpu_list_tables(PG_FUNCTION_ARGS)
 		pages = table.loaded ? table.last.pages : 0;
 
 		put(&row, ObjectIdGetDatum(relid));
-		put_if(&row, false, 0);
+		put_if(&row, OidIsValid(registration->parent), ObjectIdGetDatum(registration->parent));
 		put_text(&row, state_name(&table, error));
 		put_count(&row, table.loaded ? table.last.rows : 0);
 		put_count(&row, pages);
@@ -171,7 +178,7 @@ gpu_list_tables(PG_FUNCTION_ARGS)
 }
 
 static void
-emit_column(FunctionCallInfo fcinfo, Oid relid, const ColumnReply *column)
+emit_column(FunctionCallInfo fcinfo, Oid relid, Oid seen_as, const ColumnReply *column)
 {
 	static const char *const encodings[] = {[ENCODING_PLAIN] = "plain",
 											[ENCODING_PACKED] = "packed",
@@ -182,7 +189,8 @@ emit_column(FunctionCallInfo fcinfo, Oid relid, const ColumnReply *column)
 	HeapTuple attribute = SearchSysCacheCopyAttNum(relid, attnum);
 	Row row = {0};
 
-	if (attribute == NULL || !user_may_read_column(relid, attnum))
+	if (attribute == NULL ||
+		!user_may_read_column(seen_as, partition_attnum(relid, attnum, seen_as)))
 		return;
 
 	put(&row, ObjectIdGetDatum(relid));
@@ -196,19 +204,21 @@ emit_column(FunctionCallInfo fcinfo, Oid relid, const ColumnReply *column)
 Datum
 gpu_list_columns(PG_FUNCTION_ARGS)
 {
-	List *relids = readable_tables();
+	List *registrations = readable_tables();
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach (cell, relids)
+	foreach (cell, registrations)
 	{
-		TableKey key = {.database = MyDatabaseId, .relid = lfirst_oid(cell)};
+		const Registration *registration = lfirst(cell);
+		TableKey key = {.database = MyDatabaseId, .relid = registration->relid};
 		struct iovec part = message_part(&key, sizeof(key));
 		Engine *engine = engine_acquire();
 		const TableReply *reply = engine_call(engine, REQUEST_DESCRIBE, &part, 1);
 
 		for (uint32 i = 0; reply != NULL && i < reply->n_columns; i++)
-			emit_column(fcinfo, key.relid, (const ColumnReply *) (reply + 1) + i);
+			emit_column(fcinfo, key.relid, seen_through(registration),
+						(const ColumnReply *) (reply + 1) + i);
 		engine_release(engine);
 	}
 	return (Datum) 0;

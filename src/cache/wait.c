@@ -144,14 +144,21 @@ report_left_out(const char *name, const LoadResult *load)
 				errhint("Queries read them from the table until a later refresh."));
 }
 
-void
-wait_for_load(Oid relid, const char *name)
+/* Is one at work in this database? It will come to every request, however many are before it. */
+static bool
+has_loader(void)
+{
+	for (int i = 0; i < MAX_LOADERS; i++)
+		if (registry->loaders[i].database == MyDatabaseId && registry->loaders[i].pid != 0)
+			return true;
+	return false;
+}
+
+/* Returns the request's number, or 0 if the table is not in the registry. */
+static uint64
+request_load(Oid relid)
 {
 	CachedTable *entry;
-	CachedTable table;
-	TimestampTz since = 0;
-	TimestampTz down_since = 0;
-	bool was_running = registry->engine_state == ENGINE_READY;
 	uint64 request = 0;
 
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
@@ -159,15 +166,24 @@ wait_for_load(Oid relid, const char *name)
 	if (entry != NULL)
 		request = registry_request_load(entry, true);
 	LWLockRelease(registry->lock);
+	return request;
+}
+
+/* Waits until the request is served or put off. False if the table has left the registry. */
+static bool
+await_request(Oid relid, uint64 request, const char *name, CachedTable *table)
+{
+	TimestampTz since = 0;
+	TimestampTz down_since = 0;
+	bool was_running = registry->engine_state == ENGINE_READY;
 
 	for (;;)
 	{
-		if (!registry_get(relid, &table) || table.born > request)
-			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("\"%s\" was dropped or uncached while it was being loaded", name));
-		if (table.completed >= request || table.postponed >= request ||
-			persists(registry->out_of_workers && !table.loading, &since))
-			break;
+		if (!registry_get(relid, table) || table->born > request)
+			return false;
+		if (table->completed >= request || table->postponed >= request ||
+			persists(registry->out_of_workers && !has_loader(), &since))
+			return true;
 
 		/* An engine that has been running is given time to come back, even from a failed start. */
 		if (was_running ? persists(registry->engine_state != ENGINE_READY, &down_since)
@@ -177,18 +193,51 @@ wait_for_load(Oid relid, const char *name)
 			sleep_for_change();
 		was_running |= registry->engine_state == ENGINE_READY;
 	}
+}
+
+void
+wait_for_loads(const List *relids, const char *name)
+{
+	int n_tables = list_length(relids);
+	uint64 *requests = palloc(n_tables * sizeof(uint64));
+	LoadResult total = {0};
+	bool postponed = false;
+	bool served = true;
+	int n_gone = 0;
+
+	for (int i = 0; i < n_tables; i++)
+		requests[i] = request_load(list_nth_oid(relids, i));
+	for (int i = 0; i < n_tables && served; i++)
+	{
+		CachedTable table;
+
+		if (!await_request(list_nth_oid(relids, i), requests[i], name, &table))
+			n_gone++;
+		else if (table.completed < requests[i])
+			postponed |= served = table.postponed >= requests[i];
+		else if (table.error_code != 0)
+			ereport(ERROR, errcode(table.error_code),
+					errmsg("could not load \"%s\": %s", name, table.error));
+		else
+		{
+			total.pages += table.last.pages;
+			total.total_pages += table.last.total_pages;
+			total.refused_pages += table.last.refused_pages;
+			total.oversized_pages += table.last.oversized_pages;
+		}
+	}
 	ConditionVariableCancelSleep();
 	AcceptInvalidationMessages();
 
-	if (table.completed >= request && table.error_code != 0)
-		ereport(ERROR, errcode(table.error_code),
-				errmsg("could not load \"%s\": %s", name, table.error));
-	else if (table.completed >= request)
-		report_left_out(name, &table.last);
-	else if (table.postponed >= request)
-		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
-				errdetail("Another transaction holds or awaits a lock on it."));
-	else
+	/* Some partitions may well go meanwhile. */
+	if (n_gone > 0 && n_gone == n_tables)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("\"%s\" was dropped or uncached while it was being loaded", name));
+	report_left_out(name, &total);
+	if (!served)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
 				errdetail("No background worker is free."), errhint("Raise max_worker_processes."));
+	else if (postponed)
+		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
+				errdetail("Another transaction holds or awaits a lock on it."));
 }

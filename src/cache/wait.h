@@ -5,11 +5,16 @@
 #ifndef CACHE_WAIT_H
 #define CACHE_WAIT_H
 
+#include "nodes/pg_list.h"
+
 /* Returns NULL if the engine is running or, without "wait", starting; or else the reason. */
 extern char *wait_for_engine(bool wait);
 
-/* Requests a load and reports how it went. The caller holds no lock on the table. */
-extern void wait_for_load(Oid relid, const char *name);
+/*
+ * Requests loads of a table, or of its partitions, and reports how they went as one. The caller
+ * holds no lock on them.
+ */
+extern void wait_for_loads(const List *relids, const char *name);
 
 extern void require_engine(const char *name, bool wait);
 

@@ -135,7 +135,9 @@ typedef struct OpenRequest
 
 	/* In a partition's load, the root of its tree. Tables of one root share dictionaries. */
 	uint32_t root;
-	uint64_t root_rows; /* a guess at all those tables' */
+	uint64_t root_rows;		  /* a guess at all those tables' */
+	uint32_t root_rows_known; /* it is no mere guess, so dead dictionary entries can be counted */
+	uint32_t padding;
 } OpenRequest;
 
 /* What the loader knew of one segment before it read the pages. The engine only stores it. */

@@ -49,7 +49,8 @@ find_shared(Family family, const ColumnKey *column)
 	while (shared != NULL && (shared->database != family.database || shared->root != family.root ||
 							  shared->attnum != column->root_attnum))
 		shared = LIST_NEXT(shared, link);
-	if (shared == NULL || !dictionary_is_mostly_dead(shared->dictionary, family.rows))
+	if (shared == NULL || !family.rows_known ||
+		!dictionary_is_mostly_dead(shared->dictionary, family.rows))
 		return shared;
 	unlist(shared);
 	return NULL;

@@ -13,6 +13,7 @@ typedef struct Family
 	uint32_t database;
 	uint32_t root;
 	uint64_t rows; /* a guess at all the partitions' together */
+	bool rows_known;
 } Family;
 
 /* The dictionary for a column of a table that is loaded afresh, or NULL if none would pay. */

@@ -21,7 +21,8 @@ family_of(const OpenRequest *request)
 {
 	return (Family){.database = request->table.database,
 					.root = request->root,
-					.rows = request->root != 0 ? request->root_rows : request->expected_rows};
+					.rows = request->root != 0 ? request->root_rows : request->expected_rows,
+					.rows_known = request->root_rows_known != 0};
 }
 
 static bool

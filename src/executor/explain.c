@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "executor/node.h"
+#include "executor/pruning.h"
 
 typedef struct Explainer
 {
@@ -107,6 +108,8 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 	show_keys(&explainer, "Group Key", SHOWN_KEYS, NIL);
 	show_conditions(&explainer, "Group Filter", SHOWN_HAVING);
 	show_keys(&explainer, "Sort Key", SHOWN_SORT_KEYS, state->offload.sort_flags);
+	if (state->offload.partitions != NIL)
+		ExplainPropertyInteger("Partitions", NULL, count_partitions(state->offload.partitions), es);
 
 	if (es->analyze && totals->ran_on_device)
 	{
@@ -117,6 +120,8 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 													  : "ranks and sort keys",
 								es);
 		ExplainPropertyText("Device", totals->device == DEVICE_CUDA ? "cuda" : "cpu", es);
+		if (state->offload.partitions != NIL)
+			ExplainPropertyUInteger("Partitions Read", NULL, totals->partitions, es);
 		ExplainPropertyUInteger("Cached Pages", NULL, totals->cached_pages, es);
 		ExplainPropertyUInteger("Heap Pages", NULL, totals->heap_pages, es);
 		if (es->timing)

@@ -18,6 +18,7 @@
 
 #include "compat.h"
 #include "executor/node.h"
+#include "executor/pruning.h"
 #include "pg_gpu.h"
 
 void
@@ -118,10 +119,18 @@ start_execution(GpuState *state)
 	MemoryContext caller = MemoryContextSwitchTo(state->run_context);
 	uint64 limit = evaluate_limit(state);
 	Refusal refusal = {0};
+	ListCell *cell;
+
+	state->relids =
+		state->offload.partitions == NIL
+			? list_make1_oid(relid)
+			: prune_partitions(relid, state->offload.partitions, node->ps.ps_ExprContext);
+
 	RunResult result = run_on_engine(state, node->ps.qual ? NO_LIMIT : limit, &refusal);
 	bool hit = result == RUN_OK;
 
-	cache_count_execution(relid, hit);
+	foreach (cell, state->relids)
+		cache_count_execution(lfirst_oid(cell), hit);
 	MemoryContextSwitchTo(node->ps.state->es_query_cxt);
 	state->phase = hit ? PHASE_ENGINE : PHASE_RESERVE;
 	if (!hit)

@@ -29,6 +29,7 @@ typedef struct NodeTotals
 	bool used_ranks;
 	bool used_keys;
 	DeviceKind device;
+	uint64 partitions;
 	uint64 cached_pages;
 	uint64 heap_pages;
 	double kernel_ms;
@@ -52,6 +53,7 @@ typedef struct GpuState
 	/* One execution, from a start or rescan to the next. */
 	MemoryContext run_context;
 	Phase phase;
+	List *relids; /* what it reads: the table, or the partitions that pruning leaves */
 	RowReader reader;
 } GpuState;
 

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/tableam.h"
 #include "common/int.h"
 #include "executor/executor.h"
@@ -59,15 +60,17 @@ table_has_row(Constants *constants)
 {
 	GpuState *state = constants->state;
 
-	if (!constants->saw_row)
+	for (int i = 0; i < list_length(state->relids) && !constants->saw_row; i++)
 	{
-		TupleTableSlot *slot = table_slot_create(state->table, NULL);
-		TableScanDesc scan = table_beginscan_strat(
-			state->table, state->custom.ss.ps.state->es_snapshot, 0, NULL, true, false);
+		Relation table = table_open(list_nth_oid(state->relids, i), AccessShareLock);
+		TupleTableSlot *slot = table_slot_create(table, NULL);
+		TableScanDesc scan = table_beginscan_strat(table, state->custom.ss.ps.state->es_snapshot, 0,
+												   NULL, true, false);
 
 		constants->saw_row = table_scan_getnextslot(scan, ForwardScanDirection, slot);
 		ExecDropSingleTupleTableSlot(slot);
 		table_endscan(scan);
+		table_close(table, AccessShareLock);
 	}
 	return constants->saw_row;
 }
@@ -134,10 +137,21 @@ build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *requ
 	return request_build(request);
 }
 
+static CacheScan *
+open_scan(GpuState *state, const Request *request, CacheScanInfo *info, Refusal *refusal)
+{
+	Snapshot snapshot = state->custom.ss.ps.state->es_snapshot;
+
+	if (state->offload.partitions != NIL)
+		return cache_scan_open_partitions(state->table, state->relids, snapshot, request->attnums,
+										  request->n_attnums, info, refusal);
+	return cache_scan_open(state->table, snapshot, request->attnums, request->n_attnums, info,
+						   refusal);
+}
+
 RunResult
 run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 {
-	ScanState *node = &state->custom.ss;
 	RowReader *reader = &state->reader;
 	Constants constants = {.state = state};
 	CacheScanInfo info;
@@ -150,8 +164,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
 		}
-		reader->scan = cache_scan_open(state->table, node->ps.state->es_snapshot, request.attnums,
-									   request.n_attnums, &info, refusal);
+		reader->scan = open_scan(state, &request, &info, refusal);
 		if (reader->scan == NULL)
 			return RUN_DECLINED;
 		if ((request.translator.entries.exprs != NIL ||
@@ -187,6 +200,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
 	state->totals.used_keys |= request.translator.collations.used_keys;
 	state->totals.device = info.device;
+	state->totals.partitions += list_length(state->relids);
 	state->totals.cached_pages += info.cached_pages;
 	state->totals.heap_pages += info.heap_pages;
 	return RUN_OK;

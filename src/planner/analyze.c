@@ -28,7 +28,7 @@ can_go_past_filter(const Candidate *candidate, Refusal *refusal)
 {
 	Expr *precondition = candidate->offload.precondition;
 
-	if (candidate->unnesting == NULL &&
+	if (candidate->unnesting == NULL && !candidate->groups_partition &&
 		(candidate->rel->reloptkind != RELOPT_BASEREL ||
 		 bms_membership(candidate->root->all_baserels) != BMS_SINGLETON))
 		return gate_refuse(refusal, SUBQUERY_HINT, "the query reads more than one table");

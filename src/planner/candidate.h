@@ -48,6 +48,18 @@ typedef struct Candidate
 	RelOptInfo *rel;
 	Oid relid;
 	CacheEstimate estimate;
+	double tuples; /* before any condition */
+	PlannerInfo *table_root;
+
+	/* Of a partitioned table: see partitions.c. */
+	List *partitions; /* the RelOptInfos of those with storage, less the pruned */
+	bool apart;		  /* they may have nodes of their own, and the table has none */
+	PartitionBoundInfo hidden_bounds;
+
+	/* Of a partition with a node of its own: a second candidate, which groups its rows too. */
+	struct Candidate *grouping;
+	bool groups_partition; /* this is that one */
+
 	Verdict verdicts[OPERATION_COUNT];
 
 	Stage stage;

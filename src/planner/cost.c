@@ -40,6 +40,9 @@ is_cheap_lookup(const RelOptInfo *rel)
 		   cheapest->total_cost < device_costs[DEVICE_CPU].request * cpu_tuple_cost;
 }
 
+/* Validating a partition, in multiples of cpu_tuple_cost. */
+#define PARTITION_COST 100
+
 void
 candidate_cost(const Candidate *candidate, Path *path)
 {
@@ -48,12 +51,12 @@ candidate_cost(const Candidate *candidate, Path *path)
 	const DeviceCosts *device = &device_costs[cache->device];
 	RelOptInfo *table = candidate->rel;
 	double heap_pages = Max((double) cache->total_pages - cache->cached_pages, 0);
-	double heap_rows = table->tuples * heap_pages / Max(cache->total_pages, 1);
+	double heap_rows = candidate->tuples * heap_pages / Max(cache->total_pages, 1);
 	double returned = offload->assembled ? offload->expected_groups : path->rows;
 	double limit =
 		offload->limit_count && candidate->residual == NIL ? candidate->root->limit_tuples : -1;
 
-	double operations = table->tuples * Max(candidate->n_operations, 1);
+	double operations = candidate->tuples * Max(candidate->n_operations, 1);
 
 	if (offload->unnests != NIL)
 		operations += candidate_rows(candidate) * candidate->n_operations;
@@ -72,12 +75,14 @@ candidate_cost(const Candidate *candidate, Path *path)
 	QualCost residual;
 
 	cost_qual_eval(&residual, candidate->residual, candidate->root);
-	path->startup_cost = device->request * cpu_tuple_cost + changed + residual.startup +
-						 candidate->entries_cost + operations * cpu_operator_cost / device->speedup;
+	path->startup_cost =
+		(device->request + list_length(candidate->partitions) * PARTITION_COST) * cpu_tuple_cost +
+		changed + residual.startup + candidate->entries_cost +
+		operations * cpu_operator_cost / device->speedup;
 
 	/* The rows that the residual rejects are returned too. */
 	if (candidate->residual != NIL && !offload->grouped)
-		returned = table->tuples *
+		returned = candidate->tuples *
 				   clauselist_selectivity(candidate->root, offload->filter, 0, JOIN_INNER, NULL);
 	path->total_cost = path->startup_cost + returned * (per_row + residual.per_tuple);
 }

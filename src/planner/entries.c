@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 
 #include "planner/emit.h"
+#include "planner/partitions.h"
 
 static const char leakproof_hint[] = "Use operators that the engine has itself, such as LIKE.";
 
@@ -235,7 +236,9 @@ entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel)
 	{
 		const RangeTblEntry *rte = planner_rt_fetch(relid, root);
 
-		if (rte->securityQuals != NIL || rte->security_barrier)
+		if (rte->securityQuals != NIL || rte->security_barrier ||
+			(partitioned_parent(root, root->simple_rel_array[relid]) == NULL &&
+			 siblings_may_be_secret(root, rte)))
 			return true;
 	}
 	for (PlannerInfo *outer = root->parent_root; outer != NULL; outer = outer->parent_root)

@@ -20,7 +20,7 @@
 #include "cache/columns.h"
 #include "executor/node.h"
 #include "pg_gpu.h"
-#include "planner/candidate.h"
+#include "planner/partitions.h"
 
 /* One call of the planner. Calls nest, because planning may run functions. */
 typedef struct Planning
@@ -28,6 +28,7 @@ typedef struct Planning
 	int cursor_options;
 	bool explaining; /* for gpu.why */
 	List *candidates;
+	List *spans; /* a Candidate for each partitioned table that was considered */
 } Planning;
 
 static Planning *planning;
@@ -94,14 +95,55 @@ consider_table(Candidate *candidate, const RangeTblEntry *rte)
 	if (candidate->stage != STAGE_NONE && gpu_offload == OFFLOAD_AUTO &&
 		may_be_updatable_cursor(candidate))
 		candidate->stage = STAGE_NONE;
-	if (candidate->stage == STAGE_TABLE)
-		candidate_add_path(candidate, candidate->rel);
 
 	bool changes_rows = query->commandType != CMD_SELECT && query->commandType != CMD_INSERT;
 
 	if (candidate->stage == STAGE_NONE && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
 		!changes_rows)
 		report_not_offloaded(rte->relid, refusal);
+}
+
+static Candidate *
+make_candidate(PlannerInfo *root, RelOptInfo *rel)
+{
+	Candidate *candidate = palloc(sizeof(Candidate));
+
+	*candidate = (Candidate){.root = root,
+							 .table_root = root,
+							 .rel = rel,
+							 .relid = root->simple_rte_array[rel->relid]->relid,
+							 .tuples = rel->tuples};
+	candidate->verdicts[OPERATION_SCAN].wanted = true;
+	return candidate;
+}
+
+/*
+ * The candidate of the partitioned table that answers for this one: the highest, from the table
+ * itself up, that is not "apart". NULL if there is none. Partitions' paths are made before their
+ * parent's, so this is settled as soon as the first of them asks.
+ */
+static Candidate *
+find_span(PlannerInfo *root, RelOptInfo *rel)
+{
+	RelOptInfo *parent = partitioned_parent(root, rel);
+	Candidate *span = parent != NULL ? find_span(root, parent) : NULL;
+	ListCell *cell;
+
+	if (span != NULL || !is_partitioned(root, rel))
+		return span;
+	foreach (cell, planning->spans)
+		if (((Candidate *) lfirst(cell))->rel == rel)
+			return ((Candidate *) lfirst(cell))->apart ? NULL : lfirst(cell);
+
+	span = make_candidate(root, rel);
+	planning->spans = lappend(planning->spans, span);
+	if (span_survey(span))
+		consider_table(span, root->simple_rte_array[rel->relid]);
+	if (span_gives_way(span))
+		span->apart = true;
+	else
+		planning->candidates = lappend(planning->candidates, span);
+	return span->apart ? NULL : span;
 }
 
 static void
@@ -143,13 +185,21 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	if (next_rel_pathlist)
 		next_rel_pathlist(root, rel, rti, rte);
 	if (planning == NULL || (gpu_offload == OFFLOAD_OFF && !planning->explaining) ||
-		rte->rtekind != RTE_RELATION || rte->inh || IS_DUMMY_REL(rel))
+		rte->rtekind != RTE_RELATION || (rte->inh && !is_partitioned(root, rel)) ||
+		IS_DUMMY_REL(rel))
 		return;
 
 	/* Foreign keys are checked with queries, which are best left as they are. */
 	if (in_maintenance || InNoForceRLSOperation())
 		return;
 	if (is_plainly_not_worth_it(root, rel))
+		return;
+
+	Candidate *span = is_trying_index_extreme(root) ? NULL : find_span(root, rel);
+
+	if (span != NULL && span->rel == rel && span->stage == STAGE_TABLE)
+		candidate_add_path(span, rel);
+	if (span != NULL || is_partitioned(root, rel))
 		return;
 
 	bool registered = !IsCatalogRelationOid(rte->relid) && cache_estimate(rte->relid, &estimate);
@@ -164,15 +214,32 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 		return;
 	}
 
-	Candidate *candidate = palloc0(sizeof(Candidate));
+	Candidate *candidate = make_candidate(root, rel);
 
-	*candidate = (Candidate){.root = root, .rel = rel, .relid = rte->relid, .estimate = estimate};
-	candidate->verdicts[OPERATION_SCAN].wanted = true;
+	candidate->estimate = estimate;
 	planning->candidates = lappend(planning->candidates, candidate);
 	if (registered)
 		consider_table(candidate, rte);
 	else
 		refuse_uncached(candidate);
+	if (candidate->stage == STAGE_TABLE)
+		candidate_add_path(candidate, rel);
+}
+
+/* Under enable_partitionwise_aggregate, a partition with a node of its own may group its rows. */
+static void
+offer_partition_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, void *extra)
+{
+	ListCell *cell;
+
+	foreach (cell, planning->candidates)
+	{
+		Candidate *scan = lfirst(cell);
+
+		if (scan->rel == input && scan->stage == STAGE_TABLE &&
+			(scan->grouping = partition_grouping(scan, extra)) != NULL)
+			candidate_add_path(scan->grouping, output);
+	}
 }
 
 static void
@@ -185,10 +252,18 @@ gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, Re
 		next_upper_paths(root, kind, input, output, extra);
 	if (planning == NULL)
 		return;
+	if (IS_OTHER_REL(output))
+	{
+		if (kind == UPPERREL_GROUP_AGG)
+			offer_partition_groups(root, input, output, extra);
+		return;
+	}
 	foreach (cell, planning->candidates)
 	{
 		Candidate *candidate = lfirst(cell);
 
+		if (kind == UPPERREL_FINAL && candidate->table_root == root)
+			span_unprotect_path(candidate);
 		if (candidate->root == root &&
 			((kind == UPPERREL_GROUP_AGG && candidate->stage == STAGE_GROUPS) ||
 			 (kind == UPPERREL_DISTINCT && candidate->stage == STAGE_DISTINCT) ||
@@ -205,6 +280,11 @@ finish_plan(PlannedStmt *statement, List *candidates)
 
 	foreach (cell, candidates)
 	{
+		Candidate *grouping = ((Candidate *) lfirst(cell))->grouping;
+
+		if (grouping != NULL && grouping->plan != NULL)
+			lfirst(cell) = grouping;
+
 		CustomScan *plan = ((Candidate *) lfirst(cell))->plan;
 
 		if (plan == NULL)

@@ -125,6 +125,7 @@ offload_store(const Offload *offload, List *columns, CustomScan *plan)
 	fix_opfuncids((Node *) exprs);
 	plan->custom_private =
 		list_make5(exprs, numbers, offload->sort_flags, offload->keyed, offload->unnest_outer);
+	plan->custom_private = lappend(plan->custom_private, offload->partitions);
 	collect_params((Node *) exprs, &plan->custom_exprs);
 	plan->custom_scan_tlist =
 		add_to_flat_tlist(NIL, lappend(list_copy(columns), shown_clauses(offload)));
@@ -155,6 +156,7 @@ offload_load(const CustomScan *plan)
 		.secret_entries = lfourth_int(numbers),
 		.sort_flags = lthird(plan->custom_private),
 		.keyed = lfourth(plan->custom_private),
+		.partitions = llast(plan->custom_private),
 	};
 }
 

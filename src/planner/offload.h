@@ -42,6 +42,13 @@ typedef struct Offload
 	int expected_groups;
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
 	List *keyed;		 /* as in CollationUse */
+
+	/*
+	 * NIL unless the table is partitioned. A level of its tree is a list of three: the OIDs of the
+	 * partitions that the planner did not prune; for each its own level, or NIL if it has storage;
+	 * and the PartitionPruneSteps that prune more at execution.
+	 */
+	List *partitions;
 } Offload;
 
 /* The clauses that EXPLAIN shows. */

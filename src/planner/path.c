@@ -19,6 +19,7 @@
 #include "compat.h"
 #include "executor/node.h"
 #include "pg_gpu.h"
+#include "planner/partitions.h"
 #include "planner/unnest.h"
 
 typedef struct GpuPath
@@ -38,6 +39,7 @@ plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 		candidate, list_concat(get_tlist_exprs(tlist, true), candidate->residual));
 
 	offload.outputs = flat(candidate, columns);
+	offload.partitions = span_plan_partitions(candidate);
 	offload_store(&offload, columns, plan);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->residual;
@@ -111,6 +113,10 @@ copy_table_path(PlannerInfo *root, Path *path)
 			return memcpy(palloc(sizeof(IndexPath)), path, sizeof(IndexPath));
 		case T_BitmapHeapPath:
 			return memcpy(palloc(sizeof(BitmapHeapPath)), path, sizeof(BitmapHeapPath));
+		case T_AppendPath:
+			return memcpy(palloc(sizeof(AppendPath)), path, sizeof(AppendPath));
+		case T_MergeAppendPath:
+			return memcpy(palloc(sizeof(MergeAppendPath)), path, sizeof(MergeAppendPath));
 		default:
 			return create_seqscan_path(root, path->parent, NULL, path->parallel_workers);
 	}
@@ -146,6 +152,7 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 	if (candidate->stage == STAGE_TABLE)
 	{
 		offer(rel, make_gpu_path(candidate, rel, table_reserve(root, rel)));
+		span_protect_path(candidate);
 		return;
 	}
 

@@ -1,0 +1,355 @@
+/*
+ * partition_scan.c
+ *	  What the planner and the executor ask of the cache about a partitioned table.
+ *
+ * One request pins the versions of all the partitions, and each is then validated as a table's is.
+ * A partition that the cache cannot serve, for whatever reason, is one whose pages have all
+ *changed.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "cache/partitions.h"
+#include "cache/scan.h"
+#include "compat.h"
+#include "pg_gpu.h"
+
+typedef struct Partition
+{
+	Relation rel;
+	AttrNumber *attnums; /* its own, for the query's columns */
+	CachedTable *table;	 /* NULL unless it is among the job's parts */
+	Version *version;
+} Partition;
+
+typedef struct Span
+{
+	CacheScan *scan;
+	Relation parent;
+	const AttrNumber *attnums;
+	int n_columns;
+	Partition *partitions;
+	int n_partitions;
+} Span;
+
+/* Nearly always the number is the same. A negative one stays so. */
+static AttrNumber
+same_column(Relation from, AttrNumber attnum, Relation to)
+{
+	int index = abs(attnum) - 1;
+
+	if (index < RelationGetNumberOfAttributes(to) &&
+		namestrcmp(&TupleDescAttr(RelationGetDescr(to), index)->attname,
+				   NameStr(TupleDescAttr(RelationGetDescr(from), index)->attname)) == 0)
+		return attnum;
+	return partition_attnum(RelationGetRelid(from), attnum, RelationGetRelid(to));
+}
+
+static Oid
+family_of(Relation parent)
+{
+	Oid root = partition_root(RelationGetRelid(parent));
+
+	return OidIsValid(root) ? root : RelationGetRelid(parent);
+}
+
+/* Until a table that was attached is loaded again, its dictionaries are not its siblings'. */
+static bool
+can_serve(const CachedTable *table, Relation rel, Oid root)
+{
+	Refusal unused;
+
+	return scan_is_loaded(table, rel) && table->last.root == root &&
+		   cache_may_read(rel, NULL, &unused);
+}
+
+/* Of each of the parent's columns, over the loaded partitions that have it and have rows. */
+typedef struct ColumnSummary
+{
+	bool registered;
+	int n_partitions;
+	int n_with_dictionary;
+	int n_with_sort_keys;
+	double most_entries;
+} ColumnSummary;
+
+static void
+add_columns(ColumnSummary *summaries, Relation parent, Relation rel, const CachedTable *table,
+			bool serves)
+{
+	const Dictionaries *dictionaries = &table->last.dictionaries;
+	AttrNumber attnums[MaxHeapAttributeNumber];
+	int n_columns = columns_list(rel, &table->columns, attnums);
+
+	for (int i = 0; i < n_columns; i++)
+	{
+		ColumnSummary *summary = &summaries[same_column(rel, attnums[i], parent)];
+
+		summary->registered = true;
+		if (!serves || table->last.rows == 0)
+			continue;
+
+		double size = dictionary_size(dictionaries, attnums[i]);
+
+		summary->n_partitions++;
+		summary->n_with_dictionary += size > 0;
+		summary->n_with_sort_keys += has_sort_keys(dictionaries, attnums[i]);
+		summary->most_entries = Max(summary->most_entries, size);
+	}
+}
+
+static void
+describe_columns(CacheEstimate *estimate, const ColumnSummary *summaries, int n_attributes)
+{
+	for (int attnum = 1; attnum <= n_attributes; attnum++)
+	{
+		const ColumnSummary *summary = &summaries[attnum];
+		int all = summary->n_partitions;
+
+		if (summary->registered)
+			estimate->columns = bms_add_member(estimate->columns, attnum);
+		if (all > 0)
+			dictionaries_add(&estimate->dictionaries, (AttrNumber) attnum,
+							 summary->n_with_dictionary == all ? summary->most_entries : 0,
+							 summary->n_with_sort_keys == all);
+	}
+}
+
+bool
+cache_holds_any(const List *relids)
+{
+	ListCell *cell;
+
+	foreach (cell, relids)
+	{
+		CachedTable table;
+
+		if (scan_find_table(lfirst_oid(cell), &table))
+			return true;
+	}
+	return false;
+}
+
+void
+cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *estimate)
+{
+	Relation parent = table_open(relid, AccessShareLock);
+	int n_attributes = RelationGetNumberOfAttributes(parent);
+	ColumnSummary *summaries = palloc0((n_attributes + 1) * sizeof(ColumnSummary));
+	Oid root = family_of(parent);
+	ListCell *cell;
+
+	*estimate = (CacheEstimate){.device = registry->device};
+	foreach (cell, partitions)
+	{
+		Relation rel = table_open(lfirst_oid(cell), AccessShareLock);
+		VisibilitySummary summary = visibility_summarize(rel);
+		CachedTable table;
+
+		CHECK_FOR_INTERRUPTS();
+		estimate->total_pages += Min(summary.n_blocks, MaxBlockNumber - estimate->total_pages);
+		if (scan_find_table(RelationGetRelid(rel), &table))
+		{
+			bool serves = can_serve(&table, rel, root);
+
+			add_columns(summaries, parent, rel, &table, serves);
+			estimate->loaded |= serves;
+			estimate->cached_pages += serves ? Min(table.last.pages, summary.n_visible) : 0;
+		}
+		table_close(rel, AccessShareLock);
+	}
+	describe_columns(estimate, summaries, n_attributes);
+	table_close(parent, AccessShareLock);
+}
+
+/* Opens each partition, and numbers those that will be the job's parts. */
+static void
+open_partitions(Span *span, const List *relids)
+{
+	CacheScan *scan = span->scan;
+	Oid root = family_of(span->parent);
+	CachedTable *table = NULL;
+
+	span->n_partitions = list_length(relids);
+	span->partitions = palloc0(span->n_partitions * sizeof(Partition));
+	scan->versions = palloc0(span->n_partitions * sizeof(Version));
+	for (int p = 0; p < span->n_partitions; p++)
+	{
+		Partition *partition = &span->partitions[p];
+		Oid relid = list_nth_oid(relids, p);
+
+		CHECK_FOR_INTERRUPTS();
+		partition->rel = table_open(relid, AccessShareLock);
+		partition->attnums = palloc(span->n_columns * sizeof(AttrNumber));
+		for (int i = 0; i < span->n_columns; i++)
+			partition->attnums[i] = same_column(span->parent, span->attnums[i], partition->rel);
+
+		if (table == NULL)
+			table = palloc(sizeof(CachedTable));
+		if (!scan_find_table(relid, table))
+			continue;
+		if (!can_serve(table, partition->rel, root))
+		{
+			registry_request_refresh(relid);
+			continue;
+		}
+		partition->table = table;
+		partition->version = &scan->versions[scan->n_versions];
+		partition->version->part = scan->n_versions++;
+		table = NULL;
+	}
+}
+
+static const VersionReply *
+next_reply(const VersionReply *reply)
+{
+	return (const VersionReply *) ((const char *) (reply + 1) +
+								   reply->n_segments * sizeof(SegmentStamp) +
+								   bitmap_bytes(reply->n_blocks));
+}
+
+/* Returns the parts' replies, in memory that later requests leave alone; or NULL. */
+static const VersionReply *
+pin_versions(const Span *span)
+{
+	size_t n_parts = span->scan->n_versions;
+	size_t n_columns = span->n_columns;
+	OpenRequest request = {.mode = OPEN_PARTITIONS, .n_columns = n_columns, .n_parts = n_parts};
+	ColumnKey *columns = palloc(n_columns * sizeof(ColumnKey));
+	TableKey *keys = palloc(n_parts * sizeof(TableKey));
+	int32 *attnums = palloc(n_parts * n_columns * sizeof(int32));
+	struct iovec parts[] = {message_part(&request, sizeof(request)),
+							message_part(columns, n_columns * sizeof(ColumnKey)),
+							message_part(keys, n_parts * sizeof(TableKey)),
+							message_part(attnums, n_parts * n_columns * sizeof(int32))};
+
+	for (size_t i = 0; i < n_columns; i++)
+		columns[i] = column_key(span->parent, span->attnums[i]);
+	for (int p = 0; p < span->n_partitions; p++)
+	{
+		const Partition *partition = &span->partitions[p];
+
+		if (partition->version == NULL)
+			continue;
+		keys[partition->version->part] = table_key(partition->rel);
+		for (size_t i = 0; i < n_columns; i++)
+			attnums[partition->version->part * n_columns + i] = partition->attnums[i];
+	}
+
+	const VersionReply *first =
+		engine_call(span->scan->engine, REQUEST_OPEN, parts, lengthof(parts));
+	const VersionReply *end = first;
+
+	if (first == NULL)
+		return NULL;
+	for (size_t p = 0; p < n_parts; p++)
+		end = next_reply(end);
+
+	size_t length = (const char *) end - (const char *) first;
+
+	return memcpy(palloc(length), first, length);
+}
+
+/* A partition that is no part of the job gets a version that serves none of its pages. */
+static bool
+validate_partitions(const Span *span, const VersionReply *reply)
+{
+	for (int p = 0; p < span->n_partitions; p++)
+	{
+		Partition *partition = &span->partitions[p];
+		Version *version = partition->version;
+
+		CHECK_FOR_INTERRUPTS();
+		if (version == NULL)
+		{
+			version = partition->version = palloc0(sizeof(Version));
+			version->now.n_blocks = RelationGetNumberOfBlocks(partition->rel);
+			version->valid = palloc0(bitmap_bytes(version->now.n_blocks));
+			continue;
+		}
+		if (!version_validate(version, span->scan->engine, partition->rel, partition->table, reply))
+			return false;
+		if (version->outdated || reply->missing)
+			registry_request_refresh(RelationGetRelid(partition->rel));
+		reply = next_reply(reply);
+	}
+	return true;
+}
+
+/* Partitions whose rows are laid out alike share a batch, so a few changes in each make one. */
+static bool
+send_heap_pages(const Span *span, Snapshot snapshot, CacheScanInfo *info)
+{
+	Engine *engine = span->scan->engine;
+	Batch *batch = NULL;
+	bool fits = true;
+
+	for (int p = 0; p < span->n_partitions && fits && engine->error == NULL; p++)
+	{
+		const Partition *partition = &span->partitions[p];
+		const Version *version = partition->version;
+
+		info->cached_pages += version->n_valid;
+		info->heap_pages += version->now.n_blocks - version->n_valid;
+		if (version->n_valid == version->now.n_blocks)
+			continue;
+		if (batch == NULL || !batch_continue(batch, partition->rel, partition->attnums))
+		{
+			if (batch != NULL)
+				batch_finish(batch);
+			batch = batch_create(engine, partition->rel, partition->attnums, span->n_columns);
+		}
+		fits = scan_add_heap_pages(span->scan, version, partition->rel, snapshot, batch);
+	}
+	if (batch != NULL)
+		batch_finish(batch);
+	return fits;
+}
+
+static bool
+start_job(const Span *span, Snapshot snapshot, CacheScanInfo *info, Refusal *refusal)
+{
+	CacheScan *scan = span->scan;
+
+	if (scan->n_versions == 0 && gpu_offload == OFFLOAD_AUTO)
+		return refuse(refusal, "no partition that the query reads is loaded", HINT_REFRESH);
+	scan->engine = engine_acquire();
+
+	const VersionReply *replies = pin_versions(span);
+
+	*info = (CacheScanInfo){.device = registry->device};
+	if (replies != NULL && validate_partitions(span, replies) &&
+		!send_heap_pages(span, snapshot, info))
+		return refuse(refusal, ROW_TOO_LARGE, NULL);
+	if (scan->n_versions > 0)
+		info->device = scan->versions[0].device;
+	return scan->engine->error == NULL || scan_refuse_for_engine(scan, refusal);
+}
+
+CacheScan *
+cache_scan_open_partitions(Relation parent, const List *partitions, Snapshot snapshot,
+						   const AttrNumber *attnums, int n_columns, CacheScanInfo *info,
+						   Refusal *refusal)
+{
+	if (!scan_may_run(snapshot, refusal))
+		return NULL;
+
+	MemoryContext caller = CurrentMemoryContext;
+	Span span = {
+		.scan = scan_create(), .parent = parent, .attnums = attnums, .n_columns = n_columns};
+
+	open_partitions(&span, partitions);
+
+	bool started = start_job(&span, snapshot, info, refusal);
+
+	for (int p = span.n_partitions - 1; p >= 0; p--)
+		table_close(span.partitions[p].rel, AccessShareLock);
+	MemoryContextSwitchTo(caller);
+	if (started)
+		return span.scan;
+	cache_scan_close(span.scan);
+	return NULL;
+}

@@ -1,0 +1,192 @@
+/*
+ * partitions.c
+ *	  How registrations reach from a partitioned table to its partitions.
+ *
+ * The catalog has a row only for a table that a user has named. A partition without one follows
+ * the nearest table above it that has, so one that is attached later needs no row, and one that is
+ * detached leaves none behind. The registry and the engine know only tables with storage.
+ */
+#include "postgres.h"
+
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "cache/partitions.h"
+
+/* Nearest first. A partition that is being detached has none. */
+static List *
+ancestors_of(Oid relid)
+{
+	return get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+}
+
+Oid
+partition_root(Oid relid)
+{
+	List *ancestors = ancestors_of(relid);
+
+	return ancestors != NIL ? llast_oid(ancestors) : InvalidOid;
+}
+
+List *
+stored_partitions(Oid relid)
+{
+	List *stored = NIL;
+	ListCell *cell;
+
+	if (get_rel_relkind(relid) != RELKIND_PARTITIONED_TABLE)
+		return list_make1_oid(relid);
+	foreach (cell, find_all_inheritors(relid, NoLock, NULL))
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_RELATION)
+			stored = lappend_oid(stored, lfirst_oid(cell));
+	return stored;
+}
+
+AttrNumber
+partition_attnum(Oid from, AttrNumber attnum, Oid to)
+{
+	if (from == to)
+		return attnum;
+
+	char *name = get_attname(from, (AttrNumber) abs(attnum), true);
+	int found = name != NULL ? get_attnum(to, name) : InvalidAttrNumber;
+
+	return (AttrNumber) (attnum < 0 ? -found : found);
+}
+
+/* The nearest row above the table, or NULL. */
+static Registration *
+find_above(Oid relid)
+{
+	ListCell *cell;
+
+	foreach (cell, ancestors_of(relid))
+	{
+		Registration *registration = catalog_find(lfirst_oid(cell));
+
+		if (registration != NULL)
+			return registration;
+	}
+	return NULL;
+}
+
+static Registration *
+inherit(Oid relid, const Registration *above)
+{
+	Registration *registration = palloc(sizeof(Registration));
+
+	*registration = *above;
+	registration->relid = relid;
+	registration->parent = above->excluded ? above->parent : above->relid;
+	return registration;
+}
+
+static Registration *
+find_own(Oid relid)
+{
+	Registration *own = catalog_find(relid);
+	Registration *above = own != NULL ? find_above(relid) : NULL;
+
+	if (above != NULL && !above->excluded)
+		own->parent = above->relid;
+	return own;
+}
+
+Registration *
+registration_find(Oid relid)
+{
+	Registration *registration = find_own(relid);
+
+	if (registration == NULL && (registration = find_above(relid)) != NULL)
+		registration = inherit(relid, registration);
+	return registration != NULL && !registration->excluded ? registration : NULL;
+}
+
+/* Adds the stored tables that follow a row, from this table down to any that has its own. */
+static List *
+add_followers(List *found, Oid relid, const Registration *row)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach (cell, find_inheritance_children(relid, NoLock))
+	{
+		Oid child = lfirst_oid(cell);
+		char kind = get_rel_relkind(child);
+
+		CHECK_FOR_INTERRUPTS();
+		if (catalog_find(child) != NULL)
+			continue;
+		if (kind == RELKIND_PARTITIONED_TABLE)
+			found = add_followers(found, child, row);
+		else if (kind == RELKIND_RELATION)
+			found = lappend(found, inherit(child, row));
+	}
+	return found;
+}
+
+List *
+registration_expand(const Registration *registration)
+{
+	if (get_rel_relkind(registration->relid) == RELKIND_PARTITIONED_TABLE)
+		return add_followers(NIL, registration->relid, registration);
+	return list_make1(unconstify(Registration *, registration));
+}
+
+List *
+registration_list(void)
+{
+	List *found = NIL;
+	ListCell *cell;
+
+	foreach (cell, catalog_list())
+	{
+		Registration *row = lfirst(cell);
+		Registration *above = find_above(row->relid);
+
+		if (above != NULL && !above->excluded)
+			row->parent = above->relid;
+		if (!row->excluded)
+			found = list_concat(found, registration_expand(row));
+	}
+	return found;
+}
+
+/* A table that waits for its first load is taken for a sibling of this one's size. */
+static void
+count_family_rows(OpenRequest *request)
+{
+	HASH_SEQ_STATUS scan;
+	CachedTable *table;
+
+	request->root_rows = request->expected_rows;
+	request->root_rows_known = true;
+	LWLockAcquire(registry->lock, LW_SHARED);
+	registry_scan_begin(&scan);
+	while ((table = hash_seq_search(&scan)) != NULL)
+	{
+		if (table->id.database != MyDatabaseId || table->id.relid == request->table.relid ||
+			(table->loaded ? table->last.root != request->root
+						   : table->completed >= table->requested))
+			continue;
+		request->root_rows += table->loaded ? table->last.rows : request->expected_rows;
+		request->root_rows_known &= table->loaded && !table->loading;
+	}
+	LWLockRelease(registry->lock);
+}
+
+void
+partition_describe(Relation rel, OpenRequest *request, ColumnKey *columns)
+{
+	Oid relid = RelationGetRelid(rel);
+
+	request->root = partition_root(relid);
+	if (!OidIsValid(request->root))
+		return;
+	for (uint32 i = 0; i < request->n_columns; i++)
+		columns[i].root_attnum =
+			partition_attnum(relid, (AttrNumber) columns[i].attnum, request->root);
+	count_family_rows(request);
+}

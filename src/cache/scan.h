@@ -1,0 +1,35 @@
+/*
+ * scan.h
+ *	  What the scan of one table shares with the scan of many partitions.
+ */
+#ifndef CACHE_SCAN_H
+#define CACHE_SCAN_H
+
+#include "cache/batch.h"
+#include "cache/validity.h"
+
+#define HINT_REFRESH "See gpu.cached_tables, and use gpu.refresh to wait for a load."
+#define ROW_TOO_LARGE "a row is too large to send to the engine"
+
+struct CacheScan
+{
+	MemoryContext context;
+	Engine *engine;
+	Version *versions; /* one for each of the job's parts */
+	int n_versions;
+};
+
+/* Makes the scan's own memory context the current one. */
+extern CacheScan *scan_create(void);
+
+extern bool scan_find_table(Oid relid, CachedTable *table);
+extern bool scan_is_loaded(const CachedTable *table, Relation rel);
+extern bool scan_may_run(Snapshot snapshot, Refusal *refusal);
+extern bool scan_refuse_for_engine(const CacheScan *scan, Refusal *refusal);
+
+/* Adds the visible rows of every page that the version does not serve. False if one is too large.
+ */
+extern bool scan_add_heap_pages(const CacheScan *scan, const Version *version, Relation rel,
+								Snapshot snapshot, Batch *batch);
+
+#endif /* CACHE_SCAN_H */
