@@ -214,7 +214,10 @@ wait_for_loads(const List *relids, const char *name)
 		if (!await_request(list_nth_oid(relids, i), requests[i], name, &table))
 			n_gone++;
 		else if (table.completed < requests[i])
-			postponed |= served = table.postponed >= requests[i];
+		{
+			served = table.postponed >= requests[i];
+			postponed = true;
+		}
 		else if (table.error_code != 0)
 			ereport(ERROR, errcode(table.error_code),
 					errmsg("could not load \"%s\": %s", name, table.error));

@@ -49,7 +49,6 @@ candidate_cost(const Candidate *candidate, Path *path)
 	const Offload *offload = &candidate->offload;
 	const CacheEstimate *cache = &candidate->estimate;
 	const DeviceCosts *device = &device_costs[cache->device];
-	RelOptInfo *table = candidate->rel;
 	double heap_pages = Max((double) cache->total_pages - cache->cached_pages, 0);
 	double heap_rows = candidate->tuples * heap_pages / Max(cache->total_pages, 1);
 	double returned = offload->assembled ? offload->expected_groups : path->rows;
