@@ -20,7 +20,7 @@ SELECT FROM gpu.cache('p');
 CREATE FUNCTION spanned(query text) RETURNS text LANGUAGE sql AS $$
 	SELECT string_agg(concat(node->>'Relation Name', ' ', node->>'Partitions Read', ' of ',
 							 node->>'Partitions', ', pages ', node->>'Cached Pages', '+',
-							 node->>'Heap Pages', ' ' || (node->>'Fallback')), '; ')
+							 node->>'Heap Pages', ' ' || (node->>'Fallback')), '; ' ORDER BY node->'Partitions')
 	  FROM gpu_nodes(query) node
 $$;
 CREATE FUNCTION checked(query text) RETURNS text LANGUAGE sql

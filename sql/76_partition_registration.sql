@@ -15,17 +15,10 @@ SELECT string_agg(concat_ws(' ', relation, '<' || parent, state, rows), ', ' ORD
 CREATE VIEW loaded_columns AS
 SELECT string_agg(relation || '.' || column_name, ' ' ORDER BY relation::text, column_name)
   FROM gpu.cached_columns;
-CREATE PROCEDURE await(condition text) LANGUAGE plpgsql AS $$
-DECLARE
-	met bool;
-BEGIN
-	FOR i IN 1 .. 6000 LOOP
-		EXECUTE 'SELECT ' || condition INTO met;
-		EXIT WHEN met;
-		COMMIT;
-		PERFORM pg_sleep(0.02);
-	END LOOP;
-END $$;
+\set ECHO none
+\getenv source PG_ABS_SRCDIR
+\i :source/sql/include/await.sql
+\set ECHO all
 \set settle 'CALL await($$bool_and(state = ''ready'') FROM gpu.cached_tables$$)'
 \set totals '$$SELECT s, sum(v) FROM p GROUP BY s$$'
 

@@ -2,6 +2,10 @@
 \pset format unaligned
 \pset tuples_only on
 \pset null NULL
+\set ECHO none
+\getenv source PG_ABS_SRCDIR
+\i :source/sql/include/await.sql
+\set ECHO all
 CREATE COLLATION partitions_en (locale = 'en_US.UTF-8');
 CREATE TABLE p (k int, s text COLLATE partitions_en) PARTITION BY LIST (k);
 CREATE TABLE p_tiny PARTITION OF p FOR VALUES IN (0);
@@ -58,16 +62,16 @@ SELECT FROM gpu.refresh('p_3');
 SELECT uses_dictionary('p_3');
 SELECT uses_dictionary();
 
--- When most entries are dead, each partition moves to a new dictionary as it is next loaded.
+-- When most entries are dead, the load of one partition moves them all to a new dictionary.
 CREATE TABLE p_many PARTITION OF p FOR VALUES IN (5);
 INSERT INTO p SELECT 5, 'Many ' || n FROM generate_series(1, 20000) n;
 SELECT FROM gpu.refresh('p');
 SELECT uses_dictionary();
 DROP TABLE p_many;
 SELECT sum(bytes) AS with_dead FROM gpu.cached_columns WHERE relation <> 'p_3'::regclass \gset
+SELECT now() AS before \gset
 SELECT FROM gpu.refresh('p_2');
-SELECT uses_dictionary();
-SELECT FROM gpu.refresh('p');
+CALL await(format('min(last_refresh) > %L FROM gpu.cached_tables WHERE parent IS NOT NULL', :'before'));
 SELECT uses_dictionary();
 SELECT sum(bytes) < :with_dead / 2 FROM gpu.cached_columns WHERE relation <> 'p_3'::regclass;
 
@@ -82,5 +86,6 @@ SELECT offloaded($$SELECT count(*) FROM p WHERE s ~ '^Only' AND k < 6$$);
 
 DROP VIEW encodings;
 DROP TABLE p, p_3;
+DROP PROCEDURE await;
 DROP FUNCTION uses_dictionary;
 DROP COLLATION partitions_en;

@@ -190,3 +190,18 @@ partition_describe(Relation rel, OpenRequest *request, ColumnKey *columns)
 			partition_attnum(relid, (AttrNumber) columns[i].attnum, request->root);
 	count_family_rows(request);
 }
+
+void
+partition_load_siblings(Oid relid, Oid root)
+{
+	HASH_SEQ_STATUS scan;
+	CachedTable *table;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+	registry_scan_begin(&scan);
+	while ((table = hash_seq_search(&scan)) != NULL)
+		if (table->id.database == MyDatabaseId && table->id.relid != relid &&
+			table->last.root == root)
+			registry_request_load(table, false);
+	LWLockRelease(registry->lock);
+}

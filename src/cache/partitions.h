@@ -31,6 +31,9 @@ extern List *registration_expand(const Registration *registration);
 /* Tells the engine of the family of a table that is to be loaded, if that is a partition. */
 extern void partition_describe(Relation rel, OpenRequest *request, ColumnKey *columns);
 
+/* Has the root's other tables loaded, in the background. */
+extern void partition_load_siblings(Oid relid, Oid root);
+
 /* partition_commands.c: of a partitioned table. */
 extern bool partitions_are_cacheable(Relation rel, Refusal *refusal);
 

@@ -357,6 +357,8 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 		partition_describe(rel, &request, columns);
 	version->root = request.root;
 	reply = engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
+	if (reply != NULL && reply->renewed)
+		partition_load_siblings(RelationGetRelid(rel), request.root);
 	version->part = 0;
 	if (reply == NULL || mode != OPEN_LOAD)
 		return reply != NULL && version_validate(version, engine, rel, table, reply);

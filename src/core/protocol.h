@@ -160,7 +160,8 @@ typedef struct VersionReply
 	uint32_t n_blocks;
 	uint32_t n_segments;
 	uint32_t device;  /* DeviceKind */
-	uint32_t missing; /* of a part: what would be STATUS_NOT_CACHED. It holds no pages */
+	uint16_t missing; /* of a part: what would be STATUS_NOT_CACHED. It holds no pages */
+	uint16_t renewed; /* a load has given up a shared dictionary, so load the root's other tables */
 } VersionReply;
 
 typedef struct PageRange

@@ -63,7 +63,10 @@ write_version(VersionReply *reply, const Version *version, const uint64_t *block
 	size_t block_bytes = bitmap_bytes(version->n_blocks);
 	uint8_t *arrays = (uint8_t *) (reply + 1);
 
-	*reply = (VersionReply){version->n_blocks, version->n_segments, backend.kind, missing};
+	*reply = (VersionReply){.n_blocks = version->n_blocks,
+							.n_segments = version->n_segments,
+							.device = backend.kind,
+							.missing = missing};
 	if (stamp_bytes > 0)
 		memcpy(arrays, version->stamps, stamp_bytes);
 	if (block_bytes > 0)
@@ -71,10 +74,12 @@ write_version(VersionReply *reply, const Version *version, const uint64_t *block
 }
 
 static void
-reply_version(Connection *connection, const Version *version, const uint64_t *blocks)
+reply_load(Connection *connection, const Load *load)
 {
-	write_version(channel_reply_body(&connection->channel, version_reply_bytes(version)), version,
-				  blocks, false);
+	VersionReply *reply = channel_reply_body(&connection->channel, version_reply_bytes(load->base));
+
+	write_version(reply, load->base, load->offered, false);
+	reply->renewed = load->renewed;
 }
 
 static void
@@ -122,7 +127,7 @@ serve_open(Connection *connection, Reader *body)
 	else if (request->mode == OPEN_LOAD)
 	{
 		connection->load = load_open(request, columns);
-		reply_version(connection, connection->load->base, connection->load->offered);
+		reply_load(connection, connection->load);
 	}
 	else if ((connection->source = source_open(body, request, columns)) != NULL)
 		reply_parts(connection, connection->source);

@@ -40,7 +40,7 @@ unlist(Shared *shared)
 	free(shared);
 }
 
-/* Needs the lock. A dictionary that is mostly dead is given up, for the partitions to leave. */
+/* Needs the lock. */
 static Shared *
 find_shared(Family family, const ColumnKey *column)
 {
@@ -49,11 +49,7 @@ find_shared(Family family, const ColumnKey *column)
 	while (shared != NULL && (shared->database != family.database || shared->root != family.root ||
 							  shared->attnum != column->root_attnum))
 		shared = LIST_NEXT(shared, link);
-	if (shared == NULL || !family.rows_known ||
-		!dictionary_is_mostly_dead(shared->dictionary, family.rows))
-		return shared;
-	unlist(shared);
-	return NULL;
+	return shared;
 }
 
 /* Retains the column's dictionary, making one if there is none. Needs the lock. */
@@ -138,6 +134,26 @@ family_keeps(Family family, const ColumnKey *column, Dictionary *dictionary)
 	if (current)
 		dictionary_expect(dictionary, family.rows);
 	return current;
+}
+
+bool
+family_renew(Family family)
+{
+	bool renewed = false;
+
+	pthread_mutex_lock(&lock);
+	for (Shared *shared = LIST_FIRST(&all_shared), *next; shared != NULL; shared = next)
+	{
+		next = LIST_NEXT(shared, link);
+		if (shared->database == family.database && shared->root == family.root &&
+			dictionary_is_mostly_dead(shared->dictionary, family.rows))
+		{
+			unlist(shared);
+			renewed = true;
+		}
+	}
+	pthread_mutex_unlock(&lock);
+	return renewed;
 }
 
 void

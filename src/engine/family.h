@@ -13,7 +13,6 @@ typedef struct Family
 	uint32_t database;
 	uint32_t root;
 	uint64_t rows; /* a guess at all the partitions' together */
-	bool rows_known;
 } Family;
 
 /* The dictionary for a column of a table that is loaded afresh, or NULL if none would pay. */
@@ -22,6 +21,9 @@ extern Dictionary *family_dictionary(Family family, const ColumnKey *column,
 
 /* May the table go on with this dictionary, which may be NULL? If not, it is loaded afresh. */
 extern bool family_keeps(Family family, const ColumnKey *column, Dictionary *dictionary);
+
+/* Gives up the family's dictionaries that are mostly dead, for its tables to leave. True if any. */
+extern bool family_renew(Family family);
 
 /* Called as a dictionary is freed. */
 extern void family_forget(const Dictionary *dictionary);

@@ -21,8 +21,7 @@ family_of(const OpenRequest *request)
 {
 	return (Family){.database = request->table.database,
 					.root = request->root,
-					.rows = request->root != 0 ? request->root_rows : request->expected_rows,
-					.rows_known = request->root_rows_known != 0};
+					.rows = request->root != 0 ? request->root_rows : request->expected_rows};
 }
 
 static bool
@@ -79,6 +78,7 @@ load_open(const OpenRequest *request, const ColumnKey *columns)
 
 	catalog_issue_ticket(&load->ticket, request->table);
 	load->expected_rows = request->expected_rows;
+	load->renewed = request->root_rows_known && family_renew(family_of(request));
 	load->base = catalog_find(request->table);
 	if (!can_extend(load->base, request, columns))
 	{

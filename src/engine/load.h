@@ -15,6 +15,7 @@ typedef struct Load
 	Version *next;
 	ChunkList added;
 	uint64_t expected_rows;
+	bool renewed; /* as in VersionReply */
 } Load;
 
 extern Load *load_open(const OpenRequest *request, const ColumnKey *columns);

@@ -24,7 +24,7 @@ for my $database (qw(postgres other))
 		CREATE VIEW t AS TABLE "My Schema"."It's; new";
 		SQL
 }
-my $list = 'SELECT * FROM gpu.registrations ORDER BY relation::text';
+my $list = 'SELECT relation, columns FROM gpu.registrations ORDER BY relation::text';
 my $renamed = q{"My Schema"."It's; new"|{id,v,s}};
 my $ready = "bool_and(state = 'ready' AND stale_pages = 0) FROM gpu.cached_tables";
 is(sql($node, $list), "$renamed\nsecret|", 'renames');
