@@ -29,6 +29,7 @@ SELECT pb.check(query), (SELECT reason FROM pb.why(query) WHERE operation IN ('u
 	'SELECT count(*) FROM pb.orders, unnest($tags) tag WHERE tag ~ $$e$$',
 	'SELECT count(*) FROM pb.orders, unnest($tags) tag WHERE encode(msg, $$hex$$) ~ $$01$$',
 	'SELECT bit_or(code) FROM pb.orders, unnest($codes) code',
+	'SELECT rank() OVER (ORDER BY code) FROM pb.orders, unnest($codes) code',
 	'SELECT s FROM (SELECT id, unnest($codes) FROM pb.orders) s',
 	'SELECT code, count(*) FROM pb.orders, unnest($codes) code GROUP BY ROLLUP (code)',
 	'SELECT count(*) FROM (SELECT unnest($codes) FROM pb.orders WHERE id > (SELECT 5)) s',

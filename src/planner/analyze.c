@@ -320,9 +320,16 @@ try_unnest(Candidate *candidate)
 	candidate->verdicts[OPERATION_UNNEST].wanted = true;
 	translate_rows(&translator, &candidate->offload, NULL);
 
-	/* A column of a subquery may be any expression, and the node must return it. */
 	if (!candidate->verdicts[OPERATION_AGGREGATE].wanted)
 	{
+		const Query *query = candidate->root->parse;
+
+		if (query->commandType != CMD_SELECT || query->hasWindowFuncs || query->hasTargetSRFs)
+			(void) REFUSE(
+				&translator, "Unnest in a subquery that ends with OFFSET 0.",
+				"the elements go to an INSERT, a window function or a set-returning function");
+
+		/* A column of a subquery may be any expression, and the node must return it. */
 		foreach (cell, pull_var_clause((Node *) candidate->root->processed_tlist,
 									   PVC_RECURSE_WINDOWFUNCS | PVC_RECURSE_PLACEHOLDERS))
 			translate_expr(&translator, flat(candidate, lfirst(cell)));
