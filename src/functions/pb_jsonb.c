@@ -19,14 +19,14 @@ PG_FUNCTION_INFO_V1(gpu_pb_to_jsonb);
 PG_FUNCTION_INFO_V1(gpu_pb_is_valid);
 
 /* What a call site keeps of its last path. */
-typedef struct Plan
+typedef struct CallPlan
 {
 	MemoryContext context;
 	struct varlena *argument; /* as it was passed, perhaps compressed; NULL while being replaced */
 	PbBytes path;
 	const PbTypeDef *type;
 	bool has_required;
-} Plan;
+} CallPlan;
 
 static void
 report_unsuitable(const char *function, PbBytes path)
@@ -44,11 +44,11 @@ report_unsuitable(const char *function, PbBytes path)
 				  "Give the path of a message, or read this field with a getter and to_jsonb."));
 }
 
-static const Plan *
+static const CallPlan *
 get_plan(FunctionCallInfo fcinfo, const char *function)
 {
 	struct varlena *argument = (struct varlena *) PG_GETARG_POINTER(1);
-	Plan *plan = fcinfo->flinfo->fn_extra;
+	CallPlan *plan = fcinfo->flinfo->fn_extra;
 
 	if (VARATT_IS_EXTERNAL(argument))
 		argument = PG_DETOAST_DATUM(PG_GETARG_DATUM(1));
@@ -57,7 +57,7 @@ get_plan(FunctionCallInfo fcinfo, const char *function)
 
 	if (plan == NULL)
 	{
-		plan = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Plan));
+		plan = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(CallPlan));
 		plan->context = AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "protobuf schema",
 											  ALLOCSET_DEFAULT_SIZES);
 		fcinfo->flinfo->fn_extra = plan;
@@ -96,7 +96,7 @@ typedef struct Found
 } Found;
 
 static bool
-check_pieces(PbInput *input, const Plan *plan, Value spans, PbRun *run)
+check_pieces(PbInput *input, const CallPlan *plan, Value spans, PbRun *run)
 {
 	uint32 count = spans.is_null ? 0 : spans.length;
 	PbItem *items = pb_allocate(count * sizeof(PbItem));
@@ -118,7 +118,7 @@ check_pieces(PbInput *input, const Plan *plan, Value spans, PbRun *run)
 
 /* False on a fault. */
 static bool
-find_messages(FunctionCallInfo fcinfo, const Plan *plan, PbInput *input, Found *found)
+find_messages(FunctionCallInfo fcinfo, const CallPlan *plan, PbInput *input, Found *found)
 {
 	bytea *argument = PG_GETARG_BYTEA_PP(0);
 	PbBytes message = {(const uint8 *) VARDATA_ANY(argument), VARSIZE_ANY_EXHDR(argument)};
@@ -143,7 +143,7 @@ find_messages(FunctionCallInfo fcinfo, const Plan *plan, PbInput *input, Found *
 Datum
 gpu_pb_is_valid(PG_FUNCTION_ARGS)
 {
-	const Plan *plan = get_plan(fcinfo, "gpu.pb_is_valid");
+	const CallPlan *plan = get_plan(fcinfo, "gpu.pb_is_valid");
 	PbInput input;
 	Found found;
 
@@ -220,7 +220,7 @@ put_token(PbJson *json, PbToken token, PbBytes word)
 
 /* True if the path's only [*] is on its last step, and that is a map. */
 static bool
-leads_to_map(const Plan *plan)
+leads_to_map(const CallPlan *plan)
 {
 	uint32 n_steps = pb_path_n_steps(plan->path.bytes);
 
@@ -231,7 +231,7 @@ leads_to_map(const Plan *plan)
 }
 
 static bool
-put_found(PbJson *json, const Plan *plan, const Found *found)
+put_found(PbJson *json, const CallPlan *plan, const Found *found)
 {
 	uint32 depth = pb_path_n_steps(plan->path.bytes);
 
@@ -271,7 +271,7 @@ report_fault(const PbJson *json, PbBytes path)
 Datum
 gpu_pb_to_jsonb(PG_FUNCTION_ARGS)
 {
-	const Plan *plan = get_plan(fcinfo, "gpu.pb_to_jsonb");
+	const CallPlan *plan = get_plan(fcinfo, "gpu.pb_to_jsonb");
 	Builder builder = {{.put = put_token}, .null_on_error = pb_null_on_error(PG_GETARG_TEXT_PP(2))};
 	Found found;
 	bool ok = find_messages(fcinfo, plan, &builder.json.input, &found) &&

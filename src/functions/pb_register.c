@@ -13,6 +13,7 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "functions/pb_catalog.h"
 #include "functions/pb_choices.h"
 #include "functions/pb_indexes.h"
