@@ -95,6 +95,28 @@ SELECT pb.check('SELECT array_agg(code) FROM (SELECT code FROM pb.orders, unnest
 SELECT pb.check('SELECT g, (SELECT count(*) FROM pb.orders, unnest($codes) code WHERE code > g) FROM generate_series(-1, 5) g');
 SELECT pb.check('SELECT g, n FROM generate_series(-1, 5) g, LATERAL (SELECT count(*) AS n FROM (SELECT unnest($codes) AS code FROM pb.orders WHERE id > g) s WHERE code > g) c');
 
+-- A partitioned table, one of whose partitions has its columns in another order and is not cached.
+CREATE TABLE pb.parts (LIKE pb.orders) PARTITION BY RANGE (id);
+CREATE TABLE pb.low PARTITION OF pb.parts FOR VALUES FROM (0) TO (100);
+CREATE TABLE pb.middle PARTITION OF pb.parts FOR VALUES FROM (100) TO (200);
+CREATE TABLE pb.high (msg bytea, shop text, id int NOT NULL);
+ALTER TABLE pb.parts ATTACH PARTITION pb.high DEFAULT;
+INSERT INTO pb.parts TABLE pb.orders;
+SELECT FROM gpu.cache('pb.parts');
+SELECT FROM gpu.uncache('pb.high');
+CREATE VIEW pb.partition_checks AS
+SELECT pb.check(query) FROM unnest(ARRAY[
+	'SELECT lower(shop), tag, count(*) FROM pb.parts, unnest($tags) tag WHERE id < 200 GROUP BY 1, 2',
+	'SELECT id, tag, count(*) FROM pb.parts LEFT JOIN unnest($tags) tag ON true GROUP BY 1, 2',
+	'SELECT id, unnest($codes), count(*) FROM pb.parts GROUP BY 1, 2',
+	'SELECT tag, count(*) FROM (SELECT id, unnest($tags) AS tag FROM pb.parts) s WHERE id >= 100 GROUP BY 1',
+	'SELECT code, count(*) FROM pb.parts, unnest($codes) code WHERE id = (SELECT 101) GROUP BY 1',
+	'SELECT id, code FROM pb.parts, unnest($codes) code ORDER BY 1 DESC, 2 LIMIT 9']) query;
+TABLE pb.partition_checks;
+SET enable_partitionwise_aggregate = on;
+TABLE pb.partition_checks;
+RESET enable_partitionwise_aggregate;
+
 -- Rows that have changed since the load.
 UPDATE pb.orders SET msg = pb.order_message(id + 1) WHERE id = 7;
 SELECT pb.check('SELECT id, tag, count(*) FROM pb.orders, unnest($tags) tag GROUP BY 1, 2');

@@ -48,8 +48,8 @@ typedef struct Candidate
 	RelOptInfo *rel;
 	Oid relid;
 	CacheEstimate estimate;
-	double tuples; /* before any condition */
-	PlannerInfo *table_root;
+	double tuples;			 /* before any condition */
+	PlannerInfo *table_root; /* of the query that names the table */
 
 	/* Of a partitioned table: see partitions.c. */
 	List *partitions; /* the RelOptInfos of those with storage, less the pruned */

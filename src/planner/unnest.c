@@ -283,7 +283,6 @@ unnest_read(Candidate *candidate, Refusal *refusal)
 	if (!read_from(root, &from) || from.source != candidate->rel->relid ||
 		(from.joined == NIL && !root->parse->hasTargetSRFs && root->parent_root == NULL))
 		return false;
-	unnesting->table_root = root;
 	offload->filter = list_copy(offload->filter);
 	reader.conditions = list_copy(offload->filter);
 	open_scope(&reader, root);

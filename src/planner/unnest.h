@@ -23,10 +23,9 @@ typedef struct UnnestScope
 
 struct Unnesting
 {
-	PlannerInfo *table_root; /* of the query that names the table */
-	UnnestScope scope;		 /* of the Candidate's query */
-	List *tlist;			 /* that query's, flat */
-	List *names;			 /* of the element columns */
+	UnnestScope scope; /* of the Candidate's query */
+	List *tlist;	   /* that query's, flat */
+	List *names;	   /* of the element columns */
 };
 
 /*

@@ -34,7 +34,6 @@ reads_element(Node *node, void *context)
 double
 candidate_groups(const Candidate *candidate)
 {
-	PlannerInfo *root = candidate->unnesting ? candidate->unnesting->table_root : candidate->root;
 	List *of_table = NIL;
 	double groups = 1;
 	ListCell *cell;
@@ -46,7 +45,8 @@ candidate_groups(const Candidate *candidate)
 		else
 			of_table = lappend(of_table, lfirst(cell));
 	}
-	groups *= estimate_num_groups(root, of_table, candidate->rel->rows, NULL, NULL);
+	groups *=
+		estimate_num_groups(candidate->table_root, of_table, candidate->rel->rows, NULL, NULL);
 	return Min(groups, candidate_rows(candidate));
 }
 
@@ -84,11 +84,11 @@ void
 unnest_place_plan(const Candidate *candidate, CustomScan *plan)
 {
 	const Unnesting *unnesting = candidate->unnesting;
-	const RangeTblEntry *table = planner_rt_fetch(candidate->rel->relid, unnesting->table_root);
+	const RangeTblEntry *table = planner_rt_fetch(candidate->rel->relid, candidate->table_root);
 	TargetEntry *shown = llast(plan->custom_scan_tlist);
 	PlannerInfo *root = candidate->root;
 
-	if (root != unnesting->table_root)
+	if (root != candidate->table_root)
 		plan->scan.scanrelid = add_entry(root, (RangeTblEntry){.rtekind = RTE_RELATION,
 															   .relid = table->relid,
 															   .relkind = table->relkind,
