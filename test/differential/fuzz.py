@@ -28,6 +28,7 @@ LOGS = Path(__file__).resolve().parents[2] / "tmp_check"
 DEFAULT_QUERIES = 1200
 QUERIES_PER_TABLE = 30
 LARGE_TABLE_EVERY = 20
+PARTITIONED_EVERY = 3
 MAX_JOBS = 16
 MAX_FAILURES = 5  # of one job
 MIN_OFFLOADED = 0.8  # of the queries that raise no error
@@ -94,7 +95,8 @@ def how_it_ran(plan: Any) -> list[str]:
         return [FELL_BACK, f"because {gpu['Fallback']}"]
     whole = "Filter" not in gpu and all(n["Node Type"] in ("Limit", "Result") for n in nodes[:-1])
     mixed = ["cache and heap"] if gpu.get("Cached Pages") and gpu.get("Heap Pages") else []
-    return [WHOLE if whole else PARTLY, gpu["Custom Plan Provider"], *mixed]
+    spans = ["over partitions"] if gpu.get("Partitions Read", 0) > 1 else []
+    return [WHOLE if whole else PARTLY, gpu["Custom Plan Provider"], *mixed, *spans]
 
 
 class Job:
@@ -117,7 +119,11 @@ class Job:
 
     def run_table(self, session: Session, table: int) -> None:
         seed, first = self.options.seed, table * QUERIES_PER_TABLE
-        generator = Generator(f"{seed}/{table}", large=table % LARGE_TABLE_EVERY == 1)
+        generator = Generator(
+            f"{seed}/{table}",
+            large=table % LARGE_TABLE_EVERY == 1,
+            partitioned=table % PARTITIONED_EVERY == 0,
+        )
         statements = generator.table()
         for statement in statements:
             session.run(statement)
@@ -178,7 +184,8 @@ def main() -> int:
         problems.append(f"less than {MIN_OFFLOADED:.0%} of the queries were offloaded")
     if options.queries >= DEFAULT_QUERIES:
         seen = set(tally).union(*(job.kinds for job in jobs))
-        wanted = ("GpuScan", "GpuAgg", "GpuSort", "cache and heap", *OPERATORS, *AGGREGATES)
+        details = ("GpuScan", "GpuAgg", "GpuSort", "cache and heap", "over partitions")
+        wanted = (*details, *OPERATORS, *AGGREGATES)
         problems += [f'nothing offloaded counted as "{w}"' for w in wanted if w not in seen]
     for problem in problems:
         print(problem)

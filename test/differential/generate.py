@@ -3,6 +3,7 @@
 from dataclasses import replace
 from random import Random
 
+from layout import partitioned, plain
 from operators import AGGREGATES, EXACT, OPERATORS, array
 from query import Expr, Output, Query
 from schema import COLUMNS, TYPES, ZONES, Column, quoted
@@ -36,9 +37,10 @@ DENSE_TYPES = (*EXACT, "bool", "date", "mood", "label")
 class Generator:
     """A tame table has small values and no edges, so that its queries take the fastest paths."""
 
-    def __init__(self, seed: str, large: bool) -> None:
+    def __init__(self, seed: str, large: bool, partitioned: bool) -> None:
         self.random = Random(seed)
         self.rows = self.random.choice(LARGE_TABLES if large else SMALL_TABLES)
+        self.partitioned = partitioned
         self.tame = self.chance(0.35)
         self.simple = False  # of the query being made: dense keys and unchecked operators
 
@@ -74,14 +76,15 @@ class Generator:
         return f"SET TimeZone = '{self.random.choice(ZONES)}'"
 
     def table(self) -> list[str]:
+        layout = partitioned(self.random, self.rows) if self.partitioned else plain()
         return [
             "DROP TABLE IF EXISTS t",
-            f"CREATE TABLE t (id int4, {', '.join(f'{c.name} {c.declared}' for c in COLUMNS)})",
+            *layout.create,
             f"SELECT FROM setseed({self.random.random()})",
             self.zone(),
             *self.insert(1, self.rows),
             *(["SET default_statistics_target = 5", "ANALYZE t"] if self.chance(0.7) else []),
-            "SELECT FROM gpu.cache('t')",
+            *layout.cache,
         ]
 
     def change(self) -> str:

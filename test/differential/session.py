@@ -77,8 +77,9 @@ class Session:
 
     def await_cache(self, table: str = "t") -> None:
         """Another session's transaction may have kept VACUUM from marking the pages."""
+        stale = "SELECT count(*) FROM gpu.cached_tables WHERE state <> 'failed' AND stale_pages > 0"
         for _ in range(100):
-            if self.run("SELECT cached_pages = total_pages FROM gpu.cached_tables") == "t\n":
+            if self.run(stale) == "0\n":
                 return
             time.sleep(0.03)
             self.run(f"SELECT FROM gpu.refresh('{table}')")
