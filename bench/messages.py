@@ -1,5 +1,6 @@
 """The benchmark's protobuf messages: their schema, tables and queries, and upb's time for them."""
 
+import json
 import statistics
 from dataclasses import replace
 from random import Random
@@ -53,53 +54,65 @@ def register(postgres: Postgres) -> None:
     postgres.connection.execute("SELECT gpu.pb_register(%s)", [descriptor_set])
 
 
-def filler(numbers: range, variants: int) -> str:
-    """Fields in a few variants of length, which the planner computes once."""
-    random = Random(variants)
-
-    def field(n: int) -> str:
-        if is_string(n):
-            return f"bytes_field({n}, '{'x' * random.randint(12, 32)}')"
-        return f"int_field({n}, {random.getrandbits(random.randint(1, 21))})"
-
-    cases = " ".join(f"WHEN {v} THEN {' || '.join(map(field, numbers))}" for v in range(variants))
-    return f"CASE h0 % {variants} {cases} END"
+def message_class(name: str) -> Any:
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(schema())
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(f"bench.{name}"))
 
 
-def items(variants: int) -> str:
-    """One to three, of 100 kinds, likewise."""
-    random = Random(variants)
-
-    def item() -> str:
-        sku, qty = random.randrange(100), random.randint(1, 20)
-        return f"bytes_field(20, bytes_field(1, 'sku{sku}') || int_field(2, {qty}))"
-
-    lists = (" || ".join(item() for _ in range(1 + v % 3)) for v in range(variants))
-    return f"(ARRAY[{', '.join(lists)}])[1 + h0 % {variants}]"
+def one_of(variants: list[dict[str, Any]]) -> tuple[str, str]:
+    """SQL for a row's choice among these sets of fields: encoded by upb, and as JSON's members."""
+    event = message_class("Event")
+    encoded = (f"'\\x{event(**fields).SerializeToString().hex()}'" for fields in variants)
+    printed = (f"'{json.dumps(fields)[1:-1]}'" for fields in variants)
+    choice = f"[1 + h0 % {len(variants)}]"
+    return (
+        f"(ARRAY[{', '.join(encoded)}]::bytea[]){choice}",
+        f"(ARRAY[{', '.join(printed)}]){choice}",
+    )
 
 
 def tables(rows: int) -> list[Table]:
     """20 fields in about 200 bytes, and the same as jsonb."""
-    fields = [
-        "int_field(1, h0 % 2000000)",
-        "bytes_field(2, text_field(1, 'city' || h0 % 100) || int_field(2, h0 % 99991))",
-        filler(range(3, 12), 13),
-        "int_field(12, h0 % 10007)",
-        filler(range(13, 20), 11),
-        items(101),
-    ]
-    payload = " || ".join(fields)
+    random = Random(1)
+
+    def integer(number: int, name: str, sql: str) -> tuple[str, str]:
+        return f"int_field({number}, {sql})", f"""'"{name}":' || ({sql})::text"""
+
+    def filler(numbers: range) -> dict[str, Any]:
+        return {
+            f"f{n}": "x" * random.randint(12, 32)
+            if is_string(n)
+            else random.getrandbits(random.randint(1, 21))
+            for n in numbers
+        }
+
+    def items(count: int) -> list[dict[str, Any]]:
+        return [
+            {"sku": f"sku{random.randrange(100)}", "qty": random.randint(1, 20)}
+            for _ in range(count)
+        ]
+
+    encoded, printed = zip(
+        integer(1, "id", "h0 % 2000000"),
+        one_of([{"customer": {"city": f"city{n}", "id": 997 * n}} for n in range(100)]),
+        one_of([filler(range(3, 12)) for _ in range(13)]),
+        integer(12, "amount", "h0 % 10007"),
+        one_of([filler(range(13, 20)) for _ in range(11)]),
+        one_of([{"items": items(1 + n % 3)} for n in range(101)]),
+        strict=True,
+    )
     view = "SELECT gpu.pb_create_view('m_view', 'm', 'payload', 'bench.Event')"
-    m = Table("m", rows, {"payload": payload}, in_duckdb=False, view=view)
-    document = {"doc": f"gpu.pb_to_jsonb({payload}, 'bench.Event')"}
-    return [m, Table("m_jsonb", rows, document, in_duckdb=False, cached=False, seed="m")]
+    document = f"('{{' || concat_ws(',', {', '.join(printed)}) || '}}')::jsonb"
+    return [
+        Table("m", rows, {"payload": " || ".join(encoded)}, in_duckdb=False, view=view),
+        Table("m_jsonb", rows, {"doc": document}, in_duckdb=False, cached=False, seed="m"),
+    ]
 
 
 def upb_rate(postgres: Postgres) -> float:
     """Bytes a millisecond at which one core parses whole messages of m, and reads nothing."""
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(schema())
-    batch = message_factory.GetMessageClass(pool.FindMessageTypeByName("bench.Batch"))
+    batch = message_class("Batch")
     rows = postgres.rows(f"SELECT bytes_field(1, payload) FROM m LIMIT {UPB_SAMPLE}")
     batches = [
         b"".join(row[0] for row in rows[n : n + UPB_BATCH]) for n in range(0, len(rows), UPB_BATCH)
