@@ -1,14 +1,22 @@
-"""What the soak test does to its tables, t0, t1 and so on."""
+"""What the soak test does to its tables, t0 and the partitioned t1."""
 
 ROWS = 2000
 COLUMNS = "(id int PRIMARY KEY, k int, amount numeric(12, 2), tag text)"
 ROOMY = "WITH (fillfactor = 10)"
 
+BOUNDS = [f"FOR VALUES FROM ({n * ROWS // 4 + 1}) TO ({(n + 1) * ROWS // 4 + 1})" for n in range(4)]
+PARTITIONS = [
+    f"CREATE TABLE p{n} PARTITION OF t1 {bound} {ROOMY}" for n, bound in enumerate(BOUNDS)
+]
+
 TABLES = {
     "t0": f"CREATE TABLE t0 {COLUMNS} {ROOMY}",
-    "t1": f"CREATE TABLE t1 {COLUMNS} {ROOMY}",
+    "t1": "; ".join([f"CREATE TABLE t1 {COLUMNS} PARTITION BY RANGE (id)", *PARTITIONS]),
 }
-FILL = f"INSERT INTO {{t}} SELECT r.* FROM generate_series(1, {ROWS}) n, make_row(n) r"
+FILL = (
+    f"INSERT INTO {{t}} SELECT r.* FROM generate_series(1, {ROWS}) n, make_row(n) r"
+    " ON CONFLICT DO NOTHING"
+)
 
 VARIABLES = f"""
 \\set t random(0, {len(TABLES) - 1})
@@ -35,7 +43,7 @@ SCRIPTS = {
 }
 
 # Each entry's statements run one by one, and leave the table as the scripts expect it.
-DDL = [
+ANY_TABLE = [
     ["ALTER TABLE {t} ADD extra int DEFAULT 7", "ALTER TABLE {t} DROP extra"],
     ["VACUUM FULL {t}"],
     ["BEGIN", "TRUNCATE {t}", FILL, "COMMIT"],
@@ -46,4 +54,21 @@ DDL = [
     [f"DELETE FROM {{t}} WHERE id > {ROWS * 3 // 4}", "VACUUM {t}"],
     ["SELECT gpu.uncache('{t}')", "SELECT gpu.cache('{t}', wait => false)"],
     ["BEGIN", "DROP TABLE {t}", "{create}", FILL, "SELECT gpu.cache('{t}')", "COMMIT"],
+]
+PARTITIONED = [
+    [
+        "BEGIN",
+        "ALTER TABLE t1 DETACH PARTITION p0",
+        f"ALTER TABLE t1 ATTACH PARTITION p0 {BOUNDS[0]}",
+        "COMMIT",
+    ],
+    ["BEGIN", "DROP TABLE p1", PARTITIONS[1], FILL.format(t="t1"), "COMMIT"],
+    ["SELECT gpu.uncache('p2')"],
+    ["VACUUM FULL p3"],
+    ["SELECT gpu.cache('p2', wait => false)"],
+]
+CHANGES = PARTITIONED + [
+    [statement.format(t=table, create=create) for statement in statements]
+    for statements in ANY_TABLE
+    for table, create in TABLES.items()
 ]

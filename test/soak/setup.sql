@@ -11,6 +11,7 @@ INSERT INTO queries (ordered, query) VALUES
 	(false, 'SELECT tag, count(*), sum(id), sum(amount) FROM %s GROUP BY tag'),
 	(false, 'SELECT count(*), sum(id), sum(amount), count(DISTINCT tag) FROM %s'),
 	(false, 'SELECT id, amount, reverse(tag) FROM %s WHERE k = 0 OR amount < 0'),
+	(false, 'SELECT k, count(*), sum(amount) FROM %s WHERE id BETWEEN 400 AND 1200 GROUP BY k'),
 	(true, 'SELECT id, amount, tag FROM %s ORDER BY amount, id LIMIT 40');
 
 CREATE UNLOGGED TABLE outcomes (outcome text, relation text, cached int, heap int, detail text);

@@ -23,7 +23,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from activity import DDL, FILL, SCRIPTS, TABLES, VARIABLES
+from activity import CHANGES, FILL, SCRIPTS, TABLES, VARIABLES
 
 DATABASE = "soak"
 DEFAULT_COMPARISONS = 2400
@@ -89,7 +89,7 @@ class Soak:
     def __init__(self, options: argparse.Namespace, directory: Path) -> None:
         self.options = options
         self.random = Random(options.seed)
-        self.changes = itertools.cycle(itertools.product(DDL, TABLES))
+        self.changes = itertools.cycle(CHANGES)
         self.n_changes = 0
         self.start = time.monotonic()
         self.scripts = []
@@ -115,8 +115,7 @@ class Soak:
                 pgbench.wait()
 
     def change_a_table(self) -> None:
-        statements, table = next(self.changes)
-        sql(*(statement.format(t=table, create=TABLES[table]) for statement in statements))
+        sql(*next(self.changes))
         self.n_changes += 1
 
     def kill_engine(self) -> None:
@@ -129,7 +128,7 @@ class Soak:
     def phase(self, share: float, kills: int = 0) -> None:
         """Each step waits for its comparisons, and changes a table."""
         count, first = math.ceil(share * self.options.comparisons), compared()
-        steps = max(math.ceil(share * len(DDL) * len(TABLES)), count // MOST_BETWEEN_DDL)
+        steps = max(math.ceil(share * len(CHANGES)), count // MOST_BETWEEN_DDL)
         fatal = {steps * kill // (kills + 1) for kill in range(1, kills + 1)}
         with self.clients() as pgbench:
             for step in range(1, steps + 1):
