@@ -6,25 +6,24 @@
 SELECT gpu.cache('pb.rules', '{id,msg}');
 SELECT cached > 0 AS from_cache, heap FROM pages($$SELECT gpu.pb_has(msg, '1:bool', 'null') FROM pb.rules$$);
 
--- Each rule's message, alone. Only a message joined from pieces falls back.
+-- Each rule's message, alone. A GpuSort shows that the engine ran the getter. It has no numerics of floats.
 CREATE VIEW pb.queries AS
 SELECT rule, getter, on_error, on_error = 'error' AND expected LIKE 'error%' AS fails, expected,
-	   format('SELECT gpu.pb_%s(msg, %L, %L) FROM pb.rules WHERE id = %s', getter, path, on_error, id) AS query
-  FROM pb.rules, unnest(ARRAY['error', 'null']) on_error;
+	   format('SELECT %s FROM pb.rules WHERE id = %s ORDER BY %1$s IS NULL', call, id) AS query
+  FROM pb.rules, unnest(ARRAY['error', 'null']) on_error, format('gpu.pb_%s(msg, %L, %L)', getter, path, on_error) call;
 SELECT offloaded(query) COLLATE "C", count(*), string_agg(DISTINCT getter, ' ') AS getters
   FROM pb.queries WHERE NOT fails GROUP BY 1 ORDER BY 1;
 
 -- A fault gives the error that the plain function gives.
 SET pg_gpu.offload = force;
 SELECT count(*) AS faults, count(*) FILTER (WHERE pb.outcome(query) = expected) AS same_error,
-	   count(*) FILTER (WHERE (SELECT bool_or(offloaded) FROM gpu.why(query))) AS offloaded
+	   count(*) FILTER (WHERE (SELECT bool_and(offloaded) FROM gpu.why(query))) AS offloaded
   FROM pb.queries WHERE fails;
 RESET pg_gpu.offload;
 
 -- Every path over every message. A damaged message affects no other row.
-SELECT offloaded(format('SELECT id, gpu.pb_%s(msg, %L, ''null'') FROM pb.rules', getter, path)) COLLATE "C", count(*)
-  FROM (SELECT DISTINCT getter, path::text FROM pb.rules
-		 WHERE getter <> 'numeric' AND path::text NOT LIKE '%:message') paths
+SELECT offloaded(format('SELECT id, %s FROM pb.rules ORDER BY %1$s IS NULL, id', call)) COLLATE "C", count(*)
+  FROM (SELECT DISTINCT format('gpu.pb_%s(msg, %L, ''null'')', getter, path) AS call FROM pb.rules) calls
  GROUP BY 1 ORDER BY 1;
 
 -- Getters in filters, keys, aggregate arguments, sort keys and outputs.
