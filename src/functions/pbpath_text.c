@@ -73,9 +73,9 @@ pbpath_to_cstring(PbBytes path)
 	append_uint32(&data, checksum(path));
 
 	int room = pg_b64_enc_len(data.len);
-	char *encoded = palloc0(room + 1);
+	char *encoded = palloc(room + 1);
 
-	pg_b64_encode((const void *) data.data, data.len, encoded, room);
+	encoded[pg_b64_encode((const void *) data.data, data.len, encoded, room)] = '\0';
 	return psprintf("%s@%s", pbpath_label(path), encoded);
 }
 
