@@ -23,6 +23,9 @@
 /* Rows encoded under one hold of the lock, with their slots fetched ahead. */
 #define ENCODE_SLICE 256
 
+/* So many stay in the processor's cache by themselves. */
+#define CACHED_ENTRIES 16384
+
 struct Dictionary
 {
 	_Atomic uint32_t references;
@@ -111,6 +114,27 @@ find_or_append(Dictionary *dictionary, Value text, uint32_t hash)
 	}
 }
 
+/* A lookup misses the processor's cache three times in a row. Done in stages, the misses overlap.
+ */
+static void
+prefetch_entries(const Dictionary *dictionary, const int64_t *hashes, uint32_t count)
+{
+	uint32_t guesses[ENCODE_SLICE];
+	uint32_t mask = dictionary->n_slots - 1;
+
+	for (uint32_t i = 0; i < count; i++)
+	{
+		uint64_t slot = dictionary->slots[hashes[i] & mask];
+		uint64_t next = dictionary->slots[(hashes[i] + 1) & mask];
+
+		slot = slot >> 32 == (uint64_t) hashes[i] ? slot : next;
+		guesses[i] = (uint32_t) slot - (slot != 0);
+		__builtin_prefetch(&dictionary->offsets[guesses[i]]);
+	}
+	for (uint32_t i = 0; i < count; i++)
+		__builtin_prefetch(dictionary->bytes + dictionary->offsets[guesses[i]]);
+}
+
 static bool
 encode_on_host(Dictionary *dictionary, const BatchColumn *column, int64_t *codes)
 {
@@ -126,6 +150,8 @@ encode_on_host(Dictionary *dictionary, const BatchColumn *column, int64_t *codes
 			codes[i] = (uint32_t) text_hash(0, batch_string(column, i));
 			__builtin_prefetch(&dictionary->slots[codes[i] & (dictionary->n_slots - 1)]);
 		}
+		if (dictionary->n_entries > CACHED_ENTRIES)
+			prefetch_entries(dictionary, codes + first, end - first);
 		for (uint32_t i = first; i < end && room; i++)
 		{
 			if (bitmap_test(column->valid, i))
