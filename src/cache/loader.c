@@ -42,6 +42,9 @@
 #define STRAGGLER_PAGES 32
 #define STRAGGLER_SHARE 20
 
+/* Room for at least 20 million dead rows to a pass over the indexes. */
+#define VACUUM_MEMORY_KB (128 * 1024)
+
 typedef struct Job
 {
 	CachedTable table; /* as it was when the job began, but for the columns */
@@ -148,6 +151,7 @@ vacuum_step(Job *job)
 	if (rel == NULL)
 		return;
 	summary = visibility_summarize(rel);
+	format_unused_pages(rel, summary);
 	relation_close(rel, NoLock);
 
 	left = pages_to_vacuum(summary);
@@ -375,6 +379,9 @@ gpu_loader_main(Datum argument)
 		psprintf("%d", Min(DeadlockTimeout, INT_MAX - LOCK_PATIENCE_MS) + LOCK_PATIENCE_MS),
 		PGC_SUSET, PGC_S_OVERRIDE);
 	SetConfigOption("stats_fetch_consistency", "none", PGC_SUSET, PGC_S_OVERRIDE);
+	SetConfigOption("maintenance_work_mem",
+					psprintf("%d", Min(maintenance_work_mem, VACUUM_MEMORY_KB)), PGC_SUSET,
+					PGC_S_OVERRIDE);
 	courtesy_init();
 
 	/* VACUUM keeps there what must outlive its transactions, and so does each job. */

@@ -114,9 +114,11 @@ find_or_append(Dictionary *dictionary, Value text, uint32_t hash)
 	}
 }
 
-/* A lookup misses the processor's cache three times in a row. Done in stages, the misses overlap.
+/*
+ * A lookup misses the processor's cache three times in a row. Done in stages, the misses overlap.
+ * Unless this is inlined, gcc finds that it has no effect and drops the call.
  */
-static void
+static inline __attribute__((always_inline)) void
 prefetch_entries(const Dictionary *dictionary, const int64_t *hashes, uint32_t count)
 {
 	uint32_t guesses[ENCODE_SLICE];
