@@ -7,163 +7,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/dictionary.h"
+#include "engine/dictionary_table.h"
 #include "engine/family.h"
 
 #define MIN_ENTRY_LIMIT 65536
 #define MAX_ENTRIES (1u << 26)
-#define MAX_BYTES (1u << 30)
 
 /* A table of so few rows gets dictionaries for the functions they bring, repeats or not. */
 #define FEW_ROWS 256
 
 /* Dead entries that are never worth a reload. */
 #define SPARE_ENTRIES 4096
-
-/* Rows encoded under one hold of the lock, with their slots fetched ahead. */
-#define ENCODE_SLICE 256
-
-/* So many stay in the processor's cache by themselves. */
-#define CACHED_ENTRIES 16384
-
-struct Dictionary
-{
-	_Atomic uint32_t references;
-	uint32_t entry_limit;
-	uint64_t identity; /* random, so that a restarted engine does not repeat one */
-
-	pthread_mutex_t lock; /* for the host's copy, and for writing the image */
-	_Atomic uint32_t n_entries;
-	uint32_t n_slots; /* a power of two, at least twice the entries */
-	uint64_t *slots;  /* hash << 32 | code + 1, or 0 */
-	uint32_t *offsets;
-	uint8_t *bytes;
-	uint64_t byte_capacity;
-	uint32_t n_uploaded;
-
-	pthread_mutex_t
-		image_lock; /* for the pointer alone, so that a query does not wait for a load */
-	DictionaryImage *image;
-};
-
-static void
-grow_slots(Dictionary *dictionary)
-{
-	uint32_t n_slots = CORE_MAX(2 * dictionary->n_slots, 256);
-	uint64_t *slots = host_zeroed(n_slots, sizeof(uint64_t));
-
-	for (uint32_t i = 0; i < dictionary->n_slots; i++)
-	{
-		uint64_t entry = dictionary->slots[i];
-		uint32_t at = entry >> 32;
-
-		if (entry == 0)
-			continue;
-		while (slots[at & (n_slots - 1)] != 0)
-			at++;
-		slots[at & (n_slots - 1)] = entry;
-	}
-	free(dictionary->slots);
-	dictionary->slots = slots;
-	dictionary->n_slots = n_slots;
-	dictionary->offsets = host_resize(dictionary->offsets, n_slots / 2 + 1, sizeof(uint32_t));
-	dictionary->offsets[0] = 0;
-}
-
-/* Returns the code, or -1 if there is no room. */
-static int64_t
-append(Dictionary *dictionary, uint64_t *slot, Value text, uint32_t hash)
-{
-	uint32_t code = dictionary->n_entries;
-	uint64_t start = dictionary->offsets[code];
-	uint64_t end = start + text.length;
-
-	if (code == dictionary->entry_limit || end > MAX_BYTES)
-		return -1;
-	if (end >= dictionary->byte_capacity)
-	{
-		dictionary->byte_capacity = 2 * end + 1;
-		dictionary->bytes = host_resize(dictionary->bytes, dictionary->byte_capacity, 1);
-	}
-	memcpy(dictionary->bytes + start, text.bytes, text.length);
-	dictionary->offsets[code + 1] = end;
-	*slot = (uint64_t) hash << 32 | (code + 1);
-	if (2 * ++dictionary->n_entries == dictionary->n_slots)
-		grow_slots(dictionary);
-	return code;
-}
-
-static int64_t
-find_or_append(Dictionary *dictionary, Value text, uint32_t hash)
-{
-	for (uint32_t at = hash;; at++)
-	{
-		uint64_t *slot = &dictionary->slots[at & (dictionary->n_slots - 1)];
-
-		if (*slot == 0)
-			return append(dictionary, slot, text, hash);
-		if (*slot >> 32 != hash)
-			continue;
-
-		uint32_t code = (uint32_t) *slot - 1;
-		const uint32_t *offset = &dictionary->offsets[code];
-
-		if (offset[1] - offset[0] == text.length &&
-			memcmp(dictionary->bytes + offset[0], text.bytes, text.length) == 0)
-			return code;
-	}
-}
-
-/*
- * A lookup misses the processor's cache three times in a row. Done in stages, the misses overlap.
- * Unless this is inlined, gcc finds that it has no effect and drops the call.
- */
-static inline __attribute__((always_inline)) void
-prefetch_entries(const Dictionary *dictionary, const int64_t *hashes, uint32_t count)
-{
-	uint32_t guesses[ENCODE_SLICE];
-	uint32_t mask = dictionary->n_slots - 1;
-
-	for (uint32_t i = 0; i < count; i++)
-	{
-		uint64_t slot = dictionary->slots[hashes[i] & mask];
-		uint64_t next = dictionary->slots[(hashes[i] + 1) & mask];
-
-		slot = slot >> 32 == (uint64_t) hashes[i] ? slot : next;
-		guesses[i] = (uint32_t) slot - (slot != 0);
-		__builtin_prefetch(&dictionary->offsets[guesses[i]]);
-	}
-	for (uint32_t i = 0; i < count; i++)
-		__builtin_prefetch(dictionary->bytes + dictionary->offsets[guesses[i]]);
-}
-
-static bool
-encode_on_host(Dictionary *dictionary, const BatchColumn *column, int64_t *codes)
-{
-	bool room = true;
-
-	for (uint32_t first = 0; first < column->n_rows && room; first += ENCODE_SLICE)
-	{
-		uint32_t end = CORE_MIN(first + ENCODE_SLICE, column->n_rows);
-
-		pthread_mutex_lock(&dictionary->lock);
-		for (uint32_t i = first; i < end; i++)
-		{
-			codes[i] = (uint32_t) text_hash(0, batch_string(column, i));
-			__builtin_prefetch(&dictionary->slots[codes[i] & (dictionary->n_slots - 1)]);
-		}
-		if (dictionary->n_entries > CACHED_ENTRIES)
-			prefetch_entries(dictionary, codes + first, end - first);
-		for (uint32_t i = first; i < end && room; i++)
-		{
-			if (bitmap_test(column->valid, i))
-				codes[i] = find_or_append(dictionary, batch_string(column, i), codes[i]);
-			room = codes[i] >= 0;
-		}
-		pthread_mutex_unlock(&dictionary->lock);
-	}
-	return room;
-}
 
 static uint64_t
 image_bytes(const DictionaryImage *image)
