@@ -16,6 +16,27 @@
 /* Encodings are chosen again when the table has grown by this factor. */
 #define GROWTH_TO_CHOOSE_AGAIN 8
 
+/* New dictionary entries that are never worth a reload. */
+#define FEW_ENTRIES 4096
+
+static uint64_t
+count_entries(const Version *version)
+{
+	uint64_t count = 0;
+
+	for (uint32_t c = 0; c < version->n_columns; c++)
+		count += dictionary_size(version->dictionaries[c]);
+	return count;
+}
+
+/* Dead entries are not counted. But by now a reload costs no more than the refreshes have. */
+static bool
+may_have_dead_entries(const Version *version)
+{
+	return version->family.root == 0 && version->rows_dropped >= version->rows &&
+		   count_entries(version) > 2 * version->first_entries + FEW_ENTRIES;
+}
+
 static Family
 family_of(const OpenRequest *request)
 {
@@ -38,6 +59,8 @@ can_extend(const Version *base, const OpenRequest *request, const ColumnKey *col
 				 : dictionary_is_mostly_dead(base->dictionaries[c], base->rows)))
 			return false;
 	}
+	if (may_have_dead_entries(base))
+		return false;
 	return base->chosen_for_rows == 0 ||
 		   request->expected_rows <= GROWTH_TO_CHOOSE_AGAIN * base->chosen_for_rows;
 }
@@ -199,6 +222,8 @@ load_publish(Load *load, Reader *reader)
 	version_reserve(next, request->n_blocks, base->n_members + load->added.count);
 	for (uint32_t m = 0; m < base->n_members; m++)
 		version_add(next, base->members[m].chunk, page_is_kept, &kept);
+	next->rows_dropped = base->rows_dropped + base->rows - next->rows;
+	next->first_entries = base->chosen_for_rows != 0 ? base->first_entries : count_entries(next);
 	for (uint32_t i = 0; i < load->added.count; i++)
 		version_add(next, load->added.chunks[i], NULL, NULL);
 	backend.wait();

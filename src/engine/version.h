@@ -34,6 +34,8 @@ typedef struct Version
 	ColumnKey *columns;
 	Dictionary **dictionaries; /* NULL for a column without one */
 	uint64_t chosen_for_rows;  /* the table's size when those were chosen, or 0 before */
+	uint64_t first_entries;	   /* in all of them, after the load that chose them */
+	uint64_t rows_dropped;	   /* by the refreshes since */
 
 	uint32_t n_segments;
 	SegmentStamp *stamps;
