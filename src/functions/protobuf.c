@@ -150,15 +150,6 @@ pb_run_confluent(PbBytes framed)
 	return pb_get_confluent(framed.bytes, framed.length);
 }
 
-PbPieces
-pb_find_pieces(PbBytes message, PbBytes path)
-{
-	PbResult result = pb_run(message, path, PB_GET_PIECES, PB_UNIT_NONE);
-
-	return (PbPieces){result.status, result.offset, result.value.length,
-					  (const PbSpan *) result.value.bytes};
-}
-
 /* True if the database's encoding has every character of this valid UTF-8 string. */
 static bool
 is_translatable(PbBytes string)

@@ -23,21 +23,6 @@ extern bool pb_null_on_error(const text *word);
 extern PbResult pb_run(PbBytes message, PbBytes path, PbGetter getter, PbUnit unit);
 extern PbResult pb_run_confluent(PbBytes framed);
 
-/*
- * The pieces that merge into the message at the end of a path, which has PB_TYPE_MESSAGE and no
- * [*]. Their own fields have been checked, as pb_read_field() does. They lie as deep as the path
- * has steps.
- */
-typedef struct PbPieces
-{
-	PbStatus status;
-	uint32 offset; /* of the fault */
-	uint32 count;  /* 0 if the message is absent */
-	const PbSpan *spans;
-} PbPieces;
-
-extern PbPieces pb_find_pieces(PbBytes message, PbBytes path);
-
 /* Raises the error for a status other than PB_OK. The path's bytes may be NULL. */
 extern void pb_report_fault(PbStatus status, uint32 offset, PbBytes path);
 
