@@ -44,7 +44,7 @@ look_up(const PbPool *pool, const PbFile *file, const char *scope, const char *n
 	size_t end = *name == '.' ? 0 : strlen(scope);
 
 	pb_poll();
-	memcpy(full, scope, end);
+	memcpy(full, scope, end + 1);
 	for (; end > 0; end--)
 		if (scope[end] == '.' || scope[end] == '\0')
 		{

@@ -10,43 +10,43 @@ typedef struct Member
 {
 	const char *file;
 	const char *owner;
-	PbKnown known;
 	const char *name; /* NULL if the message has no fields */
-	PbType type;
 	const char *type_name;
+	PbKnown known;
+	PbType type;
 	uint32_t flags;
 } Member;
 
 /* clang-format off */
 static const Member members[] = {
-	{"any", "Any", PB_KNOWN_ANY, "type_url", PB_TYPE_STRING, NULL, 0},
-	{"any", "Any", PB_KNOWN_ANY, "value", PB_TYPE_BYTES, NULL, 0},
-	{"duration", "Duration", PB_KNOWN_DURATION, "seconds", PB_TYPE_INT64, NULL, 0},
-	{"duration", "Duration", PB_KNOWN_DURATION, "nanos", PB_TYPE_INT32, NULL, 0},
-	{"empty", "Empty", PB_KNOWN_NOT, NULL, 0, NULL, 0},
-	{"field_mask", "FieldMask", PB_KNOWN_FIELD_MASK, "paths", PB_TYPE_STRING, NULL, PB_FIELD_REPEATED},
-	{"struct", "Struct", PB_KNOWN_STRUCT, "fields", PB_TYPE_MESSAGE, "Struct.FieldsEntry", PB_FIELD_REPEATED},
-	{"struct", "Struct.FieldsEntry", PB_KNOWN_NOT, "key", PB_TYPE_STRING, NULL, 0},
-	{"struct", "Struct.FieldsEntry", PB_KNOWN_NOT, "value", PB_TYPE_MESSAGE, "Value", 0},
-	{"struct", "Value", PB_KNOWN_VALUE, "null_value", PB_TYPE_ENUM, "NullValue", 0},
-	{"struct", "Value", PB_KNOWN_VALUE, "number_value", PB_TYPE_DOUBLE, NULL, 0},
-	{"struct", "Value", PB_KNOWN_VALUE, "string_value", PB_TYPE_STRING, NULL, 0},
-	{"struct", "Value", PB_KNOWN_VALUE, "bool_value", PB_TYPE_BOOL, NULL, 0},
-	{"struct", "Value", PB_KNOWN_VALUE, "struct_value", PB_TYPE_MESSAGE, "Struct", 0},
-	{"struct", "Value", PB_KNOWN_VALUE, "list_value", PB_TYPE_MESSAGE, "ListValue", 0},
-	{"struct", "ListValue", PB_KNOWN_LIST_VALUE, "values", PB_TYPE_MESSAGE, "Value", PB_FIELD_REPEATED},
-	{"struct", "NullValue", PB_KNOWN_NULL_VALUE, "NULL_VALUE", 0, NULL, 0},
-	{"timestamp", "Timestamp", PB_KNOWN_TIMESTAMP, "seconds", PB_TYPE_INT64, NULL, 0},
-	{"timestamp", "Timestamp", PB_KNOWN_TIMESTAMP, "nanos", PB_TYPE_INT32, NULL, 0},
-	{"wrappers", "DoubleValue", PB_KNOWN_WRAPPER, "value", PB_TYPE_DOUBLE, NULL, 0},
-	{"wrappers", "FloatValue", PB_KNOWN_WRAPPER, "value", PB_TYPE_FLOAT, NULL, 0},
-	{"wrappers", "Int64Value", PB_KNOWN_WRAPPER, "value", PB_TYPE_INT64, NULL, 0},
-	{"wrappers", "UInt64Value", PB_KNOWN_WRAPPER, "value", PB_TYPE_UINT64, NULL, 0},
-	{"wrappers", "Int32Value", PB_KNOWN_WRAPPER, "value", PB_TYPE_INT32, NULL, 0},
-	{"wrappers", "UInt32Value", PB_KNOWN_WRAPPER, "value", PB_TYPE_UINT32, NULL, 0},
-	{"wrappers", "BoolValue", PB_KNOWN_WRAPPER, "value", PB_TYPE_BOOL, NULL, 0},
-	{"wrappers", "StringValue", PB_KNOWN_WRAPPER, "value", PB_TYPE_STRING, NULL, 0},
-	{"wrappers", "BytesValue", PB_KNOWN_WRAPPER, "value", PB_TYPE_BYTES, NULL, 0},
+	{"any", "Any", "type_url", NULL, PB_KNOWN_ANY, PB_TYPE_STRING, 0},
+	{"any", "Any", "value", NULL, PB_KNOWN_ANY, PB_TYPE_BYTES, 0},
+	{"duration", "Duration", "seconds", NULL, PB_KNOWN_DURATION, PB_TYPE_INT64, 0},
+	{"duration", "Duration", "nanos", NULL, PB_KNOWN_DURATION, PB_TYPE_INT32, 0},
+	{"empty", "Empty", NULL, NULL, PB_KNOWN_NOT, 0, 0},
+	{"field_mask", "FieldMask", "paths", NULL, PB_KNOWN_FIELD_MASK, PB_TYPE_STRING, PB_FIELD_REPEATED},
+	{"struct", "Struct", "fields", "Struct.FieldsEntry", PB_KNOWN_STRUCT, PB_TYPE_MESSAGE, PB_FIELD_REPEATED},
+	{"struct", "Struct.FieldsEntry", "key", NULL, PB_KNOWN_NOT, PB_TYPE_STRING, 0},
+	{"struct", "Struct.FieldsEntry", "value", "Value", PB_KNOWN_NOT, PB_TYPE_MESSAGE, 0},
+	{"struct", "Value", "null_value", "NullValue", PB_KNOWN_VALUE, PB_TYPE_ENUM, 0},
+	{"struct", "Value", "number_value", NULL, PB_KNOWN_VALUE, PB_TYPE_DOUBLE, 0},
+	{"struct", "Value", "string_value", NULL, PB_KNOWN_VALUE, PB_TYPE_STRING, 0},
+	{"struct", "Value", "bool_value", NULL, PB_KNOWN_VALUE, PB_TYPE_BOOL, 0},
+	{"struct", "Value", "struct_value", "Struct", PB_KNOWN_VALUE, PB_TYPE_MESSAGE, 0},
+	{"struct", "Value", "list_value", "ListValue", PB_KNOWN_VALUE, PB_TYPE_MESSAGE, 0},
+	{"struct", "ListValue", "values", "Value", PB_KNOWN_LIST_VALUE, PB_TYPE_MESSAGE, PB_FIELD_REPEATED},
+	{"struct", "NullValue", "NULL_VALUE", NULL, PB_KNOWN_NULL_VALUE, 0, 0},
+	{"timestamp", "Timestamp", "seconds", NULL, PB_KNOWN_TIMESTAMP, PB_TYPE_INT64, 0},
+	{"timestamp", "Timestamp", "nanos", NULL, PB_KNOWN_TIMESTAMP, PB_TYPE_INT32, 0},
+	{"wrappers", "DoubleValue", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_DOUBLE, 0},
+	{"wrappers", "FloatValue", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_FLOAT, 0},
+	{"wrappers", "Int64Value", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_INT64, 0},
+	{"wrappers", "UInt64Value", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_UINT64, 0},
+	{"wrappers", "Int32Value", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_INT32, 0},
+	{"wrappers", "UInt32Value", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_UINT32, 0},
+	{"wrappers", "BoolValue", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_BOOL, 0},
+	{"wrappers", "StringValue", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_STRING, 0},
+	{"wrappers", "BytesValue", "value", NULL, PB_KNOWN_WRAPPER, PB_TYPE_BYTES, 0},
 };
 /* clang-format on */
 
