@@ -30,6 +30,7 @@ DEFAULT_COMPARISONS = 2400
 KILLS = 3
 MOST_BETWEEN_DDL = 1000  # comparisons
 PATIENCE = 300  # seconds, for any one step
+REST = 2.4  # seconds, in which the engine gives its spare buffers back
 MB = 2**20
 
 
@@ -79,10 +80,12 @@ class Memory:
 def memory_at_rest() -> Memory:
     """With every page cached, and no client left."""
     sql(*(f"SELECT gpu.refresh('{table}')" for table in TABLES))
-    pid = engine_pid()
-    used = min(int(sql("SELECT memory_used FROM gpu.devices")) for _ in range(3))  # past any load
-    [resident] = re.findall(r"VmRSS:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return Memory(pid, used, 1024 * int(resident))
+    pid, budget, resident = engine_pid(), [], []
+    for _ in range(3):  # the least, since a load may be running
+        time.sleep(REST / 3)
+        budget.append(int(sql("SELECT memory_used FROM gpu.devices")))
+        resident += re.findall(r"VmRSS:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return Memory(pid, min(budget), 1024 * min(map(int, resident)))
 
 
 class Soak:
