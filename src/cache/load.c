@@ -16,6 +16,7 @@
 #include "cache/batch.h"
 #include "cache/page_check.h"
 #include "cache/pause.h"
+#include "cache/room.h"
 #include "cache/sort_keys.h"
 #include "cache/validity.h"
 #include "cache/workers.h"
@@ -68,16 +69,16 @@ send_pages(Relation rel, BlockNumber first, uint32 pages, BufferAccessStrategy s
 
 /* Sends the all-visible pages that cannot be kept. Returns how many were too large. */
 static BlockNumber
-send_new_pages(Relation rel, const Version *version, Engine *engine, Batch *batch)
+send_new_pages(Relation rel, const Version *version, Room *room, Batch *batch)
 {
 	BufferAccessStrategy strategy = GetAccessStrategy(BAS_BULKREAD);
 	BlockNumber n_too_large = 0;
 
-	for (uint32 i = 0; i < divide_up(version->now.n_blocks, 32) && engine->error == NULL; i++)
+	for (uint32 i = 0; i < divide_up(version->now.n_blocks, 32) && room->engine->error == NULL; i++)
 	{
 		uint32 pages = version->now.pages[i] & ~version->valid[i];
 
-		if (pages != 0)
+		if (pages != 0 && room_admits(room, pg_popcount32(pages)))
 			n_too_large += send_pages(rel, i * 32, pages, strategy, batch);
 	}
 	batch_finish(batch);
@@ -107,11 +108,12 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
 {
 	LoadResult result = {.relfilenumber = table_key(rel).relfilenumber,
 						 .shape = columns_shape(rel, &table->columns)};
+	Room room = {.engine = engine};
 	const TableReply *reply;
 
 	InvalidateCatalogSnapshot();
 	pause_at(rel, PAUSE_LOAD_CHECKED);
-	result.oversized_pages = send_new_pages(rel, version, engine, batch);
+	result.oversized_pages = send_new_pages(rel, version, &room, batch);
 	pause_at(rel, PAUSE_LOAD_READ);
 	reply = publish(engine, version);
 	if (reply == NULL)
@@ -126,7 +128,7 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
 	result.bytes = reply->bytes;
 	result.pages = reply->pages;
 	result.dictionaries = dictionaries_summarize(reply);
-	result.refused_pages = result.oversized_pages + reply->pages_refused;
+	result.refused_pages = result.oversized_pages + reply->pages_refused + room.n_refused;
 	result.total_pages = version->now.n_blocks;
 	result.finished = GetCurrentTimestamp();
 	registry->device = version->device;

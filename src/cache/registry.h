@@ -39,6 +39,7 @@ typedef struct LoadResult
 	BlockNumber total_pages;
 	BlockNumber refused_pages;	 /* all-visible, but too large for the memory limit or a batch */
 	BlockNumber oversized_pages; /* those of them that no memory limit would admit */
+	uint32 evicted_columns;		 /* set only in the views' copies, as it changes between loads */
 	TimestampTz finished;
 	Dictionaries dictionaries;
 } LoadResult;

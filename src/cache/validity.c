@@ -33,6 +33,7 @@
 #include "cache/pause.h"
 #include "cache/rechecks.h"
 #include "cache/partitions.h"
+#include "cache/room.h"
 #include "cache/validity.h"
 
 #ifdef WORDS_BIGENDIAN
@@ -356,6 +357,7 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 	if (mode == OPEN_LOAD)
 		partition_describe(rel, &request, columns);
 	version->root = request.root;
+	room_claim(&request, table);
 	reply = engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
 	if (reply != NULL && reply->renewed)
 		partition_load_siblings(RelationGetRelid(rel), request.root);
@@ -368,7 +370,10 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 	version->n_offered = count_pages(pages_held(reply), divide_up(reply->n_blocks, 32));
 	visibility_read(&version->now, rel);
 	pause_at(rel, PAUSE_LOAD_STAMPED);
-	return validate(version, engine, rel, reply, table->born);
+	if (!validate(version, engine, rel, reply, table->born))
+		return false;
+	version->outdated |= room_is_wanted(table);
+	return true;
 }
 
 /* The same for version->part of a job that the caller has opened, and whose reply this is. */

@@ -14,6 +14,7 @@
 
 #include "cache/access.h"
 #include "cache/partitions.h"
+#include "cache/room.h"
 #include "cache/validity.h"
 #include "cache/wait.h"
 #include "compat.h"
@@ -114,6 +115,8 @@ inspect(Oid relid, CachedTable *table)
 
 			table->loaded = version_open(&version, engine, rel, table, OPEN_QUERY, NULL, 0);
 			table->last.pages = table->loaded ? version.n_valid : 0;
+			if (table->loaded)
+				room_inspect(engine, table);
 			engine_release(engine);
 		}
 		table->last.total_pages =
@@ -133,7 +136,7 @@ state_name(const CachedTable *table, const char *error)
 		return "failed";
 	if (!table->loaded)
 		return "waiting";
-	return table->last.refused_pages > 0 ? "partial" : "ready";
+	return table->last.refused_pages > 0 || table->last.evicted_columns > 0 ? "partial" : "ready";
 }
 
 Datum
@@ -195,9 +198,12 @@ emit_column(FunctionCallInfo fcinfo, Oid relid, Oid seen_as, const ColumnReply *
 
 	put(&row, ObjectIdGetDatum(relid));
 	put(&row, NameGetDatum(&((Form_pg_attribute) GETSTRUCT(attribute))->attname));
-	put_text(&row, is_keys ? "sort keys" : encodings[column->encoding]);
+	put_text(&row, column->evicted ? "evicted"
+				   : is_keys	   ? "sort keys"
+								   : encodings[column->encoding]);
 	put_count(&row, column->bytes);
-	put_if(&row, column->key.value_type == VALUE_STRING, Int64GetDatum(column->max_length));
+	put_if(&row, column->key.value_type == VALUE_STRING && !column->evicted,
+		   Int64GetDatum(column->max_length));
 	emit(fcinfo, &row);
 }
 

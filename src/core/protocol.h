@@ -57,6 +57,7 @@ typedef enum RequestCode
 	REQUEST_DESCRIBE,  /* TableKey -> TableReply. Matches on database and relid */
 	REQUEST_DEVICE,	   /* nothing -> DeviceReply */
 	REQUEST_ENTRIES,   /* EntriesRequest -> EntriesReply */
+	REQUEST_IS_FULL,   /* nothing -> uint64_t: whether this load will refuse all further pages */
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;
@@ -138,6 +139,13 @@ typedef struct OpenRequest
 	uint64_t root_rows;		  /* a guess at all those tables' */
 	uint32_t root_rows_known; /* it is no mere guess, so dead dictionary entries can be counted */
 	uint32_t padding;
+
+	/*
+	 * A load that a user asked for may evict any column that was used before it began. Another may
+	 * evict those that have been idle this long.
+	 */
+	uint32_t asked;
+	uint32_t cold_ms;
 } OpenRequest;
 
 /* What the loader knew of one segment before it read the pages. The engine only stores it. */
@@ -244,7 +252,7 @@ typedef struct RowsReply
 
 /*
  * Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages to keep, from
- * among those that OPEN listed. The new version is those and the batches' pages, less any batch
+ * among those that OPEN listed. The new version is those and the batches' pages, less those
  * that the memory limit had no room for. It fails with STATUS_NOT_CACHED if the table was evicted
  * after OPEN.
  */
@@ -269,7 +277,7 @@ typedef struct ColumnReply
 	uint32_t encoding;	 /* Encoding */
 	uint32_t max_length; /* of a string, in bytes */
 	uint32_t n_entries;	 /* of its dictionary */
-	uint32_t padding;
+	uint32_t evicted;	 /* so it has no bytes, and the encoding and entries are those it had */
 } ColumnReply;
 
 /* Followed by ColumnReply columns[n_columns]. */
@@ -281,7 +289,7 @@ typedef struct TableReply
 	uint32_t pages;
 	uint32_t pages_refused; /* left out of the last load for want of memory */
 	uint32_t n_columns;
-	uint32_t padding;
+	uint32_t n_evicted; /* of those columns */
 } TableReply;
 
 typedef struct DeviceReply

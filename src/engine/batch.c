@@ -64,3 +64,13 @@ batch_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns)
 	free(batch);
 	return NULL;
 }
+
+void
+batch_cut(Batch *batch, uint32_t n_pages)
+{
+	while (batch->n_pages > n_pages)
+		batch->n_rows -= batch->pages[--batch->n_pages].n_rows;
+	for (BatchColumn *column = batch->columns; column < batch->columns + batch->n_columns; column++)
+		while (column->n_rows > batch->n_rows)
+			column->n_values -= bitmap_test(column->valid, --column->n_rows);
+}

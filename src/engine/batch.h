@@ -10,6 +10,7 @@
 typedef struct BatchColumn
 {
 	ValueType type;
+	bool unwanted; /* so it is not encoded */
 	uint32_t n_rows;
 	uint32_t n_values; /* that are not NULL */
 	const uint64_t *valid;
@@ -30,6 +31,9 @@ typedef struct Batch
 
 /* The batch points into the request, and the caller frees it. NULL if the job fails. */
 extern Batch *batch_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns);
+
+/* Keeps only the first pages, and their rows. */
+extern void batch_cut(Batch *batch, uint32_t n_pages);
 
 static inline Value
 batch_string(const BatchColumn *column, uint32_t i)

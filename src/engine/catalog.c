@@ -127,3 +127,53 @@ catalog_publish(const Ticket *ticket, Version *version)
 	version_release(replaced);
 	return allowed;
 }
+
+/* Needs the lock. */
+static bool
+another_loads(const Ticket *own, TableKey key)
+{
+	for (Ticket *ticket = LIST_FIRST(&tickets); ticket != NULL; ticket = LIST_NEXT(ticket, link))
+		if (ticket != own && evicts(ticket->key, key))
+			return true;
+	return false;
+}
+
+Version **
+catalog_list(const Ticket *ticket, size_t *count)
+{
+	Version **versions = NULL;
+
+	*count = 0;
+	pthread_mutex_lock(&lock);
+	for (int b = 0; b < N_BUCKETS; b++)
+	{
+		for (Entry *entry = buckets[b]; entry != NULL; entry = entry->next)
+		{
+			if (another_loads(ticket, entry->key))
+				continue;
+			versions = host_resize(versions, *count + 1, sizeof(Version *));
+			versions[(*count)++] = entry->version;
+			entry->version->references++;
+		}
+	}
+	pthread_mutex_unlock(&lock);
+	return versions;
+}
+
+void
+catalog_replace(const Ticket *ticket, Version *old, Version *version)
+{
+	pthread_mutex_lock(&lock);
+
+	Entry *entry = *find_link(old->key);
+	bool allowed = entry != NULL && entry->version == old && !another_loads(ticket, old->key);
+
+	if (allowed)
+	{
+		entry->version = version;
+		version->references++;
+	}
+	pthread_mutex_unlock(&lock);
+	if (allowed)
+		version_release(old);
+}

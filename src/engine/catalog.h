@@ -27,4 +27,13 @@ extern void catalog_return_ticket(Ticket *ticket);
 /* Takes its own reference. False if the ticket was revoked. */
 extern bool catalog_publish(const Ticket *ticket, Version *version);
 
+/*
+ * The versions of all tables that no other ticket is loading. The caller releases them and frees
+ * the array.
+ */
+extern Version **catalog_list(const Ticket *ticket, size_t *count);
+
+/* Takes its own reference. Does nothing if the old version is no longer among those. */
+extern void catalog_replace(const Ticket *ticket, Version *old, Version *version);
+
 #endif /* ENGINE_CATALOG_H */

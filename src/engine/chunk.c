@@ -22,8 +22,9 @@ encode_task(void *context, uint32_t c)
 {
 	Encoder *encoder = context;
 
-	encode_column(&encoder->chunk->columns[c], &encoder->batch->columns[c],
-				  encoder->dictionaries[c]);
+	if (!encoder->batch->columns[c].unwanted)
+		encode_column(&encoder->chunk->columns[c], &encoder->batch->columns[c],
+					  encoder->dictionaries[c]);
 }
 
 static ChunkPage *
@@ -40,10 +41,22 @@ list_pages(const Batch *batch)
 	return pages;
 }
 
-Chunk *
-chunk_create(const Batch *batch, Dictionary *const *dictionaries, Work *owner)
+static size_t
+chunk_size(uint32_t n_columns)
 {
-	Chunk *chunk = host_zeroed(1, sizeof(Chunk) + batch->n_columns * sizeof(StoredColumn));
+	return sizeof(Chunk) + n_columns * sizeof(StoredColumn);
+}
+
+static size_t
+aligned_bytes(const StoredColumn *column)
+{
+	return round_up(column->bytes, COLUMN_ALIGNMENT);
+}
+
+Chunk *
+chunk_encode(const Batch *batch, Dictionary *const *dictionaries)
+{
+	Chunk *chunk = host_zeroed(1, chunk_size(batch->n_columns));
 	Encoder encoder = {chunk, batch, dictionaries};
 
 	chunk->references = 1;
@@ -51,28 +64,68 @@ chunk_create(const Batch *batch, Dictionary *const *dictionaries, Work *owner)
 	chunk->n_pages = batch->n_pages;
 	chunk->n_columns = batch->n_columns;
 	chunk->pages = list_pages(batch);
-	chunk->owner = owner;
 	threads_run(encode_task, &encoder, batch->n_columns);
 	for (uint32_t c = 0; c < chunk->n_columns; c++)
-		chunk->bytes += round_up(chunk->columns[c].bytes, COLUMN_ALIGNMENT);
+		chunk->bytes += aligned_bytes(&chunk->columns[c]);
+	return chunk;
+}
 
-	chunk->memory = owner ? work_allocate(owner, chunk->bytes) : cache_allocate(chunk->bytes);
-	if (chunk->memory == NULL)
+Chunk *
+chunk_create(const Batch *batch, Dictionary *const *dictionaries, Work *owner)
+{
+	Chunk *chunk = chunk_encode(batch, dictionaries);
+	uint8_t *next = work_allocate(owner, chunk->bytes);
+
+	if (next == NULL)
 	{
-		for (uint32_t c = 0; c < chunk->n_columns; c++)
-			free(chunk->columns[c].memory);
 		chunk_release(chunk);
 		return NULL;
 	}
-
-	uint8_t *next = chunk->memory;
-
 	for (uint32_t c = 0; c < chunk->n_columns; c++)
 	{
 		stored_column_move(&chunk->columns[c], next);
-		next += round_up(chunk->columns[c].bytes, COLUMN_ALIGNMENT);
+		next += aligned_bytes(&chunk->columns[c]);
 	}
+	chunk->on_device = true;
 	return chunk;
+}
+
+bool
+chunk_move_to_cache(Chunk *chunk)
+{
+	StoredColumn *end = chunk->columns + chunk->n_columns;
+
+	for (StoredColumn *column = chunk->columns; column < end; column++)
+		if (column->memory != NULL && column->block == NULL &&
+			(column->block = block_create(aligned_bytes(column))) == NULL)
+			return false;
+	for (StoredColumn *column = chunk->columns; column < end; column++)
+		if (column->block != NULL)
+			stored_column_move(column, column->block->memory);
+	chunk->on_device = true;
+	return true;
+}
+
+Chunk *
+chunk_without(const Chunk *chunk, uint32_t column)
+{
+	Chunk *copy = host_zeroed(1, chunk_size(chunk->n_columns));
+
+	copy->references = 1;
+	copy->n_rows = chunk->n_rows;
+	copy->n_pages = chunk->n_pages;
+	copy->n_columns = chunk->n_columns;
+	copy->pages = host_copy(chunk->pages, (size_t) chunk->n_pages + 1, sizeof(ChunkPage));
+	copy->bytes = chunk->bytes - aligned_bytes(&chunk->columns[column]);
+	copy->on_device = true;
+	for (uint32_t c = 0; c < chunk->n_columns; c++)
+	{
+		if (c == column)
+			continue;
+		copy->columns[c] = chunk->columns[c];
+		block_retain(chunk->columns[c].block);
+	}
+	return copy;
 }
 
 void
@@ -80,8 +133,12 @@ chunk_release(Chunk *chunk)
 {
 	if (--chunk->references > 0)
 		return;
-	if (chunk->owner == NULL)
-		cache_release(chunk->memory, chunk->bytes);
+	for (uint32_t c = 0; c < chunk->n_columns; c++)
+	{
+		if (!chunk->on_device)
+			free(chunk->columns[c].memory);
+		block_release(chunk->columns[c].block);
+	}
 	free(chunk->pages);
 	free(chunk);
 }

@@ -21,17 +21,23 @@ typedef struct Chunk
 	uint32_t n_pages;
 	uint32_t n_columns;
 	ChunkPage *pages; /* and one more, whose first_row is n_rows */
-	void *memory;
 	size_t bytes;
-	Work *owner; /* of the memory, or NULL if that is the cache */
+	bool on_device;
 	StoredColumn columns[];
 } Chunk;
 
 /*
- * With an owner the chunk is one query's, and must be released before that job's memory. NULL if
- * there is no room, which fails an owner's job.
+ * A chunk of one query's, which must be released before that job's memory. NULL, and the job fails,
+ * if there is no room.
  */
 extern Chunk *chunk_create(const Batch *batch, Dictionary *const *dictionaries, Work *owner);
+
+/* A chunk for the cache is made on the host, and then moved there, unless there is no room. */
+extern Chunk *chunk_encode(const Batch *batch, Dictionary *const *dictionaries);
+extern bool chunk_move_to_cache(Chunk *chunk);
+
+/* A chunk that shares all the columns of one in the cache, but one. */
+extern Chunk *chunk_without(const Chunk *chunk, uint32_t column);
 extern void chunk_release(Chunk *chunk);
 
 typedef struct ChunkList

@@ -126,7 +126,7 @@ serve_open(Connection *connection, Reader *body)
 		work_fail(body->work, STATUS_BAD_REQUEST, "a table's description is malformed");
 	else if (request->mode == OPEN_LOAD)
 	{
-		connection->load = load_open(request, columns);
+		connection->load = load_open(body->work, request, columns);
 		reply_load(connection, connection->load);
 	}
 	else if ((connection->source = source_open(body, request, columns)) != NULL)
@@ -241,6 +241,14 @@ serve_publish(Connection *connection, Reader *body)
 }
 
 static void
+serve_is_full(Connection *connection, Reader *body)
+{
+	if (expect(connection, connection->load != NULL) && connection->load != NULL)
+		*(uint64_t *) channel_reply_body(&connection->channel, sizeof(uint64_t)) =
+			connection->load->full;
+}
+
+static void
 serve_evict(Connection *connection, Reader *body)
 {
 	const TableKey *key = reader_take(body, 1, sizeof(TableKey));
@@ -286,7 +294,8 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_FETCH] = serve_fetch,		 [REQUEST_CLOSE] = serve_close,
 	[REQUEST_PUBLISH] = serve_publish,	 [REQUEST_EVICT] = serve_evict,
 	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
-	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_PROVOKE] = serve_provoke,
+	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_IS_FULL] = serve_is_full,
+	[REQUEST_PROVOKE] = serve_provoke,
 };
 
 /* False if the client has gone. */

@@ -15,6 +15,7 @@ typedef struct StoredColumn
 	uint32_t max_length;
 	void *memory; /* all its arrays */
 	size_t bytes;
+	Block *block; /* which that is, once it is in the cache */
 } StoredColumn;
 
 /* The dictionary may be NULL. The caller frees stored->memory, which is the host's. */

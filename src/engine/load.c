@@ -7,7 +7,8 @@
  */
 #include <stdlib.h>
 
-#include "engine/load.h"
+#include "engine/eviction.h"
+#include "engine/turn.h"
 
 /* Once refreshes have left this many small chunks, they are loaded again together. */
 #define MAX_SMALL_CHUNKS 32
@@ -37,6 +38,9 @@ may_have_dead_entries(const Version *version)
 		   count_entries(version) > 2 * version->first_entries + FEW_ENTRIES;
 }
 
+/* Pages differ in size, so a batch is cut to leave this fraction of the room. */
+#define CUT_MARGIN 16
+
 static Family
 family_of(const OpenRequest *request)
 {
@@ -46,14 +50,17 @@ family_of(const OpenRequest *request)
 }
 
 static bool
-can_extend(const Version *base, const OpenRequest *request, const ColumnKey *columns)
+can_extend(const Version *base, const OpenRequest *request, const Version *next)
 {
+	const ColumnKey *columns = next->columns;
+
 	if (base == NULL || memcmp(&base->key, &request->table, sizeof(TableKey)) != 0 ||
 		base->n_columns != request->n_columns || base->family.root != request->root)
 		return false;
 	for (uint32_t c = 0; c < base->n_columns; c++)
 	{
 		if (version_find_column(base, &columns[c]) != (int) c ||
+			version_lacks(base, c) != version_lacks(next, c) ||
 			(request->root != 0
 				 ? !family_keeps(family_of(request), &columns[c], base->dictionaries[c])
 				 : dictionary_is_mostly_dead(base->dictionaries[c], base->rows)))
@@ -95,26 +102,40 @@ offer_pages(const Version *base)
 }
 
 Load *
-load_open(const OpenRequest *request, const ColumnKey *columns)
+load_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
 {
 	Load *load = host_zeroed(1, sizeof(Load));
 
 	catalog_issue_ticket(&load->ticket, request->table);
+	load->work = work;
 	load->expected_rows = request->expected_rows;
 	load->renewed = request->root_rows_known && family_renew(family_of(request));
+	load->asked = request->asked;
+	load->cold_ms = request->cold_ms;
 	load->base = catalog_find(request->table);
-	if (!can_extend(load->base, request, columns))
+	load->next = version_create(request->table, columns, request->n_columns);
+	load->next->family = family_of(request);
+	eviction_plan(load, load->base);
+	load->extends = can_extend(load->base, request, load->next);
+	if (!load->extends)
 	{
 		version_release(load->base);
 		load->base = version_create(request->table, columns, request->n_columns);
 	}
 	load->offered = offer_pages(load->base);
-	load->next = version_create(request->table, columns, request->n_columns);
-	load->next->family = family_of(request);
 	load->next->chosen_for_rows = load->base->chosen_for_rows;
 	for (uint32_t c = 0; c < request->n_columns; c++)
 		load->next->dictionaries[c] = dictionary_retain(load->base->dictionaries[c]);
 	return load;
+}
+
+void
+load_note_uses(Load *load)
+{
+	Version *current = catalog_find(load->next->key);
+
+	version_copy_uses(load->next, current);
+	version_release(current);
 }
 
 static void
@@ -122,9 +143,51 @@ choose_dictionaries(Load *load, const Batch *sample)
 {
 	load->next->chosen_for_rows = CORE_MAX(load->expected_rows, sample->n_rows);
 	for (uint32_t c = 0; c < sample->n_columns; c++)
-		if (sample->columns[c].type == VALUE_STRING)
+		if (sample->columns[c].type == VALUE_STRING && !version_lacks(load->next, c))
 			load->next->dictionaries[c] =
 				family_dictionary(load->next->family, &load->next->columns[c], &sample->columns[c]);
+}
+
+/* Queries may be using the room for a moment. */
+static bool
+move_to_cache(const Load *load, Chunk *chunk)
+{
+	for (uint64_t since_ms = clock_ms(); chunk->bytes <= cache_room();)
+	{
+		if (chunk_move_to_cache(chunk))
+			return true;
+		if (!turn_pause(load->work, since_ms))
+			break;
+	}
+	return false;
+}
+
+/* Adds as many of the batch's first pages as there is room for, and cuts it to those. */
+static void
+add_pages(Load *load, Batch *batch)
+{
+	while (batch->n_pages > 0)
+	{
+		for (uint32_t c = 0; c < batch->n_columns; c++)
+			batch->columns[c].unwanted = version_lacks(load->next, c);
+
+		Chunk *chunk = chunk_encode(batch, load->next->dictionaries);
+		uint64_t bytes = chunk->bytes;
+
+		if (move_to_cache(load, chunk))
+		{
+			chunk_list_append(&load->added, chunk);
+			return;
+		}
+		chunk_release(chunk);
+		if (!load->full && eviction_make_room(load, bytes))
+			continue;
+
+		uint64_t room = cache_room();
+
+		load->full = true;
+		batch_cut(batch, room >= bytes ? 0 : batch->n_pages * (room - room / CUT_MARGIN) / bytes);
+	}
 }
 
 void
@@ -140,17 +203,16 @@ load_batch(Load *load, Reader *reader)
 		n_rows += batch->pages[p].n_rows;
 	if (n_rows != batch->n_rows)
 		work_fail(reader->work, STATUS_BAD_REQUEST, "a batch's pages do not add up to its rows");
+	else if (load->full)
+		next->pages_refused += batch->n_pages;
 	else
 	{
+		uint32_t n_pages = batch->n_pages;
+
 		if (next->chosen_for_rows == 0 && n_rows > 0)
 			choose_dictionaries(load, batch);
-
-		Chunk *chunk = chunk_create(batch, next->dictionaries, NULL);
-
-		if (chunk != NULL)
-			chunk_list_append(&load->added, chunk);
-		else
-			next->pages_refused += batch->n_pages;
+		add_pages(load, batch);
+		next->pages_refused += n_pages - batch->n_pages;
 	}
 	free(batch);
 }
@@ -227,6 +289,7 @@ load_publish(Load *load, Reader *reader)
 	for (uint32_t i = 0; i < load->added.count; i++)
 		version_add(next, load->added.chunks[i], NULL, NULL);
 	backend.wait();
+	load_note_uses(load);
 	if (!catalog_publish(&load->ticket, next))
 		work_fail(reader->work, STATUS_NOT_CACHED, "the table was evicted during its load");
 }

@@ -43,6 +43,12 @@ host_resize(void *memory, size_t count, size_t size)
 	return must_have(reallocarray(memory, CORE_MAX(count, 1), size));
 }
 
+void *
+host_copy(const void *memory, size_t count, size_t size)
+{
+	return memory == NULL ? NULL : memcpy(host_resize(NULL, count, size), memory, count * size);
+}
+
 uint64_t
 clock_ms(void)
 {
@@ -133,4 +139,35 @@ cache_release(void *memory, size_t bytes)
 	backend.release(memory);
 	memory_return(bytes);
 	cached -= bytes;
+}
+
+Block *
+block_create(size_t bytes)
+{
+	void *memory = cache_allocate(bytes);
+
+	if (memory == NULL)
+		return NULL;
+
+	Block *block = host_zeroed(1, sizeof(Block));
+
+	*block = (Block){1, bytes, memory};
+	return block;
+}
+
+Block *
+block_retain(Block *block)
+{
+	if (block != NULL)
+		block->references++;
+	return block;
+}
+
+void
+block_release(Block *block)
+{
+	if (block == NULL || --block->references > 0)
+		return;
+	cache_release(block->memory, block->bytes);
+	free(block);
 }

@@ -21,12 +21,25 @@ extern void memory_return(uint64_t bytes);
 extern void *cache_allocate(size_t bytes);
 extern void cache_release(void *memory, size_t bytes);
 
+/* The same, for several owners. The last two take NULL too. */
+typedef struct Block
+{
+	_Atomic uint32_t references;
+	size_t bytes;
+	void *memory;
+} Block;
+
+extern Block *block_create(size_t bytes);
+extern Block *block_retain(Block *block);
+extern void block_release(Block *block);
+
 /* What new rows may take. The cache keeps a little more for its masks and dictionaries to grow. */
 extern uint64_t cache_room(void);
 
 /* For the engine's own bookkeeping. These end the process if the host has no memory left. */
 extern void *host_zeroed(size_t count, size_t size);
 extern void *host_resize(void *memory, size_t count, size_t size);
+extern void *host_copy(const void *memory, size_t count, size_t size); /* NULL of NULL */
 
 /* Never near 0, which may therefore stand for long ago. */
 extern uint64_t clock_ms(void);

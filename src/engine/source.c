@@ -27,6 +27,10 @@ find_columns(const Source *source, Part *part, TableKey key, const int32_t *attn
 {
 	if (part->version == NULL || memcmp(&part->version->key, &key, sizeof(TableKey)) != 0)
 		return "the table is not loaded";
+
+	const char *problem = NULL;
+	uint64_t now_ms = clock_ms();
+
 	for (uint32_t c = 0; c < source->n_columns; c++)
 	{
 		ColumnKey column = source->columns[c];
@@ -35,8 +39,11 @@ find_columns(const Source *source, Part *part, TableKey key, const int32_t *attn
 			column.attnum = attnums[c];
 		if ((part->positions[c] = version_find_column(part->version, &column)) < 0)
 			return "a column is not loaded";
+		part->version->states[part->positions[c]].queried_ms = now_ms;
+		if (version_lacks(part->version, part->positions[c]))
+			problem = "a column has been evicted for want of memory";
 	}
-	return NULL;
+	return problem;
 }
 
 /* Takes over the version, which may be NULL. If the part is missing, returns why. */

@@ -100,8 +100,12 @@ add_part(Builder *builder, Part *part)
 			part->images[c] == NULL)
 			part->images[c] = dictionary_image(version->dictionaries[part->positions[c]]);
 	for (uint32_t m = 0; m < version->n_members; m++)
-		add_chunk(builder, part, version->members[m].chunk, version->members[m].device_dead,
+	{
+		const Block *dead = version->members[m].device_dead;
+
+		add_chunk(builder, part, version->members[m].chunk, dead == NULL ? NULL : dead->memory,
 				  masks[m]);
+	}
 }
 
 /* In one copy, as there may be a mask for each of thousands of partitions. */

@@ -15,6 +15,7 @@ version_create(TableKey key, const ColumnKey *columns, uint32_t n_columns)
 	version->key = key;
 	version->n_columns = n_columns;
 	version->columns = host_zeroed(n_columns, sizeof(ColumnKey));
+	version->states = host_zeroed(n_columns, sizeof(ColumnState));
 	version->dictionaries = host_zeroed(n_columns, sizeof(Dictionary *));
 	memcpy(version->columns, columns, n_columns * sizeof(ColumnKey));
 	return version;
@@ -47,14 +48,14 @@ version_add(Version *version, Chunk *chunk, PageTest keeps, const void *context)
 		live_pages--;
 	}
 	if (live_pages == 0 ||
-		(member.dead != NULL && (member.device_dead = cache_allocate(dead_bytes)) == NULL))
+		(member.dead != NULL && (member.device_dead = block_create(dead_bytes)) == NULL))
 	{
 		version->pages_refused += live_pages;
 		free(member.dead);
 		return;
 	}
 	if (member.dead != NULL)
-		backend.upload(member.device_dead, member.dead, dead_bytes);
+		backend.upload(member.device_dead->memory, member.dead, dead_bytes);
 
 	for (uint32_t p = 0; p < chunk->n_pages; p++)
 	{
@@ -78,7 +79,7 @@ version_release(Version *version)
 	{
 		Member *member = &version->members[m];
 
-		cache_release(member->device_dead, bitmap_bytes(member->chunk->n_rows));
+		block_release(member->device_dead);
 		free(member->dead);
 		chunk_release(member->chunk);
 	}
@@ -89,6 +90,7 @@ version_release(Version *version)
 	free(version->held);
 	free(version->stamps);
 	free(version->dictionaries);
+	free(version->states);
 	free(version->columns);
 	free(version);
 }
@@ -141,7 +143,13 @@ describe_column(const Version *version, uint32_t c)
 	ColumnReply reply = {.key = version->columns[c],
 						 .bytes = dictionary_share(version, c),
 						 .encoding = ENCODING_PLAIN};
+	const Eviction *eviction = &version->states[c].eviction;
 
+	if (version_lacks(version, c))
+		return (ColumnReply){.key = reply.key,
+							 .encoding = eviction->encoding,
+							 .n_entries = eviction->n_entries,
+							 .evicted = true};
 	reply.n_entries = dictionary_size(version->dictionaries[c]);
 	if (reply.key.value_type == VALUE_INT || reply.key.value_type == VALUE_NUMERIC)
 		reply.encoding = ENCODING_PACKED;
@@ -175,5 +183,88 @@ version_describe(const Version *version, TableReply *reply)
 	{
 		columns[c] = describe_column(version, c);
 		reply->bytes += columns[c].bytes;
+		reply->n_evicted += columns[c].evicted;
 	}
+}
+
+uint64_t
+version_column_bytes(const Version *version, uint32_t column)
+{
+	uint64_t bytes =
+		version->family.root == 0 ? dictionary_bytes(version->dictionaries[column]) : 0;
+
+	for (uint32_t m = 0; m < version->n_members; m++)
+		bytes += version->members[m].chunk->columns[column].bytes;
+	return bytes;
+}
+
+void
+version_copy_uses(Version *version, const Version *from)
+{
+	for (uint32_t c = 0; c < version->n_columns && from != NULL; c++)
+	{
+		bool same_place =
+			c < from->n_columns && from->columns[c].attnum == version->columns[c].attnum;
+		int old = same_place ? (int) c : version_find_column(from, &version->columns[c]);
+
+		if (old >= 0)
+			version->states[c].queried_ms = from->states[old].queried_ms;
+	}
+}
+
+static Eviction
+eviction_of(const Version *version, uint32_t column, uint64_t bytes, uint64_t rows)
+{
+	ColumnReply was = describe_column(version, column);
+
+	return (Eviction){clock_ms(), bytes, rows, (Encoding) was.encoding, was.n_entries};
+}
+
+void
+version_mark_evicted(Version *version, uint32_t column, uint64_t bytes, uint64_t rows)
+{
+	version->states[column].eviction = eviction_of(version, column, bytes, rows);
+	dictionary_release(version->dictionaries[column]);
+	version->dictionaries[column] = NULL;
+}
+
+static Member
+member_without(const Member *member, uint32_t column)
+{
+	return (Member){.chunk = chunk_without(member->chunk, column),
+					.live_rows = member->live_rows,
+					.dead = host_copy(member->dead, bitmap_bytes(member->chunk->n_rows), 1),
+					.device_dead = block_retain(member->device_dead)};
+}
+
+Version *
+version_without(const Version *version, uint32_t column)
+{
+	Version *copy = version_create(version->key, version->columns, version->n_columns);
+
+	copy->family = version->family;
+	copy->asked_ms = version->asked_ms;
+	copy->chosen_for_rows = version->chosen_for_rows;
+	version_copy_uses(copy, version);
+	for (uint32_t c = 0; c < version->n_columns; c++)
+	{
+		copy->states[c].eviction = version->states[c].eviction;
+		copy->dictionaries[c] = c == column ? NULL : dictionary_retain(version->dictionaries[c]);
+	}
+	copy->states[column].eviction =
+		eviction_of(version, column, version_column_bytes(version, column), version->rows);
+
+	copy->n_segments = version->n_segments;
+	copy->stamps = host_copy(version->stamps, version->n_segments, sizeof(SegmentStamp));
+	copy->n_blocks = version->n_blocks;
+	copy->held = host_copy(version->held, bitmap_words(version->n_blocks), sizeof(uint64_t));
+	copy->homes = host_copy(version->homes, version->n_blocks, sizeof(PageHome));
+	copy->n_members = version->n_members;
+	copy->members = host_zeroed(version->n_members, sizeof(Member));
+	for (uint32_t m = 0; m < version->n_members; m++)
+		copy->members[m] = member_without(&version->members[m], column);
+	copy->rows = version->rows;
+	copy->pages = version->pages;
+	copy->pages_refused = version->pages_refused;
+	return copy;
 }

@@ -3,7 +3,7 @@
  *	  One state of a cached table. It never changes once published, and lives while anyone holds it.
  *
  * A refresh adds chunks for the pages that changed and keeps the others, in which those pages'
- * old rows are now dead.
+ * old rows are now dead. An eviction makes a copy that lacks one column.
  */
 #ifndef ENGINE_VERSION_H
 #define ENGINE_VERSION_H
@@ -16,7 +16,7 @@ typedef struct Member
 	Chunk *chunk;
 	uint32_t live_rows;
 	uint64_t *dead; /* a bitmap of rows on the host, or NULL if none is dead */
-	uint64_t *device_dead;
+	Block *device_dead;
 } Member;
 
 typedef struct PageHome
@@ -25,6 +25,22 @@ typedef struct PageHome
 	uint32_t page; /* in its chunk */
 } PageHome;
 
+/* What a column was like when it was evicted. */
+typedef struct Eviction
+{
+	uint64_t at_ms; /* 0 if it is in the cache */
+	uint64_t bytes;
+	uint64_t rows;
+	Encoding encoding;
+	uint32_t n_entries;
+} Eviction;
+
+typedef struct ColumnState
+{
+	_Atomic uint64_t queried_ms; /* or 0. This alone changes in a published version */
+	Eviction eviction;
+} ColumnState;
+
 typedef struct Version
 {
 	_Atomic uint32_t references;
@@ -32,6 +48,8 @@ typedef struct Version
 	Family family;
 	uint32_t n_columns;
 	ColumnKey *columns;
+	ColumnState *states;
+	uint64_t asked_ms;		   /* when it was first loaded, or a user last asked for that */
 	Dictionary **dictionaries; /* NULL for a column without one */
 	uint64_t chosen_for_rows;  /* the table's size when those were chosen, or 0 before */
 	uint64_t first_entries;	   /* in all of them, after the load that chose them */
@@ -62,6 +80,24 @@ extern void version_reserve(Version *version, uint32_t n_blocks, uint32_t n_chun
  */
 typedef bool (*PageTest)(const void *context, const Chunk *chunk, uint32_t page);
 extern void version_add(Version *version, Chunk *chunk, PageTest keeps, const void *context);
+
+/* A copy in which the column is evicted. */
+extern Version *version_without(const Version *version, uint32_t column);
+
+/* For an unpublished version, none of whose chunks may have the column. */
+extern void version_mark_evicted(Version *version, uint32_t column, uint64_t bytes, uint64_t rows);
+
+/* Takes the times of the last queries from another version of the table, or NULL. */
+extern void version_copy_uses(Version *version, const Version *from);
+
+/* What evicting the column would free. */
+extern uint64_t version_column_bytes(const Version *version, uint32_t column);
+
+static inline bool
+version_lacks(const Version *version, uint32_t column)
+{
+	return version->states[column].eviction.at_ms != 0;
+}
 
 /* The caller has waited for any kernel of its own that reads the version. */
 extern void version_release(Version *version);

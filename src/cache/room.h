@@ -1,0 +1,30 @@
+/*
+ * room.h
+ *	  The extension's side of a cache that is short of memory.
+ */
+#ifndef CACHE_ROOM_H
+#define CACHE_ROOM_H
+
+#include "cache/client.h"
+#include "cache/registry.h"
+
+/* Says what a load may evict. */
+extern void room_claim(OpenRequest *request, const CachedTable *table);
+
+/* Spares a load the reading of pages that the engine would refuse. */
+typedef struct Room
+{
+	Engine *engine;
+	BlockNumber n_unchecked;
+	BlockNumber n_refused;
+} Room;
+
+extern bool room_admits(Room *room, BlockNumber n_pages);
+
+/* Would more memory cache more of its pages? Then a query asks for a load, which may find some. */
+extern bool room_is_wanted(const CachedTable *table);
+
+/* Updates a copy of the table with what other loads have evicted since its own. */
+extern void room_inspect(Engine *engine, CachedTable *table);
+
+#endif /* CACHE_ROOM_H */

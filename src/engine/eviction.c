@@ -1,0 +1,269 @@
+/*
+ * eviction.c
+ *	  Making room for a load, at the cost of the columns that queries have used least recently.
+ *
+ * A load may evict only columns that were last used before its own table was. Unless a user asked
+ * for it, they must also have been idle for the load's cold_ms, so two tables that are both in use
+ * never take turns at evicting each other. It takes as long for a column to give way to more pages
+ * of its own table, or of a partition beside it.
+ */
+#include <stdlib.h>
+
+#include "engine/eviction.h"
+#include "engine/turn.h"
+
+typedef struct Victim
+{
+	TableKey table;
+	ColumnKey column;
+	uint64_t last_use_ms;
+	uint64_t queried_ms;
+	uint64_t bytes;
+	bool is_own; /* of the version being built, rather than of one in the catalog */
+} Victim;
+
+typedef struct Victims
+{
+	Victim *items;
+	size_t count;
+	size_t capacity;
+} Victims;
+
+static uint64_t
+last_use(const Version *version, uint32_t c)
+{
+	return CORE_MAX(version->states[c].queried_ms, version->asked_ms);
+}
+
+static uint64_t
+table_last_use(const Version *version)
+{
+	uint64_t last = version->asked_ms;
+
+	for (uint32_t c = 0; c < version->n_columns; c++)
+		last = CORE_MAX(last, last_use(version, c));
+	return last;
+}
+
+static bool
+is_same_table(TableKey a, TableKey b)
+{
+	return a.database == b.database && a.relid == b.relid;
+}
+
+/* Columns of this version may go if their last use was before the time returned. */
+static uint64_t
+cutoff(const Load *load, const Version *version, uint64_t claim_ms)
+{
+	const Version *next = load->next;
+
+	if (version == next || (next->family.root != 0 && version->family.root == next->family.root &&
+							version->key.database == next->key.database))
+		return claim_ms - load->cold_ms;
+	return load->asked ? claim_ms : CORE_MIN(claim_ms, clock_ms() - load->cold_ms);
+}
+
+static void
+add_victim(Victims *victims, Victim victim)
+{
+	if (victim.bytes == 0)
+		return;
+	if (victims->count == victims->capacity)
+	{
+		victims->capacity = 2 * victims->capacity + 16;
+		victims->items = host_resize(victims->items, victims->capacity, sizeof(Victim));
+	}
+	victims->items[victims->count++] = victim;
+}
+
+static Victim
+victim_of(const Version *version, uint32_t c)
+{
+	return (Victim){.table = version->key,
+					.column = version->columns[c],
+					.last_use_ms = last_use(version, c),
+					.queried_ms = version->states[c].queried_ms,
+					.bytes = version_column_bytes(version, c)};
+}
+
+static int
+compare_victims(const void *left, const void *right)
+{
+	const Victim *a = left;
+	const Victim *b = right;
+
+	if (a->last_use_ms != b->last_use_ms)
+		return a->last_use_ms < b->last_use_ms ? -1 : 1;
+	if (a->queried_ms != b->queried_ms)
+		return a->queried_ms < b->queried_ms ? -1 : 1;
+	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+}
+
+/* Lists other tables' columns. With "superseded", also all of a version that the load replaces. */
+static Victims
+list_victims(const Load *load, uint64_t claim_ms, bool superseded)
+{
+	Victims victims = {0};
+	size_t n_versions;
+	Version **versions = catalog_list(&load->ticket, &n_versions);
+
+	for (size_t v = 0; v < n_versions; v++)
+	{
+		const Version *version = versions[v];
+		bool is_old = is_same_table(version->key, load->next->key);
+		uint64_t before_ms = cutoff(load, version, claim_ms);
+
+		for (uint32_t c = 0; c < version->n_columns; c++)
+		{
+			if (is_old ? !superseded : last_use(version, c) >= before_ms)
+				continue;
+
+			Victim victim = victim_of(version, c);
+
+			if (is_old)
+				victim.last_use_ms = 0;
+			add_victim(&victims, victim);
+		}
+		version_release(versions[v]);
+	}
+	free(versions);
+	return victims;
+}
+
+/* What a load could have for a column last used then, if it replaced the current version. */
+static uint64_t
+room_for(const Load *load, const Version *current, uint64_t claim_ms)
+{
+	Victims victims = list_victims(load, claim_ms, false);
+	uint64_t room = cache_room();
+
+	for (size_t i = 0; i < victims.count; i++)
+		room += victims.items[i].bytes;
+	for (uint32_t c = 0; c < current->n_columns; c++)
+		if (last_use(current, c) < cutoff(load, load->next, claim_ms))
+			room += version_column_bytes(current, c);
+	free(victims.items);
+	return room;
+}
+
+void
+eviction_plan(Load *load, const Version *current)
+{
+	Version *next = load->next;
+	uint64_t promised = 0;
+
+	next->asked_ms = load->asked || current == NULL ? clock_ms() + 1 : current->asked_ms;
+	version_copy_uses(next, current);
+	for (uint32_t c = 0; c < next->n_columns && current != NULL && !load->asked; c++)
+	{
+		int old = version_find_column(current, &next->columns[c]);
+
+		if (old < 0 || !version_lacks(current, old))
+			continue;
+
+		const Eviction *eviction = &current->states[old].eviction;
+		uint64_t queried_ms = next->states[c].queried_ms;
+		double share = CORE_MIN((double) load->expected_rows / (double) (eviction->rows + 1), 1);
+		uint64_t bytes = (uint64_t) ((double) eviction->bytes * share);
+
+		if (queried_ms >= CORE_MAX(eviction->at_ms, cutoff(load, next, table_last_use(next))) &&
+			promised + bytes <= room_for(load, current, queried_ms))
+			promised += bytes;
+		else
+			next->states[c].eviction = *eviction;
+	}
+}
+
+static void
+evict_from_catalog(const Load *load, const Victim *victim)
+{
+	Version *version = catalog_find(victim->table);
+	int c = version == NULL ? -1 : version_find_column(version, &victim->column);
+
+	if (c >= 0 && !version_lacks(version, c))
+	{
+		Version *smaller = version_without(version, c);
+
+		catalog_replace(&load->ticket, version, smaller);
+		version_release(smaller);
+	}
+	version_release(version);
+}
+
+static void
+evict_own(Load *load, const Victim *victim)
+{
+	uint32_t c = version_find_column(load->next, &victim->column);
+	Version *base = load->base;
+	uint64_t rows = base->rows;
+
+	load->base = version_without(base, c);
+	version_release(base);
+	for (uint32_t i = 0; i < load->added.count; i++)
+	{
+		Chunk *chunk = load->added.chunks[i];
+
+		rows += chunk->n_rows;
+		load->added.chunks[i] = chunk_without(chunk, c);
+		chunk_release(chunk);
+	}
+	version_mark_evicted(load->next, c, victim->bytes, rows);
+	evict_from_catalog(load, victim);
+}
+
+static void
+add_own_victims(Victims *victims, const Load *load, uint64_t claim_ms)
+{
+	for (uint32_t c = 0; c < load->next->n_columns; c++)
+	{
+		if (last_use(load->next, c) >= cutoff(load, load->next, claim_ms))
+			continue;
+
+		Victim victim = victim_of(load->next, c);
+
+		victim.is_own = true;
+		victim.bytes = version_column_bytes(load->base, c);
+		for (uint32_t i = 0; i < load->added.count; i++)
+			victim.bytes += load->added.chunks[i]->columns[c].bytes;
+
+		/* It may have no bytes yet, and still take room in the batch to come. */
+		victim.bytes += !version_lacks(load->next, c);
+		add_victim(victims, victim);
+	}
+}
+
+bool
+eviction_make_room(Load *load, uint64_t bytes)
+{
+	load_note_uses(load);
+
+	uint64_t claim_ms = table_last_use(load->next);
+	Victims victims = list_victims(load, claim_ms, !load->extends);
+	uint64_t room = cache_room();
+	size_t n_evicted = 0;
+
+	add_own_victims(&victims, load, claim_ms);
+	if (victims.count > 1)
+		qsort(victims.items, victims.count, sizeof(Victim), compare_victims);
+	while (n_evicted < victims.count && room < bytes)
+	{
+		const Victim *victim = &victims.items[n_evicted++];
+
+		if (victim->is_own)
+		{
+			/* The batch has just become smaller, so its need must be measured again. */
+			evict_own(load, victim);
+			bytes = CORE_MIN(bytes, room + victim->bytes - 1);
+		}
+		else
+			evict_from_catalog(load, victim);
+		room += victim->bytes;
+	}
+	free(victims.items);
+
+	/* Queries that began earlier still hold the columns. */
+	for (uint64_t since_ms = clock_ms(); n_evicted > 0 && cache_room() < CORE_MIN(room, bytes);)
+		if (!turn_pause(load->work, since_ms))
+			return false;
+	return n_evicted > 0;
+}

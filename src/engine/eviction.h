@@ -1,0 +1,19 @@
+/*
+ * eviction.h
+ *	  Making room for a load, at the cost of the columns that queries have used least recently.
+ */
+#ifndef ENGINE_EVICTION_H
+#define ENGINE_EVICTION_H
+
+#include "engine/load.h"
+
+/*
+ * Before load->next has a base: leaves out the columns that were evicted from the current version,
+ * but for those that are wanted and have room. The current version may be NULL.
+ */
+extern void eviction_plan(Load *load, const Version *current);
+
+/* Evicts until so many bytes fit, or nothing more may go. False if nothing went. */
+extern bool eviction_make_room(Load *load, uint64_t bytes);
+
+#endif /* ENGINE_EVICTION_H */
