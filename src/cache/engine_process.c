@@ -64,15 +64,20 @@ announce(EngineState state, const char *failure)
 	ConditionVariableBroadcast(&registry->changed);
 }
 
-static void
+/* Returns the delay. */
+static int
 back_off(void)
 {
 	TimestampTz now = GetCurrentTimestamp();
 
 	if (listening && TimestampDifferenceExceeds(started, now, HEALTHY_RUN_MS))
 		backoff_ms = MIN_BACKOFF_MS;
-	next_start = TimestampTzPlusMilliseconds(now, backoff_ms);
-	backoff_ms = Min(2 * backoff_ms, MAX_BACKOFF_MS);
+
+	int delay_ms = backoff_ms;
+
+	next_start = TimestampTzPlusMilliseconds(now, delay_ms);
+	backoff_ms = Min(2 * delay_ms, MAX_BACKOFF_MS);
+	return delay_ms;
 }
 
 /* Returns an errno, or 0. */
@@ -213,17 +218,18 @@ static void
 on_engine_exit(void)
 {
 	int status;
+	int delay_ms;
 	char *how;
 
 	if (listening)
 		announce(ENGINE_STARTING, "");
 	status = reap();
+	delay_ms = back_off();
 	how = wait_result_to_str(status);
-	ereport(LOG, errmsg("pg_gpu engine stopped: %s", how));
+	ereport(LOG, errmsg("pg_gpu engine stopped: %s; starting another in %d ms", how, delay_ms));
 	if (!listening)
 		announce(ENGINE_FAILED, WIFEXITED(status) && last_line[0] != '\0' ? last_line : how);
 	pfree(how);
-	back_off();
 }
 
 TimestampTz

@@ -307,7 +307,7 @@ typedef enum ProvokeKind
 	PROVOKE_NO_MEMORY,
 	PROVOKE_KILL,
 	PROVOKE_DEVICE_ERROR,
-	PROVOKE_STALL /* until the client goes, or another kind is asked for */
+	PROVOKE_STALL /* until the client goes, or the next fault is asked for */
 } ProvokeKind;
 
 /*

@@ -3,41 +3,53 @@
  *	  Faults that a test asks for. Allocations count the time, since every stage of a job has some.
  */
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 
 #include "engine/memory.h"
 #include "engine/provoke.h"
 
 #define STALL_POLL_MS 5
 
-static _Atomic ProvokeKind kind;
-static _Atomic int64_t countdown; /* 0 or less while no fault is to come */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static ProvokeKind kind;
+static _Atomic uint32_t countdown; /* 0 while no fault is to come */
+static _Atomic uint64_t n_requests;
 
 bool
 provoke(const ProvokeRequest *request)
 {
-	if (request->kind == PROVOKE_AS_BEFORE)
-		return countdown > 0;
-	kind = (ProvokeKind) request->kind;
-	return atomic_exchange(&countdown, request->allocation) > 0;
+	pthread_mutex_lock(&lock);
+
+	bool was_pending = countdown > 0;
+
+	if (request->kind != PROVOKE_AS_BEFORE)
+	{
+		kind = (ProvokeKind) request->kind;
+		countdown = request->allocation;
+		n_requests++;
+	}
+	pthread_mutex_unlock(&lock);
+	return was_pending;
 }
 
 bool
 provoked_at_allocation(int socket)
 {
+	if (countdown == 0)
+		return false;
+	pthread_mutex_lock(&lock);
+
+	ProvokeKind fault = countdown > 0 && --countdown == 0 ? kind : PROVOKE_AS_BEFORE;
+	uint64_t request = n_requests;
 	struct pollfd client = {.fd = socket, .events = POLLRDHUP};
 
-	if (countdown <= 0 || --countdown != 0)
-		return false;
-
-	ProvokeKind fault = kind;
-
+	pthread_mutex_unlock(&lock);
 	if (fault == PROVOKE_KILL)
 		raise(SIGKILL);
 	if (fault == PROVOKE_DEVICE_ERROR)
 		backend.trap();
-	while (kind == PROVOKE_STALL && poll(&client, 1, STALL_POLL_MS) == 0)
+	while (fault == PROVOKE_STALL && n_requests == request && poll(&client, 1, STALL_POLL_MS) == 0)
 		continue;
 	return fault == PROVOKE_NO_MEMORY;
 }

@@ -34,7 +34,7 @@ BEGIN
 	EXECUTE query INTO answer;
 	RETURN CASE WHEN answer <> plain THEN 'WRONG'
 		WHEN plan @? '$.**.Fallback' THEN jsonb_path_query_first(plan, '$.**.Fallback') #>> '{}'
-		WHEN plan @? '$.**."Heap Pages" ? (@ = 0)' THEN 'cache'
+		WHEN plan @? '$.**."Heap Pages" ? (@ == 0)' THEN 'cache'
 		WHEN plan @? '$.**."Cached Pages" ? (@ > 0)' THEN 'cache and heap' END;
 END $$;
 

@@ -1,0 +1,67 @@
+# Queries that want more working memory than is free.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+use GpuEngine;
+use GpuTest;
+use Test::More;
+
+my $LIMIT = 64 << 20;
+my $node = new_server('main', "pg_gpu.memory_limit = '64MB'\n");
+install($node);
+sql($node, <<'SQL');
+CREATE TABLE t AS SELECT n AS id, (n * 7919::int8 % 1000003)::int AS v, (n % 50)::text AS s
+  FROM generate_series(1, 600000) n;
+SELECT gpu.cache('t');
+SQL
+my $idle = memory_used($node);
+my $require = 'SET pg_gpu.offload = require';
+
+# A sort takes more than half of the budget.
+my $sort = 'SELECT md5(string_agg(id::text, \'\')) FROM (SELECT id FROM t ORDER BY v OFFSET 0) q';
+my $sorted = sql($node, "SET pg_gpu.offload = off; $sort");
+is(sql($node, "$require; $sort"), $sorted, 'one sort fits');
+
+# The first is taken from one allocation to the next, until it has its memory in hand.
+provoke($node, 'stall', 1);
+my $first = start_psql($node, $require, $sort);
+for (1 .. 100)
+{
+	wait_until(sub { !fault_is_pending($node) }) or die 'the sort has ended';
+	last if memory_used($node) > $LIMIT / 2;
+	provoke($node, 'stall', 1);
+}
+like(sql($node, "SET pg_gpu.offload = force; EXPLAIN ANALYZE $sort"),
+	qr/Fallback: .*in use by other queries/, 'a second sort gives up on memory that is not freed');
+is(sql($node, "$require; SELECT sum(id) FROM t WHERE id <= 3"), 6, 'a small query does not wait');
+my $second = start_psql($node, $require, 'SET application_name = second', $sort);
+eventually($node, "count(*) = 1 FROM pg_stat_activity WHERE application_name = 'second' AND wait_event_type = 'Extension'",
+	'another begins to wait');
+provoke($node, 'no_memory', 0);
+is($first->() . $second->(), $sorted x 2, 'and is offloaded when its turn comes');
+
+my @crowd = map { start_psql($node, 'SET pg_gpu.offload = force', $sort) } 1 .. 6;
+cmp_ok(memory_used($node), '<=', $LIMIT, 'a crowd of sorts stays within the limit');
+is(join('', map { $_->() } @crowd), $sorted x 6, 'and all are right');
+eventually($node, "memory_used = $idle FROM gpu.devices", 'their memory comes back');
+
+# Open cursors take all the memory that they can get, and then each is read to its end.
+my $session = session($node);
+my $n_cursors = 0;
+$session->query_safe('BEGIN; SET LOCAL pg_gpu.offload = force;');
+my $fallbacks = 'SELECT fallbacks FROM gpu.cached_tables';
+my $before = sql($node, $fallbacks);
+while ($n_cursors < 30 && sql($node, $fallbacks) == $before)
+{
+	$n_cursors++;
+	$session->query_safe("DECLARE c$n_cursors CURSOR FOR SELECT id, s FROM t WHERE id > 0; MOVE 1 IN c$n_cursors;");
+}
+cmp_ok(memory_used($node), '>', $LIMIT - (12 << 20), "$n_cursors cursors fill the budget");
+is(join(' ', map { $session->query("MOVE ALL IN c$_;\n\\echo :ROW_COUNT") } 1 .. $n_cursors),
+	join(' ', (599999) x $n_cursors), 'none runs out of memory after its first rows');
+$session->quit;
+eventually($node, "memory_used = $idle FROM gpu.devices", 'their memory comes back');
+
+done_testing();
