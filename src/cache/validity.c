@@ -370,10 +370,7 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 	version->n_offered = count_pages(pages_held(reply), divide_up(reply->n_blocks, 32));
 	visibility_read(&version->now, rel);
 	pause_at(rel, PAUSE_LOAD_STAMPED);
-	if (!validate(version, engine, rel, reply, table->born))
-		return false;
-	version->outdated |= room_is_wanted(table);
-	return true;
+	return validate(version, engine, rel, reply, table->born);
 }
 
 /* The same for version->part of a job that the caller has opened, and whose reply this is. */
@@ -383,5 +380,8 @@ version_validate(Version *version, Engine *engine, Relation rel, const CachedTab
 {
 	version->device = reply->device;
 	visibility_read(&version->now, rel);
-	return validate(version, engine, rel, reply, table->born);
+	if (!validate(version, engine, rel, reply, table->born))
+		return false;
+	version->outdated |= room_is_wanted(table);
+	return true;
 }

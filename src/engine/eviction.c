@@ -19,6 +19,7 @@ typedef struct Victim
 	uint64_t last_use_ms;
 	uint64_t queried_ms;
 	uint64_t bytes;
+	bool spared;
 	bool is_own; /* of the version being built, rather than of one in the catalog */
 } Victim;
 
@@ -232,6 +233,30 @@ add_own_victims(Victims *victims, const Load *load, uint64_t claim_ms)
 	}
 }
 
+/*
+ * Cuts the list to the coldest that free so many bytes, and spares those that the rest make
+ * needless: evicting a small column frees little, and bringing it back reads its whole table. The
+ * load's own column ends the list, as the batch must then be measured again.
+ */
+static void
+choose_victims(Victims *victims, uint64_t wanted)
+{
+	uint64_t freed = 0;
+	size_t n = 0;
+
+	if (victims->count > 1)
+		qsort(victims->items, victims->count, sizeof(Victim), compare_victims);
+	while (n < victims->count && freed < wanted && (n == 0 || !victims->items[n - 1].is_own))
+		freed += victims->items[n++].bytes;
+	for (victims->count = n; n > 0; n--)
+	{
+		Victim *victim = &victims->items[n - 1];
+
+		victim->spared = freed - victim->bytes >= wanted;
+		freed -= victim->spared ? victim->bytes : 0;
+	}
+}
+
 bool
 eviction_make_room(Load *load, uint64_t bytes)
 {
@@ -243,21 +268,19 @@ eviction_make_room(Load *load, uint64_t bytes)
 	size_t n_evicted = 0;
 
 	add_own_victims(&victims, load, claim_ms);
-	if (victims.count > 1)
-		qsort(victims.items, victims.count, sizeof(Victim), compare_victims);
-	while (n_evicted < victims.count && room < bytes)
+	choose_victims(&victims, bytes - CORE_MIN(room, bytes));
+	for (size_t i = 0; i < victims.count; i++)
 	{
-		const Victim *victim = &victims.items[n_evicted++];
+		const Victim *victim = &victims.items[i];
 
+		if (victim->spared)
+			continue;
 		if (victim->is_own)
-		{
-			/* The batch has just become smaller, so its need must be measured again. */
 			evict_own(load, victim);
-			bytes = CORE_MIN(bytes, room + victim->bytes - 1);
-		}
 		else
 			evict_from_catalog(load, victim);
-		room += victim->bytes;
+		room += victim->bytes - victim->is_own;
+		n_evicted++;
 	}
 	free(victims.items);
 
