@@ -78,6 +78,12 @@ sanitize:
 	@tools/setup test
 	@tools/sanitize $(or $(TOOL),memcheck) $(TESTS)
 
+# make sanitize-cpu TOOL=thread TESTS='tap/02*'
+.PHONY: sanitize-cpu
+sanitize-cpu:
+	@tools/setup test
+	@$(foreach tool,$(or $(TOOL),address thread),tools/sanitize-cpu $(tool) $(TESTS) &&) true
+
 # make fuzz SECONDS=600 TARGETS='pb_walk pb_path'
 .PHONY: fuzz
 fuzz:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs pg_gpu's tests. Start it through "make test" or tools/sandbox.
 
-The suites are regress, isolation, differential, protobuf, soak, tap and unit. Logs and differences
-are left in tmp_check/.
+The suites are regress, isolation, differential, engine, protobuf, soak, tap and unit. Logs and
+differences are left in tmp_check/.
 """
 
 import argparse
@@ -168,6 +168,7 @@ FILES = {
     "regress": "sql/*.sql",
     "isolation": "test/isolation/specs/*.spec",
     "differential": "test/differential/fuzz.py",
+    "engine": "test/engine/*.py",
     "protobuf": "test/protobuf/check_*.py",
     "soak": "test/soak/soak.py",
     "tap": "test/tap/*.pl",
@@ -180,6 +181,7 @@ ON_SERVER: dict[str, Callable[[list[Path]], Iterator[Result]]] = {
     "regress": regress,
     "isolation": isolation,
     "differential": programs,
+    "engine": programs,
     "protobuf": programs,
     "soak": programs,
 }

@@ -68,6 +68,25 @@ build/engine/%.o: %.c build/engine/flags
 	@mkdir -p $(@D)
 	$(CC) $(engine_cflags) -c -o $@ $<
 
+# The CPU back end alone under a sanitizer, for tools/sanitize-cpu.
+SANITIZE_CFLAGS ?= -O1 -g1
+sanitize_address = -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitize_thread = -fsanitize=thread
+
+define sanitized_engine
+$(1)_objects = $$(patsubst src/engine/%.c,build/engine/$(1)/%.o,$$(wildcard src/engine/*.c))
+
+build/engine/$(1)/pg_gpu_engine: $$($(1)_objects)
+	$$(CC) $$(sanitize_$(1)) -o $$@ $$^ -lpthread -lm
+
+build/engine/$(1)/%.o: src/engine/%.c
+	@mkdir -p $$(@D)
+	$$(CC) $$(filter-out -DWITH_CUDA,$$(engine_cflags)) $$(SANITIZE_CFLAGS) $$(sanitize_$(1)) -c -o $$@ $$<
+
+-include $$($(1)_objects:.o=.d)
+endef
+$(foreach sanitizer,address thread,$(eval $(call sanitized_engine,$(sanitizer))))
+
 install-engine: pg_gpu_engine installdirs
 	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
 

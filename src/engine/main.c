@@ -11,6 +11,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "engine/channel.h"
 #include "engine/connection.h"
 #include "engine/threads.h"
@@ -42,6 +46,9 @@ watch_supervisor(void *unused)
 
 	while (read(STDIN_FILENO, &byte, 1) > 0)
 		continue;
+#ifdef __SANITIZE_ADDRESS__
+	__lsan_do_leak_check();
+#endif
 	_exit(EXIT_SUCCESS);
 }
 

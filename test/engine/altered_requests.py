@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Sends the sandbox's own engine truncated and altered requests.
+
+The requests are those that seeds.sql causes, recorded by standing in for the engine's socket. A
+truncated one must be refused. An altered one may still make sense, but it must be answered, and
+the engine must live and free all that it took. SEED and REQUESTS choose the alterations.
+"""
+
+import os
+import random
+import socket
+import struct
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+DATABASE = "altered_requests"
+PATIENCE_SECONDS = 120
+
+# From src/core/protocol.h.
+HEADER = struct.Struct("=IIQ")
+OPEN, BATCH, RUN, CLOSE, PUBLISH, EVICT, DEVICE = 0, 2, 3, 5, 6, 7, 9
+N_STATUSES = 9
+SHARED_BUFFER_BYTES = 4 << 20
+TABLE_ID_BYTES = 8
+
+EDGES = [0, 1, 2, 3, 4, 7, 8, 16, 255, 256, 65535, 1 << 20, (1 << 31) - 1, 1 << 31, (1 << 32) - 1]
+
+Message = tuple[int, bytes]
+Job = list[Message]
+
+
+def psql(*arguments: str, database: str = DATABASE) -> str:
+    command = ["psql", "-XAtq", "-vON_ERROR_STOP=1", "-d", database, *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def receive(source: socket.socket, length: int) -> bytes:
+    data = b""
+    while len(data) < length:
+        if not (more := source.recv(length - len(data))):
+            raise ConnectionError("the connection was closed")
+        data += more
+    return data
+
+
+def connect(path: str) -> socket.socket:
+    engine = socket.socket(socket.AF_UNIX)
+    engine.settimeout(PATIENCE_SECONDS)
+    engine.connect(path)
+    return engine
+
+
+def call(engine: socket.socket, code: int, body: bytes) -> bytes:
+    """Returns what comes back on the socket, which for some requests is nothing."""
+    engine.sendall(HEADER.pack(code, 0, len(body)) + body)
+    if code in (BATCH, CLOSE):
+        return b""
+    header = receive(engine, HEADER.size)
+    length = HEADER.unpack(header)[2]
+    return header + receive(engine, length if length > SHARED_BUFFER_BYTES else 0)
+
+
+def relay(client: socket.socket, jobs: list[Job]) -> None:
+    job: Job = []
+    with client, connect("engine.real") as engine, suppress(ConnectionError):
+        greeting, files, _, _ = socket.recv_fds(engine, HEADER.size, 1)
+        socket.send_fds(client, [greeting], files)
+        os.close(files[0])
+        while True:
+            code, _, length = HEADER.unpack(receive(client, HEADER.size))
+            body = receive(client, length)
+            if code == OPEN:
+                job = []
+                jobs.append(job)
+            if code not in (CLOSE, EVICT):
+                job.append((code, body))
+            client.sendall(call(engine, code, body))
+
+
+def record(script: Path) -> list[Job]:
+    jobs: list[Job] = []
+
+    def accept(listener: socket.socket) -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=relay, args=(listener.accept()[0], jobs), daemon=True).start()
+
+    Path("engine").rename("engine.real")
+    try:
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind("engine")
+            os.chown("engine", Path().stat().st_uid, -1)
+            listener.listen()
+            threading.Thread(target=accept, args=(listener,), daemon=True).start()
+            psql("-f", str(script))
+    finally:
+        Path("engine.real").replace("engine")
+    return jobs
+
+
+def replay(job: Job) -> int:
+    """Returns the status that ended the job. A last request brings out the failure of a batch."""
+    with connect("engine") as engine:
+        receive(engine, HEADER.size)
+        for code, body in [*job, (DEVICE, b"")]:
+            if (reply := call(engine, code, body)) and (status := HEADER.unpack_from(reply)[0]):
+                return int(status)
+    return 0
+
+
+def alter(rng: random.Random, code: int, body: bytes) -> bytes:
+    """The table stays the same, so that dropping the database frees all that a load has made."""
+    data = bytearray(body)
+    first = TABLE_ID_BYTES if code == OPEN else 0
+    for _ in range(rng.choice([1, 1, 1, 2, 5])):
+        at = rng.randrange(first, min(len(data), rng.choice([128, 1024, len(data)])))
+        word = at - at % 4
+        old = int.from_bytes(data[word : word + 4], sys.byteorder)
+        if rng.random() < 0.4:
+            data[at] = rng.choice([rng.randrange(48), data[at] ^ 1 << rng.randrange(8)])
+        else:
+            new = rng.choice([rng.choice(EDGES), old + 1, old - 1, old + 8, old * 2])
+            data[word : word + 4] = (new % (1 << 32)).to_bytes(4, sys.byteorder)
+    return bytes(data)
+
+
+def try_one(rng: random.Random, job: Job) -> str:
+    """Replays the job with one request spoilt, and says how that ended."""
+    spoilt = list(job)
+    with_bodies = [i for i, (_, body) in enumerate(job) if body]
+    at = rng.choice([*with_bodies, with_bodies[-1], with_bodies[-1]])
+    code, body = job[at]
+    kind = rng.choices(["truncated", "altered", "reordered"], [2, 12, 1])[0]
+    if kind == "truncated":
+        spoilt[at] = (code, body[: rng.randrange(len(body))])
+    elif kind == "altered":
+        spoilt[at] = (code, alter(rng, code, body))
+    else:
+        spoilt.insert(rng.randrange(len(job) + 1), rng.choice([job[at], (rng.randrange(8, 24), body)]))
+    status = replay(spoilt)
+    if status >= N_STATUSES or (kind == "truncated" and status == 0):
+        sys.exit(f"a {kind} request of code {code} got status {status}")
+    return "refused" if status else "answered"
+
+
+def exercise(rng: random.Random, jobs: list[Job], n_requests: int) -> Counter[str]:
+    queries = [job for job in jobs if any(code == RUN for code, _ in job)]
+    loads = [job for job in jobs if any(code == PUBLISH for code, _ in job)]
+    if len(queries) < 14 or len(loads) < 3 or any(replay(job) for job in queries):
+        sys.exit(f"{len(queries)} queries and {len(loads)} loads were recorded, or one fails as it is")
+    outcomes = Counter(try_one(rng, rng.choice(queries)) for _ in range(n_requests * 7 // 8))
+
+    # Queries then read whatever an altered load has left.
+    for _ in range(n_requests // 8):
+        outcomes[try_one(rng, rng.choice(loads))] += 1
+        replay(rng.choice(queries))
+    return outcomes
+
+
+def engine_state() -> str:
+    return psql("-c", "SELECT engine_pid, memory_used FROM gpu.devices", database="postgres")
+
+
+def main() -> None:
+    seed = int(os.environ.get("SEED", "1"))
+    script = Path(__file__).resolve().with_name("seeds.sql")
+    psql("-c", "CREATE EXTENSION pg_gpu", "-c", f"CREATE DATABASE {DATABASE}", database="postgres")
+    before = engine_state()
+    os.chdir(Path(os.environ["PG_GPU_SANDBOX"]) / "run/data/pg_stat_tmp/pg_gpu")
+    try:
+        outcomes = exercise(random.Random(seed), record(script), int(os.environ.get("REQUESTS", "4000")))
+        psql("-c", f"DROP DATABASE {DATABASE}", database="postgres")
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while (after := engine_state()) != before:
+            if time.monotonic() > deadline:
+                sys.exit(f"the engine and its memory were {before}, and are {after}")
+            time.sleep(0.1)
+    finally:
+        psql("-c", f"DROP DATABASE IF EXISTS {DATABASE}", "-c", "DROP EXTENSION pg_gpu", database="postgres")
+    print(f"seed {seed}: {outcomes['refused']} refused, {outcomes['answered']} still made sense")
+
+
+if __name__ == "__main__":
+    main()
