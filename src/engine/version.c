@@ -245,6 +245,8 @@ version_without(const Version *version, uint32_t column)
 	copy->family = version->family;
 	copy->asked_ms = version->asked_ms;
 	copy->chosen_for_rows = version->chosen_for_rows;
+	copy->first_entries = version->first_entries;
+	copy->rows_dropped = version->rows_dropped;
 	version_copy_uses(copy, version);
 	for (uint32_t c = 0; c < version->n_columns; c++)
 	{
