@@ -88,7 +88,9 @@ def record(script: Path) -> list[Job]:
     def accept(listener: socket.socket) -> None:
         with suppress(OSError):
             while True:
-                threading.Thread(target=relay, args=(listener.accept()[0], jobs), daemon=True).start()
+                threading.Thread(
+                    target=relay, args=(listener.accept()[0], jobs), daemon=True
+                ).start()
 
     Path("engine").rename("engine.real")
     try:
@@ -141,7 +143,9 @@ def try_one(rng: random.Random, job: Job) -> str:
     elif kind == "altered":
         spoilt[at] = (code, alter(rng, code, body))
     else:
-        spoilt.insert(rng.randrange(len(job) + 1), rng.choice([job[at], (rng.randrange(8, 24), body)]))
+        spoilt.insert(
+            rng.randrange(len(job) + 1), rng.choice([job[at], (rng.randrange(8, 24), body)])
+        )
     status = replay(spoilt)
     if status >= N_STATUSES or (kind == "truncated" and status == 0):
         sys.exit(f"a {kind} request of code {code} got status {status}")
@@ -152,7 +156,9 @@ def exercise(rng: random.Random, jobs: list[Job], n_requests: int) -> Counter[st
     queries = [job for job in jobs if any(code == RUN for code, _ in job)]
     loads = [job for job in jobs if any(code == PUBLISH for code, _ in job)]
     if len(queries) < 14 or len(loads) < 3 or any(replay(job) for job in queries):
-        sys.exit(f"{len(queries)} queries and {len(loads)} loads were recorded, or one fails as it is")
+        sys.exit(
+            f"{len(queries)} queries and {len(loads)} loads were recorded, or one fails as it is"
+        )
     outcomes = Counter(try_one(rng, rng.choice(queries)) for _ in range(n_requests * 7 // 8))
 
     # Queries then read whatever an altered load has left.
@@ -173,7 +179,9 @@ def main() -> None:
     before = engine_state()
     os.chdir(Path(os.environ["PG_GPU_SANDBOX"]) / "run/data/pg_stat_tmp/pg_gpu")
     try:
-        outcomes = exercise(random.Random(seed), record(script), int(os.environ.get("REQUESTS", "4000")))
+        outcomes = exercise(
+            random.Random(seed), record(script), int(os.environ.get("REQUESTS", "4000"))
+        )
         psql("-c", f"DROP DATABASE {DATABASE}", database="postgres")
         deadline = time.monotonic() + PATIENCE_SECONDS
         while (after := engine_state()) != before:
@@ -181,7 +189,7 @@ def main() -> None:
                 sys.exit(f"the engine and its memory were {before}, and are {after}")
             time.sleep(0.1)
     finally:
-        psql("-c", f"DROP DATABASE IF EXISTS {DATABASE}", "-c", "DROP EXTENSION pg_gpu", database="postgres")
+        psql("-c", "DROP EXTENSION pg_gpu", database="postgres")
     print(f"seed {seed}: {outcomes['refused']} refused, {outcomes['answered']} still made sense")
 
 

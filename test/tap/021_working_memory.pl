@@ -59,7 +59,7 @@ while ($n_cursors < 30 && sql($node, $fallbacks) == $before)
 	$session->query_safe("DECLARE c$n_cursors CURSOR FOR SELECT id, s FROM t WHERE id > 0; MOVE 1 IN c$n_cursors;");
 }
 cmp_ok(memory_used($node), '>', $LIMIT - (12 << 20), "$n_cursors cursors fill the budget");
-is(join(' ', map { $session->query("MOVE ALL IN c$_;\n\\echo :ROW_COUNT") } 1 .. $n_cursors),
+is(join(' ', map { scalar $session->query("MOVE ALL IN c$_;\n\\echo :ROW_COUNT") } 1 .. $n_cursors),
 	join(' ', (599999) x $n_cursors), 'none runs out of memory after its first rows');
 $session->quit;
 eventually($node, "memory_used = $idle FROM gpu.devices", 'their memory comes back');
