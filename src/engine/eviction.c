@@ -19,6 +19,7 @@ typedef struct Victim
 	uint64_t last_use_ms;
 	uint64_t queried_ms;
 	uint64_t bytes;
+	uint64_t pending; /* those of them that are in the chunk to come */
 	bool spared;
 	bool is_own; /* of the version being built, rather than of one in the catalog */
 } Victim;
@@ -213,7 +214,7 @@ evict_own(Load *load, const Victim *victim)
 }
 
 static void
-add_own_victims(Victims *victims, const Load *load, uint64_t claim_ms)
+add_own_victims(Victims *victims, const Load *load, const Chunk *chunk, uint64_t claim_ms)
 {
 	for (uint32_t c = 0; c < load->next->n_columns; c++)
 	{
@@ -223,20 +224,17 @@ add_own_victims(Victims *victims, const Load *load, uint64_t claim_ms)
 		Victim victim = victim_of(load->next, c);
 
 		victim.is_own = true;
-		victim.bytes = version_column_bytes(load->base, c);
+		victim.pending = chunk->columns[c].bytes;
+		victim.bytes = victim.pending + version_column_bytes(load->base, c);
 		for (uint32_t i = 0; i < load->added.count; i++)
 			victim.bytes += load->added.chunks[i]->columns[c].bytes;
-
-		/* It may have no bytes yet, and still take room in the batch to come. */
-		victim.bytes += !version_lacks(load->next, c);
 		add_victim(victims, victim);
 	}
 }
 
 /*
  * Cuts the list to the coldest that free so many bytes, and spares those that the rest make
- * needless: evicting a small column frees little, and bringing it back reads its whole table. The
- * load's own column ends the list, as the batch must then be measured again.
+ * needless: evicting a small column frees little, and bringing it back reads its whole table.
  */
 static void
 choose_victims(Victims *victims, uint64_t wanted)
@@ -246,7 +244,7 @@ choose_victims(Victims *victims, uint64_t wanted)
 
 	if (victims->count > 1)
 		qsort(victims->items, victims->count, sizeof(Victim), compare_victims);
-	while (n < victims->count && freed < wanted && (n == 0 || !victims->items[n - 1].is_own))
+	while (n < victims->count && freed < wanted)
 		freed += victims->items[n++].bytes;
 	for (victims->count = n; n > 0; n--)
 	{
@@ -258,16 +256,17 @@ choose_victims(Victims *victims, uint64_t wanted)
 }
 
 bool
-eviction_make_room(Load *load, uint64_t bytes)
+eviction_make_room(Load *load, const Chunk *chunk)
 {
 	load_note_uses(load);
 
 	uint64_t claim_ms = table_last_use(load->next);
 	Victims victims = list_victims(load, claim_ms, !load->extends);
 	uint64_t room = cache_room();
+	uint64_t bytes = chunk->bytes;
 	size_t n_evicted = 0;
 
-	add_own_victims(&victims, load, claim_ms);
+	add_own_victims(&victims, load, chunk, claim_ms);
 	choose_victims(&victims, bytes - CORE_MIN(room, bytes));
 	for (size_t i = 0; i < victims.count; i++)
 	{
@@ -279,7 +278,8 @@ eviction_make_room(Load *load, uint64_t bytes)
 			evict_own(load, victim);
 		else
 			evict_from_catalog(load, victim);
-		room += victim->bytes - victim->is_own;
+		room += victim->bytes - victim->pending;
+		bytes -= victim->pending;
 		n_evicted++;
 	}
 	free(victims.items);

@@ -13,7 +13,7 @@
  */
 extern void eviction_plan(Load *load, const Version *current);
 
-/* Evicts until so many bytes fit, or nothing more may go. False if nothing went. */
-extern bool eviction_make_room(Load *load, uint64_t bytes);
+/* Evicts until the chunk fits, or nothing more may go. If true, the caller encodes it again. */
+extern bool eviction_make_room(Load *load, const Chunk *chunk);
 
 #endif /* ENGINE_EVICTION_H */

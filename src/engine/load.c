@@ -179,8 +179,11 @@ add_pages(Load *load, Batch *batch)
 			chunk_list_append(&load->added, chunk);
 			return;
 		}
+
+		bool made_room = !load->full && eviction_make_room(load, chunk);
+
 		chunk_release(chunk);
-		if (!load->full && eviction_make_room(load, bytes))
+		if (made_room)
 			continue;
 
 		uint64_t room = cache_room();

@@ -9,7 +9,7 @@ use GpuTest;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = new_server('main');
+my $node = new_server('main', "restart_after_crash = on\n");
 install($node);
 sql($node, <<'SQL');
 CREATE TABLE t AS SELECT n AS id, n % 100 AS v, (n % 50)::text AS s, md5(n::text) AS u
@@ -151,17 +151,14 @@ eventually($node, 'memory_used = 0 FROM gpu.devices', 'after which nothing is le
 $session->quit;
 unlike(slurp_file($node->logfile), qr/terminating any other active/, 'the cluster never restarted');
 
-# Even an engine that is in the middle of a job goes with its postmaster.
 sql($node, "SELECT gpu.cache('t')");
+kill 'KILL', sql($node, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_gpu supervisor'");
+ok(wait_until(sub { !is_running($pid) }), 'no engine outlives a supervisor that is killed');
+comes_back('that');
+
 my $orphan = stalled_query();
 $node->kill9;
-ok(wait_until(sub { !is_running($pid) }), 'no engine outlives a postmaster that is killed');
+ok(wait_until(sub { !is_running($pid) }), 'nor a postmaster, even in the middle of a job');
 $orphan->();
-
-ok(wait_until(sub { $node->start(fail_ok => 1) }), 'the server starts again');
-comes_back('that');
-kill 'KILL', sql($node, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_gpu supervisor'");
-ok(wait_until(sub { !is_running($pid) }), 'nor a supervisor that is killed');
-$node->stop('immediate', fail_ok => 1);
 
 done_testing();

@@ -73,7 +73,7 @@ SKIP:
 	cmp_ok(host_memory($pid), '<', $host_before + 900, 'request bodies are bounded');
 	close $_ for @writers;
 	ok(wait_until(sub { host_memory($pid) < $host_before + 150 }), "the host's memory comes back");
-	ok(wait_until(sub { slurp_file("/proc/$pid/maps") =~ s/memfd:pg_gpu//g < 10 }), 'and so do reply buffers');
+	ok(wait_until(sub { (() = slurp_file("/proc/$pid/maps") =~ /memfd:pg_gpu/g) < 10 }), 'and so do reply buffers');
 }
 
 done_testing();
