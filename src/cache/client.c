@@ -355,6 +355,45 @@ engine_raise(const Engine *engine)
 			errmsg("pg_gpu engine: %s", engine->error));
 }
 
+/* The connection that evictions use, which is none of the pool's. */
+static struct
+{
+	int socket;
+	bool in_series;
+	bool failed;
+} evictions = {.socket = -1};
+
+/* Waits for a greeting, or for a reply with no body. */
+static bool
+receive_header(int fd)
+{
+	MessageHeader header;
+
+	for (size_t left = sizeof(header); left > 0;)
+	{
+		ssize_t received = recv(fd, &header, left, 0);
+
+		if (received > 0)
+			left -= received;
+		else if (received == 0 || errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+static bool
+connect_for_evictions(void)
+{
+	struct timeval timeout = {.tv_sec = EVICT_TIMEOUT_SECONDS};
+	int fd = evictions.socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return false;
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	return connect(fd, (const struct sockaddr *) &address, sizeof(address)) == 0;
+}
+
 /*
  * Frees a table's memory, or with InvalidOid a database's. It is called after a commit, where an
  * error would be a PANIC, so it allocates nothing, waits only so long, and ignores failure.
@@ -368,27 +407,27 @@ engine_evict(Oid database, Oid relid)
 		TableKey table;
 	} request = {{.code = REQUEST_EVICT, .length = sizeof(TableKey)},
 				 {.database = database, .relid = relid}};
-	struct timeval timeout = {.tv_sec = EVICT_TIMEOUT_SECONDS};
-	MessageHeader greeting_and_reply[2];
-	size_t left = sizeof(greeting_and_reply);
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool is_first = evictions.socket < 0;
 
-	if (fd < 0)
-		return;
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	evictions.failed =
+		evictions.failed || (is_first && !connect_for_evictions()) ||
+		send(evictions.socket, &request, sizeof(request), MSG_NOSIGNAL) != sizeof(request) ||
+		(is_first && !receive_header(evictions.socket)) || !receive_header(evictions.socket);
+	if (!evictions.in_series)
+		engine_end_evictions();
+}
 
-	if (connect(fd, (const struct sockaddr *) &address, sizeof(address)) != 0 ||
-		send(fd, &request, sizeof(request), MSG_NOSIGNAL) != sizeof(request))
-		left = 0;
-	while (left > 0)
-	{
-		ssize_t received = recv(fd, greeting_and_reply, left, 0);
+void
+engine_begin_evictions(void)
+{
+	evictions.in_series = true;
+}
 
-		if (received > 0)
-			left -= received;
-		else if (received == 0 || errno != EINTR)
-			break;
-	}
-	close(fd);
+void
+engine_end_evictions(void)
+{
+	if (evictions.socket >= 0)
+		close(evictions.socket);
+	evictions.socket = -1;
+	evictions.in_series = evictions.failed = false;
 }

@@ -42,6 +42,10 @@ extern void *engine_call(Engine *engine, RequestCode code, const struct iovec *p
 pg_noreturn extern void engine_raise(const Engine *engine);
 extern void engine_evict(Oid database, Oid relid);
 
+/* The evictions between these, as of many partitions, share one connection and one time limit. */
+extern void engine_begin_evictions(void);
+extern void engine_end_evictions(void);
+
 static inline struct iovec
 message_part(const void *data, size_t length)
 {

@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "cache/client.h"
 #include "cache/registry.h"
 #include "cache/transaction.h"
 
@@ -186,6 +187,7 @@ undo_registration(const Change *change)
 static void
 undo_changes(SubTransactionId subtransaction)
 {
+	engine_begin_evictions();
 	while (changes != NIL && ((Change *) llast(changes))->subtransaction >= subtransaction)
 	{
 		const Change *change = llast(changes);
@@ -194,6 +196,7 @@ undo_changes(SubTransactionId subtransaction)
 		if (change->kind == CHANGE_REGISTER)
 			undo_registration(change);
 	}
+	engine_end_evictions();
 }
 
 /* Gives a new epoch to each table that we may have vacuumed. See validity.c. */
@@ -234,8 +237,10 @@ on_transaction(XactEvent event, void *argument)
 				advance_epochs();
 			break;
 		case XACT_EVENT_COMMIT:
+			engine_begin_evictions();
 			foreach (cell, changes)
 				commit_change(lfirst(cell));
+			engine_end_evictions();
 			changes = NIL;
 			break;
 		case XACT_EVENT_ABORT:
