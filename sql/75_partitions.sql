@@ -120,6 +120,15 @@ SELECT checked('SELECT min(id), max(id) FROM p');
 UPDATE p SET v = 1e60 WHERE id = 3;
 SELECT offloaded('SELECT k, sum(v * v) FROM p WHERE id < (SELECT 2000) GROUP BY k');
 SELECT offloaded('SELECT id FROM p WHERE v * v > 10 ORDER BY id LIMIT 5');
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SELECT offloaded('SELECT k, sum(v * v) FROM p GROUP BY k');
+SELECT offloaded($$SELECT string_agg(s, '' ORDER BY id) FROM p WHERE v * v > 10$$);
+SELECT offloaded('SELECT n, (SELECT sum(v * v) FROM p WHERE id < n) FROM unnest(ARRAY[5, 2, 3500]) n');
+RESET parallel_setup_cost;
+RESET parallel_tuple_cost;
+RESET min_parallel_table_scan_size;
 
 -- gpu.why speaks of the table once.
 SET pg_gpu.offload = force;

@@ -84,8 +84,21 @@ SELECT offloaded('SELECT s, count(*) FROM p GROUP BY s HAVING count(*) > 1');
 SELECT offloaded($$SELECT count(*) FROM p WHERE s ~ '^Only'$$);
 SELECT offloaded($$SELECT count(*) FROM p WHERE s ~ '^Only' AND k < 6$$);
 
+-- Without ranks, sort keys order the strings. A query asks for them in every partition.
+CREATE TABLE keyed (k int, s text) PARTITION BY LIST (k);
+CREATE TABLE keyed_0 PARTITION OF keyed FOR VALUES IN (0);
+CREATE TABLE keyed_1 (s text, k int);
+ALTER TABLE keyed ATTACH PARTITION keyed_1 FOR VALUES IN (1);
+INSERT INTO keyed SELECT (n > 100)::int, chr(65 + n % 2 * 32) || n FROM generate_series(1, 70000) n;
+SELECT FROM gpu.cache('keyed');
+\set by_icu '$$SELECT s FROM keyed ORDER BY s COLLATE "und-x-icu" LIMIT 300$$'
+SELECT FROM gpu.why(:by_icu);
+SELECT FROM gpu.refresh('keyed');
+UPDATE keyed SET s = '_' || s WHERE s IN ('a1', 'a101');
+SELECT offloaded(:by_icu);
+
 DROP VIEW encodings;
-DROP TABLE p, p_3;
+DROP TABLE p, p_3, keyed;
 DROP PROCEDURE await;
 DROP FUNCTION uses_dictionary;
 DROP COLLATION partitions_en;
