@@ -47,7 +47,7 @@ SELECT test, pb.check(format('SELECT id FROM pb.orders WHERE %s', test))
 	$$$codes = '[0:2]={-2,5,1}'$$, $$$serials = '{18446744073709551615,1.0}'$$, 'gpu.sort_key(shop) > $codes',
 	$$CASE WHEN id > 9 THEN $codes ELSE '{1}' END = '{1}'$$, $$greatest($codes, '{1}') = '{1}'$$,
 	$$nullif($codes, '{}') IS NULL$$, $$1.0 = ANY ($codes)$$]) test;
-SELECT pb.check('SELECT $tags, cardinality($tags), ($tags)[1] FROM pb.orders GROUP BY 1 HAVING $$red$$ = ANY ($tags)');
+SELECT pb.check('SELECT $tags, cardinality($tags), ($tags)[1] FROM pb.orders GROUP BY 1 HAVING $$red$$ = ANY ($tags) OR count(*) = 0');
 
 -- Parameters, for the path too.
 SET pg_gpu.offload = require;

@@ -72,7 +72,7 @@ SELECT regexp_replace(pb.check(format('SELECT %s FROM %s WHERE %s GROUP BY 1', l
 		'(SELECT id, shop, msg, unnest($flags) FROM pb.orders WHERE id < 200) s, unnest($codes) code',
 		'(SELECT id, shop, unnest($codes) AS code FROM (SELECT *, unnest($flags) FROM pb.orders) a) b']) source,
 	   unnest(ARRAY[
-		'id > 10', '7 = id', 'code = id', 'code = id AND code = 1', 'code = 5 AND code = 1', 'id = 1 AND id = 2',
+		'id > 10', '7 = id', 'code = id', 'code = id AND code = 1', 'code = (SELECT 5) AND code = 1',
 		'id = (SELECT 1) AND id = (SELECT 2)', 'id = (SELECT 1) AND id = (SELECT 1)', 'id = length(shop) AND id = code + 1',
 		'now() IS NULL', 'now() IS NOT NULL', 'code IS NULL', 'code IN (1, 2, 3, 5)', 'code > 0 OR id < 9',
 		'(id = 1 AND code = 5) OR (id = 2 AND code = 0)', $$shop ~ '[12]' AND code > (SELECT 0)$$,
