@@ -81,7 +81,7 @@ build/engine/$(1)/pg_gpu_engine: $$($(1)_objects)
 
 build/engine/$(1)/%.o: src/engine/%.c
 	@mkdir -p $$(@D)
-	$$(CC) $$(filter-out -DWITH_CUDA,$$(engine_cflags)) $$(SANITIZE_CFLAGS) $$(sanitize_$(1)) -c -o $$@ $$<
+	$$(CC) $$(filter-out -DWITH_CUDA -Werror,$$(engine_cflags)) $$(SANITIZE_CFLAGS) $$(sanitize_$(1)) -c -o $$@ $$<
 
 -include $$($(1)_objects:.o=.d)
 endef
