@@ -84,6 +84,19 @@ SELECT offloaded('SELECT s, count(*) FROM p GROUP BY s HAVING count(*) > 1');
 SELECT offloaded($$SELECT count(*) FROM p WHERE s ~ '^Only'$$);
 SELECT offloaded($$SELECT count(*) FROM p WHERE s ~ '^Only' AND k < 6$$);
 
+-- A new partition is too small to judge by, so it joins a large dictionary that has paid.
+CREATE TABLE grown (k int, s text) PARTITION BY LIST (k);
+CREATE TABLE grown_old PARTITION OF grown FOR VALUES IN (0);
+INSERT INTO grown SELECT 0, n FROM generate_series(1, 40000) n;
+SELECT FROM gpu.cache('grown');
+INSERT INTO grown SELECT 0, n % 66000 FROM generate_series(1, 120000) n;
+ANALYZE grown;
+SELECT FROM gpu.refresh('grown');
+CREATE TABLE grown_new AS SELECT 1 AS k, 'new ' || n AS s FROM generate_series(1, 3) n;
+ALTER TABLE grown ATTACH PARTITION grown_new FOR VALUES IN (1);
+SELECT FROM gpu.refresh('grown');
+SELECT offloaded($$SELECT count(*) FROM grown WHERE s ~ '^new'$$);
+
 -- Without ranks, sort keys order the strings. A query asks for them in every partition.
 CREATE TABLE keyed (k int, s text) PARTITION BY LIST (k);
 CREATE TABLE keyed_0 PARTITION OF keyed FOR VALUES IN (0);
@@ -98,7 +111,7 @@ UPDATE keyed SET s = '_' || s WHERE s IN ('a1', 'a101');
 SELECT offloaded(:by_icu);
 
 DROP VIEW encodings;
-DROP TABLE p, p_3, keyed;
+DROP TABLE p, p_3, grown, keyed;
 DROP PROCEDURE await;
 DROP FUNCTION uses_dictionary;
 DROP COLLATION partitions_en;

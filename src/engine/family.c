@@ -27,7 +27,8 @@ typedef struct Shared
 	uint32_t root;
 	int32_t attnum;
 	Dictionary *dictionary;
-	uint64_t n_values; /* in the first batches of the partitions that took it */
+	uint64_t n_rows;	  /* that published loads have added to the tables that use it */
+	uint32_t best_sample; /* the most values of a first batch that would have paid by itself */
 } Shared;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -87,6 +88,33 @@ pays_alone(const BatchColumn *sample, uint64_t rows)
 	return trial != NULL;
 }
 
+/* What the siblings have shown counts only for a partition that is not much larger than they. */
+static bool
+pays_in_siblings(const Shared *shared, Family family, const BatchColumn *sample)
+{
+	return sample->n_values < shared->best_sample / 2 ||
+		   (sample->n_values / 2 < shared->n_rows &&
+			looks_repetitive((double) shared->n_rows, dictionary_size(shared->dictionary),
+							 (double) family.rows));
+}
+
+/* Adds to what is known of the dictionary, if it is still the column's. */
+static void
+note(Family family, const ColumnKey *column, const Dictionary *dictionary, uint64_t n_rows,
+	 uint32_t sample)
+{
+	pthread_mutex_lock(&lock);
+
+	Shared *shared = find_shared(family, column);
+
+	if (shared != NULL && shared->dictionary == dictionary)
+	{
+		shared->n_rows += n_rows;
+		shared->best_sample = CORE_MAX(shared->best_sample, sample);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
 Dictionary *
 family_dictionary(Family family, const ColumnKey *column, const BatchColumn *sample)
 {
@@ -95,28 +123,30 @@ family_dictionary(Family family, const ColumnKey *column, const BatchColumn *sam
 
 	pthread_mutex_lock(&lock);
 
-	Shared *shared = take_shared(family, column);
+	const Shared *shared = take_shared(family, column);
 	Dictionary *dictionary = shared->dictionary;
-	uint64_t n_values = shared->n_values;
+	bool pays = pays_in_siblings(shared, family, sample);
 
 	pthread_mutex_unlock(&lock);
-
-	bool has_paid =
-		n_values >= TRIAL_ENTRIES / 2 &&
-		looks_repetitive((double) n_values, dictionary_size(dictionary), (double) family.rows);
-
-	if (!has_paid && !fits_trial(dictionary, sample) && !pays_alone(sample, family.rows))
+	if (!pays && !fits_trial(dictionary, sample))
 	{
-		dictionary_release(dictionary);
-		return NULL;
+		if (!pays_alone(sample, family.rows))
+		{
+			dictionary_release(dictionary);
+			return NULL;
+		}
+		note(family, column, dictionary, 0, sample->n_values);
 	}
-
 	dictionary_expect(dictionary, family.rows);
-	pthread_mutex_lock(&lock);
-	if ((shared = find_shared(family, column)) != NULL && shared->dictionary == dictionary)
-		shared->n_values += sample->n_values;
-	pthread_mutex_unlock(&lock);
 	return dictionary;
+}
+
+void
+family_add_rows(Family family, const ColumnKey *column, const Dictionary *dictionary,
+				uint64_t n_rows)
+{
+	if (family.root != 0 && dictionary != NULL)
+		note(family, column, dictionary, n_rows, 0);
 }
 
 bool

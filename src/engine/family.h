@@ -19,6 +19,10 @@ typedef struct Family
 extern Dictionary *family_dictionary(Family family, const ColumnKey *column,
 									 const BatchColumn *sample);
 
+/* Called when a load has made the table longer, with the column's dictionary or NULL. */
+extern void family_add_rows(Family family, const ColumnKey *column, const Dictionary *dictionary,
+							uint64_t n_rows);
+
 /* May the table go on with this dictionary, which may be NULL? If not, it is loaded afresh. */
 extern bool family_keeps(Family family, const ColumnKey *column, Dictionary *dictionary);
 

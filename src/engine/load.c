@@ -293,6 +293,9 @@ load_publish(Load *load, Reader *reader)
 		version_add(next, load->added.chunks[i], NULL, NULL);
 	backend.wait();
 	load_note_uses(load);
+	for (uint32_t c = 0; c < next->n_columns && next->rows > base->rows; c++)
+		family_add_rows(next->family, &next->columns[c], next->dictionaries[c],
+						next->rows - base->rows);
 	if (!catalog_publish(&load->ticket, next))
 		work_fail(reader->work, STATUS_NOT_CACHED, "the table was evicted during its load");
 }
