@@ -64,7 +64,7 @@ pb_enum_find(const uint8_t *numbers, int32_t number)
 CORE_FN const uint8_t *
 pb_path_enum(const uint8_t *path)
 {
-	return pb_path_note(path, UINT32_MAX, PB_NOTE_ENUM).bytes;
+	return pb_path_known_note(path, PB_NOTE_ENUM).bytes;
 }
 
 /* Its name, or else its digits. */

@@ -202,7 +202,21 @@ pb_path_is_array(const uint8_t *path)
 	return false;
 }
 
-/* The first note of a kind; NULL bytes if none. The length may be overstated if there is one. */
+/* The first note of a kind, of which the path has one. */
+CORE_FN PbBytes
+pb_path_known_note(const uint8_t *path, PbNoteKind kind)
+{
+	const uint8_t *header = path + pb_path_step_offset(pb_path_n_steps(path));
+
+	while (header[0] != kind)
+		header += PB_NOTE_HEADER_SIZE + pb_fixed32(header + 2);
+
+	PbBytes note = {header + PB_NOTE_HEADER_SIZE, pb_fixed32(header + 2)};
+
+	return note;
+}
+
+/* The first note of a kind; its bytes are NULL if there is none. */
 CORE_FN PbBytes
 pb_path_note(const uint8_t *path, uint32_t length, PbNoteKind kind)
 {

@@ -112,7 +112,7 @@ pb_scalar_value(PbWalk *walk, PbRequest request, PbMember field, PbSpan span, bo
 	else if (has_parent && (field.flags & (PB_STEP_IMPLICIT | PB_STEP_ENTRY_HALF)))
 		value = zero;
 	else if (has_parent && request.getter != PB_GET_HAS && pb_path_has(walk->path, PB_HAS_DEFAULT))
-		value = pb_constant(pb_path_note(walk->path, UINT32_MAX, PB_NOTE_DEFAULT), field.type);
+		value = pb_constant(pb_path_known_note(walk->path, PB_NOTE_DEFAULT), field.type);
 
 	if (request.getter == PB_GET_HAS)
 		return value_int(!value.is_null && !((field.flags & PB_STEP_IMPLICIT) &&

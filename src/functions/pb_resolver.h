@@ -35,20 +35,20 @@ typedef struct PbFieldInfo
 	bool has_presence;
 	bool checks_utf8;
 	bool is_closed;
+	bool has_default; /* declared */
 
 	PbMessageInfo message; /* for PB_TYPE_MESSAGE */
 
 	const PbEnumValueInfo *values; /* of an enum, as declared; the first alias is the name */
 	int n_values;
 
-	bool has_default;	   /* declared */
+	/* All of its oneof, itself included. Each needs name, number, type, is_group and its enum. */
+	int n_members;
+	const struct PbFieldInfo *members;
+
 	int64 default_integer; /* also a bool, an enum's number, or a uint64's bits */
 	double default_float;  /* for a float, already rounded to one */
 	PbBytes default_bytes;
-
-	/* All of its oneof, itself included. Each needs name, number, type, is_group and its enum. */
-	const struct PbFieldInfo *members;
-	int n_members;
 } PbFieldInfo;
 
 /* By a full name, or a short one that is unique. */

@@ -18,7 +18,8 @@ reads_as(const char *text, PbBytes path)
 {
 	PbBytes read = fuzz_parse(text);
 
-	return read.length == path.length && memcmp(read.bytes, path.bytes, path.length) == 0;
+	return read.bytes != NULL && read.length == path.length &&
+		   memcmp(read.bytes, path.bytes, path.length) == 0;
 }
 
 static void
@@ -38,7 +39,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_bytes(input, input);
 
 	const char *text = fuzz_take_text(&input);
-	PbBytes path = fuzz_parse(text != NULL ? text : "");
+	PbBytes path = fuzz_parse(text);
 
 	if (path.bytes != NULL)
 	{

@@ -15,7 +15,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	PbBytes input = {data, size};
 	const char *text = fuzz_take_text(&input);
-	PbBytes path = fuzz_parse(text != NULL ? text : "");
+	PbBytes path = fuzz_parse(text);
 	PbBytes message = fuzz_copy(input.bytes, input.length);
 	PbResult payload = pb_get_confluent(message.bytes, message.length);
 

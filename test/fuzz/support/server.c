@@ -158,7 +158,7 @@ fuzz_take_text(PbBytes *input)
 	uint32 taken = Min(length + 1, input->length);
 
 	*input = (PbBytes){input->bytes + taken, input->length - taken};
-	return pb_is_utf8((const uint8 *) text, length, false) ? text : NULL;
+	return pb_is_utf8((const uint8 *) text, length, false) ? text : "";
 }
 
 PbBytes

@@ -14,7 +14,7 @@ extern _Noreturn void fuzz_fail(const char *condition, const char *file, int lin
 /* A copy that AddressSanitizer guards to the byte. */
 extern PbBytes fuzz_copy(const uint8 *bytes, size_t length);
 
-/* Takes what is before the first NUL, and the NUL. Gives NULL unless that is UTF-8. */
+/* Takes what is before the first NUL, and the NUL. Gives "" unless that is UTF-8. */
 extern const char *fuzz_take_text(PbBytes *input);
 
 /* The bytes are NULL if the text is refused. */
