@@ -38,8 +38,10 @@ def pgbench(seconds: int, clients: int, *arguments: str) -> tuple[float, int]:
     """Transactions a second, and in all."""
     options = f"--time={seconds}", f"--client={clients}", f"--jobs={max(1, CORES // 4)}"
     report = run("pgbench", "--no-vacuum", *options, *arguments, timeout=seconds + 120)
-    [rate] = re.findall(r"^tps = ([\d.]+)", report, re.MULTILINE)
     [count] = re.findall(r"actually processed: (\d+)", report)
+    if count == "0":
+        raise RuntimeError("pgbench's time was up before it had run a transaction")
+    [rate] = re.findall(r"^tps = ([\d.]+)", report, re.MULTILINE)
     return float(rate), int(count)
 
 
