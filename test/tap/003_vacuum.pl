@@ -88,15 +88,17 @@ served($node, 'frozen', 6, 0, 'pages that skipped WAL');
 sql($node, 'DELETE FROM frozen WHERE id = 1; VACUUM frozen');
 served($node, 'frozen', 5, 1, 'and a change to one');
 
-# Bulk extension leaves pages of zeros, as this does.
-my $file = $node->data_dir . '/' . sql($node, "SELECT pg_relation_filepath('frozen')");
+# Bulk extension leaves pages of zeros, as this does. The next row goes to the last of them.
+fill($node, 'sparse', 2);
+my $file = $node->data_dir . '/' . sql($node, "SELECT pg_relation_filepath('sparse')");
 $node->stop;
 PostgreSQL::Test::Utils::append_to_file($file, "\0" x (3 * 8192));
 $node->start;
-is(($node->psql('postgres', "SELECT gpu.refresh('frozen')"))[2], '', 'unused pages draw no notice');
-served($node, 'frozen', 9, 0, 'and are cached');
-sql($node, "INSERT INTO frozen SELECT n, 2, 's' FROM generate_series(1, 600) n; VACUUM frozen");
-like(sql($node, "SELECT * FROM compare('frozen')"), qr/^same\|[45]\|[45]$/, 'until they are used');
+sql($node, "INSERT INTO sparse VALUES (20, 1, lpad('', 39, 's'))");
+is(($node->psql('postgres', "SELECT gpu.cache('sparse')"))[2], '', 'unused pages draw no notice');
+served($node, 'sparse', 5, 0, 'and are cached');
+sql($node, 'INSERT INTO sparse SELECT sparse.* FROM sparse, generate_series(1, 2); VACUUM sparse');
+like(sql($node, "SELECT * FROM compare('sparse')"), qr/^same\|2\|[56]$/, 'until they are used');
 
 # A page of the visibility map covers 32,672 pages. Here each holds one row.
 sql($node, <<'SQL');
