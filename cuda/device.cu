@@ -179,11 +179,12 @@ cuda_stopwatch(bool on)
 	return total;
 }
 
+/* Strings are read in whole words: see load_bytes(). */
 static void *
 cuda_allocate(size_t bytes)
 {
 	void *memory;
-	cudaError_t error = cudaMallocFromPoolAsync(&memory, bytes, pool, STREAM);
+	cudaError_t error = cudaMallocFromPoolAsync(&memory, round_up(bytes, 8), pool, STREAM);
 
 	if (error == cudaErrorMemoryAllocation)
 	{

@@ -75,27 +75,11 @@ hash_mix(uint64_t hash, uint64_t word)
 CORE_FN uint64_t
 text_hash(uint64_t hash, Value text)
 {
-	uint64_t word = 0;
 	uint32_t i = 0;
 
-#ifndef __CUDA_ARCH__
-	for (; text.form == 0 && text.length - i >= 8; i += 8)
-	{
-		memcpy(&word, text.bytes + i, 8);
-		hash = hash_mix(hash, word);
-	}
-	word = 0;
-#endif
-	for (; i < text.length; i++)
-	{
-		word |= (uint64_t) text_byte(text, i) << (i % 8 * 8);
-		if (i % 8 == 7)
-		{
-			hash = hash_mix(hash, word);
-			word = 0;
-		}
-	}
-	return hash_mix(hash + text.length, word);
+	for (; text.length - i >= 8; i += 8)
+		hash = hash_mix(hash, text_word(text, i, 8));
+	return hash_mix(hash + text.length, text_word(text, i, text.length - i));
 }
 
 CORE_FN uint64_t

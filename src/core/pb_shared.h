@@ -9,7 +9,6 @@
 #ifndef CORE_PB_SHARED_H
 #define CORE_PB_SHARED_H
 
-#include "core/bitmap.h"
 #include "core/pb_wire.h"
 #include "core/value.h"
 
@@ -97,7 +96,7 @@ pb_shared_part(PbSharedWalk *walk, Value message, uint32_t wanted, uint32_t fiel
 
 	for (uint32_t left = fields & walk->seen; left != 0; left &= left - 1)
 	{
-		PbSpan span = walk->spans[count_bits(~left & (left - 1))];
+		PbSpan span = walk->spans[lowest_bit(left)];
 
 		part.begin = CORE_MIN(part.begin, span.begin);
 		part.end = CORE_MAX(part.end, span.end);

@@ -45,6 +45,28 @@ round_up(uint64_t n, uint64_t unit)
 	return divide_up(n, unit) * unit;
 }
 
+CORE_FN uint64_t
+swap_bytes(uint64_t word)
+{
+#ifdef __CUDA_ARCH__
+	return (uint64_t) __byte_perm((uint32_t) word, 0, 0x0123) << 32 |
+		   __byte_perm((uint32_t) (word >> 32), 0, 0x0123);
+#else
+	return __builtin_bswap64(word);
+#endif
+}
+
+/* The position of the lowest bit that is set, of which there must be one. */
+CORE_FN uint32_t
+lowest_bit(uint64_t word)
+{
+#ifdef __CUDA_ARCH__
+	return __ffsll((long long) word) - 1;
+#else
+	return __builtin_ctzll(word);
+#endif
+}
+
 CORE_FN double
 bits_to_double(uint64_t bits)
 {

@@ -160,7 +160,8 @@ step_write_cells(const ReplyStep *step, uint64_t row)
 CORE_FN uint32_t
 gathered_word(Value text, int32_t position)
 {
-	return position < 0 ? 0 : text_few_bytes(text, position, CORE_MIN(text.length - position, 4));
+	return position < 0 ? 0
+						: (uint32_t) text_word(text, position, CORE_MIN(text.length - position, 4));
 }
 
 /* For each thread that shares each value. */
@@ -173,9 +174,19 @@ step_gather_short(const ReplyStep *step, uint64_t thread)
 	uint32_t n_words = (uint32_t) (step->starts[i + 1] - start) / 4;
 	uint32_t *out = step->strings + start / 4;
 	Value text = reply_string(step, i);
+	uint32_t member = (uint32_t) thread & (threads - 1);
 
-	for (uint32_t w = (uint32_t) thread & (threads - 1); w < n_words; w += threads)
-		out[w] = gathered_word(text, (int32_t) w * 4 - STRING_HEADER);
+	if (member == 0 && n_words > 0)
+		out[0] = 0;
+	for (uint32_t w = 1 + 2 * member; w < n_words; w += 2 * threads)
+	{
+		uint32_t position = w * 4 - STRING_HEADER;
+		uint64_t pair = text_word(text, position, CORE_MIN(text.length - position, 8));
+
+		out[w] = (uint32_t) pair;
+		if (w + 1 < n_words)
+			out[w + 1] = (uint32_t) (pair >> 32);
+	}
 }
 
 /* The last value in [low, high] that starts no later than the offset. */

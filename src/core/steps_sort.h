@@ -130,8 +130,7 @@ sort_word(const SortKeys *by, uint32_t item, uint64_t point, bool *whole)
 		uint32_t first = CORE_MAX(offset, 1) - 1;
 		uint32_t left = value.length - first;
 
-		for (uint32_t i = 0; i < CORE_MIN(left, WORD_TEXT_BYTES); i++)
-			word |= (uint64_t) text_byte(value, first + i) << (56 - 8 * i);
+		word = swap_bytes(text_word(value, first, CORE_MIN(left, WORD_TEXT_BYTES)));
 		word |= 1 + CORE_MIN(left, WORD_TEXT_BYTES + 1);
 		*whole = left <= WORD_TEXT_BYTES;
 	}

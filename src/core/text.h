@@ -73,58 +73,73 @@ text_reversed(Value text, bool utf8)
 	return text;
 }
 
-CORE_COLD uint32_t
+CORE_COLD uint64_t
 text_bytes_one_by_one(Value text, uint32_t position, uint32_t count)
 {
-	uint32_t word = 0;
+	uint64_t word = 0;
 
 	for (uint32_t i = 0; i < count; i++)
-		word |= (uint32_t) text_byte(text, position + i) << (8 * i);
+		word |= (uint64_t) text_byte(text, position + i) << (8 * i);
 	return word;
 }
 
-/* Up to four bytes from within the string, the first lowest. A device runs it without branching. */
-CORE_FN uint32_t
-text_few_bytes(Value text, uint32_t position, uint32_t count)
+/* One to eight bytes, the first lowest. A device's allocations end at a multiple of 8. */
+CORE_FN uint64_t
+load_bytes(const uint8_t *bytes, uint32_t count)
 {
-	uint32_t word = 0;
+	uint64_t word = 0;
 
-#ifndef __CUDA_ARCH__
-	if (text.form == 0 && count == 4)
-	{
-		memcpy(&word, text.bytes + position, 4);
-		return word;
-	}
+#ifdef __CUDA_ARCH__
+	uint32_t skipped = (uintptr_t) bytes % 8;
+	const uint64_t *words = (const uint64_t *) (bytes - skipped);
+
+	word = words[0] >> (8 * skipped);
+	if (skipped + count > 8)
+		word |= words[1] << (64 - 8 * skipped);
+	return word & UINT64_MAX >> (64 - 8 * count);
+#else
+	if (count == 8)
+		memcpy(&word, bytes, 8);
+	else
+		while (count-- > 0)
+			word = word << 8 | bytes[count];
+	return word;
 #endif
+}
+
+/* Up to eight bytes from within the string, the first lowest. */
+CORE_FN uint64_t
+text_word(Value text, uint32_t position, uint32_t count)
+{
+	if (count == 0)
+		return 0;
 	if (text.form & FORM_DIGITS)
 		return text_bytes_one_by_one(text, position, count);
+	if (!(text.form & FORM_REVERSED))
+		return load_bytes(text.bytes + position, count);
 
-	int step = (text.form & FORM_REVERSED) ? -1 : 1;
-	const uint8_t *from = text.bytes + (step < 0 ? text.length - 1 - position : position);
+	uint64_t word = load_bytes(text.bytes + (text.length - position - count), count);
 
-	CORE_UNROLL
-	for (int i = 0; i < 4; i++, from += step)
-		if ((uint32_t) i < count)
-			word |= (uint32_t) *from << (8 * i);
-	if ((text.form & FORM_UTF8) && (word & 0x80808080) != 0)
+	if ((text.form & FORM_UTF8) && (word & 0x8080808080808080) != 0)
 		return text_bytes_one_by_one(text, position, count);
-	return word;
+	return swap_bytes(word) >> (64 - 8 * count);
 }
 
-/* The first position in [from, to) at which the strings differ, else to. Both reach that far. */
+/* The first position in [from, to) at which the strings differ, or "to". */
 CORE_FN uint32_t
 text_mismatch(Value a, Value b, uint32_t from, uint32_t to)
 {
 	if (a.i == b.i && a.length == b.length && a.form == b.form)
 		return to;
-	if ((a.form | b.form) == 0)
+	while (from < to)
 	{
-		while (from < to && a.bytes[from] == b.bytes[from])
-			from++;
-		return from;
+		uint32_t count = CORE_MIN(to - from, 8);
+		uint64_t differing = text_word(a, from, count) ^ text_word(b, from, count);
+
+		if (differing != 0)
+			return from + lowest_bit(differing) / 8;
+		from += count;
 	}
-	while (from < to && text_byte(a, from) == text_byte(b, from))
-		from++;
 	return from;
 }
 

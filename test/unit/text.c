@@ -101,8 +101,8 @@ copies_alike(const Sample *sample, bool utf8)
 	uint64_t joined[MAX_BYTES / 4 + 1] = {0};
 	uint32_t length = sample->view.length;
 	uint32_t at = random_below(length + 1);
-	uint32_t count = CORE_MIN(length - at, 4);
-	uint32_t word = count == 0 ? 0 : text_few_bytes(sample->view, at, count);
+	uint32_t count = CORE_MIN(length - at, 8);
+	uint64_t word = text_word(sample->view, at, count);
 
 	text_concat(sample->view, other.view, joined);
 	free(other.owned);
