@@ -7,14 +7,16 @@
 
 #define FILTER_THREADS TILE_STRIPS
 
+template <bool light>
 static __global__ void
-__launch_bounds__(FILTER_THREADS) filter_kernel(const __grid_constant__ Input input, uint32_t *kept)
+__launch_bounds__(FILTER_THREADS, MIN_BLOCKS)
+	filter_kernel(const __grid_constant__ Input input, uint32_t *kept)
 {
 	Tile tile = source_tile(&input.source, blockIdx.x);
 
 	for (uint32_t i = threadIdx.x; i < TILE_ROWS; i += FILTER_THREADS)
 	{
-		uint32_t passed = __ballot_sync(UINT32_MAX, row_passes_alone(&input, &tile, i));
+		uint32_t passed = __ballot_sync(UINT32_MAX, tile_row_passes(&input, &tile, i, light));
 
 		if (i % WARP_THREADS == 0)
 			kept[(tile.first_id + i) / WARP_THREADS] = passed;
@@ -37,8 +39,10 @@ cuda_filter(Work *work, const Input *input, uint64_t *kept)
 	unsigned blocks = input->source.n_tiles;
 	Launch launch;
 
-	if (input->strip_filter != NULL)
+	if (input->strip_filter != NULL || input->filter == NULL)
 		strip_filter_kernel<<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint8_t *) kept);
+	else if (input->light_filter)
+		filter_kernel<true><<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint32_t *) kept);
 	else
-		filter_kernel<<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint32_t *) kept);
+		filter_kernel<false><<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint32_t *) kept);
 }

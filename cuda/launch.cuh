@@ -14,6 +14,9 @@
 #define STREAM thread_stream()
 #define WARP_THREADS 32
 
+/* Of 256 threads on a multiprocessor. Rare, large routines then spill, and do not slow the rest. */
+#define MIN_BLOCKS 4
+
 extern cudaDeviceProp device_properties;
 extern cudaStream_t thread_stream(void);
 

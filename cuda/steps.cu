@@ -7,7 +7,7 @@
 #define STEP_THREADS 256
 
 #define STEP_KERNEL(name, Args)                                          \
-	static __global__ void __launch_bounds__(STEP_THREADS)               \
+	static __global__ void __launch_bounds__(STEP_THREADS, MIN_BLOCKS)   \
 		name##_kernel(const __grid_constant__ Args args, uint64_t count) \
 	{                                                                    \
 		uint64_t i = (uint64_t) blockIdx.x * STEP_THREADS + threadIdx.x; \

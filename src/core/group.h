@@ -135,9 +135,9 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 {
 	const Accumulators *all = &grouping->accumulators;
 	PbSharedWalks walks;
-	Row row = row_with_walks(tile_row(tile, i), &walks);
+	Row row = row_with_walks(tile_row(tile, i), &grouping->input, &walks);
 
-	if (!row_passes(&grouping->input, tile, i, row))
+	if (!tile_shows(tile, i) || !row_passes(&grouping->input, row, false))
 		return;
 
 	uint32_t slot =

@@ -215,9 +215,21 @@ apply_heavy(const Instruction *instruction, Value a, Value b, const Arena *arena
 	return out;
 }
 
+/* Whether the instruction runs without apply_heavy(), an array or a walk. */
+CORE_FN bool
+instruction_is_light(const Instruction *instruction)
+{
+	uint32_t opcode = instruction->opcode;
+
+	return opcode <= OP_NOT_DISTINCT || opcode == OP_EQUAL || opcode == OP_COMPARE ||
+		   opcode == OP_LIKE || opcode == OP_REVERSE || opcode == OP_FAULT ||
+		   opcode == OP_CHECK_FIT || opcode == OP_NARROW || opcode == OP_NO_CARRY ||
+		   opcode == OP_ELEMENT || (opcode == OP_ARITHMETIC && instruction->type != VALUE_NUMERIC);
+}
+
 /* Applies a strict operator to operands that are not NULL. False on an error. */
 CORE_FN bool
-apply_strict(const Instruction *instruction, Value *a, Value b, const Arena *arena)
+apply_strict(const Instruction *instruction, Value *a, Value b, const Arena *arena, bool light)
 {
 	ValueType type = (ValueType) instruction->type;
 	uint32_t detail = instruction->detail;
@@ -260,6 +272,9 @@ apply_strict(const Instruction *instruction, Value *a, Value b, const Arena *are
 		default:
 			break;
 	}
+
+	if (light)
+		return false;
 
 	Outcome out = apply_heavy(instruction, *a, b, arena);
 

@@ -40,13 +40,18 @@ typedef struct Input
 	RowSource source;
 	const Instruction *filter;					 /* or NULL */
 	const struct StripInstruction *strip_filter; /* the same, if it can be said for strips */
+	bool light_filter;
 	uint32_t *faults;
 	Arena arena;
 } Input;
 
-/* After an error, or if the arena is full, it sets FAULT_ROW and gives NULL. */
-CORE_COLD Value
-program_run(const Instruction *code, Row row, const Input *input)
+/*
+ * After an error, or if the arena is full, it sets FAULT_ROW and gives NULL. "light" is a constant,
+ * true only for programs of light instructions. Those need so few registers that a device can run
+ * twice as many threads.
+ */
+CORE_FN Value
+program_run_inline(const Instruction *code, Row row, const Input *input, bool light)
 {
 	Value stack[PROGRAM_MAX_STACK];
 	uint32_t depth = 0;
@@ -116,16 +121,18 @@ program_run(const Instruction *code, Row row, const Input *input)
 				top = value_int(value_same(top, second, (ValueType) instruction.type));
 				break;
 			case OP_SHARED_WALK:
-				top = pb_shared_part(&row.walks->of[instruction.detail], top, (uint32_t) second.i,
-									 instruction.number);
+				if (!light)
+					top = pb_shared_part(&row.walks->of[instruction.detail], top,
+										 (uint32_t) second.i, instruction.number);
 				break;
 			case OP_ARRAY_CONTAINS:
-				top = array_contains(top, second, (ValueType) instruction.type);
+				if (!light)
+					top = array_contains(top, second, (ValueType) instruction.type);
 				break;
 			default:
 				if (top.is_null || second.is_null)
 					top = value_null();
-				else if (!apply_strict(code, &top, second, &input->arena))
+				else if (!apply_strict(code, &top, second, &input->arena, light))
 				{
 					raise_fault(input->faults, FAULT_ROW);
 					return value_null();
@@ -135,35 +142,47 @@ program_run(const Instruction *code, Row row, const Input *input)
 	}
 }
 
-/* The row, ready for any number of programs. */
-CORE_FN Row
-row_with_walks(Row row, PbSharedWalks *walks)
+CORE_COLD Value
+program_run(const Instruction *code, Row row, const Input *input)
 {
-	row.walks = pb_shared_forget(walks);
+	return program_run_inline(code, row, input, false);
+}
+
+CORE_FN Value
+program_run_as(const Instruction *code, Row row, const Input *input, bool light)
+{
+	return light ? program_run_inline(code, row, input, true) : program_run(code, row, input);
+}
+
+/* The row, ready for any number of programs. A query with no arena has no getters. */
+CORE_FN Row
+row_with_walks(Row row, const Input *input, PbSharedWalks *walks)
+{
+	if (input->arena.size > 0)
+		row.walks = pb_shared_forget(walks);
 	return row;
 }
 
-/* The row is the tile's i-th. */
 CORE_FN bool
-row_passes(const Input *input, const Tile *tile, uint32_t i, Row row)
+row_passes(const Input *input, Row row, bool light)
 {
-	if (!tile_shows(tile, i))
-		return false;
 	if (input->filter == NULL)
 		return true;
 
-	Value verdict = program_run(input->filter, row, input);
+	Value verdict = program_run_as(input->filter, row, input, light);
 
 	return !verdict.is_null && verdict.i != 0;
 }
 
 /* For a loop that runs no other program. */
 CORE_FN bool
-row_passes_alone(const Input *input, const Tile *tile, uint32_t i)
+tile_row_passes(const Input *input, const Tile *tile, uint32_t i, bool light)
 {
 	PbSharedWalks walks;
+	Row row = tile_row(tile, i);
 
-	return row_passes(input, tile, i, row_with_walks(tile_row(tile, i), &walks));
+	return tile_shows(tile, i) &&
+		   row_passes(input, light ? row : row_with_walks(row, input, &walks), light);
 }
 
 #endif /* CORE_PROGRAM_H */

@@ -13,34 +13,35 @@
 #include "core/steps_select.h"
 #include "core/steps_sort.h"
 
-#define FOR_EACH_STEP(X)          \
-	X(clear_slot, GroupStep)      \
-	X(flag_group, GroupStep)      \
-	X(finish_group, GroupStep)    \
-	X(count_kept, SelectStep)     \
-	X(list_kept, SelectStep)      \
-	X(list_flagged, SelectStep)   \
-	X(pick, SelectStep)           \
-	X(pack_key, SearchTable)      \
-	X(insert_key, SearchTable)    \
-	X(evaluate, EvaluateStep)     \
-	X(count_elements, ExpandStep) \
-	X(name_parent, ExpandStep)    \
-	X(fill_strip, ExpandStep)     \
-	X(begin_sort, SortStep)       \
-	X(find_split, SortStep)       \
-	X(pack_word, SortStep)        \
-	X(pack_run, SortStep)         \
-	X(place_item, SortStep)       \
-	X(keep_tied, SortStep)        \
-	X(count_before, RankStep)     \
-	X(place_ranked, RankStep)     \
-	X(flag_leading, RankStep)     \
-	X(measure_value, ReplyStep)   \
-	X(cut_reply, ReplyStep)       \
-	X(write_cells, ReplyStep)     \
-	X(gather_short, ReplyStep)    \
-	X(set_mark, ReplyStep)        \
+#define FOR_EACH_STEP(X)            \
+	X(clear_slot, GroupStep)        \
+	X(flag_group, GroupStep)        \
+	X(finish_group, GroupStep)      \
+	X(count_kept, SelectStep)       \
+	X(list_kept, SelectStep)        \
+	X(list_flagged, SelectStep)     \
+	X(pick, SelectStep)             \
+	X(pack_key, SearchTable)        \
+	X(insert_key, SearchTable)      \
+	X(evaluate, EvaluateStep)       \
+	X(evaluate_light, EvaluateStep) \
+	X(count_elements, ExpandStep)   \
+	X(name_parent, ExpandStep)      \
+	X(fill_strip, ExpandStep)       \
+	X(begin_sort, SortStep)         \
+	X(find_split, SortStep)         \
+	X(pack_word, SortStep)          \
+	X(pack_run, SortStep)           \
+	X(place_item, SortStep)         \
+	X(keep_tied, SortStep)          \
+	X(count_before, RankStep)       \
+	X(place_ranked, RankStep)       \
+	X(flag_leading, RankStep)       \
+	X(measure_value, ReplyStep)     \
+	X(cut_reply, ReplyStep)         \
+	X(write_cells, ReplyStep)       \
+	X(gather_short, ReplyStep)      \
+	X(set_mark, ReplyStep)          \
 	X(gather_span, ReplyStep)
 
 #define STEP_NAME(name, Args) STEP_##name,

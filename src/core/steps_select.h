@@ -64,23 +64,37 @@ typedef struct EvaluateStep
 	Value *values; /* [rows][n_programs], or NULL to look only for errors */
 	uint32_t first;
 	uint32_t n_programs;
+	bool light;
 } EvaluateStep;
 
-/* For each row from "first" on. */
 CORE_FN void
-step_evaluate(const EvaluateStep *step, uint64_t i)
+evaluate_row(const EvaluateStep *step, uint64_t i, bool light)
 {
 	PbSharedWalks walks;
-	Row row = row_with_walks(source_row(&step->input.source, list_item(step->ids, step->first + i)),
-							 &walks);
+	Row row = source_row(&step->input.source, list_item(step->ids, step->first + i));
 
+	if (!light)
+		row = row_with_walks(row, &step->input, &walks);
 	for (uint32_t p = 0; p < step->n_programs; p++)
 	{
-		Value value = program_run(step->programs[p], row, &step->input);
+		Value value = program_run_as(step->programs[p], row, &step->input, light);
 
 		if (step->values != NULL)
 			step->values[i * step->n_programs + p] = value;
 	}
+}
+
+/* This and the next are for each row from "first" on. */
+CORE_FN void
+step_evaluate(const EvaluateStep *step, uint64_t i)
+{
+	evaluate_row(step, i, false);
+}
+
+CORE_FN void
+step_evaluate_light(const EvaluateStep *step, uint64_t i)
+{
+	evaluate_row(step, i, true);
 }
 
 #endif /* CORE_STEPS_SELECT_H */

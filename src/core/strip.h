@@ -262,14 +262,15 @@ strip_run(const StripInstruction *code, Row first)
 	return top;
 }
 
-/* A bit for each row of the tile's strip that the query may see and that passes the filter. */
+/* A bit for each row of the tile's strip that the query may see and that passes the filter, if any.
+ */
 CORE_FN uint32_t
 strip_passes(const StripInstruction *filter, const Tile *tile, uint32_t strip)
 {
 	uint32_t shown = strip_shown(tile, strip);
 
-	if (shown == 0)
-		return 0;
+	if (shown == 0 || filter == NULL)
+		return shown;
 
 	Strip verdicts = strip_run(filter, tile_row(tile, strip * STRIP_ROWS));
 

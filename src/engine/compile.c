@@ -66,6 +66,7 @@ emit(Compiler *compiler, Instruction instruction)
 		too_complex(compiler);
 	program->code[program->length] = instruction;
 	program->can_fail |= instruction.opcode >= OP_FIRST_FALLIBLE;
+	program->heavy |= !instruction_is_light(&instruction);
 	return program->length++;
 }
 
@@ -321,6 +322,7 @@ compile_filter(Stage *stage, int32_t node)
 	if (stage->nodes != NULL)
 		stage->input.strip_filter = compile_for_strips(stage, node);
 	stage->input.filter = program_upload(stage->work, program);
+	stage->input.light_filter = !program.heavy;
 	return program.can_fail;
 }
 
@@ -329,6 +331,7 @@ compile_each(const Stage *stage, void (*compile_one)(Compiler *, int32_t), const
 			 uint32_t count, bool *can_fail)
 {
 	const Instruction **programs = work_host(stage->work, count * sizeof(Instruction *));
+	bool light = true;
 
 	*can_fail = false;
 	for (uint32_t i = 0; i < count; i++)
@@ -341,11 +344,13 @@ compile_each(const Stage *stage, void (*compile_one)(Compiler *, int32_t), const
 
 		programs[i] = program_upload(stage->work, program);
 		*can_fail |= program.can_fail;
+		light &= !program.heavy;
 	}
 	return (EvaluateStep){.input = stage->input,
 						  .programs =
 							  work_upload(stage->work, programs, count * sizeof(Instruction *)),
-						  .n_programs = count};
+						  .n_programs = count,
+						  .light = light};
 }
 
 EvaluateStep

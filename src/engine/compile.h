@@ -14,6 +14,7 @@ typedef struct Program
 	Instruction *code;
 	uint32_t length;
 	bool can_fail;
+	bool heavy; /* some instruction is not light */
 } Program;
 
 extern Program compile(const Stage *stage, int32_t node);
@@ -30,7 +31,14 @@ extern bool compile_filter(Stage *stage, int32_t node);
 extern EvaluateStep compile_list(const Stage *stage, const int32_t *nodes, uint32_t count,
 								 bool *can_fail);
 
-/* The same for EXPR_PROTOBUF_LIST nodes, giving the arrays of core/array.h. It can fail. */
+static inline void
+evaluate_rows(Work *work, const EvaluateStep *step, uint64_t count)
+{
+	work_step(work, step->light ? STEP_evaluate_light : STEP_evaluate, step, count);
+}
+
+/* As compile_list(), for EXPR_PROTOBUF_LIST nodes, giving the arrays of core/array.h. It can fail.
+ */
 extern EvaluateStep compile_arrays(const Stage *stage, const int32_t *nodes, uint32_t count);
 
 /* The program on the device, or NULL if core/strip.h cannot evaluate the node. */

@@ -92,6 +92,14 @@ cpu_step(Work *work, Step step, const void *args, uint64_t count)
 	TIMED(threads_run(step_task, &launch, divide_up(count, TASK_ROWS)));
 }
 
+CORE_FN void
+filter_tile(const Input *input, const Tile *tile, uint64_t *kept, bool light)
+{
+	memset(kept, 0, TILE_ROWS / 8);
+	for (uint32_t i = 0; i < tile->n_rows; i++)
+		kept[i / 64] |= (uint64_t) tile_row_passes(input, tile, i, light) << (i % 64);
+}
+
 static void
 filter_task(void *context, uint32_t task)
 {
@@ -106,13 +114,13 @@ filter_task(void *context, uint32_t task)
 		Tile tile = source_tile(&input->source, t);
 		uint64_t *kept = launch->kept + tile.first_id / 64;
 
-		for (uint32_t strip = 0; input->strip_filter != NULL && strip < TILE_STRIPS; strip++)
-			((uint8_t *) kept)[strip] = strip_passes(input->strip_filter, &tile, strip);
-		if (input->strip_filter != NULL)
-			continue;
-		memset(kept, 0, TILE_ROWS / 8);
-		for (uint32_t i = 0; i < tile.n_rows; i++)
-			kept[i / 64] |= (uint64_t) row_passes_alone(input, &tile, i) << (i % 64);
+		if (input->strip_filter != NULL || input->filter == NULL)
+			for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
+				((uint8_t *) kept)[strip] = strip_passes(input->strip_filter, &tile, strip);
+		else if (input->light_filter)
+			filter_tile(input, &tile, kept, true);
+		else
+			filter_tile(input, &tile, kept, false);
 	}
 }
 

@@ -10,7 +10,7 @@
 #define WINDOW_GROWTH 32
 
 /* With fewer, a thread that shares a short string spends more on finding it than on copying. */
-#define BYTES_PER_GATHER_THREAD 8
+#define BYTES_PER_GATHER_THREAD 16
 
 /* A window's replies weigh no more than this fraction of the free memory. */
 #define WINDOW_MEMORY_SHARE 32
@@ -55,7 +55,7 @@ result_prepare(Result *result, const Stage *stage, RowList rows)
 	if (can_fail)
 	{
 		result->outputs.ids = rows.ids;
-		work_step(stage->work, STEP_evaluate, &result->outputs, rows.count);
+		evaluate_rows(stage->work, &result->outputs, rows.count);
 		read_faults(stage);
 		rewind_arena(result);
 	}
@@ -192,7 +192,7 @@ fill_window(Result *result)
 	window->values = outputs->values =
 		work_allocate(work, (size_t) n_rows * window->n_outputs * sizeof(Value));
 	rewind_arena(result);
-	work_step(work, STEP_evaluate, outputs, n_rows);
+	evaluate_rows(work, outputs, n_rows);
 	result->cuts[1] = (Cut){n_rows, 0};
 
 	bool has_long = result->n_strings > 0 && n_rows > 0 && cut_window(result);

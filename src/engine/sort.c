@@ -175,7 +175,7 @@ sort_rows(const Stage *stage, RowList rows)
 
 	keys.ids = rows.ids;
 	by.values = keys.values = work_allocate(work, (size_t) rows.count * by.count * sizeof(Value));
-	work_step(work, STEP_evaluate, &keys, rows.count);
+	evaluate_rows(work, &keys, rows.count);
 	if (can_fail)
 		read_faults(stage);
 	items = sort_items(work, &by, leading_items(work, &by, items, limit), 1);
