@@ -70,6 +70,17 @@ CREATE FUNCTION pages(query text, OUT cached bigint, OUT heap bigint) LANGUAGE s
 	  FROM gpu_nodes(query) node
 $$;
 
+-- EXPLAIN's lines, less what differs between versions of PostgreSQL.
+CREATE FUNCTION explained(options text, query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+	plan text;
+BEGIN
+	FOR plan IN EXECUTE format('EXPLAIN (COSTS OFF, BUFFERS OFF, %s) %s', options, query) LOOP
+		RETURN QUERY SELECT regexp_replace(line, '\.00(?= loops)| \(returns .*', '')
+					   FROM string_to_table(plan, E'\n') line WHERE line !~ 'Disabled';
+	END LOOP;
+END $$;
+
 \set ECHO all
 -- The helpers tell when answers differ, and when order counts.
 SELECT offloaded('SELECT generate_series(1, 3)');

@@ -8,7 +8,7 @@ SELECT FROM gpu.cache('t');
 SELECT offloaded($$SELECT 1 / d FROM t LIMIT 40000$$);
 SET pg_gpu.offload = force;
 SELECT 1 / d FROM t LIMIT 50000;
-EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF) SELECT 1 / d FROM t LIMIT 3;
+SELECT explained('ANALYZE, TIMING OFF, SUMMARY OFF', 'SELECT 1 / d FROM t LIMIT 3');
 
 -- One execution falls back and the next does not.
 SELECT n, (SELECT id FROM t WHERE id / (d + n) > 2 LIMIT 1) IS NOT NULL
@@ -55,7 +55,7 @@ SET pg_gpu.offload = force;
 PREPARE total AS SELECT sum(d) FROM t;
 EXECUTE total;
 BEGIN ISOLATION LEVEL SERIALIZABLE;
-EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF) EXECUTE total;
+SELECT explained('ANALYZE, TIMING OFF, SUMMARY OFF', 'EXECUTE total');
 EXECUTE total;
 COMMIT;
 DEALLOCATE total;

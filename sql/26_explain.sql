@@ -15,14 +15,14 @@ SELECT v, sum(k) FROM t WHERE id > 5 AND v LIKE 'v%' GROUP BY v HAVING count(*) 
  ORDER BY 2 DESC NULLS LAST, v COLLATE "C" LIMIT 2;
 EXPLAIN (COSTS OFF, VERBOSE) SELECT upper(reverse(v)) FROM t x ORDER BY k NULLS FIRST LIMIT 2;
 EXPLAIN (COSTS OFF) SELECT id FROM t WHERE k = 1 AND id # 1 = 2;
-EXPLAIN (COSTS OFF, FORMAT JSON) SELECT k FROM t WHERE id % 2 = 0 GROUP BY k ORDER BY k;
+SELECT explained('FORMAT JSON', 'SELECT k FROM t WHERE id % 2 = 0 GROUP BY k ORDER BY k');
 
 -- What ANALYZE adds, with the figures that vary masked.
 CREATE FUNCTION analyzed(options text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
 	plan text;
 BEGIN
-	FOR plan IN EXECUTE format('EXPLAIN (ANALYZE, %s) SELECT count(*) FROM t', options) LOOP
+	FOR plan IN EXECUTE format('EXPLAIN (ANALYZE, BUFFERS OFF, %s) SELECT count(*) FROM t', options) LOOP
 		RETURN QUERY SELECT regexp_replace(trim(line), 'cuda|cpu|\d+\.\d+', '_')
 					   FROM string_to_table(plan, E'\n') line WHERE line ~ 'Device|Pages|Kernel|Fallback';
 	END LOOP;
@@ -35,7 +35,7 @@ DROP FUNCTION analyzed;
 EXPLAIN (COSTS OFF) SELECT v FROM t WHERE id = 7;
 EXPLAIN (COSTS OFF) SELECT v FROM t ORDER BY id LIMIT 3;
 EXPLAIN (COSTS OFF) SELECT v FROM t LIMIT 3;
-EXPLAIN (COSTS OFF) SELECT max(id) FROM t;
+SELECT * FROM explained('FORMAT TEXT', 'SELECT max(id) FROM t') line WHERE line !~ 'NOT NULL';
 EXPLAIN (COSTS OFF) SELECT count(*) FROM tiny;
 BEGIN;
 DECLARE c CURSOR FOR SELECT id FROM t WHERE k = 3;

@@ -40,7 +40,9 @@ SELECT offloaded($$SELECT (tz - interval '300 years') AT TIME ZONE 'AAA3BBB,M3.2
 SELECT ts + interval '1 s' FROM t;
 SELECT tz - interval '1 month' FROM t;
 SELECT ts + interval '2147483647 days' FROM t WHERE id = 1;
+\set VERBOSITY sqlstate \\ -- the message differs between versions
 SELECT ts - interval '-2147483648 months' FROM t WHERE id = 1;
+\set VERBOSITY default
 SELECT date_trunc('year', ts) FROM t;
 SELECT date_bin('3 days', ts, '2000-01-01') FROM t;
 SELECT ts AT TIME ZONE 'America/New_York' FROM t;

@@ -16,7 +16,7 @@ SELECT column_name, encoding FROM gpu.cached_columns
  WHERE relation = 't'::regclass AND column_name IN ('coded', 'plain') ORDER BY 1;
 
 -- The estimate is one group, and each row is its own: the hash table grows again and again.
-SELECT node->>'Plan Rows', node->>'Actual Rows' FROM gpu_nodes('SELECT sparse FROM t GROUP BY 1') node;
+SELECT node->>'Plan Rows', (node->'Actual Rows')::int FROM gpu_nodes('SELECT sparse FROM t GROUP BY 1') node;
 SELECT offloaded($$SELECT sparse, count(*), sum(amount), min(plain) FROM t GROUP BY 1$$);
 SELECT offloaded($$SELECT plain, count(DISTINCT few), sum(DISTINCT id), sum(f) FROM t GROUP BY 1$$);
 SELECT offloaded($$SELECT count(DISTINCT sparse), count(DISTINCT plain), count(DISTINCT id),

@@ -41,7 +41,7 @@ COMMIT;
 CREATE TABLE many AS SELECT id, 'ab' || id % 1000 AS s FROM generate_series(1, 200000) id;
 SELECT FROM gpu.cache('many');
 \set endless 'SELECT s, CASE WHEN id > 0 THEN (SELECT repeat(''x'', 400000)) END FROM many ORDER BY reverse(s), id'
-EXPLAIN (COSTS OFF) :endless;
+SELECT explained('FORMAT TEXT', :'endless');
 SELECT clock_timestamp() AS started \gset
 SET statement_timeout = '200ms';
 EXPLAIN ANALYZE :endless;

@@ -76,7 +76,9 @@ SELECT collated($$SELECT d FROM t WHERE d > 'a' COLLATE "de-x-icu" ORDER BY d CO
 
 -- What stays with PostgreSQL.
 CREATE COLLATION numbers (provider = icu, locale = 'en-u-kn');
+SET client_min_messages = warning; -- from PostgreSQL 16, a notice gives the standard form
 CREATE COLLATION upper_first (provider = icu, locale = 'en@colCaseFirst=upper');
+RESET client_min_messages;
 SELECT collated(query), reason(query)
   FROM unnest(ARRAY['english', '"sv-x-icu"', '"fr-CA-x-icu"', '"ru-x-icu"', 'numbers', 'upper_first']) name,
 	   format('SELECT k FROM t ORDER BY k COLLATE %s', name) query;
@@ -117,7 +119,8 @@ RESET ROLE;
 
 -- The backend keeps a bounded number of rankings.
 SELECT DISTINCT collated(format('SELECT max(s || %L) FROM t', n)) FROM generate_series(1, 40) n;
-SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'pg_gpu ranks' AND level = 1;
+SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'pg_gpu ranks'
+   AND level = (SELECT min(level) + 1 FROM pg_backend_memory_contexts);
 
 -- Values that are TOASTed, that predate their column, or that are too long for a key.
 ALTER TABLE t ADD COLUMN late text COLLATE "en-x-icu" DEFAULT 'M';

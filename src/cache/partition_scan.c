@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "cache/blank_pages.h"
 #include "cache/partitions.h"
 #include "cache/scan.h"
 #include "compat.h"
@@ -266,7 +267,7 @@ validate_partitions(const Span *span, const VersionReply *reply)
 		if (version == NULL)
 		{
 			version = partition->version = palloc0(sizeof(Version));
-			version->now.n_blocks = RelationGetNumberOfBlocks(partition->rel);
+			version->now.n_blocks = blocks_in_use(partition->rel);
 			version->valid = palloc0(bitmap_bytes(version->now.n_blocks));
 			continue;
 		}

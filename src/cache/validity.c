@@ -29,6 +29,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "cache/blank_pages.h"
 #include "cache/page_check.h"
 #include "cache/pause.h"
 #include "cache/rechecks.h"
@@ -150,7 +151,7 @@ read_segment(Relation rel, BlockNumber n_blocks, uint32 segment, uint32 *pages)
 VisibilitySummary
 visibility_summarize(Relation rel)
 {
-	VisibilitySummary summary = {.n_blocks = RelationGetNumberOfBlocks(rel)};
+	VisibilitySummary summary = {.n_blocks = blocks_in_use(rel)};
 	uint32 pages[SEGMENT_WORDS];
 
 	for (uint32 segment = 0; segment < divide_up(summary.n_blocks, SEGMENT_PAGES); segment++)
@@ -176,7 +177,7 @@ visibility_read(Visibility *now, Relation rel)
 {
 	uint64 epoch = RecoveryInProgress() ? 0 : registry_epoch(RelationGetRelid(rel));
 
-	now->n_blocks = RelationGetNumberOfBlocks(rel);
+	now->n_blocks = blocks_in_use(rel);
 	now->n_segments = divide_up(now->n_blocks, SEGMENT_PAGES);
 	now->stamps = palloc(now->n_segments * sizeof(SegmentStamp));
 	now->pages = allocate_pages(now->n_blocks);

@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "cache/access.h"
+#include "cache/blank_pages.h"
 #include "cache/partitions.h"
 #include "cache/room.h"
 #include "cache/validity.h"
@@ -119,8 +120,7 @@ inspect(Oid relid, CachedTable *table)
 				room_inspect(engine, table);
 			engine_release(engine);
 		}
-		table->last.total_pages =
-			table->loaded ? version.now.n_blocks : RelationGetNumberOfBlocks(rel);
+		table->last.total_pages = table->loaded ? version.now.n_blocks : blocks_in_use(rel);
 	}
 	if (rel != NULL)
 		relation_close(rel, NoLock);

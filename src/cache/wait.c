@@ -119,7 +119,8 @@ describe_oldest_snapshot(void)
 static void
 report_left_out(const char *name, const LoadResult *load)
 {
-	BlockNumber held_back = load->total_pages - load->pages - load->refused_pages;
+	BlockNumber held_back =
+		load->total_pages - load->pages - load->refused_pages - load->blank_pages;
 
 	if (load->oversized_pages > 0)
 		ereport(

@@ -31,6 +31,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "compat.h"
 #include "functions/pb_catalog.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_owner_in);

@@ -10,6 +10,7 @@
 #include "utils/jsonb.h"
 #include "utils/memutils.h"
 
+#include "compat.h"
 #include "functions/pb_json.h"
 #include "functions/pbpath.h"
 #include "functions/pbpath_syntax.h"
