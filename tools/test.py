@@ -78,11 +78,10 @@ def pg_regress(suite: str, program: str, inputs: Path, names: list[str]) -> Iter
     outputs = LOGS / suite
     (outputs / "results").mkdir(parents=True)
     options = [f"--inputdir={inputs}", f"--outputdir={outputs}", "--bindir=", "--dbname=" + suite]
-    # A test with no expected file would stop the run. pg_regress looks in its outputs first.
-    (outputs / "expected").mkdir()
+    # A test with no expected file would stop the run.
     for name in names:
         if not (inputs / f"expected/{name}.out").exists():
-            (outputs / f"expected/{name}.out").touch()
+            (inputs / f"expected/{name}.out").touch()
     _, output = run(pgxs_tests() / program, *options, *names)
     for name in names:
         # PostgreSQL 15 puts the verdict after the name, and later versions before it.
