@@ -20,9 +20,6 @@
 /* Spinning notices a kernel's end soonest, but many spinners would leave the clients no cores. */
 #define MAX_SPINNERS 3
 
-/* Streams that share a hardware queue wait for each other. The driver's default is 8, of 32. */
-#define HARDWARE_QUEUES "32"
-
 cudaDeviceProp device_properties;
 
 static cudaMemPool_t pool;
@@ -263,8 +260,6 @@ open_device(uint64_t *limit)
 {
 	size_t free_bytes = 0;
 	size_t total_bytes = 0;
-
-	setenv("CUDA_DEVICE_MAX_CONNECTIONS", HARDWARE_QUEUES, 0);
 
 	cudaError_t error = cudaGetDeviceProperties(&device_properties, 0);
 
