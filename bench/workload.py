@@ -205,6 +205,7 @@ QUERIES = {
         grouping("q3", ["id3"], "sum(v1), avg(v3)"),
         grouping("q4", ["id4"], "avg(v1), avg(v2), avg(v3)"),
         grouping("q5", ["id6"], "sum(v1), sum(v2), sum(v3)"),
+        grouping("many", ["id6"], "sum(v1)"),
         grouping("skewed", ["CASE WHEN id5 > 10 THEN 0 ELSE id5 END"], "sum(v1)"),
         grouping("hot-few", ["hot_few"], "sum(v1), sum(v3)"),
         grouping("hot-many", ["hot_many"], "sum(v1), sum(v3)"),
