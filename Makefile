@@ -87,6 +87,7 @@ sanitize-cpu:
 # make fuzz SECONDS=600 TARGETS='pb_walk pb_path'
 .PHONY: fuzz
 fuzz:
+	@tools/setup fuzz
 	@tools/fuzz $(or $(SECONDS),30) $(TARGETS)
 
 # make bench ROWS=100000000 OPTIONS='--queries q1 q2'

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs pg_gpu's tests. Start it through "make test" or tools/sandbox.
 
-The suites are regress, isolation, differential, engine, protobuf, soak, tap and unit. Logs and
-differences are left in tmp_check/.
+The suites are regress, isolation, differential, docs, engine, protobuf, soak, tap and unit. Logs
+and differences are left in tmp_check/.
 """
 
 import argparse
@@ -106,13 +106,20 @@ def isolation(tests: list[Path]) -> Iterator[Result]:
     return pg_regress("isolation", "isolation/pg_isolation_regress", ROOT / "test/isolation", names)
 
 
+def python(name: str, *command: str | Path) -> Result:
+    """A Python program that prints a summary, which may begin with "skipped"."""
+    start = time.monotonic()
+    passed, output = run(sys.executable, *command)
+    skipped = passed and output.startswith("skipped")
+    return Result(name, passed, time.monotonic() - start, output.strip(), skipped)
+
+
 def programs(tests: list[Path]) -> Iterator[Result]:
-    """Python programs that print a summary, which may begin with "skipped"."""
-    for test in tests:
-        start = time.monotonic()
-        passed, output = run(sys.executable, test)
-        name, skipped = f"{test.parent.name}/{test.stem}", passed and output.startswith("skipped")
-        yield Result(name, passed, time.monotonic() - start, output.strip(), skipped)
+    return (python(f"{test.parent.name}/{test.stem}", test) for test in tests)
+
+
+def docs(pages: list[Path]) -> Iterator[Result]:
+    return (python(f"docs/{page.stem}", "test/docs/check.py", page) for page in pages)
 
 
 def proved(name: str, start: float, passed: bool, output: str) -> Result:
@@ -167,6 +174,7 @@ FILES = {
     "regress": "sql/*.sql",
     "isolation": "test/isolation/specs/*.spec",
     "differential": "test/differential/fuzz.py",
+    "docs": "README.md docs/*.md",
     "engine": "test/engine/*.py",
     "protobuf": "test/protobuf/check_*.py",
     "soak": "test/soak/soak.py",
@@ -180,6 +188,7 @@ ON_SERVER: dict[str, Callable[[list[Path]], Iterator[Result]]] = {
     "regress": regress,
     "isolation": isolation,
     "differential": programs,
+    "docs": docs,
     "engine": programs,
     "protobuf": programs,
     "soak": programs,
@@ -188,7 +197,8 @@ STANDALONE: dict[str, Callable[[Path], Result]] = {"tap": tap, "unit": unit}
 
 
 def choose(patterns: list[str]) -> dict[str, list[Path]]:
-    tests = [(suite, test) for suite, glob in FILES.items() for test in sorted(ROOT.glob(glob))]
+    globs = [(suite, glob) for suite, files in FILES.items() for glob in files.split()]
+    tests = [(suite, test) for suite, glob in globs for test in sorted(ROOT.glob(glob))]
 
     def matches(pattern: str, suite: str, test: Path) -> bool:
         return any(fnmatch(name, pattern) for name in (suite, test.stem, f"{suite}/{test.stem}"))

@@ -75,14 +75,14 @@ class Session:
     def plan(self, query: Query | str) -> Any:
         return json.loads(self.run(f"SELECT plan({quoted(str(query))})"))
 
-    def await_cache(self, table: str = "t") -> None:
+    def await_cache(self) -> None:
         """Another session's transaction may have kept VACUUM from marking the pages."""
         stale = "SELECT count(*) FROM gpu.cached_tables WHERE state <> 'failed' AND stale_pages > 0"
         for _ in range(100):
             if self.run(stale) == "0\n":
                 return
             time.sleep(0.03)
-            self.run(f"SELECT FROM gpu.refresh('{table}')")
+            self.run("SELECT FROM gpu.refresh('t')")
 
 
 def parse(answer: str) -> list[Row] | str:
