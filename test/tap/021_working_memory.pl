@@ -13,13 +13,13 @@ my $node = new_server('main', "pg_gpu.memory_limit = '64MB'\n");
 install($node);
 sql($node, <<'SQL');
 CREATE TABLE t AS SELECT n AS id, (n * 7919::int8 % 1000003)::int AS v, (n % 50)::text AS s
-  FROM generate_series(1, 600000) n;
+  FROM generate_series(1, 500000) n;
 SELECT gpu.cache('t');
 SQL
 my $idle = memory_used($node);
 my $require = 'SET pg_gpu.offload = require';
 
-# A sort takes more than half of the budget.
+# A sort takes more than half of the budget, and leaves room for the gaps in a device's pool.
 my $sort = 'SELECT md5(string_agg(id::text, \'\')) FROM (SELECT id FROM t ORDER BY v OFFSET 0) q';
 my $sorted = sql($node, "SET pg_gpu.offload = off; $sort");
 is(sql($node, "$require; $sort"), $sorted, 'one sort fits');
@@ -55,8 +55,14 @@ for my $try (1 .. 10)
 }
 is($waited, $sorted, 'one that waits is offloaded when its turn comes');
 
-my @crowd = map { start_psql($node, 'SET pg_gpu.offload = force', $sort) } 1 .. 4;
-cmp_ok(memory_used($node), '<=', $LIMIT, 'a crowd of sorts stays within the limit');
+# Sorts may be too quick to meet by chance, so one is held up until the others have come.
+my $fallbacks = 'SELECT fallbacks FROM gpu.cached_tables';
+my @crowd = stalled_sort();
+my ($alone, $crowded, $before) = (memory_used($node), 0, sql($node, $fallbacks));
+push @crowd, map { start_psql($node, 'SET pg_gpu.offload = force', $sort) } 1 .. 3;
+wait_until(sub { ($crowded = memory_used($node)) > $alone || sql($node, $fallbacks) > $before });
+cmp_ok($crowded, '<=', $LIMIT, 'a crowd of sorts stays within the limit');
+provoke($node, 'no_memory', 0);
 is(join('', map { $_->() } @crowd), $sorted x 4, 'and all are right');
 eventually($node, "memory_used = $idle FROM gpu.devices", 'their memory comes back');
 
@@ -64,8 +70,7 @@ eventually($node, "memory_used = $idle FROM gpu.devices", 'their memory comes ba
 my $session = session($node);
 my $n_cursors = 0;
 $session->query_safe('BEGIN; SET LOCAL pg_gpu.offload = force;');
-my $fallbacks = 'SELECT fallbacks FROM gpu.cached_tables';
-my $before = sql($node, $fallbacks);
+$before = sql($node, $fallbacks);
 while ($n_cursors < 30 && sql($node, $fallbacks) == $before)
 {
 	$n_cursors++;
@@ -73,7 +78,7 @@ while ($n_cursors < 30 && sql($node, $fallbacks) == $before)
 }
 cmp_ok(memory_used($node), '>', $LIMIT - (12 << 20), "$n_cursors cursors fill the budget");
 is(join(' ', map { scalar $session->query("MOVE ALL IN c$_;\n\\echo :ROW_COUNT") } 1 .. $n_cursors),
-	join(' ', (599999) x $n_cursors), 'none runs out of memory after its first rows');
+	join(' ', (499999) x $n_cursors), 'none runs out of memory after its first rows');
 $session->quit;
 eventually($node, "memory_used = $idle FROM gpu.devices", 'their memory comes back');
 

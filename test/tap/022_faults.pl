@@ -81,6 +81,7 @@ sub comes_back
 	$pid = engine_pid($node);
 }
 
+my $began = time;
 provoke($node, 'device_error', 5);
 is(outcome($queries[0], 'force'), 'right', 'a device error costs no answer');
 comes_back('a device error');
@@ -90,6 +91,7 @@ my $long = $queries[-1];
 provoke($node, 'kill', 1);
 is(outcome($long, 'force'), 'right', 'nor does a kill as a query begins');
 comes_back('that');
+my $second_was_brief = time - $began < 10;
 
 my $last = 1;
 do { provoke($node, 'no_memory', ++$last); outcome($long, 'force') } until (provoke($node, 'no_memory', 0));
@@ -106,7 +108,8 @@ is(outcome($queries[0], 'require'), 'right', 'with the right rows');
 # Back-off: those engines were short-lived, so each was started later than the one before.
 my @delays = slurp_file($node->logfile) =~ /pg_gpu engine stopped: .*starting another in (\d+) ms/g;
 is(scalar @delays, 4, 'each death is logged');
-ok(!grep({ $delays[$_] != 2 * $delays[$_ - 1] && $delays[$_] != 100 } 1 .. $#delays),
+my @undoubled = grep { $delays[$_] != 2 * $delays[$_ - 1] } 1 .. $#delays;
+ok(!grep({ $delays[$_] != 100 || ($_ == 1 && $second_was_brief) } @undoubled),
 	"the delay doubles, unless an engine has lasted: @delays");
 
 # Clients that go, or stop reading.
