@@ -68,8 +68,9 @@ build/engine/%.o: %.c build/engine/flags
 	@mkdir -p $(@D)
 	$(CC) $(engine_cflags) -c -o $@ $<
 
-# The CPU back end alone under a sanitizer, for tools/sanitize-cpu.
-SANITIZE_CFLAGS ?= -O1 -g1
+# The CPU back end alone under a sanitizer, for tools/sanitize-cpu. Forced inlining would have the
+# compiler instrument each routine of src/core once for every caller, which takes minutes.
+SANITIZE_CFLAGS ?= -O1 -g1 -Dalways_inline=unused
 sanitize_address = -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize_thread = -fsanitize=thread
 
