@@ -11,7 +11,7 @@
 /* The table's size, less the blank pages at its end. A query has taken its snapshot before. */
 extern BlockNumber blocks_in_use(Relation rel);
 
-/* How many of the pages outside this bitmap are blank. */
-extern BlockNumber count_blank_pages(Relation rel, const uint32 *visible, BlockNumber n_blocks);
+/* Looks at the last of the pages that VACUUM could mark, so at none in recovery. */
+extern void format_blank_pages(Relation rel, BlockNumber n_blocks, BlockNumber n_unmarked);
 
 #endif /* CACHE_BLANK_PAGES_H */

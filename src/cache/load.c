@@ -14,7 +14,6 @@
 #include "utils/timestamp.h"
 
 #include "cache/batch.h"
-#include "cache/blank_pages.h"
 #include "cache/page_check.h"
 #include "cache/pause.h"
 #include "cache/room.h"
@@ -131,8 +130,6 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
 	result.dictionaries = dictionaries_summarize(reply);
 	result.refused_pages = result.oversized_pages + reply->pages_refused + room.n_refused;
 	result.total_pages = version->now.n_blocks;
-	if (table->urgent)
-		result.blank_pages = count_blank_pages(rel, version->now.pages, version->now.n_blocks);
 	result.finished = GetCurrentTimestamp();
 	registry->device = version->device;
 	return result;

@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "cache/blank_pages.h"
 #include "cache/client.h"
 #include "cache/courtesy.h"
 #include "cache/partitions.h"
@@ -151,10 +152,10 @@ vacuum_step(Job *job)
 	if (rel == NULL)
 		return;
 	summary = visibility_summarize(rel);
-	format_unused_pages(rel, summary);
+	left = pages_to_vacuum(summary);
+	format_blank_pages(rel, summary.n_blocks, left);
 	relation_close(rel, NoLock);
 
-	left = pages_to_vacuum(summary);
 	if (left == 0)
 		return;
 	if (left_before > 0 &&

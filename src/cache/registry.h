@@ -37,7 +37,6 @@ typedef struct LoadResult
 	uint64 bytes;
 	BlockNumber pages;
 	BlockNumber total_pages;
-	BlockNumber blank_pages;	 /* among them, if a user asked for the load */
 	BlockNumber refused_pages;	 /* all-visible, but too large for the memory limit or a batch */
 	BlockNumber oversized_pages; /* those of them that no memory limit would admit */
 	uint32 evicted_columns;		 /* set only in the views' copies, as it changes between loads */

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/visibilitymap.h"
 #include "access/xlog.h"
 #include "access/xlog_internal.h"
 #include "commands/vacuum.h"
@@ -14,9 +13,6 @@
 
 #include "cache/courtesy.h"
 #include "cache/workers.h"
-
-/* Twice the most that PostgreSQL adds at once. */
-#define MAX_UNUSED_PAGES 1024
 
 /* VACUUM does not mark a page while the commit of one of its rows is still in the WAL buffers. */
 static void
@@ -28,40 +24,6 @@ flush_wal(void)
 
 	/* The header of a page with no record yet has not been written. */
 	XLogFlush(lsn % XLOG_BLCKSZ == header ? lsn - header : lsn);
-}
-
-/*
- * A table that is extended in bulk is left with pages of zeros near its end, which VACUUM never
- * marks. This makes them empty pages, as the first writer to want one would, and likewise unlogged.
- */
-void
-format_unused_pages(Relation rel, VisibilitySummary summary)
-{
-	BlockNumber left = Min(pages_to_vacuum(summary), MAX_UNUSED_PAGES);
-	Buffer map = InvalidBuffer;
-
-	for (BlockNumber block = summary.n_blocks; left > 0 && block-- > 0;)
-	{
-		Buffer buffer;
-
-		CHECK_FOR_INTERRUPTS();
-		if (VM_ALL_VISIBLE(rel, block, &map))
-			continue;
-		left--;
-		buffer = ReadBuffer(rel, block);
-		if (PageIsNew(BufferGetPage(buffer)) && ConditionalLockBuffer(buffer))
-		{
-			if (PageIsNew(BufferGetPage(buffer)))
-			{
-				PageInit(BufferGetPage(buffer), BLCKSZ, 0);
-				MarkBufferDirty(buffer);
-			}
-			LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-		}
-		ReleaseBuffer(buffer);
-	}
-	if (BufferIsValid(map))
-		ReleaseBuffer(map);
 }
 
 static DefElem *

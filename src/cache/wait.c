@@ -119,8 +119,7 @@ describe_oldest_snapshot(void)
 static void
 report_left_out(const char *name, const LoadResult *load)
 {
-	BlockNumber held_back =
-		load->total_pages - load->pages - load->refused_pages - load->blank_pages;
+	BlockNumber held_back = load->total_pages - load->pages - load->refused_pages;
 
 	if (load->oversized_pages > 0)
 		ereport(
