@@ -1,0 +1,29 @@
+/*
+ * job.h
+ *	  What a loader does for one request.
+ */
+#ifndef CACHE_JOB_H
+#define CACHE_JOB_H
+
+#include "cache/registry.h"
+
+#define LOCK_PATIENCE_MS 1000
+
+typedef struct Job
+{
+	CachedTable table; /* as it was when the job began, but for the columns */
+	TimestampTz started;
+	Effort effort;
+	BlockNumber n_unmarked; /* before the last VACUUM, or 0 if there was none */
+	bool unregistered;
+	bool postponed;
+	bool unusable; /* the last version is of no more use */
+	ErrorData *error;
+	LoadResult result;
+} Job;
+
+/* These run transactions of their own and raise no error. They allocate in PortalContext. */
+extern void job_run(Job *job);
+extern void job_survey(void);
+
+#endif /* CACHE_JOB_H */
