@@ -1,0 +1,76 @@
+/*
+ * batch_fields.h
+ *	  The inside of a Batch, which batch.c lays out and sends, and batch_tuples.c fills.
+ */
+#ifndef CACHE_BATCH_FIELDS_H
+#define CACHE_BATCH_FIELDS_H
+
+#include "lib/stringinfo.h"
+
+#include "cache/batch.h"
+#include "numeric_value.h"
+
+/* One attribute, up to the last that is wanted. */
+typedef struct Field
+{
+	int16 length;
+	uint8 align_mask;
+	uint8 conversion; /* CONVERT_NOTHING if it is only stepped over */
+	uint32 n_bytes;
+	uint64 *present;
+	union
+	{
+		int64 *ints;
+		double *floats;
+		Value *numerics;
+		uint32 *ends;
+	};
+	char *bytes;
+	size_t byte_capacity;
+} Field;
+
+/* A hidden column of sort keys. */
+typedef struct KeyField
+{
+	Field field;
+	const Field *source;
+	bool padded;
+} KeyField;
+
+struct Batch
+{
+	Engine *engine;
+	TupleDesc descriptor;
+	MemoryContext buffers;
+
+	Field *fields;
+	int n_fields;
+	KeyField *keys;
+	int n_keys;
+	Field **columns; /* in the order that they were opened in */
+	int n_columns;
+	size_t row_bytes; /* of one row, less its strings */
+
+	uint32 n_rows;
+	uint32 row_capacity;
+	size_t string_bytes;
+	StringInfoData pages; /* of BatchPage */
+};
+
+static inline bool
+is_string(const Field *field)
+{
+	return field->conversion == CONVERT_VARLENA || field->conversion == CONVERT_UUID;
+}
+
+static inline size_t
+batch_bytes(const Batch *batch)
+{
+	return batch->n_rows * batch->row_bytes + batch->string_bytes;
+}
+
+/* Room for more rows, apart from their strings. It may send the batch. */
+extern void batch_make_room(Batch *batch, uint32 n_rows);
+extern void batch_reserve_bytes(const Batch *batch, Field *field, size_t n_more);
+
+#endif /* CACHE_BATCH_FIELDS_H */
