@@ -140,6 +140,31 @@ SELECT operation, offloaded FROM gpu.why($$SELECT count(*) FROM p_2 WHERE s ~ '1
 SET ROLE regress_partition_reader;
 SELECT operation, offloaded FROM gpu.why($$SELECT count(*) FROM p_2 WHERE s ~ '1'$$);
 RESET ROLE;
+
+-- That reaches a prepared plan, and a table that has left but has not been loaded again.
+ALTER TABLE p DISABLE ROW LEVEL SECURITY;
+GRANT SELECT ON p TO regress_partition_reader;
+PREPARE matches AS SELECT count(*) FROM p_2 WHERE s ~ '1';
+\set nodes 'SELECT node->>''Custom Plan Provider'' FROM gpu_nodes(''EXECUTE matches'') node'
+SET ROLE regress_partition_reader;
+:nodes;
+RESET ROLE;
+REVOKE SELECT ON p FROM regress_partition_reader;
+SET ROLE regress_partition_reader;
+:nodes;
+RESET ROLE;
+SELECT FROM gpu.cache('p_2');
+BEGIN;
+ALTER TABLE p DETACH PARTITION p_2;
+SET LOCAL ROLE regress_partition_reader;
+:nodes;
+COMMIT;
+SELECT FROM gpu.refresh('p_2');
+SET ROLE regress_partition_reader;
+:nodes;
+RESET ROLE;
+DEALLOCATE matches;
+DROP TABLE p_2;
 RESET pg_gpu.offload;
 
 CREATE TEMPORARY TABLE fleeting (k int) PARTITION BY LIST (k);

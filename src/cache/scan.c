@@ -11,6 +11,7 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
+#include "cache/partitions.h"
 #include "cache/pause.h"
 #include "cache/scan.h"
 #include "cache/transaction.h"
@@ -26,6 +27,13 @@ bool
 scan_is_loaded(const CachedTable *table, Relation rel)
 {
 	return table->loaded && table->last.relfilenumber == relation_filenumber(rel);
+}
+
+/* If so, its dictionaries hold the strings of tables whose privileges nobody will look at. */
+static bool
+has_left_family(const CachedTable *table)
+{
+	return OidIsValid(table->last.root) && table->last.root != partition_root(table->id.relid);
 }
 
 bool
@@ -45,7 +53,8 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	estimate->device = registry->device;
 	estimate->cached_pages = estimate->loaded ? Min(table.last.pages, summary.n_visible) : 0;
 	estimate->total_pages = summary.n_blocks;
-	estimate->dictionaries = estimate->loaded ? table.last.dictionaries : (Dictionaries){0};
+	estimate->dictionaries =
+		estimate->loaded && !has_left_family(&table) ? table.last.dictionaries : (Dictionaries){0};
 	table_close(rel, AccessShareLock);
 	return true;
 }

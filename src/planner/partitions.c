@@ -257,6 +257,9 @@ siblings_may_be_secret(PlannerInfo *root, const RangeTblEntry *rte)
 
 	if (!OidIsValid(top))
 		return false;
+
+	/* The plan must not outlive a change to the root's privileges or policies. */
+	root->glob->relationOids = list_append_unique_oid(root->glob->relationOids, top);
 	root->glob->dependsOnRole = true;
 	return pg_class_aclcheck(top, GetUserId(), ACL_SELECT) != ACLCHECK_OK ||
 		   check_enable_rls(top, InvalidOid, true) == RLS_ENABLED;
