@@ -200,6 +200,11 @@ gpu_loader_main(Datum argument)
 	SetConfigOption("maintenance_work_mem",
 					psprintf("%d", Min(maintenance_work_mem, VACUUM_MEMORY_KB)), PGC_SUSET,
 					PGC_S_OVERRIDE);
+
+	/* Settings meant for sessions must neither destroy pages nor cut every long load short. */
+	SetConfigOption("zero_damaged_pages", "off", PGC_SUSET, PGC_S_OVERRIDE);
+	if (GetConfigOption("transaction_timeout", true, false) != NULL)
+		SetConfigOption("transaction_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
 	courtesy_init();
 
 	/* VACUUM keeps there what must outlive its transactions, and so does each job. */
