@@ -48,6 +48,25 @@ set_interval(0);
 eventually($standby, "count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'pg_gpu loader'",
 	'the loaders are idle');
 
+# The loader formats pages of zeros, which the standby has never had, and the primary then crashes.
+fill($primary, 'sparse', 2);
+my $file = $primary->data_dir . '/' . sql($primary, "SELECT pg_relation_filepath('sparse')");
+$primary->stop;
+PostgreSQL::Test::Utils::append_to_file($file, "\0" x (3 * 8192));
+$primary->start;
+sql($primary, "INSERT INTO sparse VALUES (20, 1, 's')");
+sql($primary, "SELECT gpu.cache('sparse')");
+replay('SELECT 1');
+sql($standby, "SELECT gpu.refresh('sparse')");
+served($standby, 'sparse', 5, 0, 'formatted pages are replayed');
+replay("INSERT INTO sparse SELECT sparse.* FROM sparse, generate_series(1, 2)");
+$primary->stop('immediate');
+$primary->start;
+sql($primary, "SELECT gpu.refresh('sparse')");
+replay('SELECT 1');
+is(sql($_, "SELECT (SELECT count(*) FROM sparse), answer FROM compare('sparse')"), '63|same', 'and so are rows in them')
+  for $primary, $standby;
+
 # No query sees this VACUUM before the promotion, and replay gives the table no new epoch.
 replay('UPDATE t SET v = -2 WHERE id = 50; VACUUM t');
 $standby->promote;
