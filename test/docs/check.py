@@ -111,8 +111,10 @@ def run_examples(statements: list[Statement], directory: Path) -> Iterator[str]:
                 yield f"{statement.sql}\n{output}"
         elif trimmed(output) != trimmed(statement.output):
             yield f"{statement.sql}\nprinted:\n{trimmed(output)}\nnot:\n{statement.output}"
-    if process.returncode or len(outputs) < 2 * len(statements):
+    if len(outputs) < 2 * len(statements):
         yield f"{statements[len(outputs) // 2].sql}\nfailed:\n{rest}"
+    elif process.returncode:
+        yield f"a statement has an open parenthesis:\n{rest}"
 
 
 def unlisted(page: Page) -> Iterator[str]:
