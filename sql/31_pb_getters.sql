@@ -89,6 +89,12 @@ INSERT INTO orders VALUES (pb.int(1, 7) || pb.bytes(2, pb.string(1, 'Oslo')));
 SET enable_seqscan = off;
 EXPLAIN (COSTS OFF) SELECT city FROM orders WHERE gpu.pb_bigint(msg, ' 1: INT64') = 7;
 SELECT city FROM orders WHERE gpu.pb_bigint(msg, ' 1: INT64') = 7;
+
+-- A call matches an index whether or not either spells out a default.
+CREATE INDEX orders_city ON orders (gpu.pb_text(gpu.pb_confluent_payload(msg, 'null'), '2.1:string', 'error'));
+EXPLAIN (COSTS OFF) SELECT city FROM orders WHERE gpu.pb_bigint(msg, '1:int64', on_error => 'error') = 7;
+EXPLAIN (COSTS OFF) SELECT city FROM orders WHERE gpu.pb_text(gpu.pb_confluent_payload(msg, 'null'), '2.1:string') = '';
+SELECT proname AS lacks_support FROM pg_proc WHERE 'on_error' = ANY (proargnames) AND provolatile = 'i' AND prosupport = 0;
 DROP TABLE orders;
 
 SET client_min_messages = warning;

@@ -1,7 +1,8 @@
 
 CREATE FUNCTION gpu.pb_to_jsonb(msg bytea, path gpu.pbpath, on_error text DEFAULT 'error')
 	RETURNS jsonb
-	AS 'MODULE_PATHNAME', 'gpu_pb_to_jsonb' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 500;
+	AS 'MODULE_PATHNAME', 'gpu_pb_to_jsonb' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 500
+	SUPPORT gpu.pb_support;
 COMMENT ON FUNCTION gpu.pb_to_jsonb IS 'a protobuf message as canonical JSON';
 
 CREATE FUNCTION gpu.pb_is_valid(msg bytea, path gpu.pbpath) RETURNS bool

@@ -270,9 +270,6 @@ gpu_pb_create_view(PG_FUNCTION_ARGS)
 	const char *source = quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)),
 													RelationGetRelationName(table));
 	const char *column = NameStr(*PG_GETARG_NAME(ARG_COL));
-
-	/* A call that spells out the default gets a collation, and so matches no index that omits it.
-	 */
 	const char *on_error =
 		pb_null_on_error(PG_GETARG_TEXT_PP(ARG_ON_ERROR)) ? ", 'null'::pg_catalog.text" : "";
 	const char *message = message_expression(column, PG_GETARG_TEXT_PP(ARG_FRAMING), on_error);
