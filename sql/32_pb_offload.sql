@@ -26,6 +26,26 @@ SELECT offloaded(format('SELECT id, %s FROM pb.rules ORDER BY %1$s IS NULL, id',
   FROM (SELECT DISTINCT format('gpu.pb_%s(msg, %L, ''null'')', getter, path) AS call FROM pb.rules) calls
  GROUP BY 1 ORDER BY 1;
 
+-- The rules about a whole message, which PostgreSQL checks on what the engine scans.
+SELECT gpu.pb_register(pb.wire2() || pb.wire3());
+CREATE TABLE pb.whole (rule text, msg bytea);
+INSERT INTO pb.whole VALUES
+	('required fields in two pieces', pb.bytes(3, pb.int(1, 1)) || pb.bytes(3, pb.int(2, 2))),
+	('required field missing', pb.bytes(3, pb.int(1, 1))),
+	('self 100 deep', pb.nest(14, 100, pb.int(1, 7))),
+	('self 101 deep', pb.nest(14, 101, pb.int(1, 7)));
+SELECT gpu.cache('pb.whole');
+\set required 'SELECT rule, gpu.pb_is_valid(msg, ''wire2.M'') FROM pb.whole WHERE rule LIKE ''required%'''
+\set nested 'SELECT rule, gpu.pb_is_valid(msg, ''wire3.M''), gpu.pb_to_jsonb(msg, ''wire3.M'', ''null'') IS NOT NULL AS has_json FROM pb.whole WHERE rule LIKE ''self%'''
+SELECT offloaded(query), cached, heap FROM unnest(ARRAY[:'required', :'nested']) query, pages(query);
+SET pg_gpu.offload = require;
+:required;
+:nested;
+SELECT gpu.pb_to_jsonb(msg, 'wire3.M') FROM pb.whole WHERE rule = 'self 101 deep';
+SELECT gpu.pb_has(msg, ('wire3.M:self' || repeat('.self', 100))::gpu.pbpath) FROM pb.whole;
+RESET pg_gpu.offload;
+SELECT gpu.pb_unregister('wire2.proto'), gpu.pb_unregister('wire3.proto');
+
 -- Getters in filters, keys, aggregate arguments, sort keys and outputs.
 CREATE TABLE pb.events AS
 SELECT i AS id,
