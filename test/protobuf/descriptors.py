@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from google.protobuf import descriptor_pool, duration_pb2, struct_pb2, timestamp_pb2, wrappers_pb2
+from google.protobuf import (
+    any_pb2,
+    descriptor_pool,
+    duration_pb2,
+    field_mask_pb2,
+    struct_pb2,
+    timestamp_pb2,
+    wrappers_pb2,
+)
 from google.protobuf.descriptor_pb2 import (
     EDITION_2023,
     DescriptorProto,
@@ -33,9 +41,15 @@ KEYS = (*INTEGERS, F.TYPE_BOOL, F.TYPE_STRING)
 SCALARS = (*KEYS, *FLOATS, *STRINGS)
 TIMESTAMP = "google.protobuf.Timestamp"
 DURATION = "google.protobuf.Duration"
-KNOWN_FILES = [m.DESCRIPTOR for m in (duration_pb2, struct_pb2, timestamp_pb2, wrappers_pb2)]
+ANY = "google.protobuf.Any"
+FIELD_MASK = "google.protobuf.FieldMask"
+KNOWN_FILES = [
+    m.DESCRIPTOR
+    for m in (any_pb2, duration_pb2, field_mask_pb2, struct_pb2, timestamp_pb2, wrappers_pb2)
+]
 DYNAMIC = ["google.protobuf.Struct", "google.protobuf.Value", "google.protobuf.ListValue"]
 WRAPPERS = [message.full_name for message in wrappers_pb2.DESCRIPTOR.message_types_by_name.values()]
+KNOWN = [*[TIMESTAMP] * 8, *[DURATION, FIELD_MASK, ANY, ANY] * 2, *DYNAMIC, *WRAPPERS]
 # With tags of one to five bytes.
 NUMBERS = (*range(1, 20), 127, 2047, 2048, 300_000, 2**25, 2**29 - 1)
 EXTENSIONS = range(1000, 1004)
@@ -106,9 +120,8 @@ class FileMaker:
         kind = self.random.random()
         if kind < 0.25:
             field.type, field.type_name = F.TYPE_MESSAGE, "." + self.random.choice(self.messages)
-        elif kind < 0.35:
-            known = self.random.choice([*[TIMESTAMP] * 8, DURATION, DURATION, *DYNAMIC, *WRAPPERS])
-            field.type, field.type_name = F.TYPE_MESSAGE, "." + known
+        elif kind < 0.37:
+            field.type, field.type_name = F.TYPE_MESSAGE, "." + self.random.choice(KNOWN)
         elif kind < 0.5 and enums:
             field.type, field.type_name = F.TYPE_ENUM, "." + self.random.choice(enums).name
         else:

@@ -143,7 +143,7 @@ def to_json(message: Any) -> Any:
     try:
         document = json_format.MessageToDict(message, descriptor_pool=message.DESCRIPTOR.file.pool)
         written = json.dumps(document)
-    except (json_format.Error, ValueError, TypeError) as error:  # a Timestamp, or not UTF-8
+    except (json_format.Error, DecodeError, ValueError, TypeError) as error:
         raise Fault from error
     if "\\u0000" in written:
         raise Fault

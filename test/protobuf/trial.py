@@ -217,4 +217,7 @@ class Trial:
             with self.reporting():
                 self.check_keys(keys[:count])
             del keys[:count]
+        # Or an Any of a later trial could name a type that upb does not have.
+        for file in self.schema.files.file[:-3:-1]:
+            self.session.run(f"SELECT gpu.pb_unregister('{file.name}')")
         return self.tally

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from descriptors import DURATION, FLOATS, STRINGS, TIMESTAMP, F, fields_of, is_map
+from descriptors import (
+    ANY,
+    DURATION,
+    FIELD_MASK,
+    FLOATS,
+    KNOWN,
+    STRINGS,
+    TIMESTAMP,
+    F,
+    fields_of,
+    is_map,
+)
 
 VARINT, FIXED64, LENGTH, GROUP, END_GROUP, FIXED32 = range(6)
 WIRE_TYPES = {
@@ -24,6 +35,8 @@ KEY_STRINGS = ("", "a", 'q"\\é')
 EDGES = (-1, 127, 128, 2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**32, 2**53 + 1, 2**63 - 1, 2**63)
 REALS = (0.0, -0.0, 0.1, -1.5, 1e-7, 1e15, 3e38, 1e-45, math.inf, -math.inf, math.nan)
 WORDS = (*KEY_STRINGS, "日本語 🙂", "tab\t\x7f\x01", "long " * 40)
+MASKS = ("", "a", "snake_case.b_c", "x1.y")
+BAD_MASKS = ("Upper", "a_", "a__b", "a_1")
 BAD_WORDS = (b"a\0b", b"\xff", b"\xc0\x80", b"\xed\xa0\x80", b"cut \xe6\x97", b"\xf4\x90\x80\x80")
 
 
@@ -89,6 +102,8 @@ class Writer:
 
     def scalar(self, field: Any) -> bytes:
         random, wire = self.random, WIRE_TYPES.get(field.type, VARINT)
+        if field.containing_type.full_name == FIELD_MASK:
+            return random.choice(BAD_MASKS if self.chance(0.02) else MASKS).encode()
         if field.type in STRINGS:
             if self.chance(0.01 if field.type == F.TYPE_STRING else 0.3):
                 return random.choice(BAD_WORDS)
@@ -110,6 +125,23 @@ class Writer:
         size = {FIXED64: 8, FIXED32: 4}.get(wire, self.random.randrange(6))
         return self.record(number, wire, self.random.randbytes(size) if wire else varint(size))
 
+    def any_holding(self, file: Any, depth: int) -> list[Record]:
+        """The fields of an Any that holds a message of this file, or one of Google's."""
+        held = file.pool.FindMessageTypeByName(self.random.choice(KNOWN))
+        if self.chance(0.5):
+            held = self.random.choice(list(file.message_types_by_name.values()))
+        url = self.random.choice(["type.googleapis.com/", "a/b/", "/"]) + held.full_name
+        records = [
+            self.record(1, LENGTH, url.encode()),
+            self.record(2, LENGTH, joined(self.body(held, file, depth + 1))),
+        ]
+        return self.random.sample(records, 2 if self.chance(0.9) else self.random.randrange(2))
+
+    def body(self, descriptor: Any, file: Any, depth: int) -> list[Record]:
+        if descriptor.full_name == ANY:
+            return self.any_holding(file, depth)
+        return self.message(descriptor, depth)
+
     def occurrences(self, field: Any, depth: int) -> list[Record]:
         """More than one of a singular field are earlier values, or pieces of a sub-message."""
         random, wire = self.random, WIRE_TYPES.get(field.type, VARINT)
@@ -117,7 +149,9 @@ class Writer:
         if field.message_type:
             count = min(count, max(0, MAX_DEPTH - depth))
             inner = depth + (not is_map(field))
-            bodies = [joined(self.message(field.message_type, inner)) for _ in range(count)]
+            bodies = [
+                joined(self.body(field.message_type, field.file, inner)) for _ in range(count)
+            ]
             return [self.record(field.number, wire, body) for body in bodies]
         if not field.is_repeated or wire == LENGTH:
             return [self.record(field.number, wire, self.scalar(field)) for _ in range(count)]
