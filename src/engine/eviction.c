@@ -6,6 +6,8 @@
  * for it, they must also have been idle for the load's cold_ms, so two tables that are both in use
  * never take turns at evicting each other. It takes as long for a column to give way to more pages
  * of its own table, or of a partition beside it.
+ *
+ * A dictionary that partitions share is freed only with the last of their columns.
  */
 #include <stdlib.h>
 
@@ -19,7 +21,12 @@ typedef struct Victim
 	uint64_t last_use_ms;
 	uint64_t queried_ms;
 	uint64_t bytes;
-	uint64_t pending; /* those of them that are in the chunk to come */
+	uint64_t pending;		  /* those of them that are in the chunk to come */
+	const Dictionary *shared; /* with other partitions, or NULL. Only compared */
+	uint64_t shared_bytes;
+	bool stays;	  /* it is listed only because it holds that dictionary */
+	bool is_last; /* of those that hold it, so its bytes include the dictionary's */
+	bool needed;  /* for the last one's sake */
 	bool spared;
 	bool is_own; /* of the version being built, rather than of one in the catalog */
 } Victim;
@@ -68,7 +75,7 @@ cutoff(const Load *load, const Version *version, uint64_t claim_ms)
 static void
 add_victim(Victims *victims, Victim victim)
 {
-	if (victim.bytes == 0)
+	if (victim.bytes == 0 && victim.shared == NULL)
 		return;
 	if (victims->count == victims->capacity)
 	{
@@ -98,7 +105,41 @@ compare_victims(const void *left, const void *right)
 		return a->last_use_ms < b->last_use_ms ? -1 : 1;
 	if (a->queried_ms != b->queried_ms)
 		return a->queried_ms < b->queried_ms ? -1 : 1;
+	if (a->is_last != b->is_last)
+		return a->is_last - b->is_last;
 	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+}
+
+static int
+compare_holders(const void *left, const void *right)
+{
+	const Victim *a = left;
+	const Victim *b = right;
+
+	if (a->shared != b->shared)
+		return (uintptr_t) a->shared < (uintptr_t) b->shared ? -1 : 1;
+	return a->stays != b->stays ? a->stays - b->stays : compare_victims(a, b);
+}
+
+/* Counts each shared dictionary with its last holder, and drops the holders that stay. */
+static void
+credit_dictionaries(Victims *victims)
+{
+	size_t n_left = 0;
+
+	if (victims->count > 1)
+		qsort(victims->items, victims->count, sizeof(Victim), compare_holders);
+	for (size_t i = 0; i < victims->count; i++)
+	{
+		Victim victim = victims->items[i];
+
+		victim.is_last = victim.shared != NULL &&
+						 (i + 1 == victims->count || victims->items[i + 1].shared != victim.shared);
+		victim.bytes += victim.is_last ? victim.shared_bytes : 0;
+		if (!victim.stays)
+			victims->items[n_left++] = victim;
+	}
+	victims->count = n_left;
 }
 
 /* Lists other tables' columns. With "superseded", also all of a version that the load replaces. */
@@ -117,11 +158,18 @@ list_victims(const Load *load, uint64_t claim_ms, bool superseded)
 
 		for (uint32_t c = 0; c < version->n_columns; c++)
 		{
+			Dictionary *shared = version->family.root != 0 ? version->dictionaries[c] : NULL;
+
 			if (is_old ? !superseded : last_use(version, c) >= before_ms)
+			{
+				add_victim(&victims, (Victim){.shared = shared, .stays = true});
 				continue;
+			}
 
 			Victim victim = victim_of(version, c);
 
+			victim.shared = shared;
+			victim.shared_bytes = dictionary_bytes(shared);
 			if (is_old)
 				victim.last_use_ms = 0;
 			add_victim(&victims, victim);
@@ -129,6 +177,9 @@ list_victims(const Load *load, uint64_t claim_ms, bool superseded)
 		version_release(versions[v]);
 	}
 	free(versions);
+	for (uint32_t c = 0; c < load->next->n_columns; c++)
+		add_victim(&victims, (Victim){.shared = load->next->dictionaries[c], .stays = true});
+	credit_dictionaries(&victims);
 	return victims;
 }
 
@@ -250,8 +301,10 @@ choose_victims(Victims *victims, uint64_t wanted)
 	{
 		Victim *victim = &victims->items[n - 1];
 
-		victim->spared = freed - victim->bytes >= wanted;
+		victim->spared = !victim->needed && freed - victim->bytes >= wanted;
 		freed -= victim->spared ? victim->bytes : 0;
+		for (size_t i = 0; i < n && victim->is_last && !victim->spared; i++)
+			victims->items[i].needed |= victims->items[i].shared == victim->shared;
 	}
 }
 

@@ -254,7 +254,7 @@ version_without(const Version *version, uint32_t column)
 		copy->dictionaries[c] = c == column ? NULL : dictionary_retain(version->dictionaries[c]);
 	}
 	copy->states[column].eviction =
-		eviction_of(version, column, version_column_bytes(version, column), version->rows);
+		eviction_of(version, column, describe_column(version, column).bytes, version->rows);
 
 	copy->n_segments = version->n_segments;
 	copy->stamps = host_copy(version->stamps, version->n_segments, sizeof(SegmentStamp));
