@@ -160,7 +160,7 @@ columns_list(Relation rel, const ColumnSet *columns, AttrNumber *attnums)
 	int n_columns = 0;
 
 	for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(rel); attnum++)
-		if ((columns->words[attnum / 64] >> (attnum % 64) & 1) != 0 &&
+		if (columns_contain(columns, (AttrNumber) attnum) &&
 			is_supported(TupleDescAttr(RelationGetDescr(rel), attnum - 1)))
 			attnums[n_columns++] = (AttrNumber) attnum;
 	return n_columns;

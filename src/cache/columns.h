@@ -50,6 +50,12 @@ extern ColumnKey column_key(Relation rel, AttrNumber attnum);
 extern TableKey table_key(Relation rel);
 
 static inline bool
+columns_contain(const ColumnSet *columns, AttrNumber attnum)
+{
+	return (columns->words[attnum / 64] >> (attnum % 64) & 1) != 0;
+}
+
+static inline bool
 refuse(Refusal *refusal, const char *reason, const char *hint)
 {
 	refusal->reason = reason;

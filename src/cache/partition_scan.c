@@ -4,7 +4,7 @@
  *
  * One request pins the versions of all the partitions, and each is then validated as a table's is.
  * A partition that the cache cannot serve, for whatever reason, is one whose pages have all
- *changed.
+ * changed.
  */
 #include "postgres.h"
 
@@ -24,6 +24,7 @@ typedef struct Partition
 	AttrNumber *attnums; /* its own, for the query's columns */
 	CachedTable *table;	 /* NULL unless it is among the job's parts */
 	Version *version;
+	bool lacks_column; /* it is not registered there, or not in the engine */
 } Partition;
 
 typedef struct Span
@@ -166,6 +167,16 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 	table_close(parent, AccessShareLock);
 }
 
+/* If not, no load would let it serve the query. */
+static bool
+registers_all(const CachedTable *table, const Partition *partition, int n_columns)
+{
+	for (int i = 0; i < n_columns; i++)
+		if (!columns_contain(&table->columns, (AttrNumber) abs(partition->attnums[i])))
+			return false;
+	return true;
+}
+
 /* Opens each partition, and numbers those that will be the job's parts. */
 static void
 open_partitions(Span *span, const List *relids)
@@ -191,6 +202,9 @@ open_partitions(Span *span, const List *relids)
 		if (table == NULL)
 			table = palloc(sizeof(CachedTable));
 		if (!scan_find_table(relid, table))
+			continue;
+		partition->lacks_column = !registers_all(table, partition, span->n_columns);
+		if (partition->lacks_column)
 			continue;
 		if (!can_serve(table, partition->rel, root))
 		{
@@ -273,11 +287,23 @@ validate_partitions(const Span *span, const VersionReply *reply)
 		}
 		if (!version_validate(version, span->scan->engine, partition->rel, partition->table, reply))
 			return false;
+		partition->lacks_column = reply->missing;
 		if (version->outdated || reply->missing)
 			registry_request_refresh(RelationGetRelid(partition->rel));
 		reply = next_reply(reply);
 	}
 	return true;
+}
+
+/* The planner costed such pages as cached. The ordinary plan reads them sooner, and in parallel. */
+static bool
+most_pages_lack_a_column(const Span *span)
+{
+	int64 balance = 0;
+
+	for (const Partition *p = span->partitions; p < span->partitions + span->n_partitions; p++)
+		balance += p->lacks_column ? p->version->now.n_blocks : -(int64) p->version->n_valid;
+	return balance > 0;
 }
 
 /* Partitions whose rows are laid out alike share a batch, so a few changes in each make one. */
@@ -322,8 +348,12 @@ start_job(const Span *span, Snapshot snapshot, CacheScanInfo *info, Refusal *ref
 	const VersionReply *replies = pin_versions(span);
 
 	*info = (CacheScanInfo){.device = registry->device};
-	if (replies != NULL && validate_partitions(span, replies) &&
-		!send_heap_pages(span, snapshot, info))
+	if (replies == NULL || !validate_partitions(span, replies))
+		return scan_refuse_for_engine(scan, refusal);
+	if (gpu_offload == OFFLOAD_AUTO && most_pages_lack_a_column(span))
+		return refuse(refusal, "a column is evicted or not cached in most partitions",
+					  "See gpu.cached_columns.");
+	if (!send_heap_pages(span, snapshot, info))
 		return refuse(refusal, ROW_TOO_LARGE, NULL);
 	if (scan->n_versions > 0)
 		info->device = scan->versions[0].device;
