@@ -37,5 +37,12 @@ SELECT FROM gpu.cache('wide');
 SELECT offloaded($$SELECT count(*) FROM wide
 	WHERE CASE WHEN amount < 0 THEN id = (SELECT generate_series(1, 2)) ELSE true END$$);
 
-DROP TABLE t, unlogged, wide;
+-- No condition overtakes a comparison of strings whose collations conflict.
+CREATE TABLE mixed AS SELECT id, s COLLATE "C" AS a, s COLLATE "POSIX" AS b FROM t;
+SELECT FROM gpu.cache('mixed');
+SET pg_gpu.offload = force;
+SELECT count(*) FROM mixed WHERE a > b AND id < 0;
+SELECT count(*) FROM mixed WHERE a = ANY (ARRAY[b]) AND id + 1 < 0;
+
+DROP TABLE t, unlogged, wide, mixed;
 DROP ROLE regress_gpu_caller;

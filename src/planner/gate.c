@@ -225,6 +225,22 @@ function_may_fail(Oid function, void *context)
 	return !get_func_leakproof(function) || func_volatile(function) == PROVOLATILE_VOLATILE;
 }
 
+static bool
+is_string_operand(Node *node, void *context)
+{
+	if (node == NULL || IsA(node, List))
+		return expression_tree_walker(node, is_string_operand, context);
+	return type_is_collatable(exprType(node));
+}
+
+/* Even a leakproof comparison fails on strings whose collations conflict. */
+static bool
+lacks_collation(Node *call)
+{
+	return !OidIsValid(exprInputCollation(call)) &&
+		   expression_tree_walker(call, is_string_operand, NULL);
+}
+
 bool
 gate_is_harmless(Node *node)
 {
@@ -252,7 +268,8 @@ gate_is_harmless(Node *node)
 		case T_DistinctExpr:
 		case T_NullIfExpr:
 		case T_ScalarArrayOpExpr:
-			return !check_functions_in_node(node, function_may_fail, NULL);
+			return !check_functions_in_node(node, function_may_fail, NULL) &&
+				   !lacks_collation(node);
 		default:
 			return false;
 	}
