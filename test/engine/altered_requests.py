@@ -3,7 +3,8 @@
 
 The requests are those that seeds.sql causes, recorded by standing in for the engine's socket. A
 truncated one must be refused. An altered one may still make sense, but it must be answered, and
-the engine must live and free all that it took. SEED and REQUESTS choose the alterations.
+the engine must live and free all that it took. SEED and REQUESTS choose the alterations. Each job
+is also run with each of its allocations failing in turn.
 """
 
 import os
@@ -23,7 +24,9 @@ PATIENCE_SECONDS = 120
 
 # From src/core/protocol.h.
 HEADER = struct.Struct("=IIQ")
-OPEN, BATCH, RUN, CLOSE, PUBLISH, EVICT, DEVICE = 0, 2, 3, 5, 6, 7, 9
+OPEN, BATCH, RUN, CLOSE, PUBLISH, EVICT, DEVICE, PROVOKE = 0, 2, 3, 5, 6, 7, 9, 32
+PROVOKE_NO_MEMORY = 1
+STATUS_NO_MEMORY = 4
 N_STATUSES = 9
 SHARED_BUFFER_BYTES = 4 << 20
 TABLE_ID_BYTES = 8
@@ -115,6 +118,24 @@ def replay(job: Job) -> int:
     return 0
 
 
+def fail_allocation(nth: int) -> bool:
+    """With 0, none. Returns whether the failure that was asked for before has yet to happen."""
+    return replay([(PROVOKE, struct.pack("=II", PROVOKE_NO_MEMORY, nth))]) != 0
+
+
+def starve(job: Job) -> int:
+    """Returns the number of the job's allocations. It may do without some of them."""
+    n_failed = 0
+    while True:
+        fail_allocation(n_failed + 1)
+        status = replay(job)
+        if fail_allocation(0):
+            return n_failed
+        n_failed += 1
+        if status not in (0, STATUS_NO_MEMORY):
+            sys.exit(f"a job got status {status} when its allocation {n_failed} failed")
+
+
 def alter(rng: random.Random, code: int, body: bytes) -> bytes:
     """The table stays the same, so that dropping the database frees all that a load has made."""
     data = bytearray(body)
@@ -160,6 +181,9 @@ def exercise(rng: random.Random, jobs: list[Job], n_requests: int) -> Counter[st
             f"{len(queries)} queries and {len(loads)} loads were recorded, or one fails as it is"
         )
     outcomes = Counter(try_one(rng, rng.choice(queries)) for _ in range(n_requests * 7 // 8))
+    outcomes["starved"] = sum(starve(job) for job in [*queries, *loads])
+    if outcomes["starved"] < 8 * len(queries):
+        sys.exit(f"only {outcomes['starved']} allocations failed")
 
     # Queries then read whatever an altered load has left.
     for _ in range(n_requests // 8):
@@ -190,7 +214,10 @@ def main() -> None:
             time.sleep(0.1)
     finally:
         psql("-c", "DROP EXTENSION pg_gpu", database="postgres")
-    print(f"seed {seed}: {outcomes['refused']} refused, {outcomes['answered']} still made sense")
+    print(
+        f"seed {seed}: {outcomes['refused']} refused, {outcomes['answered']} still made sense, "
+        f"{outcomes['starved']} lacked memory"
+    )
 
 
 if __name__ == "__main__":
