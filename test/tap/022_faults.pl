@@ -81,6 +81,11 @@ sub comes_back
 	$pid = engine_pid($node);
 }
 
+# This engine exits in good order, so that a sanitizer can look for what those failures leaked.
+my $supervisor = "FROM pg_stat_activity WHERE backend_type = 'pg_gpu supervisor'";
+sql($node, "SELECT pg_terminate_backend(pid) $supervisor");
+comes_back("its supervisor's end");
+
 my $began = time;
 provoke($node, 'device_error', 5);
 is(outcome($queries[0], 'force'), 'right', 'a device error costs no answer');
@@ -155,7 +160,7 @@ $session->quit;
 unlike(slurp_file($node->logfile), qr/terminating any other active/, 'the cluster never restarted');
 
 sql($node, "SELECT gpu.cache('t')");
-kill 'KILL', sql($node, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_gpu supervisor'");
+kill 'KILL', sql($node, "SELECT pid $supervisor");
 ok(wait_until(sub { !is_running($pid) }), 'no engine outlives a supervisor that is killed');
 comes_back('that');
 

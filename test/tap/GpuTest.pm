@@ -10,6 +10,15 @@ use Test::More;
 
 our @EXPORT = qw(new_server install sql fill served eventually session);
 
+my @servers;
+
+# An engine looks for leaks only when it is asked to stop, and servers are otherwise stopped at once.
+END
+{
+	local $?;
+	$_->stop('fast', fail_ok => 1) for $ENV{PG_GPU_SANITIZER} ? @servers : ();
+}
+
 sub sql
 {
 	my ($node, $query, $database) = @_;
@@ -39,6 +48,7 @@ sub new_server
 		log_statement = none
 		CONF
 	$node->start;
+	push @servers, $node;
 	return $node;
 }
 
