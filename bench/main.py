@@ -11,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import costs
 import messages
 import workload
 from engines import CORES, progress
@@ -49,7 +50,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--rows", type=row_count, default="10M", help="of x; lineitem has 60%%, u, m, x_small 10%%")
     names = [*QUERIES, *messages.QUERIES, *KERNELS]
-    choices = [*names, *SYSTEM, *GROUPS]
+    choices = [*names, *SYSTEM, *GROUPS, "costs"]
     add("--queries", nargs="+", choices=choices, default=[*names, *SYSTEM], help="what to time")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="what to time it beside")
     add("--runs", type=positive, default=21, help="timed runs of pg_gpu, at most")
@@ -148,6 +149,11 @@ def main() -> int:
         if result.error and section != "kernels":
             with benchmark.step("connecting again"):  # the failure may have ended a session
                 benchmark.connect()
+    if "costs" in names:
+        results = costs.measure(benchmark)
+        failed |= any(result.error for result in results)
+        report["costs"] = [*map(asdict, results)]
+        options.json.write_text(json.dumps(report, indent=2, default=str) + "\n")
     progress(f"wrote {options.json}")
     return int(failed)
 

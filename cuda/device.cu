@@ -274,6 +274,38 @@ open_device(uint64_t *limit)
 	return error == cudaSuccess ? cuda_group_start() : error;
 }
 
+/* What is wrong, and what to do about it. */
+static const char *
+start_problem(cudaError_t error)
+{
+	static char text[200];
+	int driver = 0;
+
+	cudaDriverGetVersion(&driver);
+	switch (error)
+	{
+		case cudaErrorInsufficientDriver:
+		case cudaErrorStubLibrary:
+		case cudaErrorUnsupportedPtxVersion:
+			if (driver == 0)
+				return "there is no NVIDIA driver; install one to use a GPU";
+			snprintf(text, sizeof(text),
+					 "the NVIDIA driver supports CUDA %d.%d, and pg_gpu was built with %d.%d; "
+					 "upgrade the driver, or build pg_gpu with an older CUDA toolkit",
+					 driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+					 CUDART_VERSION % 1000 / 10);
+			return text;
+		case cudaErrorSystemDriverMismatch:
+			return "the NVIDIA driver's library and kernel module differ in version; reboot, or reinstall the driver";
+		case cudaErrorNoDevice:
+			return "no GPU is visible; check CUDA_VISIBLE_DEVICES, and that the server's user may open /dev/nvidia*";
+		case cudaErrorNoKernelImageForDevice:
+			return "pg_gpu was not built for this GPU; build it again with CUDA_ARCH=native";
+		default:
+			return cudaGetErrorString(error);
+	}
+}
+
 const char *
 cuda_backend_start(Backend *cuda)
 {
@@ -281,7 +313,7 @@ cuda_backend_start(Backend *cuda)
 	cudaError_t error = open_device(&limit);
 
 	if (error != cudaSuccess)
-		return cudaGetErrorString(error);
+		return start_problem(error);
 
 	cuda->kind = DEVICE_CUDA;
 	snprintf(cuda->name, sizeof(cuda->name), "%.127s", device_properties.name);

@@ -110,7 +110,9 @@ SELECT served();
 
 -- A filter below a join.
 \set joined 'SELECT segment, sum(amount) FROM orders JOIN customers USING (customer) WHERE amount > 245 AND day < \'2024-03-01\' GROUP BY 1'
+SET enable_sort = off;
 EXPLAIN (COSTS OFF) :joined;
+RESET enable_sort;
 SELECT rows_under('auto', :'joined' || ' ORDER BY 1') = rows_under('off', :'joined' || ' ORDER BY 1');
 SELECT served();
 SELECT offloaded(format('SELECT c.customer FROM customers c WHERE %s EXISTS (

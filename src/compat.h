@@ -51,6 +51,19 @@
 #define pg_noreturn _Noreturn
 #endif
 
+/* The wait event of this name, remembered in *event. Before 17 all are called Extension. */
+static inline uint32
+named_wait_event(uint32 *event, const char *name)
+{
+#if PG_VERSION_NUM >= 170000
+	if (*event == 0)
+		*event = WaitEventExtensionNew(name);
+	return *event;
+#else
+	return PG_WAIT_EXTENSION;
+#endif
+}
+
 static inline Oid
 relation_tablespace(Relation rel)
 {

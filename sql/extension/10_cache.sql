@@ -30,12 +30,21 @@ COMMENT ON FUNCTION gpu.list_columns IS 'the rows of gpu.cached_columns';
 CREATE VIEW gpu.cached_columns AS SELECT * FROM gpu.list_columns();
 COMMENT ON VIEW gpu.cached_columns IS 'loaded columns, and how each is stored';
 
+CREATE FUNCTION gpu.list_loads()
+    RETURNS TABLE (relation regclass, pid int, started timestamptz, phase text, pages_read bigint,
+                   pages_to_read bigint)
+    AS 'MODULE_PATHNAME', 'gpu_list_loads' LANGUAGE c ROWS 4;
+COMMENT ON FUNCTION gpu.list_loads IS 'the rows of gpu.load_progress';
+CREATE VIEW gpu.load_progress AS SELECT * FROM gpu.list_loads();
+COMMENT ON VIEW gpu.load_progress IS 'the loads and refreshes under way, and how far each has come';
+
 CREATE FUNCTION gpu.list_devices()
-    RETURNS TABLE (kind text, name text, memory_total bigint, memory_used bigint, engine_pid int)
+    RETURNS TABLE (kind text, name text, memory_total bigint, memory_used bigint, engine_pid int,
+                   note text)
     AS 'MODULE_PATHNAME', 'gpu_list_devices' LANGUAGE c ROWS 1;
 COMMENT ON FUNCTION gpu.list_devices IS 'the rows of gpu.devices';
 CREATE VIEW gpu.devices AS SELECT * FROM gpu.list_devices();
 COMMENT ON VIEW gpu.devices IS 'the device that the engine runs on, and its memory';
 
-GRANT SELECT ON gpu.cached_tables, gpu.cached_columns, gpu.devices TO PUBLIC;
+GRANT SELECT ON gpu.cached_tables, gpu.cached_columns, gpu.load_progress, gpu.devices TO PUBLIC;
 

@@ -27,6 +27,7 @@ typedef struct CacheEstimate
 	Bitmapset *columns; /* registered attribute numbers */
 	bool loaded;		/* false while there is no version to read */
 	DeviceKind device;
+	int threads;			  /* of the CPU back end */
 	BlockNumber cached_pages; /* about how many a query would take from the cache now */
 	BlockNumber total_pages;
 	Dictionaries dictionaries; /* none unless it is loaded */
@@ -55,8 +56,18 @@ extern bool cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal);
  */
 typedef struct CacheScan CacheScan;
 
+/* A scan of n pages is worth its while if at most share * n - pages of them come from the heap. */
+typedef struct HeapAllowance
+{
+	double share;
+	double pages;
+} HeapAllowance;
+
+#define ANY_HEAP_PAGES ((HeapAllowance){.share = 1})
+
 typedef struct CacheScanInfo
 {
+	HeapAllowance allowance; /* set by the caller */
 	DeviceKind device;
 	BlockNumber cached_pages;
 	BlockNumber heap_pages;

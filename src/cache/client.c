@@ -114,6 +114,7 @@ check_for_interrupts(Engine *engine)
 static void
 wait_for_socket(Engine *engine, uint32 readiness)
 {
+	static uint32 waiting;
 	WaitEventSet *events = engine->connection->events;
 	WaitEvent event;
 
@@ -121,7 +122,7 @@ wait_for_socket(Engine *engine, uint32 readiness)
 	for (;;)
 	{
 		check_for_interrupts(engine);
-		WaitEventSetWait(events, -1, &event, 1, PG_WAIT_EXTENSION);
+		WaitEventSetWait(events, -1, &event, 1, named_wait_event(&waiting, "GpuEngine"));
 		if (event.pos == SOCKET_EVENT)
 			return;
 		ResetLatch(MyLatch);

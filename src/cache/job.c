@@ -105,6 +105,7 @@ vacuum_step(Job *job)
 	clean_indexes =
 		job->table.urgent || pace_allows_index_vacuum(&job->table.pace, left, summary.n_blocks);
 	started = GetCurrentTimestamp();
+	job->progress->phase = LOAD_VACUUMING;
 	vacuum_table(job->table.id.relid, clean_indexes, job->table.urgent);
 	if (clean_indexes)
 		job->effort.index_vacuum_ms =
@@ -119,7 +120,7 @@ load_step(Job *job)
 	if (rel == NULL)
 		return;
 	courtesy_begin(job->table.id.relid, AccessShareLock);
-	job->result = load_table(rel, &job->table);
+	job->result = load_table(rel, &job->table, job->progress);
 	relation_close(rel, NoLock);
 }
 

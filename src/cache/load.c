@@ -69,17 +69,25 @@ send_pages(Relation rel, BlockNumber first, uint32 pages, BufferAccessStrategy s
 
 /* Sends the all-visible pages that cannot be kept. Returns how many were too large. */
 static BlockNumber
-send_new_pages(Relation rel, const Version *version, Room *room, Batch *batch)
+send_new_pages(Relation rel, const Version *version, Room *room, Batch *batch,
+			   LoadProgress *progress)
 {
 	BufferAccessStrategy strategy = GetAccessStrategy(BAS_BULKREAD);
 	BlockNumber n_too_large = 0;
 
+	progress->pages_read = 0;
+	progress->pages_to_read =
+		pg_popcount((const char *) version->now.pages,
+					(int) (divide_up(version->now.n_blocks, 32) * sizeof(uint32))) -
+		version->n_valid;
+	progress->phase = LOAD_READING;
 	for (uint32 i = 0; i < divide_up(version->now.n_blocks, 32) && room->engine->error == NULL; i++)
 	{
 		uint32 pages = version->now.pages[i] & ~version->valid[i];
 
 		if (pages != 0 && room_admits(room, pg_popcount32(pages)))
 			n_too_large += send_pages(rel, i * 32, pages, strategy, batch);
+		progress->pages_read += pg_popcount32(pages);
 	}
 	batch_finish(batch);
 	FreeAccessStrategy(strategy);
@@ -104,7 +112,7 @@ publish(Engine *engine, Version *version)
 /* Fills and publishes the version that has been opened. */
 static LoadResult
 build_version(Relation rel, const CachedTable *table, Version *version, Engine *engine,
-			  Batch *batch)
+			  Batch *batch, LoadProgress *progress)
 {
 	LoadResult result = {.relfilenumber = table_key(rel).relfilenumber,
 						 .shape = columns_shape(rel, &table->columns)};
@@ -113,7 +121,8 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
 
 	InvalidateCatalogSnapshot();
 	pause_at(rel, PAUSE_LOAD_CHECKED);
-	result.oversized_pages = send_new_pages(rel, version, &room, batch);
+	result.oversized_pages = send_new_pages(rel, version, &room, batch, progress);
+	progress->phase = LOAD_PUBLISHING;
 	pause_at(rel, PAUSE_LOAD_READ);
 	reply = publish(engine, version);
 	if (reply == NULL)
@@ -132,6 +141,7 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
 	result.total_pages = version->now.n_blocks;
 	result.finished = GetCurrentTimestamp();
 	registry->device = version->device;
+	registry->threads = version->threads;
 	return result;
 }
 
@@ -140,7 +150,7 @@ build_version(Relation rel, const CachedTable *table, Version *version, Engine *
  * offering to keep the pages beside them, so a refresh looks once more at what it has left.
  */
 LoadResult
-load_table(Relation rel, const CachedTable *table)
+load_table(Relation rel, const CachedTable *table, LoadProgress *progress)
 {
 	AttrNumber attnums[MaxHeapAttributeNumber];
 	int n_columns =
@@ -157,11 +167,12 @@ load_table(Relation rel, const CachedTable *table)
 		Engine *engine = engine_acquire();
 		Version version;
 
+		progress->phase = LOAD_CHECKING;
 		if (!version_open(&version, engine, rel, table, OPEN_LOAD, attnums, n_columns))
 			engine_raise(engine);
 		if (pass == 0 || version.n_offered < result.pages)
 			result = build_version(rel, table, &version, engine,
-								   batch_create(engine, rel, attnums, n_columns));
+								   batch_create(engine, rel, attnums, n_columns), progress);
 		again = version.n_offered > 0;
 		engine_release(engine);
 	}

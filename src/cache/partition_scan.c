@@ -144,7 +144,7 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 	Oid root = family_of(parent);
 	ListCell *cell;
 
-	*estimate = (CacheEstimate){.device = registry->device};
+	*estimate = (CacheEstimate){.device = registry->device, .threads = registry->threads};
 	foreach (cell, partitions)
 	{
 		Relation rel = table_open(lfirst_oid(cell), AccessShareLock);
@@ -308,7 +308,7 @@ most_pages_lack_a_column(const Span *span)
 
 /* Partitions whose rows are laid out alike share a batch, so a few changes in each make one. */
 static bool
-send_heap_pages(const Span *span, Snapshot snapshot, CacheScanInfo *info)
+send_heap_pages(const Span *span, Snapshot snapshot)
 {
 	Engine *engine = span->scan->engine;
 	Batch *batch = NULL;
@@ -319,8 +319,6 @@ send_heap_pages(const Span *span, Snapshot snapshot, CacheScanInfo *info)
 		const Partition *partition = &span->partitions[p];
 		const Version *version = partition->version;
 
-		info->cached_pages += version->n_valid;
-		info->heap_pages += version->now.n_blocks - version->n_valid;
 		if (version->n_valid == version->now.n_blocks)
 			continue;
 		if (batch == NULL || !batch_continue(batch, partition->rel, partition->attnums))
@@ -347,16 +345,25 @@ start_job(const Span *span, Snapshot snapshot, CacheScanInfo *info, Refusal *ref
 
 	const VersionReply *replies = pin_versions(span);
 
-	*info = (CacheScanInfo){.device = registry->device};
 	if (replies == NULL || !validate_partitions(span, replies))
 		return scan_refuse_for_engine(scan, refusal);
 	if (gpu_offload == OFFLOAD_AUTO && most_pages_lack_a_column(span))
 		return refuse(refusal, "a column is evicted or not cached in most partitions",
 					  "See gpu.cached_columns.");
-	if (!send_heap_pages(span, snapshot, info))
+
+	info->device = scan->n_versions > 0 ? scan->versions[0].device : registry->device;
+	info->cached_pages = info->heap_pages = 0;
+	for (int p = 0; p < span->n_partitions; p++)
+	{
+		const Version *version = span->partitions[p].version;
+
+		info->cached_pages += version->n_valid;
+		info->heap_pages += version->now.n_blocks - version->n_valid;
+	}
+	if (!scan_is_worthwhile(info, refusal))
+		return false;
+	if (!send_heap_pages(span, snapshot))
 		return refuse(refusal, ROW_TOO_LARGE, NULL);
-	if (scan->n_versions > 0)
-		info->device = scan->versions[0].device;
 	return scan->engine->error == NULL || scan_refuse_for_engine(scan, refusal);
 }
 

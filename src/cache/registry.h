@@ -20,6 +20,8 @@
 #define REASON_BYTES 256
 #define FILTER_SLOTS 32768
 
+#define WORKERS_HINT "Raise max_worker_processes and restart the server."
+
 typedef struct TableId
 {
 	Oid database;
@@ -80,11 +82,30 @@ typedef enum EngineState
 	ENGINE_FAILED /* its last attempt to start did */
 } EngineState;
 
+typedef enum LoadPhase
+{
+	LOAD_STARTING,
+	LOAD_VACUUMING,
+	LOAD_CHECKING,
+	LOAD_READING,
+	LOAD_PUBLISHING
+} LoadPhase;
+
+/* Only its loader writes this, and without the lock. */
+typedef struct LoadProgress
+{
+	TimestampTz started;
+	LoadPhase phase;
+	BlockNumber pages_read;
+	BlockNumber pages_to_read;
+} LoadProgress;
+
 typedef struct LoaderSlot
 {
 	Oid database;
 	Oid relid;		 /* the table that it has in hand, or InvalidOid */
 	bool first_load; /* of that table */
+	LoadProgress progress;
 	pid_t pid;
 	TimestampTz started;
 	bool survey;   /* compare the catalog and the tables with the cache first */
@@ -106,6 +127,7 @@ typedef struct Registry
 
 	EngineState engine_state;
 	DeviceKind device;
+	int threads; /* of the CPU back end */
 	char engine_failure[REASON_BYTES];
 
 	/* Read without the lock, to dismiss uncached tables. */

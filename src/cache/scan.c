@@ -51,6 +51,7 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	estimate->columns = columns_to_bitmapset(&table.columns);
 	estimate->loaded = scan_is_loaded(&table, rel);
 	estimate->device = registry->device;
+	estimate->threads = registry->threads;
 	estimate->cached_pages = estimate->loaded ? Min(table.last.pages, summary.n_visible) : 0;
 	estimate->total_pages = summary.n_blocks;
 	estimate->dictionaries =
@@ -150,6 +151,20 @@ scan_add_heap_pages(const CacheScan *scan, const Version *version, Relation rel,
 	return fits;
 }
 
+bool
+scan_is_worthwhile(const CacheScanInfo *info, Refusal *refusal)
+{
+	double pages = (double) info->cached_pages + info->heap_pages;
+	double allowed = info->allowance.share * pages - info->allowance.pages;
+
+	if (allowed < 0)
+		return refuse(refusal, "so few pages cost less to read in PostgreSQL", NULL);
+	if (info->heap_pages > allowed)
+		return refuse(refusal, "so many pages have changed that the ordinary plan costs less",
+					  HINT_REFRESH);
+	return true;
+}
+
 static bool
 send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
 {
@@ -161,7 +176,7 @@ send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
 
 static bool
 start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *attnums,
-		  int n_columns, Refusal *refusal)
+		  int n_columns, CacheScanInfo *info, Refusal *refusal)
 {
 	Version *version = scan->versions;
 	CachedTable table;
@@ -181,7 +196,15 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 	if (opened ? version->outdated : scan->engine->status == STATUS_NOT_CACHED)
 		registry_request_refresh(RelationGetRelid(rel));
 
-	if (opened && version->n_valid < version->now.n_blocks &&
+	if (!opened)
+		return scan_refuse_for_engine(scan, refusal);
+
+	info->device = version->device;
+	info->cached_pages = version->n_valid;
+	info->heap_pages = version->now.n_blocks - version->n_valid;
+	if (!scan_is_worthwhile(info, refusal))
+		return false;
+	if (info->heap_pages > 0 &&
 		!send_heap_pages(scan, rel, snapshot, batch_create(scan->engine, rel, attnums, n_columns)))
 		return refuse(refusal, ROW_TOO_LARGE, NULL);
 	return scan->engine->error == NULL || scan_refuse_for_engine(scan, refusal);
@@ -213,18 +236,12 @@ cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums, int 
 	scan = scan_create();
 	scan->versions = palloc0(sizeof(Version));
 	scan->n_versions = 1;
-	started = start_job(scan, rel, snapshot, attnums, n_columns, refusal);
+	started = start_job(scan, rel, snapshot, attnums, n_columns, info, refusal);
 	MemoryContextSwitchTo(caller);
-	if (!started)
-	{
-		cache_scan_close(scan);
-		return NULL;
-	}
-
-	info->device = scan->versions->device;
-	info->cached_pages = scan->versions->n_valid;
-	info->heap_pages = scan->versions->now.n_blocks - scan->versions->n_valid;
-	return scan;
+	if (started)
+		return scan;
+	cache_scan_close(scan);
+	return NULL;
 }
 
 const EntriesReply *

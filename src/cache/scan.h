@@ -25,6 +25,7 @@ extern CacheScan *scan_create(void);
 extern bool scan_find_table(Oid relid, CachedTable *table);
 extern bool scan_is_loaded(const CachedTable *table, Relation rel);
 extern bool scan_may_run(Snapshot snapshot, Refusal *refusal);
+extern bool scan_is_worthwhile(const CacheScanInfo *info, Refusal *refusal);
 extern bool scan_refuse_for_engine(const CacheScan *scan, Refusal *refusal);
 
 /* Adds the visible rows of every page that the version does not serve. False if one is too large.

@@ -233,7 +233,7 @@ start_loader(int index, Oid database)
 		to_survey = list_delete_oid(to_survey, database);
 	else if (starved && !registry->out_of_workers)
 		ereport(LOG, errmsg("pg_gpu has no background worker free to load tables"),
-				errhint("Raise max_worker_processes."));
+				errhint(WORKERS_HINT));
 	registry->out_of_workers = starved;
 	return started;
 }

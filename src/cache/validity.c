@@ -368,6 +368,7 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 
 	InvalidateCatalogSnapshot();
 	version->device = reply->device;
+	version->threads = reply->threads;
 	version->n_offered = count_pages(pages_held(reply), divide_up(reply->n_blocks, 32));
 	visibility_read(&version->now, rel);
 	pause_at(rel, PAUSE_LOAD_STAMPED);
@@ -380,6 +381,7 @@ version_validate(Version *version, Engine *engine, Relation rel, const CachedTab
 				 const VersionReply *reply)
 {
 	version->device = reply->device;
+	version->threads = reply->threads;
 	visibility_read(&version->now, rel);
 	if (!validate(version, engine, rel, reply, table->born))
 		return false;

@@ -39,6 +39,7 @@ typedef struct Version
 	uint32 part; /* its place in a job over partitions, else 0 */
 	Oid root;	 /* in a load, of the table's tree of partitions */
 	DeviceKind device;
+	int threads;
 	Visibility now;
 	uint32 *valid; /* of now.n_blocks: the all-visible pages that it holds as they are now */
 	BlockNumber n_valid;

@@ -1,6 +1,6 @@
 /*
  * views.c
- *	  The functions behind gpu.cached_tables, gpu.cached_columns and gpu.devices.
+ *	  The functions behind gpu.cached_tables, gpu.cached_columns, gpu.load_progress and gpu.devices.
  */
 #include "postgres.h"
 
@@ -22,6 +22,7 @@
 
 PG_FUNCTION_INFO_V1(gpu_list_tables);
 PG_FUNCTION_INFO_V1(gpu_list_columns);
+PG_FUNCTION_INFO_V1(gpu_list_loads);
 PG_FUNCTION_INFO_V1(gpu_list_devices);
 
 #define MAX_VIEW_COLUMNS 12
@@ -143,7 +144,9 @@ Datum
 gpu_list_tables(PG_FUNCTION_ARGS)
 {
 	const char *failure =
-		registry != NULL ? wait_for_engine(false) : "pg_gpu is not in shared_preload_libraries";
+		registry != NULL
+			? wait_for_engine(registry->supervisor == NULL)
+			: "pg_gpu is not preloaded; add it to shared_preload_libraries and restart the server";
 	List *registrations = readable_tables();
 	ListCell *cell;
 
@@ -230,6 +233,48 @@ gpu_list_columns(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+static void
+emit_load(FunctionCallInfo fcinfo, const LoaderSlot *loader)
+{
+	static const char *const phases[] = {[LOAD_STARTING] = "starting",
+										 [LOAD_VACUUMING] = "vacuuming",
+										 [LOAD_CHECKING] = "checking pages",
+										 [LOAD_READING] = "reading pages",
+										 [LOAD_PUBLISHING] = "publishing"};
+	const LoadProgress *progress = &loader->progress;
+	bool counted = progress->phase >= LOAD_READING;
+	Row row = {0};
+
+	put(&row, ObjectIdGetDatum(loader->relid));
+	put(&row, Int32GetDatum(loader->pid));
+	put(&row, TimestampTzGetDatum(progress->started));
+	put_text(&row, phases[progress->phase]);
+	put_if(&row, counted, Int64GetDatum(progress->pages_read));
+	put_if(&row, counted, Int64GetDatum(progress->pages_to_read));
+	emit(fcinfo, &row);
+}
+
+Datum
+gpu_list_loads(PG_FUNCTION_ARGS)
+{
+	LoaderSlot loaders[MAX_LOADERS];
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (registry == NULL)
+		return (Datum) 0;
+
+	LWLockAcquire(registry->lock, LW_SHARED);
+	memcpy(loaders, registry->loaders, sizeof(loaders));
+	LWLockRelease(registry->lock);
+	foreach (cell, readable_tables())
+		for (int i = 0; i < MAX_LOADERS; i++)
+			if (loaders[i].database == MyDatabaseId && loaders[i].pid != 0 &&
+				loaders[i].relid == ((Registration *) lfirst(cell))->relid)
+				emit_load(fcinfo, &loaders[i]);
+	return (Datum) 0;
+}
+
 /* No row if there is no engine. */
 Datum
 gpu_list_devices(PG_FUNCTION_ARGS)
@@ -251,6 +296,7 @@ gpu_list_devices(PG_FUNCTION_ARGS)
 		put_count(&row, reply->memory_total);
 		put_count(&row, reply->memory_used);
 		put(&row, Int32GetDatum(reply->pid));
+		put_text(&row, reply->note[0] ? pnstrdup(reply->note, sizeof(reply->note)) : NULL);
 		emit(fcinfo, &row);
 	}
 	engine_release(engine);

@@ -21,10 +21,18 @@
 #define WORKER_PATIENCE_MS 5000
 #define POLL_MS 500
 
+#define NO_SUPERVISOR "no background worker is free for its supervisor; raise max_worker_processes"
+
 static void
 sleep_for_change(void)
 {
-	ConditionVariableTimedSleep(&registry->changed, POLL_MS, PG_WAIT_EXTENSION);
+	static uint32 for_start;
+	static uint32 for_load;
+
+	ConditionVariableTimedSleep(&registry->changed, POLL_MS,
+								registry->engine_state == ENGINE_READY
+									? named_wait_event(&for_load, "GpuLoad")
+									: named_wait_event(&for_start, "GpuEngineStart"));
 }
 
 /* Has the trouble lasted too long? *since is 0 to begin with. */
@@ -56,8 +64,7 @@ wait_for_engine(bool wait)
 		if (persists(registry->supervisor == NULL, &since))
 		{
 			state = ENGINE_FAILED;
-			strlcpy(failure, "its supervisor has not started; max_worker_processes may be too low",
-					sizeof(failure));
+			strlcpy(failure, NO_SUPERVISOR, sizeof(failure));
 			break;
 		}
 		sleep_for_change();
@@ -72,9 +79,12 @@ require_engine(const char *name, bool wait)
 	char *failure = wait_for_engine(wait);
 
 	if (failure != NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot cache \"%s\": the engine could not start: %s", name, failure),
-				errhint("Check pg_gpu.device and pg_gpu.memory_limit, and see the server log."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot cache \"%s\": the engine could not start: %s", name, failure),
+			strcmp(failure, NO_SUPERVISOR) == 0
+				? errhint(WORKERS_HINT)
+				: errhint("Check pg_gpu.device and pg_gpu.memory_limit, and see the server log."));
 }
 
 static TransactionId
@@ -239,7 +249,7 @@ wait_for_loads(const List *relids, const char *name)
 	report_left_out(name, &total);
 	if (!served)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
-				errdetail("No background worker is free."), errhint("Raise max_worker_processes."));
+				errdetail("No background worker is free."), errhint(WORKERS_HINT));
 	else if (postponed)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
 				errdetail("Another transaction holds or awaits a lock on it."));

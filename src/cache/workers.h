@@ -20,6 +20,6 @@ extern void engine_process_add_events(WaitEventSet *events);
 extern void survey_database(void);
 extern BlockNumber pages_to_vacuum(VisibilitySummary summary);
 extern void vacuum_table(Oid relid, bool clean_indexes, bool wait_for_lock);
-extern LoadResult load_table(Relation rel, const CachedTable *table);
+extern LoadResult load_table(Relation rel, const CachedTable *table, LoadProgress *progress);
 
 #endif /* CACHE_WORKERS_H */

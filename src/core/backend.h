@@ -40,6 +40,7 @@ extern "C"
 	{
 		DeviceKind kind;
 		char name[128];
+		char note[256]; /* why the GPU that was wanted is not used, and the remedy */
 		uint64_t memory_limit;
 		uint32_t gather_span;	 /* the bytes that one step of a gather should copy */
 		uint32_t gather_threads; /* the most that can usefully share one short string */

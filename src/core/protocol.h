@@ -167,7 +167,8 @@ typedef struct VersionReply
 {
 	uint32_t n_blocks;
 	uint32_t n_segments;
-	uint32_t device;  /* DeviceKind */
+	uint16_t device;  /* DeviceKind */
+	uint16_t threads; /* of the CPU back end */
 	uint16_t missing; /* of a part: what would be STATUS_NOT_CACHED. It holds no pages */
 	uint16_t renewed; /* a load has given up a shared dictionary, so load the root's other tables */
 } VersionReply;
@@ -299,6 +300,7 @@ typedef struct DeviceReply
 	uint64_t memory_total; /* the budget */
 	uint64_t memory_used;
 	char name[128];
+	char note[256]; /* as in Backend */
 } DeviceReply;
 
 typedef enum ProvokeKind

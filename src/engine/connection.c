@@ -66,6 +66,7 @@ write_version(VersionReply *reply, const Version *version, const uint64_t *block
 	*reply = (VersionReply){.n_blocks = version->n_blocks,
 							.n_segments = version->n_segments,
 							.device = backend.kind,
+							.threads = threads_count(),
 							.missing = missing};
 	if (stamp_bytes > 0)
 		memcpy(arrays, version->stamps, stamp_bytes);
@@ -275,7 +276,8 @@ serve_device(Connection *connection, Reader *body)
 {
 	DeviceReply *reply = channel_reply_body(&connection->channel, sizeof(DeviceReply));
 
-	*reply = (DeviceReply){backend.kind, getpid(), memory_limit(), memory_used(), {0}};
+	*reply = (DeviceReply){backend.kind, getpid(), memory_limit(), memory_used(), {0}, {0}};
+	memcpy(reply->note, backend.note, sizeof(reply->note));
 	memcpy(reply->name, backend.name, sizeof(reply->name));
 }
 

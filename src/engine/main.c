@@ -4,6 +4,7 @@
  */
 #include <err.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -34,7 +35,7 @@
 const char *
 cuda_backend_start(Backend *cuda)
 {
-	return "pg_gpu was built without CUDA";
+	return "pg_gpu was built without CUDA; install the CUDA toolkit and build it again";
 }
 #endif
 
@@ -68,10 +69,11 @@ tidy(void *unused)
 static void
 start_device(const char *wanted)
 {
+	const char *problem = "";
+
 	if (strcmp(wanted, "cpu") != 0)
 	{
-		const char *problem = cuda_backend_start(&backend);
-
+		problem = cuda_backend_start(&backend);
 		if (problem == NULL)
 			return;
 		if (strcmp(wanted, "cuda") == 0)
@@ -79,6 +81,7 @@ start_device(const char *wanted)
 		warnx("using the CPU back end: %s", problem);
 	}
 	cpu_backend_start(&backend);
+	snprintf(backend.note, sizeof(backend.note), "%s", problem);
 }
 
 static int

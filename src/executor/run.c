@@ -19,6 +19,7 @@
 #include "executor/node.h"
 #include "executor/ranks.h"
 #include "executor/request.h"
+#include "pg_gpu.h"
 
 typedef struct Constant
 {
@@ -154,7 +155,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 {
 	RowReader *reader = &state->reader;
 	Constants constants = {.state = state};
-	CacheScanInfo info;
+	CacheScanInfo info = {.allowance = gpu_offload == OFFLOAD_AUTO ? state->offload.allowance
+																   : ANY_HEAP_PAGES};
 	Request request;
 
 	for (;;)

@@ -68,8 +68,11 @@ typedef struct Candidate
 	bool computes_numerics; /* the outputs may hold numeric arithmetic */
 	List *keyable;			/* as in CollationUse */
 	int n_columns;
-	int n_operations; /* reading a column is one */
+	double filter_time; /* the engine's for one row, up to the end of WHERE: see cost.c */
+	double row_time;	/* and in all */
 	Cost entries_cost;
+	Cost own_cost; /* these two were compared, unless they are 0 */
+	Cost reserve_cost;
 
 	CustomScan *plan; /* set if the node's path was chosen */
 } Candidate;
@@ -98,13 +101,27 @@ extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 
 /* cost.c */
 extern bool is_cheap_lookup(const RelOptInfo *rel);
+extern double translation_time(const Candidate *candidate, const Translator *translator);
 extern void candidate_cost(const Candidate *candidate, Path *path);
+
+/*
+ * Is the node's path quicker than its reserve, if this share of the rows is read? Sets the
+ * Offload's allowance.
+ */
+extern bool candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double share);
+
+/* Why a node that could have run was not chosen. */
+extern Refusal cost_refusal(const Candidate *candidate);
+
+/* disk_cost.c: the part of a path's total cost that is not spent if its pages are in memory. */
+extern Cost disk_cost(const Path *path);
 
 /* path.c: offers the node to the relation of the candidate's stage, whose own paths are complete.
  */
 extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
 
 /* hooks.c: plans a query for gpu.why, and lists a Candidate for each scan of a table. */
-extern PlannedStmt *plan_with_candidates(Query *query, const char *text, List **candidates);
+extern PlannedStmt *plan_with_candidates(Query *query, const char *text, int cursor_options,
+										 ParamListInfo params, List **candidates);
 
 #endif /* PLANNER_CANDIDATE_H */

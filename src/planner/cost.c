@@ -1,34 +1,100 @@
 /*
  * cost.c
- *	  What a Gpu node costs, in the planner's units.
+ *	  What a Gpu node costs, and whether that is less than its reserve.
  *
- * All of the engine's work comes before the first row, so it is start-up cost.
+ * The node's work is reckoned in nanoseconds, and converted at the rate of a quick backend, since a
+ * needless offload is worse than a missed one. All of the engine's work comes before the first row,
+ * so it is start-up cost. "make bench OPTIONS='--queries costs'" checks the figures.
  */
 #include "postgres.h"
 
 #include <math.h>
 
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 
+#include "planner/emit.h"
 #include "planner/unnest.h"
 
-typedef struct DeviceCosts
-{
-	double request; /* validation and the round trips, in multiples of cpu_tuple_cost */
-	double speedup; /* of one operation on one row, over a backend */
-} DeviceCosts;
+/* The time that cpu_tuple_cost stands for. */
+#define TUPLE_TIME 30
 
-static const DeviceCosts device_costs[] = {
-	[DEVICE_CPU] = {.request = 8000, .speedup = 8},
-	[DEVICE_CUDA] = {.request = 10000, .speedup = 1000},
+/* On the CPU all but the first two are for one thread. */
+typedef struct DeviceTimes
+{
+	double request;		 /* validation and the round trips */
+	double sort_request; /* more, if it sorts */
+
+	/* For each row: */
+	double integer_step; /* an operator that strips can run */
+	double row_step;	 /* any other on numbers */
+	double string_step;
+	double getter;
+	double accumulate; /* a key or an aggregate */
+	double hash;	   /* more, if the groups are many or an aggregate is DISTINCT */
+	double top;		   /* a sort with a small limit */
+	double sort;	   /* a key that is a number */
+	double string_sort;
+	double cell; /* of the result */
+} DeviceTimes;
+
+static const DeviceTimes device_times[] = {
+	[DEVICE_CPU] = {.request = 250e3,
+					.sort_request = 50e3,
+					.integer_step = 1,
+					.row_step = 6,
+					.string_step = 20,
+					.getter = 60,
+					.accumulate = 3,
+					.hash = 40,
+					.top = 15,
+					.sort = 60,
+					.string_sort = 150,
+					.cell = 15},
+	[DEVICE_CUDA] = {.request = 700e3,
+					 .sort_request = 400e3,
+					 .integer_step = 0.01,
+					 .row_step = 0.05,
+					 .string_step = 0.1,
+					 .getter = 1,
+					 .accumulate = 0.03,
+					 .hash = 0.5,
+					 .top = 0.2,
+					 .sort = 0.6,
+					 .string_sort = 2,
+					 .cell = 1},
 };
 
-/* Copying a value out of the engine costs one operator more for each this many bytes. */
-#define BYTES_PER_OPERATOR 64
+/* The CPU back end gives a thread this many rows at a time. Each further thread adds a share. */
+#define THREAD_ROWS 16384
+#define THREAD_SHARE 0.6
+
+/* More groups than this outgrow the memory that is close to a core. */
+#define FEW_GROUPS 2000
+
+/* The backend's times. */
+#define PARTITION_TIME 5e3 /* to validate one */
+#define PAGE_TIME 3		   /* likewise */
+#define HEAP_ROW_TIME 40   /* to read a changed page's row and send it */
+#define HEAP_VALUE_TIME 15 /* more for each column */
+#define ROW_TIME 30		   /* to return a row */
+#define VALUE_TIME 5	   /* more for each column */
+#define NUMERIC_TIME 60	   /* or for one that is a numeric */
+#define BYTE_TIME 0.3
+
+/* The planner takes a function of a string for an operator, and it takes as long as several. */
+#define ENTRY_FACTOR 4
 
 /* So few rows that nothing above their scan is worth a request. */
 #define LOOKUP_ROWS 10
+
+static Cost
+cost_of(double time)
+{
+	return time / TUPLE_TIME * cpu_tuple_cost;
+}
 
 /* Can PostgreSQL fetch the table's few wanted rows for less than any request costs? */
 bool
@@ -37,51 +103,192 @@ is_cheap_lookup(const RelOptInfo *rel)
 	const Path *cheapest = rel->pathlist != NIL ? linitial(rel->pathlist) : NULL;
 
 	return rel->rows <= LOOKUP_ROWS && cheapest != NULL && cheapest->param_info == NULL &&
-		   cheapest->total_cost < device_costs[DEVICE_CPU].request * cpu_tuple_cost;
+		   cheapest->total_cost < cost_of(device_times[DEVICE_CPU].request);
 }
 
-/* Validating a partition, in multiples of cpu_tuple_cost. */
-#define PARTITION_COST 100
+static double
+step_time(const DeviceTimes *device, const Translator *translator, const ExprNode *node)
+{
+	if (node->args[0] == NO_NODE)
+		return node->op == EXPR_COLUMN || node->op == EXPR_CODE ? device->integer_step : 0;
+	if (node->op >= EXPR_PROTOBUF)
+		return device->getter;
+
+	ValueType operand = emitted_node_type(translator, node->args[0]);
+
+	if (operand == VALUE_STRING || node->type == VALUE_STRING)
+		return device->string_step;
+	return operand == VALUE_INT && node->op < EXPR_CAST ? device->integer_step : device->row_step;
+}
+
+/* The engine's time to evaluate all that has been translated, for one row. */
+double
+translation_time(const Candidate *candidate, const Translator *translator)
+{
+	double time = 0;
+
+	for (int i = 0; i < translator_node_count(translator); i++)
+		time += step_time(&device_times[candidate->estimate.device], translator,
+						  translator_node(translator, i));
+	return time;
+}
+
+/* The engine's time for so many rows, given one thread's time for each. */
+static double
+pass_time(const Candidate *candidate, double rows, double each)
+{
+	double threads = Min(candidate->estimate.threads, rows / THREAD_ROWS);
+
+	if (candidate->estimate.device == DEVICE_CUDA || threads <= 1)
+		return rows * each;
+	return rows * each / (1 + (threads - 1) * THREAD_SHARE);
+}
+
+static double
+grouping_time(const Candidate *candidate, const DeviceTimes *device)
+{
+	const Offload *offload = &candidate->offload;
+	double each =
+		device->accumulate * (list_length(offload->keys) + list_length(offload->aggregates));
+	ListCell *cell;
+
+	if (offload->expected_groups > FEW_GROUPS)
+		each += device->hash;
+	foreach (cell, offload->aggregates)
+		if (lfirst_node(Aggref, cell)->aggdistinct != NIL)
+			each += device->hash;
+	return pass_time(candidate, candidate_rows(candidate), each) +
+		   pass_time(candidate, offload->expected_groups, device->hash);
+}
+
+static double
+sorting_time(const Candidate *candidate, const DeviceTimes *device, double rows)
+{
+	const Offload *offload = &candidate->offload;
+	double limit = candidate->root->limit_tuples;
+	double sorted = rows;
+	double each = 0;
+	ListCell *cell;
+
+	if (offload->limit_count != NULL && candidate->residual == NIL && limit > 0)
+		sorted = Min(limit, rows);
+	foreach (cell, offload->sort_keys)
+		each += type_is_collatable(exprType(lfirst(cell))) ? device->string_sort : device->sort;
+	return device->sort_request + pass_time(candidate, rows, device->top) +
+		   pass_time(candidate, sorted, each);
+}
+
+/* To hand over one row of the result. */
+static double
+return_time(const Candidate *candidate, const PathTarget *target, double rows)
+{
+	double cell_time =
+		pass_time(candidate, rows, device_times[candidate->estimate.device].cell) / Max(rows, 1);
+	double time = ROW_TIME + target->width * BYTE_TIME;
+	ListCell *cell;
+
+	foreach (cell, list_concat_copy(target->exprs, pull_var_clause((Node *) candidate->residual,
+																   PVC_RECURSE_AGGREGATES |
+																	   PVC_RECURSE_PLACEHOLDERS)))
+		time += cell_time + (exprType(lfirst(cell)) == NUMERICOID ? NUMERIC_TIME : VALUE_TIME);
+	return time;
+}
+
+static Cost
+request_cost(const Candidate *candidate)
+{
+	return cost_of(device_times[candidate->estimate.device].request);
+}
+
+/* What it would add if every page had changed. */
+static Cost
+heap_cost(const Candidate *candidate)
+{
+	return cost_of(candidate->tuples * (HEAP_ROW_TIME + HEAP_VALUE_TIME * candidate->n_columns));
+}
+
+static double
+changed_share(const CacheEstimate *cache)
+{
+	return Max((double) cache->total_pages - cache->cached_pages, 0) / Max(cache->total_pages, 1);
+}
 
 void
 candidate_cost(const Candidate *candidate, Path *path)
 {
 	const Offload *offload = &candidate->offload;
 	const CacheEstimate *cache = &candidate->estimate;
-	const DeviceCosts *device = &device_costs[cache->device];
-	double heap_pages = Max((double) cache->total_pages - cache->cached_pages, 0);
-	double heap_rows = candidate->tuples * heap_pages / Max(cache->total_pages, 1);
+	const DeviceTimes *device = &device_times[cache->device];
 	double returned = offload->assembled ? offload->expected_groups : path->rows;
-	double limit =
-		offload->limit_count && candidate->residual == NIL ? candidate->root->limit_tuples : -1;
-
-	double operations = candidate->tuples * Max(candidate->n_operations, 1);
-
-	if (offload->unnests != NIL)
-		operations += candidate_rows(candidate) * candidate->n_operations;
-	if (offload->grouped)
-		operations += candidate_rows(candidate) *
-					  (list_length(offload->keys) + list_length(offload->aggregates));
-	if (offload->sort_keys != NIL)
-		operations += path->rows * log2(2 + (limit > 0 ? Min(limit, path->rows) : path->rows));
-
-	Cost changed =
-		heap_pages * seq_page_cost +
-		heap_rows * (cpu_tuple_cost + 2 * cpu_operator_cost * (1 + candidate->n_columns));
-	Cost per_row = cpu_tuple_cost +
-				   cpu_operator_cost * (list_length(path->pathtarget->exprs) +
-										(double) path->pathtarget->width / BYTES_PER_OPERATOR);
+	double time = list_length(candidate->partitions) * PARTITION_TIME +
+				  (double) cache->total_pages * PAGE_TIME +
+				  pass_time(candidate, candidate->tuples, candidate->filter_time) +
+				  pass_time(candidate, candidate_rows(candidate),
+							Max(candidate->row_time - candidate->filter_time, 0));
 	QualCost residual;
-
-	cost_qual_eval(&residual, candidate->residual, candidate->root);
-	path->startup_cost =
-		(device->request + list_length(candidate->partitions) * PARTITION_COST) * cpu_tuple_cost +
-		changed + residual.startup + candidate->entries_cost +
-		operations * cpu_operator_cost / device->speedup;
 
 	/* The rows that the residual rejects are returned too. */
 	if (candidate->residual != NIL && !offload->grouped)
 		returned = candidate->tuples *
 				   clauselist_selectivity(candidate->root, offload->filter, 0, JOIN_INNER, NULL);
-	path->total_cost = path->startup_cost + returned * (per_row + residual.per_tuple);
+	if (offload->grouped)
+		time += grouping_time(candidate, device);
+	if (offload->sort_keys != NIL)
+		time += sorting_time(candidate, device, returned);
+
+	cost_qual_eval(&residual, candidate->residual, candidate->root);
+	path->startup_cost = request_cost(candidate) + cost_of(time) +
+						 changed_share(cache) * heap_cost(candidate) +
+						 ENTRY_FACTOR * candidate->entries_cost + residual.startup;
+	path->total_cost = path->startup_cost +
+					   returned * (cost_of(return_time(candidate, path->pathtarget, returned)) +
+								   residual.per_tuple);
+}
+
+/* The cost of this share of a path's rows, less some part of its total. */
+static Cost
+cost_of_share(const Path *path, Cost less, double share)
+{
+	Cost total = Max(path->total_cost - less, 0);
+	Cost startup = path->startup_cost >= less ? path->startup_cost - less : path->startup_cost;
+
+	return Min(startup + share * (total - startup), total);
+}
+
+bool
+candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double share)
+{
+	Cost heap = heap_cost(candidate);
+	Cost request = request_cost(candidate);
+
+	candidate->own_cost = cost_of_share(path, 0, share);
+	candidate->reserve_cost = cost_of_share(reserve, disk_cost(reserve), share);
+
+	Cost gain = candidate->reserve_cost - candidate->own_cost;
+
+	/* The plan may outlive the pages' state, or run on fewer partitions. */
+	if (heap > 0)
+		candidate->offload.allowance =
+			(HeapAllowance){.share = changed_share(&candidate->estimate) + (gain + request) / heap,
+							.pages = request / heap * candidate->estimate.total_pages};
+	return gain > 0;
+}
+
+Refusal
+cost_refusal(const Candidate *candidate)
+{
+	Cost excess = candidate->own_cost - candidate->reserve_cost;
+	Refusal refusal = {"the ordinary plan is estimated to cost less",
+					   "Set pg_gpu.offload to force to offload it anyway."};
+
+	/* The node may have beaten its reserve, and lost as a part of the whole plan. */
+	if (excess <= 0)
+		return refusal;
+	refusal.reason = psprintf("%s (%.2f against %.2f)", refusal.reason, candidate->reserve_cost,
+							  candidate->own_cost);
+	if (excess < changed_share(&candidate->estimate) * heap_cost(candidate))
+		refusal = (Refusal){
+			psprintf("%s, because pages have changed since the table was loaded", refusal.reason),
+			"Call gpu.refresh() on the table."};
+	return refusal;
 }

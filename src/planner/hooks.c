@@ -94,7 +94,11 @@ consider_table(Candidate *candidate, const RangeTblEntry *rte)
 		candidate_analyze(candidate);
 	if (candidate->stage != STAGE_NONE && gpu_offload == OFFLOAD_AUTO &&
 		may_be_updatable_cursor(candidate))
+	{
 		candidate->stage = STAGE_NONE;
+		gate_refuse(refusal, "Add ORDER BY, or set pg_gpu.offload to force.",
+					"the cursor may be used with WHERE CURRENT OF");
+	}
 
 	bool changes_rows = query->commandType != CMD_SELECT && query->commandType != CMD_INSERT;
 
@@ -329,14 +333,15 @@ gpu_planner(Query *query, const char *text, int cursor_options, ParamListInfo pa
 }
 
 PlannedStmt *
-plan_with_candidates(Query *query, const char *text, List **candidates)
+plan_with_candidates(Query *query, const char *text, int cursor_options, ParamListInfo params,
+					 List **candidates)
 {
 	PlannedStmt *statement;
 
 	explained_candidates = candidates;
 	PG_TRY();
 	{
-		statement = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, NULL);
+		statement = pg_plan_query(query, text, cursor_options, params);
 	}
 	PG_FINALLY();
 	{

@@ -111,6 +111,12 @@ shown_clauses(const Offload *offload)
 				   make_row(offload->sort_keys))));
 }
 
+static Float *
+make_number(double number)
+{
+	return makeFloat(psprintf("%e", number));
+}
+
 void
 offload_store(const Offload *offload, List *columns, CustomScan *plan)
 {
@@ -125,6 +131,9 @@ offload_store(const Offload *offload, List *columns, CustomScan *plan)
 	fix_opfuncids((Node *) exprs);
 	plan->custom_private =
 		list_make5(exprs, numbers, offload->sort_flags, offload->keyed, offload->unnest_outer);
+	plan->custom_private =
+		lappend(plan->custom_private, list_make2(make_number(offload->allowance.share),
+												 make_number(offload->allowance.pages)));
 	plan->custom_private = lappend(plan->custom_private, offload->partitions);
 	collect_params((Node *) exprs, &plan->custom_exprs);
 	plan->custom_scan_tlist =
@@ -136,6 +145,7 @@ offload_load(const CustomScan *plan)
 {
 	List *exprs = linitial(plan->custom_private);
 	List *numbers = lsecond(plan->custom_private);
+	List *allowance = list_nth(plan->custom_private, 5);
 
 	return (Offload){
 		.precondition = list_nth(exprs, 0),
@@ -153,6 +163,7 @@ offload_load(const CustomScan *plan)
 		.grouped = linitial_int(numbers),
 		.assembled = lsecond_int(numbers),
 		.expected_groups = lthird_int(numbers),
+		.allowance = {floatVal(linitial(allowance)), floatVal(lsecond(allowance))},
 		.secret_entries = lfourth_int(numbers),
 		.sort_flags = lthird(plan->custom_private),
 		.keyed = lfourth(plan->custom_private),

@@ -10,6 +10,8 @@
 
 #include "nodes/plannodes.h"
 
+#include "cache/cache.h"
+
 #define SORT_DESCENDING 1
 #define SORT_NULLS_FIRST 2
 
@@ -40,6 +42,7 @@ typedef struct Offload
 	List *outputs;		/* the columns of the scan tuple */
 	bool assembled;		/* the one aggregate is gpu.group_agg, and the groups make up its array */
 	int expected_groups;
+	HeapAllowance allowance; /* past it the reserve is estimated to be quicker */
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
 	List *keyed;		 /* as in CollationUse */
 

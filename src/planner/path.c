@@ -74,6 +74,7 @@ make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 		gpu->custom.flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 	if (offload->keys != NIL)
 		offload->expected_groups = (int) Min(candidate_groups(candidate), INT_MAX);
+	offload->allowance = ANY_HEAP_PAGES;
 
 	path->pathtype = T_CustomScan;
 	path->parent = rel;
@@ -82,6 +83,13 @@ make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 	path->pathkeys = offload->sort_keys != NIL ? candidate->root->sort_pathkeys : NIL;
 	candidate_cost(candidate, path);
 	return path;
+}
+
+/* The planner gives a fraction of the rows, or their number, or 0 for all. */
+static double
+share_of_rows(const Path *path, double fraction)
+{
+	return fraction <= 0 ? 1 : fraction < 1 ? fraction : Min(fraction / Max(path->rows, 1), 1);
 }
 
 /* The path that yields this fraction, or this number, of its rows soonest. */
@@ -97,8 +105,7 @@ best_path(List *paths, double fraction)
 
 		if (path->param_info == NULL &&
 			(best == NULL ||
-			 compare_fractional_path_costs(
-				 path, best, fraction < 1 ? fraction : fraction / Max(path->rows, 1)) < 0))
+			 compare_fractional_path_costs(path, best, share_of_rows(path, fraction)) < 0))
 			best = path;
 	}
 	return best;
@@ -144,6 +151,27 @@ offer(RelOptInfo *rel, Path *path)
 	add_path(rel, path);
 }
 
+/*
+ * Whole plans are compared later, and those without the node are charged for a disk. So the node
+ * is too, or it would displace joins through an index, and parallel plans, that are quicker.
+ */
+static void
+add_table_path(Candidate *candidate, RelOptInfo *rel)
+{
+	PlannerInfo *root = candidate->root;
+	Path *reserve = table_reserve(root, rel);
+	Path *path = make_gpu_path(candidate, rel, reserve);
+
+	if (gpu_offload == OFFLOAD_AUTO)
+	{
+		if (!candidate_pays(candidate, path, reserve, 1))
+			return;
+		path->total_cost += disk_cost(reserve);
+	}
+	offer(rel, path);
+	span_protect_path(candidate);
+}
+
 void
 candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 {
@@ -151,26 +179,30 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 
 	if (candidate->stage == STAGE_TABLE)
 	{
-		offer(rel, make_gpu_path(candidate, rel, table_reserve(root, rel)));
-		span_protect_path(candidate);
+		add_table_path(candidate, rel);
 		return;
 	}
 
 	/* A Limit's cost already allows for the rows that it leaves unread. */
 	bool limited = candidate->stage == STAGE_FINAL && limit_needed(root->parse);
-	double fraction = limited ? 0 : root->tuple_fraction;
-	Path *ordinary = best_path(rel->pathlist, fraction);
-	Path *path;
+	Path *ordinary = best_path(rel->pathlist, limited ? 0 : root->tuple_fraction);
+	Path *reserve = limited ? castNode(LimitPath, ordinary)->subpath : ordinary;
+	Path *path = make_gpu_path(candidate, rel, reserve);
+	Cost run_cost = reserve->total_cost - reserve->startup_cost;
+	double share = 1; /* as for a path that will have to be sorted */
+
+	if (limited && run_cost > 0)
+		share = (ordinary->total_cost - reserve->startup_cost) / run_cost;
+	else if (!limited && pathkeys_contained_in(root->sort_pathkeys, ordinary->pathkeys))
+		share = share_of_rows(ordinary, root->tuple_fraction);
+	if (gpu_offload == OFFLOAD_AUTO && !candidate_pays(candidate, path, reserve, share))
+		return;
 
 	if (limited)
 	{
-		LimitPath *limit =
-			memcpy(palloc(sizeof(LimitPath)), castNode(LimitPath, ordinary), sizeof(LimitPath));
-		Path *reserve = limit->subpath;
-		Cost run_cost = reserve->total_cost - reserve->startup_cost;
-		double share = run_cost > 0 ? (ordinary->total_cost - reserve->startup_cost) / run_cost : 1;
+		LimitPath *limit = memcpy(palloc(sizeof(LimitPath)), ordinary, sizeof(LimitPath));
 
-		limit->subpath = path = make_gpu_path(candidate, rel, reserve);
+		limit->subpath = path;
 		limit->path.startup_cost = path->startup_cost;
 		limit->path.total_cost =
 			path->startup_cost + share * (path->total_cost - path->startup_cost);
@@ -180,14 +212,6 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 		path = &limit->path;
 		path_forget_disabled(path);
 	}
-	else
-		path = make_gpu_path(candidate, rel, ordinary);
-
-	/* A path that will have to be sorted is read to its end. */
-	if (!pathkeys_contained_in(root->sort_pathkeys, ordinary->pathkeys))
-		fraction = 0;
-	if (gpu_offload == OFFLOAD_AUTO && best_path(list_make2(ordinary, path), fraction) == ordinary)
-		return;
 	rel->pathlist = list_delete_ptr(rel->pathlist, ordinary);
 	offer(rel, path);
 }

@@ -4,9 +4,15 @@
  */
 #include "postgres.h"
 
+#include "commands/prepare.h"
 #include "executor/executor.h"
 #include "funcapi.h"
 #include "nodes/extensible.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_expr.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 
@@ -18,9 +24,6 @@ static const char *const operation_names[OPERATION_COUNT] = {
 	[OPERATION_UNNEST] = "unnest", [OPERATION_AGGREGATE] = "aggregate",
 	[OPERATION_SORT] = "sort",
 };
-
-static const Refusal costs_more = {.reason = "the ordinary plan is estimated to cost less",
-								   .hint = "Set pg_gpu.offload to force to offload it anyway."};
 
 static void
 add_verdicts(ReturnSetInfo *result, const Candidate *candidate)
@@ -35,7 +38,7 @@ add_verdicts(ReturnSetInfo *result, const Candidate *candidate)
 		if (!verdict->wanted)
 			continue;
 		if (refusal.reason == NULL && candidate->plan == NULL)
-			refusal = scan->reason ? *scan : costs_more;
+			refusal = scan->reason ? *scan : cost_refusal(candidate);
 
 		Datum values[] = {ObjectIdGetDatum(candidate->relid),
 						  CStringGetTextDatum(operation_names[operation]),
@@ -62,21 +65,101 @@ query_error_context(void *sql)
 	}
 }
 
-/* The query that a command such as EXPLAIN or CREATE TABLE AS would run, or else the command. */
-static Node *
-inner_query(Node *command)
+/* A query, and all else that its plan depends on. */
+typedef struct Subject
 {
-	if (IsA(command, ExplainStmt))
-		return inner_query(((ExplainStmt *) command)->query);
-	if (IsA(command, CreateTableAsStmt))
-		return inner_query(((CreateTableAsStmt *) command)->query);
-	if (IsA(command, DeclareCursorStmt))
-		return inner_query(((DeclareCursorStmt *) command)->query);
-	if (IsA(command, CopyStmt) && ((CopyStmt *) command)->query != NULL)
-		return inner_query(((CopyStmt *) command)->query);
-	if (IsA(command, SelectStmt))
-		((SelectStmt *) command)->intoClause = NULL;
-	return command;
+	RawStmt *statement;
+	const char *text;
+	int cursor_options;
+	Oid *param_types;
+	int n_params;
+	ParamListInfo params; /* or NULL */
+} Subject;
+
+/* Arguments that are not constants stay unknown, as nothing may be run. */
+static ParamListInfo
+bind_arguments(const Subject *subject, const ExecuteStmt *execute)
+{
+	ParseState *parser = make_parsestate(NULL);
+	ParamListInfo params = makeParamList(subject->n_params);
+
+	parser->p_sourcetext = subject->text;
+	if (list_length(execute->params) != subject->n_params)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg_plural("prepared statement \"%s\" takes %d argument",
+							  "prepared statement \"%s\" takes %d arguments", subject->n_params,
+							  execute->name, subject->n_params));
+	for (int i = 0; i < subject->n_params; i++)
+	{
+		Oid type = subject->param_types[i];
+		Node *given =
+			transformExpr(parser, list_nth(execute->params, i), EXPR_KIND_EXECUTE_PARAMETER);
+		Node *value = coerce_to_target_type(parser, given, exprType(given), type, -1,
+											COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+
+		if (value == NULL)
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("argument %d has type %s, but must be %s", i + 1,
+						   format_type_be(exprType(given)), format_type_be(type)));
+		assign_expr_collations(parser, value);
+		value = eval_const_expressions(NULL, value);
+		params->params[i] = (ParamExternData){.ptype = InvalidOid};
+		if (IsA(value, Const))
+			params->params[i] = (ParamExternData){.value = ((Const *) value)->constvalue,
+												  .isnull = ((Const *) value)->constisnull,
+												  .pflags = PARAM_FLAG_CONST,
+												  .ptype = type};
+	}
+	return params;
+}
+
+static void
+take_prepared(Subject *subject, const ExecuteStmt *execute)
+{
+	const CachedPlanSource *source = FetchPreparedStatement(execute->name, true)->plansource;
+	size_t bytes = source->num_params * sizeof(Oid);
+
+	if (source->raw_parse_tree == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("prepared statement \"%s\" is empty", execute->name));
+	subject->n_params = source->num_params;
+	if (bytes > 0)
+		subject->param_types = memcpy(palloc(bytes), source->param_types, bytes);
+	if (execute->params != NIL)
+		subject->params = bind_arguments(subject, execute);
+	if (plan_cache_mode == PLAN_CACHE_MODE_FORCE_GENERIC_PLAN)
+		subject->params = NULL;
+	subject->statement = copyObject(source->raw_parse_tree);
+	subject->text = pstrdup(source->query_string);
+}
+
+/* Finds the query that a command such as EXPLAIN or CREATE TABLE AS would run. */
+static void
+unwrap(Subject *subject)
+{
+	Node **command = &subject->statement->stmt;
+
+	check_stack_depth();
+	if (IsA(*command, ExplainStmt))
+		*command = ((ExplainStmt *) *command)->query;
+	else if (IsA(*command, CreateTableAsStmt))
+		*command = ((CreateTableAsStmt *) *command)->query;
+	else if (IsA(*command, CopyStmt) && ((CopyStmt *) *command)->query != NULL)
+		*command = ((CopyStmt *) *command)->query;
+	else if (IsA(*command, DeclareCursorStmt))
+	{
+		subject->cursor_options = ((DeclareCursorStmt *) *command)->options;
+		*command = ((DeclareCursorStmt *) *command)->query;
+	}
+	else if (IsA(*command, ExecuteStmt))
+		take_prepared(subject, (ExecuteStmt *) *command);
+	else
+	{
+		if (IsA(*command, SelectStmt))
+			((SelectStmt *) *command)->intoClause = NULL;
+		return;
+	}
+	unwrap(subject);
 }
 
 PG_FUNCTION_INFO_V1(gpu_why);
@@ -86,8 +169,6 @@ gpu_why(PG_FUNCTION_ARGS)
 {
 	char *sql = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	ErrorContextCallback context = {error_context_stack, query_error_context, sql};
-	Oid *param_types = NULL;
-	int n_params = 0;
 	ListCell *query;
 	ListCell *cell;
 
@@ -105,10 +186,13 @@ gpu_why(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("gpu.why takes one query, but was given %d", list_length(statements)));
 
-	RawStmt *statement = linitial(statements);
+	Subject subject = {
+		.statement = linitial(statements), .text = sql, .cursor_options = CURSOR_OPT_PARALLEL_OK};
 
-	statement->stmt = inner_query(statement->stmt);
-	foreach (query, pg_analyze_and_rewrite_varparams(statement, sql, &param_types, &n_params, NULL))
+	unwrap(&subject);
+	context.arg = unconstify(char *, subject.text);
+	foreach (query, pg_analyze_and_rewrite_varparams(subject.statement, subject.text,
+													 &subject.param_types, &subject.n_params, NULL))
 	{
 		List *candidates = NIL;
 
@@ -116,7 +200,8 @@ gpu_why(PG_FUNCTION_ARGS)
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("gpu.why takes a query, not a utility command"));
 
-		PlannedStmt *plan = plan_with_candidates(lfirst(query), sql, &candidates);
+		PlannedStmt *plan = plan_with_candidates(
+			lfirst(query), subject.text, subject.cursor_options, subject.params, &candidates);
 
 		require_table_privileges(plan);
 		foreach (cell, candidates)

@@ -1,0 +1,179 @@
+"""The tables and queries on which pg_gpu.offload = auto is compared with off and force."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from workload import Table
+
+SIZES = (100, 3_000, 10_000, 30_000, 100_000)
+PARTITIONS = {30_000: 200, 300_000: 30}  # by rows
+
+
+@dataclass(frozen=True)
+class Case:
+    shape: str
+    table: Table
+    sql: str
+    before: tuple[str, ...] = ()  # statements that change the table
+    prepared: str = ""  # the arguments, if the query is a prepared statement
+
+
+def wide(rows: int, name: str = "wide") -> Table:
+    """id is in the table's order and r is not. Both are indexed."""
+    columns = {
+        "id": "i::int",
+        "r": f"h0 % {rows}",
+        "k": "h1 % 10",
+        "many": f"h2 % {rows // 4 + 1}",
+        "v": "h3 % 1000",
+        "n": "(h3 % 100000 * 0.01)::numeric(12,2)",
+        "s": "'category ' || h1 % 50",
+        "word": f"""('word ' || h2 % {rows // 8 + 1}) COLLATE "en-x-icu" """,
+        "u": "md5(i::text)",
+    }
+    return Table(f"{name}_{rows}", rows, columns)
+
+
+def narrow(rows: int, name: str = "narrow") -> Table:
+    return Table(f"{name}_{rows}", rows, {"id": "i::int", "k": "h1 % 10", "v": "h3 % 1000"})
+
+
+def encoded(rows: int) -> Table:
+    fields = "int_field(1, h0 % 10) || text_field(2, md5(i::text)) || int_field(3, h1 % 1000)"
+    return Table(f"messages_{rows}", rows, {"m": fields})
+
+
+def ranges(rows: int) -> dict[str, str]:
+    shapes = {}
+    for share in (0.001, 0.01, 0.05, 0.2):
+        if (count := round(share * rows)) >= 30:
+            shapes |= {
+                f"range {share:.1%}, sum": f"SELECT sum(v) FROM @ WHERE id < {count}",
+                f"scattered {share:.1%}, sum": f"SELECT sum(v) FROM @ WHERE r < {count}",
+                f"scattered {share:.1%}, rows": f"SELECT id, u FROM @ WHERE r < {count}",
+            }
+    return shapes
+
+
+# These read little of a table, so they are timed on the largest too.
+SHORT = {
+    "lookup": "SELECT * FROM @ WHERE id = 77",
+    "index order, 10": "SELECT * FROM @ ORDER BY r LIMIT 10",
+    "index order, 2000": "SELECT id, v FROM @ ORDER BY r LIMIT 2000",
+    "index order, filter": "SELECT id FROM @ WHERE k = 3 ORDER BY r LIMIT 200",
+    "max of index": "SELECT max(r) FROM @",
+    "limit": "SELECT * FROM @ LIMIT 10",
+    "limit, filter": "SELECT id FROM @ WHERE v = 3 LIMIT 10",
+    "exists": "SELECT EXISTS (SELECT FROM @ WHERE v = 3)",
+    "index join": "SELECT sum(b.v) FROM @ a JOIN @ b ON b.r = a.id WHERE a.id < 1000 AND b.k < 5",
+}
+GROUPS = "SELECT k, sum(v) FROM @ GROUP BY k"
+NARROW = {
+    "count": "SELECT count(*) FROM @",
+    "few groups": GROUPS,
+    "filter 0.1%": "SELECT id FROM @ WHERE v = 3",
+    "filter 50%": "SELECT id FROM @ WHERE k < 5",
+    "all rows": "SELECT * FROM @",
+    "top 10": "SELECT id FROM @ ORDER BY v LIMIT 10",
+}
+WIDE = NARROW | {
+    "strings": "SELECT u, s FROM @",
+    "numerics": "SELECT n FROM @ WHERE k > 0",
+    "filter 10%, wide": "SELECT * FROM @ WHERE k = 3",
+    "like": "SELECT count(*) FROM @ WHERE u LIKE '%abc%'",
+    "own filter": "SELECT id FROM @ WHERE k < 9 AND id # v = 5",
+    "own aggregate": "SELECT bit_or(v) FROM @ WHERE k < 5",
+    "numeric sums": "SELECT s, sum(n), avg(n * 2) FROM @ GROUP BY s",
+    "many groups": "SELECT many, count(*), avg(v) FROM @ GROUP BY many",
+    "unique groups": "SELECT u, count(*) FROM @ GROUP BY u",
+    "distinct": "SELECT DISTINCT v FROM @",
+    "count distinct": "SELECT count(DISTINCT many) FROM @",
+    "sort": "SELECT id FROM @ ORDER BY many",
+    "sort, in order": "SELECT id FROM @ ORDER BY id + 1",
+    "sort strings": "SELECT u FROM @ ORDER BY u",
+    "sort wide": "SELECT * FROM @ ORDER BY v",
+    "top strings": "SELECT u FROM @ ORDER BY u LIMIT 10",
+    "ranks": "SELECT id FROM @ ORDER BY word LIMIT 10",
+    "dictionary": "SELECT count(*) FROM @ WHERE upper(word) = 'WORD 7'",
+    "dictionary, few rows": "SELECT count(*) FROM @ WHERE v = 3 AND word ~ '7.*7$'",
+    "hash join": "SELECT count(*) FROM @ a JOIN @ b ON a.many = b.id WHERE a.k = 1 AND b.v < 100",
+    "rescanned join": "SELECT count(*) FROM generate_series(1, 3) g JOIN @ ON v < g",
+    "rescanned subquery": "SELECT (SELECT max(v) FROM @ WHERE k = g) FROM generate_series(1, 3) g",
+}
+LARGEST = ("count", "few groups", "filter 50%", "own aggregate")
+PROTOBUF = {
+    "getter": "SELECT sum(gpu.pb_bigint(m, '3:int64')) FROM @",
+    "getter, rows": "SELECT gpu.pb_text(m, '2:string') FROM @",
+    "getters, groups": "SELECT gpu.pb_bigint(m, '1:int64'), sum(gpu.pb_bigint(m, '3:int64'))"
+    " FROM @ GROUP BY 1",
+}
+PREPARED = {
+    "prepared lookup": ("SELECT * FROM @ WHERE id = $1", "77"),
+    "prepared range": ("SELECT sum(v) FROM @ WHERE r < $1", "50"),
+    "prepared limit": ("SELECT id FROM @ ORDER BY r LIMIT $1", "10"),
+    "prepared groups": ("SELECT k, sum(v) FROM @ WHERE v > $1 GROUP BY k", "5"),
+}
+UNCACHED = {
+    "lookup": SHORT["lookup"],
+    "groups": GROUPS,
+    "join": "SELECT count(*) FROM @ a JOIN @ b USING (id) JOIN @ c USING (id)",
+}
+
+
+def on(table: Table, shapes: dict[str, str]) -> Iterator[Case]:
+    return (Case(shape, table, sql.replace("@", table.name)) for shape, sql in shapes.items())
+
+
+def changed(table: Table) -> Iterator[Case]:
+    """Each step deletes a row from more pages. The statement is prepared before the first."""
+    page, item = (f"(ctid::text::point)[{n}]::int" for n in (0, 1))
+    delete = f"DELETE FROM {table.name} WHERE {item} = 1 AND {page} * 37 % 100 <"
+    shapes = {"groups": GROUPS, "count": NARROW["count"], "filter": NARROW["filter 0.1%"]}
+    for state, statement in (
+        ("1% changed", f"{delete} 1"),
+        ("30% changed", f"{delete} 30"),
+        ("all changed", f"{delete} 100"),
+        ("vacuumed", f"VACUUM {table.name}"),
+    ):
+        for n, case in enumerate(on(table, shapes)):
+            yield replace(case, shape=f"{state}, {case.shape}", before=(statement,)[n:])
+        sql = "SELECT sum(v) FROM @ WHERE k < $1".replace("@", table.name)
+        yield Case(f"{state}, prepared", table, sql, prepared="5")
+
+
+def grid(largest: int) -> Iterator[Case]:
+    sizes = [rows for rows in SIZES if rows < largest]
+    for rows in sizes:
+        yield from on(wide(rows), SHORT | ranges(rows) | WIDE)
+        yield from on(narrow(rows), NARROW)
+        yield from on(encoded(rows), PROTOBUF)
+    yield from on(wide(largest), SHORT | ranges(largest) | {name: WIDE[name] for name in LARGEST})
+    for table in map(wide, (*sizes[-3::2], largest)):
+        for shape, (sql, arguments) in PREPARED.items():
+            if table.rows < largest or "GROUP" not in sql:
+                yield Case(shape, table, sql.replace("@", table.name), prepared=arguments)
+    for rows in (30_000, 300_000):
+        if rows <= largest:
+            yield from changed(narrow(rows, "changed"))
+            one = {"one partition": "SELECT sum(v) FROM @ WHERE id < 100"}
+            yield from on(narrow(rows, "parted"), NARROW | one)
+
+
+def definition(table: Table) -> list[str]:
+    """Statements that make it with its first row, if CREATE TABLE AS will not do."""
+    if not table.name.startswith("parted"):
+        return []
+    step = table.rows // PARTITIONS[table.rows]
+    return [
+        f"CREATE TABLE {table.name} (id int, k int, v int) PARTITION BY RANGE (id)",
+        *(
+            f"CREATE TABLE {table.name}_{first} PARTITION OF {table.name}"
+            f" FOR VALUES FROM ({first}) TO ({first + step})"
+            for first in range(1, table.rows, step)
+        ),
+        f"INSERT INTO {table.name} {table.select('SELECT 1::bigint')}",
+    ]
+
+
+def indexes(table: Table) -> list[str]:
+    return [f"CREATE INDEX ON {table.name} ({c})" for c in ("id", "r") if "r" in table.columns]

@@ -1,0 +1,65 @@
+-- The choices of pg_gpu.offload = auto that hold on every device.
+\pset format unaligned
+\pset tuples_only on
+\pset null NULL
+CREATE TABLE t AS SELECT n AS id, n * 7919 % 200000 AS r, n % 10 AS k FROM generate_series(1, 200000) n;
+CREATE INDEX ON t (id);
+CREATE INDEX ON t (r);
+CREATE TABLE tiny AS SELECT generate_series(1, 1000) AS k;
+ANALYZE t, tiny;
+SELECT FROM gpu.cache('t'), gpu.cache('tiny') tiny;
+
+CREATE FUNCTION choice(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	plan jsonb;
+BEGIN
+	EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
+	RETURN concat_ws(': ', coalesce(jsonb_path_query_first(plan, '$.**."Custom Plan Provider"') #>> '{}', 'PostgreSQL'),
+					 jsonb_path_query_first(plan, '$.**.Fallback') #>> '{}');
+END $$;
+
+SELECT choice(query), query
+  FROM unnest(ARRAY['SELECT k FROM t WHERE id = 7',
+					'SELECT sum(k) FROM t WHERE r < 300',
+					'SELECT k FROM t WHERE r < 300',
+					'SELECT k FROM t ORDER BY r LIMIT 500',
+					'SELECT k FROM t LIMIT 3',
+					'SELECT max(id) FROM t',
+					'SELECT EXISTS (SELECT FROM t WHERE k = 3)',
+					'SELECT * FROM t',
+					'SELECT sum(b.k) FROM t a JOIN t b ON b.r = a.id WHERE a.id < 100 AND b.k < 2',
+					'SELECT count(*) FROM tiny',
+					'SELECT count(*) FROM t',
+					'SELECT sum(k) FROM t WHERE r < 100000',
+					'SELECT k, count(*) FROM t GROUP BY k',
+					'SELECT id FROM t WHERE k = 3',
+					'SELECT id FROM t ORDER BY k LIMIT 10']) query;
+
+-- A cursor that may be updated through stays with PostgreSQL.
+BEGIN;
+DECLARE c CURSOR FOR SELECT id FROM t WHERE k = 3;
+FETCH c;
+UPDATE t SET k = 4 WHERE CURRENT OF c;
+ROLLBACK;
+
+-- A plan that has outlived the pages' state gives way as it starts, and serves again after a refresh.
+PREPARE counted AS SELECT count(*) FROM t;
+SELECT choice('EXECUTE counted');
+DELETE FROM t WHERE id % 100 = 0;
+SELECT choice('SELECT count(*) FROM t'), choice('EXECUTE counted');
+EXECUTE counted;
+SELECT FROM gpu.refresh('t');
+SELECT choice('EXECUTE counted');
+DEALLOCATE counted;
+
+-- So does one that pruning leaves with little to read.
+CREATE TABLE parted (id int) PARTITION BY RANGE (id);
+CREATE TABLE parted_small PARTITION OF parted FOR VALUES FROM (0) TO (100);
+CREATE TABLE parted_large PARTITION OF parted DEFAULT;
+INSERT INTO parted SELECT id FROM t;
+ANALYZE parted;
+SELECT FROM gpu.cache('parted');
+SELECT choice(format('SELECT count(*) FROM parted WHERE id BETWEEN (SELECT 1) AND (SELECT %s)', last))
+  FROM unnest('{50,500000}'::int[]) last;
+DROP FUNCTION choice;
+DROP TABLE t, tiny, parted;

@@ -1,0 +1,106 @@
+/*
+ * disk_cost.c
+ *	  What the planner charges an ordinary path for reading a disk.
+ *
+ * A table that is worth caching is often in memory, where an index scan takes a tenth of the time
+ * that its cost suggests. A Gpu node must beat the ordinary plan even then. Too high a figure here
+ * only loses an offload.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/spccache.h"
+
+#include "planner/candidate.h"
+
+/* What remains in memory, in multiples of cpu_tuple_cost: for a page, and for an index's row. */
+#define PAGE_TUPLES 10
+#define FETCH_TUPLES 2
+
+static Cost
+scan_disk_cost(const RelOptInfo *rel)
+{
+	double page_cost;
+
+	get_tablespace_page_costs(rel->reltablespace, NULL, &page_cost);
+	return rel->pages * Max(page_cost - PAGE_TUPLES * cpu_tuple_cost, 0);
+}
+
+static Cost
+index_disk_cost(const Path *path, Selectivity fetched)
+{
+	const RelOptInfo *rel = path->parent;
+	Cost per_row = FETCH_TUPLES * cpu_tuple_cost + rel->baserestrictcost.per_tuple +
+				   path->pathtarget->cost.per_tuple;
+
+	return Max(path->total_cost - fetched * rel->tuples * per_row / (path->parallel_workers + 1),
+			   0);
+}
+
+static Cost
+bitmap_disk_cost(const BitmapHeapPath *path)
+{
+	Selectivity fetched;
+	Cost unused;
+
+	cost_bitmap_tree_node(path->bitmapqual, &unused, &fetched);
+	return index_disk_cost(&path->path, fetched);
+}
+
+/* A parallel Append divides among its workers the paths that are not partial. */
+static Cost
+append_disk_cost(const Path *append, List *paths)
+{
+	Cost disk = 0;
+	Cost total = 0;
+	ListCell *cell;
+
+	foreach (cell, paths)
+	{
+		disk += disk_cost(lfirst(cell));
+		total += ((Path *) lfirst(cell))->total_cost;
+	}
+	return total > append->total_cost ? disk * append->total_cost / total : disk;
+}
+
+#define OF_SUBPATH(type) \
+	case T_##type:       \
+		return disk_cost(((const type *) path)->subpath)
+
+Cost
+disk_cost(const Path *path)
+{
+	check_stack_depth();
+	switch (nodeTag(path))
+	{
+		case T_Path:
+			return path->pathtype == T_SeqScan ? scan_disk_cost(path->parent) : 0;
+		case T_IndexPath:
+			return index_disk_cost(path, ((const IndexPath *) path)->indexselectivity);
+		case T_BitmapHeapPath:
+			return bitmap_disk_cost((const BitmapHeapPath *) path);
+		case T_AppendPath:
+			return append_disk_cost(path, ((const AppendPath *) path)->subpaths);
+		case T_MergeAppendPath:
+			return append_disk_cost(path, ((const MergeAppendPath *) path)->subpaths);
+		case T_NestPath:
+			return disk_cost(((const JoinPath *) path)->outerjoinpath);
+		case T_MinMaxAggPath:
+			return path->total_cost;
+			OF_SUBPATH(AggPath);
+			OF_SUBPATH(GatherMergePath);
+			OF_SUBPATH(GatherPath);
+			OF_SUBPATH(GroupPath);
+			OF_SUBPATH(ProjectSetPath);
+			OF_SUBPATH(ProjectionPath);
+			OF_SUBPATH(SortPath);
+			OF_SUBPATH(SubqueryScanPath);
+			OF_SUBPATH(UpperUniquePath);
+		case T_IncrementalSortPath:
+			return disk_cost(((const SortPath *) path)->subpath);
+		default:
+			return 0;
+	}
+}
