@@ -54,9 +54,8 @@ take_job(Job *job)
 		best->loading = true;
 		slot->relid = best->id.relid;
 		slot->first_load = !best->loaded;
-		slot->progress = (LoadProgress){.started = GetCurrentTimestamp()};
-		job->progress = &slot->progress;
-		*job = (Job){.table = *best, .started = now};
+		slot->progress = (LoadProgress){.started = now};
+		*job = (Job){.table = *best, .started = now, .progress = &slot->progress};
 	}
 	LWLockRelease(registry->lock);
 	return best != NULL;

@@ -254,11 +254,11 @@ emit_load(FunctionCallInfo fcinfo, const LoaderSlot *loader)
 	emit(fcinfo, &row);
 }
 
+/* A first load's registration is not yet committed, so the catalog is not consulted. */
 Datum
 gpu_list_loads(PG_FUNCTION_ARGS)
 {
 	LoaderSlot loaders[MAX_LOADERS];
-	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
 	if (registry == NULL)
@@ -267,11 +267,10 @@ gpu_list_loads(PG_FUNCTION_ARGS)
 	LWLockAcquire(registry->lock, LW_SHARED);
 	memcpy(loaders, registry->loaders, sizeof(loaders));
 	LWLockRelease(registry->lock);
-	foreach (cell, readable_tables())
-		for (int i = 0; i < MAX_LOADERS; i++)
-			if (loaders[i].database == MyDatabaseId && loaders[i].pid != 0 &&
-				loaders[i].relid == ((Registration *) lfirst(cell))->relid)
-				emit_load(fcinfo, &loaders[i]);
+	for (const LoaderSlot *loader = loaders; loader < loaders + MAX_LOADERS; loader++)
+		if (loader->database == MyDatabaseId && loader->pid != 0 && OidIsValid(loader->relid) &&
+			user_may_see_counts(loader->relid))
+			emit_load(fcinfo, loader);
 	return (Datum) 0;
 }
 
