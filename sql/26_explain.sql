@@ -14,7 +14,7 @@ SELECT v, sum(k) FROM t WHERE id > 5 AND v LIKE 'v%' GROUP BY v HAVING count(*) 
  ORDER BY 2 DESC NULLS LAST, v COLLATE "C" LIMIT 2;
 EXPLAIN (COSTS OFF, VERBOSE) SELECT upper(reverse(v)) FROM t x ORDER BY k NULLS FIRST LIMIT 2;
 EXPLAIN (COSTS OFF) SELECT id FROM t WHERE k = 1 AND id # 1 = 2;
-SELECT document('FORMAT JSON', 'SELECT k FROM t WHERE id % 2 = 0 GROUP BY k ORDER BY k');
+SELECT explained('FORMAT JSON', 'SELECT k FROM t WHERE id % 2 = 0 GROUP BY k ORDER BY k');
 
 -- What ANALYZE adds, with the figures that vary masked.
 CREATE FUNCTION analyzed(options text) RETURNS SETOF text LANGUAGE plpgsql AS $$
