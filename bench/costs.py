@@ -166,7 +166,9 @@ def server_without_library() -> Iterator[psycopg.Connection[Any]]:
     run(["as-server", "initdb", "-N", "--no-locale", "-EUTF8", "-Atrust", "-Upostgres", data])
     settings = Path(os.environ["PGDATA"], "postgresql.conf").read_text()
     (data / "postgresql.conf").write_text(
-        re.sub(r"(?m)^(shared_preload_libraries|pg_gpu\.|shared_buffers|wal_buffers).*", "", settings)
+        re.sub(
+            r"(?m)^(shared_preload_libraries|pg_gpu\.|shared_buffers|wal_buffers).*", "", settings
+        )
         + f"unix_socket_directories = '{data}'\n"
     )
     run(["as-server", "pg_ctl", "start", "-D", data, "-l", data / "log"])
