@@ -138,18 +138,24 @@ def timestamp(value: Any, unit: str) -> str:
 
 
 def to_json(message: Any) -> Any:
-    # Python would print an extension's empty list, which does not survive this.
-    message = parse(message.DESCRIPTOR, message.SerializePartialToString())
+    pool = message.DESCRIPTOR.file.pool
+
+    def is_empty_list(key: str, value: Any) -> bool:
+        """Python prints an extension's, though no other field's."""
+        is_extension = key.startswith("[") and key.endswith("]")
+        return value == [] and is_extension and pool.FindExtensionByName(key[1:-1]).is_repeated
+
     try:
-        document = json_format.MessageToDict(message, descriptor_pool=message.DESCRIPTOR.file.pool)
-        written = json.dumps(document)
+        written = json.dumps(json_format.MessageToDict(message, descriptor_pool=pool))
     except (json_format.Error, DecodeError, ValueError, TypeError) as error:
         raise Fault from error
     if "\\u0000" in written:
         raise Fault
     if "\"b'" in written:  # how Python prints a string or key that is not UTF-8
         raise Fault
-    return document
+    return json.loads(
+        written, object_pairs_hook=lambda pairs: dict(p for p in pairs if not is_empty_list(*p))
+    )
 
 
 @dataclass(frozen=True)
