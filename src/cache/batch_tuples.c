@@ -139,19 +139,15 @@ append_missing(Batch *batch, int first)
 		Field *field = &batch->fields[i];
 		bool is_null;
 		Datum datum = getmissingattr(batch->descriptor, i + 1, &is_null);
-		Datum stored;
 
 		if (is_null)
 			append_null(field, batch->n_rows);
 		else if (field->conversion != CONVERT_NOTHING)
 		{
-			const char *data = DatumGetPointer(datum);
+			/* On a little-endian machine a datum begins with its value's stored form. */
+			bool by_value = field->conversion != CONVERT_NUMERIC && !is_string(field);
+			const char *data = by_value ? (const char *) &datum : DatumGetPointer(datum);
 
-			if (TupleDescAttr(batch->descriptor, i)->attbyval)
-			{
-				store_att_byval(&stored, datum, field->length);
-				data = (const char *) &stored;
-			}
 			if (append_stored(batch, field, batch->n_rows, data, data) == NULL ||
 				batch_bytes(batch) > BATCH_MAX_BYTES)
 				return false;
