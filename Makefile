@@ -51,7 +51,7 @@ deb:
 	@tools/deb $(EXTVERSION)
 
 # These install what they need, then work in a throwaway server.
-demo test soak sanitize bench lint: export PATH := $(CURDIR)/build/venv/bin:$(PATH)
+demo test soak sanitize sanitize-cpu bench lint: export PATH := $(CURDIR)/build/venv/bin:$(PATH)
 
 # make demo ROWS=5000000
 demo:
