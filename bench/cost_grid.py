@@ -44,7 +44,7 @@ def encoded(rows: int) -> Table:
 
 
 def ranges(rows: int) -> dict[str, str]:
-    shapes = {}
+    shapes: dict[str, str] = {}
     for share in (0.001, 0.01, 0.05, 0.2):
         if (count := round(share * rows)) >= 30:
             shapes |= {
