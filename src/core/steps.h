@@ -21,6 +21,7 @@
 	X(list_kept, SelectStep)        \
 	X(list_flagged, SelectStep)     \
 	X(pick, SelectStep)             \
+	X(mask_piece, MaskStep)         \
 	X(pack_key, SearchTable)        \
 	X(insert_key, SearchTable)      \
 	X(evaluate, EvaluateStep)       \

@@ -2,7 +2,7 @@
  * source_stage.c
  *	  Laying a query's chunks end to end, with the rows of unwanted pages masked.
  */
-#include "engine/source.h"
+#include "engine/masks.h"
 
 /* Row ids have 32 bits. */
 #define MAX_TILES (UINT32_MAX / TILE_ROWS)
@@ -13,57 +13,23 @@ typedef struct Builder
 	Source *source;
 	ChunkView *chunks;
 	ColumnView *columns;
-	const uint64_t **masks; /* for each chunk, its rows to skip on the host, or NULL */
-	size_t mask_bytes;
+	const uint64_t **skips; /* the next member's, and those after */
 	Facts *facts;
 	uint32_t n_chunks;
 	uint64_t n_tiles;
 	uint64_t n_rows;
 } Builder;
 
-/* For each member, a bitmap of all its rows to skip, or NULL if those are just its dead ones. */
-static uint64_t **
-mask_unwanted_pages(const Part *part, Work *work)
-{
-	const Version *version = part->version;
-	uint64_t **skips = work_host(work, version->n_members * sizeof(uint64_t *));
-
-	for (size_t w = 0; w < bitmap_words(version->n_blocks); w++)
-	{
-		uint64_t wanted = w < bitmap_words(part->n_blocks) ? part->blocks[w] : 0;
-
-		for (uint64_t unwanted = version->held[w] & ~wanted; unwanted != 0;
-			 unwanted &= unwanted - 1)
-		{
-			PageHome home = version->homes[w * 64 + __builtin_ctzll(unwanted)];
-			const Member *member = &version->members[home.member];
-			size_t bytes = bitmap_bytes(member->chunk->n_rows);
-
-			if (skips[home.member] == NULL)
-			{
-				skips[home.member] = work_host(work, bytes);
-				if (member->dead != NULL)
-					memcpy(skips[home.member], member->dead, bytes);
-			}
-			chunk_mark_page(member->chunk, home.page, skips[home.member]);
-		}
-	}
-	return skips;
-}
-
-/* A batch has no part, and just the query's columns. A mask takes the place of "dead". */
+/* A batch has no part, and just the query's columns. */
 static void
-add_chunk(Builder *builder, const Part *part, const Chunk *chunk, const uint64_t *dead,
-		  const uint64_t *mask)
+add_chunk(Builder *builder, const Part *part, const Chunk *chunk, const uint64_t *skip)
 {
 	Source *source = builder->source;
 	ColumnView *views = builder->columns + (size_t) builder->n_chunks * source->n_columns;
 
 	if (chunk->n_rows == 0)
 		return;
-	builder->masks[builder->n_chunks] = mask;
-	builder->mask_bytes += mask == NULL ? 0 : bitmap_bytes(chunk->n_rows);
-	builder->chunks[builder->n_chunks++] = (ChunkView){dead, chunk->n_rows, builder->n_tiles};
+	builder->chunks[builder->n_chunks++] = (ChunkView){skip, chunk->n_rows, builder->n_tiles};
 	builder->n_tiles += divide_up(chunk->n_rows, TILE_ROWS);
 	builder->n_rows += chunk->n_rows;
 	for (uint32_t c = 0; c < source->n_columns; c++)
@@ -93,48 +59,13 @@ add_part(Builder *builder, Part *part)
 {
 	const Source *source = builder->source;
 	const Version *version = part->version;
-	uint64_t **masks = mask_unwanted_pages(part, builder->work);
 
 	for (uint32_t c = 0; c < source->n_columns; c++)
 		if (version->dictionaries[part->positions[c]] != source->dictionaries[c] &&
 			part->images[c] == NULL)
 			part->images[c] = dictionary_image(version->dictionaries[part->positions[c]]);
 	for (uint32_t m = 0; m < version->n_members; m++)
-	{
-		const Block *dead = version->members[m].device_dead;
-
-		add_chunk(builder, part, version->members[m].chunk, dead == NULL ? NULL : dead->memory,
-				  masks[m]);
-	}
-}
-
-/* In one copy, as there may be a mask for each of thousands of partitions. */
-static void
-upload_masks(Builder *builder)
-{
-	if (builder->mask_bytes == 0)
-		return;
-
-	uint8_t *host = work_host(builder->work, builder->mask_bytes);
-	size_t at = 0;
-
-	for (uint32_t i = 0; i < builder->n_chunks; i++)
-	{
-		if (builder->masks[i] == NULL)
-			continue;
-		memcpy(host + at, builder->masks[i], bitmap_bytes(builder->chunks[i].n_rows));
-		at += bitmap_bytes(builder->chunks[i].n_rows);
-	}
-
-	const uint64_t *device = work_upload(builder->work, host, builder->mask_bytes);
-
-	for (uint32_t i = 0; i < builder->n_chunks && device != NULL; i++)
-	{
-		if (builder->masks[i] == NULL)
-			continue;
-		builder->chunks[i].skip = device;
-		device += bitmap_words(builder->chunks[i].n_rows);
-	}
+		add_chunk(builder, part, version->members[m].chunk, *builder->skips++);
 }
 
 static Builder
@@ -149,7 +80,7 @@ builder_create(Source *source, Work *work)
 					 .chunks = work_host(work, most_chunks * sizeof(ChunkView)),
 					 .columns =
 						 work_host(work, most_chunks * source->n_columns * sizeof(ColumnView)),
-					 .masks = work_host(work, most_chunks * sizeof(uint64_t *)),
+					 .skips = mask_unwanted_pages(source, work),
 					 .facts = work_host(work, source->n_columns * sizeof(Facts))};
 }
 
@@ -176,8 +107,7 @@ source_stage(Source *source, Work *work)
 	for (uint32_t p = 0; p < source->n_parts; p++)
 		add_part(&builder, &source->parts[p]);
 	for (uint32_t i = 0; i < source->batches.count; i++)
-		add_chunk(&builder, NULL, source->batches.chunks[i], NULL, NULL);
-	upload_masks(&builder);
+		add_chunk(&builder, NULL, source->batches.chunks[i], NULL);
 	if (builder.n_tiles > MAX_TILES)
 		work_fail(work, STATUS_UNSUPPORTED, "the table has more than four billion rows");
 

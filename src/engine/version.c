@@ -35,27 +35,29 @@ version_add(Version *version, Chunk *chunk, PageTest keeps, const void *context)
 {
 	Member member = {.chunk = chunk, .live_rows = chunk->n_rows};
 	size_t dead_bytes = bitmap_bytes(chunk->n_rows);
+	uint64_t *dead = NULL;
 	uint32_t live_pages = chunk->n_pages;
 
 	for (uint32_t p = 0; keeps != NULL && p < chunk->n_pages; p++)
 	{
 		if (keeps(context, chunk, p))
 			continue;
-		if (member.dead == NULL)
-			member.dead = host_zeroed(dead_bytes, 1);
-		chunk_mark_page(chunk, p, member.dead);
+		if (dead == NULL)
+			dead = host_zeroed(dead_bytes, 1);
+		chunk_mark_page(chunk, p, dead);
 		member.live_rows -= chunk->pages[p + 1].first_row - chunk->pages[p].first_row;
 		live_pages--;
 	}
 	if (live_pages == 0 ||
-		(member.dead != NULL && (member.device_dead = block_create(dead_bytes)) == NULL))
+		(dead != NULL && (member.device_dead = block_create(dead_bytes)) == NULL))
 	{
 		version->pages_refused += live_pages;
-		free(member.dead);
+		free(dead);
 		return;
 	}
-	if (member.dead != NULL)
-		backend.upload(member.device_dead->memory, member.dead, dead_bytes);
+	if (dead != NULL)
+		backend.upload(member.device_dead->memory, dead, dead_bytes);
+	free(dead);
 
 	for (uint32_t p = 0; p < chunk->n_pages; p++)
 	{
@@ -80,7 +82,7 @@ version_release(Version *version)
 		Member *member = &version->members[m];
 
 		block_release(member->device_dead);
-		free(member->dead);
+
 		chunk_release(member->chunk);
 	}
 	for (uint32_t c = 0; c < version->n_columns; c++)
@@ -233,7 +235,6 @@ member_without(const Member *member, uint32_t column)
 {
 	return (Member){.chunk = chunk_without(member->chunk, column),
 					.live_rows = member->live_rows,
-					.dead = host_copy(member->dead, bitmap_bytes(member->chunk->n_rows), 1),
 					.device_dead = block_retain(member->device_dead)};
 }
 

@@ -15,8 +15,7 @@ typedef struct Member
 {
 	Chunk *chunk;
 	uint32_t live_rows;
-	uint64_t *dead; /* a bitmap of rows on the host, or NULL if none is dead */
-	Block *device_dead;
+	Block *device_dead; /* a bitmap of rows, or NULL if none is dead */
 } Member;
 
 typedef struct PageHome
