@@ -43,11 +43,19 @@ typedef struct Grouping
 	uint32_t n_slots;
 	GroupLoop loop;
 	bool narrow; /* strips, with only counts and sums, and no integer term beyond NARROW_TERM */
+	bool light;	 /* the row loop runs only light programs */
 	uint32_t n_float_sums;
 	KeyTable hashed;	  /* the groups' keys, if hashing */
 	KeyTable distinct;	  /* of measure and slot, and value: what distinct measures have had */
 	const uint64_t *kept; /* for strips: the rows that passed the filter, by id, or NULL */
 } Grouping;
+
+CORE_FN Value
+group_evaluate(const Grouping *grouping, const Instruction *code, Row row)
+{
+	return grouping->light ? program_run_light(code, row, &grouping->input)
+						   : program_run(code, row, &grouping->input);
+}
 
 CORE_FN uint32_t
 direct_slot(const Grouping *grouping, Row row)
@@ -57,7 +65,7 @@ direct_slot(const Grouping *grouping, Row row)
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 	{
 		const GroupKey *key = &grouping->keys[k];
-		Value value = program_run(key->code, row, &grouping->input);
+		Value value = group_evaluate(grouping, key->code, row);
 
 		slot =
 			slot * key->radix + (value.is_null ? key->radix - 1 : (uint32_t) (value.i - key->min));
@@ -74,7 +82,7 @@ hashed_slot(const Grouping *grouping, Row row)
 	bool added;
 
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
-		values[k] = program_run(grouping->keys[k].code, row, &grouping->input);
+		values[k] = group_evaluate(grouping, grouping->keys[k].code, row);
 
 	uint32_t slot = key_table_place(&grouping->hashed, tuple, &added);
 
@@ -137,7 +145,8 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 	PbSharedWalks walks;
 	Row row = row_with_walks(tile_row(tile, i), &grouping->input, &walks);
 
-	if (!tile_shows(tile, i) || !row_passes(&grouping->input, row, false))
+	if (!tile_shows(tile, i) || (grouping->input.filter != NULL &&
+								 !is_true(group_evaluate(grouping, grouping->input.filter, row))))
 		return;
 
 	uint32_t slot =
@@ -160,7 +169,7 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 		if (arrival.second_pass && measure->deviations == NO_WORD)
 			continue;
 
-		Value value = program_run(measure->code, row, &grouping->input);
+		Value value = group_evaluate(grouping, measure->code, row);
 
 		if (measure->distinct && !value.is_null && !is_first_in_group(grouping, m, slot, value))
 			value = value_null();

@@ -82,7 +82,7 @@ pb_shared_walk(PbSharedWalk *walk, const uint8_t *message, uint32_t length, uint
  * The part of a message that holds "fields", which are among those wanted. A damaged message stays
  * whole, so that each getter meets the fault itself.
  */
-CORE_FN Value
+CORE_COLD Value
 pb_shared_part(PbSharedWalk *walk, Value message, uint32_t wanted, uint32_t fields)
 {
 	if (message.is_null || message.form != 0 || message.length == 0)

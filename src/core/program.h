@@ -148,6 +148,12 @@ program_run(const Instruction *code, Row row, const Input *input)
 	return program_run_inline(code, row, input, false);
 }
 
+CORE_COLD Value
+program_run_light(const Instruction *code, Row row, const Input *input)
+{
+	return program_run_inline(code, row, input, true);
+}
+
 CORE_FN Value
 program_run_as(const Instruction *code, Row row, const Input *input, bool light)
 {
@@ -164,17 +170,12 @@ row_with_walks(Row row, const Input *input, PbSharedWalks *walks)
 }
 
 CORE_FN bool
-row_passes(const Input *input, Row row, bool light)
+is_true(Value verdict)
 {
-	if (input->filter == NULL)
-		return true;
-
-	Value verdict = program_run_as(input->filter, row, input, light);
-
 	return !verdict.is_null && verdict.i != 0;
 }
 
-/* For a loop that runs no other program. */
+/* For a loop that runs the filter, of which there must be one, and no other program. */
 CORE_FN bool
 tile_row_passes(const Input *input, const Tile *tile, uint32_t i, bool light)
 {
@@ -182,7 +183,8 @@ tile_row_passes(const Input *input, const Tile *tile, uint32_t i, bool light)
 	Row row = tile_row(tile, i);
 
 	return tile_shows(tile, i) &&
-		   row_passes(input, light ? row : row_with_walks(row, input, &walks), light);
+		   is_true(program_run_as(input->filter, light ? row : row_with_walks(row, input, &walks),
+								  input, light));
 }
 
 #endif /* CORE_PROGRAM_H */

@@ -115,17 +115,27 @@ find_if_narrow(const Stage *stage, const MeasurePlan *plan, Grouping *grouping)
 	}
 }
 
-static void
+/* Returns whether they and the filter are all light. */
+static bool
 upload_row_programs(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
 {
 	const Query *query = stage->query;
+	bool heavy = stage->input.filter != NULL && !stage->input.light_filter;
 
 	for (uint32_t k = 0; k < query->header.n_keys; k++)
-		keys[k].code = program_upload(stage->work, keys[k].dictionary.offsets != NULL
-													   ? compile_codes(stage, query->keys[k])
-													   : compile(stage, query->keys[k]));
+	{
+		Program program = keys[k].dictionary.offsets != NULL ? compile_codes(stage, query->keys[k])
+															 : compile(stage, query->keys[k]);
+
+		keys[k].code = program_upload(stage->work, program);
+		heavy |= program.heavy;
+	}
 	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
 		plan->measures[m].code = program_upload(stage->work, plan->programs[m]);
+		heavy |= plan->programs[m].heavy;
+	}
+	return !heavy;
 }
 
 static bool
@@ -309,7 +319,7 @@ aggregate_rows(const Stage *rows)
 	if (plan->n_distinct > 0)
 		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);
 	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
-		upload_row_programs(rows, keys, plan);
+		grouping->light = upload_row_programs(rows, keys, plan);
 	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL)
 		grouping->kept = filter_rows(rows);
 
