@@ -79,6 +79,9 @@ check('protobuf', <<~SQL, 'pb_text.*pb_bigint.*GROUP BY', 2, '1 1');
 	  FROM sales GROUP BY 1, 2 ORDER BY 1, 2
 	SQL
 
+check('on_error', "SELECT store, sum(gpu.pb_bigint(payload, '2:int32', 'null')) FROM sales
+	GROUP BY 1 ORDER BY 1", 'pb_bigint.*GROUP BY', 2, '1 1');
+
 sql($coordinator, "UPDATE $_ SET amount = -amount WHERE amount % 5001 = 0") for qw(sales whole);
 check('after a write', $by_store, 'GROUP BY', 2, '1 1');
 
@@ -89,8 +92,6 @@ my $letter = "SELECT store, count(*) FROM sales WHERE gpu.pb_text(payload, '1:st
 
 check('a grand total', 'SELECT sum(amount) FROM sales', 'sum\(', 0, '0 0');
 check("a getter's text", $letter, 'pb_text', 0, '0 0');
-check('on_error', "SELECT store, sum(gpu.pb_bigint(payload, '2:int32', 'null')) FROM sales
-	GROUP BY 1 ORDER BY 1", 'pb_bigint', 0, '0 0');
 sql($coordinator, 'ALTER ROLE ALL SET default_transaction_isolation = serializable');
 check('serializable', $by_store, 'GROUP BY', 2, '0 0');
 sql($coordinator, 'ALTER ROLE ALL RESET ALL');
