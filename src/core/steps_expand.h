@@ -12,26 +12,28 @@ typedef enum ColumnOrigin
 {
 	ORIGIN_PARENT,	/* a column of the row that was expanded */
 	ORIGIN_ELEMENT, /* of an array */
-	ORIGIN_ORDINAL
+	ORIGIN_ORDINAL,
+	ORIGIN_GETTER /* of the row that was expanded */
 } ColumnOrigin;
 
 typedef struct ExpandStep
 {
-	EvaluateStep arrays; /* whose values point to Values */
-	uint64_t *starts;	 /* each parent's count of new rows, and then the running sum */
-	uint32_t *parents;	 /* each new row's place in the list of parents */
+	EvaluateStep of_parents; /* the arrays, and then the getters */
+	uint32_t n_arrays;
+	uint64_t *starts;  /* each parent's count of new rows, and then the running sum */
+	uint32_t *parents; /* each new row's place in the list of parents */
 	uint32_t n_rows;
 	bool outer;
 
 	ColumnView column; /* to fill: 8 bytes wide, or LAYOUT_VALUE */
 	ColumnOrigin origin;
-	uint32_t position; /* of the parent's column, or of the array */
+	uint32_t position; /* of the parent's column, or of the program */
 } ExpandStep;
 
 CORE_FN Value
-parent_array(const ExpandStep *step, uint64_t parent, uint32_t position)
+parent_value(const ExpandStep *step, uint64_t parent, uint32_t position)
 {
-	return step->arrays.values[parent * step->arrays.n_programs + position];
+	return step->of_parents.values[parent * step->of_parents.n_programs + position];
 }
 
 CORE_FN uint32_t
@@ -39,9 +41,9 @@ longest_array(const ExpandStep *step, uint64_t parent)
 {
 	uint32_t longest = 0;
 
-	for (uint32_t a = 0; a < step->arrays.n_programs; a++)
-		if (!parent_array(step, parent, a).is_null)
-			longest = CORE_MAX(longest, parent_array(step, parent, a).length);
+	for (uint32_t a = 0; a < step->n_arrays; a++)
+		if (!parent_value(step, parent, a).is_null)
+			longest = CORE_MAX(longest, parent_value(step, parent, a).length);
 	return longest;
 }
 
@@ -49,8 +51,14 @@ longest_array(const ExpandStep *step, uint64_t parent)
 CORE_FN void
 step_count_elements(const ExpandStep *step, uint64_t parent)
 {
-	step_evaluate(&step->arrays, parent);
+	const EvaluateStep *all = &step->of_parents;
+	PbSharedWalks walks;
+	Row row = row_with_walks(row_to_evaluate(all, parent), &all->input, &walks);
+
+	evaluate_row(all, parent, row, 0, step->n_arrays, false);
 	step->starts[parent] = CORE_MAX(longest_array(step, parent), (uint32_t) step->outer);
+	if (step->starts[parent] > 0)
+		evaluate_row(all, parent, row, step->n_arrays, all->n_programs, false);
 }
 
 CORE_FN void
@@ -68,15 +76,17 @@ expanded_value(const ExpandStep *step, uint64_t row)
 
 	if (step->origin == ORIGIN_ORDINAL)
 		return longest_array(step, parent) == 0 ? value_null() : value_int(element + 1);
+	if (step->origin == ORIGIN_GETTER)
+		return parent_value(step, parent, step->position);
 	if (step->origin == ORIGIN_ELEMENT)
 	{
-		Value array = parent_array(step, parent, step->position);
+		Value array = parent_value(step, parent, step->position);
 
 		return array.is_null || element >= array.length ? value_null()
 														: ((const Value *) array.bytes)[element];
 	}
 
-	Row from = source_row(&step->arrays.input.source, list_item(step->arrays.ids, parent));
+	Row from = row_to_evaluate(&step->of_parents, parent);
 	const ColumnView *column = &from.columns[step->position];
 
 	if (step->column.layout == LAYOUT_CODE && !column_is_null(column, from.index))

@@ -100,15 +100,18 @@ typedef struct EvaluateStep
 	bool light;
 } EvaluateStep;
 
-CORE_FN void
-evaluate_row(const EvaluateStep *step, uint64_t i, bool light)
+CORE_FN Row
+row_to_evaluate(const EvaluateStep *step, uint64_t i)
 {
-	PbSharedWalks walks;
-	Row row = source_row(&step->input.source, list_item(step->ids, step->first + i));
+	return source_row(&step->input.source, list_item(step->ids, step->first + i));
+}
 
-	if (!light)
-		row = row_with_walks(row, &step->input, &walks);
-	for (uint32_t p = 0; p < step->n_programs; p++)
+/* Runs the programs from "first" to before "end". */
+CORE_FN void
+evaluate_row(const EvaluateStep *step, uint64_t i, Row row, uint32_t first, uint32_t end,
+			 bool light)
+{
+	for (uint32_t p = first; p < end; p++)
 	{
 		Value value = program_run_as(step->programs[p], row, &step->input, light);
 
@@ -121,13 +124,16 @@ evaluate_row(const EvaluateStep *step, uint64_t i, bool light)
 CORE_FN void
 step_evaluate(const EvaluateStep *step, uint64_t i)
 {
-	evaluate_row(step, i, false);
+	PbSharedWalks walks;
+	Row row = row_with_walks(row_to_evaluate(step, i), &step->input, &walks);
+
+	evaluate_row(step, i, row, 0, step->n_programs, false);
 }
 
 CORE_FN void
 step_evaluate_light(const EvaluateStep *step, uint64_t i)
 {
-	evaluate_row(step, i, true);
+	evaluate_row(step, i, row_to_evaluate(step, i), 0, step->n_programs, true);
 }
 
 #endif /* CORE_STEPS_SELECT_H */

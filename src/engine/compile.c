@@ -232,7 +232,7 @@ operator_instruction(const Stage *stage, int32_t number)
 	return (Instruction){.opcode = OP_ARITHMETIC, .detail = node->detail, .number = node->op};
 }
 
-/* An EXPR_PROTOBUF_LIST, as far as the array of core/array.h. */
+/* A getter; an EXPR_PROTOBUF_LIST only as far as the array of core/array.h. */
 static void
 compile_array(Compiler *compiler, int32_t number)
 {

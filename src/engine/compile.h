@@ -37,7 +37,8 @@ evaluate_rows(Work *work, const EvaluateStep *step, uint64_t count)
 	work_step(work, step->light ? STEP_evaluate_light : STEP_evaluate, step, count);
 }
 
-/* As compile_list(), for EXPR_PROTOBUF_LIST nodes, giving the arrays of core/array.h. It can fail.
+/* As compile_list(), for getters; an EXPR_PROTOBUF_LIST gives an array of core/array.h. It can
+ * fail.
  */
 extern EvaluateStep compile_arrays(const Stage *stage, const int32_t *nodes, uint32_t count);
 
