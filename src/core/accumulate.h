@@ -19,7 +19,7 @@
 #define NO_COLUMN (-1)
 #define NO_SLOT UINT32_MAX
 
-/* Lines that a group may have. With fewer, some groups of a few hundred would miss. */
+/* Lines that a group tries. With fewer, some groups of a few hundred would miss. */
 #define CACHE_PROBES 4
 
 typedef enum WordKind
@@ -145,24 +145,13 @@ cache_find(const GroupCache *cache, uint32_t slot)
 {
 	if (!cache->shape.tagged)
 		return slot * cache->shape.replicas + cache->replica;
-
-	uint32_t first = ((slot * 0x9E3779B1u) >> 12) & (cache->shape.lines - CACHE_PROBES);
-	const uint64_t *pairs = (const uint64_t *) &cache->tags[first];
-	uint64_t low = load_shared64(&pairs[0]);
-	uint64_t high = load_shared64(&pairs[1]);
-	uint32_t probe = (uint32_t) low == slot	   ? 0
-					 : low >> 32 == slot	   ? 1
-					 : (uint32_t) high == slot ? 2
-											   : 3;
-
-	if (probe < 3 || high >> 32 == slot)
-		return (first + probe) * cache->shape.replicas + cache->replica;
-
-	/* Lines are claimed in order, so once the last is taken a miss costs no loop. */
-	for (uint32_t line = first; high >> 32 == NO_SLOT && line < first + CACHE_PROBES; line++)
+	for (uint32_t probe = 0; probe < CACHE_PROBES; probe++)
 	{
-		uint32_t tag = compare_swap32(&cache->tags[line], NO_SLOT, slot);
+		uint32_t line = (((slot * 0x9E3779B1u) >> 12) + probe) & (cache->shape.lines - 1);
+		uint32_t tag = load_shared32(&cache->tags[line]);
 
+		if (tag == NO_SLOT)
+			tag = compare_swap32(&cache->tags[line], NO_SLOT, slot);
 		if (tag == NO_SLOT || tag == slot)
 			return line * cache->shape.replicas + cache->replica;
 	}
