@@ -103,13 +103,13 @@ typedef struct LoadProgress
 typedef struct LoaderSlot
 {
 	Oid database;
-	Oid relid;		 /* the table that it has in hand, or InvalidOid */
-	bool first_load; /* of that table */
+	Oid relid; /* the table that it has in hand, or InvalidOid */
+	TimestampTz started;
 	LoadProgress progress;
 	pid_t pid;
-	TimestampTz started;
-	bool survey;   /* compare the catalog and the tables with the cache first */
-	bool finished; /* it ran out of work, as opposed to dying */
+	bool first_load; /* of the table in hand */
+	bool survey;	 /* compare the catalog and the tables with the cache first */
+	bool finished;	 /* it ran out of work, as opposed to dying */
 } LoaderSlot;
 
 typedef struct Registry

@@ -48,6 +48,7 @@ pb_check_take(PbCheck *check, PbNoteKind kind, uint32_t step)
 	uint32_t left = check->length - check->at;
 	PbBytes note = {NULL, 0};
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a note is ever NULL */
 	if (left >= PB_NOTE_HEADER_SIZE && header[0] == kind && header[1] == step &&
 		pb_fixed32(header + 2) <= left - PB_NOTE_HEADER_SIZE)
 	{

@@ -84,6 +84,7 @@ pb_tag_wire(uint32_t tag)
 CORE_FN uint32_t
 pb_fixed32(const uint8_t *bytes)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): as in pb_check_take() */
 	return bytes[0] | (uint32_t) bytes[1] << 8 | (uint32_t) bytes[2] << 16 |
 		   (uint32_t) bytes[3] << 24;
 }

@@ -53,20 +53,20 @@ typedef struct Candidate
 
 	/* Of a partitioned table: see partitions.c. */
 	List *partitions; /* the RelOptInfos of those with storage, less the pruned */
-	bool apart;		  /* they may have nodes of their own, and the table has none */
 	PartitionBoundInfo hidden_bounds;
+	bool apart; /* they may have nodes of their own, and the table has none */
 
 	/* Of a partition with a node of its own: a second candidate, which groups its rows too. */
-	struct Candidate *grouping;
 	bool groups_partition; /* this is that one */
+	struct Candidate *grouping;
 
 	Verdict verdicts[OPERATION_COUNT];
 
 	Stage stage;
 	Offload offload;		/* its outputs are chosen last, once the target list is known */
 	List *residual;			/* conditions that the node tests on the engine's rows */
-	bool computes_numerics; /* the outputs may hold numeric arithmetic */
 	List *keyable;			/* as in CollationUse */
+	bool computes_numerics; /* the outputs may hold numeric arithmetic */
 	int n_columns;
 	double filter_time; /* the engine's for one row, up to the end of WHERE: see cost.c */
 	double row_time;	/* and in all */
