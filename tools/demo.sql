@@ -44,10 +44,11 @@ BEGIN
 	END LOOP;
 END $$;
 
-CREATE PROCEDURE compare(operation text, query text) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE compare(operation text, query text)
+LANGUAGE plpgsql SET pg_gpu.offload = force AS $$
 DECLARE
 	without record := timed('off', query);
-	offloaded record := timed('auto', query);
+	offloaded record := timed('force', query);
 	node jsonb;
 BEGIN
 	EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO node;
