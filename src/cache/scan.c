@@ -13,6 +13,7 @@
 
 #include "cache/partitions.h"
 #include "cache/pause.h"
+#include "cache/room.h"
 #include "cache/scan.h"
 #include "cache/transaction.h"
 #include "compat.h"
@@ -174,6 +175,31 @@ send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
 	return fits;
 }
 
+/* The last version that served too few pages. Until the next load it can only serve fewer. */
+static struct
+{
+	Oid relid;
+	TimestampTz loaded;
+	BlockNumber pages;
+} last_declined;
+
+/* Spares a short query the round trip, if the answer is plain without it. */
+static bool
+may_be_worthwhile(Relation rel, const CachedTable *table, CacheScanInfo info, Refusal *refusal)
+{
+	if (table->last.total_pages > SEGMENT_PAGES)
+		return true;
+
+	VisibilitySummary summary = visibility_summarize(rel);
+
+	info.cached_pages = Min(table->last.pages, summary.n_visible);
+	if (last_declined.relid == RelationGetRelid(rel) &&
+		last_declined.loaded == table->last.finished)
+		info.cached_pages = Min(info.cached_pages, last_declined.pages);
+	info.heap_pages = summary.n_blocks - info.cached_pages;
+	return scan_is_worthwhile(&info, refusal);
+}
+
 static bool
 start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *attnums,
 		  int n_columns, CacheScanInfo *info, Refusal *refusal)
@@ -190,6 +216,13 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 		return refuse(refusal, "the table is not loaded yet", HINT_REFRESH);
 	}
 
+	if (!may_be_worthwhile(rel, &table, *info, refusal))
+	{
+		if (room_is_wanted(&table))
+			registry_request_refresh(RelationGetRelid(rel));
+		return false;
+	}
+
 	scan->engine = engine_acquire();
 	opened = version_open(version, scan->engine, rel, &table, OPEN_QUERY, attnums, n_columns);
 	pause_at(rel, PAUSE_QUERY_CHECKED);
@@ -203,7 +236,12 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 	info->cached_pages = version->n_valid;
 	info->heap_pages = version->now.n_blocks - version->n_valid;
 	if (!scan_is_worthwhile(info, refusal))
+	{
+		last_declined.relid = RelationGetRelid(rel);
+		last_declined.loaded = table.last.finished;
+		last_declined.pages = info->cached_pages;
 		return false;
+	}
 	if (info->heap_pages > 0 &&
 		!send_heap_pages(scan, rel, snapshot, batch_create(scan->engine, rel, attnums, n_columns)))
 		return refuse(refusal, ROW_TOO_LARGE, NULL);

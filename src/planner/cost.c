@@ -53,8 +53,8 @@ static const DeviceTimes device_times[] = {
 					.sort = 60,
 					.string_sort = 150,
 					.cell = 15},
-	[DEVICE_CUDA] = {.request = 700e3,
-					 .sort_request = 400e3,
+	[DEVICE_CUDA] = {.request = 600e3,
+					 .sort_request = 200e3,
 					 .integer_step = 0.01,
 					 .row_step = 0.05,
 					 .string_step = 0.1,
@@ -75,7 +75,7 @@ static const DeviceTimes device_times[] = {
 #define FEW_GROUPS 2000
 
 /* The backend's times. */
-#define PARTITION_TIME 5e3 /* to validate one */
+#define PARTITION_TIME 4e3 /* to validate one */
 #define PAGE_TIME 3		   /* likewise */
 #define HEAP_ROW_TIME 40   /* to read a changed page's row and send it */
 #define HEAP_VALUE_TIME 15 /* more for each column */

@@ -21,6 +21,9 @@
 #include "cache/partitions.h"
 #include "compat.h"
 #include "planner/partitions.h"
+#include "pg_gpu.h"
+
+#define SMALL_PARTITION_ROWS 500
 
 static Oid
 relid_of(const PlannerInfo *root, const RelOptInfo *rel)
@@ -80,6 +83,17 @@ is_heap(Oid relid)
 	return heap;
 }
 
+/* Merely looking at what the cache holds of each would slow it by a tenth. */
+static bool
+is_plain_scan_of_small_partitions(const Candidate *candidate)
+{
+	const Query *query = candidate->root->parse;
+
+	return gpu_offload == OFFLOAD_AUTO && candidate->root->parent_root == NULL && !query->hasAggs &&
+		   query->groupClause == NIL && query->distinctClause == NIL && query->sortClause == NIL &&
+		   candidate->tuples < (double) SMALL_PARTITION_ROWS * list_length(candidate->partitions);
+}
+
 bool
 span_survey(Candidate *candidate)
 {
@@ -105,6 +119,9 @@ span_survey(Candidate *candidate)
 							   "partition \"%s\" is not a local heap table",
 							   get_rel_name(lfirst_oid(cell)));
 	}
+	if (is_plain_scan_of_small_partitions(candidate))
+		return gate_refuse(refusal, "Set pg_gpu.offload to force to offload it anyway.",
+						   "the partitions are too small for a plain scan to gain");
 	cache_estimate_partitions(candidate->relid, relids, &candidate->estimate);
 	return true;
 }

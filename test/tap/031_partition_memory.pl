@@ -25,7 +25,7 @@ ANALYZE;
 
 -- Whether a query of the column is right, and where it ran.
 CREATE FUNCTION read(col name, condition text, offload text) RETURNS text
-LANGUAGE plpgsql SET pg_gpu.offload = off SET seq_page_cost = 100 AS $$
+LANGUAGE plpgsql SET pg_gpu.offload = off SET cpu_operator_cost = 1 AS $$
 DECLARE
 	query text := format('SELECT string_agg(q::text, '''' ORDER BY q::text) FROM (SELECT upper(s),
 		count(*), max(right(%I, 5) COLLATE "C") FROM p WHERE %s GROUP BY 1) q', col, condition);
