@@ -87,6 +87,7 @@ CREATE TABLE orders (msg bytea, city text GENERATED ALWAYS AS (gpu.pb_text(msg, 
 CREATE INDEX orders_id ON orders (gpu.pb_bigint(msg, '1:int64'));
 INSERT INTO orders VALUES (pb.int(1, 7) || pb.bytes(2, pb.string(1, 'Oslo')));
 SET enable_seqscan = off;
+SET enable_bitmapscan = off;
 EXPLAIN (COSTS OFF) SELECT city FROM orders WHERE gpu.pb_bigint(msg, ' 1: INT64') = 7;
 SELECT city FROM orders WHERE gpu.pb_bigint(msg, ' 1: INT64') = 7;
 
