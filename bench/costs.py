@@ -25,7 +25,7 @@ MAX_ROWS = 2_000_000
 SLOWER_SHARE, SLOWER_MS = 0.1, 0.2  # auto may be slower than off by either
 RUNS = 2, 9  # of each mode, at least and at most
 CASE_MS = 25  # after which a case has run enough
-RETRIES = 3  # of a case that breaks the bound, since noise does too
+CONFIRMING_RUNS = 31  # fresh ones, of a case that breaks the bound, since noise does too
 CUSTOM_PLANS = 6  # executions of a prepared statement before its plan is settled
 DEFAULTS = "SET max_parallel_workers_per_gather = 2; SET work_mem = '4MB'"
 LOOPS, LOOP_RUNS = 100, 15  # of a query on an uncached table
@@ -138,9 +138,9 @@ class Grid:
         runs = max(RUNS[0], min(RUNS[1], round(CASE_MS / round_ms)))
         interleave(timers, result.times, runs - 1)
         del timers["force"]
-        for _ in range(RETRIES):
-            if result.breaks_bound():
-                interleave(timers, result.times, runs)
+        if result.breaks_bound():
+            result.times |= {mode: [] for mode in timers}
+            interleave(timers, result.times, CONFIRMING_RUNS)
 
 
 def prepare(benchmark: Benchmark, cases: list[Case]) -> None:
