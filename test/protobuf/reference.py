@@ -151,7 +151,8 @@ def to_json(message: Any) -> Any:
         raise Fault from error
     if "\\u0000" in written:
         raise Fault
-    if "\"b'" in written:  # how Python prints a string or key that is not UTF-8
+    # How Python prints a string or key that is not UTF-8: in double quotes if it has a single one.
+    if "\"b'" in written or '"b\\"' in written:
         raise Fault
     return json.loads(
         written, object_pairs_hook=lambda pairs: dict(p for p in pairs if not is_empty_list(*p))
