@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "storage/ipc.h"
 #include "storage/proc.h"
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
@@ -48,6 +49,9 @@ lock_has_waiter(void)
 static void
 on_timer(void)
 {
+	/* A loader that is terminated has no MyProc for its last moments. */
+	if (proc_exit_inprogress)
+		return;
 	checks_while_pinned =
 		MyProc->wait_event_info == WAIT_EVENT_BUFFER_PIN ? checks_while_pinned + 1 : 0;
 	if (gave_way || (checks_while_pinned < MAX_CHECKS_WHILE_PINNED && !lock_has_waiter() &&
