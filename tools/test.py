@@ -21,6 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 LOGS = ROOT / "tmp_check"
 REPORT_LINES = 150  # of each failure; the whole of it is in LOGS
+NEEDS_ICU = re.compile(r'COLLATE "\S+-x-icu"|provider = icu|use GpuCollations', re.IGNORECASE)
 
 
 @dataclass
@@ -213,7 +214,18 @@ def choose(patterns: list[str]) -> dict[str, list[Path]]:
     return chosen
 
 
+def skip_icu_tests(chosen: dict[str, list[Path]]) -> Iterator[Result]:
+    """Takes them out if the server is built without ICU, as conda-forge's 16 is."""
+    if "--without-icu" not in run("pg_config", "--configure")[1]:
+        return
+    for suite, tests in chosen.items():
+        for test in [test for test in tests if NEEDS_ICU.search(test.read_text(errors="replace"))]:
+            tests.remove(test)
+            yield Result(f"{suite}/{test.stem}", True, 0, "the server has no ICU", skipped=True)
+
+
 def results(chosen: dict[str, list[Path]]) -> Iterator[Result]:
+    yield from skip_icu_tests(chosen)
     if set(chosen) != {"unit"}:
         device = check_device()
         yield device
