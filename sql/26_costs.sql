@@ -52,7 +52,14 @@ SELECT FROM gpu.refresh('t');
 SELECT choice('EXECUTE counted');
 DEALLOCATE counted;
 
--- So does one that pruning leaves with little to read.
+-- Where a parameter decides between an index and the engine, each value gets its own plan.
+PREPARE ranged AS SELECT sum(k) FROM t WHERE r < $1;
+SELECT DISTINCT choice(format('EXECUTE ranged(%s)', 100 + n)) FROM generate_series(1, 8) n;
+SELECT choice('EXECUTE ranged(150000)');
+DEALLOCATE ranged;
+SELECT DISTINCT reason FROM gpu.why('SELECT sum(k) FROM t WHERE r < $1');
+
+-- A plan that pruning leaves with little to read gives way too.
 CREATE TABLE parted (id int) PARTITION BY RANGE (id);
 CREATE TABLE parted_small PARTITION OF parted FOR VALUES FROM (0) TO (100);
 CREATE TABLE parted_large PARTITION OF parted DEFAULT;

@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "access/sysattr.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -46,7 +47,7 @@ static const DeviceTimes device_times[] = {
 					.integer_step = 1,
 					.row_step = 6,
 					.string_step = 20,
-					.getter = 60,
+					.getter = 200,
 					.accumulate = 3,
 					.hash = 40,
 					.top = 15,
@@ -255,6 +256,39 @@ cost_of_share(const Path *path, Cost less, double share)
 	return Min(startup + share * (total - startup), total);
 }
 
+static bool
+has_client_parameter(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXTERN;
+	return node != NULL && expression_tree_walker(node, has_client_parameter, context);
+}
+
+/*
+ * In a generic plan, may the parameters' values make an index the better way? A node there would
+ * look cheaper than custom plans that count their pages as read from disk, and would oust them.
+ */
+static bool
+awaits_parameters(const RelOptInfo *rel)
+{
+	Bitmapset *columns = NULL;
+	ListCell *cell;
+
+	foreach (cell, rel->baserestrictinfo)
+	{
+		Node *clause = (Node *) lfirst_node(RestrictInfo, cell)->clause;
+
+		if (has_client_parameter(clause, NULL))
+			pull_varattnos(clause, rel->relid, &columns);
+	}
+	foreach (cell, rel->indexlist)
+		if (bms_is_member(lfirst_node(IndexOptInfo, cell)->indexkeys[0] -
+							  FirstLowInvalidHeapAttributeNumber,
+						  columns))
+			return true;
+	return false;
+}
+
 bool
 candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double share)
 {
@@ -271,7 +305,7 @@ candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double sha
 		candidate->offload.allowance =
 			(HeapAllowance){.share = changed_share(&candidate->estimate) + (gain + request) / heap,
 							.pages = request / heap * candidate->estimate.total_pages};
-	return gain > 0;
+	return gain > 0 && !awaits_parameters(candidate->rel);
 }
 
 Refusal
@@ -280,6 +314,10 @@ cost_refusal(const Candidate *candidate)
 	Cost excess = candidate->own_cost - candidate->reserve_cost;
 	Refusal refusal = {"the ordinary plan is estimated to cost less",
 					   "Set pg_gpu.offload to force to offload it anyway."};
+
+	if (awaits_parameters(candidate->rel))
+		return (Refusal){"whether an index costs less depends on a parameter's value",
+						 "Give the value. A plan that is made for it may be offloaded."};
 
 	/* The node may have beaten its reserve, and lost as a part of the whole plan. */
 	if (excess <= 0)
