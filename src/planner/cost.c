@@ -38,7 +38,8 @@ typedef struct DeviceTimes
 	double top;		   /* a sort with a small limit */
 	double sort;	   /* a key that is a number */
 	double string_sort;
-	double cell; /* of the result */
+	double cell;		/* of the result */
+	double sorted_cell; /* more, for the cache miss, however many the threads */
 } DeviceTimes;
 
 static const DeviceTimes device_times[] = {
@@ -53,7 +54,8 @@ static const DeviceTimes device_times[] = {
 					.top = 15,
 					.sort = 60,
 					.string_sort = 150,
-					.cell = 15},
+					.cell = 15,
+					.sorted_cell = 30},
 	[DEVICE_CUDA] = {.request = 600e3,
 					 .sort_request = 200e3,
 					 .integer_step = 0.01,
@@ -183,8 +185,9 @@ sorting_time(const Candidate *candidate, const DeviceTimes *device, double rows)
 static double
 return_time(const Candidate *candidate, const PathTarget *target, double rows)
 {
-	double cell_time =
-		pass_time(candidate, rows, device_times[candidate->estimate.device].cell) / Max(rows, 1);
+	const DeviceTimes *device = &device_times[candidate->estimate.device];
+	double cell_time = pass_time(candidate, rows, device->cell) / Max(rows, 1) +
+					   (candidate->offload.sort_keys != NIL ? device->sorted_cell : 0);
 	double time = ROW_TIME + target->width * BYTE_TIME;
 	ListCell *cell;
 
