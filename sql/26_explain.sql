@@ -23,7 +23,7 @@ DECLARE
 BEGIN
 	FOR plan IN EXECUTE format('EXPLAIN (ANALYZE, BUFFERS OFF, %s) SELECT count(*) FROM t', options) LOOP
 		RETURN QUERY SELECT regexp_replace(trim(line), 'cuda|cpu|\d+\.\d+', '_')
-					   FROM string_to_table(plan, E'\n') line WHERE line ~ 'Device|Pages|Kernel|Fallback';
+					   FROM string_to_table(plan, E'\n') line WHERE line ~ 'Device|Pages|(Validation|Engine|Kernel|Copy).Time|Fallback';
 	END LOOP;
 END $$;
 SELECT analyzed('TIMING OFF');
@@ -38,6 +38,12 @@ BEGIN
 	EXECUTE format('EXPLAIN (%s) %s', options, query) INTO plan;
 	RETURN plan;
 END $$;
+-- The parts of a node's time are measured, and lie within it.
+SELECT validation > 0 AS validated, engine > 0 AS waited, validation + engine <= total + 0.002 AS within
+  FROM jsonb_to_record(document('ANALYZE, FORMAT JSON', 'SELECT count(*) FROM t')::jsonb #> '{0,Plan}')
+	   AS node ("Validation Time" float8, "Engine Time" float8, "Actual Total Time" float8),
+	   LATERAL (VALUES ("Validation Time", "Engine Time", "Actual Total Time")) ms (validation, engine, total);
+
 \set clauses 'SELECT v, sum(k) FROM t WHERE id > 5 GROUP BY v HAVING count(*) > 1 ORDER BY 2'
 SELECT plan::json IS NOT NULL, plan::jsonb #> '{0,Plan}' ?& '{Row Filter,Group Key,Group Filter,Sort Key,Device}'
   FROM document('ANALYZE, VERBOSE, BUFFERS, SETTINGS, WAL, FORMAT JSON', :'clauses') plan;

@@ -126,6 +126,10 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 		ExplainPropertyUInteger("Heap Pages", NULL, totals->heap_pages, es);
 		if (es->timing)
 		{
+			ExplainPropertyFloat("Validation Time", "ms",
+								 INSTR_TIME_GET_MILLISEC(totals->validation.total), 3, es);
+			ExplainPropertyFloat("Engine Time", "ms",
+								 INSTR_TIME_GET_MILLISEC(state->reader.waiting.total), 3, es);
 			ExplainPropertyFloat("Kernel Time", "ms", totals->kernel_ms + state->reader.kernel_ms,
 								 3, es);
 			ExplainPropertyFloat("Output Kernel Time", "ms",

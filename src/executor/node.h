@@ -34,6 +34,7 @@ typedef struct NodeTotals
 	uint64 heap_pages;
 	double kernel_ms;
 	double output_ms;
+	Stopwatch validation;
 	char *fallback; /* the latest reason, or NULL */
 } NodeTotals;
 

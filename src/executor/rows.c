@@ -36,7 +36,9 @@ next_row(RowReader *reader, Row *row)
 		reader->output_ms = reader->reply->output_ms;
 		if (reader->reply->done)
 			return false;
+		stopwatch_start(&reader->waiting);
 		reader->reply = cache_scan_fetch(reader->scan);
+		stopwatch_stop(&reader->waiting);
 		reader->next_row = 0;
 	}
 

@@ -8,6 +8,7 @@
 #include "nodes/primnodes.h"
 
 #include "cache/cache.h"
+#include "executor/stopwatch.h"
 
 /* How cells become a Datum. */
 typedef enum CellForm
@@ -40,6 +41,7 @@ typedef struct RowReader
 	uint32 next_row;
 	double kernel_ms;
 	double output_ms;
+	Stopwatch waiting; /* for the engine, over all executions */
 } RowReader;
 
 /*

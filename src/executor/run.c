@@ -115,15 +115,20 @@ supply_constant(void *context, Expr *expr, Reach reach, NullableDatum *value)
 	return CONSTANT_KNOWN;
 }
 
+static bool
+is_timed(const GpuState *state)
+{
+	const Instrumentation *instrument = state->custom.ss.ps.instrument;
+
+	return instrument != NULL && instrument->need_timer;
+}
+
 /* Without a scan, the request names its columns but lacks the results for their dictionaries. */
 static bool
 build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *request)
 {
-	ScanState *node = &constants->state->custom.ss;
-
-	*request = (Request){.offload = &constants->state->offload,
-						 .limit = limit,
-						 .timed = node->ps.instrument != NULL && node->ps.instrument->need_timer};
+	*request = (Request){
+		.offload = &constants->state->offload, .limit = limit, .timed = is_timed(constants->state)};
 	translator_init(&request->translator, RelationGetRelid(constants->state->table));
 	request->translator.source = supply_constant;
 	request->translator.source_context = constants;
@@ -159,6 +164,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 																   : ANY_HEAP_PAGES};
 	Request request;
 
+	state->totals.validation.enabled = reader->waiting.enabled = is_timed(state);
 	for (;;)
 	{
 		if (!build_request(&constants, limit, NULL, &request))
@@ -166,7 +172,9 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
 		}
+		stopwatch_start(&state->totals.validation);
 		reader->scan = open_scan(state, &request, &info, refusal);
+		stopwatch_stop(&state->totals.validation);
 		if (reader->scan == NULL)
 			return RUN_DECLINED;
 		if ((request.translator.entries.exprs != NIL ||
@@ -177,8 +185,10 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			row_reader_close(reader);
 			return RUN_FAILED;
 		}
+		stopwatch_start(&reader->waiting);
 		reader->reply =
 			cache_scan_run(reader->scan, request.message.data, request.message.len, refusal);
+		stopwatch_stop(&reader->waiting);
 		if (constants.trapped == NULL ||
 			(reader->reply == NULL && !cache_scan_was_trapped(reader->scan)))
 			break;
