@@ -11,14 +11,15 @@
 
 #include "core/group_strip.h"
 #include "engine/cpu.h"
+#include "engine/cpu_vector.h"
 #include "engine/threads.h"
 
 /* A task takes well under a millisecond to a few: cheap to hand out, and quick to cancel. */
 #define TASK_ROWS 16384
 #define TASK_TILES (TASK_ROWS / TILE_ROWS)
 
-/* A thread's groups stay in a core's second-level cache. */
-#define GROUP_CACHE_BYTES (1u << 20)
+/* A filter of strips takes about a tenth as long for a row. */
+#define STRIP_TASK_TILES 64
 
 /* The rest of the host's memory is for PostgreSQL and the page cache. */
 #define DEFAULT_MEMORY_SHARE 4
@@ -32,6 +33,7 @@ typedef struct Launch
 	uint64_t count;
 	Step step;
 	uint64_t *kept;
+	uint32_t task_tiles;
 	CacheShape shape;
 	uint8_t *caches;
 	_Atomic uint32_t next_tile;
@@ -105,18 +107,17 @@ filter_task(void *context, uint32_t task)
 {
 	Launch *launch = context;
 	const Input *input = launch->args;
-	uint32_t end = CORE_MIN((task + 1) * TASK_TILES, input->source.n_tiles);
+	uint32_t end = CORE_MIN((task + 1) * launch->task_tiles, input->source.n_tiles);
 
 	if (!work_continues(launch->work))
 		return;
-	for (uint32_t t = task * TASK_TILES; t < end; t++)
+	for (uint32_t t = task * launch->task_tiles; t < end; t++)
 	{
 		Tile tile = source_tile(&input->source, t);
 		uint64_t *kept = launch->kept + tile.first_id / 64;
 
 		if (input->strip_filter != NULL || input->filter == NULL)
-			for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
-				((uint8_t *) kept)[strip] = strip_passes(input->strip_filter, &tile, strip);
+			vector_filter(input->strip_filter, &tile, kept);
 		else if (input->light_filter)
 			filter_tile(input, &tile, kept, true);
 		else
@@ -127,9 +128,13 @@ filter_task(void *context, uint32_t task)
 static void
 cpu_filter(Work *work, const Input *input, uint64_t *kept)
 {
-	Launch launch = {.work = work, .args = input, .kept = kept};
+	bool in_strips = input->strip_filter != NULL || input->filter == NULL;
+	Launch launch = {.work = work,
+					 .args = input,
+					 .kept = kept,
+					 .task_tiles = in_strips ? STRIP_TASK_TILES : TASK_TILES};
 
-	TIMED(threads_run(filter_task, &launch, divide_up(input->source.n_tiles, TASK_TILES)));
+	TIMED(threads_run(filter_task, &launch, divide_up(input->source.n_tiles, launch.task_tiles)));
 }
 
 static void
@@ -140,12 +145,9 @@ group_tile(const Grouping *grouping, const GroupCache *cache, uint32_t number)
 	if (grouping->loop == LOOP_ROWS || grouping->loop == LOOP_DEVIATIONS)
 		for (uint32_t i = 0; i < tile.n_rows; i++)
 			group_row(grouping, cache, &tile, i);
-	else if (cache->shape.tagged)
-		for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
-			group_strip(grouping, cache, &tile, strip, true, grouping->loop == LOOP_STRIPS);
 	else
 		for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
-			group_strip(grouping, cache, &tile, strip, false, grouping->loop == LOOP_STRIPS);
+			group_strip(grouping, cache, &tile, strip, true, grouping->loop == LOOP_STRIPS);
 }
 
 /* Caches lie whole cache lines apart. */
@@ -179,18 +181,24 @@ group_task(void *context, uint32_t task)
 }
 
 static void
-cpu_group(Work *work, const Grouping *grouping)
+group_in_caches(Work *work, const Grouping *grouping)
 {
 	Launch launch = {.work = work, .args = grouping};
 	uint32_t n_tasks =
 		CORE_MIN(threads_count(), divide_up(grouping->input.source.n_tiles, TASK_TILES));
 
 	launch.shape =
-		cache_shape(grouping->n_slots, grouping->accumulators.n_words, GROUP_CACHE_BYTES, 1);
+		cache_shape(grouping->n_slots, grouping->accumulators.n_words, CORE_CACHE_BYTES, 1);
 	launch.caches = work_allocate(work, n_tasks * cache_stride(&launch, grouping));
 	if (launch.caches != NULL)
-		TIMED(threads_run(group_task, &launch, n_tasks));
+		threads_run(group_task, &launch, n_tasks);
 	work_release(work, launch.caches);
+}
+
+static void
+cpu_group(Work *work, const Grouping *grouping)
+{
+	TIMED(if (!cpu_group_in_copies(work, grouping)) group_in_caches(work, grouping));
 }
 
 static void

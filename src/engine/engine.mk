@@ -9,7 +9,7 @@ ENGINE_CFLAGS ?= -O2 -g
 
 # Fused multiply-add would round differently from PostgreSQL.
 engine_cflags = -std=gnu11 -D_GNU_SOURCE -Isrc -pthread -ffp-contract=off -fno-strict-aliasing \
-	$(WARNINGS) -MMD -MP $(ENGINE_CFLAGS)
+	-ftree-vectorize $(WARNINGS) -MMD -MP $(ENGINE_CFLAGS)
 engine_objects = $(patsubst %.c,build/engine/%.o,$(wildcard src/engine/*.c))
 
 ifneq ($(NVCC),)
@@ -82,7 +82,7 @@ build/engine/$(1)/pg_gpu_engine: $$($(1)_objects)
 
 build/engine/$(1)/%.o: src/engine/%.c
 	@mkdir -p $$(@D)
-	$$(CC) $$(filter-out -DWITH_CUDA -Werror,$$(engine_cflags)) $$(SANITIZE_CFLAGS) $$(sanitize_$(1)) -c -o $$@ $$<
+	$$(CC) $$(filter-out -DWITH_CUDA -Werror,$$(engine_cflags)) -DSANITIZED $$(SANITIZE_CFLAGS) $$(sanitize_$(1)) -c -o $$@ $$<
 
 -include $$($(1)_objects:.o=.d)
 endef
