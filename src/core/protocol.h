@@ -235,6 +235,14 @@ typedef struct RunRequest
 	uint32_t padding;
 } RunRequest;
 
+/* Milliseconds so far, if the query is timed. */
+typedef struct QueryTimes
+{
+	double kernels;
+	double output; /* the part of that spent on evaluating and gathering the outputs */
+	double copies; /* of replies to the host */
+} QueryTimes;
+
 /*
  * Followed by uint64_t cells[n_outputs][n_rows], one array uint8_t is_null[n_outputs][n_rows], and
  * the strings. A cell is an int64_t, a double, or for a string (length << 32 | offset). The offset
@@ -244,9 +252,8 @@ typedef struct RunRequest
 typedef struct RowsReply
 {
 	uint32_t n_rows;
-	uint32_t done;	  /* no rows follow these */
-	double kernel_ms; /* on the device so far, if the query is timed */
-	double output_ms; /* the part of that spent on evaluating and gathering the outputs */
+	uint32_t done; /* no rows follow these */
+	QueryTimes times;
 } RowsReply;
 
 /* A numeric comes as a string whose bytes are its Value. */

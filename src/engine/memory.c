@@ -50,12 +50,18 @@ host_copy(const void *memory, size_t count, size_t size)
 }
 
 uint64_t
-clock_ms(void)
+clock_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return CLOCK_START_MS + now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+uint64_t
+clock_ms(void)
+{
+	return CLOCK_START_MS + clock_ns() / 1000000;
 }
 
 uint64_t

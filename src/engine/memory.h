@@ -43,5 +43,6 @@ extern void *host_copy(const void *memory, size_t count, size_t size); /* NULL o
 
 /* Never near 0, which may therefore stand for long ago. */
 extern uint64_t clock_ms(void);
+extern uint64_t clock_ns(void);
 
 #endif /* ENGINE_MEMORY_H */

@@ -67,7 +67,7 @@ result_set_rows(Result *result, RowList rows)
 	result->outputs.ids = rows.ids;
 	result->n_rows = rows.count;
 	if (result->timed)
-		result->kernel_ms = backend.stopwatch(true);
+		result->times.kernels = backend.stopwatch(true);
 }
 
 static uint32_t
@@ -259,12 +259,21 @@ result_fetch(Result *result, Channel *channel)
 
 	RowsReply *reply = channel_reply_body(channel, length);
 
+	if (result->timed)
+	{
+		double output_ms = backend.stopwatch(true);
+
+		result->times.kernels += output_ms;
+		result->times.output += output_ms;
+	}
+
+	uint64_t start_ns = clock_ns();
+
 	copy_reply(window, from, to, reply);
 	if (result->timed)
-		result->output_ms += backend.stopwatch(true);
+		result->times.copies += (double) (clock_ns() - start_ns) / 1e6;
 	*reply =
 		(RowsReply){.n_rows = to.row - from.row,
 					.done = result->outputs.first == result->n_rows && to.row == window->n_rows,
-					.kernel_ms = result->kernel_ms + result->output_ms,
-					.output_ms = result->output_ms};
+					.times = result->times};
 }

@@ -29,8 +29,7 @@ typedef struct Result
 	uint32_t next_reply;
 
 	bool timed;
-	double kernel_ms;
-	double output_ms;
+	QueryTimes times;
 } Result;
 
 /* Fails the job if an output of any of these rows would raise an error. */

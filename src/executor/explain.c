@@ -126,14 +126,15 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 		ExplainPropertyUInteger("Heap Pages", NULL, totals->heap_pages, es);
 		if (es->timing)
 		{
+			QueryTimes times = times_so_far(state);
+
 			ExplainPropertyFloat("Validation Time", "ms",
 								 INSTR_TIME_GET_MILLISEC(totals->validation.total), 3, es);
 			ExplainPropertyFloat("Engine Time", "ms",
 								 INSTR_TIME_GET_MILLISEC(state->reader.waiting.total), 3, es);
-			ExplainPropertyFloat("Kernel Time", "ms", totals->kernel_ms + state->reader.kernel_ms,
-								 3, es);
-			ExplainPropertyFloat("Output Kernel Time", "ms",
-								 totals->output_ms + state->reader.output_ms, 3, es);
+			ExplainPropertyFloat("Kernel Time", "ms", times.kernels, 3, es);
+			ExplainPropertyFloat("Output Kernel Time", "ms", times.output, 3, es);
+			ExplainPropertyFloat("Copy Time", "ms", times.copies, 3, es);
 		}
 	}
 	if (es->analyze && totals->fallback != NULL)

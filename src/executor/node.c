@@ -158,9 +158,8 @@ start_execution(GpuState *state)
 static void
 release_engine(GpuState *state)
 {
-	state->totals.kernel_ms += state->reader.kernel_ms;
-	state->totals.output_ms += state->reader.output_ms;
-	state->reader.kernel_ms = state->reader.output_ms = 0;
+	state->totals.times = times_so_far(state);
+	state->reader.times = (QueryTimes){0};
 	row_reader_close(&state->reader);
 }
 

@@ -32,8 +32,7 @@ typedef struct NodeTotals
 	uint64 partitions;
 	uint64 cached_pages;
 	uint64 heap_pages;
-	double kernel_ms;
-	double output_ms;
+	QueryTimes times; /* of the executions that have ended */
 	Stopwatch validation;
 	char *fallback; /* the latest reason, or NULL */
 } NodeTotals;
@@ -57,6 +56,16 @@ typedef struct GpuState
 	List *relids; /* what it reads: the table, or the partitions that pruning leaves */
 	RowReader reader;
 } GpuState;
+
+static inline QueryTimes
+times_so_far(const GpuState *state)
+{
+	QueryTimes ended = state->totals.times;
+	QueryTimes running = state->reader.times;
+
+	return (QueryTimes){ended.kernels + running.kernels, ended.output + running.output,
+						ended.copies + running.copies};
+}
 
 extern const CustomScanMethods gpu_scan_methods;
 extern const CustomScanMethods gpu_agg_methods;

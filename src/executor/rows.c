@@ -32,8 +32,7 @@ next_row(RowReader *reader, Row *row)
 {
 	while (unlikely(reader->next_row == reader->reply->n_rows))
 	{
-		reader->kernel_ms = reader->reply->kernel_ms;
-		reader->output_ms = reader->reply->output_ms;
+		reader->times = reader->reply->times;
 		if (reader->reply->done)
 			return false;
 		stopwatch_start(&reader->waiting);

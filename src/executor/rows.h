@@ -39,8 +39,7 @@ typedef struct RowReader
 	List *outputs;	 /* and its expression */
 	RowsReply *reply;
 	uint32 next_row;
-	double kernel_ms;
-	double output_ms;
+	QueryTimes times;  /* of this execution */
 	Stopwatch waiting; /* for the engine, over all executions */
 } RowReader;
 

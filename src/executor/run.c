@@ -206,8 +206,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	reader->forms = request.forms;
 	reader->outputs = state->offload.outputs;
 	reader->next_row = 0;
-	reader->kernel_ms = reader->reply->kernel_ms;
-	reader->output_ms = reader->reply->output_ms;
+	reader->times = reader->reply->times;
 	state->totals.ran_on_device = true;
 	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
 	state->totals.used_keys |= request.translator.collations.used_keys;
