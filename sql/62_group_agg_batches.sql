@@ -18,6 +18,12 @@ CREATE TEMP TABLE names AS SELECT k, nullif(repeat('é', k % 20), 'é') AS name 
 CREATE TEMP VIEW few AS SELECT * FROM facts WHERE i <= 45001;
 ANALYZE facts, names;
 
+-- Unless it is forced, only numerics are sent, and only while there are few groups.
+SELECT * FROM agrees('k', 'v', 'few');
+SELECT * FROM agrees('k', 'v::numeric', 'few');
+SELECT * FROM agrees('i / 3', 'v::numeric', 'few');
+SET pg_gpu.offload = force;
+
 SELECT * FROM agrees('k', 'v', 'facts');
 SELECT * FROM agrees('name', 'v * 4294967291', 'few JOIN names USING (k)');
 SELECT * FROM agrees('k', '(v % 32768)::int2', 'few');
@@ -49,7 +55,7 @@ SELECT gpu.group_agg(1, CASE i WHEN 45001 THEN 1e200::float8 ELSE 0 END) FROM fe
 SELECT * FROM agrees('k', 'v', '(TABLE facts LIMIT 36000) s');
 SET pg_gpu.offload = off;
 SELECT * FROM agrees('k', 'v', 'few');
-RESET pg_gpu.offload;
+SET pg_gpu.offload = force;
 SET client_min_messages = debug1;
 SELECT count(*), sum(n_rows) FROM unnest((SELECT gpu.group_agg(i / 2, i) FROM facts));
 

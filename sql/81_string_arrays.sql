@@ -53,13 +53,16 @@ END $$;
 SET enable_nestloop = off;
 SET jit = off;
 SET client_min_messages = debug1;
+-- Unless it is forced, only a sort is sent.
+SELECT size, pg_temp.check_all(a COLLATE "C", p, v) FROM arrays;
+SET pg_gpu.offload = force;
 SELECT size, pg_temp.check_all(a COLLATE "C", p, v) FROM arrays;
 -- Order that is not that of bytes stays in the backend, and so does such equality.
 SELECT size, pg_temp.check_all(a COLLATE "en-x-icu", p, v) FROM arrays;
 SELECT size, pg_temp.check_all(a COLLATE pg_temp.caseless, p, v) FROM arrays;
 SET pg_gpu.offload = off;
 SELECT size, pg_temp.check_all(a COLLATE "C", p, v) FROM arrays;
-RESET pg_gpu.offload;
+SET pg_gpu.offload = force;
 
 -- On the engine too: empty tables, shapes, long strings, and more than one batch.
 SELECT gpu.take('{}', p) = nulls::text[], gpu.lookup(a, '{}') = nulls

@@ -218,12 +218,20 @@ store_results(const ArrayJob *job, const RowsReply *reply, int n_before, Element
 	}
 }
 
+/* But for a sort, the backend does an element's work in less time than sending it takes. */
+static bool
+is_worth_sending(const ArrayJob *job)
+{
+	return job->input->count >= MIN_ELEMENTS &&
+		   gpu_offload >= (job->task == TASK_ARGSORT ? OFFLOAD_AUTO : OFFLOAD_FORCE);
+}
+
 bool
 array_job_run(const ArrayJob *job, Elements *results)
 {
 	int n_results = 0;
 
-	if (registry == NULL || gpu_offload == OFFLOAD_OFF || job->input->count < MIN_ELEMENTS ||
+	if (registry == NULL || !is_worth_sending(job) ||
 		constant_bytes(job->table) > QUERY_MAX_CONSTANT_BYTES)
 		return false;
 

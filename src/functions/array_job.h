@@ -36,7 +36,7 @@ typedef struct ArrayJob
 
 /*
  * Fills in a result for each element of the input; positions count from 1. Returns false, perhaps
- * after filling in some, if the job is too small to be worth sending or the engine cannot do it.
+ * after filling in some, if the job is not worth sending or the engine cannot do it.
  */
 extern bool array_job_run(const ArrayJob *job, Elements *results);
 

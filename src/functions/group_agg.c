@@ -2,7 +2,7 @@
  * group_agg.c
  *	  gpu.group_agg as an ordinary aggregate, for rows from any source.
  *
- * The first rows go straight into a hash table. Later ones go to the engine in batches, whose
+ * The first rows go straight into a hash table. Later ones may go to the engine in batches, whose
  * groups are merged into that table, for as long as that pays. The final function changes no total,
  * so the aggregate also serves as a window function.
  */
@@ -23,6 +23,7 @@
 #include "functions/group_batch.h"
 #include "functions/group_partial.h"
 #include "functions/group_table.h"
+#include "pg_gpu.h"
 
 /* An input this short would not repay a round trip. */
 #define ROWS_BEFORE_BATCH 32768
@@ -149,6 +150,15 @@ may_overflow(const GroupState *state, NullableDatum value)
 		   isfinite(DatumGetFloat8(value.value));
 }
 
+/* The backend adds an integer or a float to its group in less time than sending the row takes. */
+static bool
+wants_batch(const GroupState *state)
+{
+	return gpu_offload >= OFFLOAD_FORCE || (state->input.kinds.value == GROUP_VALUE_NUMERIC &&
+											list_length(group_table_groups(state->table)) <=
+												ROWS_BEFORE_BATCH / MIN_ROWS_PER_GROUP);
+}
+
 static void
 add_row(GroupState *state, const GroupRow *row)
 {
@@ -164,7 +174,8 @@ add_row(GroupState *state, const GroupRow *row)
 	{
 		if (!state->backend_only && ++state->rows_unbatched == ROWS_BEFORE_BATCH)
 		{
-			state->batch = group_batch_create(state->context, state->input.kinds);
+			if (wants_batch(state))
+				state->batch = group_batch_create(state->context, state->input.kinds);
 			state->rows_unbatched = 0;
 		}
 	}

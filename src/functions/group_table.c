@@ -15,6 +15,7 @@
 
 #include "compat.h"
 #include "functions/group_table.h"
+#include "functions/text_keys.h"
 
 /* An outer GROUP BY may hold very many tables, so each starts small. */
 #define INITIAL_GROUPS 2
@@ -35,26 +36,27 @@ struct GroupTable
 {
 	MemoryContext context;
 	GroupAggKinds kinds;
-	Oid collation;
+	TextKeys text_keys;
 	struct groups_hash *slots;
 	GroupTotals *null_group;
+	List *groups;		   /* in the order of their making, which is that of their memory */
 	Size result_min_bytes; /* so that a result too large is refused before all rows are read */
 };
 
-static uint32
+static inline uint32
 key_hash(const GroupTable *table, Datum key)
 {
-	PGFunction hash = table->kinds.key == GROUP_KEY_TEXT ? hashtext : hashint8;
-
-	return DatumGetUInt32(DirectFunctionCall1Coll(hash, table->collation, key));
+	if (table->kinds.key == GROUP_KEY_INT8)
+		return hash_mix(0, DatumGetInt64(key)) >> 32;
+	return text_keys_hash(&table->text_keys, key);
 }
 
-static bool
+static inline bool
 keys_equal(const GroupTable *table, Datum a, Datum b)
 {
 	if (table->kinds.key == GROUP_KEY_INT8)
 		return DatumGetInt64(a) == DatumGetInt64(b);
-	return DatumGetBool(DirectFunctionCall2Coll(texteq, table->collation, a, b));
+	return text_keys_equal(&table->text_keys, a, b);
 }
 
 #define SH_PREFIX groups
@@ -91,9 +93,12 @@ keep(const GroupTable *table, Datum value)
 static GroupTotals *
 create_group(GroupTable *table, NullableDatum key)
 {
-	GroupTotals *group = MemoryContextAllocZero(table->context, sizeof(GroupTotals));
+	MemoryContext caller = MemoryContextSwitchTo(table->context);
+	GroupTotals *group = palloc0(sizeof(GroupTotals));
 	bool is_text = table->kinds.key == GROUP_KEY_TEXT;
 
+	table->groups = lappend(table->groups, group);
+	MemoryContextSwitchTo(caller);
 	count_result_bytes(table, ELEMENT_MIN_BYTES);
 	group->key_is_null = key.isnull;
 	if (!key.isnull)
@@ -135,7 +140,8 @@ group_table_create(MemoryContext context, GroupAggKinds kinds, Oid collation)
 
 	table->context = context;
 	table->kinds = kinds;
-	table->collation = collation;
+	if (kinds.key == GROUP_KEY_TEXT)
+		table->text_keys = text_keys(collation);
 	table->slots = groups_create(context, INITIAL_GROUPS, table);
 	return table;
 }
@@ -259,12 +265,5 @@ group_table_add(GroupTable *table, const GroupRow *row)
 List *
 group_table_groups(const GroupTable *table)
 {
-	List *groups = NIL;
-	groups_iterator iterator;
-	const GroupSlot *slot;
-
-	groups_start_iterate(table->slots, &iterator);
-	while ((slot = groups_iterate(table->slots, &iterator)) != NULL)
-		groups = lappend(groups, slot->group);
-	return table->null_group ? lappend(groups, table->null_group) : groups;
+	return table->groups;
 }

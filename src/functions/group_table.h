@@ -18,7 +18,7 @@ extern GroupTable *group_table_create(MemoryContext context, GroupAggKinds kinds
 extern void group_table_add(GroupTable *table, const GroupRow *row);
 extern void group_table_merge(GroupTable *table, const GroupTotals *part);
 
-/* A new list of the table's own GroupTotals. */
+/* The table's own list of its GroupTotals. */
 extern List *group_table_groups(const GroupTable *table);
 
 #endif /* FUNCTIONS_GROUP_TABLE_H */

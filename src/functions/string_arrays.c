@@ -9,6 +9,7 @@
 
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -16,6 +17,7 @@
 
 #include "compat.h"
 #include "functions/array_job.h"
+#include "functions/text_keys.h"
 #include "planner/gate.h"
 
 PG_FUNCTION_INFO_V1(gpu_reverse_all);
@@ -69,21 +71,40 @@ engine_agrees(StringNeeds needs, Oid collation)
 	return gate_strings(needs, collation, &unused);
 }
 
+/* As the engine does it: eight bytes at a time, where reverse() takes a character. */
+static Datum
+reversed_by_words(Datum string)
+{
+	Value view = text_reversed(text_view(string), GetDatabaseEncoding() == PG_UTF8);
+	text *result = palloc(VARHDRSZ + round_up(view.length, sizeof(uint64)));
+
+	SET_VARSIZE(result, VARHDRSZ + view.length);
+	for (uint32 at = 0; at < view.length; at += sizeof(uint64))
+	{
+		uint64 word = text_word(view, at, Min(view.length - at, sizeof(word)));
+
+		memcpy(VARDATA(result) + at, &word, sizeof(word));
+	}
+	return PointerGetDatum(result);
+}
+
 Datum
 gpu_reverse_all(PG_FUNCTION_ARGS)
 {
 	Elements strings = elements_of(PG_GETARG_ARRAYTYPE_P(0));
 	Elements results = results_for(&strings);
 	ArrayJob job = {.task = TASK_REVERSE, .input = &strings};
+	bool agrees = engine_agrees(NEEDS_CHARACTERS, InvalidOid);
 
-	if (engine_agrees(NEEDS_CHARACTERS, InvalidOid) && array_job_run(&job, &results))
+	if (agrees && array_job_run(&job, &results))
 		return shaped_array(&results, TEXTOID);
 	for (int i = 0; i < strings.count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		results.nulls[i] = strings.nulls[i];
 		if (!strings.nulls[i])
-			results.values[i] = DirectFunctionCall1(text_reverse, strings.values[i]);
+			results.values[i] = agrees ? reversed_by_words(strings.values[i])
+									   : DirectFunctionCall1(text_reverse, strings.values[i]);
 	}
 	return shaped_array(&results, TEXTOID);
 }
@@ -94,29 +115,62 @@ typedef struct Sorter
 	SortSupportData order;
 } Sorter;
 
-static int
-compare_positions(const void *a, const void *b, void *context)
+typedef struct SortItem
 {
-	Sorter *sorter = context;
-	const Elements *strings = sorter->strings;
-	int x = DatumGetInt32(*(const Datum *) a) - 1;
-	int y = DatumGetInt32(*(const Datum *) b) - 1;
-	int order = ApplySortComparator(strings->values[x], strings->nulls[x], strings->values[y],
-									strings->nulls[y], &sorter->order);
+	Datum key; /* the string, or its abbreviation if the collation has them */
+	int index;
+} SortItem;
 
-	return order != 0 ? order : x - y;
+static inline int
+compare_items(const SortItem *a, const SortItem *b, Sorter *sorter)
+{
+	const Datum *strings = sorter->strings->values;
+	int order = ApplySortComparator(a->key, false, b->key, false, &sorter->order);
+
+	if (order == 0 && sorter->order.abbrev_converter != NULL)
+		order = ApplySortAbbrevFullComparator(strings[a->index], false, strings[b->index], false,
+											  &sorter->order);
+	return order != 0 ? order : a->index - b->index;
 }
+
+#define ST_SORT sort_items
+#define ST_ELEMENT_TYPE SortItem
+#define ST_COMPARE(a, b, sorter) compare_items(a, b, sorter)
+#define ST_COMPARE_ARG_TYPE Sorter
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
 
 static void
 sort_positions(const ArrayJob *job, Oid collation, Datum *positions)
 {
-	Sorter sorter = {job->input, {.ssup_cxt = CurrentMemoryContext, .ssup_collation = collation}};
+	const Elements *strings = job->input;
+	Sorter sorter = {
+		strings,
+		{.ssup_cxt = CurrentMemoryContext, .ssup_collation = collation, .abbreviate = true}};
+	SortSupport order = &sorter.order;
+	SortItem *items = palloc_extended(strings->count * sizeof(SortItem), MCXT_ALLOC_HUGE);
+	int n = 0;
 
-	PrepareSortSupportFromOrderingOp(TextLessOperator, &sorter.order);
-	sorter.order.ssup_reverse = job->descending;
-	for (int i = 0; i < job->input->count; i++)
-		positions[i] = Int32GetDatum(i + 1);
-	qsort_interruptible(positions, job->input->count, sizeof(Datum), compare_positions, &sorter);
+	PrepareSortSupportFromOrderingOp(TextLessOperator, order);
+	order->ssup_reverse = job->descending;
+	for (int i = 0; i < strings->count; i++)
+	{
+		Datum string = strings->values[i];
+
+		CHECK_FOR_INTERRUPTS();
+		if (!strings->nulls[i])
+			items[n++] = (SortItem){
+				order->abbrev_converter ? order->abbrev_converter(string, order) : string, i};
+	}
+	sort_items(items, n, &sorter);
+	for (int i = 0; i < n; i++)
+		positions[i] = Int32GetDatum(items[i].index + 1);
+	for (int i = 0; i < strings->count; i++)
+		if (strings->nulls[i])
+			positions[n++] = Int32GetDatum(i + 1);
+	pfree(items);
 }
 
 Datum
@@ -172,16 +226,12 @@ typedef struct Word
 	char status;
 } Word;
 
-#define WORDS_COLLATION(words) (*(const Oid *) (words)->private_data)
-
 #define SH_PREFIX words
 #define SH_ELEMENT_TYPE Word
 #define SH_KEY_TYPE Datum
 #define SH_KEY string
-#define SH_HASH_KEY(words, key) \
-	DatumGetUInt32(DirectFunctionCall1Coll(hashtext, WORDS_COLLATION(words), key))
-#define SH_EQUAL(words, a, b) \
-	DatumGetBool(DirectFunctionCall2Coll(texteq, WORDS_COLLATION(words), a, b))
+#define SH_HASH_KEY(words, key) text_keys_hash((words)->private_data, key)
+#define SH_EQUAL(words, a, b) text_keys_equal((words)->private_data, a, b)
 #define SH_STORE_HASH
 #define SH_GET_HASH(words, word) ((word)->hash)
 #define SH_SCOPE static inline
@@ -193,7 +243,8 @@ static void
 find_words(const ArrayJob *job, Oid collation, Elements *results)
 {
 	const Elements *vocabulary = job->table;
-	words_hash *words = words_create(CurrentMemoryContext, vocabulary->count, &collation);
+	TextKeys keys = text_keys(collation);
+	words_hash *words = words_create(CurrentMemoryContext, vocabulary->count, &keys);
 
 	for (int i = vocabulary->count - 1; i >= 0; i--)
 	{
