@@ -6,6 +6,7 @@
 #define ENGINE_BATCH_H
 
 #include "engine/reader.h"
+#include "engine/threads.h"
 
 typedef struct BatchColumn
 {
@@ -16,8 +17,10 @@ typedef struct BatchColumn
 	const uint64_t *valid;
 	const int64_t *numbers; /* integers, or the bits of doubles */
 	const Value *decimals;
+	int scale; /* of every decimal, if they have one and fit 64 bits; else -1 */
 	const uint32_t *ends;
 	const uint8_t *bytes;
+	uint32_t max_length;
 } BatchColumn;
 
 typedef struct Batch
@@ -32,8 +35,29 @@ typedef struct Batch
 /* The batch points into the request, and the caller frees it. NULL if the job fails. */
 extern Batch *batch_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns);
 
+/* Calls the function with each column's number: on several threads, if that pays. */
+extern void batch_each_column(const Batch *batch, TaskFunction function, void *context);
+
 /* Keeps only the first pages, and their rows. */
 extern void batch_cut(Batch *batch, uint32_t n_pages);
+
+/* The rows that are NULL, of those that one word of the bitmap covers. */
+static inline uint64_t
+batch_nulls(const BatchColumn *column, uint32_t word)
+{
+	return ~column->valid[word] & UINT64_MAX >> (64 - CORE_MIN(column->n_rows - word * 64, 64));
+}
+
+/* The first row that is not NULL. There must be one. */
+static inline uint32_t
+batch_first_value(const BatchColumn *column)
+{
+	uint32_t word = 0;
+
+	while (column->valid[word] == 0)
+		word++;
+	return word * 64 + lowest_bit(column->valid[word]);
+}
 
 static inline Value
 batch_string(const BatchColumn *column, uint32_t i)

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "engine/chunk.h"
-#include "engine/threads.h"
 
 /* Each column starts on a line of the device's cache. */
 #define COLUMN_ALIGNMENT 128
@@ -64,7 +63,7 @@ chunk_encode(const Batch *batch, Dictionary *const *dictionaries)
 	chunk->n_pages = batch->n_pages;
 	chunk->n_columns = batch->n_columns;
 	chunk->pages = list_pages(batch);
-	threads_run(encode_task, &encoder, batch->n_columns);
+	batch_each_column(batch, encode_task, &encoder);
 	for (uint32_t c = 0; c < chunk->n_columns; c++)
 		chunk->bytes += aligned_bytes(&chunk->columns[c]);
 	return chunk;

@@ -11,7 +11,6 @@
 #include "engine/family.h"
 
 #define MIN_ENTRY_LIMIT 65536
-#define MAX_ENTRIES (1u << 26)
 
 /* A table of so few rows gets dictionaries for the functions they bring, repeats or not. */
 #define FEW_ROWS 256
@@ -69,7 +68,6 @@ update_image(Dictionary *dictionary)
 					   offsets[end] - offsets[first]);
 	}
 	backend.wait();
-	dictionary->n_uploaded = end;
 	if (image != old)
 	{
 		pthread_mutex_lock(&dictionary->image_lock);
@@ -77,19 +75,25 @@ update_image(Dictionary *dictionary)
 		pthread_mutex_unlock(&dictionary->image_lock);
 		dictionary_image_release(old);
 	}
+	dictionary->n_uploaded = end;
 	return true;
 }
 
 bool
-dictionary_encode(Dictionary *dictionary, const BatchColumn *column, int64_t *codes)
+dictionary_encode(Dictionary *dictionary, const BatchColumn *column, uint32_t *codes)
 {
 	if (!encode_on_host(dictionary, column, codes))
 		return false;
-	pthread_mutex_lock(&dictionary->lock);
+
+	uint32_t n_needed = dictionary->n_entries;
+
+	if (dictionary->n_uploaded >= n_needed)
+		return true;
+	pthread_rwlock_wrlock(&dictionary->lock);
 
 	bool uploaded = update_image(dictionary);
 
-	pthread_mutex_unlock(&dictionary->lock);
+	pthread_rwlock_unlock(&dictionary->lock);
 	return uploaded;
 }
 
@@ -114,7 +118,8 @@ dictionary_create(uint64_t expected_rows)
 	if (getentropy(&dictionary->identity, sizeof(dictionary->identity)) != 0)
 		err(EXIT_FAILURE, "could not get a random number");
 	dictionary->references = 1;
-	pthread_mutex_init(&dictionary->lock, NULL);
+	dictionary->n_uploaded = -1;
+	dictionary->lock = (pthread_rwlock_t) PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 	pthread_mutex_init(&dictionary->image_lock, NULL);
 	grow_slots(dictionary);
 	dictionary_expect(dictionary, expected_rows);
@@ -126,9 +131,11 @@ dictionary_expect(Dictionary *dictionary, uint64_t rows)
 {
 	uint32_t limit = CORE_MIN(CORE_MAX(rows / 2, MIN_ENTRY_LIMIT), MAX_ENTRIES);
 
-	pthread_mutex_lock(&dictionary->lock);
+	if (limit <= dictionary->entry_limit)
+		return;
+	pthread_rwlock_wrlock(&dictionary->lock);
 	dictionary->entry_limit = CORE_MAX(dictionary->entry_limit, limit);
-	pthread_mutex_unlock(&dictionary->lock);
+	pthread_rwlock_unlock(&dictionary->lock);
 }
 
 bool
@@ -143,7 +150,7 @@ dictionary_for(const BatchColumn *sample, uint64_t expected_rows)
 	expected_rows = CORE_MAX(expected_rows, sample->n_rows);
 
 	Dictionary *dictionary = dictionary_create(expected_rows);
-	int64_t *codes = host_zeroed(sample->n_rows, sizeof(int64_t));
+	uint32_t *codes = host_resize(NULL, sample->n_rows, sizeof(uint32_t));
 	bool pays = encode_on_host(dictionary, sample, codes) &&
 				(expected_rows <= FEW_ROWS ||
 				 looks_repetitive(sample->n_values, dictionary->n_entries, (double) expected_rows));
@@ -180,7 +187,7 @@ dictionary_release(Dictionary *dictionary)
 		return;
 	family_forget(dictionary);
 	dictionary_image_release(dictionary->image);
-	pthread_mutex_destroy(&dictionary->lock);
+	pthread_rwlock_destroy(&dictionary->lock);
 	pthread_mutex_destroy(&dictionary->image_lock);
 	free(dictionary->slots);
 	free(dictionary->offsets);
@@ -198,7 +205,7 @@ entries_bytes(const uint32_t *offsets, uint32_t count)
 EntriesReply *
 dictionary_entries(Dictionary *dictionary, uint32_t first, size_t *length)
 {
-	pthread_mutex_lock(&dictionary->lock);
+	pthread_rwlock_rdlock(&dictionary->lock);
 
 	uint32_t total = dictionary->n_entries;
 	const uint32_t *offsets = dictionary->offsets + CORE_MIN(first, total);
@@ -216,7 +223,7 @@ dictionary_entries(Dictionary *dictionary, uint32_t first, size_t *length)
 		ends[i] = offsets[i + 1] - offsets[0];
 	if (count > 0)
 		memcpy(ends + round_up(count, 2), dictionary->bytes + offsets[0], ends[count - 1]);
-	pthread_mutex_unlock(&dictionary->lock);
+	pthread_rwlock_unlock(&dictionary->lock);
 	return reply;
 }
 

@@ -39,7 +39,7 @@ extern bool looks_repetitive(double n_values, double n_distinct, double expected
 extern bool dictionary_is_mostly_dead(Dictionary *dictionary, uint64_t rows);
 
 /* Sets the code of each row that is not NULL. False if there is no room for the new strings. */
-extern bool dictionary_encode(Dictionary *dictionary, const BatchColumn *column, int64_t *codes);
+extern bool dictionary_encode(Dictionary *dictionary, const BatchColumn *column, uint32_t *codes);
 
 /* Fills an EntriesReply of at most SHARED_BUFFER_BYTES, or of one entry, which the caller frees. */
 extern EntriesReply *dictionary_entries(Dictionary *dictionary, uint32_t first, size_t *length);

@@ -6,7 +6,10 @@
 
 #include "engine/encode.h"
 
-/* Lays out validity bits, if any row is NULL, and returns room for "bytes" more. */
+/* Integers are packed a word of the bitmap at a time, in loops that the compiler vectorises. */
+#define BLOCK_ROWS 64
+
+/* Lays out validity bits, if any row is NULL, and returns room for "bytes" more, and one block. */
 static void *
 allocate_arrays(StoredColumn *stored, const BatchColumn *column, size_t bytes)
 {
@@ -14,7 +17,8 @@ allocate_arrays(StoredColumn *stored, const BatchColumn *column, size_t bytes)
 	size_t start = round_up(valid_bytes, 128);
 
 	stored->bytes = start + bytes;
-	stored->memory = host_zeroed(stored->bytes, 1);
+	stored->memory = host_resize(NULL, stored->bytes + BLOCK_ROWS * sizeof(int64_t), 1);
+	memset((uint8_t *) stored->memory + valid_bytes, 0, start - valid_bytes);
 	if (valid_bytes > 0)
 		stored->view.valid = memcpy(stored->memory, column->valid, valid_bytes);
 	return (uint8_t *) stored->memory + start;
@@ -23,43 +27,96 @@ allocate_arrays(StoredColumn *stored, const BatchColumn *column, size_t bytes)
 static void *
 allocate_numbers(StoredColumn *stored, const BatchColumn *column, Layout layout, uint32_t width)
 {
-	void *data = allocate_arrays(stored, column, round_up(column->n_rows, STRIP_ROWS) * width);
+	size_t n_rows = column->n_rows;
+	size_t n_padded = round_up(n_rows, STRIP_ROWS);
+	uint8_t *data = allocate_arrays(stored, column, n_padded * width);
 
+	memset(data + n_rows * width, 0, (n_padded - n_rows) * width);
 	stored->view.data = data;
 	stored->view.layout = layout;
 	stored->view.width = width;
 	return data;
 }
 
-static void
-encode_ints(StoredColumn *stored, const BatchColumn *column, const int64_t *ints, Layout layout)
+/* A column's integers, mantissas or codes. */
+typedef struct Ints
+{
+	const BatchColumn *column;
+	const uint32_t *codes;
+} Ints;
+
+/* NULLs, and rows past the end, get the filler. */
+static inline void
+read_block(Ints ints, uint32_t word, int64_t filler, int64_t *restrict block)
+{
+	size_t first = (size_t) word * BLOCK_ROWS;
+	size_t count = CORE_MIN(ints.column->n_rows - first, BLOCK_ROWS);
+
+	if (ints.codes != NULL)
+		for (size_t i = 0; i < count; i++)
+			block[i] = ints.codes[first + i];
+	else if (ints.column->type == VALUE_NUMERIC)
+		for (size_t i = 0; i < count; i++)
+			block[i] = ints.column->decimals[first + i].i;
+	else
+		memcpy(block, ints.column->numbers + first, count * sizeof(int64_t));
+	for (size_t i = count; i < BLOCK_ROWS; i++)
+		block[i] = filler;
+	for (uint64_t nulls = batch_nulls(ints.column, word); nulls != 0; nulls &= nulls - 1)
+		block[lowest_bit(nulls)] = filler;
+}
+
+static Range
+range_of(Ints ints)
 {
 	Range range = EMPTY_RANGE;
+	int64_t block[BLOCK_ROWS];
 
-	for (uint32_t i = 0; i < column->n_rows; i++)
-		if (bitmap_test(column->valid, i))
-			range = range_union(range, (Range){ints[i], ints[i]});
+	if (ints.column->n_values == 0)
+		return range;
 
-	int64_t base = column->n_values == 0 ? 0 : range.min;
-	uint64_t span = column->n_values == 0 ? 0 : (uint64_t) range.max - (uint64_t) base;
-	uint32_t width = span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : span <= UINT32_MAX ? 4 : 8;
-	void *data = allocate_numbers(stored, column, layout, width);
+	uint32_t first = batch_first_value(ints.column);
+
+	read_block(ints, first / BLOCK_ROWS, 0, block);
+	range.min = range.max = block[first % BLOCK_ROWS];
+	for (uint32_t word = 0; word < bitmap_words(ints.column->n_rows); word++)
+	{
+		read_block(ints, word, range.min, block);
+#pragma GCC unroll 8
+		for (int i = 0; i < BLOCK_ROWS; i++)
+			range = range_union(range, (Range){block[i], block[i]});
+	}
+	return range;
+}
+
+#define PACK(type)                       \
+	for (int i = 0; i < BLOCK_ROWS; i++) \
+	((type *) data)[i] = (uint64_t) block[i] - (uint64_t) base
+
+static void
+encode_ints(StoredColumn *stored, Ints ints, Layout layout)
+{
+	Range range = range_of(ints);
+	int64_t base = range_is_empty(range) ? 0 : range.min;
+	uint64_t span = range_is_empty(range) ? 0 : (uint64_t) range.max - (uint64_t) base;
+	size_t width = span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : span <= UINT32_MAX ? 4 : 8;
+	uint8_t *data = allocate_numbers(stored, ints.column, layout, width);
+	int64_t block[BLOCK_ROWS];
 
 	stored->bounds.range = range;
 	stored->view.base = base;
-	for (uint32_t i = 0; i < column->n_rows; i++)
+	for (uint32_t word = 0; word < bitmap_words(ints.column->n_rows); word++)
 	{
-		uint64_t distance =
-			bitmap_test(column->valid, i) ? (uint64_t) ints[i] - (uint64_t) base : 0;
-
+		read_block(ints, word, base, block);
 		if (width == 1)
-			((uint8_t *) data)[i] = distance;
+			PACK(uint8_t);
 		else if (width == 2)
-			((uint16_t *) data)[i] = distance;
+			PACK(uint16_t);
 		else if (width == 4)
-			((uint32_t *) data)[i] = distance;
+			PACK(uint32_t);
 		else
-			((uint64_t *) data)[i] = distance;
+			PACK(uint64_t);
+		data += BLOCK_ROWS * width;
 	}
 }
 
@@ -85,25 +142,20 @@ encode_floats(StoredColumn *stored, const BatchColumn *column)
 static void
 encode_decimals(StoredColumn *stored, const BatchColumn *column)
 {
+	if (column->scale >= 0 || column->n_values == 0)
+	{
+		if (column->n_values > 0)
+			stored->bounds = bounds_of(EMPTY_RANGE, column->scale);
+		encode_ints(stored, (Ints){column, NULL}, LAYOUT_DECIMAL);
+		stored->view.scale = stored->bounds.max_scale;
+		return;
+	}
 	for (uint32_t i = 0; i < column->n_rows; i++)
 		if (bitmap_test(column->valid, i))
 			stored->bounds =
 				bounds_union(stored->bounds, value_bounds(column->decimals[i], VALUE_NUMERIC));
-	if (!bounds_are_integral(stored->bounds))
-	{
-		Value *values = allocate_numbers(stored, column, LAYOUT_VALUE, sizeof(Value));
-
-		memcpy(values, column->decimals, column->n_rows * sizeof(Value));
-		return;
-	}
-
-	int64_t *mantissas = host_resize(NULL, column->n_rows, sizeof(int64_t));
-
-	for (uint32_t i = 0; i < column->n_rows; i++)
-		mantissas[i] = column->decimals[i].i;
-	encode_ints(stored, column, mantissas, LAYOUT_DECIMAL);
-	stored->view.scale = stored->bounds.max_scale;
-	free(mantissas);
+	memcpy(allocate_numbers(stored, column, LAYOUT_VALUE, sizeof(Value)), column->decimals,
+		   column->n_rows * sizeof(Value));
 }
 
 static void
@@ -113,6 +165,7 @@ encode_plain_strings(StoredColumn *stored, const BatchColumn *column)
 	uint32_t n_bytes = n == 0 ? 0 : column->ends[n - 1];
 	uint32_t *offsets = allocate_arrays(stored, column, (n + 1) * sizeof(uint32_t) + n_bytes);
 
+	offsets[0] = 0;
 	memcpy(offsets + 1, column->ends, n * sizeof(uint32_t));
 	stored->view.layout = LAYOUT_STRING;
 	stored->view.offsets = offsets;
@@ -122,12 +175,12 @@ encode_plain_strings(StoredColumn *stored, const BatchColumn *column)
 static void
 encode_strings(StoredColumn *stored, const BatchColumn *column, Dictionary *dictionary)
 {
-	int64_t *codes = dictionary == NULL ? NULL : host_resize(NULL, column->n_rows, sizeof(int64_t));
+	uint32_t *codes =
+		dictionary == NULL ? NULL : host_resize(NULL, column->n_rows, sizeof(uint32_t));
 
-	for (uint32_t i = 0; i < column->n_rows; i++)
-		stored->max_length = CORE_MAX(stored->max_length, batch_string(column, i).length);
+	stored->max_length = column->max_length;
 	if (dictionary != NULL && dictionary_encode(dictionary, column, codes))
-		encode_ints(stored, column, codes, LAYOUT_CODE);
+		encode_ints(stored, (Ints){column, codes}, LAYOUT_CODE);
 	else
 		encode_plain_strings(stored, column);
 	free(codes);
@@ -138,7 +191,7 @@ encode_column(StoredColumn *stored, const BatchColumn *column, Dictionary *dicti
 {
 	*stored = (StoredColumn){.bounds = NO_VALUES};
 	if (column->type == VALUE_INT)
-		encode_ints(stored, column, column->numbers, LAYOUT_INT);
+		encode_ints(stored, (Ints){column, NULL}, LAYOUT_INT);
 	else if (column->type == VALUE_FLOAT)
 		encode_floats(stored, column);
 	else if (column->type == VALUE_NUMERIC)
