@@ -41,14 +41,14 @@ word_at(const char *bytes, int position)
 	return word;
 }
 
-/* A digit less its last decimals, of which there are up to three. Constant divisors are faster. */
-static inline uint32
-drop_decimals(uint32 digit, int decimals)
+/* A number less its last decimals, of which there are up to three. Constant divisors are faster. */
+static inline uint64
+drop_decimals(uint64 digit, uint32 decimals)
 {
 	return decimals == 2 ? digit / 100 : decimals == 1 ? digit / 10 : digit / 1000;
 }
 
-Value
+static pg_noinline Value
 numeric_bytes_to_value(const char *bytes, uint32 length)
 {
 	uint16 header = word_at(bytes, 0);
@@ -87,6 +87,35 @@ numeric_bytes_to_value(const char *bytes, uint32 length)
 	if (unlikely((zeros > 0 && !mantissa_raise(&mantissa, zeros)) || !mantissa_fits(mantissa)))
 		return value_decimal(0, DECIMAL_UNFIT);
 	return value_decimal(negative ? -mantissa : mantissa, scale);
+}
+
+/*
+ * Most numbers have up to four digits, counting the zeros that their scale implies. Those are taken
+ * as one word, since a loop over them would be mispredicted.
+ */
+Value
+numeric_padded_to_value(const char *bytes, uint32 length)
+{
+	static const uint64 masks[] = {0, 0xFFFF, 0xFFFFFFFF, 0xFFFFFFFFFFFF, PG_UINT64_MAX};
+	uint16 header = word_at(bytes, 0);
+	uint32 scale = header >> SHORT_SCALE_SHIFT & SHORT_SCALE_MAX;
+	int weight = ((header & SHORT_WEIGHT_MASK) ^ SHORT_WEIGHT_SIGN) - SHORT_WEIGHT_SIGN;
+	uint32 n_stored = length / sizeof(uint16) - 1;
+	uint32 n_digits = weight + 1 + (scale + BASE_DECIMALS - 1) / BASE_DECIMALS;
+	int64 sign = -(int64) ((header & SHORT_NEGATIVE) != 0);
+	uint64 word;
+
+	if (unlikely((header & KIND_MASK) != KIND_SHORT || n_digits - 1 >= NARROW_DIGITS ||
+				 n_stored > n_digits))
+		return numeric_bytes_to_value(bytes, length);
+
+	memcpy(&word, bytes + sizeof(header), sizeof(word));
+	word = (word & masks[n_stored]) << 16 * (NARROW_DIGITS - n_digits);
+	word = (word & 0xFFFF0000FFFF) * BASE + (word >> 16 & 0xFFFF0000FFFF);
+	word = (word & 0xFFFFFFFF) * BASE * BASE + (word >> 32);
+	if (scale % BASE_DECIMALS != 0)
+		word = drop_decimals(word, BASE_DECIMALS - scale % BASE_DECIMALS);
+	return value_decimal(((int64) word ^ sign) - sign, scale);
 }
 
 Value

@@ -12,8 +12,8 @@
 /* An infinity, or a number that is too long, gives DECIMAL_UNFIT. */
 extern Value numeric_to_value(Datum numeric);
 
-/* The same, of what follows a varlena header. It need not be aligned. */
-extern Value numeric_bytes_to_value(const char *bytes, uint32 length);
+/* The same, of what follows a varlena header. It need not be aligned. It may read 10 bytes. */
+extern Value numeric_padded_to_value(const char *bytes, uint32 length);
 
 /* The value must not be DECIMAL_UNFIT. */
 extern Numeric value_to_numeric(Value value);

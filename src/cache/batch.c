@@ -104,7 +104,7 @@ resize(const Batch *batch, void *buffer, size_t size)
 						  : MemoryContextAllocHuge(batch->buffers, size);
 }
 
-/* Rows start out as not NULL. */
+/* Rows start out as not NULL. A bitmap has a spare word, as it is written two bytes at a time. */
 static void
 reserve_rows(Batch *batch, uint32 n_more)
 {
@@ -120,7 +120,7 @@ reserve_rows(Batch *batch, uint32 n_more)
 		size_t new_bitmap = bitmap_bytes(batch->row_capacity);
 
 		field->ints = resize(batch, field->ints, batch->row_capacity * value_width(field));
-		field->present = resize(batch, field->present, new_bitmap);
+		field->present = resize(batch, field->present, new_bitmap + sizeof(uint64));
 		memset((char *) field->present + old_bitmap, 0xFF, new_bitmap - old_bitmap);
 	}
 }
@@ -157,7 +157,6 @@ clear(Batch *batch)
 		batch->row_capacity = 0;
 	}
 	batch->n_rows = 0;
-	batch->string_bytes = 0;
 	resetStringInfo(&batch->pages);
 }
 

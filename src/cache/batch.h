@@ -22,10 +22,11 @@ extern Batch *batch_create(Engine *engine, Relation rel, const AttrNumber *attnu
 extern bool batch_continue(Batch *batch, Relation rel, const AttrNumber *attnums);
 
 /*
- * For a query, and for a load. Each returns false, having added nothing, if the values are too
- * large for a batch. The caller holds no buffer lock, as they read TOAST and wait for the engine.
+ * For a query, and for a load. Each returns false if the values are too large for a batch, and the
+ * second has then added nothing. The caller holds no buffer lock, as they read TOAST and wait for
+ * the engine.
  */
-extern bool batch_add_row(Batch *batch, HeapTupleHeader tuple);
+extern bool batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count);
 extern bool batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn);
 
 /* Sends what is left, and frees the batch. */

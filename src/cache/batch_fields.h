@@ -20,8 +20,7 @@ typedef struct Field
 	uint64 *present;
 	union
 	{
-		int64 *ints;
-		double *floats;
+		int64 *ints; /* or the bits of doubles */
 		Value *numerics;
 		uint32 *ends;
 	};
@@ -53,7 +52,6 @@ struct Batch
 
 	uint32 n_rows;
 	uint32 row_capacity;
-	size_t string_bytes;
 	StringInfoData pages; /* of BatchPage */
 };
 
@@ -66,7 +64,11 @@ is_string(const Field *field)
 static inline size_t
 batch_bytes(const Batch *batch)
 {
-	return batch->n_rows * batch->row_bytes + batch->string_bytes;
+	size_t bytes = batch->n_rows * batch->row_bytes;
+
+	for (int i = 0; i < batch->n_columns; i++)
+		bytes += batch->columns[i]->n_bytes;
+	return bytes;
 }
 
 /* Room for more rows, apart from their strings. It may send the batch. */

@@ -1,9 +1,10 @@
 /*
  * batch_tuples.c
- *	  Appends heap tuples to a batch.
+ *	  Appends the tuples of a heap page to a batch.
  *
- * This is where a load spends its time. So one pass over a tuple both finds each attribute and
- * appends it, room for the rows is made once a page, and only a TOASTed value is ever allocated.
+ * This is where a load spends its time. So it takes one attribute at a time from all the page's
+ * tuples, in a loop for its type that does not branch on NULLs. Rarer forms of a value, and columns
+ * that a tuple lacks, go through append_value().
  */
 #include "postgres.h"
 
@@ -29,46 +30,37 @@
 
 StaticAssertDecl(sizeof(Datum) == 8, "pg_gpu needs a 64-bit machine");
 
-/* Memory may be read up to "readable". */
-static pg_attribute_always_inline void
-append_bytes(Batch *batch, Field *field, const char *bytes, uint32 length, const char *readable)
+/* Tuples of one page, all read as far as the same attribute. */
+typedef struct Tuples
 {
-	if (unlikely((size_t) field->n_bytes + length + SHORT_STRING > field->byte_capacity))
-		batch_reserve_bytes(batch, field, (size_t) length + SHORT_STRING);
+	const char *page;
+	uint32 count;
+	int least_natts;
+	HeapTupleHeader headers[MaxHeapTuplesPerPage];
+	uint32 places[MaxHeapTuplesPerPage];	 /* where in the page each goes on */
+	uint8 present[MaxHeapTuplesPerPage + 8]; /* the current byte of each one's null bitmap */
+} Tuples;
 
-	if (length <= SHORT_STRING && readable - bytes >= SHORT_STRING)
-		memcpy(field->bytes + field->n_bytes, bytes, SHORT_STRING);
-	else
-		memcpy(field->bytes + field->n_bytes, bytes, length);
-	field->n_bytes += length;
-	field->ends[batch->n_rows] = field->n_bytes;
-	batch->string_bytes += length;
+/* All ones if the tuple has a value for the attribute, else 0. */
+static inline uint32
+presence(const Tuples *tuples, uint32 t, int attribute)
+{
+	return -(uint32) (tuples->present[t] >> (attribute % 8) & 1);
 }
 
-/* Takes a value in any form. */
-static pg_noinline bool
-append_varlena(Batch *batch, Field *field, Datum datum)
+static inline void
+mark_null(Field *field, uint32 row)
 {
-	struct varlena *value;
-
-	CHECK_FOR_INTERRUPTS();
-	if (batch_bytes(batch) + toast_raw_datum_size(datum) > BATCH_MAX_BYTES)
-		return false;
-
-	value = PG_DETOAST_DATUM_PACKED(datum);
-	append_bytes(batch, field, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value), VARDATA_ANY(value));
-	if (PointerGetDatum(value) != datum)
-		pfree(value);
-	return true;
+	field->present[row / 64] &= ~(UINT64CONST(1) << (row % 64));
 }
 
-static pg_attribute_always_inline void
+static void
 append_null(Field *field, uint32 row)
 {
 	if (field->conversion == CONVERT_NOTHING)
 		return;
 
-	field->present[row / 64] &= ~(UINT64CONST(1) << (row % 64));
+	mark_null(field, row);
 	if (is_string(field))
 		field->ends[row] = field->n_bytes;
 	else if (field->conversion == CONVERT_NUMERIC)
@@ -77,92 +69,274 @@ append_null(Field *field, uint32 row)
 		field->ints[row] = 0;
 }
 
-/* Appends the value that is stored at "data", and returns its end; or NULL if it is too large. */
-static pg_attribute_always_inline const char *
-append_stored(Batch *batch, Field *field, uint32 row, const char *data, const char *readable)
+static void
+append_bytes(Batch *batch, Field *field, uint32 row, const char *bytes, uint32 length)
 {
-	switch ((Conversion) field->conversion)
-	{
-		case CONVERT_NOTHING:
-			return att_addlength_pointer(data, field->length, data);
-		case CONVERT_BOOL:
-			field->ints[row] = *data != 0;
-			return data + sizeof(bool);
-		case CONVERT_INT2:
-			field->ints[row] = *(const int16 *) data;
-			return data + sizeof(int16);
-		case CONVERT_INT4:
-			field->ints[row] = *(const int32 *) data;
-			return data + sizeof(int32);
-		case CONVERT_OID:
-			field->ints[row] = *(const Oid *) data;
-			return data + sizeof(Oid);
-		case CONVERT_FLOAT4:
-			field->floats[row] = *(const float4 *) data;
-			return data + sizeof(float4);
-		case CONVERT_WORD:
-			field->ints[row] = *(const int64 *) data;
-			return data + sizeof(int64);
-		case CONVERT_NUMERIC:
-			if (likely(VARATT_IS_1B(data) && !VARATT_IS_1B_E(data)))
-				field->numerics[row] =
-					numeric_bytes_to_value(VARDATA_1B(data), VARSIZE_1B(data) - VARHDRSZ_SHORT);
-			else
-				field->numerics[row] = numeric_to_value(PointerGetDatum(data));
-			return data + VARSIZE_ANY(data);
-		case CONVERT_UUID:
-			append_bytes(batch, field, data, UUID_LEN, data + UUID_LEN);
-			return data + UUID_LEN;
-		case CONVERT_VARLENA:
-			if (likely(VARATT_IS_1B(data) && !VARATT_IS_1B_E(data)))
-			{
-				uint32 size = VARSIZE_1B(data);
-
-				append_bytes(batch, field, VARDATA_1B(data), size - VARHDRSZ_SHORT, readable);
-				return data + size;
-			}
-			if (VARATT_IS_4B_U(data))
-				append_bytes(batch, field, VARDATA_4B(data), VARSIZE_4B(data) - VARHDRSZ, readable);
-			else if (!append_varlena(batch, field, PointerGetDatum(data)))
-				return NULL;
-			return data + VARSIZE_ANY(data);
-	}
-	pg_unreachable();
+	if ((size_t) field->n_bytes + length >= field->byte_capacity)
+		batch_reserve_bytes(batch, field, (size_t) length + SHORT_STRING);
+	memcpy(field->bytes + field->n_bytes, bytes, length);
+	field->ends[row] = field->n_bytes += length;
 }
 
-/* Fills in the columns that were added to the table after the tuple was written. */
-static pg_noinline bool
-append_missing(Batch *batch, int first)
+static bool
+append_toasted(Batch *batch, Field *field, uint32 row, Datum datum)
 {
-	for (int i = first; i < batch->n_fields; i++)
-	{
-		Field *field = &batch->fields[i];
-		bool is_null;
-		Datum datum = getmissingattr(batch->descriptor, i + 1, &is_null);
+	struct varlena *value;
 
-		if (is_null)
-			append_null(field, batch->n_rows);
-		else if (field->conversion != CONVERT_NOTHING)
-		{
-			/* On a little-endian machine a datum begins with its value's stored form. */
-			bool by_value = field->conversion != CONVERT_NUMERIC && !is_string(field);
-			const char *data = by_value ? (const char *) &datum : DatumGetPointer(datum);
+	CHECK_FOR_INTERRUPTS();
+	if (batch_bytes(batch) + toast_raw_datum_size(datum) > BATCH_MAX_BYTES)
+		return false;
 
-			if (append_stored(batch, field, batch->n_rows, data, data) == NULL ||
-				batch_bytes(batch) > BATCH_MAX_BYTES)
-				return false;
-		}
-	}
+	value = PG_DETOAST_DATUM_PACKED(datum);
+	append_bytes(batch, field, row, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+	if (PointerGetDatum(value) != datum)
+		pfree(value);
 	return true;
 }
 
-/* From the values of the row that has just been appended. */
-static pg_noinline bool
-append_sort_keys(Batch *batch, uint32 row)
+/* An integer, or the bits of a double. */
+static pg_attribute_always_inline int64
+stored_number(const char *data, Conversion conversion)
 {
-	for (KeyField *keys = batch->keys; keys < batch->keys + batch->n_keys; keys++)
+	switch (conversion)
 	{
-		const Field *source = keys->source;
+		case CONVERT_BOOL:
+			return *data != 0;
+		case CONVERT_INT2:
+			return *(const int16 *) data;
+		case CONVERT_INT4:
+			return *(const int32 *) data;
+		case CONVERT_OID:
+			return *(const Oid *) data;
+		case CONVERT_FLOAT4:
+			return (int64) double_to_bits(*(const float4 *) data);
+		default:
+			return *(const int64 *) data;
+	}
+}
+
+/* Appends the value that is stored at "data", in any form. False if it is too large. */
+static bool
+append_value(Batch *batch, Field *field, uint32 row, const char *data)
+{
+	if (field->conversion == CONVERT_VARLENA)
+	{
+		if (VARATT_IS_EXTERNAL(data) || VARATT_IS_COMPRESSED(data))
+			return append_toasted(batch, field, row, PointerGetDatum(data));
+		append_bytes(batch, field, row, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data));
+	}
+	else if (field->conversion == CONVERT_UUID)
+		append_bytes(batch, field, row, data, UUID_LEN);
+	else if (field->conversion == CONVERT_NUMERIC)
+		field->numerics[row] = numeric_to_value(PointerGetDatum(data));
+	else if (field->conversion != CONVERT_NOTHING)
+		field->ints[row] = stored_number(data, field->conversion);
+	return true;
+}
+
+/* For a column that was added to the table after the tuple was written. */
+static bool
+append_missing(Batch *batch, int attribute, uint32 row)
+{
+	Field *field = &batch->fields[attribute];
+	bool is_null;
+	Datum datum = getmissingattr(batch->descriptor, attribute + 1, &is_null);
+
+	if (is_null)
+	{
+		append_null(field, row);
+		return true;
+	}
+
+	/* On a little-endian machine a datum begins with its value's stored form. */
+	if (field->conversion != CONVERT_NUMERIC && !is_string(field))
+		return append_value(batch, field, row, (const char *) &datum);
+	return append_value(batch, field, row, DatumGetPointer(datum)) &&
+		   batch_bytes(batch) <= BATCH_MAX_BYTES;
+}
+
+/* Takes one tuple's attribute, whatever it is like. */
+static pg_noinline bool
+take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
+{
+	Field *field = &batch->fields[attribute];
+	const char *data = tuples->page + tuples->places[t];
+
+	if (attribute >= (int) HeapTupleHeaderGetNatts(tuples->headers[t]))
+		return append_missing(batch, attribute, batch->n_rows + t);
+	if (!presence(tuples, t, attribute))
+	{
+		append_null(field, batch->n_rows + t);
+		return true;
+	}
+
+	/* Padding is zeros, and a varlena that is not aligned never starts with one. */
+	if (field->length != -1 || *data == 0)
+		data += -(uintptr_t) data & field->align_mask;
+	tuples->places[t] = att_addlength_pointer(data, field->length, data) - tuples->page;
+	return append_value(batch, field, batch->n_rows + t, data);
+}
+
+/* For a NULL it reads the start of the page, and makes nothing of it. */
+static pg_attribute_always_inline void
+take_fixed(Batch *batch, Tuples *tuples, int attribute, Conversion conversion)
+{
+	const Field *field = &batch->fields[attribute];
+	const char *page = tuples->page;
+	int64 *ints = field->ints;
+	uint32 align_mask = field->align_mask;
+	uint32 length = field->length;
+	size_t row = batch->n_rows;
+
+	for (uint32 t = 0, count = tuples->count; t < count; t++)
+	{
+		uint32 present = presence(tuples, t, attribute);
+		uint32 place = tuples->places[t];
+		uint32 start = (place + align_mask) & ~align_mask;
+
+		tuples->places[t] = place + ((start + length - place) & present);
+		if (conversion != CONVERT_NOTHING)
+			ints[row + t] = stored_number(page + (start & present), conversion) & (int32) present;
+	}
+}
+
+/*
+ * Goes on from tuple t for as long as the values are NULL or have a header of one byte, and there
+ * is room to read and write a little past them. Returns the tuple that it stopped at.
+ */
+static pg_attribute_always_inline uint32
+take_short_run(Batch *batch, Tuples *tuples, uint32 t, int attribute, Conversion conversion)
+{
+	Field *field = &batch->fields[attribute];
+	Field copy = *field; /* which stays in registers */
+	const char *page = tuples->page;
+	size_t row = batch->n_rows;
+
+	for (uint32 count = tuples->count; t < count; t++)
+	{
+		uint32 present = presence(tuples, t, attribute);
+		uint32 place = tuples->places[t] & present;
+		uint32 header = ((uint8) page[place] & present) | (3 & ~present); /* a NULL is empty */
+		uint32 length = (header >> 1) - 1;
+		const char *data = page + place + VARHDRSZ_SHORT;
+
+		if (unlikely(header % 2 == 0 || header == 1 || place >= BLCKSZ - SHORT_STRING))
+			break;
+		if (conversion == CONVERT_VARLENA)
+		{
+			if (unlikely((size_t) copy.n_bytes + length + SHORT_STRING > copy.byte_capacity))
+				break;
+			if (length <= SHORT_STRING)
+				memcpy(copy.bytes + copy.n_bytes, data, SHORT_STRING);
+			else
+				memcpy(copy.bytes + copy.n_bytes, data, length);
+			copy.ends[row + t] = copy.n_bytes += length;
+		}
+		else if (conversion == CONVERT_NUMERIC)
+			copy.numerics[row + t] =
+				present ? numeric_padded_to_value(data, length) : value_decimal(0, 0);
+		tuples->places[t] += (length + VARHDRSZ_SHORT) & present;
+	}
+	field->n_bytes = copy.n_bytes;
+	return t;
+}
+
+static pg_attribute_always_inline bool
+take_varlenas(Batch *batch, Tuples *tuples, int attribute, Conversion conversion)
+{
+	for (uint32 t = 0;
+		 (t = take_short_run(batch, tuples, t, attribute, conversion)) < tuples->count; t++)
+		if (!take_any(batch, tuples, t, attribute))
+			return false;
+	return true;
+}
+
+/* Eight tuples at a time: the product gathers a bit from each byte. */
+static void
+mark_nulls(Batch *batch, const Tuples *tuples, int attribute)
+{
+	uint8 *bitmap = (uint8 *) batch->fields[attribute].present + batch->n_rows / 8;
+
+	for (uint32 t = 0; t < tuples->count; t += 8)
+	{
+		uint64 bytes;
+
+		memcpy(&bytes, tuples->present + t, sizeof(bytes));
+		bytes = ~bytes >> (attribute % 8) & UINT64CONST(0x0101010101010101);
+
+		uint32 nulls = (bytes * UINT64CONST(0x0102040810204080) >> 56) << (batch->n_rows % 8);
+
+		bitmap[t / 8] &= ~nulls;
+		bitmap[t / 8 + 1] &= ~(nulls >> 8);
+	}
+}
+
+static bool
+take_attribute(Batch *batch, Tuples *tuples, int attribute)
+{
+	const Field *field = &batch->fields[attribute];
+
+	if (attribute >= tuples->least_natts || field->conversion == CONVERT_UUID || field->length < -1)
+	{
+		for (uint32 t = 0; t < tuples->count; t++)
+			if (!take_any(batch, tuples, t, attribute))
+				return false;
+		return true;
+	}
+	if (field->conversion != CONVERT_NOTHING)
+		mark_nulls(batch, tuples, attribute);
+
+#define FIXED(conversion)                                 \
+	case conversion:                                      \
+		take_fixed(batch, tuples, attribute, conversion); \
+		return true
+
+	switch (field->conversion)
+	{
+		FIXED(CONVERT_BOOL);
+		FIXED(CONVERT_INT2);
+		FIXED(CONVERT_INT4);
+		FIXED(CONVERT_OID);
+		FIXED(CONVERT_FLOAT4);
+		FIXED(CONVERT_WORD);
+		case CONVERT_NUMERIC:
+			return take_varlenas(batch, tuples, attribute, CONVERT_NUMERIC);
+		case CONVERT_VARLENA:
+			return take_varlenas(batch, tuples, attribute, CONVERT_VARLENA);
+		default:
+			if (field->length == -1)
+				return take_varlenas(batch, tuples, attribute, CONVERT_NOTHING);
+			take_fixed(batch, tuples, attribute, CONVERT_NOTHING);
+			return true;
+	}
+}
+
+/* For this attribute and the next seven. */
+static void
+read_null_bitmaps(Tuples *tuples, int attribute)
+{
+	for (uint32 t = 0; t < tuples->count; t++)
+	{
+		HeapTupleHeader header = tuples->headers[t];
+		bool has_byte = ((header->t_infomask & HEAP_HASNULL) != 0) &
+						(attribute < (int) HeapTupleHeaderGetNatts(header));
+
+		tuples->present[t] =
+			((const uint8 *)
+				 header)[SizeofHeapTupleHeader * has_byte + (attribute / 8 & -has_byte)] |
+			(has_byte - 1);
+	}
+	memset(tuples->present + tuples->count, 0xFF, 8);
+}
+
+/* From the values that have just been appended. */
+static bool
+append_sort_keys(Batch *batch, KeyField *keys, uint32 end)
+{
+	const Field *source = keys->source;
+
+	for (uint32 row = batch->n_rows; row < end; row++)
+	{
 		uint32 start = row > 0 ? source->ends[row - 1] : 0;
 
 		if ((source->present[row / 64] >> (row % 64) & 1) == 0)
@@ -177,95 +351,96 @@ append_sort_keys(Batch *batch, uint32 row)
 		CHECK_FOR_INTERRUPTS();
 		if (key == NULL || batch_bytes(batch) + key->len > BATCH_MAX_BYTES)
 			return false;
-		append_bytes(batch, &keys->field, key->data, key->len, key->data);
+		append_bytes(batch, &keys->field, row, key->data, key->len);
 	}
 	return true;
 }
 
-static pg_attribute_always_inline bool
-append_tuple(Batch *batch, HeapTupleHeader tuple, const char *readable)
-{
-	int n_stored = Min((int) HeapTupleHeaderGetNatts(tuple), batch->n_fields);
-	const bits8 *present = (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : NULL;
-	const char *data = (const char *) tuple + tuple->t_hoff;
-	Field *field = batch->fields;
-	uint32 row = batch->n_rows;
-
-	for (int i = 0; i < n_stored; i++, field++)
-	{
-		if (present != NULL && att_isnull(i, present))
-		{
-			append_null(field, row);
-			continue;
-		}
-
-		/* Padding is zeros, and a varlena that is not aligned never starts with one. */
-		if (field->length != -1 || *data == 0)
-			data += -(uintptr_t) data & field->align_mask;
-		data = append_stored(batch, field, row, data, readable);
-		if (unlikely(data == NULL))
-			return false;
-	}
-	if (unlikely(n_stored < batch->n_fields) && !append_missing(batch, n_stored))
-		return false;
-	if (batch->n_keys > 0 && !append_sort_keys(batch, row))
-		return false;
-
-	batch->n_rows++;
-	return true;
-}
-
-/* Takes back every row from n_rows on, with the one that was left unfinished. */
 static void
-truncate_rows(Batch *batch, uint32 n_rows)
+take_back(Batch *batch, uint32 n_unfinished)
 {
-	batch->string_bytes = 0;
 	for (int i = 0; i < batch->n_columns; i++)
 	{
 		Field *field = batch->columns[i];
 
-		for (uint32 row = n_rows; row <= batch->n_rows; row++)
+		for (uint32 row = batch->n_rows; row < batch->n_rows + n_unfinished; row++)
 			field->present[row / 64] |= UINT64CONST(1) << (row % 64);
 		if (is_string(field))
-			field->n_bytes = n_rows > 0 ? field->ends[n_rows - 1] : 0;
-		batch->string_bytes += field->n_bytes;
+			field->n_bytes = batch->n_rows > 0 ? field->ends[batch->n_rows - 1] : 0;
 	}
-	batch->n_rows = n_rows;
 }
 
-bool
-batch_add_row(Batch *batch, HeapTupleHeader tuple)
+static inline HeapTupleHeader
+tuple_at(Page page, OffsetNumber offset)
 {
-	batch_make_room(batch, 1);
-	if (append_tuple(batch, tuple, (const char *) tuple))
-		return true;
-	truncate_rows(batch, batch->n_rows);
-	return false;
+	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
+}
+
+/* Adds all of them, or none. */
+static bool
+append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count)
+{
+	Tuples tuples;
+	bool fits = true;
+
+	tuples.page = page;
+	tuples.count = count;
+	tuples.least_natts = batch->n_fields;
+	for (uint32 t = 0; t < count; t++)
+	{
+		HeapTupleHeader header = tuples.headers[t] = tuple_at(page, offsets[t]);
+
+		tuples.places[t] = (char *) header + header->t_hoff - page;
+		tuples.least_natts = Min(tuples.least_natts, (int) HeapTupleHeaderGetNatts(header));
+	}
+
+	batch_make_room(batch, count);
+	for (int attribute = 0; attribute < batch->n_fields && fits; attribute++)
+	{
+		if (attribute % 8 == 0)
+			read_null_bitmaps(&tuples, attribute);
+		fits = take_attribute(batch, &tuples, attribute);
+	}
+	for (int i = 0; i < batch->n_keys && fits; i++)
+		fits = append_sort_keys(batch, &batch->keys[i], batch->n_rows + count);
+	if (fits)
+		batch->n_rows += count;
+	else
+		take_back(batch, count);
+	return fits;
+}
+
+/* A tuple with TOASTed values ends a group, so that the batch can be sent before the next. */
+bool
+batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
+{
+	for (int first = 0, t = 0; t < count; t++)
+	{
+		if (t + 1 < count && (tuple_at(page, offsets[t])->t_infomask & HEAP_HASEXTERNAL) == 0)
+			continue;
+		if (!append_tuples(batch, page, offsets + first, t + 1 - first))
+			return false;
+		first = t + 1;
+	}
+	return true;
 }
 
 /* Every tuple on the page is taken for visible. */
 bool
 batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn)
 {
+	OffsetNumber offsets[MaxHeapTuplesPerPage];
 	OffsetNumber last = PageGetMaxOffsetNumber(page);
 	BatchPage entry = {.lsn = lsn, .block = block};
-	uint32 first_row;
 
-	batch_make_room(batch, last);
-	first_row = batch->n_rows;
+	if (last > MaxHeapTuplesPerPage)
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("page %u has too many line pointers", block));
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
-	{
-		ItemId item = PageGetItemId(page, offset);
-
-		if (ItemIdIsNormal(item) &&
-			!append_tuple(batch, (HeapTupleHeader) PageGetItem(page, item), page + BLCKSZ))
-		{
-			truncate_rows(batch, first_row);
-			return false;
-		}
-	}
-
-	entry.n_rows = batch->n_rows - first_row;
+		if (ItemIdIsNormal(PageGetItemId(page, offset)))
+			offsets[entry.n_rows++] = offset;
+	if (!append_tuples(batch, page, offsets, entry.n_rows))
+		return false;
 	appendBinaryStringInfoNT(&batch->pages, (const char *) &entry, sizeof(entry));
 	return true;
 }

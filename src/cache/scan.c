@@ -113,19 +113,12 @@ static bool
 add_visible_rows(Batch *batch, TableScanDesc scan, BlockNumber block)
 {
 	HeapScanDesc heap = (HeapScanDesc) scan;
-	Page page;
 
 	heap_scan_read_page(scan, block);
-	page = BufferGetPage(heap->rs_cbuf);
 	for (int i = 0; i < (int) heap->rs_ntuples; i++)
-	{
-		ItemId item = PageGetItemId(page, heap->rs_vistuples[i]);
-
 		pgstat_count_heap_getnext(scan->rs_rd);
-		if (!batch_add_row(batch, (HeapTupleHeader) PageGetItem(page, item)))
-			return false;
-	}
-	return true;
+	return batch_add_rows(batch, BufferGetPage(heap->rs_cbuf), heap->rs_vistuples,
+						  (int) heap->rs_ntuples);
 }
 
 bool
