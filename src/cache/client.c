@@ -10,7 +10,6 @@
 
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "storage/fd.h"
@@ -30,7 +29,6 @@
  */
 #define MAX_CONNECTIONS (max_safe_fds / 12)
 
-#define EVICT_TIMEOUT_SECONDS 2
 #define SOCKET_EVENT 0 /* its position in the wait set */
 
 typedef struct Connection
@@ -40,7 +38,7 @@ typedef struct Connection
 	WaitEventSet *events;
 } Connection;
 
-static const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = ENGINE_SOCKET};
+const struct sockaddr_un engine_address = {.sun_family = AF_UNIX, .sun_path = ENGINE_SOCKET};
 
 static Connection *pool[POOL_SIZE];
 static int n_pooled;
@@ -182,7 +180,8 @@ connect_afresh(Engine *engine)
 		return fail_to_connect(engine);
 	ReserveExternalFD();
 	setsockopt(connection->socket, SOL_SOCKET, SO_SNDBUF, &send_buffer, sizeof(send_buffer));
-	if (connect(connection->socket, (const struct sockaddr *) &address, sizeof(address)) != 0)
+	if (connect(connection->socket, (const struct sockaddr *) &engine_address,
+				sizeof(engine_address)) != 0)
 		return fail_to_connect(engine);
 
 	connection->events = create_lasting_wait_set(3);
@@ -354,81 +353,4 @@ engine_raise(const Engine *engine)
 					: engine->status == STATUS_UNSUPPORTED ? ERRCODE_PROGRAM_LIMIT_EXCEEDED
 														   : ERRCODE_SYSTEM_ERROR),
 			errmsg("pg_gpu engine: %s", engine->error));
-}
-
-/* The connection that evictions use, which is none of the pool's. */
-static struct
-{
-	int socket;
-	bool in_series;
-	bool failed;
-} evictions = {.socket = -1};
-
-/* Waits for a greeting, or for a reply with no body. */
-static bool
-receive_header(int fd)
-{
-	MessageHeader header;
-
-	for (size_t left = sizeof(header); left > 0;)
-	{
-		ssize_t received = recv(fd, &header, left, 0);
-
-		if (received > 0)
-			left -= received;
-		else if (received == 0 || errno != EINTR)
-			return false;
-	}
-	return true;
-}
-
-static bool
-connect_for_evictions(void)
-{
-	struct timeval timeout = {.tv_sec = EVICT_TIMEOUT_SECONDS};
-	int fd = evictions.socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-	if (fd < 0)
-		return false;
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-	return connect(fd, (const struct sockaddr *) &address, sizeof(address)) == 0;
-}
-
-/*
- * Frees a table's memory, or with InvalidOid a database's. It is called after a commit, where an
- * error would be a PANIC, so it allocates nothing, waits only so long, and ignores failure.
- */
-void
-engine_evict(Oid database, Oid relid)
-{
-	struct
-	{
-		MessageHeader header;
-		TableKey table;
-	} request = {{.code = REQUEST_EVICT, .length = sizeof(TableKey)},
-				 {.database = database, .relid = relid}};
-	bool is_first = evictions.socket < 0;
-
-	evictions.failed =
-		evictions.failed || (is_first && !connect_for_evictions()) ||
-		send(evictions.socket, &request, sizeof(request), MSG_NOSIGNAL) != sizeof(request) ||
-		(is_first && !receive_header(evictions.socket)) || !receive_header(evictions.socket);
-	if (!evictions.in_series)
-		engine_end_evictions();
-}
-
-void
-engine_begin_evictions(void)
-{
-	evictions.in_series = true;
-}
-
-void
-engine_end_evictions(void)
-{
-	if (evictions.socket >= 0)
-		close(evictions.socket);
-	evictions.socket = -1;
-	evictions.in_series = evictions.failed = false;
 }

@@ -6,6 +6,7 @@
 #define CACHE_CLIENT_H
 
 #include <sys/uio.h>
+#include <sys/un.h>
 
 #include "compat.h"
 #include "core/protocol.h"
@@ -16,6 +17,8 @@
  */
 #define ENGINE_DIRECTORY "pg_stat_tmp/pg_gpu"
 #define ENGINE_SOCKET "pg_stat_tmp/pg_gpu/engine"
+
+extern const struct sockaddr_un engine_address;
 
 /* One job's use of a connection. It is closed when the memory context that it is in goes. */
 typedef struct Engine
@@ -40,6 +43,8 @@ extern bool engine_send(Engine *engine, RequestCode code, const struct iovec *pa
 extern void *engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 
 pg_noreturn extern void engine_raise(const Engine *engine);
+
+/* evict.c */
 extern void engine_evict(Oid database, Oid relid);
 
 /* The evictions between these, as of many partitions, share one connection and one time limit. */
