@@ -19,6 +19,7 @@
 #include "cache/client.h"
 #include "cache/registry.h"
 #include "compat.h"
+#include "core/spin.h"
 
 /* Each idle connection holds a shared buffer, and few queries need more at once. */
 #define POOL_SIZE 2
@@ -29,6 +30,9 @@
  */
 #define MAX_CONNECTIONS (max_safe_fds / 12)
 
+/* After a longer wait, the time to wake up is a small part of the whole. */
+#define SPIN_MICROSECONDS 1000
+
 #define SOCKET_EVENT 0 /* its position in the wait set */
 
 typedef struct Connection
@@ -36,6 +40,7 @@ typedef struct Connection
 	int socket;
 	void *shared;
 	WaitEventSet *events;
+	bool may_spin; /* as the last reply said */
 } Connection;
 
 const struct sockaddr_un engine_address = {.sun_family = AF_UNIX, .sun_path = ENGINE_SOCKET};
@@ -287,7 +292,10 @@ receive(Engine *engine, void *buffer, size_t length)
 	{
 		ssize_t received;
 
-		wait_for_socket(engine, WL_SOCKET_READABLE);
+		check_for_interrupts(engine);
+		if (!engine->connection->may_spin ||
+			!spin_until_readable(engine->connection->socket, SPIN_MICROSECONDS))
+			wait_for_socket(engine, WL_SOCKET_READABLE);
 		received = recv(engine->connection->socket, (char *) buffer + done, length - done, 0);
 		if (received > 0)
 			done += received;
@@ -306,6 +314,7 @@ receive_reply(Engine *engine)
 	if (!receive(engine, &header, sizeof(header)))
 		return NULL;
 
+	engine->connection->may_spin = header.may_spin;
 	body = engine->connection->shared;
 	if (header.length > SHARED_BUFFER_BYTES)
 	{
@@ -322,9 +331,8 @@ receive_reply(Engine *engine)
 	return NULL;
 }
 
-/* Returns the reply's body, or NULL with engine->error set. */
 void *
-engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
+engine_await(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
 {
 	bool may_retry = engine->untried;
 	void *reply;
@@ -334,7 +342,7 @@ engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_p
 	engine->overflow = NULL;
 	engine->untried = false;
 
-	reply = engine_send(engine, code, parts, n_parts) ? receive_reply(engine) : NULL;
+	reply = engine->error == NULL ? receive_reply(engine) : NULL;
 	if (may_retry && engine->connection == NULL)
 	{
 		engine->status = STATUS_OK;
@@ -343,6 +351,14 @@ engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_p
 			reply = receive_reply(engine);
 	}
 	return reply;
+}
+
+/* Returns the reply's body, or NULL with engine->error set. */
+void *
+engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
+{
+	engine_send(engine, code, parts, n_parts);
+	return engine_await(engine, code, parts, n_parts);
 }
 
 void

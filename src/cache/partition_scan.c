@@ -221,9 +221,7 @@ open_partitions(Span *span, const List *relids)
 static const VersionReply *
 next_reply(const VersionReply *reply)
 {
-	return (const VersionReply *) ((const char *) (reply + 1) +
-								   reply->n_segments * sizeof(SegmentStamp) +
-								   bitmap_bytes(reply->n_blocks));
+	return (const VersionReply *) ((const char *) reply + version_reply_bytes(reply));
 }
 
 /* Returns the parts' replies, in memory that later requests leave alone; or NULL. */

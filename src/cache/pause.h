@@ -16,7 +16,8 @@ typedef enum PausePlace
 	PAUSE_LOAD_CHECKED,		/* the pages to keep have been chosen */
 	PAUSE_LOAD_COPIED,		/* one of the others has been copied, but not decoded */
 	PAUSE_LOAD_READ,		/* all have been sent */
-	PAUSE_QUERY_CHECKED		/* the pages to serve have been chosen */
+	PAUSE_QUERY_CHECKED,	/* the pages to serve have been chosen */
+	PAUSE_QUERY_MAPPED		/* before that: the map has been read, but perhaps no version pinned */
 } PausePlace;
 
 extern void pause_at(Relation rel, PausePlace place);

@@ -7,16 +7,45 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "common/hashfn.h"
 #include "pgstat.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
+#include "cache/blank_pages.h"
 #include "cache/partitions.h"
 #include "cache/pause.h"
 #include "cache/room.h"
 #include "cache/scan.h"
 #include "cache/transaction.h"
 #include "compat.h"
+
+/* What this session last found a version to serve. Until the next load it can only serve fewer. */
+typedef struct Served
+{
+	Oid relid;
+	TimestampTz loaded;
+	BlockNumber pages;
+} Served;
+
+static Served last_served[16];
+
+static Served *
+served_slot(const CachedTable *table)
+{
+	return &last_served[murmurhash32(table->id.relid) % lengthof(last_served)];
+}
+
+/* InvalidBlockNumber, which is more than any, if it is not known. */
+static BlockNumber
+pages_last_served(const CachedTable *table)
+{
+	const Served *served = served_slot(table);
+
+	return served->relid == table->id.relid && served->loaded == table->last.finished
+			   ? served->pages
+			   : InvalidBlockNumber;
+}
 
 bool
 scan_find_table(Oid relid, CachedTable *table)
@@ -37,6 +66,20 @@ has_left_family(const CachedTable *table)
 	return OidIsValid(table->last.root) && table->last.root != partition_root(table->id.relid);
 }
 
+/* A map of many pages takes as long to read as the rest of planning, so the last query's will do.
+ */
+static VisibilitySummary
+estimate_visibility(Relation rel, const CachedTable *table)
+{
+	if (table->last.total_pages <= SEGMENT_PAGES || pages_last_served(table) == InvalidBlockNumber)
+		return visibility_summarize(rel);
+
+	BlockNumber n_blocks = blocks_in_use(rel);
+
+	return (VisibilitySummary){.n_blocks = n_blocks,
+							   .n_visible = Min(pages_last_served(table), n_blocks)};
+}
+
 bool
 cache_estimate(Oid relid, CacheEstimate *estimate)
 {
@@ -48,7 +91,7 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 		return false;
 
 	rel = table_open(relid, AccessShareLock);
-	summary = visibility_summarize(rel);
+	summary = estimate_visibility(rel, &table);
 	estimate->columns = columns_to_bitmapset(&table.columns);
 	estimate->loaded = scan_is_loaded(&table, rel);
 	estimate->device = registry->device;
@@ -168,27 +211,19 @@ send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
 	return fits;
 }
 
-/* The last version that served too few pages. Until the next load it can only serve fewer. */
-static struct
-{
-	Oid relid;
-	TimestampTz loaded;
-	BlockNumber pages;
-} last_declined;
-
 /* Spares a short query the round trip, if the answer is plain without it. */
 static bool
 may_be_worthwhile(Relation rel, const CachedTable *table, CacheScanInfo info, Refusal *refusal)
 {
-	if (table->last.total_pages > SEGMENT_PAGES)
+	bool allows_any = info.allowance.share >= 1 && info.allowance.pages <= 0;
+
+	if (allows_any || table->last.total_pages > SEGMENT_PAGES)
 		return true;
 
 	VisibilitySummary summary = visibility_summarize(rel);
 
 	info.cached_pages = Min(table->last.pages, summary.n_visible);
-	if (last_declined.relid == RelationGetRelid(rel) &&
-		last_declined.loaded == table->last.finished)
-		info.cached_pages = Min(info.cached_pages, last_declined.pages);
+	info.cached_pages = Min(info.cached_pages, pages_last_served(table));
 	info.heap_pages = summary.n_blocks - info.cached_pages;
 	return scan_is_worthwhile(&info, refusal);
 }
@@ -228,13 +263,9 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 	info->device = version->device;
 	info->cached_pages = version->n_valid;
 	info->heap_pages = version->now.n_blocks - version->n_valid;
+	*served_slot(&table) = (Served){table.id.relid, table.last.finished, version->n_valid};
 	if (!scan_is_worthwhile(info, refusal))
-	{
-		last_declined.relid = RelationGetRelid(rel);
-		last_declined.loaded = table.last.finished;
-		last_declined.pages = info->cached_pages;
 		return false;
-	}
 	if (info->heap_pages > 0 &&
 		!send_heap_pages(scan, rel, snapshot, batch_create(scan->engine, rel, attnums, n_columns)))
 		return refuse(refusal, ROW_TOO_LARGE, NULL);
@@ -297,10 +328,12 @@ cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refus
 
 	for (int i = 0; i < scan->n_versions; i++)
 	{
-		requests[i].n_blocks = scan->versions[i].now.n_blocks;
+		const Version *version = &scan->versions[i];
+
+		requests[i].takes_all = version->n_valid == version->n_offered;
+		requests[i].n_blocks = requests[i].takes_all ? 0 : version->now.n_blocks;
 		parts[n_parts++] = message_part(&requests[i], sizeof(RunRequest));
-		parts[n_parts++] =
-			message_part(scan->versions[i].valid, bitmap_bytes(requests[i].n_blocks));
+		parts[n_parts++] = message_part(version->valid, bitmap_bytes(requests[i].n_blocks));
 	}
 	parts[n_parts++] = message_part(query, length);
 	rows = engine_call(scan->engine, REQUEST_RUN, parts, n_parts);

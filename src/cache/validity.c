@@ -17,178 +17,25 @@
  * 3. The heap page's own LSN is the one that the loader saw.
  *
  * A stamp vouches only for pages that were checked after it was read.
+ *
+ * A query may read the map before it pins the version. If the stamp is then the later of the two,
+ * its pages were all-visible after the snapshot was taken, so they hold just what that sees.
  */
 #include "postgres.h"
 
-#include "access/visibilitymap.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
 #include "optimizer/plancat.h"
-#include "port/pg_bitutils.h"
 #include "storage/lock.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "cache/blank_pages.h"
 #include "cache/page_check.h"
 #include "cache/pause.h"
 #include "cache/rechecks.h"
 #include "cache/partitions.h"
 #include "cache/room.h"
 #include "cache/validity.h"
-
-#ifdef WORDS_BIGENDIAN
-#error "pg_gpu needs a little-endian machine"
-#endif
-
-/* The map has two bits for each page, of which the lower means all-visible. */
-#define ALL_VISIBLE_BITS UINT64CONST(0x5555555555555555)
-
-/*
- * Every query goes over these bitmaps several times, and they are nearly all ones. So it does so in
- * strides of a fixed number of words, which the compiler turns into vector operations.
- */
-#define STRIDE 32
-
-static inline uint32
-gather_visible_bits(uint64 word)
-{
-	word &= ALL_VISIBLE_BITS;
-	word = (word | word >> 1) & UINT64CONST(0x3333333333333333);
-	word = (word | word >> 2) & UINT64CONST(0x0F0F0F0F0F0F0F0F);
-	word = (word | word >> 4) & UINT64CONST(0x00FF00FF00FF00FF);
-	word = (word | word >> 8) & UINT64CONST(0x0000FFFF0000FFFF);
-	return (uint32) (word | word >> 16);
-}
-
-static void
-gather_visible_words(uint32 *pages, const uint64 *map, uint32 n_words)
-{
-	for (uint32 first = 0; first < n_words; first += STRIDE, pages += STRIDE, map += STRIDE)
-	{
-		uint32 length = Min(STRIDE, n_words - first);
-		uint64 common = ALL_VISIBLE_BITS;
-
-		if (length == STRIDE)
-			for (int i = 0; i < STRIDE; i++)
-				common &= map[i];
-		if (length == STRIDE && common == ALL_VISIBLE_BITS)
-			memset(pages, 0xFF, STRIDE * sizeof(uint32));
-		else
-			for (uint32 i = 0; i < length; i++)
-				pages[i] = gather_visible_bits(map[i]);
-	}
-}
-
-static void
-intersect_pages(uint32 *restrict result, const uint32 *restrict a, const uint32 *restrict b,
-				size_t n_words)
-{
-	size_t whole = n_words / STRIDE * STRIDE;
-
-	for (size_t i = 0; i < whole; i++)
-		result[i] = a[i] & b[i];
-	for (size_t i = whole; i < n_words; i++)
-		result[i] = a[i] & b[i];
-}
-
-static uint32
-segment_pages(BlockNumber n_blocks, uint32 segment)
-{
-	return Min(SEGMENT_PAGES, n_blocks - segment * SEGMENT_PAGES);
-}
-
-static uint32
-segment_words(BlockNumber n_blocks, uint32 segment)
-{
-	return divide_up(segment_pages(n_blocks, segment), 32);
-}
-
-static BlockNumber
-count_pages(const uint32 *pages, size_t n_words)
-{
-	BlockNumber count = 0;
-
-	for (; n_words >= STRIDE; n_words -= STRIDE, pages += STRIDE)
-	{
-		uint32 common = PG_UINT32_MAX;
-
-		for (int i = 0; i < STRIDE; i++)
-			common &= pages[i];
-		count += common == PG_UINT32_MAX
-					 ? (uint64) STRIDE * 32
-					 : pg_popcount((const char *) pages, STRIDE * sizeof(uint32));
-	}
-	return count + pg_popcount((const char *) pages, (int) (n_words * sizeof(uint32)));
-}
-
-/* Copies a segment's bits, and returns the LSN that goes with them. Never extends the map. */
-static XLogRecPtr
-read_segment(Relation rel, BlockNumber n_blocks, uint32 segment, uint32 *pages)
-{
-	uint32 n_words = segment_words(n_blocks, segment);
-	uint32 n_last = segment_pages(n_blocks, segment) % 32;
-	Buffer buffer = InvalidBuffer;
-	XLogRecPtr lsn;
-
-	visibilitymap_get_status(rel, segment * SEGMENT_PAGES, &buffer);
-	if (!BufferIsValid(buffer))
-	{
-		memset(pages, 0, n_words * sizeof(uint32));
-		return InvalidXLogRecPtr;
-	}
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	lsn = BufferGetLSNAtomic(buffer);
-	gather_visible_words(pages, (const uint64 *) PageGetContents(BufferGetPage(buffer)), n_words);
-	UnlockReleaseBuffer(buffer);
-
-	if (n_last != 0)
-		pages[n_words - 1] &= (1U << n_last) - 1;
-	return lsn;
-}
-
-VisibilitySummary
-visibility_summarize(Relation rel)
-{
-	VisibilitySummary summary = {.n_blocks = blocks_in_use(rel)};
-	uint32 pages[SEGMENT_WORDS];
-
-	for (uint32 segment = 0; segment < divide_up(summary.n_blocks, SEGMENT_PAGES); segment++)
-	{
-		summary.lsn_sum += read_segment(rel, summary.n_blocks, segment, pages);
-		summary.n_visible += count_pages(pages, segment_words(summary.n_blocks, segment));
-	}
-	return summary;
-}
-
-/* Zeroed only in the padding. */
-static uint32 *
-allocate_pages(BlockNumber n_blocks)
-{
-	uint32 *pages = palloc(bitmap_bytes(n_blocks) + sizeof(uint32));
-
-	pages[divide_up(n_blocks, 32)] = 0;
-	return pages;
-}
-
-static void
-visibility_read(Visibility *now, Relation rel)
-{
-	uint64 epoch = RecoveryInProgress() ? 0 : registry_epoch(RelationGetRelid(rel));
-
-	now->n_blocks = blocks_in_use(rel);
-	now->n_segments = divide_up(now->n_blocks, SEGMENT_PAGES);
-	now->stamps = palloc(now->n_segments * sizeof(SegmentStamp));
-	now->pages = allocate_pages(now->n_blocks);
-	for (uint32 segment = 0; segment < now->n_segments; segment++)
-	{
-		uint32 *pages = now->pages + segment * SEGMENT_WORDS;
-
-		now->stamps[segment] = (SegmentStamp){
-			.vm_lsn = read_segment(rel, now->n_blocks, segment, pages), .epoch = epoch};
-	}
-}
 
 /* The table's epoch, or 0 if a VACUUM may be running. */
 static uint64
@@ -240,8 +87,7 @@ reuse_recheck(Validation *validation, uint32 segment, uint64 generation)
 	if (!rechecks_get(generation, segment, &recheck) ||
 		!stamp_holds(validation, segment, &recheck.stamp))
 		return false;
-	for (uint32 i = 0; i < segment_words(validation->n_blocks, segment); i++)
-		pages[i] &= recheck.pages[i];
+	intersect_pages(pages, recheck.pages, segment_words(validation->n_blocks, segment));
 	return true;
 }
 
@@ -283,46 +129,92 @@ check_segments(Validation *validation, const SegmentStamp *stamps, uint32 first,
 	return true;
 }
 
-static const uint32 *
-pages_held(const VersionReply *reply)
+/* The usual case for a table at rest, which needs no bitmap. */
+static bool
+all_are_valid(Validation *validation, const VersionReply *reply)
 {
-	return (const uint32 *) ((const SegmentStamp *) (reply + 1) + reply->n_segments);
+	const Visibility *now = &validation->version->now;
+	const SegmentStamp *stamps = (const SegmentStamp *) (reply + 1);
+
+	if (now->pages != NULL || validation->n_blocks != now->n_blocks ||
+		reply->n_blocks != now->n_blocks || reply->n_held != now->n_blocks)
+		return false;
+	for (uint32 segment = 0; segment < now->n_segments; segment++)
+		if (!stamp_holds(validation, segment, &stamps[segment]))
+			return false;
+	return true;
 }
 
+/* Begins with the all-visible pages in version->valid, or with NULL to use up version->now.pages.
+ */
 static bool
 validate(Version *version, Engine *engine, Relation rel, const VersionReply *reply, uint64 born)
 {
 	const SegmentStamp *reply_stamps = (const SegmentStamp *) (reply + 1);
-	const uint32 *visible = version->now.pages;
 	Validation validation = {.version = version, .engine = engine, .rel = rel};
-	size_t all_words = divide_up(version->now.n_blocks, 32);
-	uint32 n_segments;
-	size_t n_words;
-	SegmentStamp *stamps;
-	uint32 *valid;
+
+	version->device = reply->device;
+	version->threads = reply->threads;
+	version->n_offered = reply->n_held;
+	version->outdated = false;
 
 	/* A version from before this registration may be of a dropped table with the same OID. */
 	if (reply->n_segments > 0 && reply_stamps[0].generation > born &&
 		reply_stamps[0].generation <= pg_atomic_read_u64(&registry->counter))
 		validation.n_blocks = Min(reply->n_blocks, version->now.n_blocks);
-	n_segments = divide_up(validation.n_blocks, SEGMENT_PAGES);
-	n_words = divide_up(validation.n_blocks, 32);
+	if (all_are_valid(&validation, reply))
+	{
+		version->n_valid = validation.n_blocks;
+		return true;
+	}
 
-	valid = version->valid = allocate_pages(version->now.n_blocks);
-	intersect_pages(valid, pages_held(reply), visible, n_words);
-	memset(valid + n_words, 0, (all_words - n_words) * sizeof(uint32));
+	uint32 n_segments = divide_up(validation.n_blocks, SEGMENT_PAGES);
+	size_t n_words = divide_up(validation.n_blocks, 32);
+	size_t stamp_bytes = n_segments * sizeof(SegmentStamp);
+
+	if (version->valid == NULL)
+		version->valid = spell_out_pages(&version->now);
+	truncate_pages(version->valid, divide_up(version->now.n_blocks, 32), validation.n_blocks);
+	if (reply->n_held != reply->n_blocks)
+		intersect_pages(version->valid, (const uint32 *) (reply_stamps + reply->n_segments),
+						n_words);
 
 	/* A recheck overwrites the reply. */
-	stamps = palloc(n_segments * sizeof(SegmentStamp));
-	memcpy(stamps, reply_stamps, n_segments * sizeof(SegmentStamp));
+	const SegmentStamp *stamps = memcpy(palloc(stamp_bytes), reply_stamps, stamp_bytes);
 
-	version->outdated = false;
 	for (uint32 first = 0; first < n_segments; first += CHECK_MAX_SEGMENTS)
 		if (!check_segments(&validation, stamps, first,
 							Min(first + CHECK_MAX_SEGMENTS, n_segments)))
 			return false;
-	version->n_valid = count_pages(valid, n_words);
+	version->n_valid = count_pages(version->valid, n_words);
 	return true;
+}
+
+static bool
+validate_for_query(Version *version, Engine *engine, Relation rel, const CachedTable *table,
+				   const VersionReply *reply)
+{
+	version->valid = NULL;
+	if (!validate(version, engine, rel, reply, table->born))
+		return false;
+	version->outdated |= room_is_wanted(table);
+	return true;
+}
+
+static bool
+validate_for_load(Version *version, Engine *engine, Relation rel, const CachedTable *table,
+				  const VersionReply *reply)
+{
+	if (reply->renewed)
+		partition_load_siblings(RelationGetRelid(rel), version->root);
+	InvalidateCatalogSnapshot();
+	visibility_read(&version->now, rel);
+	pause_at(rel, PAUSE_LOAD_STAMPED);
+
+	size_t n_bytes = bitmap_bytes(version->now.n_blocks);
+
+	version->valid = memcpy(palloc(n_bytes), spell_out_pages(&version->now), n_bytes);
+	return validate(version, engine, rel, reply, table->born);
 }
 
 static uint64
@@ -359,20 +251,20 @@ version_open(Version *version, Engine *engine, Relation rel, const CachedTable *
 		partition_describe(rel, &request, columns);
 	version->root = request.root;
 	room_claim(&request, table);
-	reply = engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
-	if (reply != NULL && reply->renewed)
-		partition_load_siblings(RelationGetRelid(rel), request.root);
 	version->part = 0;
-	if (reply == NULL || mode != OPEN_LOAD)
-		return reply != NULL && version_validate(version, engine, rel, table, reply);
 
-	InvalidateCatalogSnapshot();
-	version->device = reply->device;
-	version->threads = reply->threads;
-	version->n_offered = count_pages(pages_held(reply), divide_up(reply->n_blocks, 32));
-	visibility_read(&version->now, rel);
-	pause_at(rel, PAUSE_LOAD_STAMPED);
-	return validate(version, engine, rel, reply, table->born);
+	/* The engine's thread takes about as long to wake as a large map takes to read. */
+	engine_send(engine, REQUEST_OPEN, parts, lengthof(parts));
+	if (mode != OPEN_LOAD)
+	{
+		visibility_read(&version->now, rel);
+		pause_at(rel, PAUSE_QUERY_MAPPED);
+	}
+	reply = engine_await(engine, REQUEST_OPEN, parts, lengthof(parts));
+	if (reply == NULL)
+		return false;
+	return mode == OPEN_LOAD ? validate_for_load(version, engine, rel, table, reply)
+							 : validate_for_query(version, engine, rel, table, reply);
 }
 
 /* The same for version->part of a job that the caller has opened, and whose reply this is. */
@@ -380,11 +272,6 @@ bool
 version_validate(Version *version, Engine *engine, Relation rel, const CachedTable *table,
 				 const VersionReply *reply)
 {
-	version->device = reply->device;
-	version->threads = reply->threads;
 	visibility_read(&version->now, rel);
-	if (!validate(version, engine, rel, reply, table->born))
-		return false;
-	version->outdated |= room_is_wanted(table);
-	return true;
+	return validate_for_query(version, engine, rel, table, reply);
 }

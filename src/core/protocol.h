@@ -80,8 +80,8 @@ typedef enum Status
 
 typedef struct MessageHeader
 {
-	uint32_t code; /* a RequestCode, or in a reply a Status */
-	uint32_t padding;
+	uint32_t code;	   /* a RequestCode, or in a reply a Status */
+	uint32_t may_spin; /* in a reply: the engine's host has cores to spare for busy waiting */
 	uint64_t length;
 } MessageHeader;
 
@@ -162,16 +162,28 @@ typedef enum DeviceKind
 	DEVICE_CUDA
 } DeviceKind;
 
-/* Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages held. */
+/*
+ * Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages held. That is
+ * left out if they all are.
+ */
 typedef struct VersionReply
 {
 	uint32_t n_blocks;
+	uint32_t n_held;
 	uint32_t n_segments;
+	uint32_t padding;
 	uint16_t device;  /* DeviceKind */
 	uint16_t threads; /* of the CPU back end */
 	uint16_t missing; /* of a part: what would be STATUS_NOT_CACHED. It holds no pages */
 	uint16_t renewed; /* a load has given up a shared dictionary, so load the root's other tables */
 } VersionReply;
+
+CORE_FN size_t
+version_reply_bytes(const VersionReply *reply)
+{
+	return sizeof(VersionReply) + reply->n_segments * sizeof(SegmentStamp) +
+		   (reply->n_held == reply->n_blocks ? 0 : round_up(reply->n_blocks, 64) / 8);
+}
 
 typedef struct PageRange
 {
@@ -232,7 +244,7 @@ typedef struct EntriesReply
 typedef struct RunRequest
 {
 	uint32_t n_blocks;
-	uint32_t padding;
+	uint32_t takes_all; /* every page held, whatever the bitmap has; so n_blocks may be 0 */
 } RunRequest;
 
 /* Milliseconds so far, if the query is timed. */

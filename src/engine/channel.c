@@ -13,7 +13,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/spin.h"
 #include "engine/channel.h"
+#include "engine/threads.h"
 #include "engine/turn.h"
 
 /* An idle connection keeps no larger buffer for requests. */
@@ -24,6 +26,12 @@
 
 #define PINNED_REPLY_BYTES (64u << 10)
 #define KEPT_SPARES 4
+
+/* Enough for a client to check a large table's pages, or to read a short reply. */
+#define SPIN_MICROSECONDS 200
+
+/* Its client and its thread take one each, and the rest are left to other work. */
+#define CORES_PER_SPINNING_QUERY 4
 
 struct SharedBuffer
 {
@@ -36,6 +44,7 @@ struct SharedBuffer
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 static SharedBuffer *spare_buffers;
 static _Atomic uint64_t large_request_bytes;
+static _Atomic uint32_t n_querying;
 
 static SharedBuffer *
 create_buffer(void)
@@ -132,8 +141,26 @@ channel_open(Channel *channel, int socket)
 }
 
 void
+channel_set_querying(Channel *channel, bool is_querying)
+{
+	if (is_querying && !channel->is_querying)
+		n_querying++;
+	else if (!is_querying && channel->is_querying)
+		n_querying--;
+	channel->is_querying = is_querying;
+}
+
+static bool
+may_spin(const Channel *channel)
+{
+	return channel->is_querying &&
+		   n_querying <= divide_up(threads_count(), CORES_PER_SPINNING_QUERY);
+}
+
+void
 channel_close(Channel *channel)
 {
+	channel_set_querying(channel, false);
 	close(channel->socket);
 	free_request(channel);
 	free(channel->long_reply);
@@ -207,6 +234,8 @@ channel_receive(Channel *channel, uint32_t *code, Reader *body)
 {
 	MessageHeader header;
 
+	if (may_spin(channel))
+		spin_until_readable(channel->socket, SPIN_MICROSECONDS);
 	if (!transfer(channel->socket, &header, sizeof(header), false) ||
 		header.length > MESSAGE_MAX_BYTES)
 		return false;
@@ -250,7 +279,8 @@ channel_reply_body(Channel *channel, size_t length)
 bool
 channel_reply(Channel *channel, Status status)
 {
-	MessageHeader header = {.code = status, .length = channel->reply_length};
+	MessageHeader header = {
+		.code = status, .may_spin = may_spin(channel), .length = channel->reply_length};
 	bool sent = transfer(channel->socket, &header, sizeof(header), true) &&
 				(channel->long_reply == NULL ||
 				 transfer(channel->socket, channel->long_reply, header.length, true));

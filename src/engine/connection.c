@@ -49,38 +49,41 @@ expect(Connection *connection, bool in_order)
 	return !work_failed(&connection->work);
 }
 
-static size_t
-version_reply_bytes(const Version *version)
+static VersionReply
+describe_version(const Version *version, uint32_t n_held)
 {
-	return sizeof(VersionReply) + version->n_segments * sizeof(SegmentStamp) +
-		   bitmap_bytes(version->n_blocks);
+	return (VersionReply){.n_blocks = version->n_blocks,
+						  .n_held = n_held,
+						  .n_segments = version->n_segments,
+						  .device = backend.kind,
+						  .threads = threads_count()};
 }
 
-static void
-write_version(VersionReply *reply, const Version *version, const uint64_t *blocks, bool missing)
+/* Returns the end of what it wrote. */
+static uint8_t *
+write_version(uint8_t *to, const VersionReply *reply, const Version *version,
+			  const uint64_t *blocks)
 {
-	size_t stamp_bytes = version->n_segments * sizeof(SegmentStamp);
-	size_t block_bytes = bitmap_bytes(version->n_blocks);
-	uint8_t *arrays = (uint8_t *) (reply + 1);
+	size_t stamp_bytes = reply->n_segments * sizeof(SegmentStamp);
 
-	*reply = (VersionReply){.n_blocks = version->n_blocks,
-							.n_segments = version->n_segments,
-							.device = backend.kind,
-							.threads = threads_count(),
-							.missing = missing};
+	memcpy(to, reply, sizeof(*reply));
 	if (stamp_bytes > 0)
-		memcpy(arrays, version->stamps, stamp_bytes);
-	if (block_bytes > 0)
-		memcpy(arrays + stamp_bytes, blocks, block_bytes);
+		memcpy(to + sizeof(*reply), version->stamps, stamp_bytes);
+	if (reply->n_held != reply->n_blocks)
+		memcpy(to + sizeof(*reply) + stamp_bytes, blocks, bitmap_bytes(reply->n_blocks));
+	return to + version_reply_bytes(reply);
 }
 
 static void
 reply_load(Connection *connection, const Load *load)
 {
-	VersionReply *reply = channel_reply_body(&connection->channel, version_reply_bytes(load->base));
+	VersionReply reply = describe_version(load->base, 0);
 
-	write_version(reply, load->base, load->offered, false);
-	reply->renewed = load->renewed;
+	for (size_t w = 0; w < bitmap_words(reply.n_blocks); w++)
+		reply.n_held += count_bits(load->offered[w]);
+	reply.renewed = load->renewed;
+	write_version(channel_reply_body(&connection->channel, version_reply_bytes(&reply)), &reply,
+				  load->base, load->offered);
 }
 
 static void
@@ -90,14 +93,20 @@ reply_parts(Connection *connection, const Source *source)
 	size_t length = 0;
 
 	for (const Part *part = source->parts; part < end; part++)
-		length += version_reply_bytes(part->version);
+	{
+		VersionReply reply = describe_version(part->version, part->version->pages);
+
+		length += version_reply_bytes(&reply);
+	}
 
 	uint8_t *next = channel_reply_body(&connection->channel, length);
 
 	for (const Part *part = source->parts; part < end; part++)
 	{
-		write_version((VersionReply *) next, part->version, part->version->held, part->missing);
-		next += version_reply_bytes(part->version);
+		VersionReply reply = describe_version(part->version, part->version->pages);
+
+		reply.missing = part->missing;
+		next = write_version(next, &reply, part->version, part->version->held);
 	}
 }
 
@@ -309,6 +318,7 @@ serve_request(Connection *connection)
 	uint32_t code;
 
 	connection->channel.is_loading = connection->load != NULL;
+	channel_set_querying(&connection->channel, connection->source != NULL);
 	if (!channel_receive(&connection->channel, &code, &body))
 		return false;
 	if (code < sizeof(servers) / sizeof(servers[0]) && servers[code] != NULL)
@@ -330,6 +340,7 @@ serve_request(Connection *connection)
 		/* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
 		memcpy(channel_reply_body(&connection->channel, length), work->message, length);
 	}
+	channel_set_querying(&connection->channel, connection->source != NULL);
 	return channel_reply(&connection->channel, status);
 }
 

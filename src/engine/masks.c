@@ -57,6 +57,8 @@ list_unwanted_pages(Pieces *list, const Part *part, uint64_t *ends)
 {
 	const Version *version = part->version;
 
+	if (part->blocks == version->held)
+		return;
 	for (size_t w = 0; w < bitmap_words(version->n_blocks); w++)
 	{
 		uint64_t wanted = w < bitmap_words(part->n_blocks) ? part->blocks[w] : 0;

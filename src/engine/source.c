@@ -151,9 +151,11 @@ source_choose_pages(Source *source, Reader *reader)
 
 		if (request == NULL || (part->blocks = reader_bitmap(reader, request->n_blocks)) == NULL)
 			return false;
-		part->n_blocks = request->n_blocks;
-		if (!blocks_within(part->blocks, part->n_blocks, part->version->held,
-						   part->version->n_blocks))
+		part->n_blocks = request->takes_all ? part->version->n_blocks : request->n_blocks;
+		if (request->takes_all)
+			part->blocks = part->version->held;
+		else if (!blocks_within(part->blocks, part->n_blocks, part->version->held,
+								part->version->n_blocks))
 			return work_fail(reader->work, STATUS_BAD_REQUEST,
 							 "a query asks for a page that is not cached");
 	}

@@ -15,7 +15,7 @@ typedef struct Part
 	bool missing;
 	int *positions;			  /* of the query's columns in the version */
 	DictionaryImage **images; /* of its dictionaries, where those are not the source's */
-	const uint64_t *blocks;	  /* the pages to take, within the RUN request */
+	const uint64_t *blocks; /* the pages to take, within the RUN request; or the version's "held" */
 	uint32_t n_blocks;
 } Part;
 

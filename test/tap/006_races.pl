@@ -4,6 +4,7 @@ use warnings;
 
 use FindBin;
 use lib $FindBin::RealBin;
+use GpuEngine;
 use GpuPause;
 use GpuTest;
 use Test::More;
@@ -54,6 +55,33 @@ for my $action ("gpu.refresh('t')", "gpu.uncache('t')")
 	$held->quit;
 	like($reader->query('TABLE answer'), qr/Cached Pages: 19\s+Heap Pages: 1\n.*\n$expected$/s,
 		"$action between validation and launch");
+	$reader->quit;
+}
+
+# A query whose pooled connection is to a dead engine pins its version long after it has read the map.
+# Page 1 changes after its snapshot, and is not loaded. Page 5 changed before, and is.
+{
+	sql($node, "SELECT gpu.cache('t')");
+	my $reader = session($node);
+	my $pid = engine_pid($node) or die 'no engine';
+
+	$reader->query('SET pg_gpu.offload = require; SELECT sum(v) FROM t');
+	kill 'KILL', $pid;
+	wait_until(sub { my $now = engine_pid($node); $now && $now != $pid }) or die 'no new engine';
+	sql($node, "SELECT gpu.refresh('t')");
+	sql($node, 'UPDATE t SET v = v + 1 WHERE id = 50; VACUUM t');
+	my $expected = sql($node, 'SET pg_gpu.offload = off; SELECT sum(v) FROM t');
+	my $held = hold($node, 't', 'mapped');
+
+	$reader->query_until(qr/sent/, <<~'SQL');
+		\echo sent
+		EXPLAIN ANALYZE CREATE TEMP TABLE answer AS SELECT sum(v) FROM t;
+		SQL
+	await_pause($node);
+	sql($node, "UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t; SELECT gpu.refresh('t')");
+	$held->quit;
+	like($reader->query('TABLE answer'), qr/Cached Pages: 19\s+Heap Pages: 1\n.*\n$expected$/s,
+		'a change and a load between reading the map and pinning the version');
 	$reader->quit;
 }
 
