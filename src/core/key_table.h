@@ -46,15 +46,20 @@ tuple_is_at(Tuple tuple, const Value *held)
 	return true;
 }
 
-/* The tuple's slot, or NO_SLOT if the table is too full. Just one caller finds *added set. */
-CORE_FN uint32_t
-key_table_place(const KeyTable *table, Tuple tuple, bool *added)
+CORE_FN uint64_t
+tuple_hash(Tuple tuple)
 {
 	uint64_t hash = 0;
 
 	for (uint32_t i = 0; i < tuple.length; i++)
 		hash = value_hash(hash, tuple.values[i], tuple_type(tuple, i));
+	return hash;
+}
 
+/* The tuple's slot, or NO_SLOT if the table is too full. Just one caller finds *added set. */
+CORE_FN uint32_t
+key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash, bool *added)
+{
 	uint32_t ready = (uint32_t) (hash >> 32) | SLOT_READY;
 
 	/* A claimed slot is tried again: its claimer finishes without waiting for anyone. */
@@ -81,6 +86,12 @@ key_table_place(const KeyTable *table, Tuple tuple, bool *added)
 			probe++;
 	}
 	return NO_SLOT;
+}
+
+CORE_FN uint32_t
+key_table_place(const KeyTable *table, Tuple tuple, bool *added)
+{
+	return key_table_place_hashed(table, tuple, tuple_hash(tuple), added);
 }
 
 #endif /* CORE_KEY_TABLE_H */

@@ -6,10 +6,10 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "core/group_strip.h"
 #include "engine/cpu.h"
 #include "engine/cpu_vector.h"
 #include "engine/threads.h"
@@ -23,6 +23,10 @@
 
 /* The rest of the host's memory is for PostgreSQL and the page cache. */
 #define DEFAULT_MEMORY_SHARE 4
+
+/* Asking for huge pages splits a mapping, and a process may have only so many. */
+#define HUGE_PAGE_BYTES ((size_t) 2 << 20)
+#define MIN_HUGE_BYTES (4 * HUGE_PAGE_BYTES)
 
 static _Thread_local double stopwatch_ms;
 
@@ -102,6 +106,17 @@ filter_tile(const Input *input, const Tile *tile, uint64_t *kept, bool light)
 		kept[i / 64] |= (uint64_t) tile_row_passes(input, tile, i, light) << (i % 64);
 }
 
+void
+cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept)
+{
+	if (input->strip_filter != NULL || input->filter == NULL)
+		vector_filter(input->strip_filter, tile, kept);
+	else if (input->light_filter)
+		filter_tile(input, tile, kept, true);
+	else
+		filter_tile(input, tile, kept, false);
+}
+
 static void
 filter_task(void *context, uint32_t task)
 {
@@ -114,14 +129,8 @@ filter_task(void *context, uint32_t task)
 	for (uint32_t t = task * launch->task_tiles; t < end; t++)
 	{
 		Tile tile = source_tile(&input->source, t);
-		uint64_t *kept = launch->kept + tile.first_id / 64;
 
-		if (input->strip_filter != NULL || input->filter == NULL)
-			vector_filter(input->strip_filter, &tile, kept);
-		else if (input->light_filter)
-			filter_tile(input, &tile, kept, true);
-		else
-			filter_tile(input, &tile, kept, false);
+		cpu_filter_tile(input, &tile, launch->kept + tile.first_id / 64);
 	}
 }
 
@@ -142,12 +151,8 @@ group_tile(const Grouping *grouping, const GroupCache *cache, uint32_t number)
 {
 	Tile tile = source_tile(&grouping->input.source, number);
 
-	if (grouping->loop == LOOP_ROWS || grouping->loop == LOOP_DEVIATIONS)
-		for (uint32_t i = 0; i < tile.n_rows; i++)
-			group_row(grouping, cache, &tile, i);
-	else
-		for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
-			group_strip(grouping, cache, &tile, strip, true, grouping->loop == LOOP_STRIPS);
+	for (uint32_t i = 0; i < tile.n_rows; i++)
+		group_row(grouping, cache, &tile, i);
 }
 
 /* Caches lie whole cache lines apart. */
@@ -181,7 +186,7 @@ group_task(void *context, uint32_t task)
 }
 
 static void
-group_in_caches(Work *work, const Grouping *grouping)
+group_rows(Work *work, const Grouping *grouping)
 {
 	Launch launch = {.work = work, .args = grouping};
 	uint32_t n_tasks =
@@ -198,7 +203,7 @@ group_in_caches(Work *work, const Grouping *grouping)
 static void
 cpu_group(Work *work, const Grouping *grouping)
 {
-	TIMED(if (!cpu_group_in_copies(work, grouping)) group_in_caches(work, grouping));
+	TIMED((cpu_can_group_vectors(grouping) ? cpu_group_vectors : group_rows)(work, grouping));
 }
 
 static void
@@ -211,6 +216,18 @@ static void
 timed_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits)
 {
 	TIMED(cpu_sort_pairs(work, pairs, n, bits));
+}
+
+/* In huge pages, an array takes few faults to fill, and few misses of the TLB to search. */
+static void *
+cpu_allocate(size_t bytes)
+{
+	uint8_t *memory = malloc(bytes);
+	size_t lead = -(uintptr_t) memory % HUGE_PAGE_BYTES;
+
+	if (memory != NULL && bytes >= MIN_HUGE_BYTES)
+		madvise(memory + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+	return memory;
 }
 
 static void
@@ -265,7 +282,7 @@ cpu_backend_start(Backend *cpu)
 		.gather_span = MARK_BYTES,
 		.gather_threads = 1,
 		.rank_items = 32,
-		.allocate = malloc,
+		.allocate = cpu_allocate,
 		.release = free,
 		.pin = cpu_pin,
 		.unpin = cpu_unpin,

@@ -10,8 +10,11 @@
 /* What stays in a core's second-level cache. */
 #define CORE_CACHE_BYTES (1u << 20)
 
-/* False, with nothing done, unless it is a loop of strips and its table is small enough. */
-extern bool cpu_group_in_copies(Work *work, const Grouping *grouping);
+/* Sets a bit for each row of the tile that the query may see and that passes the filter, if any. */
+extern void cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept);
+
+extern bool cpu_can_group_vectors(const Grouping *grouping);
+extern void cpu_group_vectors(Work *work, const Grouping *grouping);
 
 extern void cpu_running_sum(Work *work, uint64_t *counts, uint64_t n);
 extern void cpu_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits);

@@ -8,7 +8,6 @@
 #include "engine/cpu_vector.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these declare names, and take types */
-#define FOR_ROWS(r) for (size_t r = 0; r < n; r++)
 #define FOR_WORDS(w) for (size_t w = 0; w < VECTOR_WORDS; w++)
 
 #define READ_COLUMN(type, convert)                                       \
@@ -332,18 +331,6 @@ vector_run(VectorStack *stack, const StripInstruction *code, int32_t column, con
 	return result;
 }
 
-VectorRows
-vector_rows(const Tile *tile, uint32_t i, uint64_t shown[VECTOR_WORDS])
-{
-	VectorRows rows = {tile_row(tile, i), CORE_MIN(tile->n_rows - i, VECTOR_ROWS), NULL};
-
-	memset(shown, 0, VECTOR_ROWS / 8);
-	for (uint32_t w = 0; w * 64 < rows.count; w++)
-		shown[w] = low_bits(rows.count - w * 64) &
-				   ~(tile->skip == NULL ? 0 : tile->skip[rows.first.index / 64 + w]);
-	return rows;
-}
-
 void
 vector_filter(const StripInstruction *filter, const Tile *tile, uint64_t *kept)
 {
@@ -352,8 +339,11 @@ vector_filter(const StripInstruction *filter, const Tile *tile, uint64_t *kept)
 	memset(kept, 0, TILE_ROWS / 8);
 	for (uint32_t i = 0; i < tile->n_rows; i += VECTOR_ROWS, kept += VECTOR_WORDS)
 	{
-		VectorRows rows = vector_rows(tile, i, kept);
+		VectorRows rows = {tile_row(tile, i), CORE_MIN(tile->n_rows - i, VECTOR_ROWS), NULL};
 
+		for (uint32_t w = 0; w * 64 < rows.count; w++)
+			kept[w] = low_bits(rows.count - w * 64) &
+					  ~(tile->skip == NULL ? 0 : tile->skip[rows.first.index / 64 + w]);
 		if (filter == NULL)
 			continue;
 

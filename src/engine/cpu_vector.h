@@ -21,6 +21,9 @@
 #define VECTORISED
 #endif
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): r is declared */
+#define FOR_ROWS(r) for (size_t r = 0; r < n; r++)
+
 /* Runs "action" for each r below n for which "word", an expression of w = r / 64, has a bit. */
 #define FOR_BITS(n, word, action)                                                            \
 	do                                                                                       \
@@ -64,14 +67,11 @@ low_bits(uint32_t n)
 	return n >= 64 ? UINT64_MAX : ((uint64_t) 1 << n) - 1;
 }
 
-/* The rows of the tile from row i on, and a bit for each that the query may see. */
-extern VectorRows vector_rows(const Tile *tile, uint32_t i, uint64_t shown[VECTOR_WORDS]);
-
 /* The result is in the stack. With no program, it is the column's values. */
 extern Vector *vector_run(VectorStack *stack, const StripInstruction *code, int32_t column,
 						  const VectorRows *rows);
 
-/* Sets a bit for each row of the tile that the query may see and that passes the filter, if any. */
+/* As cpu_filter_tile(), for a filter of strips or none. */
 extern void vector_filter(const StripInstruction *filter, const Tile *tile, uint64_t *kept);
 
 #endif /* ENGINE_CPU_VECTOR_H */
