@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from workload import Table
+from table import Table
 
 SIZES = (100, 3_000, 10_000, 30_000, 100_000)
 PARTITIONS = {30_000: 200, 300_000: 30}  # by rows

@@ -14,9 +14,10 @@ from typing import Any
 
 import cost_grid
 import psycopg
+from benchmark import Benchmark
 from cost_grid import Case
-from engines import Postgres, elapsed_ms, in_parallel, numbers, progress
-from measure import Benchmark, vacuum
+from engines import Postgres, elapsed_ms, progress
+from generate import create, fill, in_parallel, numbers, vacuum
 from results import Result, median_cell
 from workload import Query
 
@@ -151,8 +152,8 @@ def prepare(benchmark: Benchmark, cases: list[Case]) -> None:
         if statements := cost_grid.definition(table):
             postgres.connection.execute(";".join(statements))
         else:
-            postgres.create(table)
-    postgres.fill(tables)
+            create(postgres, table)
+    fill(postgres, tables)
     in_parallel([index for table in tables for index in cost_grid.indexes(table)])
     vacuum(tables)
     in_parallel([f"SELECT gpu.cache('{table.name}')" for table in tables])
@@ -200,9 +201,10 @@ def measure_uncached() -> Iterator[Result]:
             yield result
 
 
-def measure(benchmark: Benchmark) -> list[Result]:
+def measure(benchmark: Benchmark) -> None:
     """Prints only the cases that auto gets wrong."""
     cases = [*cost_grid.grid(min(MAX_ROWS, benchmark.options.rows))]
+    benchmark.start_afresh()
     prepare(benchmark, cases)
     progress("timing")
     print(f"\n{'costs':47}{''.join(f'{mode:>9}' for mode in MODES)}  plan under auto")
@@ -222,6 +224,5 @@ def measure(benchmark: Benchmark) -> list[Result]:
         f" {sum(r.breaks_bound() for r in timed)}, and misses a twofold gain in"
         f" {sum(r.misses_gain() for r in timed)}"
     )
-    uncached = [*measure_uncached()]
-    print("\n".join(result.line() for result in uncached))
-    return [*results, *uncached]
+    benchmark.record.add("costs", *results, show=False)
+    benchmark.record.add("costs", *measure_uncached())

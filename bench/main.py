@@ -1,28 +1,42 @@
-"""Times pg_gpu beside parallel PostgreSQL, DuckDB and upb. Start it with "make bench"."""
+"""Times pg_gpu beside PostgreSQL, DuckDB, PyTorch and upb. Start it with "make bench"."""
 
 import argparse
 import gc
-import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import billion
 import costs
+import floors
 import messages
+import sweeps
 import workload
+from benchmark import Benchmark
 from engines import CORES, progress
-from measure import MIN_RUNS, Benchmark
-from results import Result, SystemResult, table_line
-from system import SYSTEM
+from measure import MIN_RUNS, Stopwatch
+from results import SystemResult, heading
+from system import CPU_TABLES, SYSTEM
+from table import MAX_ROWS, Table
 from workload import QUERIES
 
-PEERS = ("postgres", "duckdb", "jsonb", "upb")
-KERNELS = messages.KERNELS | workload.KERNELS
-GROUPS = workload.GROUPS | {
+import functions
+
+if TYPE_CHECKING:
+    from pytorch import PyTorch
+
+PEERS = ("postgres", "duckdb", "pytorch", "jsonb", "upb")
+NEED_DUCKDB = ("duckdb", "pytorch")
+KERNELS = workload.KERNELS | messages.KERNELS
+GROUPS = {
+    "default": [*QUERIES, *messages.QUERIES, *KERNELS, "functions", *SYSTEM],
+    "strings": workload.STRINGS,
     "kernels": [*KERNELS],
     "protobuf": [*messages.QUERIES, *messages.KERNELS],
     "system": [*SYSTEM],
@@ -38,8 +52,8 @@ def positive(text: str) -> int:
 def row_count(text: str) -> int:
     match = re.fullmatch(r"(\d+)([km]?)", re.sub("[,_]", "", text.lower()))
     rows = int(match[1]) * {"": 1, "k": 10**3, "m": 10**6}[match[2]] if match else 0
-    if not 10 <= rows <= workload.MAX_ROWS:
-        raise argparse.ArgumentTypeError(f"must be from 10 to {workload.MAX_ROWS}, as 5000 or 10M")
+    if not 10 <= rows <= MAX_ROWS:
+        raise argparse.ArgumentTypeError(f"must be from 10 to {MAX_ROWS}, as 5000 or 10M")
     return rows
 
 
@@ -49,69 +63,132 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--rows", type=row_count, default="10M", help="of x; lineitem has 60%%, u, m, x_small 10%%")
-    names = [*QUERIES, *messages.QUERIES, *KERNELS]
-    choices = [*names, *SYSTEM, *GROUPS, "costs"]
-    add("--queries", nargs="+", choices=choices, default=[*names, *SYSTEM], help="what to time")
+    choices = [*GROUPS["default"], *GROUPS, "sweeps", "billion", "costs"]
+    add("--queries", nargs="+", choices=choices, default=["default"], help="what to time")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="what to time it beside")
     add("--runs", type=positive, default=21, help="timed runs of pg_gpu, at most")
     add(
         "--seconds",
         type=float,
-        default=0.5,
+        default=0.3,
         help=f"after which it stops, at {MIN_RUNS} runs or more",
     )
     add("--peer-runs", type=positive, default=5, help="timed runs of a peer, at most")
-    add("--peer-seconds", type=float, default=2, help="a peer repeats no query after this long")
+    add("--peer-seconds", type=float, default=0.5, help="a peer repeats no query after this long")
     add("--timeout", type=positive, default=10, help="seconds for one run of PostgreSQL")
-    add(
-        "--pgbench-seconds", type=positive, default=10, help="of a run of writers; half for clients"
-    )
+    add("--pgbench-seconds", type=positive, default=6, help="of a run of writers; half for clients")
     add("--outlier", action="store_true", help="make one URL 50 kB long")
     add("--json", type=Path, default="build/bench.json", help="where to write the results")
-    return parser.parse_args()
+    options = parser.parse_args()
+
+    words: list[str] = []
+    for name, value in vars(options).items():
+        if name not in ("rows", "json") and value != parser.get_default(name):
+            values = value if isinstance(value, list) else [] if value is True else [value]
+            words += f"--{name.replace('_', '-')}", *map(str, values)
+    options.given = " ".join(words)
+    return options
 
 
-def prepare(benchmark: Benchmark, names: list[str]) -> None:
+def make_tables(benchmark: Benchmark, names: list[str]) -> list[Table]:
     """Makes just the tables that these rows read."""
     options = benchmark.options
     every = QUERIES | messages.QUERIES | {name: kernel.query for name, kernel in KERNELS.items()}
     queries = [every[name] for name in names if name in every]
-    queried = {query.table for query in queries}
-    wanted = queried | {SYSTEM[name].table for name in names if name in SYSTEM}
+    queried = {query.table for query in queries} | {*(CPU_TABLES if "cpu" in names else ())}
+    wanted = queried.union(*(SYSTEM[name].tables for name in names if name in SYSTEM))
     if "jsonb" in options.peers and any(query.over_jsonb for query in queries):
         wanted.add("m_jsonb")
+    if "m" in wanted:
+        with benchmark.step("registering the schema"):
+            messages.register(benchmark.postgres)
     tables = workload.tables(options.rows, options.outlier, queries)
-    tables += messages.tables(options.rows // 10)
-    benchmark.prepare(
-        [table for table in tables if table.name in wanted],
-        [t for t in tables if t.name in queried and t.in_duckdb and "duckdb" in options.peers],
+    tables = [t for t in tables + messages.tables(options.rows // 10) if t.name in wanted]
+    benchmark.generate(
+        tables + (functions.tables(options.rows) if "functions" in names else []),
+        [t for t in tables if t.name in queried and t.in_duckdb and benchmark.peers(*NEED_DUCKDB)],
     )
+    for table in tables:
+        with benchmark.step(f"altering {table.name}"):
+            benchmark.use_every_core(table.name)
+    return tables
 
 
-def heading(title: str, *columns: str) -> None:
-    print("\n" + table_line(title, *columns, note="result" if columns else ""))
+def start_pytorch(device: str) -> "PyTorch | None":
+    try:
+        from pytorch import PyTorch  # the package is large, and optional
+
+        return PyTorch(device)
+    except ImportError as error:
+        progress(f"there are no floors and no PyTorch peer, since torch cannot be used: {error}")
+        return None
 
 
-def measure(benchmark: Benchmark, names: list[str]) -> Iterator[tuple[str, Result]]:
-    """Each row as soon as it is known, with its section."""
-    for section, queries, possible in (
-        ("queries", QUERIES, ("postgres", "duckdb")),
-        ("protobuf", messages.QUERIES, ("postgres", "jsonb", "upb")),
+def describe(benchmark: Benchmark) -> dict[str, Any]:
+    [device] = benchmark.postgres.records("SELECT * FROM gpu.devices")
+    versions = {"PostgreSQL": benchmark.postgres.value("SHOW server_version").split()[0]}
+    return {
+        "options": vars(benchmark.options),
+        "cores": CORES,
+        "versions": versions | {"DuckDB": benchmark.duckdb.version},
+        "device": device,
+    }
+
+
+def time_queries(stopwatch: Stopwatch, pytorch: "PyTorch | None", names: list[str]) -> None:
+    benchmark = stopwatch.benchmark
+    for queries, peers in (
+        (QUERIES, benchmark.peers("postgres", "duckdb")),
+        (messages.QUERIES, benchmark.peers("postgres", "jsonb", "upb")),
     ):
-        peers = [peer for peer in possible if peer in benchmark.options.peers]
         if chosen := [queries[name] for name in names if name in queries]:
-            heading(section, "rows", "pg_gpu", "kernel", *peers)
-            yield from ((section, benchmark.measure(query, peers)) for query in chosen)
+            heading("query", "rows", "pg_gpu", "floor", *peers)
+            for query in chosen:
+                benchmark.add("queries", stopwatch.query(query, peers))
     if kernels := [KERNELS[name] for name in names if name in KERNELS]:
-        heading("kernels alone", "rows", "ms", "GB/s")
-        yield from (("kernels", result) for result in benchmark.measure_kernels(kernels))
-    if rows := [name for name in SYSTEM if name in names]:
-        heading("system")
-        for name in rows:
-            result = SystemResult(name)
-            with result.recording_failure():
-                SYSTEM[name].measure(benchmark, result)
-            yield "system", result
+        # Packed into words, every URL would be as long as an outlier.
+        peer = pytorch if benchmark.peers("pytorch") and not benchmark.options.outlier else None
+        heading("kernel", "rows", "pg_gpu", "floor", *(["pytorch"] if peer else []))
+        for kernel in kernels:
+            benchmark.add("kernels", stopwatch.kernel(kernel, peer))
+    stopwatch.checks.finish()
+
+
+def measure(benchmark: Benchmark, names: list[str]) -> None:
+    facts = benchmark.record.facts = describe(benchmark)
+    device = facts["device"]
+    print(f"{device['kind']}: {device['name']}, {CORES} cores; median ms")
+    pytorch = rates = None
+    with ThreadPoolExecutor() as pool:
+        has_floors = {*QUERIES, *messages.QUERIES, *KERNELS, "billion"}.intersection(names)
+        starting = pool.submit(start_pytorch, device["kind"]) if has_floors else None
+        tables = make_tables(benchmark, names)
+    benchmark.cache_all(tables)
+    with benchmark.step("measuring the floors' rates"):
+        if pytorch := starting.result() if starting else None:
+            rates = floors.measure(pytorch, benchmark.postgres)
+            facts["versions"]["PyTorch"], facts["rates"] = pytorch.version, asdict(rates)
+            progress(str(rates))
+
+    time_queries(Stopwatch(benchmark, rates), pytorch, names)
+    if "functions" in names:
+        with benchmark.step("functions"):
+            functions.measure(benchmark)
+    for name in filter(names.__contains__, SYSTEM):
+        progress(name)
+        result = SystemResult(name)
+        with result.recording_failure():
+            SYSTEM[name].measure(benchmark, result)
+        if result.figures or result.error:
+            benchmark.add("system", result)
+    apart: dict[str, Callable[[Benchmark], None]] = {
+        "sweeps": sweeps.measure,
+        "billion": partial(billion.measure, rates=rates),
+        "costs": costs.measure,
+    }
+    for name in filter(names.__contains__, apart):
+        with benchmark.step(name):
+            apart[name](benchmark)
 
 
 def main() -> int:
@@ -121,41 +198,11 @@ def main() -> int:
     options.json.parent.mkdir(parents=True, exist_ok=True)
     gc.disable()  # it would walk millions of result rows again and again, and inside timed runs
 
-    names = [
-        *dict.fromkeys(name for given in options.queries for name in GROUPS.get(given, [given]))
-    ]
+    names = (name for given in options.queries for name in GROUPS.get(given, [given]))
     benchmark = Benchmark(options)
-    prepare(benchmark, names)
-    versions = {"PostgreSQL": benchmark.postgres.value("SHOW server_version")}
-    if benchmark.duckdb:
-        versions["DuckDB"] = benchmark.duckdb.version
-    report: dict[str, Any] = {
-        "options": vars(options),
-        "cores": CORES,
-        "versions": versions,
-        "devices": benchmark.postgres.records("SELECT * FROM gpu.devices"),
-        "tables": list(benchmark.loads.values()),
-    }
-    for device in report["devices"]:
-        print(f"\n{device['kind']}: {device['name']}, {device['memory_used'] / 1e6:,.0f} MB in use")
-    print(f"{CORES} cores, {', '.join(map(' '.join, versions.items()))}; median ms")
-
-    failed = bool(benchmark.failures)
-    for section, result in measure(benchmark, names):
-        print(result.line())
-        failed |= bool(result.error)
-        report.setdefault(section, []).append(asdict(result))
-        options.json.write_text(json.dumps(report, indent=2, default=str) + "\n")
-        if result.error and section != "kernels":
-            with benchmark.step("connecting again"):  # the failure may have ended a session
-                benchmark.connect()
-    if "costs" in names:
-        results = costs.measure(benchmark)
-        failed |= any(result.error for result in results)
-        report["costs"] = [*map(asdict, results)]
-        options.json.write_text(json.dumps(report, indent=2, default=str) + "\n")
+    measure(benchmark, [*dict.fromkeys(names)])
     progress(f"wrote {options.json}")
-    return int(failed)
+    return int(benchmark.record.failed())
 
 
 if __name__ == "__main__":

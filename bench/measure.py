@@ -1,233 +1,133 @@
-"""Makes and caches the tables, and times queries and kernels on them."""
+"""Times queries and kernels, beside their peers and floors."""
 
-import argparse
-import re
-import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import messages
 import psycopg
-from engines import (
-    CORES,
-    LARGE_RESULT,
-    DuckDB,
-    Postgres,
-    Row,
-    elapsed_ms,
-    in_parallel,
-    progress,
-    repeat,
-)
-from results import KernelResult, QueryResult, Result, WrongResult, compare
-from workload import Kernel, Query, Table
+from benchmark import Benchmark
+from checks import Checks
+from engines import LARGE_RESULT, Node, Row, progress, repeat
+from floors import VALUE_BYTES, Rates
+from results import Timing, compare
+from workload import Kernel, Query
 
-KERNEL_RUNS = 3
+if TYPE_CHECKING:
+    from pytorch import PyTorch
+
 MIN_RUNS = 5
 WARM_UP = 20, 0.1  # runs and seconds, at most
 
 
-def vacuum(tables: list[Table]) -> None:
-    in_parallel([f"VACUUM (ANALYZE) {table.name}" for table in tables])
+class Stopwatch:
+    """For one state of the server and its tables. Large results await checks.finish()."""
 
+    def __init__(
+        self, benchmark: Benchmark, rates: Rates | None = None, profiles: int = MIN_RUNS
+    ) -> None:
+        self.benchmark, self.options = benchmark, benchmark.options
+        self.rates, self.profiles = rates, profiles
+        self.checks = Checks(benchmark)
+        self.nodes: dict[str, list[Node]] = {}
 
-def private_bytes(pid: int) -> int:
-    """All that the process has mapped privately for data, touched or not."""
-    with suppress(OSError):  # it has ended
-        if size := re.search(r"VmData:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()):
-            return 1024 * int(size[1])
-    return 0
-
-
-class Benchmark:
-    def __init__(self, options: argparse.Namespace) -> None:
-        self.options = options
-        self.loads: dict[str, dict[str, Any]] = {}
-        self.failures: list[Result] = []
-        self.duckdb: DuckDB | None = None
-        self.connect()
-        self.postgres.connection.execute("CREATE EXTENSION pg_gpu")
-        self.postgres.connection.execute(Path(__file__).with_name("protobuf.sql").read_text())
-
-    def connect(self) -> None:
-        self.offloaded, self.postgres = Postgres("require"), Postgres("off")
-
-    @contextmanager
-    def step(self, name: str) -> Iterator[None]:
-        """If it fails, so will just the rows that need it."""
-        result = Result(name)
-        with result.recording_failure():
-            yield
-        if result.error:
-            progress(f"{name} {result.note()}")
-            self.failures.append(result)
-
-    def prepare(self, wanted: list[Table], in_duckdb: list[Table]) -> None:
-        if any(table.name == "m" for table in wanted):
-            with self.step("registering the schema"):
-                messages.register(self.postgres)
-        tables = []
-        for table in sorted(wanted, key=lambda table: -table.rows):
-            with self.step(f"creating {table.name}"):
-                self.postgres.create(table)
-                tables.append(table)
-                if table.view:
-                    self.postgres.rows(table.view)
-
-        # A VACUUM has one core, so the longest starts first and runs beside the other work.
-        with ThreadPoolExecutor() as pool:
-            vacuums = []
-            for wave in filter(None, (tables[:1], tables[1:])):
-                progress("generating " + ", ".join(f"{t.name} ({t.rows:,} rows)" for t in wave))
-                with self.step("generating"):
-                    self.postgres.fill(wave)
-                vacuums.append(pool.submit(vacuum, wave))
-            progress("vacuuming")
-            if in_duckdb:
-                with self.step("generating DuckDB's tables"):
-                    self.duckdb = DuckDB(in_duckdb)
-            for future in vacuums:
-                with self.step("vacuuming"):
-                    future.result()
-        for table in tables:
-            if table.cached:
-                with self.step(f"caching {table.name}"):
-                    self.loads[table.name] = self.cache(table.name)
-
-    def cache(self, table: str, columns: str = "NULL") -> dict[str, Any]:
-        workers = "SELECT pid FROM pg_stat_activity WHERE backend_type ~ '^pg_gpu (?!supervisor)'"
-        statement = f"SELECT gpu.cache('{table}', {columns})"
-        private = 0
-        with ThreadPoolExecutor() as pool:
-            load = pool.submit(elapsed_ms, lambda: self.postgres.rows(statement))
-            while not load.done():
-                private = max(
-                    [private, *(private_bytes(p) for (p,) in self.offloaded.rows(workers))]
-                )
-                time.sleep(0.02)
-        seconds = load.result() / 1000
-        [state] = self.postgres.records(
-            "SELECT relation, state, rows, bytes, cached_pages, total_pages,"
-            " pg_table_size(relation) AS heap_bytes"
-            f" FROM gpu.cached_tables WHERE relation = '{table}'::regclass"
-        )
-        progress(
-            f"cached {table} in {seconds:.2f} s ({state['state']}):"
-            f" {state['heap_bytes'] / 1e6:,.0f} MB of heap, {state['bytes'] / 1e6:,.0f} MB cached"
-        )
-        return state | {"load_seconds": seconds, "loader_private_bytes": private}
+    def profile(self, query: Query) -> list[Node]:
+        """From runs of EXPLAIN ANALYZE, which a query and a kernel of it share."""
+        nodes = self.nodes.setdefault(query.sql, [])
+        while len(nodes) < self.profiles:
+            nodes.append(self.benchmark.offloaded.gpu_node(query))
+        return nodes
 
     @cached_property
     def upb_ms(self) -> float:
         """For all of m, at the rate of a sample."""
-        rate = messages.upb_rate(self.postgres)
+        rate = messages.upb_rate(self.benchmark.postgres)
         progress(f"upb parses {rate / 1e6:.2f} GB/s on one core")
-        return float(self.offloaded.value(messages.BYTES)) / rate
+        return float(self.benchmark.offloaded.value(messages.BYTES)) / rate
 
-    def time_offloaded(self, query: Query, result: QueryResult) -> list[Row]:
-        """Returns the query's rows, unless they are many strings."""
+    def time_offloaded(self, query: Query, result: Timing) -> list[Node]:
+        """The session then has a small result as its last."""
+        offloaded = self.benchmark.offloaded
 
         def run() -> float:
-            return self.offloaded.time(query, result.rows)
+            return offloaded.time(query, result.rows)
 
-        actual = []
-        if query.many_strings:
-            result.rows = round(self.offloaded.gpu_nodes(query, 1)[0]["Actual Rows"])
-        else:
-            actual = self.offloaded.rows(query.sql)
-            result.rows = len(actual)
-        repeat(run, *WARM_UP)
+        # A run of EXPLAIN with many strings is a long warm-up by itself.
+        if not query.many_strings:
+            result.rows = offloaded.gpu_node(query)["Result Rows"]
+            repeat(run, *WARM_UP)
+        nodes = self.profile(query)
+        result.rows = nodes[0]["Result Rows"]
         result.pg_gpu = repeat(run, self.options.runs, self.options.seconds, MIN_RUNS)
-        nodes = self.offloaded.gpu_nodes(query, KERNEL_RUNS)
-        result.kernel = [node["Kernel Time"] for node in nodes]
-        return actual
+        result.split(nodes)
+        return nodes
 
-    def time_postgres(self, query: Query, result: QueryResult, peer: str) -> list[Row] | None:
-        """Returns the query's rows, if timing it fetched them."""
-        options = self.options
+    def run_peer(self, peer: str, query: Query, rows: int) -> tuple[list[float], list[Row] | None]:
+        """Its times, if it had enough time, and a small result."""
+        postgres, duckdb = self.benchmark.postgres, self.benchmark.duckdb
+        limits = self.options.peer_runs, self.options.peer_seconds
+        if peer == "upb":
+            return [self.upb_ms], None
+        if peer == "duckdb":
+            times = repeat(lambda: duckdb.time(query.sql), *limits)
+            return times, duckdb.rows(query.sql) if rows <= LARGE_RESULT else None
+        if peer == "jsonb":
+            query = replace(query, sql=query.over_jsonb)
         try:
-            with self.postgres.timeout(options.timeout):
-                result.peers[peer] = repeat(
-                    lambda: self.postgres.time(query, result.rows),
-                    options.peer_runs,
-                    options.peer_seconds,
-                )
+            with postgres.timeout(self.options.timeout):
+                times = repeat(lambda: postgres.time(query, rows), *limits)
         except psycopg.errors.QueryCanceled:
-            result.exceeded[peer] = 1000 * options.timeout
-            return None
-        return self.postgres.last_result() if result.rows <= LARGE_RESULT else None
+            return [], None
+        return times, postgres.last_result() if rows <= LARGE_RESULT else None
 
-    def duckdb_for(self, query: Query) -> DuckDB | None:
-        return self.duckdb if self.duckdb and query.table in self.duckdb.tables else None
+    def time_peers(self, query: Query, result: Timing) -> dict[str, list[Row]]:
+        """Returns the results that they fetched."""
+        runs, answers = self.benchmark.peer_runs, {}
+        for peer in result.peers:
+            if (peer, query.sql) not in runs:
+                runs[peer, query.sql] = self.run_peer(peer, query, result.rows)
+            result.peers[peer], rows = runs[peer, query.sql]
+            if not result.peers[peer]:
+                result.exceeded[peer] = 1000 * self.options.timeout
+            if rows is not None:
+                answers[peer] = rows
+        return answers
 
-    def measure(self, query: Query, peers: list[str]) -> QueryResult:
-        result = QueryResult(query.name, sql=query.sql, peers={peer: [] for peer in peers})
-        options, duckdb = self.options, self.duckdb_for(query)
-        answers: dict[str, list[Row] | None] = {}
+    def query(self, query: Query, peers: list[str]) -> Timing:
+        result = Timing(query.name, sql=query.sql, peers={peer: [] for peer in peers})
         with result.recording_failure():
-            actual = self.time_offloaded(query, result)
-            if "postgres" in peers:
-                answers["postgres"] = self.time_postgres(query, result, "postgres")
-            if "upb" in peers:
-                result.peers["upb"] = [self.upb_ms]
-            if "jsonb" in peers:
-                as_jsonb = replace(query, sql=query.over_jsonb)
-                answers["jsonb"] = self.time_postgres(as_jsonb, result, "jsonb")
-            if duckdb and "duckdb" in peers:
-                limits = options.peer_runs, options.peer_seconds
-                result.peers["duckdb"] = repeat(lambda: duckdb.time(query), *limits)
-                answers["duckdb"] = None if query.many_strings else duckdb.last_result()
-
-            if query.many_strings:
-                self.check_digest(query, result)
-                return result
-            known = {peer: rows for peer, rows in answers.items() if rows is not None}
-            known = known or {"postgres": self.postgres.rows(query.sql)}
-            result.checked_against = " and ".join(known)
-            for expected in known.values():
-                compare(query, actual, expected)
+            self.benchmark.note_load(query.table, result)
+            [node, *_] = self.time_offloaded(query, result)
+            if self.rates:
+                read = self.benchmark.bytes_read(query.table, query.sql)
+                values = VALUE_BYTES * result.rows * node["Result Columns"]
+                returned = read if query.many_strings else values
+                result.floor = self.rates.query_floor(read, returned, result.rows)
+            if answers := self.time_peers(query, result):
+                actual = self.benchmark.offloaded.last_result()
+                for expected in answers.values():
+                    compare(query, actual, expected)
+                result.checked_against = " and ".join(answers)
+            else:
+                self.checks.defer(query, result)
         return result
 
-    def check_digest(self, query: Query, result: Result) -> None:
-        """An ordered query's check may run beside others."""
-        digest = Postgres.digest if query.node == "GpuSort" else Postgres.unordered_digest
-        duckdb = self.duckdb_for(query) if query.node == "GpuSort" else None
-        result.checked_against = "duckdb" if duckdb else "postgres"
-        with ThreadPoolExecutor() as pool:
-            actual = pool.submit(digest, self.offloaded, query)
-            expected = duckdb.digest(query) if duckdb else digest(self.postgres, query)
-        if actual.result() != expected:
-            raise WrongResult("the digests of the rows differ")
-
-    def time_kernel(self, kernel: Kernel) -> KernelResult:
-        result = KernelResult(kernel.name, sql=kernel.query.sql)
+    def kernel(self, kernel: Kernel, pytorch: "PyTorch | None") -> Timing:
+        query, benchmark = kernel.query, self.benchmark
+        result = Timing(kernel.name, sql=query.sql, peers={"pytorch": []} if pytorch else {})
         with result.recording_failure():
-            for node in self.offloaded.gpu_nodes(kernel.query, MIN_RUNS):
+            benchmark.note_load(query.table, result)
+            for node in self.profile(query):
                 output = node["Output Kernel Time"]
-                result.rows = round(node["Actual Rows"])
-                result.times.append(output if kernel.output else node["Kernel Time"] - output)
+                result.rows = node["Result Rows"]
+                result.pg_gpu.append(output if kernel.output else node["Kernel Time"] - output)
             if kernel.bytes_moved:
-                result.bytes_moved = self.offloaded.value(kernel.bytes_moved) or 0
+                result.bytes_moved = benchmark.offloaded.value(kernel.bytes_moved) or 0
+            if self.rates:
+                moved = result.bytes_moved or benchmark.bytes_read(query.table, query.sql)
+                result.floor = self.rates.kernel_floor(moved)
+            self.checks.defer(query, result)
+        if pytorch and kernel.name in pytorch.peers:
+            with benchmark.step(f"{kernel.name} in PyTorch"):
+                result.peers["pytorch"] = pytorch.peers[kernel.name](benchmark.duckdb, query)
         return result
-
-    def check_kernel(self, kernel: Kernel, result: KernelResult) -> KernelResult:
-        query = kernel.query
-        if not result.error:
-            with result.recording_failure():
-                if query.many_strings:
-                    self.check_digest(query, result)
-                else:
-                    result.checked_against = "postgres"
-                    compare(query, self.offloaded.rows(query.sql), self.postgres.rows(query.sql))
-        return result
-
-    def measure_kernels(self, kernels: list[Kernel]) -> Iterator[KernelResult]:
-        """Times them one by one, and then checks them together."""
-        results = [self.time_kernel(kernel) for kernel in kernels]
-        with ThreadPoolExecutor(max(1, CORES // 2)) as pool:
-            yield from pool.map(self.check_kernel, kernels, results)

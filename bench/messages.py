@@ -10,7 +10,8 @@ from engines import Postgres, elapsed_ms, repeat
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
-from workload import Kernel, Query, Table, grouping
+from table import Table, fresh
+from workload import Kernel, Query, grouping
 
 UPB_SAMPLE = 200_000  # messages
 UPB_BATCH = 500  # messages to a call, so that Python costs nothing and the arena stays in cache
@@ -73,7 +74,7 @@ def one_of(variants: list[dict[str, Any]]) -> tuple[str, str]:
 
 
 def tables(rows: int) -> list[Table]:
-    """20 fields in about 200 bytes, and the same as jsonb."""
+    """20 fields in about 200 bytes, and the same as jsonb but for the id, which no query reads."""
     random = Random(1)
 
     def integer(number: int, name: str, sql: str) -> tuple[str, str]:
@@ -103,10 +104,19 @@ def tables(rows: int) -> list[Table]:
         strict=True,
     )
     view = "SELECT gpu.pb_create_view('m_view', 'm', 'payload', 'bench.Event')"
+    payload = " || ".join([f"int_field(1, {fresh('h0')} % 2000000)", *encoded[1:]])
     document = f"('{{' || concat_ws(',', {', '.join(printed)}) || '}}')::jsonb"
     return [
-        Table("m", rows, {"payload": " || ".join(encoded)}, in_duckdb=False, view=view),
-        Table("m_jsonb", rows, {"doc": document}, in_duckdb=False, cached=False, seed="m"),
+        Table("m", rows, {"payload": payload}, repeats=True, in_duckdb=False, view=view),
+        Table(
+            "m_jsonb",
+            rows,
+            {"doc": document},
+            repeats=True,
+            in_duckdb=False,
+            cached=False,
+            seed="m",
+        ),
     ]
 
 
@@ -134,7 +144,7 @@ def jsonb(key: str, aggregates: str, source: str = "m_jsonb") -> Query:
 
 
 AMOUNT = "sum(gpu.pb_bigint(payload, 'bench.Event:amount'))"
-SUMMED = ("id", "f3", "f4", "f7", "f10", "amount", "f13", "f16", "f19")
+SUMMED = ("f3", "f4", "f6", "f7", "f10", "amount", "f13", "f16", "f19")
 BYTES = "SELECT sum(octet_length(payload)) FROM m"
 
 QUERIES = {

@@ -1,29 +1,28 @@
 #!/usr/bin/env python3
-"""Prints the Markdown tables of the README and docs/benchmarks.md from the benchmark's output."""
+"""Makes the figures of the README and docs/benchmarks.md from the benchmark's output."""
 
 import argparse
 import json
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import chart
+import targets
 from chart import Time, figure
 
 Record = dict[str, Any]
+Sections = dict[str, list[Record]]
 
-SECTIONS = ("tables", "queries", "protobuf", "kernels", "system")
-ENGINES = {
-    "pg_gpu": "pg_gpu",
-    "kernel": "Its kernels",
-    "postgres": "PostgreSQL",
-    "duckdb": "DuckDB",
-    "jsonb": "`jsonb`",
-    "upb": "upb",
-}
-HEADLINE_ENGINES = ("pg_gpu", "postgres", "duckdb")
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = ("README.md", "docs/benchmarks.md")
+SECTIONS = ("queries", "kernels", "cpu", "system", "functions", "sizes", "groups")
+ENGINES = {"pg_gpu": "pg_gpu", "postgres": "PostgreSQL", "duckdb": "DuckDB"}
+OTHER_PEERS = {"pytorch": "PyTorch", "upb": "upb", "jsonb": "`jsonb`"}
+PARTS = ("planning", "validation", "round trip", "kernels", "copy back", "forming rows")
 
 # Each with its table's share of --rows.
 HEADLINES = {
@@ -37,83 +36,179 @@ HEADLINES = {
 
 
 def machine(run: Record) -> str:
-    [device] = run["devices"]
-    name = device["name"] if device["kind"] == "cuda" else "CPU back end, no GPU"
+    name = run["device"]["name"] if run["device"]["kind"] == "cuda" else "CPU back end, no GPU"
     return f"{name}, {run['cores']} cores"
 
 
-def merge(runs: list[Record]) -> dict[str, dict[str, Record]]:
-    """Each section's rows by name. A later run's row replaces an earlier one's."""
-    sections: dict[str, dict[str, Record]] = {section: {} for section in SECTIONS}
-    for run in runs:
-        for section, rows in sections.items():
-            for row in run.get(section, []):
-                if row.get("error"):
-                    print(f"{row['name']} failed, and is left out: {row['error']}", file=sys.stderr)
-                else:
-                    rows[row.get("name") or row["relation"]] = row
-    return sections
+def merge(runs: list[Record], section: str) -> list[Record]:
+    """A later run's row replaces an earlier one's."""
+    rows = {}
+    for row in (row for run in runs for row in run.get(section, [])):
+        if row["error"]:
+            print(f"{row['name']} failed, and is left out: {row['error']}", file=sys.stderr)
+        elif section != "system" and not row["checked_against"]:
+            print(f"{row['name']} was never checked, and is left out", file=sys.stderr)
+        else:
+            rows[row["name"], row.get("size")] = row
+    return [*rows.values()]
 
 
-def time(query: Record, engine: str) -> Time | None:
-    if engine in query["exceeded"]:
-        return Time(query["exceeded"][engine], over=True)
-    times = query.get(engine) or query["peers"].get(engine)
+def time(row: Record, engine: str) -> Time | None:
+    if engine in row["exceeded"]:
+        return Time(row["exceeded"][engine], over=True)
+    times = row.get(engine) or row["peers"].get(engine)
     return Time(median(times)) if times else None
 
 
 def count(rows: float) -> str:
-    unit, size = next(u for u in (("M", 10**6), ("k", 10**3), ("", 0.1)) if rows >= u[1])
+    units = ("B", 10**9), ("M", 10**6), ("k", 10**3), ("", 0.1)
+    unit, size = next(u for u in units if rows >= u[1])
     return f"{rows / max(size, 1):g}{unit}"
 
 
-def headlines(queries: dict[str, Record], rows: int) -> chart.Rows:
+def markdown(headings: list[str], rows: Iterable[list[Any]]) -> str:
+    def line(cells: list[Any]) -> str:
+        cells = cells + [""] * (len(headings) - len(cells))
+        return "|" + "".join(f" {cell} |" if cell else " |" for cell in cells)
+
+    lines = [line(row) for row in rows]
+    rule = "|---|" + "--:|" * (len(headings) - 1)
+    return "\n".join([line(headings), rule, *lines]) if lines else ""
+
+
+def headlines(queries: list[Record], rows: int) -> chart.Rows:
+    by_name = {query["name"]: query for query in queries}
     return {
-        title.format(count(share * rows)): [time(queries[name], e) for e in HEADLINE_ENGINES]
+        title.format(count(share * rows)): [time(by_name[name], engine) for engine in ENGINES]
         for name, (title, share) in HEADLINES.items()
-        if name in queries
+        if name in by_name
     }
 
 
-def print_table(headings: list[str], rows: Iterable[list[Any]], align: str = "--:") -> None:
-    def line(cells: list[Any]) -> str:
-        return "|" + "".join(f" {cell} |" if cell else " |" for cell in cells)
+def timing_cells(section: str, row: Record, has_targets: bool) -> list[Any]:
+    ours, postgres = median(row["pg_gpu"]), time(row, "postgres")
+    target = has_targets and targets.milliseconds(section, row, postgres.ms if postgres else None)
+    rate = (
+        f" ({figure(row['bytes_moved'] / ours / 1e6)} GB/s)" if row["bytes_moved"] and ours else ""
+    )
+    others = (f"{label} {ms}" for peer, label in OTHER_PEERS.items() if (ms := time(row, peer)))
+    return [
+        f"`{row['name']}`",
+        figure(ours) + rate,
+        target and figure(target),
+        row["floor"] and figure(row["floor"]),
+        postgres,
+        time(row, "duckdb"),
+        ", ".join(others),
+        f"{row['load_seconds']:.1f} s",
+        f"{row['cached_bytes'] / 1e6:,.0f} MB",
+    ]
 
-    if lines := [line(row) for row in rows]:
-        print("", line(headings), "|---|" + f"{align}|" * (len(headings) - 1), *lines, sep="\n")
+
+def system_rows(row: Record, has_targets: bool) -> Iterator[list[Any]]:
+    for meaning, target in targets.SYSTEM[row["name"]].items():
+        yield [
+            f"`{row['name']}`, {meaning}",
+            figure(row["figures"][meaning]),
+            has_targets and target,
+        ]
 
 
-def print_queries(queries: dict[str, Record]) -> None:
-    engines = [e for e in ENGINES if any(time(query, e) for query in queries.values())]
-    print_table(
-        ["Query", "Result rows", *(ENGINES[engine] for engine in engines)],
-        (
-            [f"`{name}`", f"{query['rows']:,}", *(time(query, engine) for engine in engines)]
-            for name, query in queries.items()
-        ),
+def figures(sections: Sections, has_targets: bool) -> Iterator[list[Any]]:
+    titles = "Queries", "Kernels alone", "CPU back end", "The system"
+    for section, title in zip(SECTIONS, titles, strict=False):
+        if sections[section]:
+            yield [f"**{title}**"]
+        for row in sections[section]:
+            if section == "system":
+                yield from system_rows(row, has_targets)
+            else:
+                yield timing_cells(section, row, has_targets)
+
+
+def setting(runs: list[Record]) -> str:
+    def command(options: Record) -> str:
+        given = options["given"] and f" OPTIONS='{options['given']}'"
+        return f"make bench ROWS={count(options['rows'])}{given}"
+
+    versions = {name: version for run in runs for name, version in run["versions"].items()}
+    lines = [f"{machine(runs[0])}; {', '.join(map(' '.join, versions.items()))}."]
+    for rates in [run["rates"] for run in runs if "rates" in run][:1]:
+        lines += (
+            f"A launch takes {figure(1000 * rates['launch_ms'])} µs. The device copies"
+            f" {figure(rates['device_bytes_per_ms'] / 1e6)} GB/s, read plus written, and"
+            f" {figure(rates['host_bytes_per_ms'] / 1e6)} GB/s to the host.",
+            f"PostgreSQL hands out a bare row in {figure(1e6 / rates['rows_per_ms'])} ns.",
+        )
+    return "\n".join([*lines, "", "```sh", *(command(run["options"]) for run in runs), "```"])
+
+
+def pivot(corner: str, cells: Iterable[tuple[str, str, str]]) -> str:
+    """Of cells, each after the titles of its row and column."""
+    rows: dict[str, dict[str, str]] = {}
+    for row, column, cell in cells:
+        rows.setdefault(row, {})[column] = cell
+    columns = [*dict.fromkeys(column for row in rows.values() for column in row)]
+    return markdown(
+        [corner, *columns], ([title, *map(r.get, columns)] for title, r in rows.items())
     )
 
 
-def table_cells(name: str, table: Record) -> list[str]:
-    sizes = (f"{table[size] / 1e6:,.0f} MB" for size in ("heap_bytes", "bytes"))
-    return [f"`{name}`", f"{table['rows']:,}", *sizes, f"{table['load_seconds']:.1f} s"]
+def function_cell(row: Record) -> tuple[str, str, str]:
+    times = " / ".join(figure(median(row[form])) for form in ("pg_gpu", "plain"))
+    return f"`{row['name']}`", count(row["size"]), times
 
 
-def kernel_cells(name: str, kernel: Record) -> list[str]:
-    ms, moved = median(kernel["times"]), kernel["bytes_moved"]
-    rate = figure(moved / ms / 1e6) if moved and ms else ""
-    return [f"`{name}`", f"{kernel['rows']:,}", figure(ms), rate]
+def step_cell(step: Record) -> str:
+    values = {
+        "time": median(step["pg_gpu"]),
+        "kernels": median(step["kernel"]),
+        "memory": round(step["work_bytes"] / 1e6),
+    }
+    return " / ".join(
+        f"**{figure(value)}**" if name in step["cliffs"] else figure(value)
+        for name, value in values.items()
+    )
 
 
-def system_cells(name: str, row: Record) -> list[str]:
-    figures = (f"{figure(value)} {meaning}" for meaning, value in row["figures"].items())
-    return [f"`{name}`", "; ".join(figures).replace(" %", "%")]
+def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str, str]:
+    """By the names of their places in the pages."""
+    headings = ["Row", "pg_gpu", "Target", "Floor", "PostgreSQL", "DuckDB", "Other peers"]
+    table = markdown(
+        [*headings, "Load", "On the device"],
+        figures(sections, runs[0]["options"]["rows"] == targets.ROWS),
+    )
+    splits = (
+        [f"`{q['name']}`", f"{q['rows']:,}", *(figure(q["parts"][part]) for part in PARTS)]
+        for q in sections["queries"]
+    )
+    sizes = ((f"`{s['name']}`", count(s["size"]), step_cell(s)) for s in sections["sizes"])
+    groups = ((count(s["size"]), f"`{s['name']}`", step_cell(s)) for s in sections["groups"])
+    return {
+        "headlines": markdown(["Query", *ENGINES.values()], ([q, *t] for q, t in best.items())),
+        "figures": table and f"{setting(runs)}\n\n{table}",
+        "split": markdown(["Query", "Result rows", *map(str.capitalize, PARTS)], splits),
+        "sizes": pivot("Operation", sizes),
+        "groups": pivot("Groups", groups),
+        "functions": pivot("Function", map(function_cell, sections["functions"])),
+    }
+
+
+def rewrite(page: Path, texts: dict[str, str]) -> None:
+    """Replaces what stands between <!-- name --> and <!-- end -->, if there is a text for it."""
+
+    def block(old: re.Match[str]) -> str:
+        text = texts.get(old[1])
+        return f"<!-- {old[1]} -->\n{text}\n<!-- end -->" if text else old[0]
+
+    new = re.sub(r"(?s)<!-- (\w+) -->.*?<!-- end -->", block, page.read_text(encoding="utf-8"))
+    page.write_text(new, encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="+", type=Path, help="JSON files; a later row wins")
-    parser.add_argument("--chart", type=Path, help="where to draw the headlines, as docs/speed.svg")
+    parser.add_argument("--write", action="store_true", help="into the pages and docs/speed.svg")
     options = parser.parse_args()
     try:
         runs = [json.loads(path.read_text(encoding="utf-8")) for path in options.runs]
@@ -123,26 +218,18 @@ def main() -> None:
     if len(settings) > 1:
         parser.error(f"the runs differ in their machines or rows: {sorted(settings)}")
     [(hardware, rows)] = settings
-    sections = merge(runs)
-    best = headlines(sections["queries"] | sections["protobuf"], rows)
-    engines = [ENGINES[engine] for engine in HEADLINE_ENGINES]
-    if options.chart:
-        if not best:
-            parser.error(f"the chart needs one of the queries {', '.join(HEADLINES)}")
-        options.chart.write_text(chart.draw(best, engines, hardware), encoding="utf-8")
-
-    versions = {f"{name} {v.split()[0]}" for run in runs for name, v in run["versions"].items()}
-    print(f"{hardware}; {', '.join(sorted(versions))}; ROWS={count(rows)}; times in milliseconds")
-    print_table(["Query", *engines], ([title, *times] for title, times in best.items()))
-    print_queries(sections["queries"])
-    print_queries(sections["protobuf"])
-    for section, cells, headings in (
-        ("kernels", kernel_cells, ["Kernel", "Result rows", "On the device", "GB/s"]),
-        ("tables", table_cells, ["Table", "Rows", "Heap", "On the device", "`gpu.cache`"]),
-    ):
-        print_table(headings, (cells(*row) for row in sections[section].items()))
-    system = (system_cells(*row) for row in sections["system"].items() if row[1]["figures"])
-    print_table(["Row", "Figures"], system, align="---")
+    sections = {section: merge(runs, section) for section in SECTIONS}
+    best = headlines(sections["queries"], rows)
+    texts = blocks(runs, sections, best)
+    if not options.write:
+        print(*filter(None, texts.values()), sep="\n\n")
+        return
+    if best:
+        texts["headlines"] = f"{hardware}; milliseconds.\n\n{texts['headlines']}"
+        drawing = chart.draw(best, [*ENGINES.values()], hardware)
+        (ROOT / "docs/speed.svg").write_text(drawing, encoding="utf-8")
+    for page in PAGES:
+        rewrite(ROOT / page, texts)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,26 @@
 """What is measured, how it is printed, and how two results are compared."""
 
+import json
 import math
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
-from engines import Row
+from engines import Node, Row
 from workload import Query
+
+FLOAT_TOLERANCE = 1e-9
 
 
 def table_line(name: str, *cells: str, note: str) -> str:
     return f"{name:18}{''.join(f'{cell:>13}' for cell in cells)}  {note}"
+
+
+def heading(title: str, *columns: str) -> None:
+    print("\n" + table_line(title, *columns, note="result" if columns else ""))
 
 
 def median_cell(times: list[float]) -> str:
@@ -43,36 +51,46 @@ class Result:
 
 
 @dataclass
-class QueryResult(Result):
-    """Times are in milliseconds, one for each run."""
+class Timing(Result):
+    """Of a query or a kernel. Times are in milliseconds, one for each run."""
 
     sql: str = ""
     rows: int = 0
     pg_gpu: list[float] = field(default_factory=list)
-    kernel: list[float] = field(default_factory=list)
+    parts: dict[str, float] = field(default_factory=dict)  # of the median time
+    floor: float | None = None
     peers: dict[str, list[float]] = field(default_factory=dict)
     exceeded: dict[str, float] = field(default_factory=dict)  # peers that ran out of time
+    bytes_moved: int = 0
+    load_seconds: float = 0  # of its table
+    cached_bytes: int = 0
+
+    def split(self, nodes: list[Node]) -> None:
+        """EXPLAIN's timing slows the forming of rows, so that is what remains of an untimed run."""
+
+        def part(name: str, *less: str) -> float:
+            times = (node[f"{name} Time"] - sum(node[f"{n} Time"] for n in less) for node in nodes)
+            return max(0.0, float(statistics.median(times)))
+
+        self.parts = {
+            "planning": part("Planning"),
+            "validation": part("Validation"),
+            "round trip": part("Engine", "Kernel", "Copy"),
+            "kernels": part("Kernel"),
+            "copy back": part("Copy"),
+        }
+        rest = statistics.median(self.pg_gpu) - sum(self.parts.values())
+        self.parts["forming rows"] = max(0.0, rest)
 
     def line(self) -> str:
         peers = (
             f"over {self.exceeded[peer]:,.0f}" if peer in self.exceeded else median_cell(times)
             for peer, times in self.peers.items()
         )
-        ours = f"{self.rows:,}", median_cell(self.pg_gpu), median_cell(self.kernel)
-        return table_line(self.name, *ours, *peers, note=self.note())
-
-
-@dataclass
-class KernelResult(Result):
-    sql: str = ""
-    rows: int = 0
-    times: list[float] = field(default_factory=list)
-    bytes_moved: int = 0
-
-    def line(self) -> str:
-        ms = statistics.median(self.times or [0])
-        rate = f"{self.bytes_moved / ms / 1e6:,.1f}" if self.bytes_moved and ms else "-"
-        return table_line(self.name, f"{self.rows:,}", f"{ms:,.3f}", rate, note=self.note())
+        floor = f"{self.floor:,.3f}" if self.floor else "-"
+        cells = f"{self.rows:,}", median_cell(self.pg_gpu), floor, *peers
+        parts = ", ".join(f"{name} {ms:,.2f}" for name, ms in self.parts.items())
+        return table_line(self.name, *cells, note=self.note()) + (parts and f"\n{'':18}{parts}")
 
 
 @dataclass
@@ -84,6 +102,30 @@ class SystemResult(Result):
         return f"{self.name:18}{'; '.join(figures)}  {self.note()}"
 
 
+class Record:
+    """The output file. It is whole after every row, so a run that is cut off keeps its rows."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.facts: dict[str, Any] = {}
+        self.sections: dict[str, list[Result]] = {}
+
+    def add(self, section: str, *results: Result, show: bool = True) -> None:
+        self.sections.setdefault(section, []).extend(results)
+        if show:
+            print(*(result.line() for result in results), sep="\n")
+        self.save()
+
+    def save(self) -> None:
+        sections = {name: [*map(asdict, rows)] for name, rows in self.sections.items()}
+        draft = self.path.with_name(self.path.name + ".new")
+        draft.write_text(json.dumps(self.facts | sections, indent=1, default=str) + "\n")
+        draft.replace(self.path)
+
+    def failed(self) -> bool:
+        return any(result.error for rows in self.sections.values() for result in rows)
+
+
 class WrongResult(Exception):
     pass
 
@@ -91,7 +133,7 @@ class WrongResult(Exception):
 def same_value(a: Any, b: Any) -> bool:
     """Floats may differ by rounding, and DuckDB averages integers as floats."""
     if a is not None and b is not None and float in (type(a), type(b)):
-        return math.isclose(a, b, rel_tol=1e-9)
+        return math.isclose(a, b, rel_tol=FLOAT_TOLERANCE)
     return bool(a == b)
 
 

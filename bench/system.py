@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,9 +12,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psycopg
+from benchmark import Benchmark, run
 from engines import CORES, NotOffloaded, Postgres, elapsed_ms, progress
-from measure import Benchmark
-from results import QueryResult, SystemResult, compare
+from measure import Stopwatch
+from results import SystemResult, Timing, compare, heading
 from workload import QUERIES, Query, groups
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -25,13 +25,8 @@ VACUUM_MS = 3000
 CLIENTS = 32
 CATCH_UP_LIMIT = 60  # seconds
 CAUGHT_UP = 0.99
-
-
-def run(*command: str | Path, timeout: float = 300) -> str:
-    process = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False)
-    if process.returncode:
-        raise RuntimeError(f"{command[0]} failed: {process.stderr[-1000:]}")
-    return process.stdout
+ON_CPU = ("q1", "q2", "q3", "q4", "q5", "like", "top", "sort")
+CPU_TABLES = ("x_small", "u")
 
 
 def pgbench(seconds: int, clients: int, *arguments: str) -> tuple[float, int]:
@@ -45,23 +40,9 @@ def pgbench(seconds: int, clients: int, *arguments: str) -> tuple[float, int]:
     return float(rate), int(count)
 
 
-def restart(benchmark: Benchmark, *settings: str) -> None:
-    """With these settings in place of the last restart's."""
-    log = Path(os.environ["PG_GPU_SANDBOX"], "run/server.log")
-    options = " ".join(f"-c {setting}" for setting in ("fsync=off", *settings))
-    run("as-server", "pg_ctl", "restart", "-s", "-t", "250", "-l", log, "-o", options)
-    benchmark.connect()
-
-
-def drop_tables(benchmark: Benchmark, but: str = "") -> None:
-    """A restart would write their pages out, and then load them again."""
-    for (name,) in benchmark.postgres.rows(
-        f"SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> '{but}'"
-    ):
-        benchmark.postgres.connection.execute(f"DROP TABLE {name} CASCADE")
-
-
 def on_small_table(query: Query) -> Query:
+    if query.table != "x":
+        return query
     return replace(query, table="x_small", sql=query.sql.replace(" FROM x ", " FROM x_small "))
 
 
@@ -70,7 +51,7 @@ def load(benchmark: Benchmark, result: SystemResult) -> None:
     state = benchmark.loads["x"]
     if len(benchmark.postgres.rows("SELECT * FROM x LIMIT 1")[0]) > len(nine):
         benchmark.postgres.rows("SELECT gpu.uncache('x')")
-        state = benchmark.cache("x", f"'{{{','.join(nine)}}}'")
+        state = benchmark.cache("x", nine)
     result.figures = {
         "s": state["load_seconds"],
         "MB of heap": state["heap_bytes"] / 1e6,
@@ -96,14 +77,14 @@ def change_pages(benchmark: Benchmark) -> int:
 
 def changed(benchmark: Benchmark, result: SystemResult) -> None:
     pages = change_pages(benchmark)
-    timed = QueryResult(Q1.name)
-    actual = benchmark.time_offloaded(Q1, timed)
-    [node] = benchmark.offloaded.gpu_nodes(Q1, 1)
+    timed = Timing(Q1.name)
+    [node, *_] = Stopwatch(benchmark).time_offloaded(Q1, timed)
+    actual = benchmark.offloaded.last_result()
     result.figures = {
         "ms": statistics.median(timed.pg_gpu),
         "pages from the heap": node["Heap Pages"],
         "from the cache": node["Cached Pages"],
-    }
+    } | {f"ms of {part}": ms for part, ms in timed.parts.items()}
     if node["Heap Pages"] < pages:
         raise RuntimeError(f"{pages} pages were changed")
     result.checked_against = "postgres"
@@ -153,7 +134,7 @@ def vacuuming(benchmark: Benchmark, result: SystemResult) -> None:
 
 def clients(benchmark: Benchmark, result: SystemResult) -> None:
     query, postgres = on_small_table(Q1), benchmark.postgres
-    benchmark.offloaded.gpu_nodes(query, 1)
+    benchmark.offloaded.gpu_node(query)
     before = counts(postgres, query.table)
     with tempfile.NamedTemporaryFile("w") as script:
         print(query.sql, file=script, flush=True)
@@ -167,22 +148,18 @@ def clients(benchmark: Benchmark, result: SystemResult) -> None:
 
 
 def cpu(benchmark: Benchmark, result: SystemResult) -> None:
-    drop_tables(benchmark, but="x_small")
-    restart(benchmark, "pg_gpu.device=cpu")
-    benchmark.cache("x_small")
-    # A scan that reads every page into shared buffers again, where the peer expects them.
-    benchmark.postgres.rows("SELECT count(*) FROM x_small")
-    for name in ("q1", "q2", "q4"):
-        timed = benchmark.measure(on_small_table(QUERIES[name]), ["postgres"])
-        if timed.error:
-            raise RuntimeError(f"{name}: {timed.error}")
-        ours = statistics.median(timed.pg_gpu)
-        theirs = statistics.median(timed.peers["postgres"] or [timed.exceeded["postgres"]])
-        result.figures |= {
-            f"ms for {name}": ours,
-            f"times PostgreSQL's speed at {name}": theirs / ours,
-        }
-        result.checked_against = timed.checked_against
+    """Its rows have a section of their own."""
+    benchmark.drop_tables(but=CPU_TABLES)
+    benchmark.restart("pg_gpu.device=cpu")
+    for table in CPU_TABLES:
+        benchmark.cache(table)
+        # A scan that reads every page into shared buffers again, where the peer expects them.
+        benchmark.postgres.rows(f"SELECT count(*) FROM {table}")
+    stopwatch, peers = Stopwatch(benchmark, profiles=1), benchmark.peers("postgres", "duckdb")
+    heading("CPU back end", "rows", "pg_gpu", "floor", *peers)
+    for name in ON_CPU:
+        benchmark.record.add("cpu", stopwatch.query(on_small_table(QUERIES[name]), peers))
+    stopwatch.checks.finish()
 
 
 def cached_share(postgres: Postgres) -> float:
@@ -193,9 +170,9 @@ def cached_share(postgres: Postgres) -> float:
 def write_once(benchmark: Benchmark, library: bool) -> float:
     """pgbench's rate on new tables, in a new server that vacuums and refreshes as by default."""
     options = benchmark.options
-    drop_tables(benchmark)
+    benchmark.drop_tables()
     loading = "pg_gpu.refresh_interval=5s" if library else "shared_preload_libraries="
-    restart(benchmark, "autovacuum=on", loading)
+    benchmark.restart("autovacuum=on", loading)
     scale = max(1, options.rows // 3_000_000)
     run("pgbench", "--initialize", "--init-steps=dtgvp", f"--scale={scale}", "--quiet")
     if library:
@@ -223,13 +200,14 @@ def writers(benchmark: Benchmark, result: SystemResult) -> None:
         "% of the rate": 100 * sum(loaded) / sum(without),
         "a second with the library": statistics.mean(loaded),
         "without": statistics.mean(without),
+        "% between the runs without": 100 * (max(without) / min(without) - 1),
     } | catching_up
 
 
 def build(benchmark: Benchmark, result: SystemResult) -> None:
     """Compiles each CUDA file for one architecture, in a copy of the source."""
     nvcc = shutil.which(os.environ.get("NVCC") or "nvcc") or "/usr/local/cuda/bin/nvcc"
-    if not Path(nvcc).exists():
+    if os.environ.get("NVCC") == "" or not Path(nvcc).exists():
         progress("there is no nvcc, so the build is not timed")
         return
     with tempfile.TemporaryDirectory() as copy, ThreadPoolExecutor(max(1, CORES // 2)) as pool:
@@ -246,23 +224,23 @@ def build(benchmark: Benchmark, result: SystemResult) -> None:
             return elapsed_ms(lambda: run(*make, f"objects/{name}.o")) / 1000
 
         names = sorted(source.stem for source in ROOT.glob("cuda/*.cu"))
-        for name, taken in zip(names, pool.map(seconds, names), strict=True):
-            result.figures[f"s for {name}.cu"] = taken
+        taken = {f"s for {n}.cu": s for n, s in zip(names, pool.map(seconds, names), strict=True)}
+    result.figures = {"s for the slowest file": max(taken.values())} | taken
 
 
 @dataclass(frozen=True)
 class SystemRow:
     measure: Callable[[Benchmark, SystemResult], None]
-    table: str | None = None
+    tables: tuple[str, ...] = ()
 
 
 # They run in this order, since each may change or drop the tables of those before it.
 SYSTEM = {
-    "load": SystemRow(load, "x"),
-    "clients": SystemRow(clients, "x_small"),
-    "changed": SystemRow(changed, "x"),
-    "vacuuming": SystemRow(vacuuming, "x"),
-    "cpu": SystemRow(cpu, "x_small"),
+    "load": SystemRow(load, ("x",)),
+    "clients": SystemRow(clients, ("x_small",)),
+    "changed": SystemRow(changed, ("x",)),
+    "vacuuming": SystemRow(vacuuming, ("x",)),
+    "cpu": SystemRow(cpu, CPU_TABLES),
     "writers": SystemRow(writers),
     "build": SystemRow(build),
 }

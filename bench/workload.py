@@ -1,43 +1,8 @@
-"""The benchmark's tables and queries.
+"""The benchmark's tables and queries."""
 
-A row is a function of its number, written in SQL that PostgreSQL and DuckDB both compute exactly.
-So each engine generates the same data for itself.
-"""
-
-import re
 from dataclasses import dataclass, replace
-from random import Random
 
-PRIME = 2**31 - 1
-MAX_ROWS = PRIME - 1  # beyond this the hashes repeat
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    rows: int
-    columns: dict[str, str]  # expressions of the row number i and the hashes h0, h1, ...
-    in_duckdb: bool = True
-    cached: bool = True
-    view: str = ""  # a statement that makes one
-    seed: str = ""  # by default its name
-
-    def select(self, numbers: str) -> str:
-        """The rows whose numbers this query gives, as bigints."""
-        columns = ", ".join(f"{sql} AS {name}" for name, sql in self.columns.items())
-        random = Random(self.seed or self.name)
-        hashes = ", ".join(
-            f"((square * {random.randrange(PRIME)} + i * {random.randrange(PRIME)}) % {PRIME})::int"
-            f" AS {name}"
-            for name in sorted(set(re.findall(r"\bh\d+\b", columns)))
-        )
-        # OFFSET 0 has PostgreSQL compute each subquery's columns once, not at every use.
-        return f"""
-            SELECT {columns} FROM (
-                SELECT i, {hashes} FROM (
-                    SELECT i, i * i % {PRIME} AS square FROM ({numbers}) series(i) OFFSET 0
-                ) squares OFFSET 0
-            ) hashes"""
+from table import PRIME, Table, fresh
 
 
 @dataclass(frozen=True)
@@ -47,7 +12,7 @@ class Query:
     node: str  # the plan node that must do the work
     sql: str
     keys: int = 0  # leading columns that identify a row, if the rows come in no order
-    many_strings: bool = False  # its one column is checked by a digest, and never fetched
+    many_strings: bool = False  # its one column is checked without being fetched
     over_jsonb: str = ""  # the same query, of the same messages as jsonb
 
 
@@ -67,10 +32,10 @@ def groups(rows: int, queries: list[Query]) -> Table:
     values = {
         "id1": "'id' || (100 + {h} % 100)::text",
         "id2": "'id' || (100 + {h} % 100)::text",
-        "id3": f"'id' || (1000000000 + {{h}} % {many})::text",
+        "id3": f"'id' || (1000000000 + {fresh('h2')} % {many})::text",
         "id4": "1 + {h} % 100",
         "id5": "1 + {h} % 100",
-        "id6": f"1 + {{h}} % {many}",
+        "id6": f"1 + {fresh('h5')} % {many}",
         "v1": "1 + {h} % 5",
         "v2": "1 + {h} % 15",
         "v3": "({h} % 100000000)::float8 / 1000000",
@@ -82,11 +47,11 @@ def groups(rows: int, queries: list[Query]) -> Table:
     # These are left out unless a query reads them, so that x otherwise has its usual size.
     keys = {
         "hot_few": "CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + h1 % 100 END",
-        "hot_many": f"CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + h1 % {many} END",
-        "sparse": f"(h2 % {many})::bigint * 48271 % {PRIME} * {PRIME}",
+        "hot_many": f"CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + {fresh('h1')} % {many} END",
+        "sparse": f"({fresh('h2')} % {many})::bigint * 48271 % {PRIME} * {PRIME}",
     }
     columns |= {name: sql for name, sql in keys.items() if any(name in q.sql for q in queries)}
-    return Table("x", rows, columns)
+    return Table("x", rows, columns, repeats=True)
 
 
 def line_items(rows: int) -> Table:
@@ -106,7 +71,7 @@ def line_items(rows: int) -> Table:
         "l_linestatus": f"(CASE WHEN {shipped} > {today} THEN 'O' ELSE 'F' END)::char(1)",
         "l_shipdate": f"date '1992-01-01' + {shipped}",
     }
-    return Table("lineitem", rows, columns)
+    return Table("lineitem", rows, columns, repeats=True)
 
 
 def urls(name: str, rows: int, outlier: bool) -> Table:
@@ -225,6 +190,8 @@ REVERSE = Query("reverse-urls", "u", "GpuScan", "SELECT reverse(url) FROM u", ma
 KERNELS = {
     kernel.name: kernel
     for kernel in (
+        Kernel("sum-few", grouping("sum-few", ["id4"], "sum(v1)"), output=False),
+        Kernel("sum-many", QUERIES["many"], output=False),
         sort_kernel("sort-few-urls", "u_small", "url"),
         sort_kernel("sort-urls", "u", "url"),
         gather_kernel("gather-urls", "u_shuffled", "url"),
@@ -234,4 +201,7 @@ KERNELS = {
     )
 }
 
-GROUPS = {"strings": ["like", "top", "sort", "sort-reversed", *KERNELS]}
+STRINGS = [
+    *(name for name, query in QUERIES.items() if query.table == "u"),
+    *(name for name, kernel in KERNELS.items() if kernel.query.table != "x"),
+]

@@ -1,0 +1,53 @@
+"""What pg_gpu aims for on one H200 with 16 cores."""
+
+from typing import Any
+
+ROWS = 100_000_000
+
+MILLISECONDS = {
+    "q1": 2,
+    "q2": 6,
+    "q3": 100,
+    "q4": 3,
+    "q5": 80,
+    "tpch1": 10,
+    "tpch6": 10,
+    "like": 2,
+    "top": 2,
+    "sort": 700,
+    "pb-group": 25,
+    "sum-few": 0.5,
+    "sum-many": 2.5,
+    "sort-few-urls": 0.75,
+    "sort-urls": 10,
+    "gather-urls": 0.25,
+}
+REVERSE_SHARE_OF_COPY = 0.3
+FIELD_BYTES_PER_MS = 100e6
+CPU_SPEEDUP = {"q1": 10, "q2": 10, "q4": 10}  # over PostgreSQL
+
+# The figures of each row that the report shows.
+SYSTEM = {
+    "load": {"s": "15", "MB on the device": "3,500", "MB private to a loader": "256"},
+    "clients": {"queries a second": "2,000"},
+    "changed": {"ms": "25"},
+    "vacuuming": {"ms": "100"},
+    "writers": {
+        "% of the rate": "97",
+        "% between the runs without": "",
+        "% of the pages cached": "99",
+        "s after": "60",
+    },
+    "build": {"s for the slowest file": "30"},
+}
+
+
+def milliseconds(section: str, row: dict[str, Any], postgres_ms: float | None) -> float | None:
+    name = row["name"]
+    if section == "cpu":
+        return postgres_ms / CPU_SPEEDUP[name] if postgres_ms and name in CPU_SPEEDUP else None
+    if name == "reverse-urls" and row["floor"]:
+        return float(row["floor"] / REVERSE_SHARE_OF_COPY)
+    if name == "pb-field":
+        return float(row["bytes_moved"] / FIELD_BYTES_PER_MS)
+    return MILLISECONDS.get(name)
