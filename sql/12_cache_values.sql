@@ -37,6 +37,25 @@ ROLLBACK;
 SELECT offloaded(:query), cached, heap > 0 FROM pages(:query);
 DROP TABLE t;
 
+-- A dictionary tells apart strings that differ in any one byte, or only in their trailing zeros.
+CREATE TABLE near AS
+SELECT overlay(repeat('\000', size)::bytea PLACING byte FROM place) AS raw
+  FROM generate_series(1, 20) size, generate_series(1, size) place,
+	   unnest('{"\\x00", "\\x01", "\\x80"}'::bytea[]) byte, generate_series(1, 4);
+SELECT gpu.cache('near');
+SELECT encoding FROM gpu.cached_columns;
+SELECT offloaded('SELECT raw, count(*) FROM near GROUP BY raw');
+DROP TABLE near;
+
+-- Numerics with each count of digits on either side of the point, and zeros at their ends.
+CREATE TABLE digits AS
+SELECT round(mantissa * 10.0 ^ exponent, scale) AS n
+  FROM unnest('{0, 1, -7, 9999, -10001, 123456789, -9999999999999999}'::numeric[]) mantissa,
+	   generate_series(-20, 3) exponent, generate_series(0, 9) scale;
+SELECT gpu.cache('digits');
+SELECT offloaded('SELECT n FROM digits WHERE n IS NOT NULL');
+DROP TABLE digits;
+
 -- More rows than a batch holds.
 CREATE TABLE long AS SELECT n, nullif(n % 3, 0) AS k FROM generate_series(1, 600000) n;
 SELECT gpu.cache('long');
