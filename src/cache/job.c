@@ -105,7 +105,7 @@ vacuum_step(Job *job)
 	clean_indexes =
 		job->table.urgent || pace_allows_index_vacuum(&job->table.pace, left, summary.n_blocks);
 	started = GetCurrentTimestamp();
-	job->progress->phase = LOAD_VACUUMING;
+	job->slot->progress.phase = LOAD_VACUUMING;
 	vacuum_table(job->table.id.relid, clean_indexes, job->table.urgent);
 	if (clean_indexes)
 		job->effort.index_vacuum_ms =
@@ -120,7 +120,7 @@ load_step(Job *job)
 	if (rel == NULL)
 		return;
 	courtesy_begin(job->table.id.relid, AccessShareLock);
-	job->result = load_table(rel, &job->table, job->progress);
+	job->result = load_table(rel, &job->table, job->slot);
 	relation_close(rel, NoLock);
 }
 

@@ -20,7 +20,7 @@ typedef struct Job
 	bool unusable; /* the last version is of no more use */
 	ErrorData *error;
 	LoadResult result;
-	LoadProgress *progress; /* in the loader's slot */
+	LoaderSlot *slot;
 } Job;
 
 /* These run transactions of their own and raise no error. They allocate in PortalContext. */

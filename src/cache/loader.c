@@ -55,7 +55,7 @@ take_job(Job *job)
 		slot->relid = best->id.relid;
 		slot->first_load = !best->loaded;
 		slot->progress = (LoadProgress){.started = now};
-		*job = (Job){.table = *best, .started = now, .progress = &slot->progress};
+		*job = (Job){.table = *best, .started = now, .slot = slot};
 	}
 	LWLockRelease(registry->lock);
 	return best != NULL;
@@ -138,6 +138,7 @@ release_table(void)
 	if (table != NULL)
 		table->loading = false;
 	slot->relid = InvalidOid;
+	slot->n_readers = 0;
 	LWLockRelease(registry->lock);
 }
 
@@ -179,17 +180,16 @@ leave_slot(int code, Datum argument)
 }
 
 void
-gpu_loader_main(Datum argument)
+loader_handle_signals(void)
 {
-	Job job;
-
-	slot = &registry->loaders[DatumGetInt32(argument)];
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
-	before_shmem_exit(leave_slot, argument);
-	slot->pid = MyProcPid;
-	BackgroundWorkerInitializeConnectionByOid(slot->database, InvalidOid,
-											  BGWORKER_BYPASS_ALLOWCONN);
+}
+
+void
+loader_connect(Oid database)
+{
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, BGWORKER_BYPASS_ALLOWCONN);
 
 	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
 	SetConfigOption("search_path", "", PGC_SUSET, PGC_S_OVERRIDE);
@@ -206,6 +206,18 @@ gpu_loader_main(Datum argument)
 	SetConfigOption("zero_damaged_pages", "off", PGC_SUSET, PGC_S_OVERRIDE);
 	if (GetConfigOption("transaction_timeout", true, false) != NULL)
 		SetConfigOption("transaction_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
+}
+
+void
+gpu_loader_main(Datum argument)
+{
+	Job job;
+
+	slot = &registry->loaders[DatumGetInt32(argument)];
+	loader_handle_signals();
+	before_shmem_exit(leave_slot, argument);
+	slot->pid = MyProcPid;
+	loader_connect(slot->database);
 	courtesy_init();
 
 	/* VACUUM keeps there what must outlive its transactions, and so does each job. */

@@ -107,6 +107,7 @@ typedef struct LoaderSlot
 	TimestampTz started;
 	LoadProgress progress;
 	pid_t pid;
+	int n_readers;	 /* that it may have running. It gives them up without the lock */
 	bool first_load; /* of the table in hand */
 	bool survey;	 /* compare the catalog and the tables with the cache first */
 	bool finished;	 /* it ran out of work, as opposed to dying */

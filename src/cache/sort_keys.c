@@ -20,8 +20,9 @@ was_requested(const CachedTable *table, AttrNumber attnum)
 }
 
 int
-sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums, int n_columns)
+sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums)
 {
+	int n_columns = columns_list(rel, &table->columns, attnums);
 	int count = n_columns;
 
 	for (int i = 0; i < n_columns && count < TABLE_MAX_COLUMNS; i++)

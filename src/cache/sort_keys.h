@@ -28,9 +28,8 @@ extern bool collation_has_sort_keys(Oid collation);
  */
 extern const StringInfoData *make_sort_key(const char *string, uint32 length, bool padded);
 
-/* Adds the hidden columns to those of a load, as far as there is room. Returns the new count. */
-extern int sort_keys_list(Relation rel, const struct CachedTable *table, AttrNumber *attnums,
-						  int n_columns);
+/* Lists a load's columns and then, as far as there is room, the hidden ones. Returns the count. */
+extern int sort_keys_list(Relation rel, const struct CachedTable *table, AttrNumber *attnums);
 
 /* Has the column's keys loaded in the background, if the user could call gpu.cache on it. */
 extern bool sort_keys_request(Oid relid, AttrNumber attnum);

@@ -36,7 +36,7 @@
 static BackgroundWorkerHandle *handles[MAX_LOADERS];
 static List *to_survey; /* database OIDs */
 
-static BackgroundWorker
+BackgroundWorker
 describe_worker(const char *name, const char *function, int restart_seconds)
 {
 	BackgroundWorker worker = {

@@ -5,11 +5,20 @@
 #ifndef CACHE_WORKERS_H
 #define CACHE_WORKERS_H
 
+#include "postmaster/bgworker.h"
+
 #include "cache/validity.h"
 
 extern void supervisor_register(void);
 extern PGDLLEXPORT void gpu_supervisor_main(Datum argument);
 extern PGDLLEXPORT void gpu_loader_main(Datum argument);
+extern PGDLLEXPORT void gpu_reader_main(Datum argument);
+extern BackgroundWorker describe_worker(const char *name, const char *function,
+										int restart_seconds);
+
+/* How a loader begins, and so does a reader. */
+extern void loader_handle_signals(void);
+extern void loader_connect(Oid database);
 
 /* In the supervisor. Tending starts the engine when that is due, and returns when it next is. */
 extern void engine_process_init(void);
@@ -20,6 +29,6 @@ extern void engine_process_add_events(WaitEventSet *events);
 extern void survey_database(void);
 extern BlockNumber pages_to_vacuum(VisibilitySummary summary);
 extern void vacuum_table(Oid relid, bool clean_indexes, bool wait_for_lock);
-extern LoadResult load_table(Relation rel, const CachedTable *table, LoadProgress *progress);
+extern LoadResult load_table(Relation rel, const CachedTable *table, LoaderSlot *slot);
 
 #endif /* CACHE_WORKERS_H */

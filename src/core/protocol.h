@@ -13,8 +13,10 @@
  * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
  * all that the job held, which is also how a query is cancelled.
  *
- *	query:	OPEN, then PAGE_LSNS and BATCH as needed, ENTRIES as needed, RUN, FETCH until done,
- *CLOSE load:	OPEN with OPEN_LOAD, then PAGE_LSNS and BATCH as needed, PUBLISH
+ * A query is OPEN, then PAGE_LSNS, BATCH and ENTRIES as needed, RUN, FETCH until done, and CLOSE.
+ * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH and IS_FULL as needed, and PUBLISH. Once it
+ * has sent SHARE it may not send PAGE_LSNS, and other connections may JOIN it and send batches too.
+ * It then lasts until the last of them closes.
  *
  * A message is a MessageHeader and "length" bytes. The engine speaks first: a MessageHeader of
  * length 0 whose code is PROTOCOL_VERSION, carrying (SCM_RIGHTS) a file of SHARED_BUFFER_BYTES to
@@ -58,6 +60,8 @@ typedef enum RequestCode
 	REQUEST_DEVICE,	   /* nothing -> DeviceReply */
 	REQUEST_ENTRIES,   /* EntriesRequest -> EntriesReply */
 	REQUEST_IS_FULL,   /* nothing -> uint64_t: whether this load will refuse all further pages */
+	REQUEST_SHARE,	   /* uint64_t number, not 0, that no other load has had -> nothing */
+	REQUEST_JOIN,	   /* uint64_t number -> nothing */
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;

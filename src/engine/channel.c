@@ -21,7 +21,7 @@
 /* An idle connection keeps no larger buffer for requests. */
 #define IDLE_REQUEST_BYTES (1u << 20)
 
-/* For the larger buffers of all connections together. A lone request may pass it. */
+/* For the larger buffers of all queries together. A lone request may pass it. */
 #define REQUEST_ALLOWANCE ((uint64_t) 512 << 20)
 
 #define PINNED_REPLY_BYTES (64u << 10)
@@ -110,8 +110,9 @@ channel_free_spares(void)
 static void
 free_request(Channel *channel)
 {
-	if (channel->request_capacity > IDLE_REQUEST_BYTES)
-		large_request_bytes -= channel->request_capacity;
+	if (channel->allowance > 0)
+		large_request_bytes -= channel->allowance;
+	channel->allowance = 0;
 	free(channel->request);
 	channel->request = NULL;
 	channel->request_capacity = 0;
@@ -189,15 +190,16 @@ transfer(int socket, void *bytes, size_t length, bool sending)
 }
 
 static bool
-take_allowance(const Channel *channel, uint64_t bytes)
+take_allowance(Channel *channel, uint64_t bytes)
 {
 	uint64_t taken = large_request_bytes;
 
 	do
 	{
-		if (taken > 0 && taken + bytes > REQUEST_ALLOWANCE && !channel->is_loading)
+		if (taken > 0 && taken + bytes > REQUEST_ALLOWANCE)
 			return false;
 	} while (!atomic_compare_exchange_weak(&large_request_bytes, &taken, taken + bytes));
+	channel->allowance = bytes;
 	return true;
 }
 
@@ -208,7 +210,8 @@ grow_request(Channel *channel, uint64_t length, Work *work)
 	uint64_t since_ms = clock_ms();
 
 	free_request(channel);
-	while (capacity > IDLE_REQUEST_BYTES && !take_allowance(channel, capacity))
+	while (capacity > IDLE_REQUEST_BYTES && !channel->is_loading &&
+		   !take_allowance(channel, capacity))
 		if (!turn_pause(work, since_ms))
 			return work_fail(work, STATUS_NO_MEMORY, MEMORY_IS_BUSY);
 	channel->request_capacity = capacity;
@@ -258,7 +261,7 @@ channel_trim(Channel *channel)
 void
 channel_trim_if_crowded(Channel *channel)
 {
-	if (large_request_bytes > REQUEST_ALLOWANCE / 2)
+	if (channel->allowance > 0 && large_request_bytes > REQUEST_ALLOWANCE / 2)
 		channel_trim(channel);
 }
 

@@ -15,7 +15,8 @@ typedef struct Channel
 	SharedBuffer *shared;
 	uint8_t *request;
 	size_t request_capacity;
-	bool is_loading; /* there are few loaders, so their requests need no room in the allowance */
+	uint64_t allowance; /* what the buffer for requests takes of REQUEST_ALLOWANCE */
+	bool is_loading;	/* there are few loaders, so their requests need no room in the allowance */
 	bool is_querying;
 	void *long_reply;
 	size_t reply_length;

@@ -148,7 +148,8 @@ serve_page_lsns(Connection *connection, Reader *body)
 {
 	const PageRange *range = reader_take(body, 1, sizeof(PageRange));
 	const Source *source = connection->source;
-	const Version *version = connection->load ? connection->load->base : NULL;
+	const Load *load = connection->load;
+	const Version *version = load != NULL && load->number == 0 ? load->base : NULL;
 
 	if (range != NULL && source != NULL && range->part < source->n_parts)
 		version = source->parts[range->part].version;
@@ -259,6 +260,26 @@ serve_is_full(Connection *connection, Reader *body)
 }
 
 static void
+serve_share(Connection *connection, Reader *body)
+{
+	const uint64_t *number = reader_take(body, 1, sizeof(uint64_t));
+	Load *load = connection->load;
+
+	if (number != NULL && expect(connection, load != NULL && load->number == 0 && *number != 0))
+		load_share(load, *number);
+}
+
+static void
+serve_join(Connection *connection, Reader *body)
+{
+	const uint64_t *number = reader_take(body, 1, sizeof(uint64_t));
+
+	if (number != NULL && expect(connection, !connection->load && !connection->source) &&
+		(connection->load = load_join(*number)) == NULL)
+		work_fail(body->work, STATUS_NOT_CACHED, "the load has ended");
+}
+
+static void
 serve_evict(Connection *connection, Reader *body)
 {
 	const TableKey *key = reader_take(body, 1, sizeof(TableKey));
@@ -306,6 +327,7 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_PUBLISH] = serve_publish,	 [REQUEST_EVICT] = serve_evict,
 	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
 	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_IS_FULL] = serve_is_full,
+	[REQUEST_SHARE] = serve_share,		 [REQUEST_JOIN] = serve_join,
 	[REQUEST_PROVOKE] = serve_provoke,
 };
 

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 #include "engine/eviction.h"
-#include "engine/turn.h"
 
 /* Once refreshes have left this many small chunks, they are loaded again together. */
 #define MAX_SMALL_CHUNKS 32
@@ -19,6 +18,10 @@
 
 /* New dictionary entries that are never worth a reload. */
 #define FEW_ENTRIES 4096
+
+/* Guards each load's n_connections too. */
+static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, Load) shared_loads = LIST_HEAD_INITIALIZER(shared_loads);
 
 static uint64_t
 count_entries(const Version *version)
@@ -37,9 +40,6 @@ may_have_dead_entries(const Version *version)
 	return version->family.root == 0 && version->rows_dropped >= version->rows &&
 		   count_entries(version) > 2 * version->first_entries + FEW_ENTRIES;
 }
-
-/* Pages differ in size, so a batch is cut to leave this fraction of the room. */
-#define CUT_MARGIN 16
 
 static Family
 family_of(const OpenRequest *request)
@@ -107,6 +107,8 @@ load_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
 	Load *load = host_zeroed(1, sizeof(Load));
 
 	catalog_issue_ticket(&load->ticket, request->table);
+	pthread_mutex_init(&load->lock, NULL);
+	load->n_connections = 1;
 	load->work = work;
 	load->expected_rows = request->expected_rows;
 	load->renewed = request->root_rows_known && family_renew(family_of(request));
@@ -130,94 +132,51 @@ load_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
 }
 
 void
+load_share(Load *load, uint64_t number)
+{
+	pthread_mutex_lock(&shared_lock);
+	load->number = number;
+	LIST_INSERT_HEAD(&shared_loads, load, link);
+	pthread_mutex_unlock(&shared_lock);
+}
+
+Load *
+load_join(uint64_t number)
+{
+	pthread_mutex_lock(&shared_lock);
+
+	Load *load = LIST_FIRST(&shared_loads);
+
+	while (load != NULL && load->number != number)
+		load = LIST_NEXT(load, link);
+	if (load != NULL)
+		load->n_connections++;
+	pthread_mutex_unlock(&shared_lock);
+	return load;
+}
+
+bool
+load_lock(Load *load, Work *work)
+{
+	pthread_mutex_lock(&load->lock);
+	load->work = work;
+	return !load->published || work_fail(work, STATUS_BAD_REQUEST, "the load has been published");
+}
+
+void
+load_unlock(Load *load)
+{
+	backend.wait();
+	pthread_mutex_unlock(&load->lock);
+}
+
+void
 load_note_uses(Load *load)
 {
 	Version *current = catalog_find(load->next->key);
 
 	version_copy_uses(load->next, current);
 	version_release(current);
-}
-
-static void
-choose_dictionaries(Load *load, const Batch *sample)
-{
-	load->next->chosen_for_rows = CORE_MAX(load->expected_rows, sample->n_rows);
-	for (uint32_t c = 0; c < sample->n_columns; c++)
-		if (sample->columns[c].type == VALUE_STRING && !version_lacks(load->next, c))
-			load->next->dictionaries[c] =
-				family_dictionary(load->next->family, &load->next->columns[c], &sample->columns[c]);
-}
-
-/* Queries may be using the room for a moment. */
-static bool
-move_to_cache(const Load *load, Chunk *chunk)
-{
-	for (uint64_t since_ms = clock_ms(); chunk->bytes <= cache_room();)
-	{
-		if (chunk_move_to_cache(chunk))
-			return true;
-		if (!turn_pause(load->work, since_ms))
-			break;
-	}
-	return false;
-}
-
-/* Adds as many of the batch's first pages as there is room for, and cuts it to those. */
-static void
-add_pages(Load *load, Batch *batch)
-{
-	while (batch->n_pages > 0)
-	{
-		for (uint32_t c = 0; c < batch->n_columns; c++)
-			batch->columns[c].unwanted = version_lacks(load->next, c);
-
-		Chunk *chunk = chunk_encode(batch, load->next->dictionaries);
-		uint64_t bytes = chunk->bytes;
-
-		if (move_to_cache(load, chunk))
-		{
-			chunk_list_append(&load->added, chunk);
-			return;
-		}
-
-		bool made_room = !load->full && eviction_make_room(load, chunk);
-
-		chunk_release(chunk);
-		if (made_room)
-			continue;
-
-		uint64_t room = cache_room();
-
-		load->full = true;
-		batch_cut(batch, room >= bytes ? 0 : batch->n_pages * (room - room / CUT_MARGIN) / bytes);
-	}
-}
-
-void
-load_batch(Load *load, Reader *reader)
-{
-	Version *next = load->next;
-	Batch *batch = batch_read(reader, next->columns, next->n_columns);
-	uint64_t n_rows = 0;
-
-	if (batch == NULL)
-		return;
-	for (uint32_t p = 0; p < batch->n_pages; p++)
-		n_rows += batch->pages[p].n_rows;
-	if (n_rows != batch->n_rows)
-		work_fail(reader->work, STATUS_BAD_REQUEST, "a batch's pages do not add up to its rows");
-	else if (load->full)
-		next->pages_refused += batch->n_pages;
-	else
-	{
-		uint32_t n_pages = batch->n_pages;
-
-		if (next->chosen_for_rows == 0 && n_rows > 0)
-			choose_dictionaries(load, batch);
-		add_pages(load, batch);
-		next->pages_refused += n_pages - batch->n_pages;
-	}
-	free(batch);
 }
 
 typedef struct Kept
@@ -259,8 +218,17 @@ pages_are_new(const ChunkList *added, const Kept *kept)
 	return all_new;
 }
 
-void
-load_publish(Load *load, Reader *reader)
+static int
+compare_first_pages(const void *left, const void *right)
+{
+	uint32_t a = (*(Chunk *const *) left)->pages[0].block;
+	uint32_t b = (*(Chunk *const *) right)->pages[0].block;
+
+	return (a > b) - (a < b);
+}
+
+static void
+publish(Load *load, Reader *reader)
 {
 	const PublishRequest *request = reader_take(reader, 1, sizeof(PublishRequest));
 
@@ -281,6 +249,7 @@ load_publish(Load *load, Reader *reader)
 		return;
 	}
 
+	load->published = true;
 	next->n_segments = request->n_segments;
 	next->stamps = host_zeroed(next->n_segments, sizeof(SegmentStamp));
 	memcpy(next->stamps, stamps, next->n_segments * sizeof(SegmentStamp));
@@ -289,6 +258,8 @@ load_publish(Load *load, Reader *reader)
 		version_add(next, base->members[m].chunk, page_is_kept, &kept);
 	next->rows_dropped = base->rows_dropped + base->rows - next->rows;
 	next->first_entries = base->chosen_for_rows != 0 ? base->first_entries : count_entries(next);
+	if (load->added.count > 1)
+		qsort(load->added.chunks, load->added.count, sizeof(Chunk *), compare_first_pages);
 	for (uint32_t i = 0; i < load->added.count; i++)
 		version_add(next, load->added.chunks[i], NULL, NULL);
 	backend.wait();
@@ -301,8 +272,26 @@ load_publish(Load *load, Reader *reader)
 }
 
 void
+load_publish(Load *load, Reader *reader)
+{
+	if (load_lock(load, reader->work))
+		publish(load, reader);
+	load_unlock(load);
+}
+
+void
 load_close(Load *load)
 {
+	pthread_mutex_lock(&shared_lock);
+
+	bool is_last = --load->n_connections == 0;
+
+	if (is_last && load->number != 0)
+		LIST_REMOVE(load, link);
+	pthread_mutex_unlock(&shared_lock);
+	if (!is_last)
+		return;
+	pthread_mutex_destroy(&load->lock);
 	catalog_return_ticket(&load->ticket);
 	chunk_list_release(&load->added);
 	version_release(load->base);
