@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -14,8 +15,6 @@
 #include "engine/cpu_vector.h"
 #include "engine/threads.h"
 
-/* A task takes well under a millisecond to a few: cheap to hand out, and quick to cancel. */
-#define TASK_ROWS 16384
 #define TASK_TILES (TASK_ROWS / TILE_ROWS)
 
 /* A filter of strips takes about a tenth as long for a row. */
@@ -34,8 +33,6 @@ typedef struct Launch
 {
 	Work *work;
 	const void *args;
-	uint64_t count;
-	Step step;
 	uint64_t *kept;
 	uint32_t task_tiles;
 	CacheShape shape;
@@ -70,32 +67,9 @@ cpu_stopwatch(bool on)
 	} while (0)
 
 static void
-step_task(void *context, uint32_t task)
+timed_step(Work *work, Step step, const void *args, uint64_t count)
 {
-	Launch *launch = context;
-	uint64_t first = (uint64_t) task * TASK_ROWS;
-	uint64_t end = CORE_MIN(first + TASK_ROWS, launch->count);
-
-	if (task > 0 && !work_continues(launch->work))
-		return;
-	switch (launch->step)
-	{
-#define STEP_LOOP(name, Args)                            \
-	case STEP_##name:                                    \
-		for (uint64_t i = first; i < end; i++)           \
-			step_##name((const Args *) launch->args, i); \
-		break;
-		FOR_EACH_STEP(STEP_LOOP)
-#undef STEP_LOOP
-	}
-}
-
-static void
-cpu_step(Work *work, Step step, const void *args, uint64_t count)
-{
-	Launch launch = {.work = work, .args = args, .count = count, .step = step};
-
-	TIMED(threads_run(step_task, &launch, divide_up(count, TASK_ROWS)));
+	TIMED(cpu_run_step(work, step, args, count));
 }
 
 CORE_FN void
@@ -237,9 +211,19 @@ cpu_copy(void *to, const void *from, size_t bytes)
 }
 
 static void
+zero_task(void *context, uint32_t task)
+{
+	const struct iovec *all = context;
+	size_t first = task * HUGE_PAGE_BYTES;
+
+	memset((uint8_t *) all->iov_base + first, 0, CORE_MIN(HUGE_PAGE_BYTES, all->iov_len - first));
+}
+
+/* The threads share the page faults of a new hash table. */
+static void
 cpu_zero(void *memory, size_t bytes)
 {
-	memset(memory, 0, bytes);
+	threads_run(zero_task, &(struct iovec){memory, bytes}, divide_up(bytes, HUGE_PAGE_BYTES));
 }
 
 static void
@@ -293,7 +277,7 @@ cpu_backend_start(Backend *cpu)
 		.give_way = cpu_give_way,
 		.trap = cpu_trap,
 		.stopwatch = cpu_stopwatch,
-		.step = cpu_step,
+		.step = timed_step,
 		.filter = cpu_filter,
 		.group = cpu_group,
 		.running_sum = timed_running_sum,

@@ -7,6 +7,9 @@
 
 #include "engine/work.h"
 
+/* A task takes well under a millisecond to a few: cheap to hand out, and quick to cancel. */
+#define TASK_ROWS 16384
+
 /* What stays in a core's second-level cache. */
 #define CORE_CACHE_BYTES (1u << 20)
 
@@ -16,6 +19,7 @@ extern void cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept
 extern bool cpu_can_group_vectors(const Grouping *grouping);
 extern void cpu_group_vectors(Work *work, const Grouping *grouping);
 
+extern void cpu_run_step(Work *work, Step step, const void *args, uint64_t count);
 extern void cpu_running_sum(Work *work, uint64_t *counts, uint64_t n);
 extern void cpu_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits);
 

@@ -136,7 +136,9 @@ static void
 find_lines(Adder *adder, uint32_t *lines)
 {
 	const Accumulators *all = &adder->grouped.grouping->accumulators;
-	const GroupCache cache = {.tags = adder->tags, .shape = {TAGGED_LINES, 1, true}};
+	const GroupCache cache = {
+		.tags = adder->tags,
+		.shape = cache_shape(NO_SLOT, 1, TAGGED_LINES * (sizeof(uint64_t) + sizeof(uint32_t)), 1)};
 	const uint32_t *slots = adder->grouped.slots;
 
 	adder->n_strays = 0;

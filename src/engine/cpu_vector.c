@@ -118,10 +118,13 @@ load_operand(Vector *vector, const StripInstruction *instruction, const VectorRo
 		return;
 	}
 	vector->column = NULL;
-	vector->is_truth = false;
+	vector->is_truth = instruction->operand == OPERAND_NULL || constant <= 1;
 	memset(vector->valid, instruction->operand == OPERAND_NULL ? 0 : 0xFF, sizeof(vector->valid));
-	FOR_ROWS (r)
-		vector->at[r] = constant;
+	if (vector->is_truth)
+		memset(vector->truth, constant == 1 ? 0xFF : 0, sizeof(vector->truth));
+	else
+		FOR_ROWS (r)
+			vector->at[r] = constant;
 }
 
 /* Tests the stored distances against those that pass. False if it is not such a comparison. */
@@ -176,16 +179,26 @@ compare(Vector *restrict a, const Vector *restrict b, uint64_t results, size_t n
 	a->is_truth = true;
 }
 
+/* Takes b in the rows that are not kept. */
 CORE_FN void
-choose(Vector *a, const Vector *restrict b, const uint64_t *kept, size_t n)
+choose(Vector *a, Vector *b, const uint64_t *kept, const VectorRows *rows)
 {
-	for (size_t w = 0; w * 64 < n; w++)
+	if (!a->is_truth || !b->is_truth)
 	{
+		widen(a, rows);
+		widen(b, rows);
+	}
+	for (size_t w = 0; w * 64 < rows->count; w++)
+	{
+		uint64_t *restrict into = a->at + w * 64;
+		const uint64_t *restrict from = b->at + w * 64;
 		uint64_t keep = kept[w];
 
-		for (uint64_t bit = 0; bit < 64; bit++)
-			a->at[w * 64 + bit] ^=
-				(a->at[w * 64 + bit] ^ b->at[w * 64 + bit]) & ((keep >> bit & 1) - 1);
+		if (a->is_truth)
+			a->truth[w] = (a->truth[w] & keep) | (b->truth[w] & ~keep);
+		else
+			for (uint64_t bit = 0; bit < 64; bit++)
+				into[bit] ^= (into[bit] ^ from[bit]) & ((keep >> bit & 1) - 1);
 		a->valid[w] = (a->valid[w] & keep) | (b->valid[w] & ~keep);
 	}
 }
@@ -239,9 +252,6 @@ apply_to_words(const StripInstruction *instruction, Vector *restrict a, const Ve
 		case STRIP_FLOAT_KEY:
 			FOR_ROWS (r)
 				a->at[r] = strip_float_key(a->at[r]);
-			return;
-		case STRIP_COALESCE:
-			choose(a, b, a->valid, n);
 			return;
 		default:
 			FOR_ROWS (r)
@@ -302,19 +312,22 @@ run_program(VectorStack *stack, const StripInstruction *code, const VectorRows *
 			}
 			else
 				load_operand(b, code, rows);
-			if (code->opcode == STRIP_LOGIC)
+			if (code->opcode == STRIP_CHOOSE)
+				choose(a, b, tests[--n_tests], rows);
+			else if (code->opcode == STRIP_COALESCE)
+				choose(a, b, a->valid, rows);
+			else if (code->opcode == STRIP_LOGIC)
 			{
 				find_truth(a, rows);
 				find_truth(b, rows);
 				apply_logic(a, b, code->detail ? UINT64_MAX : 0);
-				continue;
 			}
-			widen(a, rows);
-			widen(b, rows);
-			if (code->opcode == STRIP_CHOOSE)
-				choose(a, b, tests[--n_tests], rows->count);
 			else
+			{
+				widen(a, rows);
+				widen(b, rows);
 				apply_to_words(code, a, b, rows->count);
+			}
 		}
 	}
 	return vectors[depth];

@@ -5,6 +5,8 @@
 #include <err.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -19,30 +21,55 @@ typedef struct TaskSet
 	TaskFunction function;
 	void *context;
 	uint32_t n_tasks;
-	uint32_t started;
-	uint32_t finished;
-	pthread_cond_t all_finished;
+	_Atomic uint32_t next_task;
+	uint32_t n_helpers; /* the pool's threads that are at its tasks */
+	pthread_cond_t no_helpers;
+	bool is_waiting;
 } TaskSet;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t tasks_waiting = PTHREAD_COND_INITIALIZER;
 static TAILQ_HEAD(, TaskSet) waiting = TAILQ_HEAD_INITIALIZER(waiting);
+static _Atomic uint32_t n_waiting;
 static uint32_t n_threads = 1;
 
-/* Called with the lock held. A set goes to the back after each task, so that jobs take turns. */
-static void
+/* False if there is none left. */
+static bool
 run_one(TaskSet *set)
 {
-	uint32_t task = set->started++;
+	uint32_t task = atomic_fetch_add(&set->next_task, 1);
 
-	TAILQ_REMOVE(&waiting, set, link);
-	if (set->started < set->n_tasks)
+	if (task < set->n_tasks)
+		set->function(set->context, task);
+	return task < set->n_tasks;
+}
+
+/* This and the next are called with the lock held. */
+static void
+set_waiting(TaskSet *set, bool is_waiting)
+{
+	if (set->is_waiting)
+		TAILQ_REMOVE(&waiting, set, link);
+	if (is_waiting)
 		TAILQ_INSERT_TAIL(&waiting, set, link);
+	n_waiting += is_waiting - set->is_waiting;
+	set->is_waiting = is_waiting;
+}
+
+/* Jobs take turns, a task at a time. While there is only one, its tasks take no lock. */
+static void
+help(TaskSet *set)
+{
+	set_waiting(set, true);
+	set->n_helpers++;
 	pthread_mutex_unlock(&lock);
-	set->function(set->context, task);
+	while (run_one(set) && n_waiting == 1)
+		continue;
 	pthread_mutex_lock(&lock);
-	if (++set->finished == set->n_tasks)
-		pthread_cond_signal(&set->all_finished);
+	if (set->next_task >= set->n_tasks)
+		set_waiting(set, false);
+	if (--set->n_helpers == 0)
+		pthread_cond_signal(&set->no_helpers);
 }
 
 static void *
@@ -53,7 +80,7 @@ serve_tasks(void *unused)
 	{
 		while (TAILQ_EMPTY(&waiting))
 			pthread_cond_wait(&tasks_waiting, &lock);
-		run_one(TAILQ_FIRST(&waiting));
+		help(TAILQ_FIRST(&waiting));
 	}
 	return NULL;
 }
@@ -98,7 +125,7 @@ threads_run(TaskFunction function, void *context, uint32_t n_tasks)
 	TaskSet set = {.function = function,
 				   .context = context,
 				   .n_tasks = n_tasks,
-				   .all_finished = PTHREAD_COND_INITIALIZER};
+				   .no_helpers = PTHREAD_COND_INITIALIZER};
 
 	if (n_tasks == 1)
 		function(context, 0);
@@ -106,12 +133,18 @@ threads_run(TaskFunction function, void *context, uint32_t n_tasks)
 		return;
 
 	pthread_mutex_lock(&lock);
-	TAILQ_INSERT_TAIL(&waiting, &set, link);
-	pthread_cond_broadcast(&tasks_waiting);
-	while (set.started < n_tasks)
-		run_one(&set);
-	while (set.finished < n_tasks)
-		pthread_cond_wait(&set.all_finished, &lock);
+	set_waiting(&set, true);
 	pthread_mutex_unlock(&lock);
-	pthread_cond_destroy(&set.all_finished);
+	if (n_tasks >= n_threads)
+		pthread_cond_broadcast(&tasks_waiting);
+	for (uint32_t i = 1; n_tasks < n_threads && i < n_tasks; i++)
+		pthread_cond_signal(&tasks_waiting);
+	while (run_one(&set))
+		continue;
+	pthread_mutex_lock(&lock);
+	set_waiting(&set, false);
+	while (set.n_helpers > 0)
+		pthread_cond_wait(&set.no_helpers, &lock);
+	pthread_mutex_unlock(&lock);
+	pthread_cond_destroy(&set.no_helpers);
 }
