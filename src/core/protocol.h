@@ -262,8 +262,8 @@ typedef struct QueryTimes
 /*
  * Followed by uint64_t cells[n_outputs][n_rows], one array uint8_t is_null[n_outputs][n_rows], and
  * the strings. A cell is an int64_t, a double, or for a string (length << 32 | offset). The offset
- * counts from the start of this struct and is a multiple of 4. The 4 bytes before it are the
- * client's to overwrite, so that it can put its own header on a string in place.
+ * counts from the start of this struct and is a multiple of 4. The 4 bytes before it are
+ * PostgreSQL's header for a value of that length, so a client can pass it on without touching it.
  */
 typedef struct RowsReply
 {

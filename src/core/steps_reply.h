@@ -17,7 +17,7 @@
 #include "core/protocol.h"
 #include "core/text.h"
 
-/* The room before each string for the client's header, and the strings' alignment. */
+/* The bytes of the header before each string, and the strings' alignment. */
 #define STRING_HEADER 4
 
 /* Leaves room in the shared buffer for a last row of usual size. */
@@ -156,11 +156,17 @@ step_write_cells(const ReplyStep *step, uint64_t row)
 	}
 }
 
-/* The word at a position in a string, which is -STRING_HEADER for the room before it. */
+CORE_FN uint32_t
+string_header(Value text)
+{
+	return (text.length + STRING_HEADER) << 2;
+}
+
+/* The word at a position in a string, which is -STRING_HEADER for its header. */
 CORE_FN uint32_t
 gathered_word(Value text, int32_t position)
 {
-	return position < 0 ? 0
+	return position < 0 ? string_header(text)
 						: (uint32_t) text_word(text, position, CORE_MIN(text.length - position, 4));
 }
 
@@ -177,7 +183,7 @@ step_gather_short(const ReplyStep *step, uint64_t thread)
 	uint32_t member = (uint32_t) thread & (threads - 1);
 
 	if (member == 0 && n_words > 0)
-		out[0] = 0;
+		out[0] = string_header(text);
 	for (uint32_t w = 1 + 2 * member; w < n_words; w += 2 * threads)
 	{
 		uint32_t position = w * 4 - STRING_HEADER;

@@ -75,11 +75,7 @@ decimal_at(const Row *row, int position)
 static inline Datum
 string_at(const Row *row, int position)
 {
-	uint64 cell = cell_at(row, position);
-	char *header = row->reply + (uint32) cell - VARHDRSZ;
-
-	SET_VARSIZE(header, (cell >> 32) + VARHDRSZ);
-	return PointerGetDatum(header);
+	return PointerGetDatum(bytes_at(row, position) - VARHDRSZ);
 }
 
 static int128

@@ -48,10 +48,7 @@ numeric_in(const RowsReply *reply, uint64 cell)
 static Datum
 text_in(RowsReply *reply, uint64 cell)
 {
-	char *header = (char *) reply + (uint32) cell - VARHDRSZ;
-
-	SET_VARSIZE(header, (cell >> 32) + VARHDRSZ);
-	return PointerGetDatum(header);
+	return PointerGetDatum((char *) reply + (uint32) cell - VARHDRSZ);
 }
 
 GroupTotals
