@@ -4,6 +4,7 @@
  *
  * Looking up, pinning and locking a page costs ten times as much as reading its header. So when
  * many pages are in question, one sweep over the shared buffers settles those that are there.
+ * Otherwise each lookup starts a short sweep, since neighbouring pages tend to be read in together.
  *
  * The sweep holds only a buffer's header lock, which keeps the page in place but not unchanged. A
  * change that it misses is still under way, so has not committed, and has cleared or will clear the
@@ -20,6 +21,9 @@
 
 /* Passing over this many buffers takes less time than looking one up. */
 #define BUFFERS_PER_LOOKUP 32
+
+/* A short sweep ends at this many buffers in a row that hold none of the pages. */
+#define SHORT_SWEEP_PATIENCE 8
 #define PREFETCH_DISTANCE 16
 #define BUFFERS_PER_INTERRUPT_CHECK 4096
 
@@ -93,23 +97,30 @@ settle_buffer(const Window *window, const BufferTag *fork, int id)
 }
 
 static void
-sweep_buffers(const Window *window)
+sweep_buffers(const Window *window, const BufferTag *fork, int first, int patience)
 {
-	Buffer sample = ReadBuffer(window->rel, window->first);
-	BufferTag fork = GetBufferDescriptor(sample - 1)->tag;
-
-	ReleaseBuffer(sample);
-	for (int id = 0; id < NBuffers; id++)
+	for (int id = first, misses = 0; id < NBuffers && misses < patience; id++)
 	{
 		int ahead = id + PREFETCH_DISTANCE;
 
 		if (id % BUFFERS_PER_INTERRUPT_CHECK == 0)
 			CHECK_FOR_INTERRUPTS();
-		if (ahead < NBuffers && page_in_buffer(window, &fork, ahead) >= 0)
+		if (ahead < NBuffers && page_in_buffer(window, fork, ahead) >= 0)
 			__builtin_prefetch(BufferGetPage(ahead + 1));
-		if (page_in_buffer(window, &fork, id) >= 0)
-			settle_buffer(window, &fork, id);
+		misses = page_in_buffer(window, fork, id) >= 0 ? 0 : misses + 1;
+		if (misses == 0)
+			settle_buffer(window, fork, id);
 	}
+}
+
+static void
+sweep_all_buffers(const Window *window)
+{
+	Buffer sample = ReadBuffer(window->rel, window->first);
+	BufferTag fork = GetBufferDescriptor(sample - 1)->tag;
+
+	ReleaseBuffer(sample);
+	sweep_buffers(window, &fork, 0, NBuffers);
 }
 
 static void
@@ -123,13 +134,18 @@ read_unchecked(const Window *window)
 		{
 			uint32 page = i * 32 + pg_rightmost_one_pos32(window->unchecked[i]);
 			Buffer buffer;
+			BufferTag fork;
 
 			CHECK_FOR_INTERRUPTS();
 			buffer = ReadBufferExtended(window->rel, MAIN_FORKNUM, window->first + page, RBM_NORMAL,
 										strategy);
 			LockBuffer(buffer, BUFFER_LOCK_SHARE);
 			settle(window, page, page_fingerprint(buffer));
+			fork = GetBufferDescriptor(buffer - 1)->tag;
 			UnlockReleaseBuffer(buffer);
+
+			/* A buffer's number is one more than its id, so this starts at the next. */
+			sweep_buffers(window, &fork, buffer, SHORT_SWEEP_PATIENCE);
 		}
 	}
 	FreeAccessStrategy(strategy);
@@ -172,7 +188,7 @@ check_pages(const PageCheck *check)
 
 	if (pg_popcount((const char *) window.unchecked, n_bytes) >
 		(uint64) NBuffers / BUFFERS_PER_LOOKUP)
-		sweep_buffers(&window);
+		sweep_all_buffers(&window);
 	read_unchecked(&window);
 	pfree(window.recorded);
 	pfree(window.unchecked);
