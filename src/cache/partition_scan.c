@@ -13,6 +13,7 @@
 #include "utils/builtins.h"
 
 #include "cache/blank_pages.h"
+#include "cache/heap_rows.h"
 #include "cache/partitions.h"
 #include "cache/scan.h"
 #include "compat.h"
@@ -325,7 +326,7 @@ send_heap_pages(const Span *span, Snapshot snapshot)
 				batch_finish(batch);
 			batch = batch_create(engine, partition->rel, partition->attnums, span->n_columns);
 		}
-		fits = scan_add_heap_pages(span->scan, version, partition->rel, snapshot, batch);
+		fits = heap_rows_add(engine, version, partition->rel, snapshot, batch);
 	}
 	if (batch != NULL)
 		batch_finish(batch);

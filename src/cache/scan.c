@@ -5,14 +5,12 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "access/tableam.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
-#include "pgstat.h"
-#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 #include "cache/blank_pages.h"
+#include "cache/heap_rows.h"
 #include "cache/partitions.h"
 #include "cache/pause.h"
 #include "cache/room.h"
@@ -66,8 +64,7 @@ has_left_family(const CachedTable *table)
 	return OidIsValid(table->last.root) && table->last.root != partition_root(table->id.relid);
 }
 
-/* A map of many pages takes as long to read as the rest of planning, so the last query's will do.
- */
+/* A large map takes as long to read as the rest of planning, so the last query's count will do. */
 static VisibilitySummary
 estimate_visibility(Relation rel, const CachedTable *table)
 {
@@ -152,42 +149,6 @@ scan_refuse_for_engine(const CacheScan *scan, Refusal *refusal)
 	}
 }
 
-static bool
-add_visible_rows(Batch *batch, TableScanDesc scan, BlockNumber block)
-{
-	HeapScanDesc heap = (HeapScanDesc) scan;
-
-	heap_scan_read_page(scan, block);
-	for (int i = 0; i < (int) heap->rs_ntuples; i++)
-		pgstat_count_heap_getnext(scan->rs_rd);
-	return batch_add_rows(batch, BufferGetPage(heap->rs_cbuf), heap->rs_vistuples,
-						  (int) heap->rs_ntuples);
-}
-
-bool
-scan_add_heap_pages(const CacheScan *scan, const Version *version, Relation rel, Snapshot snapshot,
-					Batch *batch)
-{
-	const uint64 *valid = (const uint64 *) version->valid;
-	uint64 n_blocks = version->now.n_blocks;
-	TableScanDesc heap = table_beginscan_strat(rel, snapshot, 0, NULL, true, false);
-	bool fits = true;
-
-	for (uint64 first = 0; first < n_blocks && fits && scan->engine->error == NULL; first += 64)
-	{
-		for (uint64 rest = ~valid[first / 64]; rest != 0 && fits; rest &= rest - 1)
-		{
-			uint64 block = first + pg_rightmost_one_pos64(rest);
-
-			if (block >= n_blocks)
-				break;
-			fits = add_visible_rows(batch, heap, block);
-		}
-	}
-	table_endscan(heap);
-	return fits;
-}
-
 bool
 scan_is_worthwhile(const CacheScanInfo *info, Refusal *refusal)
 {
@@ -205,7 +166,7 @@ scan_is_worthwhile(const CacheScanInfo *info, Refusal *refusal)
 static bool
 send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
 {
-	bool fits = scan_add_heap_pages(scan, scan->versions, rel, snapshot, batch);
+	bool fits = heap_rows_add(scan->engine, scan->versions, rel, snapshot, batch);
 
 	batch_finish(batch);
 	return fits;

@@ -28,9 +28,4 @@ extern bool scan_may_run(Snapshot snapshot, Refusal *refusal);
 extern bool scan_is_worthwhile(const CacheScanInfo *info, Refusal *refusal);
 extern bool scan_refuse_for_engine(const CacheScan *scan, Refusal *refusal);
 
-/* Adds the visible rows of every page that the version does not serve. False if one is too large.
- */
-extern bool scan_add_heap_pages(const CacheScan *scan, const Version *version, Relation rel,
-								Snapshot snapshot, Batch *batch);
-
 #endif /* CACHE_SCAN_H */

@@ -1,0 +1,15 @@
+/*
+ * heap_rows.h
+ *	  Reading the pages that a version does not serve.
+ */
+#ifndef CACHE_HEAP_ROWS_H
+#define CACHE_HEAP_ROWS_H
+
+#include "cache/batch.h"
+#include "cache/validity.h"
+
+/* Adds their visible rows. False if one is too large. The version must lack some page. */
+extern bool heap_rows_add(const Engine *engine, const Version *version, Relation rel,
+						  Snapshot snapshot, Batch *batch);
+
+#endif /* CACHE_HEAP_ROWS_H */
