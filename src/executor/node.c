@@ -21,6 +21,8 @@
 #include "executor/pruning.h"
 #include "pg_gpu.h"
 
+static TupleTableSlot *exec_unprojected(PlanState *node);
+
 void
 report_not_offloaded(Oid relid, const Refusal *refusal)
 {
@@ -30,21 +32,24 @@ report_not_offloaded(Oid relid, const Refusal *refusal)
 			refusal->hint ? errhint("%s", refusal->hint) : 0);
 }
 
+/* NULLs may follow them, as they do in place of keys that nothing reads. */
 static bool
 returns_outputs_as_they_are(const GpuState *state)
 {
 	const Plan *plan = state->custom.ss.ps.plan;
+	int n_outputs = list_length(state->offload.outputs);
 	ListCell *cell;
 
 	foreach (cell, plan->targetlist)
 	{
-		TargetEntry *entry = lfirst(cell);
+		const TargetEntry *entry = lfirst(cell);
 
-		if (!IsA(entry->expr, Var) || ((Var *) entry->expr)->varattno != entry->resno)
+		if (entry->resno > n_outputs
+				? !is_null_constant(entry->expr)
+				: !IsA(entry->expr, Var) || ((Var *) entry->expr)->varattno != entry->resno)
 			return false;
 	}
-	return plan->qual == NIL &&
-		   list_length(plan->targetlist) == list_length(state->offload.outputs);
+	return plan->qual == NIL && list_length(plan->targetlist) >= n_outputs;
 }
 
 static bool
@@ -71,7 +76,6 @@ static void
 begin_node(CustomScanState *node, EState *estate, int eflags)
 {
 	GpuState *state = (GpuState *) node;
-	TupleTableSlot *scan_slot = node->ss.ss_ScanTupleSlot;
 
 	/* WHERE CURRENT OF would take the node for a scan that knows where its row lies. */
 	state->table = node->ss.ss_currentRelation;
@@ -84,7 +88,6 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 	state->projects = !returns_outputs_as_they_are(state);
 	state->run_context =
 		AllocSetContextCreate(estate->es_query_cxt, "pg_gpu execution", ALLOCSET_DEFAULT_SIZES);
-	scan_slot->tts_isnull[scan_slot->tts_tupleDescriptor->natts - 1] = true;
 
 	if ((eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND)) && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
 	{
@@ -92,6 +95,8 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 		state->spool_slot =
 			ExecInitExtraTupleSlot(estate, ExecGetResultType(&node->ss.ps), &TTSOpsMinimalTuple);
 	}
+	else if (!state->projects)
+		node->ss.ps.ExecProcNode = exec_unprojected;
 }
 
 static void
@@ -186,6 +191,10 @@ read_engine_row(GpuState *state, TupleTableSlot *slot)
 		state->phase = PHASE_DONE;
 		return false;
 	}
+
+	/* The scan tuple ends with a column for EXPLAIN, and the result may end with NULLs. */
+	for (int i = state->reader.n_columns; i < slot->tts_tupleDescriptor->natts; i++)
+		slot->tts_isnull[i] = true;
 	ExecStoreVirtualTuple(slot);
 	return true;
 }
@@ -271,6 +280,20 @@ exec_node(CustomScanState *node)
 	GpuState *state = (GpuState *) node;
 
 	return state->spool ? next_through_spool(state) : next_row(state);
+}
+
+/* Millions of rows may pass here, so one takes the last one's place in the slot, with no call. */
+static TupleTableSlot *
+exec_unprojected(PlanState *node)
+{
+	GpuState *state = (GpuState *) node;
+	TupleTableSlot *slot = node->ps_ResultTupleSlot;
+
+	CHECK_FOR_INTERRUPTS();
+	if (likely(!TTS_EMPTY(slot) && !TTS_SHOULDFREE(slot) &&
+			   row_reader_next_plain(&state->reader, slot->tts_values, slot->tts_isnull)))
+		return slot;
+	return next_row(state);
 }
 
 /*

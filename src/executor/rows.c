@@ -143,6 +143,20 @@ list_at(const Row *row, int position, const Node *output, MemoryContext context)
 	return array;
 }
 
+void
+row_reader_start(RowReader *reader, List *outputs, CellForm *forms, int n_cells)
+{
+	reader->n_cells = n_cells;
+	reader->n_columns = list_length(outputs);
+	reader->forms = forms;
+	reader->outputs = outputs;
+	reader->next_row = 0;
+	reader->times = reader->reply->times;
+	reader->is_plain = forms != NULL;
+	for (int column = 0; reader->is_plain && column < reader->n_columns; column++)
+		reader->is_plain = forms[column] == CELL_AS_IS || forms[column] == CELL_STRING;
+}
+
 bool
 row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext context)
 {
@@ -207,4 +221,5 @@ row_reader_close(RowReader *reader)
 	if (reader->scan != NULL)
 		cache_scan_close(reader->scan);
 	reader->scan = NULL;
+	reader->is_plain = false;
 }

@@ -10,6 +10,9 @@
 #include "cache/cache.h"
 #include "executor/stopwatch.h"
 
+/* A reply that a device has written is in none of the processor's caches. */
+#define PREFETCH_CELLS 32
+
 /* How cells become a Datum. */
 typedef enum CellForm
 {
@@ -37,17 +40,45 @@ typedef struct RowReader
 	int n_columns;
 	CellForm *forms; /* for each column */
 	List *outputs;	 /* and its expression */
+	bool is_plain;	 /* it is open, and all its columns are CELL_AS_IS or CELL_STRING */
 	RowsReply *reply;
 	uint32 next_row;
 	QueryTimes times;  /* of this execution */
 	Stopwatch waiting; /* for the engine, over all executions */
 } RowReader;
 
+/* Once the scan and its first reply are in place. The forms are NULL if it is to assemble. */
+extern void row_reader_start(RowReader *reader, List *outputs, CellForm *forms, int n_cells);
+
 /*
  * Fills in the next row, or returns false. Strings stay in the engine's buffer until the next call;
  * other values that need memory take it from the given context.
  */
 extern bool row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext context);
+
+/* The same, but returns false too if the row needs memory or another reply. */
+static inline bool
+row_reader_next_plain(RowReader *reader, Datum *restrict values, bool *restrict nulls)
+{
+	if (!reader->is_plain || reader->next_row == reader->reply->n_rows)
+		return false;
+
+	size_t stride = reader->reply->n_rows;
+	int n_columns = reader->n_columns;
+	const CellForm *forms = reader->forms;
+	Datum strings = PointerGetDatum(reader->reply) - VARHDRSZ;
+	const uint64 *cells = (const uint64 *) (reader->reply + 1);
+	const bool *is_null = (const bool *) (cells + stride * n_columns);
+	size_t at = reader->next_row++;
+
+	for (int column = 0; column < n_columns; column++, at += stride)
+	{
+		__builtin_prefetch(cells + at + PREFETCH_CELLS);
+		nulls[column] = is_null[at];
+		values[column] = forms[column] == CELL_STRING ? strings + (uint32) cells[at] : cells[at];
+	}
+	return true;
+}
 
 /* Reads every row, laid out as GroupCells, into the result of the gpu.group_agg call. */
 extern Datum row_reader_assemble(RowReader *reader, const Aggref *aggref, bool *is_null);

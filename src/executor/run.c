@@ -201,12 +201,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 		return RUN_FAILED;
 	}
 
-	reader->n_cells = request.n_cells;
-	reader->n_columns = list_length(state->offload.outputs);
-	reader->forms = request.forms;
-	reader->outputs = state->offload.outputs;
-	reader->next_row = 0;
-	reader->times = reader->reply->times;
+	row_reader_start(reader, state->offload.outputs, request.forms, request.n_cells);
 	state->totals.ran_on_device = true;
 	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
 	state->totals.used_keys |= request.translator.collations.used_keys;

@@ -276,6 +276,15 @@ gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, Re
 	}
 }
 
+/* Spares the executor a copy of each row, which it would make in order to leave them out. */
+static void
+drop_blank_keys(Plan *top)
+{
+	while (top->targetlist != NIL && llast_node(TargetEntry, top->targetlist)->resjunk &&
+		   is_null_constant(llast_node(TargetEntry, top->targetlist)->expr))
+		top->targetlist = list_delete_last(top->targetlist);
+}
+
 static void
 finish_plan(PlannedStmt *statement, List *candidates)
 {
@@ -294,6 +303,8 @@ finish_plan(PlannedStmt *statement, List *candidates)
 		if (plan == NULL)
 			continue;
 		offloaded += plan->scan.plan.total_cost;
+		if (statement->planTree == &plan->scan.plan)
+			drop_blank_keys(statement->planTree);
 
 		/* The planner leaves this empty above a table's own stage, and EXPLAIN names tables by it.
 		 */

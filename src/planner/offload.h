@@ -24,6 +24,12 @@ is_element(const void *node)
 	return IsA(node, Var) && ((const Var *) node)->varno == ELEMENT_VARNO;
 }
 
+static inline bool
+is_null_constant(const void *node)
+{
+	return IsA(node, Const) && ((const Const *) node)->constisnull;
+}
+
 typedef struct Offload
 {
 	Expr *precondition;	  /* conditions that read no column; or NULL */

@@ -9,6 +9,8 @@
 #include "postgres.h"
 
 #include "nodes/extensible.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -28,6 +30,36 @@ typedef struct GpuPath
 	Candidate *candidate;
 } GpuPath;
 
+/*
+ * A key that the query does not select is in its target list all the same, for a Sort or Agg node
+ * to read. Above the query's last stage only WITH TIES reads one, so the engine need not return it.
+ */
+static void
+blank_unread_keys(const Candidate *candidate, List *tlist)
+{
+	const Offload *offload = &candidate->offload;
+	ListCell *cell;
+	ListCell *label;
+
+	if (candidate->stage != STAGE_FINAL ||
+		candidate->root->parse->limitOption == LIMIT_OPTION_WITH_TIES)
+		return;
+	forboth (cell, tlist, label, candidate->root->processed_tlist)
+	{
+		TargetEntry *entry = lfirst(cell);
+		Node *expr = (Node *) entry->expr;
+
+		if (!lfirst_node(TargetEntry, label)->resjunk)
+			continue;
+
+		void *key = flat(candidate, expr);
+
+		if (list_member(offload->sort_keys, key) || list_member(offload->keys, key))
+			entry->expr =
+				(Expr *) makeNullConst(exprType(expr), exprTypmod(expr), exprCollation(expr));
+	}
+}
+
 static Plan *
 plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 			  List *reserve)
@@ -35,6 +67,9 @@ plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	Candidate *candidate = ((GpuPath *) path)->candidate;
 	Offload offload = candidate->offload;
 	CustomScan *plan = makeNode(CustomScan);
+
+	blank_unread_keys(candidate, tlist);
+
 	List *columns = candidate_outputs(
 		candidate, list_concat(get_tlist_exprs(tlist, true), candidate->residual));
 
