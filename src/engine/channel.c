@@ -15,7 +15,6 @@
 
 #include "core/spin.h"
 #include "engine/channel.h"
-#include "engine/threads.h"
 #include "engine/turn.h"
 
 /* An idle connection keeps no larger buffer for requests. */
@@ -30,9 +29,6 @@
 /* Enough for a client to check a large table's pages, or to read a short reply. */
 #define SPIN_MICROSECONDS 200
 
-/* Its client and its thread take one each, and the rest are left to other work. */
-#define CORES_PER_SPINNING_QUERY 4
-
 struct SharedBuffer
 {
 	SharedBuffer *next;
@@ -44,7 +40,6 @@ struct SharedBuffer
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 static SharedBuffer *spare_buffers;
 static _Atomic uint64_t large_request_bytes;
-static _Atomic uint32_t n_querying;
 
 static SharedBuffer *
 create_buffer(void)
@@ -142,26 +137,8 @@ channel_open(Channel *channel, int socket)
 }
 
 void
-channel_set_querying(Channel *channel, bool is_querying)
-{
-	if (is_querying && !channel->is_querying)
-		n_querying++;
-	else if (!is_querying && channel->is_querying)
-		n_querying--;
-	channel->is_querying = is_querying;
-}
-
-static bool
-may_spin(const Channel *channel)
-{
-	return channel->is_querying &&
-		   n_querying <= divide_up(threads_count(), CORES_PER_SPINNING_QUERY);
-}
-
-void
 channel_close(Channel *channel)
 {
-	channel_set_querying(channel, false);
 	close(channel->socket);
 	free_request(channel);
 	free(channel->long_reply);
@@ -237,7 +214,7 @@ channel_receive(Channel *channel, uint32_t *code, Reader *body)
 {
 	MessageHeader header;
 
-	if (may_spin(channel))
+	if (channel->may_spin)
 		spin_until_readable(channel->socket, SPIN_MICROSECONDS);
 	if (!transfer(channel->socket, &header, sizeof(header), false) ||
 		header.length > MESSAGE_MAX_BYTES)
@@ -283,7 +260,7 @@ bool
 channel_reply(Channel *channel, Status status)
 {
 	MessageHeader header = {
-		.code = status, .may_spin = may_spin(channel), .length = channel->reply_length};
+		.code = status, .may_spin = channel->may_spin, .length = channel->reply_length};
 	bool sent = transfer(channel->socket, &header, sizeof(header), true) &&
 				(channel->long_reply == NULL ||
 				 transfer(channel->socket, channel->long_reply, header.length, true));

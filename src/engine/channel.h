@@ -17,7 +17,7 @@ typedef struct Channel
 	size_t request_capacity;
 	uint64_t allowance; /* what the buffer for requests takes of REQUEST_ALLOWANCE */
 	bool is_loading;	/* there are few loaders, so their requests need no room in the allowance */
-	bool is_querying;
+	bool may_spin;		/* while waiting for a request; and so may the client, for a reply */
 	void *long_reply;
 	size_t reply_length;
 } Channel;
@@ -32,10 +32,6 @@ extern void channel_close(Channel *channel);
  * for it, it is skipped and the job fails.
  */
 extern bool channel_receive(Channel *channel, uint32_t *code, Reader *body);
-
-/* In a query the next request comes soon, so both sides spin for messages unless many are in one.
- */
-extern void channel_set_querying(Channel *channel, bool is_querying);
 
 /* These free a large body: in any case, or only if other clients may need the room. */
 extern void channel_trim(Channel *channel);

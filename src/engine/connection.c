@@ -10,6 +10,7 @@
 #include "engine/execute.h"
 #include "engine/load.h"
 #include "engine/provoke.h"
+#include "engine/quiet.h"
 #include "engine/threads.h"
 #include "engine/turn.h"
 
@@ -37,6 +38,7 @@ end_job(Connection *connection)
 	connection->load = NULL;
 	connection->source = NULL;
 	connection->running = false;
+	connection->channel.may_spin = false;
 	work_reset(&connection->work);
 	channel_trim(&connection->channel);
 }
@@ -140,7 +142,10 @@ serve_open(Connection *connection, Reader *body)
 		reply_load(connection, connection->load);
 	}
 	else if ((connection->source = source_open(body, request, columns)) != NULL)
+	{
+		connection->channel.may_spin = host_is_quiet();
 		reply_parts(connection, connection->source);
+	}
 }
 
 static void
@@ -340,7 +345,6 @@ serve_request(Connection *connection)
 	uint32_t code;
 
 	connection->channel.is_loading = connection->load != NULL;
-	channel_set_querying(&connection->channel, connection->source != NULL);
 	if (!channel_receive(&connection->channel, &code, &body))
 		return false;
 	if (code < sizeof(servers) / sizeof(servers[0]) && servers[code] != NULL)
@@ -362,7 +366,6 @@ serve_request(Connection *connection)
 		/* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
 		memcpy(channel_reply_body(&connection->channel, length), work->message, length);
 	}
-	channel_set_querying(&connection->channel, connection->source != NULL);
 	return channel_reply(&connection->channel, status);
 }
 
