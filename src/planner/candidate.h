@@ -120,6 +120,12 @@ extern Cost disk_cost(const Path *path);
  */
 extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
 
+/*
+ * path.c: if a node is the whole plan, its blank keys can go. That spares the executor a copy of
+ * each row, which it would make in order to leave them out.
+ */
+extern void drop_blank_keys(Plan *top);
+
 /* hooks.c: plans a query for gpu.why, and lists a Candidate for each scan of a table. */
 extern PlannedStmt *plan_with_candidates(Query *query, const char *text, int cursor_options,
 										 ParamListInfo params, List **candidates);

@@ -276,15 +276,6 @@ gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, Re
 	}
 }
 
-/* Spares the executor a copy of each row, which it would make in order to leave them out. */
-static void
-drop_blank_keys(Plan *top)
-{
-	while (top->targetlist != NIL && llast_node(TargetEntry, top->targetlist)->resjunk &&
-		   is_null_constant(llast_node(TargetEntry, top->targetlist)->expr))
-		top->targetlist = list_delete_last(top->targetlist);
-}
-
 static void
 finish_plan(PlannedStmt *statement, List *candidates)
 {

@@ -60,6 +60,14 @@ blank_unread_keys(const Candidate *candidate, List *tlist)
 	}
 }
 
+void
+drop_blank_keys(Plan *top)
+{
+	while (top->targetlist != NIL && llast_node(TargetEntry, top->targetlist)->resjunk &&
+		   is_null_constant(llast_node(TargetEntry, top->targetlist)->expr))
+		top->targetlist = list_delete_last(top->targetlist);
+}
+
 static Plan *
 plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 			  List *reserve)
