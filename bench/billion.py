@@ -1,4 +1,4 @@
-"""Times q1 on ten times ROWS, in a table that has little but its two columns."""
+"""Times q1 on ten times ROWS, in a table that has just its two columns."""
 
 import os
 import shutil
@@ -14,10 +14,10 @@ DISK_BYTES = 38  # a row: 36 in the heap, and the log of its VACUUM
 
 
 def table(rows: int) -> Table:
-    # With the partition key they fill eight bytes, the least that a row has after its header.
+    # They fill eight bytes, the least that a row has after its header.
     columns = {
         "v1": f"CASE WHEN h0 >= {PRIME // 20} THEN (1 + h0 % 5)::int2 END",
-        "id1": f"CASE WHEN h1 >= {PRIME // 20} THEN (100 + h1 % 100)::text END",
+        "id1": f"CASE WHEN h1 >= {PRIME // 20} THEN 'id' || (100 + h1 % 100)::text END",
     }
     return Table("x_billion", rows, columns, repeats=True, partitioned=True)
 

@@ -39,26 +39,31 @@ def chunks(table: Table) -> list[str]:
         ]
     pattern = table.pattern()
     return [
-        table.select_laps(f"{pattern.name}, (SELECT {lap}::bigint) laps(lap) WHERE n < {left}")
+        table.select_laps(
+            f"{pattern.name}, (SELECT {lap}::bigint) laps(lap)"
+            + f" WHERE n < {left}" * (left < pattern.rows)
+        )
         for lap, left in enumerate(range(table.rows, 0, -pattern.rows))
     ]
 
 
 def leaves(table: Table) -> list[str]:
-    return [f"{table.name}_{n}" for n in range(PARTITIONS)] if table.partitioned else [table.name]
+    if not table.partitioned:
+        return [table.name]
+    return [f"{table.name}_{n}" for n in range(min(PARTITIONS, len(chunks(table))))]
 
 
 def create(postgres: Postgres, table: Table) -> None:
-    """Empty. Its pattern, if it repeats, must exist."""
-    execute = postgres.connection.execute
+    """Empty, and with no partitions yet. Its pattern, if it repeats, must exist."""
+    execute, empty = postgres.connection.execute, f"AS {chunks(table)[0]} WITH NO DATA"
     if table.partitioned:
-        execute(f"CREATE TABLE shape AS {chunks(table)[0]} WITH NO DATA")
-        execute(f"CREATE TABLE {table.name} (LIKE shape) PARTITION BY LIST (part)")
-        execute("DROP TABLE shape")
-        for n, leaf in enumerate(leaves(table)):
-            execute(f"CREATE TABLE {leaf} PARTITION OF {table.name} FOR VALUES IN ({n})")
+        execute(
+            f"CREATE TABLE shape {empty};"
+            f" CREATE TABLE {table.name} (LIKE shape, part int) PARTITION BY LIST (part);"
+            " DROP TABLE shape"
+        )
     else:
-        execute(f"CREATE TABLE {table.name} AS {chunks(table)[0]} WITH NO DATA")
+        execute(f"CREATE TABLE {table.name} {empty}")
     if table.view:
         execute(table.view)
 
@@ -67,9 +72,12 @@ def inserts(table: Table) -> list[str]:
     selects = chunks(table)
     if not table.partitioned:
         return [f"INSERT INTO {table.name} {select}" for select in selects]
-    # Rows are not logged if they go into a file that the same transaction has made.
+    # A new table's rows are not logged, and a column added with a default is not stored in them.
+    # The check spares ATTACH a scan of its own, during which the other partitions would wait.
     return [
-        ";".join([f"TRUNCATE {leaf}", *(f"INSERT INTO {leaf} {s}" for s in selects[n::PARTITIONS])])
+        f"CREATE TABLE {leaf} AS {' UNION ALL '.join(selects[n::PARTITIONS])};"
+        f" ALTER TABLE {leaf} ADD part int NOT NULL DEFAULT {n} CHECK (part = {n});"
+        f" ALTER TABLE {table.name} ATTACH PARTITION {leaf} FOR VALUES IN ({n})"
         for n, leaf in enumerate(leaves(table))
     ]
 

@@ -57,6 +57,10 @@ def row_count(text: str) -> int:
     return rows
 
 
+def row_names(given: list[str]) -> list[str]:
+    return [*dict.fromkeys(name for word in given for name in GROUPS.get(word, [word]))]
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
@@ -65,6 +69,7 @@ def parse_options() -> argparse.Namespace:
     add("--rows", type=row_count, default="10M", help="of x; lineitem has 60%%, u, m, x_small 10%%")
     choices = [*GROUPS["default"], *GROUPS, "sweeps", "billion", "costs"]
     add("--queries", nargs="+", choices=choices, default=["default"], help="what to time")
+    add("--skip", nargs="+", choices=choices, default=[], metavar="NAME", help="what not to time")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="what to time it beside")
     add("--runs", type=positive, default=21, help="timed runs of pg_gpu, at most")
     add(
@@ -198,9 +203,9 @@ def main() -> int:
     options.json.parent.mkdir(parents=True, exist_ok=True)
     gc.disable()  # it would walk millions of result rows again and again, and inside timed runs
 
-    names = (name for given in options.queries for name in GROUPS.get(given, [given]))
+    skipped = row_names(options.skip)
     benchmark = Benchmark(options)
-    measure(benchmark, [*dict.fromkeys(names)])
+    measure(benchmark, [name for name in row_names(options.queries) if name not in skipped])
     progress(f"wrote {options.json}")
     return int(benchmark.record.failed())
 

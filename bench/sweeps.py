@@ -15,7 +15,7 @@ from workload import Query, grouping
 
 SHARES = (100, 10, 1)  # of ROWS
 LIMIT = 100  # rows of a result
-GROUP_BYTES = 24  # that a group needs: a key, a count and a sum
+ROW_BYTES, GROUP_BYTES = 5, 24  # of a key and a value; of a key, a count and a sum
 CLIFF = 2  # times the job's own growth
 SMALL_WORK_BYTES = 4e6  # growth below this is no cliff
 WARM_UP = 1000, 0.05  # runs and seconds, at most
@@ -26,7 +26,7 @@ LONG_MS = 2000  # a warm-up that takes longer is the only timed run
 @dataclass
 class Step(Result):
     size: int = 0  # rows or groups
-    job: float = 0  # the bytes that must move
+    job: int = 0  # its time may grow as this does
     pg_gpu: list[float] = field(default_factory=list)
     kernel: list[float] = field(default_factory=list)
     work_bytes: int = 0
@@ -58,8 +58,8 @@ class Step(Result):
 class Case:
     query: Query
     size: int
+    job: int
     expected: Callable[[list[Row]], str]  # DuckDB's query for the same rows as these
-    state_bytes: int = 0
 
 
 def shuffle(rows: int) -> str:
@@ -94,7 +94,7 @@ def operations(swept: Table) -> Iterator[Case]:
     name = swept.name
 
     def case(query: Query, same: str = "") -> Case:
-        return Case(query, swept.rows, lambda _: same or query.sql)
+        return Case(query, swept.rows, swept.rows, lambda _: same or query.sql)
 
     ordered = f'SELECT url FROM {name} ORDER BY url COLLATE "C"'
     top = f"{ordered} LIMIT {LIMIT}"
@@ -132,7 +132,7 @@ def groups_case(swept: Table, column: str, groups: int) -> Case:
 
     query = grouping(column, [key], sums, swept.name)
     query = replace(query, sql=f"{query.sql} LIMIT {LIMIT}")
-    return Case(query, groups, expected, GROUP_BYTES * groups)
+    return Case(query, groups, ROW_BYTES * swept.rows + GROUP_BYTES * groups, expected)
 
 
 def take_step(benchmark: Benchmark, case: Case, step: Step) -> None:
@@ -151,7 +151,6 @@ def take_step(benchmark: Benchmark, case: Case, step: Step) -> None:
         step.pg_gpu = repeat(run, benchmark.options.runs, SECONDS, MIN_RUNS)
     actual = offloaded.last_result()
     step.kernel = [offloaded.gpu_node(query)["Kernel Time"] for _ in range(3 if quick else 1)]
-    step.job = benchmark.bytes_read(query.table, query.sql) + case.state_bytes
     compare(query, actual, benchmark.duckdb.rows(case.expected(actual)))
     step.checked_against = "duckdb"
 
@@ -159,7 +158,7 @@ def take_step(benchmark: Benchmark, case: Case, step: Step) -> None:
 def sweep(benchmark: Benchmark, section: str, cases: Iterable[Case]) -> None:
     last = None
     for case in cases:
-        step = Step(case.query.name, size=case.size)
+        step = Step(case.query.name, size=case.size, job=case.job)
         with step.recording_failure():
             take_step(benchmark, case, step)
             if last and not last.error:

@@ -150,6 +150,8 @@ def clients(benchmark: Benchmark, result: SystemResult) -> None:
 def cpu(benchmark: Benchmark, result: SystemResult) -> None:
     """Its rows have a section of their own."""
     benchmark.drop_tables(but=CPU_TABLES)
+    for table in CPU_TABLES:  # or the new server would have begun their loads before the clock
+        benchmark.postgres.rows(f"SELECT gpu.uncache('{table}')")
     benchmark.restart("pg_gpu.device=cpu")
     for table in CPU_TABLES:
         benchmark.cache(table)

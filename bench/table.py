@@ -70,8 +70,7 @@ class Table:
 
     def select_laps(self, source: str) -> str:
         """The rows for a FROM clause that joins rows of the pattern with a bigint, lap."""
-        columns = {"part": f"(lap % {PARTITIONS})::int2"} if self.partitioned else {}
-        columns |= {name: name for name in self.columns} | self.varying()
+        columns = {name: name for name in self.columns} | self.varying()
         return (
             f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in columns.items())}"
             f" FROM (SELECT *, lap * {self.pattern().rows} + n AS i FROM {source}) numbered"
