@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import generate
+import populate
 from duck import DuckDB
 from engines import CORES, Postgres, Row, elapsed_ms, most_during, progress
 from results import Record, Result, Timing
@@ -103,7 +103,7 @@ class Benchmark:
         tables = []
         for table in (*patterns, *wanted):
             with self.step(f"creating {table.name}"):
-                generate.create(self.postgres, table)
+                populate.create(self.postgres, table)
                 tables += [table] * (table in wanted)
         if not tables:
             return
@@ -116,12 +116,12 @@ class Benchmark:
         with ThreadPoolExecutor() as pool:
             tasks = [pool.submit(fill_duckdb)] if in_duckdb else []
             with self.step("generating"):
-                generate.fill(self.postgres, patterns)
-            for wave in generate.waves(tables):
+                populate.fill(self.postgres, patterns)
+            for wave in populate.waves(tables):
                 progress("generating " + ", ".join(f"{t.name} ({t.rows:,} rows)" for t in wave))
                 with self.step("generating"):
-                    generate.fill(self.postgres, wave)
-                tasks.append(pool.submit(generate.vacuum, wave))
+                    populate.fill(self.postgres, wave)
+                tasks.append(pool.submit(populate.vacuum, wave))
             progress("vacuuming")
             for task in tasks:
                 with self.step("vacuuming, or generating DuckDB's tables"):

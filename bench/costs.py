@@ -17,7 +17,7 @@ import psycopg
 from benchmark import Benchmark
 from cost_grid import Case
 from engines import Postgres, elapsed_ms, progress
-from generate import create, fill, in_parallel, numbers, vacuum
+from populate import create, fill, in_parallel, numbers, vacuum
 from results import Result, median_cell
 from workload import Query
 
