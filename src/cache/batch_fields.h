@@ -50,6 +50,9 @@ struct Batch
 	int n_columns;
 	size_t row_bytes; /* of one row, less its strings */
 
+	size_t target_bytes;
+	uint64 sent_bytes;
+
 	uint32 n_rows;
 	uint32 row_capacity;
 	StringInfoData pages; /* of BatchPage */
@@ -70,6 +73,9 @@ batch_bytes(const Batch *batch)
 		bytes += batch->columns[i]->n_bytes;
 	return bytes;
 }
+
+/* Has a query's rows sent in batches that begin small. */
+extern void batch_send_early(Batch *batch);
 
 /* Room for more rows, apart from their strings. It may send the batch. */
 extern void batch_make_room(Batch *batch, uint32 n_rows);

@@ -414,6 +414,7 @@ append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count
 bool
 batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
 {
+	batch_send_early(batch);
 	for (int first = 0, t = 0; t < count; t++)
 	{
 		if (t + 1 < count && (tuple_at(page, offsets[t])->t_infomask & HEAP_HASEXTERNAL) == 0)
