@@ -68,6 +68,15 @@ cached_type_names(void)
 	return names.data;
 }
 
+/* All that is asked of a partitioned table, since an unlogged one may have logged partitions. */
+bool
+table_is_lasting(Relation rel, Refusal *refusal)
+{
+	return rel->rd_rel->relpersistence != RELPERSISTENCE_TEMP ||
+		   refuse(refusal, "changes to a temporary table cannot be detected",
+				  "Use a permanent table.");
+}
+
 bool
 table_is_cacheable(Relation rel, Refusal *refusal)
 {
@@ -92,9 +101,8 @@ table_is_cacheable(Relation rel, Refusal *refusal)
 	if (rel->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED)
 		return refuse(refusal, "changes to an unlogged table cannot be detected",
 					  "Use ALTER TABLE ... SET LOGGED.");
-	if (rel->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
-		return refuse(refusal, "changes to a temporary table cannot be detected",
-					  "Use a permanent table.");
+	if (!table_is_lasting(rel, refusal))
+		return false;
 	if (IsCatalogRelation(rel))
 		return refuse(refusal, "system catalogs are updated in place",
 					  "Cache a copy made with CREATE TABLE ... AS.");
@@ -137,7 +145,7 @@ columns_resolve(Relation rel, const List *names)
 		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
 
 		if (is_supported(attribute) && (names == NIL || is_named(attribute, names)))
-			columns.words[attnum / 64] |= UINT64CONST(1) << (attnum % 64);
+			columns_add(&columns, (AttrNumber) attnum);
 	}
 	return columns;
 }

@@ -40,6 +40,7 @@ typedef struct ColumnSet
 
 extern const CachedType *cached_type(Oid type);
 extern char *cached_type_names(void);
+extern bool table_is_lasting(Relation rel, Refusal *refusal);
 extern bool table_is_cacheable(Relation rel, Refusal *refusal);
 
 extern ColumnSet columns_resolve(Relation rel, const List *names);
@@ -53,6 +54,12 @@ static inline bool
 columns_contain(const ColumnSet *columns, AttrNumber attnum)
 {
 	return (columns->words[attnum / 64] >> (attnum % 64) & 1) != 0;
+}
+
+static inline void
+columns_add(ColumnSet *columns, AttrNumber attnum)
+{
+	columns->words[attnum / 64] |= UINT64CONST(1) << (attnum % 64);
 }
 
 static inline bool

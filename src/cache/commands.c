@@ -78,7 +78,7 @@ open_cacheable(Oid relid)
 	Relation rel = relation_open(relid, AccessShareLock);
 	Refusal refusal;
 
-	if (!(is_partitioned(rel) ? partitions_are_cacheable(rel, &refusal)
+	if (!(is_partitioned(rel) ? table_is_lasting(rel, &refusal)
 							  : table_is_cacheable(rel, &refusal)))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot cache \"%s\": %s", RelationGetRelationName(rel), refusal.reason),

@@ -17,15 +17,6 @@
 #include "cache/partitions.h"
 #include "cache/transaction.h"
 
-/* An unlogged partitioned table may have logged partitions, but a temporary one may not. */
-bool
-partitions_are_cacheable(Relation rel, Refusal *refusal)
-{
-	return rel->rd_rel->relpersistence != RELPERSISTENCE_TEMP ||
-		   refuse(refusal, "changes to a temporary table cannot be detected",
-				  "Use a permanent table.");
-}
-
 /* One lock serves a whole tree, as a change to one row reaches other tables. */
 void
 partitions_lock_registrations(Oid relid)

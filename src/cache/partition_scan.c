@@ -1,6 +1,6 @@
 /*
  * partition_scan.c
- *	  What the planner and the executor ask of the cache about a partitioned table.
+ *	  One job over the partitions of a table.
  *
  * One request pins the versions of all the partitions, and each is then validated as a table's is.
  * A partition that the cache cannot serve, for whatever reason, is one whose pages have all
@@ -10,7 +10,6 @@
 
 #include "access/table.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
 #include "cache/blank_pages.h"
 #include "cache/heap_rows.h"
@@ -38,136 +37,6 @@ typedef struct Span
 	int n_partitions;
 } Span;
 
-/* Nearly always the number is the same. A negative one stays so. */
-static AttrNumber
-same_column(Relation from, AttrNumber attnum, Relation to)
-{
-	int index = abs(attnum) - 1;
-
-	if (index < RelationGetNumberOfAttributes(to) &&
-		namestrcmp(&TupleDescAttr(RelationGetDescr(to), index)->attname,
-				   NameStr(TupleDescAttr(RelationGetDescr(from), index)->attname)) == 0)
-		return attnum;
-	return partition_attnum(RelationGetRelid(from), attnum, RelationGetRelid(to));
-}
-
-static Oid
-family_of(Relation parent)
-{
-	Oid root = partition_root(RelationGetRelid(parent));
-
-	return OidIsValid(root) ? root : RelationGetRelid(parent);
-}
-
-/* Until a table that was attached is loaded again, its dictionaries are not its siblings'. */
-static bool
-can_serve(const CachedTable *table, Relation rel, Oid root)
-{
-	Refusal unused;
-
-	return scan_is_loaded(table, rel) && table->last.root == root &&
-		   cache_may_read(rel, NULL, &unused);
-}
-
-/* Of each of the parent's columns, over the loaded partitions that have it and have rows. */
-typedef struct ColumnSummary
-{
-	bool registered;
-	int n_partitions;
-	int n_with_dictionary;
-	int n_with_sort_keys;
-	double most_entries;
-} ColumnSummary;
-
-static void
-add_columns(ColumnSummary *summaries, Relation parent, Relation rel, const CachedTable *table,
-			bool serves)
-{
-	const Dictionaries *dictionaries = &table->last.dictionaries;
-	AttrNumber attnums[MaxHeapAttributeNumber];
-	int n_columns = columns_list(rel, &table->columns, attnums);
-
-	for (int i = 0; i < n_columns; i++)
-	{
-		ColumnSummary *summary = &summaries[same_column(rel, attnums[i], parent)];
-
-		summary->registered = true;
-		if (!serves || table->last.rows == 0)
-			continue;
-
-		double size = dictionary_size(dictionaries, attnums[i]);
-
-		summary->n_partitions++;
-		summary->n_with_dictionary += size > 0;
-		summary->n_with_sort_keys += has_sort_keys(dictionaries, attnums[i]);
-		summary->most_entries = Max(summary->most_entries, size);
-	}
-}
-
-static void
-describe_columns(CacheEstimate *estimate, const ColumnSummary *summaries, int n_attributes)
-{
-	for (int attnum = 1; attnum <= n_attributes; attnum++)
-	{
-		const ColumnSummary *summary = &summaries[attnum];
-		int all = summary->n_partitions;
-
-		if (summary->registered)
-			estimate->columns = bms_add_member(estimate->columns, attnum);
-		if (all > 0)
-			dictionaries_add(&estimate->dictionaries, (AttrNumber) attnum,
-							 summary->n_with_dictionary == all ? summary->most_entries : 0,
-							 summary->n_with_sort_keys == all);
-	}
-}
-
-bool
-cache_holds_any(const List *relids)
-{
-	ListCell *cell;
-
-	foreach (cell, relids)
-	{
-		CachedTable table;
-
-		if (scan_find_table(lfirst_oid(cell), &table))
-			return true;
-	}
-	return false;
-}
-
-void
-cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *estimate)
-{
-	Relation parent = table_open(relid, AccessShareLock);
-	int n_attributes = RelationGetNumberOfAttributes(parent);
-	ColumnSummary *summaries = palloc0((n_attributes + 1) * sizeof(ColumnSummary));
-	Oid root = family_of(parent);
-	ListCell *cell;
-
-	*estimate = (CacheEstimate){.device = registry->device, .threads = registry->threads};
-	foreach (cell, partitions)
-	{
-		Relation rel = table_open(lfirst_oid(cell), AccessShareLock);
-		VisibilitySummary summary = visibility_summarize(rel);
-		CachedTable table;
-
-		CHECK_FOR_INTERRUPTS();
-		estimate->total_pages += Min(summary.n_blocks, MaxBlockNumber - estimate->total_pages);
-		if (scan_find_table(RelationGetRelid(rel), &table))
-		{
-			bool serves = can_serve(&table, rel, root);
-
-			add_columns(summaries, parent, rel, &table, serves);
-			estimate->loaded |= serves;
-			estimate->cached_pages += serves ? Min(table.last.pages, summary.n_visible) : 0;
-		}
-		table_close(rel, AccessShareLock);
-	}
-	describe_columns(estimate, summaries, n_attributes);
-	table_close(parent, AccessShareLock);
-}
-
 /* If not, no load would let it serve the query. */
 static bool
 registers_all(const CachedTable *table, const Partition *partition, int n_columns)
@@ -183,7 +52,7 @@ static void
 open_partitions(Span *span, const List *relids)
 {
 	CacheScan *scan = span->scan;
-	Oid root = family_of(span->parent);
+	Oid root = partition_family(span->parent);
 	CachedTable *table = NULL;
 
 	span->n_partitions = list_length(relids);
@@ -198,7 +67,8 @@ open_partitions(Span *span, const List *relids)
 		partition->rel = table_open(relid, AccessShareLock);
 		partition->attnums = palloc(span->n_columns * sizeof(AttrNumber));
 		for (int i = 0; i < span->n_columns; i++)
-			partition->attnums[i] = same_column(span->parent, span->attnums[i], partition->rel);
+			partition->attnums[i] =
+				partition_same_column(span->parent, span->attnums[i], partition->rel);
 
 		if (table == NULL)
 			table = palloc(sizeof(CachedTable));
@@ -207,7 +77,7 @@ open_partitions(Span *span, const List *relids)
 		partition->lacks_column = !registers_all(table, partition, span->n_columns);
 		if (partition->lacks_column)
 			continue;
-		if (!can_serve(table, partition->rel, root))
+		if (!partition_can_serve(table, partition->rel, root))
 		{
 			registry_request_refresh(relid);
 			continue;

@@ -11,7 +11,9 @@
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "cache/partitions.h"
 
@@ -56,6 +58,27 @@ partition_attnum(Oid from, AttrNumber attnum, Oid to)
 	return (AttrNumber) (attnum < 0 ? -found : found);
 }
 
+/* Nearly always the number is the same. */
+AttrNumber
+partition_same_column(Relation from, AttrNumber attnum, Relation to)
+{
+	int index = abs(attnum) - 1;
+
+	if (index < RelationGetNumberOfAttributes(to) &&
+		namestrcmp(&TupleDescAttr(RelationGetDescr(to), index)->attname,
+				   NameStr(TupleDescAttr(RelationGetDescr(from), index)->attname)) == 0)
+		return attnum;
+	return partition_attnum(RelationGetRelid(from), attnum, RelationGetRelid(to));
+}
+
+Oid
+partition_family(Relation parent)
+{
+	Oid root = partition_root(RelationGetRelid(parent));
+
+	return OidIsValid(root) ? root : RelationGetRelid(parent);
+}
+
 /* The nearest row above the table, or NULL. */
 static Registration *
 find_above(Oid relid)
@@ -83,11 +106,11 @@ inherit(Oid relid, const Registration *above)
 	return registration;
 }
 
+/* Of a table's own row, which may be NULL. */
 static Registration *
-find_own(Oid relid)
+with_parent(Registration *own)
 {
-	Registration *own = catalog_find(relid);
-	Registration *above = own != NULL ? find_above(relid) : NULL;
+	Registration *above = own != NULL ? find_above(own->relid) : NULL;
 
 	if (above != NULL && !above->excluded)
 		own->parent = above->relid;
@@ -97,7 +120,7 @@ find_own(Oid relid)
 Registration *
 registration_find(Oid relid)
 {
-	Registration *registration = find_own(relid);
+	Registration *registration = with_parent(catalog_find(relid));
 
 	if (registration == NULL && (registration = find_above(relid)) != NULL)
 		registration = inherit(relid, registration);
@@ -143,11 +166,8 @@ registration_list(void)
 
 	foreach (cell, catalog_list())
 	{
-		Registration *row = lfirst(cell);
-		Registration *above = find_above(row->relid);
+		const Registration *row = with_parent(lfirst(cell));
 
-		if (above != NULL && !above->excluded)
-			row->parent = above->relid;
 		if (!row->excluded)
 			found = list_concat(found, registration_expand(row));
 	}

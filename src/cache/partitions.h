@@ -13,11 +13,15 @@
 /* The top of a partition's tree; InvalidOid if the table is not a partition. */
 extern Oid partition_root(Oid relid);
 
+/* The same, but of a partitioned table, which may be the top itself. */
+extern Oid partition_family(Relation parent);
+
 /* The table itself, unless it is partitioned: then its partitions with storage, at any depth. */
 extern List *stored_partitions(Oid relid);
 
 /* A column's number in another table of the same tree. A negative number stays so. */
 extern AttrNumber partition_attnum(Oid from, AttrNumber attnum, Oid to);
+extern AttrNumber partition_same_column(Relation from, AttrNumber attnum, Relation to);
 
 /* The registration under which the table is cached, its own or one from above; or NULL. */
 extern Registration *registration_find(Oid relid);
@@ -34,10 +38,11 @@ extern void partition_describe(Relation rel, OpenRequest *request, ColumnKey *co
 /* Has the root's other tables loaded, in the background. */
 extern void partition_load_siblings(Oid relid, Oid root);
 
-/* partition_commands.c: of a partitioned table. */
-extern bool partitions_are_cacheable(Relation rel, Refusal *refusal);
+/* partition_estimate.c: whether a query on that tree may read the partition from the cache. */
+extern bool partition_can_serve(const CachedTable *table, Relation rel, Oid root);
 
-/* Enters its partitions in the registry, provisionally, and returns their OIDs. */
+/* partition_commands.c: enters a table's partitions in the registry, provisionally, and lists them.
+ */
 extern List *partitions_register(const Registration *registration);
 
 /* These take any table, partitioned or not, and cover all that is below it. */

@@ -46,16 +46,3 @@ room_is_wanted(const CachedTable *table)
 {
 	return table->last.refused_pages > table->last.oversized_pages;
 }
-
-void
-room_inspect(Engine *engine, CachedTable *table)
-{
-	TableKey key = {.database = table->id.database, .relid = table->id.relid};
-	struct iovec part = message_part(&key, sizeof(key));
-	const TableReply *reply = engine_call(engine, REQUEST_DESCRIBE, &part, 1);
-
-	if (reply == NULL)
-		return;
-	table->last.bytes = reply->bytes;
-	table->last.evicted_columns = reply->n_evicted;
-}

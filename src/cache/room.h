@@ -24,7 +24,4 @@ extern bool room_admits(Room *room, BlockNumber n_pages);
 /* Would more memory cache more of its pages? Then a query asks for a load, which may find some. */
 extern bool room_is_wanted(const CachedTable *table);
 
-/* Updates a copy of the table with what other loads have evicted since its own. */
-extern void room_inspect(Engine *engine, CachedTable *table);
-
 #endif /* CACHE_ROOM_H */

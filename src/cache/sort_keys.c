@@ -13,12 +13,6 @@
 #include "cache/partitions.h"
 #include "cache/sort_keys.h"
 
-static bool
-was_requested(const CachedTable *table, AttrNumber attnum)
-{
-	return (table->sort_keys.words[attnum / 64] >> (attnum % 64) & 1) != 0;
-}
-
 int
 sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums)
 {
@@ -30,7 +24,7 @@ sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums)
 		Oid collation = TupleDescAttr(RelationGetDescr(rel), attnums[i] - 1)->attcollation;
 
 		if (OidIsValid(collation) &&
-			(was_requested(table, attnums[i]) || collation_has_sort_keys(collation)))
+			(columns_contain(&table->sort_keys, attnums[i]) || collation_has_sort_keys(collation)))
 			attnums[count++] = SORT_KEYS_OF(attnums[i]);
 	}
 	return count;
@@ -43,9 +37,9 @@ request_keys(Oid relid, AttrNumber attnum)
 
 	CachedTable *table = registry_find(relid);
 
-	if (table != NULL && !was_requested(table, attnum))
+	if (table != NULL && !columns_contain(&table->sort_keys, attnum))
 	{
-		table->sort_keys.words[attnum / 64] |= UINT64CONST(1) << (attnum % 64);
+		columns_add(&table->sort_keys, attnum);
 		registry_request_load(table, false);
 	}
 	LWLockRelease(registry->lock);

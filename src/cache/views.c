@@ -15,7 +15,6 @@
 #include "cache/access.h"
 #include "cache/blank_pages.h"
 #include "cache/partitions.h"
-#include "cache/room.h"
 #include "cache/validity.h"
 #include "cache/wait.h"
 #include "compat.h"
@@ -90,6 +89,28 @@ readable_tables(void)
 	return readable;
 }
 
+/* NULL if the engine does not hold the table. */
+static const TableReply *
+describe(Engine *engine, Oid relid)
+{
+	TableKey key = {.database = MyDatabaseId, .relid = relid};
+	struct iovec part = message_part(&key, sizeof(key));
+
+	return engine_call(engine, REQUEST_DESCRIBE, &part, 1);
+}
+
+/* Other loads may have evicted columns since the table's own. */
+static void
+count_evictions(Engine *engine, CachedTable *table)
+{
+	const TableReply *reply = describe(engine, table->id.relid);
+
+	if (reply == NULL)
+		return;
+	table->last.bytes = reply->bytes;
+	table->last.evicted_columns = reply->n_evicted;
+}
+
 /* Updates the copy to what a query would find now. A table that is locked stays as last loaded. */
 static void
 inspect(Oid relid, CachedTable *table)
@@ -118,7 +139,7 @@ inspect(Oid relid, CachedTable *table)
 			table->loaded = version_open(&version, engine, rel, table, OPEN_QUERY, NULL, 0);
 			table->last.pages = table->loaded ? version.n_valid : 0;
 			if (table->loaded)
-				room_inspect(engine, table);
+				count_evictions(engine, table);
 			engine_release(engine);
 		}
 		table->last.total_pages = table->loaded ? version.now.n_blocks : blocks_in_use(rel);
@@ -220,13 +241,11 @@ gpu_list_columns(PG_FUNCTION_ARGS)
 	foreach (cell, registrations)
 	{
 		const Registration *registration = lfirst(cell);
-		TableKey key = {.database = MyDatabaseId, .relid = registration->relid};
-		struct iovec part = message_part(&key, sizeof(key));
 		Engine *engine = engine_acquire();
-		const TableReply *reply = engine_call(engine, REQUEST_DESCRIBE, &part, 1);
+		const TableReply *reply = describe(engine, registration->relid);
 
 		for (uint32 i = 0; reply != NULL && i < reply->n_columns; i++)
-			emit_column(fcinfo, key.relid, seen_through(registration),
+			emit_column(fcinfo, registration->relid, seen_through(registration),
 						(const ColumnReply *) (reply + 1) + i);
 		engine_release(engine);
 	}

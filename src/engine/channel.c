@@ -192,7 +192,7 @@ grow_request(Channel *channel, uint64_t length, Work *work)
 		if (!turn_pause(work, since_ms))
 			return work_fail(work, STATUS_NO_MEMORY, MEMORY_IS_BUSY);
 	channel->request_capacity = capacity;
-	if ((channel->request = malloc(capacity)) != NULL)
+	if ((channel->request = host_try_large(capacity)) != NULL)
 		return true;
 	free_request(channel);
 	return work_fail(work, STATUS_NO_MEMORY, "the engine's host is out of memory");

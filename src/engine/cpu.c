@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,10 +21,6 @@
 
 /* The rest of the host's memory is for PostgreSQL and the page cache. */
 #define DEFAULT_MEMORY_SHARE 4
-
-/* Asking for huge pages splits a mapping, and a process may have only so many. */
-#define HUGE_PAGE_BYTES ((size_t) 2 << 20)
-#define MIN_HUGE_BYTES (4 * HUGE_PAGE_BYTES)
 
 static _Thread_local double stopwatch_ms;
 
@@ -192,18 +187,6 @@ timed_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits)
 	TIMED(cpu_sort_pairs(work, pairs, n, bits));
 }
 
-/* In huge pages, an array takes few faults to fill, and few misses of the TLB to search. */
-static void *
-cpu_allocate(size_t bytes)
-{
-	uint8_t *memory = malloc(bytes);
-	size_t lead = -(uintptr_t) memory % HUGE_PAGE_BYTES;
-
-	if (memory != NULL && bytes >= MIN_HUGE_BYTES)
-		madvise(memory + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-	return memory;
-}
-
 static void
 cpu_copy(void *to, const void *from, size_t bytes)
 {
@@ -266,7 +249,7 @@ cpu_backend_start(Backend *cpu)
 		.gather_span = MARK_BYTES,
 		.gather_threads = 1,
 		.rank_items = 32,
-		.allocate = cpu_allocate,
+		.allocate = host_try_large,
 		.release = free,
 		.pin = cpu_pin,
 		.unpin = cpu_unpin,

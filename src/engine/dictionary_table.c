@@ -5,17 +5,14 @@
  * In a large dictionary the cost is the processor's cache misses. So a short string lies in its
  * slot, and rows are looked up a slice at a time, in stages, so that their misses overlap.
  */
-#include <err.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "engine/dictionary_table.h"
 #include "engine/threads.h"
 
 #define MAX_BYTES (1u << 30)
 #define MIN_SLOTS 1024
-#define HUGE_PAGE_BYTES (2u << 20)
 
 #define SLICE_ROWS 128
 #define TASK_ROWS (512 * SLICE_ROWS)
@@ -80,25 +77,12 @@ key_of(Value text, const uint8_t *readable)
 	return key;
 }
 
-/* With small pages, each lookup in a large table would miss the TLB too. */
-static DictionarySlot *
-allocate_slots(size_t count)
-{
-	size_t bytes = count * sizeof(DictionarySlot);
-	void *slots = aligned_alloc(CORE_MIN(bytes, HUGE_PAGE_BYTES), bytes);
-
-	if (slots == NULL)
-		errx(EXIT_FAILURE, "out of host memory");
-	if (bytes >= HUGE_PAGE_BYTES)
-		madvise(slots, bytes, MADV_HUGEPAGE);
-	return memset(slots, 0, bytes);
-}
-
 void
 grow_slots(Dictionary *dictionary)
 {
 	uint32_t n_slots = CORE_MAX(2 * dictionary->n_slots, MIN_SLOTS);
-	DictionarySlot *slots = allocate_slots(n_slots);
+	size_t bytes = n_slots * sizeof(DictionarySlot);
+	DictionarySlot *slots = memset(host_large(bytes), 0, bytes);
 
 	for (uint32_t i = 0; i < dictionary->n_slots; i++)
 	{

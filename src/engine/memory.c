@@ -5,6 +5,7 @@
 #include <err.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "engine/memory.h"
@@ -15,6 +16,9 @@
 
 /* Masks of dead rows, and dictionaries, may take this fraction of it beyond the rows' share. */
 #define GROWTH_SHARE 32
+
+/* Asking for huge pages splits a mapping, and a process may have only so many. */
+#define MIN_HUGE_BYTES (4 * HUGE_PAGE_BYTES)
 
 #define CLOCK_START_MS ((uint64_t) 1 << 40)
 
@@ -56,6 +60,23 @@ clock_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+void *
+host_try_large(size_t bytes)
+{
+	uint8_t *memory = malloc(bytes);
+	size_t lead = -(uintptr_t) memory % HUGE_PAGE_BYTES;
+
+	if (memory != NULL && bytes >= MIN_HUGE_BYTES)
+		madvise(memory + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+	return memory;
+}
+
+void *
+host_large(size_t bytes)
+{
+	return must_have(host_try_large(bytes));
 }
 
 uint64_t

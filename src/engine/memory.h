@@ -7,6 +7,8 @@
 
 #include "core/backend.h"
 
+#define HUGE_PAGE_BYTES ((size_t) 2 << 20)
+
 extern Backend backend;
 
 extern uint64_t memory_limit(void);
@@ -40,6 +42,13 @@ extern uint64_t cache_room(void);
 extern void *host_zeroed(size_t count, size_t size);
 extern void *host_resize(void *memory, size_t count, size_t size);
 extern void *host_copy(const void *memory, size_t count, size_t size); /* NULL of NULL */
+
+/*
+ * In huge pages if it is large, so that it takes few faults to fill and few misses of the TLB to
+ * search. The second gives NULL if there is no room.
+ */
+extern void *host_large(size_t bytes);
+extern void *host_try_large(size_t bytes);
 
 /* Never near 0, which may therefore stand for long ago. */
 extern uint64_t clock_ms(void);
