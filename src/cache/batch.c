@@ -20,7 +20,7 @@
  * Small batches reuse memory that is in the processor's cache, and the engine encodes one while the
  * next is read. They grow with what has been sent, so that many rows do not make many chunks.
  */
-#define EARLY_COLUMN_BYTES (96u << 10)
+#define EARLY_ROWS 16384
 #define EARLY_SHARE 4
 
 #define BATCH_MAX_PAGES 65536
@@ -47,7 +47,7 @@ batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_colu
 	Batch *batch = palloc0(sizeof(Batch));
 
 	batch->engine = engine;
-	batch->target_bytes = BATCH_TARGET_BYTES;
+	batch->target_rows = BATCH_TARGET_ROWS;
 	batch->descriptor = RelationGetDescr(rel);
 	batch->buffers =
 		AllocSetContextCreate(CurrentMemoryContext, "pg_gpu batch", ALLOCSET_DEFAULT_SIZES);
@@ -189,24 +189,21 @@ flush(Batch *batch)
 	}
 	engine_send(batch->engine, REQUEST_BATCH, parts, n_parts);
 	pfree(parts);
-	batch->sent_bytes += batch_bytes(batch);
+	batch->n_sent += batch->n_rows;
 	clear(batch);
 }
 
 void
 batch_send_early(Batch *batch)
 {
-	uint64 bytes = Max((uint64) Max(batch->n_columns, 1) * EARLY_COLUMN_BYTES,
-					   batch->sent_bytes / EARLY_SHARE);
-
-	batch->target_bytes = Min(bytes, BATCH_TARGET_BYTES);
+	batch->target_rows = Min(Max(EARLY_ROWS, batch->n_sent / EARLY_SHARE), BATCH_TARGET_ROWS);
 }
 
 /* Stopping short of the target keeps the buffers from doubling for the last page's sake. */
 void
 batch_make_room(Batch *batch, uint32 n_rows)
 {
-	if (batch->n_rows + n_rows > BATCH_TARGET_ROWS || batch_bytes(batch) >= batch->target_bytes ||
+	if (batch->n_rows + n_rows > batch->target_rows || batch_bytes(batch) >= BATCH_TARGET_BYTES ||
 		(size_t) batch->pages.len >= BATCH_MAX_PAGES * sizeof(BatchPage))
 		flush(batch);
 	reserve_rows(batch, n_rows);

@@ -50,8 +50,8 @@ struct Batch
 	int n_columns;
 	size_t row_bytes; /* of one row, less its strings */
 
-	size_t target_bytes;
-	uint64 sent_bytes;
+	uint32 target_rows;
+	uint64 n_sent;
 
 	uint32 n_rows;
 	uint32 row_capacity;
