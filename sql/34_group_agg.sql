@@ -43,7 +43,8 @@ SET enable_sort = off;
 SELECT vs, agrees.*
   FROM unnest(ARRAY[$$'{9223372036854775807,-9223372036854775808,0,NULL}'::int8[]$$,
 					$$'{0,-0,5e-324,1,NaN,Infinity,-Infinity,NULL}'::float8[]$$,
-					$$'{1.0,1.00,1e18,0.01,NaN,Infinity,-Infinity,NULL}'::numeric[]$$]) vs,
+					$$'{1.0,1.00,1e18,0.01,NaN,Infinity,-Infinity,NULL}'::numeric[]$$,
+					$$'{9e27,-9e27,0.0,1e-30,1e-200,1e40}'::numeric[]$$]) vs,
 	   agrees('k', 'v', format('triples(%s)', vs));
 RESET enable_sort;
 SELECT sum FROM unnest((SELECT gpu.group_agg(1, 9223372036854775807) FROM generate_series(1, 2)));

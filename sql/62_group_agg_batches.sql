@@ -18,10 +18,8 @@ CREATE TEMP TABLE names AS SELECT k, nullif(repeat('é', k % 20), 'é') AS name 
 CREATE TEMP VIEW few AS SELECT * FROM facts WHERE i <= 45001;
 ANALYZE facts, names;
 
--- Unless it is forced, only numerics are sent, and only while there are few groups.
-SELECT * FROM agrees('k', 'v', 'few');
+-- Nothing is sent unless it is forced.
 SELECT * FROM agrees('k', 'v::numeric', 'few');
-SELECT * FROM agrees('i / 3', 'v::numeric', 'few');
 SET pg_gpu.offload = force;
 
 SELECT * FROM agrees('k', 'v', 'facts');

@@ -72,4 +72,8 @@ SELECT (gpu.reverse_all(repeat('é€a', 200000) || a))[1] = repeat('a€é', 20
 SELECT gpu.take(a, gpu.argsort(a COLLATE "C")) = ARRAY(SELECT n::text FROM generate_series(1000001, 1530000) n)
   FROM (SELECT ARRAY(SELECT n::text FROM generate_series(1530000, 1000001, -1) n) OFFSET 0) v(a);
 RESET client_min_messages;
+
+-- The backend gives up on abbreviations that are all alike.
+SELECT gpu.argsort(a, true) = ARRAY(SELECT generate_series(1000, 1, -1))
+  FROM (SELECT ARRAY(SELECT 'a long prefix ' || n FROM generate_series(1001, 2000) n)) v(a);
 DROP TABLE words, arrays;

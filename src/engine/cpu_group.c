@@ -133,7 +133,7 @@ add_strays(const Adder *adder, Measure measure, const Vector *values)
 
 /* Gives each row its line in a partial copy, or NO_SLOT, and counts the strays in the table. */
 static void
-find_lines(Adder *adder, uint32_t *lines)
+find_lines(Adder *adder, uint32_t *lines, uint32_t n)
 {
 	const Accumulators *all = &adder->grouped.grouping->accumulators;
 	const GroupCache cache = {
@@ -142,7 +142,7 @@ find_lines(Adder *adder, uint32_t *lines)
 	const uint32_t *slots = adder->grouped.slots;
 
 	adder->n_strays = 0;
-	for (uint32_t r = 0; r < adder->grouped.rows.count; r++)
+	for (uint32_t r = 0; r < n; r++)
 	{
 		lines[r] = slots[r] == NO_SLOT ? NO_SLOT : cache_find(&cache, slots[r]);
 		if (lines[r] != NO_SLOT || slots[r] == NO_SLOT)
@@ -170,7 +170,7 @@ add_vector(const Copies *copies, Adder *adder)
 
 	if (copies->partial)
 	{
-		find_lines(adder, tagged_lines);
+		find_lines(adder, tagged_lines, n);
 		lines = tagged_lines;
 	}
 	for (uint32_t r = 0; r < n; r++)

@@ -147,4 +147,4 @@ threads_run(TaskFunction function, void *context, uint32_t n_tasks)
 		pthread_cond_wait(&set.no_helpers, &lock);
 	pthread_mutex_unlock(&lock);
 	pthread_cond_destroy(&set.no_helpers);
-}
+} /* NOLINT(clang-analyzer-core.StackAddressEscape): it has left the queue */

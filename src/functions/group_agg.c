@@ -2,9 +2,9 @@
  * group_agg.c
  *	  gpu.group_agg as an ordinary aggregate, for rows from any source.
  *
- * The first rows go straight into a hash table. Later ones may go to the engine in batches, whose
- * groups are merged into that table, for as long as that pays. The final function changes no total,
- * so the aggregate also serves as a window function.
+ * Rows go straight into a hash table. If offload is forced, later ones go to the engine in batches,
+ * whose groups are merged into that table, for as long as they shrink. The final function changes
+ *no total, so the aggregate also serves as a window function.
  */
 #include "postgres.h"
 
@@ -23,7 +23,6 @@
 #include "functions/group_batch.h"
 #include "functions/group_partial.h"
 #include "functions/group_table.h"
-#include "pg_gpu.h"
 
 /* An input this short would not repay a round trip. */
 #define ROWS_BEFORE_BATCH 32768
@@ -150,15 +149,6 @@ may_overflow(const GroupState *state, NullableDatum value)
 		   isfinite(DatumGetFloat8(value.value));
 }
 
-/* The backend adds an integer or a float to its group in less time than sending the row takes. */
-static bool
-wants_batch(const GroupState *state)
-{
-	return gpu_offload >= OFFLOAD_FORCE || (state->input.kinds.value == GROUP_VALUE_NUMERIC &&
-											list_length(group_table_groups(state->table)) <=
-												ROWS_BEFORE_BATCH / MIN_ROWS_PER_GROUP);
-}
-
 static void
 add_row(GroupState *state, const GroupRow *row)
 {
@@ -174,8 +164,7 @@ add_row(GroupState *state, const GroupRow *row)
 	{
 		if (!state->backend_only && ++state->rows_unbatched == ROWS_BEFORE_BATCH)
 		{
-			if (wants_batch(state))
-				state->batch = group_batch_create(state->context, state->input.kinds);
+			state->batch = group_batch_create(state->context, state->input.kinds);
 			state->rows_unbatched = 0;
 		}
 	}
@@ -201,12 +190,13 @@ gpu_group_agg_step(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
-static List *
+/* Returns how many there are. */
+static int
 finish_groups(GroupState *state)
 {
 	end_batches(state);
 	state->rows_unbatched = 0;
-	return group_table_groups(state->table);
+	return group_table_count(state->table);
 }
 
 /* Strict, so no rows give NULL. */
@@ -215,10 +205,13 @@ gpu_group_agg_final(PG_FUNCTION_ARGS)
 {
 	GroupState *state = (GroupState *) PG_GETARG_POINTER(0);
 	GroupAggBuilder *builder = group_agg_builder_create(get_fn_expr_rettype(fcinfo->flinfo));
-	ListCell *cell;
 
-	foreach (cell, finish_groups(state))
-		group_agg_builder_add(builder, lfirst(cell));
+	for (int i = 0, n = finish_groups(state); i < n; i++)
+	{
+		GroupTotals group = group_table_group(state->table, i);
+
+		group_agg_builder_add(builder, &group);
+	}
 	return group_agg_builder_finish(builder, &fcinfo->isnull);
 }
 
@@ -227,12 +220,15 @@ gpu_group_agg_serialize(PG_FUNCTION_ARGS)
 {
 	GroupState *state = (GroupState *) PG_GETARG_POINTER(0);
 	StringInfoData buffer;
-	ListCell *cell;
 
 	pq_begintypsend(&buffer);
 	pq_sendbytes(&buffer, (const char *) &state->input, sizeof(GroupInput));
-	foreach (cell, finish_groups(state))
-		group_partial_put(&buffer, state->input.kinds, lfirst(cell));
+	for (int i = 0, n = finish_groups(state); i < n; i++)
+	{
+		GroupTotals group = group_table_group(state->table, i);
+
+		group_partial_put(&buffer, state->input.kinds, &group);
+	}
 	PG_RETURN_BYTEA_P(pq_endtypsend(&buffer));
 }
 

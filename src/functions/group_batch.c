@@ -76,7 +76,8 @@ value_width(GroupAggKinds kinds)
 GroupBatch *
 group_batch_create(MemoryContext parent, GroupAggKinds kinds)
 {
-	if (registry == NULL || gpu_offload == OFFLOAD_OFF || n_batches == MAX_BATCHES)
+	/* Adding a row to its group takes the backend about as long as sending it does. */
+	if (registry == NULL || gpu_offload < OFFLOAD_FORCE || n_batches == MAX_BATCHES)
 		return NULL;
 
 	MemoryContext context =

@@ -16,6 +16,7 @@
 #include "compat.h"
 #include "functions/group_table.h"
 #include "functions/text_keys.h"
+#include "numeric_value.h"
 
 /* An outer GROUP BY may hold very many tables, so each starts small. */
 #define INITIAL_GROUPS 2
@@ -23,6 +24,15 @@
 /* What an element of the result takes at least, besides its key, and what values add to that. */
 #define ELEMENT_MIN_BYTES (MAXALIGN(SizeofHeapTupleHeader) + 2 * sizeof(int64))
 #define TOTALS_MIN_BYTES(kind) ((kind) == GROUP_VALUE_NUMERIC ? 12 : 22)
+
+/* Until a total does not fit, it is here, which saves allocating; numeric_sum is 0 until then. */
+typedef struct NumericGroup
+{
+	GroupTotals totals;
+	Value sum;
+	Value min;
+	Value max;
+} NumericGroup;
 
 typedef struct GroupSlot
 {
@@ -94,7 +104,8 @@ static GroupTotals *
 create_group(GroupTable *table, NullableDatum key)
 {
 	MemoryContext caller = MemoryContextSwitchTo(table->context);
-	GroupTotals *group = palloc0(sizeof(GroupTotals));
+	GroupTotals *group = palloc0(table->kinds.value == GROUP_VALUE_NUMERIC ? sizeof(NumericGroup)
+																		   : sizeof(GroupTotals));
 	bool is_text = table->kinds.key == GROUP_KEY_TEXT;
 
 	table->groups = lappend(table->groups, group);
@@ -217,11 +228,63 @@ fold_numeric(const GroupTable *table, Datum *total, PGFunction combine, Datum va
 }
 
 static void
-merge_numerics(const GroupTable *table, GroupTotals *totals, const GroupTotals *part)
+fold_numerics(const GroupTable *table, GroupTotals *totals, const GroupTotals *part)
 {
 	fold_numeric(table, &totals->numeric_sum, numeric_add, part->numeric_sum);
 	fold_numeric(table, &totals->min, numeric_smaller, part->min);
 	fold_numeric(table, &totals->max, numeric_larger, part->max);
+}
+
+/* False, with nothing changed, if a number does not fit. */
+static bool
+merge_decimals(NumericGroup *group, const GroupTotals *part)
+{
+	bool is_first = group->totals.n_values == 0;
+	Value sum = numeric_to_value(part->numeric_sum);
+	Value min = part->n_values == 1 ? sum : numeric_to_value(part->min);
+	Value max = part->n_values == 1 ? sum : numeric_to_value(part->max);
+
+	if (Max(sum.form, Max(min.form, max.form)) == DECIMAL_UNFIT ||
+		!decimal_arithmetic(EXPR_ADD, group->sum, sum, &sum))
+		return false;
+	group->sum = sum;
+	if (is_first || decimal_compare(group->min, min) >= 0)
+		group->min = min;
+	if (is_first || decimal_compare(group->max, max) <= 0)
+		group->max = max;
+	return true;
+}
+
+static bool
+is_in_decimals(const GroupTable *table, const GroupTotals *totals)
+{
+	return table->kinds.value == GROUP_VALUE_NUMERIC && totals->n_values > 0 &&
+		   totals->numeric_sum == 0;
+}
+
+static GroupTotals
+totals_of_decimals(const NumericGroup *group)
+{
+	GroupTotals totals = group->totals;
+
+	totals.numeric_sum = NumericGetDatum(value_to_numeric(group->sum));
+	totals.min = NumericGetDatum(value_to_numeric(group->min));
+	totals.max = NumericGetDatum(value_to_numeric(group->max));
+	return totals;
+}
+
+static void
+merge_numerics(const GroupTable *table, GroupTotals *totals, const GroupTotals *part)
+{
+	if (totals->numeric_sum == 0 && merge_decimals((NumericGroup *) totals, part))
+		return;
+	if (is_in_decimals(table, totals))
+	{
+		GroupTotals so_far = totals_of_decimals((NumericGroup *) totals);
+
+		fold_numerics(table, totals, &so_far);
+	}
+	fold_numerics(table, totals, part);
 }
 
 void
@@ -257,13 +320,22 @@ group_table_add(GroupTable *table, const GroupRow *row)
 	else if (table->kinds.value == GROUP_VALUE_FLOAT8)
 		part.float_sum = DatumGetFloat8(value);
 	else if (!row->value.isnull)
-		part.numeric_sum = value = NumericGetDatum(DatumGetNumeric(value));
+		part.numeric_sum = value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
 	part.min = part.max = value;
 	group_table_merge(table, &part);
 }
 
-List *
-group_table_groups(const GroupTable *table)
+int
+group_table_count(const GroupTable *table)
 {
-	return table->groups;
+	return list_length(table->groups);
+}
+
+GroupTotals
+group_table_group(const GroupTable *table, int n)
+{
+	const GroupTotals *totals = list_nth(table->groups, n);
+
+	return is_in_decimals(table, totals) ? totals_of_decimals((const NumericGroup *) totals)
+										 : *totals;
 }

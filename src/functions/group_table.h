@@ -18,7 +18,9 @@ extern GroupTable *group_table_create(MemoryContext context, GroupAggKinds kinds
 extern void group_table_add(GroupTable *table, const GroupRow *row);
 extern void group_table_merge(GroupTable *table, const GroupTotals *part);
 
-/* The table's own list of its GroupTotals. */
-extern List *group_table_groups(const GroupTable *table);
+extern int group_table_count(const GroupTable *table);
+
+/* The nth, from 0. Its numerics may be made in the current memory context. */
+extern GroupTotals group_table_group(const GroupTable *table, int n);
 
 #endif /* FUNCTIONS_GROUP_TABLE_H */

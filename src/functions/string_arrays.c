@@ -142,27 +142,43 @@ compare_items(const SortItem *a, const SortItem *b, Sorter *sorter)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-static void
-sort_positions(const ArrayJob *job, Oid collation, Datum *positions)
+/* Returns the number of strings that are not NULL, or -1 if their abbreviations are too alike. */
+static int
+fill_items(const Elements *strings, SortSupport order, SortItem *items)
 {
-	const Elements *strings = job->input;
-	Sorter sorter = {
-		strings,
-		{.ssup_cxt = CurrentMemoryContext, .ssup_collation = collation, .abbreviate = true}};
-	SortSupport order = &sorter.order;
-	SortItem *items = palloc_extended(strings->count * sizeof(SortItem), MCXT_ALLOC_HUGE);
+	bool abbreviates = order->abbrev_converter != NULL;
 	int n = 0;
 
-	PrepareSortSupportFromOrderingOp(TextLessOperator, order);
-	order->ssup_reverse = job->descending;
 	for (int i = 0; i < strings->count; i++)
 	{
 		Datum string = strings->values[i];
 
 		CHECK_FOR_INTERRUPTS();
-		if (!strings->nulls[i])
-			items[n++] = (SortItem){
-				order->abbrev_converter ? order->abbrev_converter(string, order) : string, i};
+		if (strings->nulls[i])
+			continue;
+		items[n++] = (SortItem){abbreviates ? order->abbrev_converter(string, order) : string, i};
+		if (abbreviates && (n & (n - 1)) == 0 && order->abbrev_abort(n, order))
+			return -1;
+	}
+	return n;
+}
+
+static void
+sort_positions(const ArrayJob *job, Oid collation, Datum *positions)
+{
+	const Elements *strings = job->input;
+	SortItem *items = palloc_extended(strings->count * sizeof(SortItem), MCXT_ALLOC_HUGE);
+	Sorter sorter = {.strings = strings};
+	int n = -1;
+
+	for (bool abbreviate = true; n < 0; abbreviate = false)
+	{
+		sorter.order = (SortSupportData){.ssup_cxt = CurrentMemoryContext,
+										 .ssup_collation = collation,
+										 .abbreviate = abbreviate};
+		PrepareSortSupportFromOrderingOp(TextLessOperator, &sorter.order);
+		sorter.order.ssup_reverse = job->descending;
+		n = fill_items(strings, &sorter.order, items);
 	}
 	sort_items(items, n, &sorter);
 	for (int i = 0; i < n; i++)
