@@ -21,8 +21,8 @@
 /* What this session last found a version to serve. Until the next load it can only serve fewer. */
 typedef struct Served
 {
-	Oid relid;
 	TimestampTz loaded;
+	Oid relid;
 	BlockNumber pages;
 } Served;
 
@@ -224,7 +224,7 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 	info->device = version->device;
 	info->cached_pages = version->n_valid;
 	info->heap_pages = version->now.n_blocks - version->n_valid;
-	*served_slot(&table) = (Served){table.id.relid, table.last.finished, version->n_valid};
+	*served_slot(&table) = (Served){table.last.finished, table.id.relid, version->n_valid};
 	if (!scan_is_worthwhile(info, refusal))
 		return false;
 	if (info->heap_pages > 0 &&

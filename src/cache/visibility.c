@@ -92,6 +92,7 @@ truncate_pages(uint32 *pages, size_t n_words, BlockNumber n_kept)
 	size_t kept_words = divide_up(n_kept, 32);
 
 	if (n_kept % 32 != 0)
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
 		pages[kept_words - 1] &= (1U << n_kept % 32) - 1;
 	memset(pages + kept_words, 0, (n_words - kept_words) * sizeof(uint32));
 }

@@ -114,7 +114,17 @@ sql($node, 'DELETE FROM wide WHERE id >= 30000; VACUUM wide');
 served($node, 'wide', 30000, 0, 'the second segment cut off');
 sql($node, "INSERT INTO wide SELECT n, 3, 't' FROM generate_series(30000, 32709) n; VACUUM wide");
 served($node, 'wide', 30000, 2710, 'and filled again');
-sql($node, "SELECT gpu.refresh('wide')");
+
+# The map shows no change, so the planner learns of it from a query, and forgets it at a load.
+my @costs = sql($node, <<~'SQL') =~ /GpuAgg.*cost=([\d.]+?)\.\./g;
+	SET pg_gpu.offload = require;
+	EXPLAIN ANALYZE SELECT sum(v) FROM wide;
+	EXPLAIN SELECT sum(v) FROM wide;
+	SELECT gpu.refresh('wide');
+	EXPLAIN SELECT sum(v) FROM wide;
+	SQL
+cmp_ok($costs[1], '>', $costs[0], 'the estimate follows what the last query found');
+cmp_ok($costs[2], '<', $costs[1], 'until the next load');
 served($node, 'wide', 32710, 0, 'and refreshed');
 
 done_testing();
