@@ -89,9 +89,18 @@ range_of(Ints ints)
 	return range;
 }
 
-#define PACK(type)                       \
-	for (int i = 0; i < BLOCK_ROWS; i++) \
-	((type *) data)[i] = (uint64_t) block[i] - (uint64_t) base
+static inline void
+pack_block(void *restrict data, size_t width, const int64_t *block, uint64_t base)
+{
+	for (int i = 0; width == 1 && i < BLOCK_ROWS; i++)
+		((uint8_t *) data)[i] = block[i] - base;
+	for (int i = 0; width == 2 && i < BLOCK_ROWS; i++)
+		((uint16_t *) data)[i] = block[i] - base;
+	for (int i = 0; width == 4 && i < BLOCK_ROWS; i++)
+		((uint32_t *) data)[i] = block[i] - base;
+	for (int i = 0; width == 8 && i < BLOCK_ROWS; i++)
+		((uint64_t *) data)[i] = block[i] - base;
+}
 
 static void
 encode_ints(StoredColumn *stored, Ints ints, Layout layout)
@@ -108,14 +117,7 @@ encode_ints(StoredColumn *stored, Ints ints, Layout layout)
 	for (uint32_t word = 0; word < bitmap_words(ints.column->n_rows); word++)
 	{
 		read_block(ints, word, base, block);
-		if (width == 1)
-			PACK(uint8_t);
-		else if (width == 2)
-			PACK(uint16_t);
-		else if (width == 4)
-			PACK(uint32_t);
-		else
-			PACK(uint64_t);
+		pack_block(data, width, block, base);
 		data += BLOCK_ROWS * width;
 	}
 }
