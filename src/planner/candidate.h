@@ -116,8 +116,7 @@ extern Refusal cost_refusal(const Candidate *candidate);
 /* disk_cost.c: the part of a path's total cost that is not spent if its pages are in memory. */
 extern Cost disk_cost(const Path *path);
 
-/* path.c: offers the node to the relation of the candidate's stage, whose own paths are complete.
- */
+/* path.c: offers the node to the relation of its stage, whose own paths are complete. */
 extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
 
 /*

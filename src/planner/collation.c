@@ -78,9 +78,6 @@ stand_in_type(const Translator *translator, Expr *expr, Oid collation)
 static int
 translate_column_keys(Translator *translator, Var *column)
 {
-	int hidden = SORT_KEYS_OF(column->varattno);
-	int position = 0;
-
 	if (translate_expr(translator, (Expr *) column) == NO_NODE)
 		return NO_NODE;
 	if (!list_member_int(translator->collations.keyed, column->varattno))
@@ -94,10 +91,7 @@ translate_column_keys(Translator *translator, Var *column)
 					  get_attname(translator->relid, column->varattno, false));
 	}
 	translator->collations.used_keys = true;
-	translator->columns = list_append_unique_int(translator->columns, hidden);
-	while (list_nth_int(translator->columns, position) != hidden)
-		position++;
-	return emit_leaf(translator, EXPR_COLUMN, VALUE_STRING, position);
+	return emit_column(translator, SORT_KEYS_OF(column->varattno), VALUE_STRING);
 }
 
 static int
@@ -223,10 +217,7 @@ translate_stand_in(Translator *translator, Expr *expr, Oid collation)
 		return REFUSE(translator, own.hint,
 					  "%s, and the string is not a listed function of one column", own.reason);
 	if (translator->entries.leakproof_only && !survey.leakproof)
-		return REFUSE(
-			translator, own.hint,
-			"%s, and under row security or a barrier only leakproof functions may use a dictionary",
-			own.reason);
+		return REFUSE(translator, own.hint, LEAKPROOF_REASON, own.reason);
 
 	int column = translate_expr(translator, (Expr *) survey.column);
 
@@ -319,7 +310,7 @@ collated_sort_pays(const Candidate *candidate, Expr *key, Refusal *refusal)
 	/* The size is rounded up to a power of two. */
 	if ((offload->grouped && rows < FEW_GROUPS) ||
 		2 * rows < dictionary_size(&candidate->estimate.dictionaries, survey.column->varattno))
-		return gate_refuse(refusal, "Set pg_gpu.offload to force to offload it anyway.",
+		return gate_refuse(refusal, FORCE_HINT,
 						   "so few rows are estimated to cost less to sort in PostgreSQL");
 	return true;
 }

@@ -22,8 +22,7 @@ typedef struct Ranks
 	StringInfoData strings;
 } Ranks;
 
-/* The ranks last as long as the current memory context. NULL, with the reason, if there are none.
- */
+/* The ranks are in the current memory context. NULL, with the reason, if there are none. */
 typedef const Ranks *(*RankSource)(void *context, const EntryFunction *function, Oid collation,
 								   Refusal *refusal);
 

@@ -315,8 +315,7 @@ Refusal
 cost_refusal(const Candidate *candidate)
 {
 	Cost excess = candidate->own_cost - candidate->reserve_cost;
-	Refusal refusal = {"the ordinary plan is estimated to cost less",
-					   "Set pg_gpu.offload to force to offload it anyway."};
+	Refusal refusal = {"the ordinary plan is estimated to cost less", FORCE_HINT};
 
 	if (awaits_parameters(candidate->rel))
 		return (Refusal){"whether an index costs less depends on a parameter's value",

@@ -234,12 +234,10 @@ static int
 emit_is_finite(Translator *translator, Oid type, int operand)
 {
 	int64 infinity = type == DATEOID ? DATEVAL_NOEND : DT_NOEND;
-	int above =
-		emit_binary(translator, EXPR_GT, VALUE_INT, 0, operand, emit_int(translator, ~infinity));
-	int below =
-		emit_binary(translator, EXPR_LT, VALUE_INT, 0, operand, emit_int(translator, infinity));
+	int above = emit_test(translator, EXPR_GT, operand, emit_int(translator, ~infinity));
+	int below = emit_test(translator, EXPR_LT, operand, emit_int(translator, infinity));
 
-	return emit_binary(translator, EXPR_AND, VALUE_INT, 0, above, below);
+	return emit_test(translator, EXPR_AND, above, below);
 }
 
 static const char *

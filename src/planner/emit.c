@@ -112,6 +112,17 @@ emit_if(Translator *translator, int condition, int then, int otherwise)
 }
 
 int
+emit_column(Translator *translator, int attnum, ValueType type)
+{
+	int position = 0;
+
+	translator->columns = list_append_unique_int(translator->columns, attnum);
+	while (list_nth_int(translator->columns, position) != attnum)
+		position++;
+	return emit_leaf(translator, EXPR_COLUMN, type, position);
+}
+
+int
 emit_accumulator(Translator *translator, QueryAggregate wanted)
 {
 	QueryAggregate *added = (QueryAggregate *) translator->accumulators.data;
@@ -154,17 +165,6 @@ int
 emit_float(Translator *translator, double value)
 {
 	return emit_leaf(translator, EXPR_CONST, VALUE_FLOAT, value_float(value).i);
-}
-
-int
-emit_decimal(Translator *translator, Value value)
-{
-	return emit(translator, (ExprNode){.op = EXPR_CONST,
-									   .type = VALUE_NUMERIC,
-									   .detail = value.form,
-									   .args = {NO_NODE, NO_NODE, NO_NODE},
-									   .number = value.i,
-									   .length = value.length});
 }
 
 int
@@ -248,6 +248,20 @@ emit_entry(Translator *translator, ValueType type, TableEntry entry)
 									   .length = entry.length});
 }
 
+static TableEntry
+decimal_entry(Value value)
+{
+	if (value.form == DECIMAL_UNFIT)
+		return (TableEntry){.state = ENTRY_FAILS};
+	return (TableEntry){.number = value.i, .length = value.length, .detail = value.form};
+}
+
+int
+emit_decimal(Translator *translator, Value value)
+{
+	return emit_entry(translator, VALUE_NUMERIC, decimal_entry(value));
+}
+
 TableEntry
 string_entry(Translator *translator, const char *bytes, size_t length)
 {
@@ -288,13 +302,7 @@ datum_entry(Translator *translator, Oid type, NullableDatum value)
 		case CONVERT_WORD:
 			return (TableEntry){.number = DatumGetInt64(value.value)};
 		case CONVERT_NUMERIC:
-		{
-			Value number = numeric_to_value(value.value);
-
-			if (number.form == DECIMAL_UNFIT)
-				return (TableEntry){.state = ENTRY_FAILS};
-			return (TableEntry){.number = number.i, .length = number.length, .detail = number.form};
-		}
+			return decimal_entry(numeric_to_value(value.value));
 		case CONVERT_UUID:
 			return string_entry(translator, DatumGetPointer(value.value), UUID_LEN);
 		default:

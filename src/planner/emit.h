@@ -72,6 +72,9 @@ extern int emit_cast(Translator *translator, ValueType type, int operand);
 /* The result, once an operand whose value does not matter has had its chance to fail. */
 extern int emit_after(Translator *translator, int operand, int result);
 
+/* Adds the column to those that the scan reads. It may be a hidden one. */
+extern int emit_column(Translator *translator, int attnum, ValueType type);
+
 /* Returns a position among the accumulators, not the nodes. */
 extern int emit_accumulator(Translator *translator, QueryAggregate wanted);
 

@@ -44,10 +44,8 @@ translate_parts(Translator *translator, Expr *expr)
 
 	translator->entries.passed = NULL;
 	if (translator_failed(translator) && translator->refusal.hint != leakproof_hint)
-		gate_refuse(
-			&translator->refusal, leakproof_hint,
-			"%s, and under row security or a barrier only leakproof functions may use a dictionary",
-			translator->refusal.reason);
+		gate_refuse(&translator->refusal, leakproof_hint, LEAKPROOF_REASON,
+					translator->refusal.reason);
 	return node;
 }
 

@@ -15,6 +15,10 @@
 /* A table of this many takes a quarter of the room that a table has. */
 #define MAX_ENTRIES (1 << 20)
 
+/* It follows the reason why the engine cannot do without a dictionary. */
+#define LEAKPROOF_REASON \
+	"%s, and under row security or a barrier only leakproof functions may use a dictionary"
+
 struct Translator;
 
 /* An expression of one column, ready to evaluate. */

@@ -72,6 +72,7 @@ extern const GateFunction *supported_function(Oid function);
 extern const GateAggregate *supported_aggregate(Oid aggregate);
 
 #define REWRITE_HINT "Rewrite the expression with supported operators and functions."
+#define FORCE_HINT "Set pg_gpu.offload to force to offload it anyway."
 
 /* Fills in the refusal and returns false. */
 extern bool gate_refuse(Refusal *refusal, const char *hint, const char *format, ...)

@@ -35,8 +35,7 @@ emit_directed(Translator *translator, int number, int nearest, Rounding rounding
 						   overshot);
 }
 
-/* It goes by way of an integer. That cast, like round() of a float, takes a half to the even side.
- */
+/* By way of an integer. That cast, like round() of a float, takes a half to the even side. */
 static int
 emit_float_round(Translator *translator, int number, Rounding rounding)
 {

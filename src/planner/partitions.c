@@ -120,7 +120,7 @@ span_survey(Candidate *candidate)
 							   get_rel_name(lfirst_oid(cell)));
 	}
 	if (is_plain_scan_of_small_partitions(candidate))
-		return gate_refuse(refusal, "Set pg_gpu.offload to force to offload it anyway.",
+		return gate_refuse(refusal, FORCE_HINT,
 						   "the partitions are too small for a plain scan to gain");
 	cache_estimate_partitions(candidate->relid, relids, &candidate->estimate);
 	return true;

@@ -98,8 +98,6 @@ position_in(List *list, const void *member)
 static int
 translate_column(Translator *translator, Var *var)
 {
-	ListCell *cell;
-
 	if (is_element(var))
 		return translate_element(translator, var);
 	if (var->varattno <= 0)
@@ -120,14 +118,7 @@ translate_column(Translator *translator, Var *var)
 					  "column \"%s\" has type %s, which cannot be cached", name,
 					  format_type_be(var->vartype));
 	}
-	translator->columns = list_append_unique_int(translator->columns, var->varattno);
-	foreach (cell, translator->columns)
-	{
-		if (lfirst_int(cell) == var->varattno)
-			return emit_leaf(translator, EXPR_COLUMN, emitted_type(translator, var->vartype),
-							 foreach_current_index(cell));
-	}
-	pg_unreachable();
+	return emit_column(translator, var->varattno, emitted_type(translator, var->vartype));
 }
 
 /* AND, OR and COALESCE. */
@@ -156,8 +147,8 @@ translate_boolean_test(Translator *translator, BooleanTest *test)
 	if (kind == IS_UNKNOWN || kind == IS_NOT_UNKNOWN)
 		holds = emit_is_null(translator, operand);
 	else
-		holds = emit_binary(translator, EXPR_NOT_DISTINCT, VALUE_INT, 0, operand,
-							emit_int(translator, kind == IS_TRUE || kind == IS_NOT_TRUE));
+		holds = emit_test(translator, EXPR_NOT_DISTINCT, operand,
+						  emit_int(translator, kind == IS_TRUE || kind == IS_NOT_TRUE));
 	if (kind == IS_TRUE || kind == IS_FALSE || kind == IS_UNKNOWN)
 		return holds;
 	return emit_not(translator, holds);
