@@ -35,6 +35,7 @@ REVOKE EXECUTE ON FUNCTION gpu.pb_files_changed FROM PUBLIC;
 COMMENT ON FUNCTION gpu.pb_files_changed IS 'makes sessions see restored protobuf files';
 CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON gpu.pb_files
 	EXECUTE FUNCTION gpu.pb_files_changed();
+ALTER TABLE gpu.pb_files ENABLE ALWAYS TRIGGER changed;
 COMMENT ON TRIGGER changed ON gpu.pb_files IS 'makes sessions see restored protobuf files';
 
 CREATE FUNCTION gpu.pb_register(descriptor_set bytea) RETURNS void

@@ -48,6 +48,16 @@ for my $case ([ 'int32', 3 ], [ 'sint32', -2 ])
 	sql($node, register('late', $type));
 	is($other->query_safe("SELECT gpu.pb_bigint($three, 'late.M:n')"), $value, "and a later one, with $type");
 }
+
+# Some tools restore with ordinary triggers off.
+my $late = "SELECT count(*) FROM gpu.pb_fields WHERE file = 'late.proto'";
+sql($node, <<~'SQL');
+	CREATE TABLE saved AS SELECT * FROM gpu.pb_files WHERE file = 'late.proto';
+	SELECT gpu.pb_unregister('late.proto');
+	SQL
+is($other->query_safe($late), 0, 'and sees it go');
+sql($node, 'SET session_replication_role = replica; INSERT INTO gpu.pb_files TABLE saved; DROP TABLE saved');
+is($other->query_safe($late), 1, 'and come back in the role of a replica');
 $other->quit;
 
 my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
