@@ -33,6 +33,7 @@
 
 #include "compat.h"
 #include "functions/pb_catalog.h"
+#include "functions/protobuf.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_owner_in);
 PG_FUNCTION_INFO_V1(gpu_pb_owner_out);
@@ -178,12 +179,8 @@ pb_catalog_read(Oid owner)
 		PbRow *row = decode(tuple, values);
 
 		if (OidIsValid(owner))
-		{
-			bytea *descriptor = DatumGetByteaPCopy(values[COLUMN_DESCRIPTOR]);
-
 			row->descriptor =
-				(PbBytes){(uint8 *) VARDATA(descriptor), VARSIZE_ANY_EXHDR(descriptor)};
-		}
+				pb_datum_bytes(PointerGetDatum(DatumGetByteaPCopy(values[COLUMN_DESCRIPTOR])));
 		rows = lappend(rows, row);
 	}
 	systable_endscan(scan);
@@ -320,8 +317,7 @@ pb_catalog_store(PbRow *row)
 		[COLUMN_CHANGED] = Int64GetDatum(row->changed),
 		[COLUMN_MESSAGES] = makeArrayResult(names, CurrentMemoryContext),
 		[COLUMN_SINCE] = makeArrayResult(moments, CurrentMemoryContext),
-		[COLUMN_DESCRIPTOR] = PointerGetDatum(cstring_to_text_with_len(
-			(const char *) row->descriptor.bytes, (int) row->descriptor.length)),
+		[COLUMN_DESCRIPTOR] = pb_bytes_datum(row->descriptor),
 	};
 	HeapTuple tuple = heap_form_tuple(RelationGetDescr(files), values, nulls);
 

@@ -9,9 +9,6 @@
 
 #define TYPES_UNSIGNED \
 	(PB_TYPE_BIT(UINT32) | PB_TYPE_BIT(FIXED32) | PB_TYPE_BIT(UINT64) | PB_TYPE_BIT(FIXED64))
-#define TYPES_32_BITS                                                                         \
-	(PB_TYPE_BIT(INT32) | PB_TYPE_BIT(SINT32) | PB_TYPE_BIT(SFIXED32) | PB_TYPE_BIT(UINT32) | \
-	 PB_TYPE_BIT(FIXED32))
 
 /* Takes up to this many digits. Gives -1 if there is none. */
 static int
@@ -75,8 +72,7 @@ read_integer(PbFieldDef *field, const char *text)
 	field->default_integer = value;
 	if (errno != 0 || end == text || *end != '\0' || (is_unsigned && strchr(text, '-') != NULL))
 		return false;
-	return !pb_type_in(field->type, TYPES_32_BITS) ||
-		   value == (is_unsigned ? (int64_t) (uint32_t) value : (int64_t) (int32_t) value);
+	return pb_type_holds(field->type, value);
 }
 
 static bool

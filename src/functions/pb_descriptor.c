@@ -105,13 +105,6 @@ get_int(PbBytes message, uint32_t number, int32_t absent)
 	return absent;
 }
 
-static __attribute__((noreturn)) void
-refuse(const Scope *scope, const char *what, const char *name, const char *fault)
-{
-	pb_refuse(pb_format("%s \"%s\" in file \"%s\" %s.", what, name, scope->file->name, fault),
-			  NULL);
-}
-
 static char *
 to_text(PbBytes bytes)
 {
@@ -144,7 +137,7 @@ get_name(const Scope *scope, PbBytes declaration)
 	const char *name = to_text(get_bytes(declaration, ANY_NAME));
 
 	if (!is_identifier(name, false))
-		refuse(scope, "Name", name, "is not an identifier");
+		pb_refuse_in(scope->file, "Name", name, "is not an identifier");
 	return name;
 }
 
@@ -157,7 +150,7 @@ get_reference(const Scope *scope, PbBytes declaration, uint32_t number)
 	if (*name == '\0')
 		return NULL;
 	if (!is_identifier(name + (*name == '.'), true))
-		refuse(scope, "Name", name, "is not an identifier");
+		pb_refuse_in(scope->file, "Name", name, "is not an identifier");
 	return name;
 }
 
@@ -167,7 +160,7 @@ qualified(const Scope *scope, const char *name)
 	const char *full = *scope->name != '\0' ? pb_format("%s.%s", scope->name, name) : name;
 
 	if (strlen(full) >= PB_MAX_NAME_BYTES)
-		refuse(scope, "Name", name, "is too long, with its package");
+		pb_refuse_in(scope->file, "Name", name, "is too long, with its package");
 	return full;
 }
 
@@ -214,7 +207,7 @@ read_enum(const Scope *scope, PbBytes declaration)
 		pb_append(&type->declared, value);
 	}
 	if (type->declared.count == 0)
-		refuse(scope, "Enum", type->name, "has no values");
+		pb_refuse_in(scope->file, "Enum", type->name, "has no values");
 }
 
 /* Sets every flag that may apply. Linking clears those that the field's type rules out. */
@@ -239,7 +232,7 @@ read_field(const Scope *scope, PbBytes declaration, Features inherited)
 	if (type < 0 || type > PB_TYPE_SINT64 ||
 		(field->type_name != NULL) !=
 			(type == 0 || field->type == PB_TYPE_MESSAGE || field->type == PB_TYPE_ENUM))
-		refuse(scope, "Field", qualified(scope, field->name), "has no valid type");
+		pb_refuse_in(scope->file, "Field", qualified(scope, field->name), "has no valid type");
 
 	if (label == LABEL_REPEATED)
 		field->flags = PB_FIELD_REPEATED;
@@ -263,7 +256,7 @@ read_extension(const Scope *scope, PbBytes declaration)
 	field->json_key = pb_format("[%s]", field->name);
 	field->extendee = get_reference(scope, declaration, FIELD_EXTENDEE);
 	if (field->extendee == NULL || (int32_t) field->number <= 0)
-		refuse(scope, "Extension", field->name, "has no number, or extends nothing");
+		pb_refuse_in(scope->file, "Extension", field->name, "has no number, or extends nothing");
 
 	/* Only a MessageSet has larger numbers, and its items are read as unknown fields. */
 	if (field->number <= PB_MAX_FIELD)
@@ -295,9 +288,11 @@ read_fields(const Scope *scope, PbBytes declaration, PbTypeDef *message)
 					   in_oneof ? *(Features *) oneof_features.items[oneof - 1] : scope->features);
 
 		if (field->number == 0 || field->number > PB_MAX_FIELD)
-			refuse(scope, "Field", qualified(scope, field->name), "has no valid number");
+			pb_refuse_in(scope->file, "Field", qualified(scope, field->name),
+						 "has no valid number");
 		if (oneof > 0 && (!in_oneof || (field->flags & (PB_FIELD_REPEATED | PB_FIELD_REQUIRED))))
-			refuse(scope, "Field", qualified(scope, field->name), "cannot be in its oneof");
+			pb_refuse_in(scope->file, "Field", qualified(scope, field->name),
+						 "cannot be in its oneof");
 		if (in_oneof && get_int(member.value, FIELD_PROTO3_OPTIONAL, 0) == 0)
 		{
 			field->oneof = oneof;
@@ -333,7 +328,7 @@ read_message(const Scope *outer, PbBytes declaration)
 				   outer->depth + 1};
 
 	if (scope.depth > PB_MAX_DEPTH)
-		refuse(outer, "Message", get_name(outer, declaration), "is nested too deeply");
+		pb_refuse_in(outer->file, "Message", get_name(outer, declaration), "is nested too deeply");
 	for (Cursor options = each(declaration, MESSAGE_OPTIONS); next(&options);)
 		message->is_map_entry =
 			get_int(options.value, OPTION_MAP_ENTRY, message->is_map_entry) != 0;
@@ -352,14 +347,15 @@ edition_defaults(const Scope *scope, PbBytes descriptor)
 	else if (strcmp(syntax, "proto3") == 0)
 		edition = EDITION_PROTO3;
 	else if (strcmp(syntax, "editions") != 0)
-		refuse(scope, "Syntax", syntax, "is unknown");
+		pb_refuse_in(scope->file, "Syntax", syntax, "is unknown");
 
 	if (edition == EDITION_PROTO2)
 		return (Features){EXPLICIT, CLOSED, UNVERIFIED, LENGTH_PREFIXED};
 	if (edition == EDITION_PROTO3)
 		return (Features){IMPLICIT, OPEN, VERIFY, LENGTH_PREFIXED};
 	if (edition < EDITION_2023 || edition > EDITION_2026)
-		refuse(scope, "Edition", pb_format("%d", edition), "is not one of 2023 to 2026");
+		pb_refuse_in(scope->file, "Edition", pb_format("%d", edition),
+					 "is not one of 2023 to 2026");
 	return (Features){EXPLICIT, OPEN, VERIFY, LENGTH_PREFIXED};
 }
 
@@ -374,7 +370,7 @@ pb_read_file(PbBytes descriptor)
 	if (*file->name == '\0')
 		pb_refuse("A file has no name.", PROTOC_HINT);
 	if (*scope.name != '\0' && !is_identifier(scope.name, true))
-		refuse(&scope, "Package", scope.name, "is not an identifier");
+		pb_refuse_in(file, "Package", scope.name, "is not an identifier");
 	for (Cursor import = each(descriptor, FILE_IMPORT); next(&import);)
 		pb_append(&file->imports, to_text(import.value));
 	scope.features =
@@ -396,8 +392,7 @@ pb_read_set(PbBytes set)
 
 		if (twin == NULL)
 			pb_append(&files, file);
-		else if (twin->descriptor.length != cursor.value.length ||
-				 memcmp(twin->descriptor.bytes, cursor.value.bytes, cursor.value.length) != 0)
+		else if (!pb_same_bytes(twin->descriptor, cursor.value))
 			pb_refuse(pb_format("It holds two versions of file \"%s\".", file->name), NULL);
 	}
 	if (files.count == 0)

@@ -43,8 +43,7 @@ typedef struct GetterCall
 	bool null_on_error;
 } GetterCall;
 
-/* In fn_extra: the last path that was found to suit the call, since checking costs more than a
- * walk. */
+/* In fn_extra: the last path that suited the call, since checking costs more than a walk. */
 typedef struct CheckedPath
 {
 	PbUnit unit;
@@ -127,7 +126,7 @@ read_path(FunctionCallInfo fcinfo, GetterCall *call)
 	bytea *given = PG_GETARG_BYTEA_PP(1);
 	CheckedPath *checked = fcinfo->flinfo->fn_extra;
 
-	call->path = (PbBytes){(const uint8 *) VARDATA_ANY(given), VARSIZE_ANY_EXHDR(given)};
+	call->path = pb_datum_bytes(PointerGetDatum(given));
 	if (checked != NULL && checked->unit == call->unit && checked->length == call->path.length &&
 		memcmp(checked->bytes, call->path.bytes, checked->length) == 0)
 		return;
@@ -154,21 +153,6 @@ read_unit(const text *word)
 				errmsg("invalid value for unit: \"%s\"", text_to_cstring(word)),
 				errhint("Use 's', 'ms', 'us' or 'ns'."));
 	return unit;
-}
-
-static PbBytes
-read_message(FunctionCallInfo fcinfo)
-{
-	bytea *message = PG_GETARG_BYTEA_PP(0);
-
-	return (PbBytes){(const uint8 *) VARDATA_ANY(message), VARSIZE_ANY_EXHDR(message)};
-}
-
-static Datum
-bytes_datum(Value value)
-{
-	return PointerGetDatum(
-		cstring_to_text_with_len((const char *) value.bytes, (int) value.length));
 }
 
 /* A float or double becomes the shortest decimal that reads back as it; a cast would round. */
@@ -199,7 +183,7 @@ make_datum(const GetterCall *call, Value value, Datum *datum)
 					pb_utf8_to_text((PbBytes){value.bytes, value.length}, call->null_on_error));
 			return DatumGetPointer(*datum) != NULL;
 		case BYTEAOID:
-			*datum = bytes_datum(value);
+			*datum = pb_bytes_datum((PbBytes){value.bytes, value.length});
 			break;
 		case NUMERICOID:
 			*datum = numeric_datum(value, pb_value_type(call->path.bytes, call->getter));
@@ -260,7 +244,7 @@ call_getter(FunctionCallInfo fcinfo, PbGetter getter, bool is_array)
 	read_path(fcinfo, &call);
 	call.null_on_error = pb_null_on_error(PG_GETARG_TEXT_PP(2));
 
-	PbResult result = pb_run(read_message(fcinfo), call.path, getter, call.unit);
+	PbResult result = pb_run(pb_datum_bytes(PG_GETARG_DATUM(0)), call.path, getter, call.unit);
 
 	if (result.status != PB_OK && !call.null_on_error)
 		pb_report_fault(result.status, result.offset, call.path);
@@ -300,10 +284,10 @@ Datum
 gpu_pb_confluent_payload(PG_FUNCTION_ARGS)
 {
 	bool null_on_error = pb_null_on_error(PG_GETARG_TEXT_PP(1));
-	PbResult result = pb_run_confluent(read_message(fcinfo));
+	PbResult result = pb_run_confluent(pb_datum_bytes(PG_GETARG_DATUM(0)));
 
 	if (result.status == PB_OK)
-		return bytes_datum(result.value);
+		return pb_bytes_datum((PbBytes){result.value.bytes, result.value.length});
 	if (!null_on_error)
 		pb_report_fault(result.status, result.offset, (PbBytes){NULL, 0});
 	PG_RETURN_NULL();

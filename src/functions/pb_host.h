@@ -15,8 +15,7 @@ extern void pb_release(void *memory);
 
 extern char *pb_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Raises the error for a descriptor set that cannot be used. Text is UTF-8; the hint may be NULL.
- */
+/* Raises the error for an unusable descriptor set. Text is UTF-8; the hint may be NULL. */
 extern void pb_refuse(const char *detail, const char *hint) __attribute__((noreturn));
 
 /* Does not return if the user has cancelled. */

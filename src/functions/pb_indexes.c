@@ -22,6 +22,7 @@
 #include "utils/syscache.h"
 
 #include "functions/pb_indexes.h"
+#include "functions/pb_schema.h"
 #include "functions/pbpath.h"
 
 typedef struct IndexPath
@@ -143,12 +144,6 @@ pb_read_index_paths(void)
 	return search.found;
 }
 
-static bool
-same_path(PbBytes a, PbBytes b)
-{
-	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
-}
-
 void
 pb_warn_of_changed_paths(List *index_paths)
 {
@@ -160,7 +155,8 @@ pb_warn_of_changed_paths(List *index_paths)
 		const IndexPath *path = lfirst(cell);
 		PbBytes now = read_anew(path->stored);
 
-		if (path->index == reported || same_path(now, path->stored) || same_path(now, path->before))
+		if (path->index == reported || pb_same_bytes(now, path->stored) ||
+			pb_same_bytes(now, path->before))
 			continue;
 		reported = path->index;
 		ereport(

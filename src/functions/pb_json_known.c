@@ -6,10 +6,8 @@
 #include <time.h>
 
 #include "functions/pb_json.h"
+#include "core/pb_value.h"
 
-#define NANOS_PER_SECOND 1000000000
-#define FIRST_TIMESTAMP (-62135596800) /* the years 1 to 9999 */
-#define LAST_TIMESTAMP 253402300799
 #define LONGEST_DURATION 315576000000 /* 10000 years */
 
 static bool
@@ -42,8 +40,8 @@ put_timestamp(PbJson *json, int64_t seconds, int nanos)
 	time_t moment = (time_t) seconds;
 	struct tm utc;
 
-	if (seconds < FIRST_TIMESTAMP || seconds > LAST_TIMESTAMP || nanos < 0 ||
-		nanos >= NANOS_PER_SECOND || gmtime_r(&moment, &utc) == NULL)
+	if (seconds < PB_MIN_SECONDS || seconds > PB_MAX_SECONDS || nanos < 0 ||
+		nanos >= PB_NANOS_PER_SECOND || gmtime_r(&moment, &utc) == NULL)
 	{
 		json->input.status = PB_BAD_TIMESTAMP;
 		return false;
@@ -59,8 +57,9 @@ put_duration(PbJson *json, int64_t seconds, int nanos)
 {
 	bool is_negative = seconds < 0 || nanos < 0;
 
-	if (seconds < -LONGEST_DURATION || seconds > LONGEST_DURATION || nanos <= -NANOS_PER_SECOND ||
-		nanos >= NANOS_PER_SECOND || (is_negative && (seconds > 0 || nanos > 0)))
+	if (seconds < -LONGEST_DURATION || seconds > LONGEST_DURATION ||
+		nanos <= -PB_NANOS_PER_SECOND || nanos >= PB_NANOS_PER_SECOND ||
+		(is_negative && (seconds > 0 || nanos > 0)))
 		return complain(
 			json,
 			"A Duration is at most 10000 years long, and its nanos are less than a second and of the same sign.");

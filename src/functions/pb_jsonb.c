@@ -121,8 +121,7 @@ check_pieces(PbInput *input, const CallPlan *plan, Value spans, PbRun *run)
 static bool
 find_messages(FunctionCallInfo fcinfo, const CallPlan *plan, PbInput *input, Found *found)
 {
-	bytea *argument = PG_GETARG_BYTEA_PP(0);
-	PbBytes message = {(const uint8 *) VARDATA_ANY(argument), VARSIZE_ANY_EXHDR(argument)};
+	PbBytes message = pb_datum_bytes(PG_GETARG_DATUM(0));
 	PbResult result = pb_run(message, plan->path, PB_GET_PIECES, PB_UNIT_NONE);
 	bool is_array = pb_path_is_array(plan->path.bytes);
 

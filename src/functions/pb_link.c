@@ -85,12 +85,6 @@ refuse_unknown(const PbPool *pool, const PbFile *file, const char *name)
 			  "Register matching versions of the files together, or unregister that file.");
 }
 
-static __attribute__((noreturn)) void
-refuse(const PbFile *file, const char *what, const char *name, const char *fault)
-{
-	pb_refuse(pb_format("%s \"%s\" in file \"%s\" %s.", what, name, file->name, fault), NULL);
-}
-
 static void
 link_field(const PbPool *pool, const PbFile *file, PbFieldDef *field, bool in_map_entry)
 {
@@ -104,8 +98,8 @@ link_field(const PbPool *pool, const PbFile *file, PbFieldDef *field, bool in_ma
 
 		if ((field->type != 0 && field->type != type) ||
 			(field->target->is_map_entry && !(field->flags & PB_FIELD_REPEATED)))
-			refuse(file, "Field", field->name,
-				   pb_format("cannot have type \"%s\"", field->target->name));
+			pb_refuse_in(file, "Field", field->name,
+						 pb_format("cannot have type \"%s\"", field->target->name));
 		field->type = type;
 	}
 	if (field->type != PB_TYPE_MESSAGE || in_map_entry || pb_is_map(field))
@@ -115,7 +109,7 @@ link_field(const PbPool *pool, const PbFile *file, PbFieldDef *field, bool in_ma
 	else if (field->type == PB_TYPE_MESSAGE || field->oneof != 0 || field->extendee != NULL)
 		field->flags |= PB_FIELD_PRESENCE;
 	if (field->default_text.bytes != NULL && !pb_read_default(field))
-		refuse(file, "Field", field->name, "has a default that is not of its type");
+		pb_refuse_in(file, "Field", field->name, "has a default that is not of its type");
 }
 
 static int
@@ -135,10 +129,10 @@ check_fields_differ(PbTypeDef *message)
 	pb_sort(&names, compare_names);
 	for (uint32_t i = 1; i < names.count; i++)
 		if (compare_names(names.items[i - 1], names.items[i]) == 0)
-			refuse(message->file, "Message", message->name,
-				   pb_format("has two fields named \"%s\"", (char *) names.items[i]));
+			pb_refuse_in(message->file, "Message", message->name,
+						 pb_format("has two fields named \"%s\"", (char *) names.items[i]));
 	if (message->by_number.count != message->declared.count)
-		refuse(message->file, "Message", message->name, "has two fields with one number");
+		pb_refuse_in(message->file, "Message", message->name, "has two fields with one number");
 }
 
 static void
@@ -146,7 +140,7 @@ link_type(const PbPool *pool, PbTypeDef *type)
 {
 	if (pb_type_is_hidden(type) &&
 		((PbTypeDef *) pool->types.items[type->position - 1])->file == type->file)
-		refuse(type->file, "Type", type->name, "is defined twice");
+		pb_refuse_in(type->file, "Type", type->name, "is defined twice");
 	pb_sort_by_number(type);
 	if (type->is_enum)
 		return;
@@ -154,7 +148,7 @@ link_type(const PbPool *pool, PbTypeDef *type)
 	for (uint32_t i = 0; i < type->declared.count; i++)
 		link_field(pool, type->file, type->declared.items[i], type->is_map_entry);
 	if (type->is_map_entry && !pb_has_entry_shape(type))
-		refuse(type->file, "Map entry", type->name, "is not a key and a value");
+		pb_refuse_in(type->file, "Map entry", type->name, "is not a key and a value");
 }
 
 static void
@@ -168,7 +162,8 @@ link_extension(const PbPool *pool, const PbFile *file, PbFieldDef *field)
 	if (message == NULL)
 		refuse_unknown(pool, file, field->extendee);
 	if (message->is_enum || message->is_map_entry)
-		refuse(file, "Extension", field->name, pb_format("cannot extend \"%s\"", message->name));
+		pb_refuse_in(file, "Extension", field->name,
+					 pb_format("cannot extend \"%s\"", message->name));
 	link_field(pool, file, field, false);
 	pb_append(&message->declared, field);
 }

@@ -56,8 +56,7 @@ check_value(PbInput *input, const PbFieldDef *field, PbField found, uint32_t dep
 	return status == PB_OK || fail(input, status, at);
 }
 
-/* Reads to the end of the span, or of the group that this field opens. An unknown one has no type.
- */
+/* Reads to the end of the span, or of the group with this number. An unknown group has no type. */
 static bool
 check_fields(PbInput *input, const PbTypeDef *type, PbSpan *left, uint32_t depth, uint32_t group,
 			 uint32_t group_start)

@@ -17,6 +17,7 @@
 #include "functions/pb_catalog.h"
 #include "functions/pb_choices.h"
 #include "functions/pb_indexes.h"
+#include "functions/protobuf.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_register);
 PG_FUNCTION_INFO_V1(gpu_pb_unregister);
@@ -41,12 +42,6 @@ refuse_text(PbBytes set)
 		pb_refuse(
 			"It is text, such as base64 or a file's name, and not a compiled FileDescriptorSet.",
 			"Pass the bytes that protoc -o writes, as in decode('...', 'base64').");
-}
-
-static bool
-same_bytes(PbBytes a, PbBytes b)
-{
-	return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
 }
 
 /* The oldest of these rows for a file, or NULL. */
@@ -113,7 +108,7 @@ choose_owner(const PbVector *set, List *all_rows)
 			continue;
 		if (!has_privs_of_role(GetUserId(), first->owner))
 		{
-			if (!same_bytes(descriptor_of(first), file->descriptor))
+			if (!pb_same_bytes(descriptor_of(first), file->descriptor))
 				report_not_owner(first);
 		}
 		else if (owner == GetUserId() && find_row(own_rows, file->name) == NULL)
@@ -233,8 +228,7 @@ warn_of_hiding(const PbFile *file)
 Datum
 gpu_pb_register(PG_FUNCTION_ARGS)
 {
-	bytea *argument = PG_GETARG_BYTEA_PP(0);
-	PbBytes bytes = {(const uint8 *) VARDATA_ANY(argument), VARSIZE_ANY_EXHDR(argument)};
+	PbBytes bytes = pb_datum_bytes(PG_GETARG_DATUM(0));
 
 	if (bytes.length > (uint32) MAX_SET_MEGABYTES << 20)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),

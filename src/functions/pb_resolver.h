@@ -42,7 +42,10 @@ typedef struct PbFieldInfo
 	const PbEnumValueInfo *values; /* of an enum, as declared; the first alias is the name */
 	int n_values;
 
-	/* All of its oneof, itself included. Each needs name, number, type, is_group and its enum. */
+	/*
+	 * All of its oneof, itself included, in order of number. Each needs name, number, type,
+	 * is_group and its enum.
+	 */
 	int n_members;
 	const struct PbFieldInfo *members;
 

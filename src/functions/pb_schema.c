@@ -56,6 +56,18 @@ pb_sort(PbVector *list, int (*compare)(const void *, const void *))
 	pb_release(spare);
 }
 
+void
+pb_refuse_in(const PbFile *file, const char *what, const char *name, const char *fault)
+{
+	pb_refuse(pb_format("%s \"%s\" in file \"%s\" %s.", what, name, file->name, fault), NULL);
+}
+
+bool
+pb_same_bytes(PbBytes a, PbBytes b)
+{
+	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
+}
+
 char *
 pb_copy_string(PbBytes bytes)
 {

@@ -111,6 +111,9 @@ typedef struct PbPool
 /* pb_schema.c */
 extern void pb_append(PbVector *list, const void *item);
 extern void pb_sort(PbVector *list, int (*compare)(const void *, const void *));
+extern void pb_refuse_in(const PbFile *file, const char *what, const char *name, const char *fault)
+	__attribute__((noreturn));
+extern bool pb_same_bytes(PbBytes a, PbBytes b);
 extern char *pb_copy_string(PbBytes bytes);
 extern char *pb_camel_case(const char *name);
 extern bool pb_is_text(PbBytes bytes);

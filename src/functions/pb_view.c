@@ -227,8 +227,7 @@ execute(const char *command)
 	CommandCounterIncrement();
 }
 
-/* Gives the columns in the order in which they can replace a view's, having dropped it if none can.
- */
+/* Orders the columns so that they can replace a view's. If no order will do, drops the view. */
 static List *
 make_way(RangeVar *view, List *outputs, Oid source)
 {

@@ -4,8 +4,7 @@
  */
 #include "functions/pb_schema.h"
 
-/* A field, or the one value of an enum. Those of a type, and of a file, are together and in order.
- */
+/* A field, or an enum's one value. Those of a type, and of a file, are together and in order. */
 typedef struct Member
 {
 	const char *file;

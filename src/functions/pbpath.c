@@ -11,6 +11,7 @@
 #include "compat.h"
 #include "core/pb_path_check.h"
 #include "functions/pbpath.h"
+#include "functions/protobuf.h"
 
 PG_FUNCTION_INFO_V1(gpu_pbpath_in);
 PG_FUNCTION_INFO_V1(gpu_pbpath_out);
@@ -28,24 +29,17 @@ refuse_bytes(void)
 PbBytes
 pbpath_from_datum(Datum value)
 {
-	struct varlena *stored = PG_DETOAST_DATUM_PACKED(value);
-	PbBytes path = {(const uint8 *) VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
+	PbBytes path = pb_datum_bytes(value);
 
 	if (!pb_path_is_valid(path.bytes, path.length))
 		refuse_bytes();
 	return path;
 }
 
-static Datum
-to_datum(PbBytes path)
-{
-	return PointerGetDatum(cstring_to_text_with_len((const char *) path.bytes, (int) path.length));
-}
-
 Datum
 gpu_pbpath_in(PG_FUNCTION_ARGS)
 {
-	return to_datum(pbpath_from_cstring(PG_GETARG_CSTRING(0)));
+	return pb_bytes_datum(pbpath_from_cstring(PG_GETARG_CSTRING(0)));
 }
 
 Datum
@@ -63,7 +57,7 @@ gpu_pbpath_recv(PG_FUNCTION_ARGS)
 
 	if (!pbpath_is_sound(path))
 		refuse_bytes();
-	return to_datum(path);
+	return pb_bytes_datum(path);
 }
 
 Datum

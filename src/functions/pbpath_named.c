@@ -95,23 +95,12 @@ read_field(NamedPath *path)
 	return field;
 }
 
-static int
-compare_fields(const void *a, const void *b)
-{
-	return (int) ((const PbFieldInfo *) a)->number - (int) ((const PbFieldInfo *) b)->number;
-}
-
 static void
 add_siblings(NamedPath *path, const PbFieldInfo *field)
 {
-	PbFieldInfo *members = palloc(field->n_members * sizeof(PbFieldInfo));
-
 	for (int i = 0; i < field->n_members; i++)
-		members[i] = field->members[i];
-	qsort(members, field->n_members, sizeof(PbFieldInfo), compare_fields);
-	for (int i = 0; i < field->n_members; i++)
-		if (members[i].number != field->number)
-			draft_add_member(path->draft, &members[i], 0);
+		if (field->members[i].number != field->number)
+			draft_add_member(path->draft, &field->members[i], 0);
 }
 
 static PbStep *

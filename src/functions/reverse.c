@@ -1,6 +1,8 @@
 /*
  * reverse.c
  *	  gpu.reverse, called on one value in the backend.
+ *
+ * It is apart from strings.c because both PostgreSQL and core/ declare a text_concat().
  */
 #include "postgres.h"
 
