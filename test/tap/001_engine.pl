@@ -70,25 +70,16 @@ for my $mode ('fast', 'immediate')
 	served($node, 't', 20, 0, 'with the last update');
 }
 
-sub restart_with
-{
-	$node->stop;
-	$node->append_conf('postgresql.conf', $_[0]);
-	$node->start;
-}
-
-sub error_of { return ($node->psql('postgres', $_[0]))[2]; }
-
 {
 	local $ENV{CUDA_VISIBLE_DEVICES} = '';
-	restart_with("pg_gpu.device = cuda");
+	restart_with($node, "pg_gpu.device = cuda");
 }
-like(error_of("SELECT gpu.cache('t')"), qr/could not start: .*(CUDA|GPU)/i, 'cuda without a GPU');
+like(messages_of($node, "SELECT gpu.cache('t')"), qr/could not start: .*(CUDA|GPU)/i, 'cuda without a GPU');
 is(sql($node, 'SELECT state FROM gpu.cached_tables'), 'failed', 'the view says so');
 served($node, 't', '', '', 'queries run without it');
 
-restart_with("shared_preload_libraries = ''");
-like(error_of("SELECT gpu.cache('t')"), qr/HINT: .*shared_preload_libraries/, 'no preload');
+restart_with($node, "shared_preload_libraries = ''");
+like(messages_of($node, "SELECT gpu.cache('t')"), qr/HINT: .*shared_preload_libraries/, 'no preload');
 is(sql($node, 'SELECT state, (SELECT count(*) FROM gpu.devices) FROM gpu.cached_tables'),
 	'failed|0', 'the views work');
 is(sql($node, "SELECT FROM gpu.uncache('t'); SELECT count(*) FROM gpu.cached_tables"),
@@ -98,7 +89,7 @@ SELECT (gpu.take(gpu.reverse_all(a), gpu.argsort(a)))[1], (gpu.reverse_all(a))[1
   FROM array_append(array_fill('bc'::text, '{40000}'), 'ab') a
 SQL
 
-restart_with("shared_preload_libraries = pg_gpu\npg_gpu.device = cpu\nmax_worker_processes = 2");
-like(error_of("SELECT gpu.cache('t')"), qr/HINT: .*max_worker_processes/, 'no room for a loader');
+restart_with($node, "shared_preload_libraries = pg_gpu\npg_gpu.device = cpu\nmax_worker_processes = 2");
+like(messages_of($node, "SELECT gpu.cache('t')"), qr/HINT: .*max_worker_processes/, 'no room for a loader');
 
 done_testing();

@@ -10,7 +10,6 @@ use Test::More;
 my $node = new_server('main', "pg_gpu.max_tables = 2\n");
 install($node);
 fill($node, $_, 20) for qw(a b c);
-sub notices { return ($node->psql('postgres', $_[0]))[2]; }
 
 # With room for two tables, each way of forgetting one must give its place and its memory back.
 sql($node, "SELECT gpu.cache('a'); SELECT * FROM compare('a')");
@@ -19,7 +18,7 @@ sub freed { eventually($node, "memory_used = $used FROM gpu.devices", "$_[0] fre
 
 sql($node, "SELECT gpu.cache('b')");
 cmp_ok(sql($node, 'SELECT memory_used FROM gpu.devices'), '>', $used, 'a table takes memory');
-like(notices("SELECT gpu.cache('c')"), qr/limit of 2 cached tables.*max_tables/s, 'the limit');
+like(messages_of($node, "SELECT gpu.cache('c')"), qr/limit of 2 cached tables.*max_tables/s, 'the limit');
 sql($node, "SELECT gpu.uncache('b')");
 freed('gpu.uncache');
 sql($node, "BEGIN; SELECT gpu.cache('b'); ROLLBACK");
@@ -56,14 +55,14 @@ sql($node, 'DROP DATABASE restored');
 my $other = session($node);
 my $pid = $other->query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_backend_pid()');
 like(
-	notices("UPDATE a SET v = 0 WHERE id IN (0, 10); SELECT gpu.refresh('a')"),
+	messages_of($node, "UPDATE a SET v = 0 WHERE id IN (0, 10); SELECT gpu.refresh('a')"),
 	qr/2 of 20 pages of "a" cannot be cached yet.*process $pid /s,
 	'an old snapshot is named');
 served($node, 'a', 18, 2, 'and the rest is cached');
 $other->query_safe('COMMIT');
 
 like(
-	notices("BEGIN; UPDATE a SET v = 1 WHERE id = 50; SELECT gpu.refresh('a'); COMMIT"),
+	messages_of($node, "BEGIN; UPDATE a SET v = 1 WHERE id = 50; SELECT gpu.refresh('a'); COMMIT"),
 	qr/will be loaded after this transaction commits/,
 	'a caller that holds a lock does not wait');
 eventually($node, 'cached_pages = 20 FROM gpu.cached_tables', 'the load follows');
@@ -78,7 +77,7 @@ SET LOCAL pg_gpu.offload = off;
 SQL
 sql($node, 'DELETE FROM a WHERE id = 199');
 $other->query_safe('DECLARE c CURSOR FOR SELECT id FROM a ORDER BY id; FETCH c');
-like(notices("SELECT gpu.refresh('a')"), qr/1 of 20 pages/, 'a cursor does not hang the loader');
+like(messages_of($node, "SELECT gpu.refresh('a')"), qr/1 of 20 pages/, 'a cursor does not hang the loader');
 $other->query_safe('COMMIT');
 
 # A slow VACUUM in the loader, and what can happen to it.
@@ -101,7 +100,7 @@ fill($node, 'slow', 2000);
 $other->query_until(qr/sent/, "\\echo sent\nSELECT gpu.cache('slow');\n");
 eventually($node, $vacuuming, 'another load begins');
 sql($node, "SELECT pg_cancel_backend($pid)");
-is(notices("SET statement_timeout = '60s'; SELECT gpu.refresh('a')"),
+is(messages_of($node, "SET statement_timeout = '60s'; SELECT gpu.refresh('a')"),
 	'', 'cancelling gpu.cache frees the loader for other tables');
 sql($node, 'DROP TABLE slow');
 $_->quit for $other, $locker;
@@ -111,7 +110,7 @@ install($node, 'busy');
 fill($node, 'slow', 2000, 'busy');
 sql($node, "SELECT gpu.cache('slow', wait => false)", 'busy');
 eventually($node, $vacuuming, 'a loader is busy in another database', 'busy');
-is(notices('DROP DATABASE busy'), '', 'which can be dropped all the same');
+is(messages_of($node, 'DROP DATABASE busy'), '', 'which can be dropped all the same');
 
 $node->append_conf('postgresql.conf', "vacuum_cost_delay = 0\npg_gpu.refresh_interval = 100");
 $node->reload;
@@ -132,7 +131,7 @@ CONF
 $node->restart;
 fill($node, 'slow', 2000);
 eventually($node, $vacuuming, 'autovacuum starts on a new table');
-is(notices("SELECT gpu.cache('slow')"), '', 'gpu.cache displaces it');
+is(messages_of($node, "SELECT gpu.cache('slow')"), '', 'gpu.cache displaces it');
 served($node, 'slow', 2000, 0, 'and caches every page');
 
 # The snapshot of a slow automatic ANALYZE would keep new pages out of the cache.
@@ -143,7 +142,7 @@ DROP TABLE slow;
 CREATE TABLE big AS
 SELECT n AS id, n AS v, n || repeat('x', 1900) AS s FROM generate_series(1, 40000) n;
 SQL
-like(notices("SELECT gpu.cache('big')"), qr/do not fit.*memory_limit/s, 'past the memory limit');
+like(messages_of($node, "SELECT gpu.cache('big')"), qr/do not fit.*memory_limit/s, 'past the memory limit');
 is( sql($node, "SELECT state, cached_pages > 0 FROM gpu.cached_tables WHERE relation::text = 'big'"),
 	'partial|t', 'a table is cached in part');
 like(sql($node, "SELECT * FROM compare('big')"), qr/^same/, 'and still answered rightly');

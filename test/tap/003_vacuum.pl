@@ -95,7 +95,7 @@ $node->stop;
 PostgreSQL::Test::Utils::append_to_file($file, "\0" x (3 * 8192));
 $node->start;
 sql($node, "INSERT INTO sparse VALUES (20, 1, lpad('', 39, 's'))");
-is(($node->psql('postgres', "SELECT gpu.cache('sparse')"))[2], '', 'unused pages draw no notice');
+is(messages_of($node, "SELECT gpu.cache('sparse')"), '', 'unused pages draw no notice');
 served($node, 'sparse', 5, 0, 'and are cached');
 sql($node, 'INSERT INTO sparse SELECT sparse.* FROM sparse, generate_series(1, 2); VACUUM sparse');
 like(sql($node, "SELECT * FROM compare('sparse')"), qr/^same\|2\|[56]$/, 'until they are used');

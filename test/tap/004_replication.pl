@@ -26,7 +26,7 @@ sub replay
 
 eventually($standby, "state = 'ready' FROM gpu.cached_tables", 'the standby loads by itself');
 served($standby, 't', 20, 0, 'and serves');
-like(($standby->psql('postgres', "SELECT gpu.cache('later')"))[2],
+like(messages_of($standby, "SELECT gpu.cache('later')"),
 	qr/HINT: .*primary/, 'tables are registered on the primary');
 
 replay('UPDATE t SET v = -1 WHERE id = 0');
@@ -36,15 +36,11 @@ served($standby, 't', 19, 1, 'a replayed VACUUM');
 sql($standby, "SELECT gpu.refresh('t')");
 served($standby, 't', 20, 0, 'a refresh on the standby');
 
-sub set_interval
-{
-	sql($standby, "ALTER SYSTEM SET pg_gpu.refresh_interval = $_[0]; SELECT pg_reload_conf()");
-}
-set_interval(100);
+set_interval($standby, 100);
 replay("SELECT gpu.cache('later')");
 eventually($standby, "bool_and(state = 'ready') FROM gpu.cached_tables", 'a new registration');
 served($standby, 'later', 20, 0, 'is followed');
-set_interval(0);
+set_interval($standby, 0);
 eventually($standby, "count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'pg_gpu loader'",
 	'the loaders are idle');
 

@@ -37,25 +37,30 @@ for (
 	served($node, 't', 20 - $stale, $stale, "$case, and after another VACUUM");
 }
 
-# A query keeps the version and the pages that it has chosen.
-for my $action ("gpu.refresh('t')", "gpu.uncache('t')")
+# Runs the commands while the reader's query waits at a place. One of its pages must be stale.
+sub meanwhile
 {
-	sql($node, "SELECT gpu.cache('t'); UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t");
+	my ($reader, $place, $commands, $name) = @_;
 	my $expected = sql($node, 'SET pg_gpu.offload = off; SELECT sum(v) FROM t');
-	my $held = hold($node, 't', 'validated');
-	my $reader = session($node);
-
+	my $held = hold($node, 't', $place);
 	$reader->query_until(qr/sent/, <<~'SQL');
 		SET pg_gpu.offload = require;
 		\echo sent
 		EXPLAIN ANALYZE CREATE TEMP TABLE answer AS SELECT sum(v) FROM t;
 		SQL
 	await_pause($node);
-	sql($node, "UPDATE t SET v = v + 1 WHERE id = 100; VACUUM t; SELECT $action");
+	sql($node, $commands);
 	$held->quit;
-	like($reader->query('TABLE answer'), qr/Cached Pages: 19\s+Heap Pages: 1\n.*\n$expected$/s,
-		"$action between validation and launch");
+	like($reader->query('TABLE answer'), qr/Cached Pages: 19\s+Heap Pages: 1\n.*\n$expected$/s, $name);
 	$reader->quit;
+}
+
+# A query keeps the version and the pages that it has chosen.
+for my $action ("gpu.refresh('t')", "gpu.uncache('t')")
+{
+	sql($node, "SELECT gpu.cache('t'); UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t");
+	meanwhile(session($node), 'validated', "UPDATE t SET v = v + 1 WHERE id = 100; VACUUM t; SELECT $action",
+		"$action between validation and launch");
 }
 
 # A query whose pooled connection is to a dead engine pins its version long after it has read the map.
@@ -70,19 +75,8 @@ for my $action ("gpu.refresh('t')", "gpu.uncache('t')")
 	wait_until(sub { my $now = engine_pid($node); $now && $now != $pid }) or die 'no new engine';
 	sql($node, "SELECT gpu.refresh('t')");
 	sql($node, 'UPDATE t SET v = v + 1 WHERE id = 50; VACUUM t');
-	my $expected = sql($node, 'SET pg_gpu.offload = off; SELECT sum(v) FROM t');
-	my $held = hold($node, 't', 'mapped');
-
-	$reader->query_until(qr/sent/, <<~'SQL');
-		\echo sent
-		EXPLAIN ANALYZE CREATE TEMP TABLE answer AS SELECT sum(v) FROM t;
-		SQL
-	await_pause($node);
-	sql($node, "UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t; SELECT gpu.refresh('t')");
-	$held->quit;
-	like($reader->query('TABLE answer'), qr/Cached Pages: 19\s+Heap Pages: 1\n.*\n$expected$/s,
+	meanwhile($reader, 'mapped', "UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t; SELECT gpu.refresh('t')",
 		'a change and a load between reading the map and pinning the version');
-	$reader->quit;
 }
 
 # The first page's value goes, with its TOAST, before or after the loader has copied the page.

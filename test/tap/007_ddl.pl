@@ -16,7 +16,7 @@ my $used = sql($node, 'SELECT memory_used FROM gpu.devices');
 
 sub promptly
 {
-	is(($node->psql('postgres', "SET statement_timeout = '60s'; SET vacuum_cost_delay = 0; $_[0]"))[2],
+	is(messages_of($node, "SET statement_timeout = '60s'; SET vacuum_cost_delay = 0; $_[0]"),
 		'', "$_[0] goes ahead");
 }
 sub freed { eventually($node, "memory_used = $used FROM gpu.devices", "$_[0] leaves no memory"); }

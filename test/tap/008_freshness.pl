@@ -62,7 +62,7 @@ is(status('long', 'state'), 'loading', 'all the while');
 # Neither a held loader nor a stopped engine is felt by a writer.
 my $engine = sql($node, 'SELECT engine_pid FROM gpu.devices');
 kill 'STOP', $engine;
-my $error = ($node->psql('postgres', <<'SQL'))[2];
+my $error = messages_of($node, <<'SQL');
 SET statement_timeout = '60s';
 UPDATE long SET v = v + 1;
 UPDATE t SET v = -3 WHERE id = 7;

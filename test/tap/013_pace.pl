@@ -33,7 +33,7 @@ sub trial
 		+ (SELECT count(*) FROM pg_stat_progress_vacuum)";
 	my $outcome = 'left';
 
-	sql($node, 'ALTER SYSTEM SET pg_gpu.refresh_interval = 0; SELECT pg_reload_conf()');
+	set_interval($node, 0);
 	sql($node, "SELECT gpu.refresh('t')");
 	update("id = ANY (ARRAY(SELECT generate_series(0, $pages * 10, 10)))");
 

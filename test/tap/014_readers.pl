@@ -99,7 +99,7 @@ sql($node, <<~'SQL');
 	DROP TABLE t;
 	CREATE TABLE t AS SELECT id, 1 AS v, lpad(id::text, 1000, 's') AS s FROM generate_series(1, 30000) id;
 	SQL
-like(($node->psql('postgres', "SELECT gpu.cache('t')"))[2], qr/do not fit/, 'a table too large');
+like(messages_of($node, "SELECT gpu.cache('t')"), qr/do not fit/, 'a table too large');
 is( sql($node, <<~'SQL'), 'partial|t|t', 'is cached as far as it fits');
 	SELECT state, cached_pages > total_pages / 3, bytes <= 12 << 20 FROM gpu.cached_tables
 	SQL

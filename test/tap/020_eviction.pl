@@ -5,12 +5,12 @@ use warnings;
 use FindBin;
 use lib $FindBin::RealBin;
 use GpuEngine;
+use GpuEviction;
 use GpuTest;
 use Test::More;
 
 # The cache's share is 12 MB, and each string column takes 2.5 MB. So four fit.
-my $node = new_server('main', "pg_gpu.memory_limit = '16MB'\n");
-install($node);
+my $node = small_server('16MB');
 sql($node, <<'SQL');
 CREATE FUNCTION make(name text, n_rows int) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -18,25 +18,9 @@ BEGIN
 		lpad(n::text, 500, 'y') AS y FROM generate_series(1, %s) n$f$, name, n_rows);
 END $$;
 
--- Whether a query of the column is right, and where it ran.
 CREATE FUNCTION read(rel regclass, col name) RETURNS text
-LANGUAGE plpgsql SET pg_gpu.offload = off AS $$
-DECLARE
-	query text := format('SELECT (count(*), max(reverse(%I) COLLATE "C"))::text FROM
-		(SELECT %1$I FROM %s WHERE %1$I LIKE ''%%7%%'' OFFSET 0) t', col, rel);
-	plain text;
-	answer text;
-	plan jsonb;
-BEGIN
-	EXECUTE query INTO plain;
-	SET LOCAL pg_gpu.offload = force;
-	EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
-	EXECUTE query INTO answer;
-	RETURN CASE WHEN answer <> plain THEN 'WRONG'
-		WHEN plan @? '$.**.Fallback' THEN jsonb_path_query_first(plan, '$.**.Fallback') #>> '{}'
-		WHEN plan @? '$.**."Heap Pages" ? (@ == 0)' THEN 'cache'
-		WHEN plan @? '$.**."Cached Pages" ? (@ > 0)' THEN 'cache and heap' END;
-END $$;
+RETURN where_ran(format('SELECT (count(*), max(reverse(%I) COLLATE "C"))::text FROM
+	(SELECT %1$I FROM %s WHERE %1$I LIKE ''%%7%%'' OFFSET 0) t', col, rel));
 
 CREATE VIEW evicted AS
 SELECT coalesce(string_agg(relation || '.' || column_name, ' ' ORDER BY relation::text, column_name), '') AS columns
@@ -46,13 +30,6 @@ SQL
 
 sub evicted { return sql($node, 'TABLE evicted'); }
 sub reads { return sql($node, join '', map { sprintf "SELECT read('%s', '%s');", split /\./ } @_); }
-sub state { return sql($node, "SELECT state FROM gpu.cached_tables WHERE relation::text = '$_[0]'"); }
-
-sub set_interval
-{
-	sql($node, "ALTER SYSTEM SET pg_gpu.refresh_interval = $_[0]");
-	$node->reload;
-}
 
 sql($node, "SELECT gpu.cache('$_')") for qw(a b);
 is(evicted(), '', 'two tables fit');
@@ -74,7 +51,7 @@ $cursor->quit;
 $caching->();
 sql($node, "SELECT gpu.refresh('c')");
 is(evicted(), 'a.x b.y', 'the columns used least recently go, whichever table they are in');
-is(state('a') . ' ' . state('c'), 'partial ready', 'gpu.cached_tables says so');
+is(state_of($node, 'a') . ' ' . state_of($node, 'c'), 'partial ready', 'gpu.cached_tables says so');
 is( sql($node, <<'SQL'), 't', 'and counts only the bytes that are left');
 SELECT bool_and(bytes = (SELECT sum(bytes) FROM gpu.cached_columns c WHERE c.relation = t.relation))
    AND sum(bytes) < 12 * 1024 * 1024 FROM gpu.cached_tables t
@@ -83,7 +60,7 @@ like(reads('a.x'), qr/^a column has been evicted/, 'a query of an evicted column
 is(reads(qw(a.y b.x c.x c.y)), join("\n", ('cache') x 4), 'the others are still cached');
 
 # Every column is in use, so none of the loads that these queries ask for may evict another.
-set_interval("'1s'");
+set_interval($node, "'1s'");
 sql($node, "UPDATE a SET y = 'y7' WHERE k = 1");
 my $loads = 0;
 my $last = '';
@@ -99,33 +76,33 @@ ok( wait_until(
 is(evicted(), 'a.x b.y', 'and do not take turns at evicting');
 ok(wait_until(sub { reads('a.y') eq 'cache' }), 'a table with an evicted column stays fresh');
 
-set_interval(200);
+set_interval($node, 200);
 ok(wait_until(sub { reads(qw(a.x a.y b.x c.y)) eq join("\n", ('cache') x 4) }), 'a wanted column comes back');
 is(evicted(), 'b.y c.x', 'in the place of one that has gone cold');
 
 sql($node, "SELECT gpu.uncache('c')");
 ok(wait_until(sub { reads('b.y') eq 'cache' }), 'or into memory that has been freed');
-is(state('a') . ' ' . state('b'), 'ready ready', 'and the tables are whole again');
+is(state_of($node, 'a') . ' ' . state_of($node, 'b'), 'ready ready', 'and the tables are whole again');
 sql($node, "SELECT gpu.uncache('$_')") for qw(a b);
 eventually($node, 'memory_used = 0 FROM gpu.devices', 'nothing is left behind');
 
 # Its one batch is larger than the whole budget, but one of its columns fits.
-set_interval(0);
+set_interval($node, 0);
 sql($node, "SELECT make('big', 18000)");
-like(($node->psql('postgres', "SELECT gpu.cache('big')"))[2], qr/do not fit/, 'a table too large');
+like(messages_of($node, "SELECT gpu.cache('big')"), qr/do not fit/, 'a table too large');
 is(sql($node, 'SELECT state, cached_pages > total_pages / 2 FROM gpu.cached_tables'),
 	'partial|t', 'is cached as far as it fits');
 cmp_ok(memory_used($node), '<=', 12 << 20, 'leaving room for queries');
 is(sql($node, 'SET pg_gpu.offload = require; SELECT count(*), sum(k) FROM big'),
 	'18000|1791000', 'and is answered rightly');
 
-set_interval(200);
+set_interval($node, 200);
 ok(wait_until(sub { reads('big.x') eq 'cache' }), 'all pages of the column in use are then cached');
 like(evicted(), qr/big\.y/, 'at the cost of a column that is not');
 
 # The new version of a table takes the room of the old.
-set_interval(0);
+set_interval($node, 0);
 sql($node, "SELECT gpu.cache('big', '{y}')");
-is(state('big') . ' ' . reads('big.y'), 'ready cache', 'a table is reloaded in its own room');
+is(state_of($node, 'big') . ' ' . reads('big.y'), 'ready cache', 'a table is reloaded in its own room');
 
 done_testing();

@@ -5,12 +5,12 @@ use warnings;
 use FindBin;
 use lib $FindBin::RealBin;
 use GpuEngine;
+use GpuEviction;
 use GpuTest;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = new_server('main', "pg_gpu.memory_limit = '8MB'\npg_gpu.refresh_interval = 100\n");
-install($node);
+my $node = small_server('8MB', "pg_gpu.refresh_interval = 100\n");
 
 # Column s has a dictionary that the writers enlarge, and that the partitions of t0 share.
 sql($node, <<'SQL');
@@ -23,20 +23,13 @@ SELECT count(gpu.cache('t' || n)) FROM generate_series(0, 3) n;
 
 CREATE SEQUENCE served;
 CREATE SEQUENCE evictions;
-CREATE PROCEDURE read(t int, col text) LANGUAGE plpgsql SET pg_gpu.offload = off AS $$
+CREATE PROCEDURE read(t int, col text) LANGUAGE plpgsql AS $$
 DECLARE
-	query text := format('SELECT md5(string_agg(q::text, '''' ORDER BY q)) FROM
-		(SELECT %I, count(*), sum(id) FROM t%s WHERE id %% 10 = 0 GROUP BY 1) q', col, t);
-	plain text;
-	answer text;
-	plan jsonb;
+	how text := where_ran(format('SELECT md5(string_agg(q::text, '''' ORDER BY q)) FROM
+		(SELECT %I, count(*), sum(id) FROM t%s WHERE id %% 10 = 0 GROUP BY 1) q', col, t));
 BEGIN
-	EXECUTE query INTO plain;
-	SET LOCAL pg_gpu.offload = force;
-	EXECUTE query INTO answer;
-	ASSERT answer = plain;
-	EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
-	PERFORM nextval('served') WHERE plan @? '$.**."Cached Pages" ? (@ > 0)' AND NOT plan @? '$.**.Fallback';
+	ASSERT how IS DISTINCT FROM 'WRONG';
+	PERFORM nextval('served') WHERE how IN ('cache', 'cache and heap');
 	PERFORM nextval('evictions') FROM gpu.cached_columns WHERE encoding = 'evicted' LIMIT 1;
 END $$;
 SQL

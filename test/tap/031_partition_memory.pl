@@ -5,12 +5,12 @@ use warnings;
 use FindBin;
 use lib $FindBin::RealBin;
 use GpuEngine;
+use GpuEviction;
 use GpuTest;
 use Test::More;
 
 # The cache's share is 12 MB. Each of the four partitions has two columns of 1 MB.
-my $node = new_server('main', "pg_gpu.memory_limit = '16MB'\n");
-install($node);
+my $node = small_server('16MB');
 sql($node, <<'SQL');
 CREATE TABLE p (k int, s text, x text, y text) PARTITION BY LIST (k);
 CREATE TABLE p0 PARTITION OF p FOR VALUES IN (0);
@@ -23,26 +23,9 @@ INSERT INTO p SELECT n % 4, 's' || n % 9, lpad(n::text, 500, 'x'), lpad(n::text,
 CREATE TABLE other AS SELECT lpad(n::text, 500, 'z') AS z FROM generate_series(1, 12000) n;
 ANALYZE;
 
--- Whether a query of the column is right, and where it ran.
-CREATE FUNCTION read(col name, condition text, offload text) RETURNS text
-LANGUAGE plpgsql SET pg_gpu.offload = off SET cpu_operator_cost = 1 AS $$
-DECLARE
-	query text := format('SELECT string_agg(q::text, '''' ORDER BY q::text) FROM (SELECT upper(s),
-		count(*), max(right(%I, 5) COLLATE "C") FROM p WHERE %s GROUP BY 1) q', col, condition);
-	plain text;
-	answer text;
-	plan jsonb;
-BEGIN
-	EXECUTE query INTO plain;
-	PERFORM set_config('pg_gpu.offload', offload, true);
-	EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
-	EXECUTE query INTO answer;
-	RETURN CASE WHEN answer IS DISTINCT FROM plain THEN 'WRONG'
-		WHEN plan @? '$.**.Fallback' THEN jsonb_path_query_first(plan, '$.**.Fallback') #>> '{}'
-		WHEN plan @? '$.**."Heap Pages" ? (@ == 0)' THEN 'cache'
-		WHEN plan @? '$.**."Cached Pages" ? (@ > 0)' THEN 'cache and heap'
-		WHEN plan @? '$.**."Cached Pages"' THEN 'heap' END;
-END $$;
+CREATE FUNCTION read(col name, condition text, offload text) RETURNS text SET cpu_operator_cost = 1
+RETURN where_ran(format('SELECT string_agg(q::text, '''' ORDER BY q::text) FROM (SELECT upper(s),
+	count(*), max(right(%I, 5) COLLATE "C") FROM p WHERE %s GROUP BY 1) q', col, condition), offload);
 SELECT gpu.cache('p');
 SQL
 
@@ -60,18 +43,10 @@ sub evicted
 		SQL
 }
 
-sub state { return sql($node, "SELECT state FROM gpu.cached_tables WHERE relation::text = '$_[0]'"); }
-
-sub set_interval
-{
-	sql($node, "ALTER SYSTEM SET pg_gpu.refresh_interval = $_[0]");
-	$node->reload;
-}
-
 is(reads('y') . ', ' . reads('x'), 'cache, cache', 'the partitions fit');
 sql($node, "SELECT gpu.cache('other')");
 is(evicted(), 'p0.y p1.y p2.y p3.y', 'the colder column goes, with the dictionary that they share');
-is(state('other'), 'ready', 'which makes room');
+is(state_of($node, 'other'), 'ready', 'which makes room');
 is(reads('x'), 'cache', 'the other columns are still served');
 is(reads('y'), 'heap', 'and that one is read from the heap');
 
@@ -81,7 +56,7 @@ like(reads('y', 'true', 'auto'), qr/^a column is evicted/, 'the ordinary plan ru
 is(reads('y', 'k = 2', 'auto'), 'cache', 'unless they are pruned');
 
 sql($node, "UPDATE p SET s = 'new', y = 'changed' WHERE right(x, 3) IN ('100', '101', '102')");
-set_interval(200);
+set_interval($node, 200);
 ok(wait_until(sub { reads('x') eq 'cache' }), 'the partitions stay fresh');
 ok(wait_until(sub { my $how = reads('y', 'true', 'auto'); die $how if $how eq 'WRONG'; $how eq 'cache' }),
 	'and queries that fall back bring the column back');
@@ -99,9 +74,9 @@ for my $round (1 .. 3)
 is(sql($node, $refreshed), $before, 'but it is not');
 
 # The partitions do not fit together, and do not take turns at evicting each other.
-set_interval(0);
+set_interval($node, 0);
 sql($node, 'INSERT INTO p SELECT k, s, reverse(x), reverse(y) FROM p');
-like(($node->psql('postgres', "SELECT gpu.cache('p')"))[2], qr/do not fit/, 'a tree too large');
+like(messages_of($node, "SELECT gpu.cache('p')"), qr/do not fit/, 'a tree too large');
 is(evicted(), '', 'keeps its columns');
 is(reads('s'), 'cache and heap', 'and is cached in part');
 unlike(reads('y'), qr/WRONG/, 'with right answers');

@@ -18,14 +18,6 @@ sub waits_for
 		WHERE query LIKE '$query%' AND wait_event_type = 'Extension' AND wait_event = '$event'", "the wait for $query shows");
 }
 
-sub restart_with
-{
-	$node->append_conf('postgresql.conf', join("\n", @_));
-	$node->restart;
-}
-
-sub error_of { return ($node->psql('postgres', $_[0]))[2]; }
-
 install($node);
 fill($node, 't', 100);
 sql($node, 'CREATE ROLE stranger');
@@ -70,7 +62,7 @@ is(sql($node, 'SELECT hits, fallbacks, bytes > 0, memory_used BETWEEN bytes AND 
 my $note = 'SELECT kind, note FROM gpu.devices';
 {
 	local $ENV{CUDA_VISIBLE_DEVICES} = '';
-	restart_with('pg_gpu.device = auto');
+	restart_with($node, 'pg_gpu.device = auto');
 }
 my $without_gpu = sql($node, $note);
 like($without_gpu, qr/^cpu\|.*; (install|check|upgrade) /, 'the view says why there is no GPU, and what to do');
@@ -89,19 +81,19 @@ SKIP:
 
 	$node->restart;
 	like(sql($node, $note), $too_old, 'an old driver is named in the view');
-	restart_with('pg_gpu.device = cuda');
-	like(error_of("SELECT gpu.cache('t')"), $too_old, 'and in the error');
+	restart_with($node, 'pg_gpu.device = cuda');
+	like(messages_of($node, "SELECT gpu.cache('t')"), $too_old, 'and in the error');
 }
 
-restart_with('pg_gpu.device = cpu');
+restart_with($node, 'pg_gpu.device = cpu');
 is(sql($node, $note), 'cpu|', 'no note where the CPU was asked for');
 
-restart_with('max_worker_processes = 0');
-like(error_of("SELECT gpu.cache('t')"), qr/HINT:  Raise max_worker_processes/, 'no room for the supervisor');
+restart_with($node, 'max_worker_processes = 0');
+like(messages_of($node, "SELECT gpu.cache('t')"), qr/HINT:  Raise max_worker_processes/, 'no room for the supervisor');
 like(sql($node, 'SELECT last_error FROM gpu.cached_tables'), qr/raise max_worker_processes/, 'the view says so');
 
-restart_with("shared_preload_libraries = ''");
-like(error_of("SELECT gpu.why('TABLE t')"), qr/HINT:  Add pg_gpu to shared_preload_libraries/, 'no preload');
+restart_with($node, "shared_preload_libraries = ''");
+like(messages_of($node, "SELECT gpu.why('TABLE t')"), qr/HINT:  Add pg_gpu to shared_preload_libraries/, 'no preload');
 like(sql($node, 'SELECT last_error FROM gpu.cached_tables'), qr/add it to shared_preload_libraries/, 'the view says so');
 is(sql($node, 'SELECT count(*) FROM gpu.load_progress'), 0, 'and nothing is loading');
 

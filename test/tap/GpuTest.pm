@@ -8,7 +8,8 @@ use Exporter 'import';
 use PostgreSQL::Test::Cluster;
 use Test::More;
 
-our @EXPORT = qw(new_server install sql fill served eventually session);
+our @EXPORT = qw(new_server restart_with set_interval install sql messages_of fill served
+  eventually session);
 
 my @servers;
 
@@ -23,6 +24,13 @@ sub sql
 {
 	my ($node, $query, $database) = @_;
 	return $node->safe_psql($database // 'postgres', $query);
+}
+
+# The errors and notices.
+sub messages_of
+{
+	my ($node, $query) = @_;
+	return ($node->psql('postgres', $query))[2];
 }
 
 sub session
@@ -50,6 +58,20 @@ sub new_server
 	$node->start;
 	push @servers, $node;
 	return $node;
+}
+
+sub restart_with
+{
+	my ($node, $settings) = @_;
+	$node->stop;
+	$node->append_conf('postgresql.conf', $settings);
+	$node->start;
+}
+
+sub set_interval
+{
+	my ($node, $interval) = @_;
+	sql($node, "ALTER SYSTEM SET pg_gpu.refresh_interval = $interval; SELECT pg_reload_conf()");
 }
 
 # compare(table) gives "same|cached pages|heap pages", or no page counts if nothing was offloaded.
