@@ -40,7 +40,7 @@ endif
 $(DATA_built): $(sort $(wildcard sql/extension/[0-9]*.sql))
 	cat $^ >$@
 
-.PHONY: dist deb demo test test-install soak sanitize bench lint
+.PHONY: dist deb demo test test-install soak sanitize sanitize-cpu fuzz bench lint
 
 # The archive for PGXN, from the last commit.
 dist:
@@ -79,13 +79,11 @@ sanitize:
 	@tools/sanitize $(or $(TOOL),memcheck) $(TESTS)
 
 # make sanitize-cpu TOOL=thread TESTS='tap/02*'
-.PHONY: sanitize-cpu
 sanitize-cpu:
 	@tools/setup test
 	@$(foreach tool,$(or $(TOOL),address thread),tools/sanitize-cpu $(tool) $(TESTS) &&) true
 
 # make fuzz SECONDS=600 TARGETS='pb_walk pb_path'
-.PHONY: fuzz
 fuzz:
 	@tools/setup fuzz
 	@tools/fuzz $(or $(SECONDS),30) $(TARGETS)
