@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 import billion
 import costs
-import floors
 import messages
 import sweeps
 import workload
 from benchmark import Benchmark
 from engines import CORES, progress
+from floors import Rates
 from measure import MIN_RUNS, Stopwatch
 from results import SystemResult, heading
 from system import CPU_TABLES, SYSTEM
@@ -171,7 +171,7 @@ def measure(benchmark: Benchmark, names: list[str]) -> None:
     benchmark.cache_all(tables)
     with benchmark.step("measuring the floors' rates"):
         if pytorch := starting.result() if starting else None:
-            rates = floors.measure(pytorch, benchmark.postgres)
+            rates = Rates(pytorch.launch_ms(), *pytorch.copy_rates())
             facts["versions"]["PyTorch"], facts["rates"] = pytorch.version, asdict(rates)
             progress(str(rates))
 

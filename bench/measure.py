@@ -102,7 +102,7 @@ class Stopwatch:
                 read = self.benchmark.bytes_read(query.table, query.sql)
                 values = VALUE_BYTES * result.rows * node["Result Columns"]
                 returned = read if query.many_strings else values
-                result.floor = self.rates.query_floor(read, returned, result.rows)
+                result.floor = self.rates.query_floor(read, returned)
             if answers := self.time_peers(query, result):
                 actual = self.benchmark.offloaded.last_result()
                 for expected in answers.values():

@@ -134,11 +134,10 @@ def setting(runs: list[Record]) -> str:
     versions = {name: version for run in runs for name, version in run["versions"].items()}
     lines = [f"{machine(runs[0])}; {', '.join(map(' '.join, versions.items()))}."]
     for rates in [run["rates"] for run in runs if "rates" in run][:1]:
-        lines += (
+        lines.append(
             f"A launch takes {figure(1000 * rates['launch_ms'])} µs. The device copies"
             f" {figure(rates['device_bytes_per_ms'] / 1e6)} GB/s, read plus written, and"
-            f" {figure(rates['host_bytes_per_ms'] / 1e6)} GB/s to the host.",
-            f"PostgreSQL hands out a bare row in {figure(1e6 / rates['rows_per_ms'])} ns.",
+            f" {figure(rates['host_bytes_per_ms'] / 1e6)} GB/s to the host."
         )
     return "\n".join([*lines, "", "```sh", *(command(run["options"]) for run in runs), "```"])
 

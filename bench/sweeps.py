@@ -101,8 +101,8 @@ def operations(swept: Table) -> Iterator[Case]:
     matches = f"SELECT count(*) FROM {name} WHERE reverse(url) LIKE '12%'"
     # OFFSET 0 keeps the outer query's limit or filter from the engine.
     sort = f"SELECT url FROM ({ordered} OFFSET 0) q LIMIT {LIMIT}"
-    rare = "123456789"[: max(0, len(str(swept.rows)) - 3)]
-    reverse = f"SELECT s FROM (SELECT reverse(url) FROM {name} OFFSET 0) q(s) WHERE s ^@ '{rare}'"
+    rare = f"s < '{'0' * (len(str(swept.rows)) - 3)}1' COLLATE \"C\""
+    reverse = f"SELECT s FROM (SELECT reverse(url) FROM {name} OFFSET 0) q(s) WHERE {rare}"
     getters = ["gpu.pb_text(payload, '2.1:string')"], "sum(gpu.pb_bigint(payload, '12:int64'))"
 
     yield case(grouping("group", ["few"], "sum(v)", name))
