@@ -9,7 +9,7 @@
 #include <atomic>
 #include <vector>
 
-#include "launch.cuh"
+#include "landing.cuh"
 
 /* Of the memory free at the start. The rest is for other programs. */
 #define DEFAULT_MEMORY_PERCENT 80
@@ -46,6 +46,7 @@ struct Streams
 };
 
 static thread_local Streams mine;
+static thread_local Landing landing;
 
 cudaStream_t
 thread_stream(void)
@@ -134,6 +135,7 @@ cuda_wait(void)
 		n_spinners--;
 	}
 	mine.may_be_busy = mine.has_kernels = false;
+	landing.deliver();
 }
 
 static void
@@ -225,7 +227,11 @@ cuda_upload(void *to, const void *from, size_t bytes)
 static void
 cuda_download(void *to, const void *from, size_t bytes)
 {
-	if (mine.has_kernels)
+	void *pad = landing.reserve(to, bytes);
+
+	if (pad != NULL)
+		to = pad;
+	else if (mine.has_kernels)
 		cuda_wait();
 	cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, STREAM),
 			   "copy from the device");
@@ -269,6 +275,8 @@ open_device(uint64_t *limit)
 		error = cudaDeviceGetStreamPriorityRange(&priorities[1], &priorities[0]);
 	*limit =
 		*limit == 0 ? free_bytes / 100 * DEFAULT_MEMORY_PERCENT : CORE_MIN(*limit, total_bytes);
+	if (error == cudaSuccess)
+		error = Landing::start();
 	if (error == cudaSuccess)
 		error = create_pool(*limit);
 	return error == cudaSuccess ? cuda_group_start() : error;

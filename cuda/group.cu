@@ -3,7 +3,8 @@
  *	  Grouping. One block on each multiprocessor keeps a GroupCache in shared memory, and takes its
  *	  share of the tiles.
  */
-#include "tiles.cuh"
+
+#include "spill.cuh"
 
 /* The rest is left to the first-level cache, which shares the memory, unless all groups then fit.
  */
@@ -26,10 +27,10 @@ group_rows(const Grouping *grouping, const GroupCache *cache, const Tile *tile, 
 	}
 }
 
-template <GroupLoop loop, bool tagged>
+template <GroupLoop loop, bool tagged, bool spills = false>
 static __global__ void
 __launch_bounds__(block_threads(loop), 1)
-	group_kernel(const __grid_constant__ Grouping grouping, CacheShape shape)
+	group_kernel(const __grid_constant__ Grouping grouping, CacheShape shape, Spill spill)
 {
 	extern __shared__ uint64_t shared[];
 	const Accumulators *all = &grouping.accumulators;
@@ -38,15 +39,17 @@ __launch_bounds__(block_threads(loop), 1)
 
 	cache_clear(&cache, all, threadIdx.x, block_threads(loop));
 	__syncthreads();
-	for_block_tiles(&grouping.input.source, block_threads(loop),
-					[&](const Tile &tile, uint32_t member)
-					{
-						if (loop != LOOP_ROWS)
-							group_strip(&grouping, &cache, &tile, member, tagged,
-										loop == LOOP_STRIPS);
-						else
-							group_rows(&grouping, &cache, &tile, member);
-					});
+	for_block_tiles(
+		&grouping.input.source, block_threads(loop),
+		[&](const Tile &tile, uint32_t member)
+		{
+			if (spills)
+				spill_strip(&grouping, &cache, spill, &tile, member, loop == LOOP_STRIPS);
+			else if (loop != LOOP_ROWS)
+				group_strip(&grouping, &cache, &tile, member, tagged, loop == LOOP_STRIPS);
+			else
+				group_rows(&grouping, &cache, &tile, member);
+		});
 	for (uint32_t half = shape.replicas / 2; half > 0; half /= 2)
 	{
 		__syncthreads();
@@ -56,13 +59,16 @@ __launch_bounds__(block_threads(loop), 1)
 	cache_flush(&cache, all, threadIdx.x, block_threads(loop));
 }
 
-typedef void (*Kernel)(Grouping, CacheShape);
+typedef void (*Kernel)(Grouping, CacheShape, Spill);
 
-/* By loop, and by whether the cache is tagged. */
-static const Kernel kernels[][2] = {
-	{group_kernel<LOOP_ROWS, true>, group_kernel<LOOP_ROWS, true>},
-	{group_kernel<LOOP_STRIPS, false>, group_kernel<LOOP_STRIPS, true>},
-	{group_kernel<LOOP_COLUMNS, false>, group_kernel<LOOP_COLUMNS, true>},
+/* By loop; then with all groups in the cache, with a tagged cache, and with a Spill too. */
+#define SPILLING 2
+static const Kernel kernels[][3] = {
+	{group_kernel<LOOP_ROWS, true>, group_kernel<LOOP_ROWS, true>, group_kernel<LOOP_ROWS, true>},
+	{group_kernel<LOOP_STRIPS, false>, group_kernel<LOOP_STRIPS, true>,
+	 group_kernel<LOOP_STRIPS, true, true>},
+	{group_kernel<LOOP_COLUMNS, false>, group_kernel<LOOP_COLUMNS, true>,
+	 group_kernel<LOOP_COLUMNS, true, true>},
 };
 
 cudaError_t
@@ -70,11 +76,39 @@ cuda_group_start(void)
 {
 	cudaError_t error = cuda_group_narrow_start();
 
-	for (auto &pair : kernels)
-		for (Kernel kernel : pair)
+	for (auto &variants : kernels)
+		for (Kernel kernel : variants)
 			if (error == cudaSuccess)
 				error = allow_all_shared_memory(kernel);
 	return error;
+}
+
+static void
+launch_loop(Kernel kernel, const Grouping *grouping, CacheShape shape, Spill spill)
+{
+	uint32_t threads = block_threads(grouping->loop);
+	size_t bytes = cache_bytes(shape, grouping->accumulators.n_words);
+
+	kernel<<<block_count(&grouping->input.source, threads), threads, bytes, STREAM>>>(*grouping,
+																					  shape, spill);
+}
+
+static void
+group_and_spill(Work *work, const Grouping *grouping, CacheShape shape)
+{
+	size_t size = round_up(grouping->n_slots, 2);
+	size_t n_cells = size * spill_planes(grouping);
+	Spill spill = {(uint32_t *) work_allocate(work, n_cells * sizeof(uint32_t)), size};
+
+	if (spill.cells != NULL)
+	{
+		Launch launch;
+
+		clear_spill_kernel<<<step_blocks(n_cells / 2), STEP_THREADS, 0, STREAM>>>(*grouping, spill);
+		launch_loop(kernels[grouping->loop][SPILLING], grouping, shape, spill);
+		merge_spill_kernel<<<step_blocks(size), STEP_THREADS, 0, STREAM>>>(*grouping, spill);
+	}
+	work_release(work, spill.cells);
 }
 
 void
@@ -93,10 +127,13 @@ cuda_group(Work *work, const Grouping *grouping)
 		shape = largest;
 
 	GroupLoop loop = grouping->loop == LOOP_DEVIATIONS ? LOOP_ROWS : grouping->loop;
-	uint32_t threads = block_threads(loop);
-	unsigned blocks = block_count(&grouping->input.source, threads);
-	Launch launch;
 
-	kernels[loop][shape.tagged]<<<blocks, threads, cache_bytes(shape, n_words), STREAM>>>(*grouping,
-																						  shape);
+	if (shape.tagged && grouping->narrow && loop != LOOP_ROWS)
+		group_and_spill(work, grouping, shape);
+	else
+	{
+		Launch launch;
+
+		launch_loop(kernels[loop][shape.tagged], grouping, shape, Spill{});
+	}
 }

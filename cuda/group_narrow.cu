@@ -30,12 +30,12 @@ plane_count(const Grouping *grouping)
 }
 
 static __device__ __forceinline__ void
-find_cells(const Grouping *grouping, Planes planes, Row first, uint32_t shown, bool computed,
-		   uint32_t at[STRIP_ROWS])
+find_cells(const Grouping *grouping, Planes planes, const Tile *tile, uint32_t strip,
+		   uint32_t shown, bool computed, uint32_t at[STRIP_ROWS])
 {
 	uint32_t replica = threadIdx.x & ((1u << planes.replica_bits) - 1);
 
-	strip_slots(grouping, first, computed, at);
+	strip_slots(grouping, tile, strip, computed, at);
 	FOR_STRIP_ROWS (r)
 		at[r] =
 			(((shown & (1u << r)) ? at[r] : grouping->n_slots) << planes.replica_bits) + replica;
@@ -69,7 +69,7 @@ add_integers(const Grouping *grouping, const Measure *measure, uint32_t *cells, 
 		uint32_t term = valid ? (uint32_t) values->at[r] : 1;
 		uint32_t before = atomicAdd(&cells[(valid ? sum : nulls) + at[r]], term);
 
-		wraps[r] = (before ^ (before + term)) & (term ^ (before + term));
+		wraps[r] = sum_wraps(before, term);
 		any_wraps |= wraps[r];
 	}
 	if ((int32_t) any_wraps >= 0)
@@ -79,11 +79,9 @@ add_integers(const Grouping *grouping, const Measure *measure, uint32_t *cells, 
 	FOR_STRIP_ROWS (r)
 	{
 		uint32_t slot = at[r] >> planes.replica_bits;
-		uint64_t carry = (uint64_t) 1 << 32;
 
 		if ((int32_t) wraps[r] < 0 && slot < grouping->n_slots)
-			atomic_add(place_word(table_place(&grouping->accumulators, slot), measure->sum),
-					   (int32_t) values->at[r] < 0 ? -carry : carry, SCOPE_GLOBAL);
+			send_carry(grouping, slot, measure, (uint32_t) values->at[r]);
 	}
 }
 
@@ -98,14 +96,15 @@ add_floats(const Grouping *grouping, const Measure *measure, uint64_t *sums,
 }
 
 static __device__ __forceinline__ void
-add_strip(const Grouping *grouping, uint32_t *cells, Planes planes, Row first, uint32_t shown,
-		  bool computed)
+add_strip(const Grouping *grouping, uint32_t *cells, Planes planes, const Tile *tile,
+		  uint32_t strip, uint32_t shown, bool computed)
 {
+	Row first = tile_row(tile, strip * STRIP_ROWS);
 	const Accumulators *all = &grouping->accumulators;
 	uint64_t *float_sums = (uint64_t *) (cells + all->n_words * planes.size);
 	uint32_t at[STRIP_ROWS];
 
-	find_cells(grouping, planes, first, shown, computed, at);
+	find_cells(grouping, planes, tile, strip, shown, computed, at);
 	FOR_STRIP_ROWS (r)
 		atomicAdd(&cells[at[r]], 1);
 	for (uint32_t m = 0; m < all->n_measures; m++)
@@ -179,8 +178,8 @@ __launch_bounds__(block_threads(loop), 1)
 						uint32_t shown = strip_kept(&grouping, &tile, strip);
 
 						if (shown != 0)
-							add_strip(&grouping, cells, planes, tile_row(&tile, strip * STRIP_ROWS),
-									  shown, loop == LOOP_STRIPS);
+							add_strip(&grouping, cells, planes, &tile, strip, shown,
+									  loop == LOOP_STRIPS);
 					});
 	__syncthreads();
 	for (uint32_t w = 0; w < all->n_words; w++)

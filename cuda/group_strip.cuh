@@ -1,16 +1,15 @@
 /*
- * group_strip.h
- *	  The specialised loop for the commonest shape: numbers, grouped without hashing.
+ * group_strip.cuh
+ *	  The specialised loop for the commonest shape: numbers, whose keys are digits.
  *
  * It decides what to do once for a strip of rows and not once for each. Its two flags are constants
  * in each caller: "tagged" repeats the cache's shape, and "computed" is false if every key and
  * measure is a bare column.
  */
-#ifndef CORE_GROUP_STRIP_H
-#define CORE_GROUP_STRIP_H
+#ifndef CUDA_GROUP_STRIP_CUH
+#define CUDA_GROUP_STRIP_CUH
 
-#include "core/group.h"
-#include "core/strip.h"
+#include "core/steps_number.h"
 
 typedef struct StripGroups
 {
@@ -42,27 +41,30 @@ typedef struct StripGroups
 		}                                                                \
 	} while (0)
 
-/* A bit for each row of the tile's strip that is to be grouped. */
-CORE_FN uint32_t
-strip_kept(const Grouping *grouping, const Tile *tile, uint32_t strip)
-{
-	return grouping->kept ? strip_bits(grouping->kept, tile->first_id + strip * STRIP_ROWS)
-						  : strip_shown(tile, strip);
-}
-
 /* The slot of a row that is not kept may be out of range. */
 CORE_FN void
-strip_slots(const Grouping *grouping, Row first, bool computed, uint32_t slots[STRIP_ROWS])
+strip_slots(const Grouping *grouping, const Tile *tile, uint32_t strip, bool computed,
+			uint32_t slots[STRIP_ROWS])
 {
+	Row first = tile_row(tile, strip * STRIP_ROWS);
+
+	if (grouping->numbered.slots != NULL)
+	{
+		StripSlots found =
+			((const StripSlots *) (grouping->numbered.slots + tile->first_id))[strip];
+
+		FOR_STRIP_ROWS (r)
+			slots[r] = found.at[r];
+		return;
+	}
 	FOR_STRIP_ROWS (r)
 		slots[r] = 0;
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 	{
 		const GroupKey *key = &grouping->keys[k];
 		uint32_t min = (uint32_t) key->min;
-		uint32_t radix = key->radix;
-		Strip keys = computed ? strip_run(key->strip_code, first)
-							  : strip_of_column(&first.columns[key->column], first.index);
+		uint32_t radix = (uint32_t) key->radix;
+		Strip keys = strip_of_key(key, first, computed);
 
 		FOR_STRIP_ROWS (r)
 			slots[r] = slots[r] * radix +
@@ -91,12 +93,12 @@ strip_check_floats(const Grouping *grouping, const Measure *measure, const Strip
 }
 
 CORE_FN StripGroups
-strip_groups(const Grouping *grouping, const GroupCache *cache, Row first, uint32_t shown,
-			 bool tagged, bool computed)
+strip_groups(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t strip,
+			 uint32_t shown, bool tagged, bool computed)
 {
 	StripGroups groups = {{0}, shown, 0};
 
-	strip_slots(grouping, first, computed, groups.at);
+	strip_slots(grouping, tile, strip, computed, groups.at);
 	CORE_UNROLL
 	for (int r = 0; r < STRIP_ROWS; r++)
 	{
@@ -156,7 +158,7 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 		return;
 
 	Row first = tile_row(tile, strip * STRIP_ROWS);
-	StripGroups groups = strip_groups(grouping, cache, first, shown, tagged, computed);
+	StripGroups groups = strip_groups(grouping, cache, tile, strip, shown, tagged, computed);
 
 	FOR_STRIP_PLACES(groups, shown, atomic_add(place.first, 1, scope));
 	for (uint32_t m = 0; m < all->n_measures; m++)
@@ -168,4 +170,4 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 	}
 }
 
-#endif /* CORE_GROUP_STRIP_H */
+#endif /* CUDA_GROUP_STRIP_CUH */

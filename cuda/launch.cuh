@@ -13,9 +13,16 @@
 
 #define STREAM thread_stream()
 #define WARP_THREADS 32
+#define STEP_THREADS 256
 
 /* Of 256 threads on a multiprocessor. Rare, large routines then spill, and do not slow the rest. */
 #define MIN_BLOCKS 4
+
+static inline unsigned
+step_blocks(uint64_t count)
+{
+	return (unsigned) divide_up(count, STEP_THREADS);
+}
 
 extern cudaDeviceProp device_properties;
 extern cudaStream_t thread_stream(void);

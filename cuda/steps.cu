@@ -4,8 +4,6 @@
  */
 #include "launch.cuh"
 
-#define STEP_THREADS 256
-
 #define STEP_KERNEL(name, Args)                                          \
 	static __global__ void __launch_bounds__(STEP_THREADS, MIN_BLOCKS)   \
 		name##_kernel(const __grid_constant__ Args args, uint64_t count) \
@@ -19,7 +17,7 @@ FOR_EACH_STEP(STEP_KERNEL)
 void
 cuda_step(Work *work, Step step, const void *args, uint64_t count)
 {
-	unsigned blocks = (unsigned) divide_up(count, STEP_THREADS);
+	unsigned blocks = step_blocks(count);
 	Launch launch;
 
 	switch (step)

@@ -6,7 +6,7 @@
 #ifndef CUDA_TILES_CUH
 #define CUDA_TILES_CUH
 
-#include "core/group_strip.h"
+#include "group_strip.cuh"
 #include "launch.cuh"
 
 /*
@@ -41,6 +41,23 @@ for_block_tiles(const RowSource *source, uint32_t threads, Body body)
 			chunk++;
 		body(chunk_tile(source, chunk, t), threadIdx.x % TILE_STRIPS);
 	}
+}
+
+/* In the sign bit: whether adding the term to a signed 32-bit sum wraps it. */
+static __device__ __forceinline__ uint32_t
+sum_wraps(uint32_t before, uint32_t term)
+{
+	return (before ^ (before + term)) & (term ^ (before + term));
+}
+
+/* Gives the table what the sum lost by that. */
+static __device__ __forceinline__ void
+send_carry(const Grouping *grouping, uint32_t slot, const Measure *measure, uint32_t term)
+{
+	uint64_t carry = (uint64_t) 1 << 32;
+
+	atomic_add(place_word(table_place(&grouping->accumulators, slot), measure->sum),
+			   (int32_t) term < 0 ? -carry : carry, SCOPE_GLOBAL);
 }
 
 template <typename Kernel>

@@ -85,6 +85,7 @@ typedef struct CacheShape
 	uint32_t lines;	   /* a power of two, if tagged */
 	uint32_t replicas; /* a power of two */
 	uint32_t tagged;
+
 } CacheShape;
 
 typedef struct GroupCache
@@ -145,17 +146,26 @@ cache_find(const GroupCache *cache, uint32_t slot)
 {
 	if (!cache->shape.tagged)
 		return slot * cache->shape.replicas + cache->replica;
+
+	uint32_t found = NO_SLOT;
+
+	/* Unrolled, and with one exit, or a device's lanes would not meet again after it. */
+	CORE_UNROLL
 	for (uint32_t probe = 0; probe < CACHE_PROBES; probe++)
 	{
 		uint32_t line = (((slot * 0x9E3779B1u) >> 12) + probe) & (cache->shape.lines - 1);
-		uint32_t tag = load_shared32(&cache->tags[line]);
 
-		if (tag == NO_SLOT)
-			tag = compare_swap32(&cache->tags[line], NO_SLOT, slot);
-		if (tag == NO_SLOT || tag == slot)
-			return line * cache->shape.replicas + cache->replica;
+		if (found == NO_SLOT)
+		{
+			uint32_t tag = load_shared32(&cache->tags[line]);
+
+			if (tag == NO_SLOT)
+				tag = compare_swap32(&cache->tags[line], NO_SLOT, slot);
+			if (tag == NO_SLOT || tag == slot)
+				found = line * cache->shape.replicas + cache->replica;
+		}
 	}
-	return NO_SLOT;
+	return found;
 }
 
 CORE_FN Place

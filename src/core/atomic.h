@@ -38,6 +38,20 @@ load_shared64(const uint64_t *word)
 	return *(const volatile uint64_t *) word;
 }
 
+/* It may give an old value. */
+CORE_FN uint64_t
+load_cached64(const uint64_t *word)
+{
+	return __ldca((const unsigned long long *) word);
+}
+
+/* Lanes that a retrying loop has parted do not meet again by themselves. All must call or exit. */
+CORE_FN void
+rejoin_lanes(void)
+{
+	__syncwarp();
+}
+
 CORE_FN uint32_t
 load_acquire32(const uint32_t *word)
 {
@@ -169,6 +183,17 @@ CORE_FN uint64_t
 load_shared64(const uint64_t *word)
 {
 	return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+CORE_FN uint64_t
+load_cached64(const uint64_t *word)
+{
+	return load_shared64(word);
+}
+
+CORE_FN void
+rejoin_lanes(void)
+{
 }
 
 CORE_FN uint32_t

@@ -3,7 +3,8 @@
  *	  Finding each row's group and adding the row to it.
  *
  * A group has a slot in the table. If every key is an integer of known range and the ranges are
- * small, the keys are the digits of the slot's number. Otherwise slots are found by hashing.
+ * small, the keys are the digits of the slot's number. Otherwise slots are found by hashing, either
+ * that number (core/steps_number.h) or the keys themselves.
  */
 #ifndef CORE_GROUP_H
 #define CORE_GROUP_H
@@ -16,22 +17,29 @@ typedef struct GroupKey
 	const Instruction *code;
 	const struct StripInstruction *strip_code;
 	int32_t column; /* if the key is a bare column */
-	uint32_t radix;
-	int64_t min;		   /* without hashing, the digit is key - min, or radix - 1 for NULL */
-	uint32_t scale;		   /* of such a numeric, or NO_SCALE */
+	uint32_t scale; /* of such a numeric, or NO_SCALE */
+	uint64_t radix;
+	int64_t min;		   /* the digit is key - min, or radix - 1 for NULL */
 	ColumnView dictionary; /* turns codes back into strings, if its offsets are set */
 } GroupKey;
 
 typedef enum GroupLoop
 {
 	LOOP_ROWS,
-	LOOP_STRIPS,	/* see core/group_strip.h */
+	LOOP_STRIPS,	/* see core/strip.h */
 	LOOP_COLUMNS,	/* likewise, with every key and measure a bare column */
 	LOOP_DEVIATIONS /* as LOOP_ROWS, but a second pass over the groups' rows */
 } GroupLoop;
 
 /* At most one in 256 such terms makes a 32-bit sum wrap. */
 #define NARROW_TERM (1 << 24)
+
+typedef struct NumberTable
+{
+	uint64_t *numbers; /* 1 + each slot's, or 0; NULL if there is no such table */
+	uint32_t *slots;   /* of the rows, by id */
+	uint32_t max_probes;
+} NumberTable;
 
 typedef struct Grouping
 {
@@ -45,7 +53,9 @@ typedef struct Grouping
 	bool narrow; /* strips, with only counts and sums, and no integer term beyond NARROW_TERM */
 	bool light;	 /* the row loop runs only light programs */
 	uint32_t n_float_sums;
-	KeyTable hashed;	  /* the groups' keys, if hashing */
+	uint32_t rider; /* the word of the first integer sum, or NO_WORD */
+	NumberTable numbered;
+	KeyTable hashed;	  /* the groups' keys, if hashing them */
 	KeyTable distinct;	  /* of measure and slot, and value: what distinct measures have had */
 	const uint64_t *kept; /* for strips: the rows that passed the filter, by id, or NULL */
 } Grouping;
@@ -67,8 +77,8 @@ direct_slot(const Grouping *grouping, Row row)
 		const GroupKey *key = &grouping->keys[k];
 		Value value = group_evaluate(grouping, key->code, row);
 
-		slot =
-			slot * key->radix + (value.is_null ? key->radix - 1 : (uint32_t) (value.i - key->min));
+		slot = (uint32_t) (slot * key->radix +
+						   (value.is_null ? key->radix - 1 : (uint64_t) (value.i - key->min)));
 	}
 	return slot;
 }
@@ -149,8 +159,9 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 								 !is_true(group_evaluate(grouping, grouping->input.filter, row))))
 		return;
 
-	uint32_t slot =
-		grouping->hashed.states ? hashed_slot(grouping, row) : direct_slot(grouping, row);
+	uint32_t slot = grouping->numbered.slots  ? grouping->numbered.slots[tile->first_id + i]
+					: grouping->hashed.states ? hashed_slot(grouping, row)
+											  : direct_slot(grouping, row);
 	Arrival arrival = {tile->first_id + i, slot, grouping->loop == LOOP_DEVIATIONS};
 
 	if (slot == NO_SLOT)

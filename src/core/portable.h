@@ -26,8 +26,10 @@
 
 #ifdef __CUDA_ARCH__
 #define CORE_UNROLL _Pragma("unroll")
+#define CORE_NO_UNROLL _Pragma("unroll 1")
 #else
 #define CORE_UNROLL
+#define CORE_NO_UNROLL
 #endif
 
 #define CORE_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -8,18 +8,20 @@
 
 #include "core/steps_expand.h"
 #include "core/steps_group.h"
+#include "core/steps_lead.h"
+#include "core/steps_number.h"
 #include "core/steps_rank.h"
 #include "core/steps_reply.h"
 #include "core/steps_select.h"
 #include "core/steps_sort.h"
 
 #define FOR_EACH_STEP(X)            \
+	X(number_strip, Grouping)       \
 	X(clear_slot, GroupStep)        \
 	X(flag_group, GroupStep)        \
 	X(finish_group, GroupStep)      \
 	X(count_kept, SelectStep)       \
 	X(list_kept, SelectStep)        \
-	X(list_flagged, SelectStep)     \
 	X(pick, SelectStep)             \
 	X(mask_piece, MaskStep)         \
 	X(pack_key, SearchTable)        \
@@ -37,10 +39,12 @@
 	X(keep_tied, SortStep)          \
 	X(count_before, RankStep)       \
 	X(place_ranked, RankStep)       \
-	X(flag_leading, RankStep)       \
-	X(measure_value, ReplyStep)     \
+	X(lead, LeadStep)               \
+	X(lead_light, LeadStep)         \
+	X(output, ReplyStep)            \
+	X(output_light, ReplyStep)      \
 	X(cut_reply, ReplyStep)         \
-	X(write_cells, ReplyStep)       \
+	X(write_cell, ReplyStep)        \
 	X(gather_short, ReplyStep)      \
 	X(set_mark, ReplyStep)          \
 	X(gather_span, ReplyStep)

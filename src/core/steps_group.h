@@ -19,8 +19,7 @@ typedef struct GroupResult
 typedef struct GroupStep
 {
 	Grouping grouping;
-	uint64_t *flags;
-	const uint32_t *slots; /* of the groups */
+	uint64_t *flags; /* of the slots that have a group, and then their running sum */
 	const GroupResult *results;
 	Value *values; /* [n_keys + n_results][n_groups] */
 	uint32_t n_results;
@@ -123,14 +122,19 @@ group_result(const Accumulators *all, const uint64_t *state, GroupResult result)
 	return with_scale(number_of_rank(rank, (ValueType) measure->type), measure->scale);
 }
 
-/* For each group. */
+/* For each slot. */
 CORE_FN void
-step_finish_group(const GroupStep *step, uint64_t group)
+step_finish_group(const GroupStep *step, uint64_t slot)
 {
 	const Grouping *grouping = &step->grouping;
-	uint32_t slot = step->slots[group];
-	uint32_t digits = slot;
-	const uint64_t *state = table_place(&grouping->accumulators, slot).first;
+	uint64_t group = step->flags[slot];
+
+	if (step->flags[slot + 1] == group)
+		return;
+
+	uint64_t digits =
+		grouping->numbered.numbers != NULL ? grouping->numbered.numbers[slot] - 1 : slot;
+	const uint64_t *state = table_place(&grouping->accumulators, (uint32_t) slot).first;
 
 	for (uint32_t k = grouping->n_keys; k-- > 0;)
 	{
@@ -141,10 +145,11 @@ step_finish_group(const GroupStep *step, uint64_t group)
 			value = grouping->hashed.keys[(size_t) slot * grouping->n_keys + k];
 		else
 		{
-			uint32_t digit = digits % key->radix;
+			uint64_t digit = k == 0 ? digits : digits % key->radix;
 
-			value = digit == key->radix - 1 ? value_null() : value_int(key->min + digit);
-			digits /= key->radix;
+			value =
+				digit == key->radix - 1 ? value_null() : value_int((int64_t) (key->min + digit));
+			digits = k == 0 ? 0 : digits / key->radix;
 		}
 		if (key->dictionary.offsets != NULL && !value.is_null)
 			value = column_string(&key->dictionary, (uint32_t) value.i);

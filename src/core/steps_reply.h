@@ -1,24 +1,23 @@
 /*
  * steps_reply.h
- *	  The steps that lay a window of evaluated rows out as the bodies of RowsReplies.
+ *	  The steps that evaluate a window of rows, and lay it out as the bodies of RowsReplies.
  *
  * The window's strings are gathered end to end. If all are short, a few threads share each.
- *Otherwise threads take equal spans of the destination, so the work is balanced over bytes whatever
- *the lengths. Both write every byte, padding too, so that nothing stale leaves.
+ * Otherwise threads take equal spans of the destination, so the work is balanced over bytes
+ * whatever the lengths. Both write every byte, padding too, so that nothing stale leaves.
  *
- * A row belongs to reply k if the rows before it weigh
- *from k to k + 1 times REPLY_WEIGHT, so a reply passes that by less than its last row, and some are
- *empty.
+ * A row belongs to reply k if the rows before it weigh from k to k + 1 times REPLY_WEIGHT, so a
+ * reply passes that by less than its last row, and some are empty.
  */
 #ifndef CORE_STEPS_REPLY_H
 #define CORE_STEPS_REPLY_H
 
-#include "core/atomic.h"
 #include "core/protocol.h"
-#include "core/text.h"
+#include "core/steps_select.h"
 
-/* The bytes of the header before each string, and the strings' alignment. */
+/* The bytes of the header before each string. Together they fill whole pieces. */
 #define STRING_HEADER 4
+#define PIECE_BYTES 8
 
 /* Leaves room in the shared buffer for a last row of usual size. */
 #define REPLY_WEIGHT (SHARED_BUFFER_BYTES - (128u << 10))
@@ -42,20 +41,20 @@ typedef struct Cut
 
 typedef struct ReplyStep
 {
-	const Value *values;  /* [n_rows][n_outputs] */
+	EvaluateStep outputs; /* it has values only if there are strings */
 	const uint8_t *types; /* ValueType of each output */
 	uint64_t *starts;	  /* each value's size among the strings, and then the running sum */
 	Cut *cuts;			  /* with starts, NULL if there are no strings; there is then one reply */
 	uint64_t *cells;	  /* one reply's after another's */
 	uint8_t *is_null;	  /* likewise */
-	uint32_t *strings;
+	uint64_t *strings;
 	uint32_t *marks;
-	uint32_t *has_long;
+	uint64_t *has_long;
 	uint64_t string_bytes;
 	uint32_t n_rows;
-	uint32_t n_outputs;
-	uint32_t span;	  /* divides MARK_BYTES */
-	uint32_t sharing; /* the logarithm of the threads that share a short string */
+	uint32_t span; /* divides MARK_BYTES */
+	uint32_t team; /* the threads that share a short string; a power of two */
+
 	bool has_numerics;
 } ReplyStep;
 
@@ -76,29 +75,69 @@ travels_as_string(ValueType type)
 CORE_FN Value
 reply_string(const ReplyStep *step, uint32_t i)
 {
-	if (step->has_numerics && step->types[i % step->n_outputs] == VALUE_NUMERIC)
-		return value_string((const uint8_t *) &step->values[i], sizeof(Value));
-	return step->values[i];
+	if (step->has_numerics && step->types[i % step->outputs.n_programs] == VALUE_NUMERIC)
+		return value_string((const uint8_t *) &step->outputs.values[i], sizeof(Value));
+	return step->outputs.values[i];
 }
 
-/* For each value. */
 CORE_FN void
-step_measure_value(const ReplyStep *step, uint64_t i)
+set_cell(const ReplyStep *step, uint64_t cell, Value value)
 {
-	ValueType type = (ValueType) step->types[(uint32_t) i % step->n_outputs];
+	step->is_null[cell] = value.is_null != 0;
+	step->cells[cell] = value.is_null ? 0 : (uint64_t) value.i;
+}
 
-	bool is_string = travels_as_string(type) && !step->values[i].is_null;
-	uint32_t length = is_string ? reply_string(step, (uint32_t) i).length : 0;
+CORE_FN void
+keep_and_measure(const ReplyStep *step, uint64_t i, Value value, ValueType type)
+{
+	bool is_string = travels_as_string(type) && !value.is_null;
+	uint32_t length = type == VALUE_NUMERIC ? sizeof(Value) : value.length;
 
-	step->starts[i] = is_string ? STRING_HEADER + round_up(length, STRING_HEADER) : 0;
-	if (length > SHORT_STRING_BYTES && load_shared32(step->has_long) == 0)
-		atomic_or32(step->has_long, 1);
+	step->outputs.values[i] = value;
+	step->starts[i] = is_string ? round_up(STRING_HEADER + length, PIECE_BYTES) : 0;
+	if (is_string && length > SHORT_STRING_BYTES)
+		atomic_max(step->has_long, 1, SCOPE_GLOBAL);
+}
+
+/* With no strings to place, the cells are written at once. */
+CORE_FN void
+output_row(const ReplyStep *step, uint64_t i, Row row, bool light)
+{
+	const EvaluateStep *outputs = &step->outputs;
+
+	for (uint32_t p = 0; p < outputs->n_programs; p++)
+	{
+		Value value = program_run_as(outputs->programs[p], row, &outputs->input, light);
+
+		if (step->starts == NULL)
+			set_cell(step, (uint64_t) p * step->n_rows + i, value);
+		else
+			keep_and_measure(step, i * outputs->n_programs + p, value, (ValueType) step->types[p]);
+	}
+}
+
+/* This and the next are for each row. */
+CORE_FN void
+step_output(const ReplyStep *step, uint64_t i)
+{
+	PbSharedWalks walks;
+
+	output_row(step, i,
+			   row_with_walks(row_to_evaluate(&step->outputs, i), &step->outputs.input, &walks),
+			   false);
+}
+
+CORE_FN void
+step_output_light(const ReplyStep *step, uint64_t i)
+{
+	output_row(step, i, row_to_evaluate(&step->outputs, i), true);
 }
 
 CORE_FN uint64_t
 weight_before(const ReplyStep *step, uint64_t row)
 {
-	return row * step->n_outputs * CELL_WEIGHT + step->starts[row * step->n_outputs];
+	return row * step->outputs.n_programs * CELL_WEIGHT +
+		   step->starts[row * step->outputs.n_programs];
 }
 
 /* For each reply, and one more. */
@@ -118,80 +157,116 @@ step_cut_reply(const ReplyStep *step, uint64_t reply)
 			high = middle;
 	}
 	step->cuts[reply].row = low;
-	step->cuts[reply].string_offset = step->starts[low * step->n_outputs];
+	step->cuts[reply].string_offset = step->starts[low * step->outputs.n_programs];
 }
 
-/* For each row. */
+/* For each value. */
 CORE_FN void
-step_write_cells(const ReplyStep *step, uint64_t row)
+step_write_cell(const ReplyStep *step, uint64_t i)
 {
-	Cut first = {0, 0};
-	uint64_t n_rows = step->n_rows;
+	uint32_t n_outputs = step->outputs.n_programs;
+	uint32_t row = (uint32_t) i / n_outputs;
+	uint32_t output = (uint32_t) i % n_outputs;
+	const Cut *cut = &step->cuts[(uint32_t) weight_before(step, row) / REPLY_WEIGHT];
+	uint64_t n_rows = cut[1].row - cut->row;
+	Value value = step->outputs.values[i];
 
-	if (step->cuts != NULL)
-	{
-		const Cut *cut = &step->cuts[weight_before(step, row) / REPLY_WEIGHT];
-
-		first = cut[0];
-		n_rows = cut[1].row - first.row;
-	}
-
-	uint64_t shift =
-		reply_strings_offset(n_rows, step->n_outputs) + STRING_HEADER - first.string_offset;
-
-	for (uint32_t output = 0; output < step->n_outputs; output++)
-	{
-		uint32_t i = (uint32_t) row * step->n_outputs + output;
-		uint64_t cell = first.row * step->n_outputs + output * n_rows + (row - first.row);
-		Value value = step->values[i];
-
-		step->is_null[cell] = value.is_null != 0;
-		if (value.is_null)
-			step->cells[cell] = 0;
-		else if (step->cuts == NULL || !travels_as_string((ValueType) step->types[output]))
-			step->cells[cell] = (uint64_t) value.i;
-		else
-			step->cells[cell] =
-				(uint64_t) reply_string(step, i).length << 32 | (step->starts[i] + shift);
-	}
+	if (travels_as_string((ValueType) step->types[output]))
+		value.i = (int64_t) ((uint64_t) reply_string(step, (uint32_t) i).length << 32 |
+							 (reply_strings_offset(n_rows, n_outputs) + step->starts[i] -
+							  cut->string_offset + STRING_HEADER));
+	set_cell(step, cut->row * n_outputs + output * n_rows + (row - cut->row), value);
 }
 
+#ifdef __CUDA_ARCH__
+/* Ones in the first n bytes, of any number. */
 CORE_FN uint32_t
-string_header(Value text)
+byte_mask(int32_t n)
 {
-	return (text.length + STRING_HEADER) << 2;
+	return __funnelshift_lc(UINT32_MAX, 0, 8 * CORE_MAX(CORE_MIN(n, 4), 0));
 }
 
-/* The word at a position in a string, which is -STRING_HEADER for its header. */
-CORE_FN uint32_t
-gathered_word(Value text, int32_t position)
+/*
+ * A gather is bound by its instructions, and this takes a third as many as text_word(). It reads
+ * the aligned words that overlap the string, and one permutation both shifts and reverses them.
+ */
+CORE_FN uint64_t
+permuted_piece(Value text, uint32_t piece)
 {
-	return position < 0 ? string_header(text)
-						: (uint32_t) text_word(text, position, CORE_MIN(text.length - position, 4));
+	int32_t position = (int32_t) (piece * PIECE_BYTES) - STRING_HEADER;
+	int32_t left = (int32_t) text.length - position;
+	bool reversed = text.form & FORM_REVERSED;
+	uint32_t skew = ((uint32_t) (uintptr_t) text.bytes + (reversed ? text.length : 0)) % 4;
+	int32_t first = (reversed ? left - PIECE_BYTES : position) - (int32_t) skew;
+	uint32_t order = (reversed ? 0x0123 : 0x3210) + 0x1111 * skew;
+	const uint32_t *from = (const uint32_t *) (text.bytes + first);
+	uint32_t words[3];
+
+	CORE_UNROLL
+	for (int w = 0; w < 3; w++)
+		words[w] = (uint32_t) (first + 4 * w + 3) < text.length + 3 ? __ldg(from + w) : 0;
+
+	uint32_t a = __byte_perm(words[0], words[1], order);
+	uint32_t b = __byte_perm(words[1], words[2], order);
+
+	return (uint64_t) ((reversed ? a : b) & byte_mask(left - 4)) << 32 |
+		   (piece == 0 ? 0 : (reversed ? b : a) & byte_mask(left));
+}
+#endif
+
+/* One of the pieces that a string fills, of which the first begins with room for its header. */
+CORE_FN uint64_t
+headless_piece(Value text, uint32_t piece)
+{
+#ifdef __CUDA_ARCH__
+	if (!(text.form & FORM_DIGITS) && text.length > 0)
+	{
+		uint64_t bytes = permuted_piece(text, piece);
+
+		if (!(text.form & FORM_UTF8) || (bytes & 0x8080808080808080) == 0)
+			return bytes;
+	}
+#endif
+
+	uint32_t room = piece == 0 ? STRING_HEADER : 0;
+	uint32_t from = piece * PIECE_BYTES + room - STRING_HEADER;
+
+	return text_word(text, from, CORE_MIN(text.length - from, PIECE_BYTES - room)) << (8 * room);
 }
 
-/* For each thread that shares each value. */
+CORE_FN uint64_t
+string_piece(Value text, uint32_t piece)
+{
+	return headless_piece(text, piece) | (piece == 0 ? (text.length + STRING_HEADER) << 2 : 0);
+}
+
+/*
+ * For each value, up to a whole number of teams. A thread writes its own value's cell and asks for
+ * its string, so that many loads are under way at once. Then its team copies their strings in turn.
+ */
 CORE_FN void
 step_gather_short(const ReplyStep *step, uint64_t thread)
 {
-	uint32_t i = (uint32_t) (thread >> step->sharing);
-	uint32_t threads = 1u << step->sharing;
-	uint64_t start = step->starts[i];
-	uint32_t n_words = (uint32_t) (step->starts[i + 1] - start) / 4;
-	uint32_t *out = step->strings + start / 4;
-	Value text = reply_string(step, i);
-	uint32_t member = (uint32_t) thread & (threads - 1);
+	uint32_t n_values = step->n_rows * step->outputs.n_programs;
+	uint32_t member = (uint32_t) thread & (step->team - 1);
+	uint32_t first = (uint32_t) thread - member;
 
-	if (member == 0 && n_words > 0)
-		out[0] = string_header(text);
-	for (uint32_t w = 1 + 2 * member; w < n_words; w += 2 * threads)
+	if (thread < n_values)
 	{
-		uint32_t position = w * 4 - STRING_HEADER;
-		uint64_t pair = text_word(text, position, CORE_MIN(text.length - position, 8));
+		if (step->team > 1 && step->starts[thread + 1] != step->starts[thread])
+			text_prefetch(reply_string(step, (uint32_t) thread));
+		step_write_cell(step, thread);
+	}
+	for (uint32_t i = first; i < CORE_MIN(first + step->team, n_values); i++)
+	{
+		uint64_t start = step->starts[i];
+		uint32_t n_pieces = (uint32_t) (step->starts[i + 1] - start) / PIECE_BYTES;
+		uint64_t *out = step->strings + start / PIECE_BYTES;
+		Value text = reply_string(step, i);
 
-		out[w] = (uint32_t) pair;
-		if (w + 1 < n_words)
-			out[w + 1] = (uint32_t) (pair >> 32);
+		CORE_NO_UNROLL
+		for (uint32_t piece = member; piece < n_pieces; piece += step->team)
+			out[piece] = string_piece(text, piece);
 	}
 }
 
@@ -215,7 +290,8 @@ value_at(const ReplyStep *step, uint64_t offset, uint32_t low, uint32_t high)
 CORE_FN void
 step_set_mark(const ReplyStep *step, uint64_t mark)
 {
-	step->marks[mark] = value_at(step, mark * MARK_BYTES, 0, step->n_rows * step->n_outputs - 1);
+	step->marks[mark] =
+		value_at(step, mark * MARK_BYTES, 0, step->n_rows * step->outputs.n_programs - 1);
 }
 
 /* For each span of the strings. */
@@ -226,24 +302,20 @@ step_gather_span(const ReplyStep *step, uint64_t span)
 	uint64_t end = CORE_MIN(at + step->span, step->string_bytes);
 	uint32_t last = step->marks[at / MARK_BYTES + 1];
 	uint32_t i = value_at(step, at, step->marks[at / MARK_BYTES], last);
-	uint32_t *out = step->strings + at / 4;
-	uint32_t n_words = (uint32_t) (end - at) / 4;
 	Value text = reply_string(step, i);
-	int32_t position = (int32_t) (at - step->starts[i]) - STRING_HEADER;
+	uint32_t piece = (uint32_t) (at - step->starts[i]) / PIECE_BYTES;
 
-	for (uint32_t w = 0; w < n_words; w++, position += 4)
+	for (; at < end; at += PIECE_BYTES, piece++)
 	{
-		if (position >= (int32_t) text.length)
+		if (piece * PIECE_BYTES >= STRING_HEADER + text.length)
 		{
 			/* The next string is the next value, unless NULLs or numbers lie between. */
-			uint64_t start = step->starts[++i];
-
-			if (step->starts[i + 1] == start)
-				i = value_at(step, start, i, last);
+			if (step->starts[++i + 1] == at)
+				i = value_at(step, at, i, last);
 			text = reply_string(step, i);
-			position = -STRING_HEADER;
+			piece = 0;
 		}
-		out[w] = gathered_word(text, position);
+		step->strings[at / PIECE_BYTES] = string_piece(text, piece);
 	}
 }
 

@@ -17,10 +17,11 @@ list_item(const uint32_t *list, uint64_t i)
 typedef struct SelectStep
 {
 	const uint64_t *kept; /* a bitmap */
-	uint64_t *places;	  /* counts or flags, and then their running sum */
+	uint64_t *places;	  /* counts, and then their running sum */
 	const uint32_t *from;
-	const uint32_t *picks;
+	const uint32_t *picks; /* or NULL for every stride-th */
 	uint32_t *to;
+	uint32_t stride;
 } SelectStep;
 
 /* For each word of the bitmap. */
@@ -41,19 +42,11 @@ step_list_kept(const SelectStep *step, uint64_t id)
 		step->to[step->places[id / 64] + count_bits(word & (bit - 1))] = (uint32_t) id;
 }
 
-/* For each flag. */
-CORE_FN void
-step_list_flagged(const SelectStep *step, uint64_t i)
-{
-	if (step->places[i + 1] != step->places[i])
-		step->to[step->places[i]] = (uint32_t) i;
-}
-
 /* For each pick. */
 CORE_FN void
 step_pick(const SelectStep *step, uint64_t i)
 {
-	step->to[i] = list_item(step->from, step->picks[i]);
+	step->to[i] = list_item(step->from, step->picks != NULL ? step->picks[i] : i * step->stride);
 }
 
 /* Rows to set in one chunk's mask. */

@@ -61,15 +61,25 @@ typedef struct SortStep
 	uint64_t *radix_keys; /* what the radix sort moves */
 	uint32_t *entries;
 	uint64_t *flags; /* tied again, and << 32 first of a new run; then their running sum */
-	const uint32_t *from;
 	uint32_t n_tied;
-	uint32_t stride;
 } SortStep;
 
 CORE_FN Value
 sort_value(const SortKeys *by, uint32_t item, uint32_t key)
 {
 	return by->values[(size_t) item * by->count + key];
+}
+
+/* Below 0 if x sorts before y, and above if after. */
+CORE_FN int
+key_order(SortKey key, Value x, Value y)
+{
+	if (x.is_null || y.is_null)
+		return key.nulls_first ? !x.is_null - !y.is_null : !y.is_null - !x.is_null;
+
+	int order = value_compare(x, y, (ValueType) key.type);
+
+	return key.descending ? -order : order;
 }
 
 /* The first point from "from" at which two items differ. It need not look as far as "bound". */
@@ -153,14 +163,14 @@ sort_word(const SortKeys *by, uint32_t item, uint64_t point, bool *whole)
 	return key.descending ? ~word : word;
 }
 
-/* For each item to sort: every stride-th of "from". They begin as one run. */
+/* For each item. They begin as one run. */
 CORE_FN void
 step_begin_sort(const SortStep *step, uint64_t i)
 {
 	Tied tied = {(uint32_t) i, 0};
 	Run run = {0, 0, 0};
 
-	step->result[i] = list_item(step->from, i * step->stride);
+	step->result[i] = (uint32_t) i;
 	step->tied[i] = tied;
 	if (i == 0)
 		step->runs[0] = run;

@@ -107,6 +107,16 @@ load_bytes(const uint8_t *bytes, uint32_t count)
 #endif
 }
 
+/* Asks a device's memory for the start, middle and end of the string. */
+CORE_FN void
+text_prefetch(Value text)
+{
+#ifdef __CUDA_ARCH__
+	for (uint32_t half = 0; half <= 2 && text.length > 0 && !(text.form & FORM_DIGITS); half++)
+		asm volatile("prefetch.global.L1 [%0];" ::"l"(text.bytes + (text.length - 1) * half / 2));
+#endif
+}
+
 /* Up to eight bytes from within the string, the first lowest. */
 CORE_FN uint64_t
 text_word(Value text, uint32_t position, uint32_t count)

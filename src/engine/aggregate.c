@@ -15,6 +15,7 @@
 /* ...and takes no more than this fraction of the free memory. */
 #define DIRECT_MEMORY_SHARE 4
 
+#define NO_NUMBERS UINT64_MAX
 #define MAX_SLOTS (1u << 31)
 #define MIN_HASH_SLOTS 1024
 
@@ -37,12 +38,12 @@ hash_slots_for(uint64_t n_groups)
 	return n_slots;
 }
 
-/* Returns the slots that direct indexing needs, or more than MAX_SLOTS. */
+/* Returns how many numbers have these keys as their digits, or NO_NUMBERS. */
 static uint64_t
 plan_keys(const Stage *stage, GroupKey *keys, uint32_t *types)
 {
 	const Query *query = stage->query;
-	uint64_t n_slots = 1;
+	uint64_t n_numbers = 1;
 
 	for (uint32_t k = 0; k < query->header.n_keys; k++)
 	{
@@ -52,7 +53,7 @@ plan_keys(const Stage *stage, GroupKey *keys, uint32_t *types)
 		bool scaled = node->type == VALUE_NUMERIC && bounds_are_integral(facts->bounds);
 		ValueType type = coded || scaled ? VALUE_INT : (ValueType) node->type;
 		Range range = range_is_empty(facts->bounds.range) ? (Range){0, 0} : facts->bounds.range;
-		uint64_t radix = CORE_MIN((uint64_t) range.max - (uint64_t) range.min, MAX_SLOTS) + 2;
+		uint64_t radix = CORE_MIN((uint64_t) range.max - (uint64_t) range.min, NO_NUMBERS - 2) + 2;
 
 		keys[k] = (GroupKey){
 			.column =
@@ -63,14 +64,13 @@ plan_keys(const Stage *stage, GroupKey *keys, uint32_t *types)
 			.dictionary = facts->dictionary,
 		};
 		*types |= (uint32_t) type << (TYPE_BITS * k);
-		n_slots =
-			CORE_MIN(type == VALUE_INT ? n_slots * radix : UINT64_MAX, (uint64_t) MAX_SLOTS + 1);
+		n_numbers =
+			type == VALUE_INT ? CORE_MIN((UWide) n_numbers * radix, NO_NUMBERS) : NO_NUMBERS;
 	}
-	return n_slots;
+	return n_numbers;
 }
 
-/* The fastest loop that can run without hashing. It gives keys and measures their strip programs.
- */
+/* The fastest loop for keys that are digits. It gives keys and measures their strip programs. */
 static GroupLoop
 choose_loop(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
 {
@@ -111,7 +111,11 @@ find_if_narrow(const Stage *stage, const MeasurePlan *plan, Grouping *grouping)
 		if (measure->sum != NO_WORD && measure->type == VALUE_FLOAT)
 			grouping->n_float_sums++;
 		else if (measure->sum != NO_WORD)
+		{
 			grouping->narrow &= range.min >= -NARROW_TERM && range.max <= NARROW_TERM;
+			if (grouping->rider == NO_WORD)
+				grouping->rider = measure->sum;
+		}
 	}
 }
 
@@ -141,11 +145,18 @@ upload_row_programs(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
 static bool
 direct_pays(const Stage *stage, uint64_t n_slots, uint32_t n_words)
 {
-	uint64_t bytes = n_slots * (n_words + 1) * sizeof(uint64_t);
+	uint64_t bytes = CORE_MIN(n_slots, MAX_SLOTS) * (n_words + 1) * sizeof(uint64_t);
 
 	return n_slots == 1 ||
 		   (n_slots <= CORE_MIN(CORE_MAX(stage->n_rows, ALWAYS_DIRECT_SLOTS), MAX_SLOTS) &&
 			bytes <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
+}
+
+static bool
+slots_are_affordable(const Stage *stage)
+{
+	return count_ids(stage) * sizeof(uint32_t) <=
+		   (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE;
 }
 
 /* A hash table's size so far, and the size that is sure to be enough. Both are 0 if there is none.
@@ -170,12 +181,17 @@ grow(Work *work, Sizing *sizing)
 	sizing->n_slots = CORE_MIN((uint64_t) sizing->n_slots * HASH_GROWTH, sizing->enough);
 }
 
+static uint32_t
+max_probes(Sizing sizing)
+{
+	return sizing.n_slots == sizing.enough ? sizing.n_slots : MAX_PROBES;
+}
+
 static KeyTable
 create_key_table(Work *work, Sizing sizing, uint32_t n_keys)
 {
 	size_t n_slots = sizing.n_slots;
-	KeyTable table = {.n_slots = n_slots,
-					  .max_probes = n_slots == sizing.enough ? n_slots : MAX_PROBES};
+	KeyTable table = {.n_slots = n_slots, .max_probes = max_probes(sizing)};
 
 	if (n_slots == 0)
 		return table;
@@ -185,9 +201,35 @@ create_key_table(Work *work, Sizing sizing, uint32_t n_keys)
 	return table;
 }
 
+/* Finds every kept row's slot, as often as it takes for the table to be large enough. */
 static void
-release_tables(Work *work, const Grouping *grouping)
+number_rows(const Stage *stage, Grouping *grouping, Sizing sizing)
 {
+	Work *work = stage->work;
+	NumberTable *table = &grouping->numbered;
+
+	table->slots = work_allocate(work, count_ids(stage) * sizeof(uint32_t));
+	for (;;)
+	{
+		grouping->n_slots = sizing.n_slots;
+		table->max_probes = max_probes(sizing);
+		table->numbers = work_allocate(work, (size_t) sizing.n_slots * sizeof(uint64_t));
+		work_zero(work, table->numbers, (size_t) sizing.n_slots * sizeof(uint64_t));
+		work_step(work, STEP_number_strip, grouping, count_ids(stage) / STRIP_ROWS);
+		if (read_faults(stage) == 0 || work_failed(work))
+			return;
+		grow(work, &sizing);
+		work_zero(work, stage->input.faults, sizeof(uint32_t));
+		work_release(work, table->numbers);
+	}
+}
+
+static void
+release_tables(Work *work, const GroupStep *step)
+{
+	const Grouping *grouping = &step->grouping;
+
+	work_release(work, step->flags);
 	work_release(work, grouping->accumulators.state);
 	work_release(work, grouping->hashed.states);
 	work_release(work, grouping->hashed.keys);
@@ -198,7 +240,7 @@ release_tables(Work *work, const Grouping *grouping)
 static void
 run_loop(const Stage *stage, const Grouping *grouping)
 {
-	if (stage->input.source.n_tiles > 0 && work_continues(stage->work))
+	if (stage->input.source.n_tiles > 0 && work_is_ready(stage->work))
 		backend.group(stage->work, grouping);
 }
 
@@ -221,7 +263,10 @@ rescale_sums(Work *work, MeasurePlan *plan)
 	return changed;
 }
 
-/* Adds all rows to an empty table, as often as it takes for the sizes and scales to be right. */
+/*
+ * Adds all rows to an empty table, as often as it takes for the sizes and scales to be right, and
+ * numbers the groups.
+ */
 static void
 fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups, Sizing distinct)
 {
@@ -241,8 +286,17 @@ fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups
 		work_step(work, STEP_clear_slot, step, grouping->n_slots);
 		run_loop(stage, grouping);
 
+		uint64_t n_groups = 0;
+
+		step->flags = work_allocate(work, ((size_t) grouping->n_slots + 1) * sizeof(uint64_t));
+		work_step(work, STEP_flag_group, step, grouping->n_slots);
+		work_running_sum(work, step->flags, grouping->n_slots);
+		if (!work_failed(work))
+			work_download_too(work, &n_groups, &step->flags[grouping->n_slots], sizeof(n_groups));
+
 		uint32_t faults = read_faults(stage);
 
+		step->n_groups = n_groups;
 		if (faults == 0 || work_failed(work))
 			return;
 		if (faults & FAULT_TABLE_FULL)
@@ -252,7 +306,7 @@ fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups
 		if (faults == FAULT_SCALE && !rescale_sums(work, plan))
 			work_fail(work, STATUS_ROW_ERROR, "the terms of a sum need too many digits");
 		work_zero(work, stage->input.faults, sizeof(uint32_t));
-		release_tables(work, grouping);
+		release_tables(work, step);
 	}
 }
 
@@ -279,20 +333,13 @@ finish_groups(Work *work, GroupStep *step, const MeasurePlan *plan)
 {
 	const Grouping *grouping = &step->grouping;
 
-	step->flags = work_allocate(work, ((size_t) grouping->n_slots + 1) * sizeof(uint64_t));
-	work_step(work, STEP_flag_group, step, grouping->n_slots);
-
-	RowList slots = list_flagged(work, step->flags, grouping->n_slots);
-
-	work_release(work, step->flags);
-	step->slots = slots.ids;
-	step->n_groups = slots.count;
 	step->n_results = plan->n_results;
 	step->results = work_upload(work, plan->results, plan->n_results * sizeof(GroupResult));
-	step->values = work_allocate(work, (size_t) slots.count * (grouping->n_keys + plan->n_results) *
-										   sizeof(Value));
-	work_step(work, STEP_finish_group, step, slots.count);
-	release_tables(work, grouping);
+	step->values = work_allocate(work, (size_t) step->n_groups *
+										   (grouping->n_keys + plan->n_results) * sizeof(Value));
+	work_step(work, STEP_finish_group, step, grouping->n_slots);
+	work_release(work, grouping->numbered.numbers);
+	release_tables(work, step);
 }
 
 Stage
@@ -304,15 +351,15 @@ aggregate_rows(const Stage *rows)
 	GroupKey keys[QUERY_MAX_KEYS];
 	GroupStep step = {.grouping = {.input = rows->input, .n_keys = header->n_keys}};
 	Grouping *grouping = &step.grouping;
-	uint64_t direct_slots = plan_keys(rows, keys, &grouping->key_types);
+	uint64_t n_numbers = plan_keys(rows, keys, &grouping->key_types);
+	bool direct = direct_pays(rows, n_numbers, plan->n_words);
 	Sizing groups = {0};
 	Sizing distinct = {0};
 
-	if (direct_pays(rows, direct_slots, plan->n_words))
-	{
-		grouping->n_slots = direct_slots;
+	if (direct || (n_numbers != NO_NUMBERS && slots_are_affordable(rows)))
 		grouping->loop = choose_loop(rows, keys, plan);
-	}
+	if (direct)
+		grouping->n_slots = n_numbers;
 	else
 		groups = first_sizing(CORE_MIN(header->expected_groups, rows->n_rows), rows->n_rows);
 	find_if_narrow(rows, plan, grouping);
@@ -329,6 +376,11 @@ aggregate_rows(const Stage *rows)
 		.n_words = plan->n_words,
 		.n_measures = plan->n_measures,
 	};
+	if (!direct && grouping->loop != LOOP_ROWS)
+	{
+		number_rows(rows, grouping, groups);
+		groups = (Sizing){0};
+	}
 	fill_table(rows, &step, plan, groups, distinct);
 	if (plan->has_deviations)
 	{
@@ -336,6 +388,7 @@ aggregate_rows(const Stage *rows)
 		run_loop(rows, grouping);
 		read_faults(rows);
 	}
+	work_release(work, grouping->numbered.slots);
 	finish_groups(work, &step, plan);
 	return stage_of_groups(rows, &step, plan);
 }

@@ -118,6 +118,15 @@ hashed_slots(GroupedRows *grouped)
 	return false;
 }
 
+CORE_FN void
+numbered_slots(GroupedRows *grouped, const uint32_t *found)
+{
+	const uint16_t *picks = grouped->rows.picks;
+
+	for (uint32_t r = 0; r < grouped->rows.count; r++)
+		grouped->slots[r] = found[picks != NULL ? picks[r] : r];
+}
+
 VECTORISED static void
 direct_slots(GroupedRows *grouped)
 {
@@ -163,7 +172,10 @@ find_slots(GroupedRows *grouped, const Tile *tile, uint32_t i, const uint64_t *k
 	}
 	if (hashed)
 		return hashed_slots(grouped);
-	direct_slots(grouped);
+	if (grouping->numbered.slots != NULL)
+		numbered_slots(grouped, grouping->numbered.slots + tile->first_id + i);
+	else
+		direct_slots(grouped);
 	if (grouped->rows.count > n_kept)
 		FOR_BITS(count, ~kept[w], grouped->slots[r] = NO_SLOT);
 	return true;

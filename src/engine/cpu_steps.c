@@ -87,10 +87,12 @@ look_ahead(Step step, const void *args, uint64_t i)
 	}
 	else if (step == STEP_evaluate || step == STEP_evaluate_light)
 		prefetch_row(args, i + AHEAD);
+	else if (step == STEP_output || step == STEP_output_light)
+		prefetch_row(&((const ReplyStep *) args)->outputs, i + AHEAD);
 	else if (step == STEP_gather_short)
 	{
 		const ReplyStep *reply = args;
-		Value text = reply_string(reply, (uint32_t) ((i + AHEAD) >> reply->sharing));
+		Value text = reply_string(reply, (uint32_t) i + AHEAD);
 
 		if (text.length > 0)
 		{

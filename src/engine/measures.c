@@ -86,7 +86,6 @@ need_extreme(MeasurePlan *plan, const Stage *stage, Measure *measure,
 {
 	bool least = aggregate->kind == AGGREGATE_MIN;
 	uint16_t *word = least ? &measure->min : &measure->max;
-	size_t n_ids = (size_t) stage->input.source.n_tiles * TILE_ROWS;
 
 	if (measure->type == VALUE_INT || measure->type == VALUE_FLOAT)
 		need_word(plan, word, WORD_MAX);
@@ -94,7 +93,8 @@ need_extreme(MeasurePlan *plan, const Stage *stage, Measure *measure,
 	{
 		plan->words[*word].type = (ValueType) measure->type;
 		plan->words[*word].padded = aggregate->padded;
-		plan->words[*word].candidates = work_allocate(stage->work, n_ids * sizeof(Value));
+		plan->words[*word].candidates =
+			work_allocate(stage->work, count_ids(stage) * sizeof(Value));
 	}
 }
 

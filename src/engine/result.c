@@ -2,15 +2,13 @@
  * result.c
  *	  Sending a query's rows.
  */
+
 #include "engine/result.h"
 #include "engine/compile.h"
 #include "engine/select.h"
 
 #define FIRST_WINDOW_ROWS 16384
 #define WINDOW_GROWTH 32
-
-/* With fewer, a thread that shares a short string spends more on finding it than on copying. */
-#define BYTES_PER_GATHER_THREAD 16
 
 /* A window's replies weigh no more than this fraction of the free memory. */
 #define WINDOW_MEMORY_SHARE 32
@@ -19,14 +17,20 @@
 #define WINDOW_BYTES_PER_WEIGHT 4
 #define LEAST_WINDOW_WEIGHT (64u << 10)
 
+static size_t
+count_values(const ReplyStep *window)
+{
+	return (size_t) window->n_rows * window->outputs.n_programs;
+}
+
 /* Takes back the strings that outputs and sort keys built. */
 static void
 rewind_arena(Result *result)
 {
-	const Arena *arena = &result->outputs.input.arena;
+	const Arena *arena = &result->window.outputs.input.arena;
 
-	if (arena->size > 0 && !work_failed(result->work))
-		backend.upload(arena->used, &result->arena_kept, sizeof(uint64_t));
+	if (arena->size > 0)
+		work_write(result->work, arena->used, &result->arena_kept, sizeof(uint64_t));
 }
 
 void
@@ -37,10 +41,11 @@ result_prepare(Result *result, const Stage *stage, RowList rows)
 	uint8_t *types = work_host(stage->work, n_outputs);
 	bool can_fail;
 
-	*result = (Result){.work = stage->work,
-					   .outputs = compile_list(stage, query->outputs, n_outputs, &can_fail),
-					   .window = {.n_outputs = n_outputs, .span = backend.gather_span},
-					   .timed = query->header.timed};
+	*result =
+		(Result){.work = stage->work,
+				 .window = {.outputs = compile_list(stage, query->outputs, n_outputs, &can_fail),
+							.span = backend.gather_span},
+				 .timed = query->header.timed};
 	for (uint32_t i = 0; i < n_outputs; i++)
 	{
 		types[i] = node_type(query, query->outputs[i]);
@@ -54,8 +59,8 @@ result_prepare(Result *result, const Stage *stage, RowList rows)
 	/* This also shows that the arena has room for the outputs of any window. */
 	if (can_fail)
 	{
-		result->outputs.ids = rows.ids;
-		evaluate_rows(stage->work, &result->outputs, rows.count);
+		result->window.outputs.ids = rows.ids;
+		evaluate_rows(stage->work, &result->window.outputs, rows.count);
 		read_faults(stage);
 		rewind_arena(result);
 	}
@@ -64,7 +69,7 @@ result_prepare(Result *result, const Stage *stage, RowList rows)
 void
 result_set_rows(Result *result, RowList rows)
 {
-	result->outputs.ids = rows.ids;
+	result->window.outputs.ids = rows.ids;
 	result->n_rows = rows.count;
 	if (result->timed)
 		result->times.kernels = backend.stopwatch(true);
@@ -93,7 +98,7 @@ static uint32_t
 size_window(Result *result)
 {
 	const ReplyStep *last = &result->window;
-	uint64_t row_weight = CORE_MAX(last->n_outputs, 1) * CELL_WEIGHT;
+	uint64_t row_weight = CORE_MAX(last->outputs.n_programs, 1) * CELL_WEIGHT;
 	uint64_t affordable = (memory_limit() - memory_used()) / WINDOW_MEMORY_SHARE;
 	uint64_t most_replies =
 		result->n_strings > 0 ? CORE_MIN(result->n_replies * WINDOW_GROWTH, MAX_WINDOW_REPLIES) : 1;
@@ -107,6 +112,10 @@ size_window(Result *result)
 	/* It is too late to fall back now, so scarce memory means small replies. The least is secured.
 	 */
 	uint64_t weight = CORE_MIN(most_replies * REPLY_WEIGHT, affordable);
+
+	/* Twice the guess, so that the rest seldom needs a second window. */
+	weight = CORE_MIN(
+		weight, round_up(2 * row_weight * (result->n_rows - last->outputs.first), REPLY_WEIGHT));
 
 	if (weight > REPLY_WEIGHT)
 		weight -= weight % REPLY_WEIGHT;
@@ -123,28 +132,38 @@ secure_next_window(const Result *result, uint64_t freed)
 {
 	uint64_t needed = window_bytes(result, LEAST_WINDOW_WEIGHT) + LEAST_WINDOW_WEIGHT;
 
-	if (result->outputs.first < result->n_rows)
+	if (result->window.outputs.first < result->n_rows)
 		work_secure(result->work, needed - CORE_MIN(needed, freed));
+}
+
+static void
+evaluate_window(Result *result)
+{
+	const ReplyStep *window = &result->window;
+
+	rewind_arena(result);
+	work_step(result->work, window->outputs.light ? STEP_output_light : STEP_output, window,
+			  window->n_rows);
 }
 
 /* Leaves out the rows that the replies have no room for. Returns whether any string is long. */
 static bool
-cut_window(Result *result)
+measure_and_cut(Result *result)
 {
 	Work *work = result->work;
 	ReplyStep *window = &result->window;
-	size_t n_values = (size_t) window->n_rows * window->n_outputs;
+	size_t n_values = count_values(window);
 	size_t cut_bytes = (result->n_replies + 1) * sizeof(Cut);
-	uint32_t has_long = 0;
+	uint64_t has_long = 0;
 
 	window->has_long = work_upload(work, &has_long, sizeof(has_long));
+	window->outputs.values = work_allocate(work, n_values * sizeof(Value));
 	window->starts = work_allocate(work, (n_values + 1) * sizeof(uint64_t));
 	window->cuts = work_allocate(work, cut_bytes);
-	work_step(work, STEP_measure_value, window, n_values);
-	if (work_continues(work))
-		backend.running_sum(work, window->starts, n_values);
+	evaluate_window(result);
+	work_running_sum(work, window->starts, n_values);
 	work_step(work, STEP_cut_reply, window, result->n_replies + 1);
-	work_download(work, result->cuts, window->cuts, cut_bytes);
+	work_download_too(work, result->cuts, window->cuts, cut_bytes);
 	work_download(work, &has_long, window->has_long, sizeof(has_long));
 	work_release(work, window->has_long);
 	window->n_rows = result->cuts[result->n_replies].row;
@@ -155,14 +174,14 @@ cut_window(Result *result)
 static void
 gather_short_strings(Work *work, ReplyStep *window)
 {
-	uint64_t n_values = (uint64_t) window->n_rows * window->n_outputs;
-	uint64_t threads = CORE_MIN(divide_up(window->string_bytes, n_values * BYTES_PER_GATHER_THREAD),
-								backend.gather_threads);
+	uint64_t n_values = count_values(window);
+	uint64_t threads =
+		CORE_MIN(divide_up(window->string_bytes, n_values * PIECE_BYTES), backend.gather_threads);
 
-	window->sharing = 0;
-	while (2u << window->sharing <= threads)
-		window->sharing++;
-	work_step(work, STEP_gather_short, window, n_values << window->sharing);
+	window->team = 1;
+	while (window->team < threads)
+		window->team *= 2;
+	work_step(work, STEP_gather_short, window, round_up(n_values, window->team));
 }
 
 static void
@@ -171,9 +190,38 @@ gather_any_strings(Work *work, ReplyStep *window)
 	uint64_t n_marks = divide_up(window->string_bytes, MARK_BYTES) + 1;
 
 	window->marks = work_allocate(work, n_marks * sizeof(uint32_t));
+	work_step(work, STEP_write_cell, window, count_values(window));
 	work_step(work, STEP_set_mark, window, n_marks);
 	work_step(work, STEP_gather_span, window, divide_up(window->string_bytes, window->span));
 	work_release(work, window->marks);
+}
+
+static void
+allocate_cells(Work *work, ReplyStep *window)
+{
+	window->cells = work_allocate(work, count_values(window) * CELL_WEIGHT);
+	if (window->cells != NULL)
+		window->is_null = (uint8_t *) (window->cells + count_values(window));
+}
+
+static void
+fill_with_strings(Result *result)
+{
+	Work *work = result->work;
+	ReplyStep *window = &result->window;
+	bool has_long = measure_and_cut(result);
+
+	allocate_cells(work, window);
+	window->strings = work_allocate(work, window->string_bytes);
+	if (work_failed(work))
+		return;
+	if (has_long)
+		gather_any_strings(work, window);
+	else
+		gather_short_strings(work, window);
+	work_release(work, window->cuts);
+	work_release(work, window->starts);
+	work_release(work, window->outputs.values);
 }
 
 static void
@@ -181,45 +229,30 @@ fill_window(Result *result)
 {
 	Work *work = result->work;
 	ReplyStep *window = &result->window;
-	EvaluateStep *outputs = &result->outputs;
 
 	work_release(work, window->cells);
 	work_release(work, window->strings);
 
 	uint32_t n_rows = size_window(result);
 
-	window->n_rows = n_rows = CORE_MIN(n_rows, result->n_rows - outputs->first);
-	window->values = outputs->values =
-		work_allocate(work, (size_t) n_rows * window->n_outputs * sizeof(Value));
-	rewind_arena(result);
-	evaluate_rows(work, outputs, n_rows);
-	result->cuts[1] = (Cut){n_rows, 0};
-
-	bool has_long = result->n_strings > 0 && n_rows > 0 && cut_window(result);
-	size_t n_cells = (size_t) window->n_rows * window->n_outputs;
-
-	window->cells = work_allocate(work, n_cells * CELL_WEIGHT);
-	window->strings = work_allocate(work, window->string_bytes);
-	if (work_failed(work))
-		return;
-	window->is_null = (uint8_t *) (window->cells + n_cells);
-	work_step(work, STEP_write_cells, window, window->n_rows);
-	if (has_long)
-		gather_any_strings(work, window);
-	else if (window->string_bytes > 0)
-		gather_short_strings(work, window);
-	work_release(work, window->cuts);
-	work_release(work, window->starts);
-	work_release(work, outputs->values);
-	outputs->first += window->n_rows;
-	secure_next_window(result, n_cells * CELL_WEIGHT + window->string_bytes);
+	window->n_rows = CORE_MIN(n_rows, result->n_rows - window->outputs.first);
+	result->cuts[1] = (Cut){window->n_rows, 0};
+	if (result->n_strings > 0 && window->n_rows > 0)
+		fill_with_strings(result);
+	else
+	{
+		allocate_cells(work, window);
+		evaluate_window(result);
+	}
+	window->outputs.first += window->n_rows;
+	secure_next_window(result, count_values(window) * CELL_WEIGHT + window->string_bytes);
 }
 
 static void
 copy_reply(const ReplyStep *window, Cut from, Cut to, RowsReply *reply)
 {
-	size_t first = from.row * window->n_outputs;
-	size_t n_cells = (to.row - from.row) * window->n_outputs;
+	size_t first = from.row * window->outputs.n_programs;
+	size_t n_cells = (to.row - from.row) * window->outputs.n_programs;
 	uint64_t *cells = (uint64_t *) (reply + 1);
 	uint8_t *is_null = (uint8_t *) (cells + n_cells);
 
@@ -227,7 +260,8 @@ copy_reply(const ReplyStep *window, Cut from, Cut to, RowsReply *reply)
 	backend.download(cells, window->cells + first, n_cells * sizeof(uint64_t));
 	backend.download(is_null, window->is_null + first, n_cells);
 	if (to.string_offset > from.string_offset)
-		backend.download(is_null + round_up(n_cells, 8), window->strings + from.string_offset / 4,
+		backend.download(is_null + round_up(n_cells, 8),
+						 window->strings + from.string_offset / PIECE_BYTES,
 						 to.string_offset - from.string_offset);
 	backend.wait();
 }
@@ -248,7 +282,7 @@ result_fetch(Result *result, Channel *channel)
 		result->next_reply++;
 
 	Cut to = result->cuts[result->next_reply];
-	uint64_t length = reply_strings_offset(to.row - from.row, window->n_outputs) +
+	uint64_t length = reply_strings_offset(to.row - from.row, window->outputs.n_programs) +
 					  to.string_offset - from.string_offset;
 
 	if (length > MESSAGE_MAX_BYTES)
@@ -272,8 +306,8 @@ result_fetch(Result *result, Channel *channel)
 	copy_reply(window, from, to, reply);
 	if (result->timed)
 		result->times.copies += (double) (clock_ns() - start_ns) / 1e6;
-	*reply =
-		(RowsReply){.n_rows = to.row - from.row,
-					.done = result->outputs.first == result->n_rows && to.row == window->n_rows,
-					.times = result->times};
+	*reply = (RowsReply){.n_rows = to.row - from.row,
+						 .done = result->window.outputs.first == result->n_rows &&
+								 to.row == window->n_rows,
+						 .times = result->times};
 }

@@ -17,13 +17,12 @@
 typedef struct Result
 {
 	Work *work;
-	EvaluateStep outputs; /* its "first" is the row after the window */
-	uint64_t arena_kept;  /* the bytes of the arena that the outputs may read */
+	uint64_t arena_kept; /* the bytes of the arena that the outputs may read */
 	uint32_t n_rows;
 	uint32_t n_strings;		 /* of the outputs */
 	uint32_t longest_string; /* of the columns that they come from */
 
-	ReplyStep window;
+	ReplyStep window; /* the "first" of its outputs is the row after it */
 	Cut cuts[MAX_WINDOW_REPLIES + 1];
 	uint32_t n_replies;
 	uint32_t next_reply;

@@ -7,24 +7,18 @@
 uint64_t *
 filter_rows(const Stage *stage)
 {
-	uint64_t n_ids = (uint64_t) stage->input.source.n_tiles * TILE_ROWS;
+	uint64_t n_ids = count_ids(stage);
 	uint64_t *kept = work_allocate(stage->work, bitmap_bytes(n_ids));
 
-	if (n_ids > 0 && work_continues(stage->work))
+	if (n_ids > 0 && work_is_ready(stage->work))
 		backend.filter(stage->work, &stage->input, kept);
 	return kept;
 }
 
 RowList
-select_rows(const Stage *stage)
+list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words)
 {
-	if (stage->dense && stage->input.filter == NULL)
-		return (RowList){NULL, stage->n_rows};
-
-	Work *work = stage->work;
-	uint64_t n_words = bitmap_words((uint64_t) stage->input.source.n_tiles * TILE_ROWS);
-	uint64_t *kept = filter_rows(stage);
-	SelectStep step = {.kept = kept,
+	SelectStep step = {.kept = bitmap,
 					   .places = work_allocate(work, (n_words + 1) * sizeof(uint64_t))};
 
 	work_step(work, STEP_count_kept, &step, n_words);
@@ -34,17 +28,30 @@ select_rows(const Stage *stage)
 	step.to = work_allocate(work, count * sizeof(uint32_t));
 	work_step(work, STEP_list_kept, &step, count == 0 ? 0 : n_words * 64);
 	work_release(work, step.places);
-	work_release(work, kept);
 	return (RowList){step.to, count};
 }
 
 RowList
-list_flagged(Work *work, uint64_t *flags, uint64_t n)
+select_rows(const Stage *stage)
 {
-	uint32_t count = work_total(work, flags, n);
-	SelectStep step = {.places = flags, .to = work_allocate(work, count * sizeof(uint32_t))};
+	if (stage->dense && stage->input.filter == NULL)
+		return (RowList){NULL, stage->n_rows};
 
-	work_step(work, STEP_list_flagged, &step, n);
+	uint64_t *kept = filter_rows(stage);
+	RowList rows = list_bits(stage->work, kept, bitmap_words(count_ids(stage)));
+
+	work_release(stage->work, kept);
+	return rows;
+}
+
+RowList
+sample_rows(Work *work, RowList from, uint32_t stride)
+{
+	uint32_t count = from.count / stride;
+	SelectStep step = {
+		.from = from.ids, .to = work_allocate(work, count * sizeof(uint32_t)), .stride = stride};
+
+	work_step(work, STEP_pick, &step, count);
 	return (RowList){step.to, count};
 }
 

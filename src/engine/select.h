@@ -13,8 +13,11 @@ extern uint64_t *filter_rows(const Stage *stage);
 /* The same rows as a list, in the order of their ids. */
 extern RowList select_rows(const Stage *stage);
 
-/* The places of the flags that are 1. It overwrites the flags, of which there are n + 1. */
-extern RowList list_flagged(Work *work, uint64_t *flags, uint64_t n);
+/* The places of the bits that are set. */
+extern RowList list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words);
+
+/* Every stride-th row of a list. */
+extern RowList sample_rows(Work *work, RowList from, uint32_t stride);
 
 /* The rows at these places of a list. */
 extern RowList pick_rows(Work *work, RowList from, RowList places);

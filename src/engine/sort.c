@@ -12,7 +12,7 @@
 static void
 sort_entries(Work *work, SortStep *step, Pairs *pairs, int bits)
 {
-	if (work_continues(work))
+	if (work_is_ready(work))
 		backend.sort_pairs(work, pairs, step->n_tied, bits);
 	step->radix_keys = pairs->keys;
 	step->entries = pairs->values;
@@ -47,11 +47,9 @@ run_rounds(Work *work, SortStep *step, Pairs *pairs)
 	}
 }
 
-/* This and the next two sort every stride-th item of the list. */
 static RowList
-radix_sort(Work *work, const SortKeys *by, RowList items, uint32_t stride)
+radix_sort(Work *work, const SortKeys *by, size_t n)
 {
-	size_t n = items.count / stride;
 	Pairs pairs = {.keys = work_allocate(work, n * sizeof(uint64_t)),
 				   .values = work_allocate(work, n * sizeof(uint32_t)),
 				   .spare_keys = work_allocate(work, n * sizeof(uint64_t)),
@@ -65,9 +63,7 @@ radix_sort(Work *work, const SortKeys *by, RowList items, uint32_t stride)
 					 .radix_keys = pairs.keys,
 					 .entries = pairs.values,
 					 .flags = work_allocate(work, (n + 1) * sizeof(uint64_t)),
-					 .from = items.ids,
-					 .n_tied = n,
-					 .stride = stride};
+					 .n_tied = n};
 
 	work_step(work, STEP_begin_sort, &step, n);
 	run_rounds(work, &step, &pairs);
@@ -82,12 +78,10 @@ radix_sort(Work *work, const SortKeys *by, RowList items, uint32_t stride)
 
 /* Two launches and one wait. The list has no ids if it gives up. */
 static RowList
-rank_sort(Work *work, const SortKeys *by, RowList items, uint32_t stride)
+rank_sort(Work *work, const SortKeys *by, size_t n)
 {
-	size_t n = items.count / stride;
 	RankStep step = {.by = *by,
-					 .from = items.ids,
-					 .stride = stride,
+
 					 .n_items = n,
 					 .counts = work_allocate(work, (n + 1) * sizeof(uint64_t)),
 					 .result = work_allocate(work, n * sizeof(uint32_t))};
@@ -102,54 +96,70 @@ rank_sort(Work *work, const SortKeys *by, RowList items, uint32_t stride)
 	return (RowList){gave_up ? NULL : step.result, n};
 }
 
+/* Evaluates the rows' keys, which stay in "by" for the caller to release. */
 static RowList
-sort_items(Work *work, const SortKeys *by, RowList items, uint32_t stride)
+sorted_places(Work *work, EvaluateStep keys, SortKeys *by, RowList rows)
 {
 	RowList sorted = {NULL, 0};
 
-	if (items.count / stride <= backend.rank_items)
-		sorted = rank_sort(work, by, items, stride);
-	return sorted.ids != NULL ? sorted : radix_sort(work, by, items, stride);
+	keys.ids = rows.ids;
+	by->values = keys.values = work_allocate(work, (size_t) rows.count * by->count * sizeof(Value));
+	evaluate_rows(work, &keys, rows.count);
+	if (rows.count <= backend.rank_items)
+		sorted = rank_sort(work, by, rows.count);
+	return sorted.ids != NULL ? sorted : radix_sort(work, by, rows.count);
+}
+
+/* The places of the rows that sort no later than this place of an even sample. */
+static RowList
+places_within(Work *work, LeadStep step, RowList rows, uint32_t place)
+{
+	RowList sample =
+		sorted_places(work, step.keys, &step.sample, sample_rows(work, rows, step.stride));
+	uint64_t *kept = work_allocate(work, bitmap_bytes(rows.count));
+
+	if (work_failed(work))
+		return (RowList){NULL, 0};
+	step.keys.ids = rows.ids;
+	step.bound = &sample.ids[place];
+	step.kept = (uint32_t *) kept;
+	work_zero(work, kept, bitmap_bytes(rows.count));
+	work_step(work, step.keys.light ? STEP_lead_light : STEP_lead, &step, rows.count);
+
+	RowList places = list_bits(work, kept, bitmap_words(rows.count));
+
+	work_release(work, kept);
+	work_release(work, (void *) step.sample.values);
+	return places;
 }
 
 /*
- * Drops items that cannot be among the first "limit". An even sample shows about where those end,
+ * Drops rows that cannot be among the first "limit". An even sample shows about where those end,
  * and the bound is taken four deviations later. If that still proves too early, the margin grows.
  */
 static RowList
-leading_items(Work *work, const SortKeys *by, RowList items, uint64_t limit)
+leading_rows(Work *work, LeadStep step, RowList rows, uint64_t limit)
 {
-	for (double margin = 1; items.count >= 2 * SAMPLE_ITEMS;)
+	for (double margin = 1; rows.count >= 2 * SAMPLE_ITEMS && !work_failed(work);)
 	{
-		uint32_t stride = items.count / SAMPLE_ITEMS;
-		double expected = (double) limit / stride;
+		step.stride = rows.count / SAMPLE_ITEMS;
+
+		double expected = (double) limit / step.stride;
 		double place = margin * (expected + 4 * sqrt(expected) + 3);
 
 		if (2 * place > SAMPLE_ITEMS)
 			break;
 
-		RowList sample = sort_items(work, by, items, stride);
-		RankStep step = {.by = *by,
-						 .from = items.ids,
-						 .counts =
-							 work_allocate(work, ((size_t) items.count + 1) * sizeof(uint64_t))};
+		RowList leading = places_within(work, step, rows, (uint32_t) place);
 
-		if (work_failed(work))
-			break;
-		step.bound = &sample.ids[(uint32_t) place];
-		work_step(work, STEP_flag_leading, &step, items.count);
-
-		RowList leading = list_flagged(work, step.counts, items.count);
-
-		work_release(work, step.counts);
 		if (leading.count < limit)
 			margin *= 4;
-		else if (leading.count > items.count / 4 * 3)
+		else if (leading.count > rows.count / 4 * 3)
 			break;
 		else
-			items = pick_rows(work, items, leading);
+			rows = pick_rows(work, rows, leading);
 	}
-	return items;
+	return rows;
 }
 
 RowList
@@ -171,15 +181,15 @@ sort_rows(const Stage *stage, RowList rows)
 	}
 
 	EvaluateStep keys = compile_list(stage, nodes, by.count, &can_fail);
-	RowList items = {NULL, rows.count};
 
-	keys.ids = rows.ids;
-	by.values = keys.values = work_allocate(work, (size_t) rows.count * by.count * sizeof(Value));
-	evaluate_rows(work, &keys, rows.count);
+	rows = leading_rows(work, (LeadStep){.keys = keys, .sample = by, .can_fail = can_fail}, rows,
+						limit);
+
+	RowList places = sorted_places(work, keys, &by, rows);
+
 	if (can_fail)
 		read_faults(stage);
-	items = sort_items(work, &by, leading_items(work, &by, items, limit), 1);
-	items.count = CORE_MIN(items.count, limit);
-	work_release(work, keys.values);
-	return pick_rows(work, rows, items);
+	places.count = CORE_MIN(places.count, limit);
+	work_release(work, (void *) by.values);
+	return pick_rows(work, rows, places);
 }

@@ -42,6 +42,13 @@ typedef struct Stage
 	const AggregateColumn *aggregates; /* of groups, whose first columns are their keys */
 } Stage;
 
+/* Rows have ids below this. */
+static inline uint64_t
+count_ids(const Stage *stage)
+{
+	return (uint64_t) stage->input.source.n_tiles * TILE_ROWS;
+}
+
 /* One chunk of these columns, which are described on the host. It has no facts yet. */
 extern Stage stage_of_columns(const Stage *before, const ColumnView *columns, uint32_t n_columns,
 							  uint32_t n_rows);

@@ -11,10 +11,9 @@
 #include "engine/provoke.h"
 #include "engine/turn.h"
 
-/* A short query makes some twenty small allocations, and the driver serves one call at a time. */
-#define SLAB_BYTES (64u << 10)
 #define SLAB_ALIGNMENT 256
 #define SLAB_MAX_PIECE (8u << 10)
+#define SLAB_MAX_UPLOAD (SLAB_BYTES / 2)
 
 /* A job with no more than this goes ahead of one that waits for memory. */
 #define SMALL_JOB_BYTES (1u << 20)
@@ -188,32 +187,49 @@ forget(Work *work, Allocation **link)
 	free(allocation);
 }
 
-/* A piece stays taken until the job ends. */
-static void *
-take_from_slab(Work *work, size_t bytes)
+/* NULL if it has no room. A piece stays taken until the job ends. */
+static uint8_t *
+take_from_slab(Work *work, size_t bytes, bool for_upload)
 {
-	if (work->slab == NULL && (work->slab = device_allocate(work, SLAB_BYTES)) == NULL)
+	Slab *slab = &work->slab;
+	size_t size = round_up(CORE_MAX(bytes, 1), SLAB_ALIGNMENT);
+
+	if (!uses_slabs || bytes > (for_upload ? SLAB_MAX_UPLOAD : SLAB_MAX_PIECE) ||
+		size > SLAB_BYTES - slab->low - slab->high)
 		return NULL;
+	if (slab->memory == NULL && (slab->memory = device_allocate(work, SLAB_BYTES)) == NULL)
+		return NULL;
+	*(for_upload ? &slab->low : &slab->high) += size;
+	return slab->memory + (for_upload ? slab->low - size : SLAB_BYTES - slab->high);
+}
 
-	void *piece = work->slab + work->slab_used;
+static void *
+allocate(Work *work, size_t bytes, const void *contents)
+{
+	if (!work_failed(work) && provoked_at_allocation(work->socket))
+		work_fail(work, STATUS_NO_MEMORY, "the engine is out of memory");
 
-	work->slab_used += round_up(CORE_MAX(bytes, 1), SLAB_ALIGNMENT);
-	return piece;
+	uint8_t *memory = work_failed(work) ? NULL : take_from_slab(work, bytes, contents != NULL);
+
+	if (memory != NULL && contents != NULL)
+		memcpy(work->slab.image + (memory - work->slab.memory), contents, bytes);
+	if (memory != NULL || work_failed(work) || (memory = device_allocate(work, bytes)) == NULL)
+		return memory;
+	if (contents != NULL && bytes > 0)
+		backend.upload(memory, contents, bytes);
+	return remember(work, memory, bytes, false);
 }
 
 void *
 work_allocate(Work *work, size_t bytes)
 {
-	if (!work_failed(work) && provoked_at_allocation(work->socket))
-		work_fail(work, STATUS_NO_MEMORY, "the engine is out of memory");
-	if (work_failed(work))
-		return NULL;
-	if (uses_slabs && bytes <= SLAB_MAX_PIECE && work->slab_used + bytes < SLAB_BYTES)
-		return take_from_slab(work, bytes);
+	return allocate(work, bytes, NULL);
+}
 
-	void *memory = device_allocate(work, bytes);
-
-	return memory == NULL ? NULL : remember(work, memory, bytes, false);
+void *
+work_upload(Work *work, const void *from, size_t bytes)
+{
+	return allocate(work, bytes, from);
 }
 
 void *
@@ -257,45 +273,78 @@ void
 work_reset(Work *work)
 {
 	work_roll_back(work, NULL);
-	if (work->slab != NULL)
-		device_release(work, work->slab, SLAB_BYTES);
-	work->slab = NULL;
-	work->slab_used = 0;
+	if (work->slab.memory != NULL)
+		device_release(work, work->slab.memory, SLAB_BYTES);
+	memset(&work->slab, 0, offsetof(Slab, image));
 	if (work->is_large)
 		backend.give_way(work->is_large = false);
 }
 
-void *
-work_upload(Work *work, const void *from, size_t bytes)
+void
+work_flush(Work *work)
 {
-	void *memory = work_allocate(work, bytes);
+	Slab *slab = &work->slab;
 
-	if (memory != NULL && bytes > 0)
-		backend.upload(memory, from, bytes);
-	return memory;
+	if (slab->sent < slab->low)
+		backend.upload(slab->memory + slab->sent, slab->image + slab->sent, slab->low - slab->sent);
+	slab->sent = slab->low;
+}
+
+bool
+work_is_ready(Work *work)
+{
+	work_flush(work);
+	return work_continues(work);
+}
+
+/* As work_is_ready(), with no system call. */
+static bool
+may_operate(Work *work)
+{
+	work_flush(work);
+	return !work_failed(work);
+}
+
+void
+work_write(Work *work, void *to, const void *from, size_t bytes)
+{
+	if (may_operate(work))
+		backend.upload(to, from, bytes);
 }
 
 void
 work_zero(Work *work, void *memory, size_t bytes)
 {
-	if (!work_failed(work))
+	if (may_operate(work))
 		backend.zero(memory, bytes);
+}
+
+void
+work_download_too(Work *work, void *to, const void *from, size_t bytes)
+{
+	if (may_operate(work))
+		backend.download(to, from, bytes);
 }
 
 void
 work_download(Work *work, void *to, const void *from, size_t bytes)
 {
-	if (work_failed(work))
-		return;
-	backend.download(to, from, bytes);
+	work_download_too(work, to, from, bytes);
 	backend.wait();
 }
 
 void
 work_step(Work *work, Step step, const void *args, uint64_t count)
 {
-	if (count > 0 && !work_failed(work))
+	if (count > 0 && may_operate(work))
 		backend.step(work, step, args, count);
+}
+
+void
+work_running_sum(Work *work, uint64_t *counts, uint64_t n)
+{
+	if (work_is_ready(work))
+		backend.running_sum(work, counts, n);
 }
 
 uint64_t
@@ -303,9 +352,9 @@ work_total(Work *work, uint64_t *counts, uint64_t n)
 {
 	uint64_t total = 0;
 
-	if (n == 0 || !work_continues(work))
+	if (n == 0)
 		return 0;
-	backend.running_sum(work, counts, n);
+	work_running_sum(work, counts, n);
 	work_download(work, &total, counts + n, sizeof(total));
 	return total;
 }

@@ -15,6 +15,19 @@
 
 #define MEMORY_IS_BUSY "the engine's memory is in use by other queries"
 
+/* A short query makes some twenty small allocations, and the driver serves one call at a time. */
+#define SLAB_BYTES (64u << 10)
+
+/* Uploads fill it from the start, and go in one copy. Other pieces fill it from the end. */
+typedef struct Slab
+{
+	uint8_t *memory;
+	size_t low;	 /* the uploads' bytes */
+	size_t high; /* the others' */
+	size_t sent;
+	uint8_t image[SLAB_BYTES];
+} Slab;
+
 typedef struct Allocation Allocation;
 
 struct Work
@@ -23,8 +36,7 @@ struct Work
 	_Atomic Status status;
 	char message[200];
 	Allocation *allocations;
-	uint8_t *slab; /* for its first small allocations */
-	size_t slab_used;
+	Slab slab;
 
 	/* The budget is charged the greater of these. */
 	uint64_t allocated;
@@ -57,13 +69,22 @@ extern void work_roll_back(Work *work, const Allocation *mark);
 /* Zeroed host memory that lasts until work_reset(). */
 extern void *work_host(Work *work, size_t bytes);
 
-/* A copy on the device. */
+/* A copy on the device, for the operations below. Call work_flush() before any other reads it. */
 extern void *work_upload(Work *work, const void *from, size_t bytes);
+extern void work_flush(Work *work);
+
+/* work_flush() and work_continues(), to come before a back end's loop. */
+extern bool work_is_ready(Work *work);
+extern void work_write(Work *work, void *to, const void *from, size_t bytes);
 extern void work_zero(Work *work, void *memory, size_t bytes);
+
+/* The second does not wait, so its bytes arrive with those of the next work_download(). */
 extern void work_download(Work *work, void *to, const void *from, size_t bytes);
+extern void work_download_too(Work *work, void *to, const void *from, size_t bytes);
 extern void work_step(Work *work, Step step, const void *args, uint64_t count);
 
-/* As Backend.running_sum, so counts has n + 1 elements. Returns the total. */
+/* As Backend.running_sum, so counts has n + 1 elements. The second waits for the total. */
+extern void work_running_sum(Work *work, uint64_t *counts, uint64_t n);
 extern uint64_t work_total(Work *work, uint64_t *counts, uint64_t n);
 
 /*
