@@ -1,7 +1,9 @@
 /*
  * arithmetic.h
- *	  PostgreSQL's arithmetic on integers and floats. Each routine returns false where it would
- *raise an error. "width" is the size in bytes of the SQL result type.
+ *	  PostgreSQL's arithmetic on integers and floats.
+ *
+ * Each routine returns false where PostgreSQL would raise an error. "width" is the size in bytes of
+ * the SQL result type.
  */
 #ifndef CORE_ARITHMETIC_H
 #define CORE_ARITHMETIC_H
@@ -73,8 +75,7 @@ int_arithmetic(ExprOp op, int64_t a, int64_t b, uint32_t width, int64_t *result)
 	return int_fits(r, width);
 }
 
-/* A double holds any float4 result closely enough that rounding it again gives the float4 result.
- */
+/* A double holds any float4 result closely enough that rounding it again does no harm. */
 CORE_FN double
 float_round(double f, uint32_t width)
 {

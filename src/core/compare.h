@@ -11,8 +11,7 @@
 #define SIGN_BIT ((uint64_t) 1 << 63)
 #define NAN_BITS ((uint64_t) 0x7FF8 << 48)
 
-/* An unsigned word in the order of the numbers, from which number_of_rank() gets the number back.
- */
+/* An unsigned word in the order of the numbers. number_of_rank() is the reverse. */
 CORE_FN uint64_t
 number_rank(Value value, ValueType type)
 {

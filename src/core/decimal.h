@@ -4,7 +4,7 @@
  *
  * A numeric Value is a 96-bit integer, in i and length, and a display scale, in form: 1.50 is 150
  * with a scale of 2. Each routine gives PostgreSQL's value and scale, or returns false: on an
- *error, and when the result does not fit.
+ * error, and when the result does not fit.
  */
 #ifndef CORE_DECIMAL_H
 #define CORE_DECIMAL_H
@@ -16,8 +16,7 @@ typedef unsigned __int128 UWide;
 
 #define DECIMAL_MAX_SCALE 100
 
-/* Forms other than a scale. An infinity, or a number that is too long, is unfit: reading it fails.
- */
+/* Forms other than a scale. An infinity or too long a number is unfit: reading it fails. */
 #define DECIMAL_NAN 0x100
 #define DECIMAL_UNFIT 0x200
 

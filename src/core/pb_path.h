@@ -8,11 +8,15 @@
  *	header	uint8 version		1
  *			uint8 type			PbType of the last step
  *			uint8 n_steps		0 for the whole message
- *			uint8 about			for a message, a wrapper's PbType or PB_WRAPS_TIMESTAMP; else
- *PB_HAS_* steps	uint32 field		n_steps times, outermost first; 0 for PB_SELECT_ONEOF uint8
- *selector		PbSelector uint8 flags			PB_STEP_* int32 operand		an index; or the offset
- *of the data of its PB_NOTE_STEP; or 0 notes	uint8 kind			PbNoteKind; in order of kind and
- *step, to the end of the value uint8 step			0 unless the kind is PB_NOTE_STEP uint32 length
+ *			uint8 about			for a message, a wrapper's PbType, PB_WRAPS_TIMESTAMP or 0;
+ *								for any other type, PB_HAS_* bits
+ *	steps	uint32 field		n_steps times, outermost first; 0 for PB_SELECT_ONEOF
+ *			uint8 selector		PbSelector
+ *			uint8 flags			PB_STEP_*
+ *			int32 operand		an index; or the offset of the data of its PB_NOTE_STEP; or 0
+ *	notes	uint8 kind			PbNoteKind; in order of kind and step, to the end of the value
+ *			uint8 step			0 unless the kind is PB_NOTE_STEP
+ *			uint32 length
  *			uint8 data[length]
  *
  * Zero flags mean "no schema": presence is explicit, enums are open, strings are UTF-8, and a

@@ -10,8 +10,6 @@
 
 #include "core/pb_notes.h"
 
-#define PB_STEP_FRAMINGS (PB_STEP_GROUP | PB_STEP_NOT_GROUP)
-
 typedef struct PbCheck
 {
 	const uint8_t *path;

@@ -5,6 +5,7 @@
 #ifndef CORE_PB_VALUE_H
 #define CORE_PB_VALUE_H
 
+#include "core/datetime_calendar.h"
 #include "core/decimal.h"
 #include "core/pb_getter.h"
 #include "core/pb_walk.h"
@@ -14,10 +15,7 @@
 #define PB_MAX_SECONDS 253402300799
 #define PB_NANOS_PER_SECOND 1000000000
 
-/* In microseconds from 2000: the start of 1970, and the range of a timestamptz. */
-#define PB_UNIX_EPOCH (-946684800000000)
-#define PB_FIRST_TIME (-211813488000000000)
-#define PB_END_TIME 9223371331200000000
+#define PB_UNIX_EPOCH (UNIX_EPOCH_DAY * DAY_MICROS)
 
 typedef struct PbRequest
 {
@@ -44,7 +42,7 @@ pb_time_of_integer(int64_t integer, PbType type, PbUnit unit)
 	else
 		time = (integer + 1) / 1000 - 1;
 	time += PB_UNIX_EPOCH;
-	return time >= PB_FIRST_TIME && time < PB_END_TIME ? value_int((int64_t) time) : value_null();
+	return time >= FIRST_MICRO && time <= LAST_MICRO ? value_int((int64_t) time) : value_null();
 }
 
 CORE_FN Value

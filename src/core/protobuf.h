@@ -85,8 +85,7 @@ pb_get(const uint8_t *message, uint32_t length, const uint8_t *path, PbGetter ge
 	return pb_get_any(message, length, path, request, arena);
 }
 
-/* After the header come a count and that many indexes. All are zigzag varints, and none negative.
- */
+/* After the header come a count and that many indexes: zigzag varints, none negative. */
 CORE_COLD PbResult
 pb_get_confluent(const uint8_t *framed, uint32_t length)
 {

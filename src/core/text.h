@@ -3,8 +3,7 @@
  *	  Reading, comparing, reversing and matching strings in any of their forms.
  *
  * Reversal moves no bytes: it flips a bit of the view, and text_byte() finds any byte of the
- * result in constant time. No routine reads outside its own string, even if that is not valid
- *UTF-8.
+ * result in constant time. No routine reads outside its own string, even in broken UTF-8.
  */
 #ifndef CORE_TEXT_H
 #define CORE_TEXT_H

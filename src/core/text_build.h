@@ -10,8 +10,7 @@
 #define KEY_WORD_BYTES 7
 #define KEY_MAX_WORDS 4096
 
-/* Writes whole words, as a device is slow to store single bytes, so "out" must be padded to them.
- */
+/* A device is slow to store single bytes, so "out" must be padded to whole words. */
 CORE_FN void
 text_concat(Value a, Value b, uint64_t *out)
 {
