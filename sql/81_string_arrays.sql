@@ -16,6 +16,11 @@ SELECT gpu.take('{a,NULL,c}', '{3,3,2,1,0,4,NULL,-1,2147483647,-2147483648}');
 SELECT gpu.lookup(a, vocabulary => v), gpu.lookup(a COLLATE pg_temp.caseless, v)
   FROM (VALUES ('{b,B,NULL,"","b ",z}'::text[], '{NULL,B,b,"",b}'::text[])) v(a, v);
 
+-- A character of each width, at each distance from either end.
+SELECT count(*), bool_and(gpu.reverse_all(ARRAY[s]) = ARRAY[reverse(s)])
+  FROM generate_series(0, 17) before, unnest('{"",é,€,😀,😀é€😀}'::text[]) wide, generate_series(0, 17) after,
+	   concat(left('abcdefghijklmnopq', before), wide, left('ABCDEFGHIJKLMNOPQ', after)) s;
+
 -- A result has the shape of its input, and positions count from 1 in storage order.
 SELECT gpu.reverse_all(a), gpu.argsort(a), gpu.take(a, gpu.argsort(a)), gpu.lookup(a, '[7:8]={ef,ab}'),
 	   gpu.lookup('{ab}', a), gpu.take(a, '[0:1][5:5]={{2},{1}}')

@@ -16,7 +16,7 @@ SET pg_gpu.offload = require;
 SELECT DISTINCT :computed FROM t;
 SELECT operation, offloaded FROM gpu.why('SELECT DISTINCT ' || :'computed' || ' FROM t');
 SET client_min_messages = debug1;
-SELECT (gpu.reverse_all(array_fill('Ã©z'::text, '{40000}')))[40000], gpu.reverse_all('{Ã©z}');
+SELECT (gpu.reverse_all(array_fill('Ã©z'::text, '{40000}')))[40000], gpu.reverse_all('{Ã©z,Ã©abcdefÃ©z}');
 
 \c regress_euc_jp
 SET client_encoding = UTF8;

@@ -71,19 +71,45 @@ engine_agrees(StringNeeds needs, Oid collation)
 	return gate_strings(needs, collation, &unused);
 }
 
-/* As the engine does it: eight bytes at a time, where reverse() takes a character. */
+/* Copies a UTF-8 character, of at most so many bytes, to just before "out". Returns its width. */
+static inline uint32
+put_character_before(uint8 *out, const uint8 *in, uint32 most)
+{
+	uint32 width = *in < 0xC0 ? 1 : *in < 0xE0 ? 2 : *in < 0xF0 ? 3 : 4;
+
+	width = Min(width, most);
+	out -= width;
+	/* With the constant bound, the compiler unrolls this and does not call memcpy(). */
+	for (uint32 i = 0; i < 4 && i < width; i++)
+		out[i] = in[i];
+	return width;
+}
+
+/* As reverse(), in UTF-8 or a single-byte encoding, but with eight narrow characters at a time. */
 static Datum
 reversed_by_words(Datum string)
 {
-	Value view = text_reversed(text_view(string), GetDatabaseEncoding() == PG_UTF8);
-	text *result = palloc(VARHDRSZ + round_up(view.length, sizeof(uint64)));
+	bool is_utf8 = GetDatabaseEncoding() == PG_UTF8;
+	Value view = text_view(string);
+	text *result = palloc(VARHDRSZ + view.length);
+	uint8 *end = (uint8 *) VARDATA(result) + view.length;
 
 	SET_VARSIZE(result, VARHDRSZ + view.length);
-	for (uint32 at = 0; at < view.length; at += sizeof(uint64))
+	for (uint32 at = 0, left; (left = view.length - at) > 0;)
 	{
-		uint64 word = text_word(view, at, Min(view.length - at, sizeof(word)));
+		uint64 word;
 
-		memcpy(VARDATA(result) + at, &word, sizeof(word));
+		if (left >= sizeof(word))
+		{
+			word = swap_bytes(load_bytes(view.bytes + at, sizeof(word)));
+			if (!is_utf8 || (word & 0x8080808080808080) == 0)
+			{
+				at += sizeof(word);
+				memcpy(end - at, &word, sizeof(word));
+				continue;
+			}
+		}
+		at += put_character_before(end - at, view.bytes + at, is_utf8 ? left : 1);
 	}
 	return PointerGetDatum(result);
 }
