@@ -46,6 +46,10 @@ SELECT vs, agrees.*
 					$$'{1.0,1.00,1e18,0.01,NaN,Infinity,-Infinity,NULL}'::numeric[]$$,
 					$$'{9e27,-9e27,0.0,1e-30,1e-200,1e40}'::numeric[]$$]) vs,
 	   agrees('k', 'v', format('triples(%s)', vs));
+-- Sums that reach and pass the ends of a 96-bit integer, and come back.
+SELECT agrees.*
+  FROM round(2::numeric ^ 95) top,
+	   agrees('k', 'v', format('triples(%L::numeric[])', ARRAY[top, top - 1, 1 - top, 1, -1, 0.0, 'NaN']));
 RESET enable_sort;
 SELECT sum FROM unnest((SELECT gpu.group_agg(1, 9223372036854775807) FROM generate_series(1, 2)));
 
