@@ -3,8 +3,8 @@
  *	  gpu.group_agg as an ordinary aggregate, for rows from any source.
  *
  * Rows go straight into a hash table. If offload is forced, later ones go to the engine in batches,
- * whose groups are merged into that table, for as long as they shrink. The final function changes
- *no total, so the aggregate also serves as a window function.
+ * whose groups are merged into that table, while a batch has far fewer groups than rows. The final
+ * function changes no total, so the aggregate also serves as a window function.
  */
 #include "postgres.h"
 

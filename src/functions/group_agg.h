@@ -80,7 +80,7 @@ extern QueryAggregate group_cell_aggregate(GroupCell cell, int argument);
 extern ValueType group_cell_type(GroupCell cell, ValueType value_type);
 
 /* A text key stays in the reply. Numerics are made in the current memory context. */
-extern GroupTotals group_from_reply(RowsReply *reply, uint32 row, GroupAggKinds kinds);
+extern GroupTotals group_from_reply(const RowsReply *reply, uint32 row, GroupAggKinds kinds);
 
 typedef struct GroupAggBuilder GroupAggBuilder;
 
@@ -100,11 +100,10 @@ extern void group_agg_check_size(Size bytes);
 /* result_type is the Aggref's aggtype. The builder lives in the current memory context. */
 extern GroupAggBuilder *group_agg_builder_create(Oid result_type);
 
-/* Each copies a group, leaves nothing in the current context, and fails past the size of a value.
- */
+/* Each copies a group, leaves nothing in the current context, and fails past a value's size. */
 extern void group_agg_builder_add(GroupAggBuilder *builder, const GroupTotals *group);
-extern void group_agg_builder_add_reply(GroupAggBuilder *builder, RowsReply *reply, uint32 row,
-										GroupAggKinds kinds);
+extern void group_agg_builder_add_reply(GroupAggBuilder *builder, const RowsReply *reply,
+										uint32 row, GroupAggKinds kinds);
 
 /* The array, in the builder's context, or NULL if there was no group. Frees the builder. */
 extern Datum group_agg_builder_finish(GroupAggBuilder *builder, bool *is_null);

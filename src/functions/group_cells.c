@@ -46,13 +46,13 @@ numeric_in(const RowsReply *reply, uint64 cell)
 }
 
 static Datum
-text_in(RowsReply *reply, uint64 cell)
+text_in(const RowsReply *reply, uint64 cell)
 {
-	return PointerGetDatum((char *) reply + (uint32) cell - VARHDRSZ);
+	return PointerGetDatum((const char *) reply + (uint32) cell - VARHDRSZ);
 }
 
 GroupTotals
-group_from_reply(RowsReply *reply, uint32 row, GroupAggKinds kinds)
+group_from_reply(const RowsReply *reply, uint32 row, GroupAggKinds kinds)
 {
 	const uint64 *all = (const uint64 *) (reply + 1);
 	const uint8 *null_keys = (const uint8 *) (all + (size_t) N_GROUP_CELLS * reply->n_rows);

@@ -140,7 +140,7 @@ group_agg_builder_add(GroupAggBuilder *builder, const GroupTotals *group)
 }
 
 void
-group_agg_builder_add_reply(GroupAggBuilder *builder, RowsReply *reply, uint32 row,
+group_agg_builder_add_reply(GroupAggBuilder *builder, const RowsReply *reply, uint32 row,
 							GroupAggKinds kinds)
 {
 	MemoryContext caller = MemoryContextSwitchTo(builder->scratch);

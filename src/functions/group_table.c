@@ -25,7 +25,7 @@
 #define ELEMENT_MIN_BYTES (MAXALIGN(SizeofHeapTupleHeader) + 2 * sizeof(int64))
 #define TOTALS_MIN_BYTES(kind) ((kind) == GROUP_VALUE_NUMERIC ? 12 : 22)
 
-/* Until a total does not fit, it is here, which saves allocating; numeric_sum is 0 until then. */
+/* While the totals fit they are kept here, which saves allocating, and totals.numeric_sum is 0. */
 typedef struct NumericGroup
 {
 	GroupTotals totals;
