@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use GpuEngine;
 use GpuPause;
 use GpuTest;
 use Test::More;
@@ -83,6 +84,41 @@ await_pause($node, 3);
 resume($node, $held);
 like(sql($node, 'SELECT last_error FROM gpu.cached_tables'), qr/canceling statement/,
 	"a reader's error is the load's");
+
+$held = hold_load();
+kill 'KILL', engine_pid($node) || die 'no engine';
+$held->quit;
+await_ready('a load whose engine dies is tried again');
+served($node, 't', 500, 0, 'and is whole');
+
+$held = hold_load();
+sql($node, 'TRUNCATE t; INSERT INTO t SELECT * FROM u WHERE id < 1000');
+$held->quit;
+sql($node, "SELECT gpu.refresh('t')");
+served($node, 't', 100, 0, 'readers give way to TRUNCATE');
+
+sql($node, 'INSERT INTO t SELECT * FROM u WHERE id >= 1000');
+$held = hold_load();
+sql($node, 'DROP TABLE t');
+eventually($node, "count(*) = 0 $readers", 'and to DROP TABLE');
+$held->quit;
+eventually($node, 'memory_used = 0 FROM gpu.devices', 'which leaves nothing behind');
+
+# The session that holds the load is among those that FORCE ends.
+sql($node, 'CREATE DATABASE doomed');
+install($node, 'doomed');
+fill($node, 't', 500, 'doomed');
+$held = hold($node, 't', 'copied', 'doomed');
+sql($node, "SELECT gpu.cache('t', wait => false)", 'doomed');
+await_pause($node, 4);
+sql($node, 'DROP DATABASE doomed WITH (FORCE)');
+$held->quit;
+eventually($node, 'memory_used = 0 FROM gpu.devices', 'as does DROP DATABASE');
+
+fill($node, 't', 500);
+$held = hold_load();
+is(sql($node, "SELECT count(*) $readers"), 3, 'the next load has every reader again');
+resume($node, $held);
 
 # Only the supervisor, the launcher of logical replication and the loader have room.
 $node->append_conf('postgresql.conf', 'max_worker_processes = 3');
