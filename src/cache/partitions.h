@@ -41,8 +41,7 @@ extern void partition_load_siblings(Oid relid, Oid root);
 /* partition_estimate.c: whether a query on that tree may read the partition from the cache. */
 extern bool partition_can_serve(const CachedTable *table, Relation rel, Oid root);
 
-/* partition_commands.c: enters a table's partitions in the registry, provisionally, and lists them.
- */
+/* partition_commands.c: provisionally enters a table's partitions in the registry. Lists them. */
 extern List *partitions_register(const Registration *registration);
 
 /* These take any table, partitioned or not, and cover all that is below it. */

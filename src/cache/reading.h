@@ -17,8 +17,7 @@ typedef struct Reading
 	int n_columns; /* with sort keys */
 	AttrNumber attnums[MaxHeapAttributeNumber];
 
-	/* Shares are equal runs of the pages. Each process takes the next for as long as any is left.
-	 */
+	/* Shares are equal runs of the pages. Each process takes the next until none is left. */
 	uint32 n_shares;
 	pg_atomic_uint32 next_share;
 	pg_atomic_uint32 shares_sent;

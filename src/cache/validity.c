@@ -145,8 +145,7 @@ all_are_valid(Validation *validation, const VersionReply *reply)
 	return true;
 }
 
-/* Begins with the all-visible pages in version->valid, or with NULL to use up version->now.pages.
- */
+/* version->valid begins as the all-visible pages, or as NULL to use up version->now.pages. */
 static bool
 validate(Version *version, Engine *engine, Relation rel, const VersionReply *reply, uint64 born)
 {

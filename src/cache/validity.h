@@ -24,9 +24,8 @@ typedef struct Version
 	 */
 	uint32 *valid;
 	BlockNumber n_valid;
-	BlockNumber
-		n_offered; /* the pages that it holds; in a load, that the engine is willing to keep */
-	bool outdated; /* a VACUUM has run since it was loaded */
+	BlockNumber n_offered; /* the pages that it holds; in a load, that the engine would keep */
+	bool outdated;		   /* a VACUUM has run since it was loaded */
 } Version;
 
 extern bool version_open(Version *version, Engine *engine, Relation rel, const CachedTable *table,

@@ -22,8 +22,8 @@
 #define ALL_VISIBLE_BITS UINT64CONST(0x5555555555555555)
 
 /*
- * These bitmaps are nearly all ones. So they are read in
- * strides of a fixed number of words, which the compiler turns into vector operations.
+ * These bitmaps are nearly all ones. So they are read in strides of a fixed number of words, which
+ * the compiler turns into vector operations.
  */
 #define STRIDE 32
 

@@ -297,8 +297,7 @@ finish_plan(PlannedStmt *statement, List *candidates)
 		if (statement->planTree == &plan->scan.plan)
 			drop_blank_keys(statement->planTree);
 
-		/* The planner leaves this empty above a table's own stage, and EXPLAIN names tables by it.
-		 */
+		/* EXPLAIN names tables by this, which the planner leaves empty above a table's stage. */
 		plan->custom_relids = bms_make_singleton((int) plan->scan.scanrelid);
 	}
 
