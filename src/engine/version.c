@@ -163,6 +163,10 @@ describe_column(const Version *version, uint32_t c)
 
 		reply.bytes += stored->bytes;
 		reply.max_length = CORE_MAX(reply.max_length, stored->max_length);
+
+		/* Pages with no rows may have come before the dictionary was chosen. */
+		if (version->members[m].chunk->n_rows == 0)
+			continue;
 		if (reply.encoding == ENCODING_DICTIONARY && stored->view.layout != LAYOUT_CODE)
 			reply.encoding = ENCODING_MIXED;
 		if (stored->view.layout == LAYOUT_VALUE)
