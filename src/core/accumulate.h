@@ -65,8 +65,7 @@ typedef struct __attribute__((aligned(16))) Measure
 	uint16_t sum_form; /* the largest scale, or DECIMAL_NAN, which is larger still */
 	uint16_t min;
 	uint16_t max;
-	uint16_t
-		deviations; /* the sum of the distances from the mean; the next word, of their squares */
+	uint16_t deviations; /* the sum of distances from the mean; the next word, of their squares */
 } Measure;
 
 typedef struct Accumulators
@@ -78,14 +77,12 @@ typedef struct Accumulators
 	uint32_t n_measures;
 } Accumulators;
 
-/* Replicas of a line spread the threads of a block over separate words. Both counts are set once.
- */
+/* Replicas of a line spread the threads of a block over separate words. */
 typedef struct CacheShape
 {
 	uint32_t lines;	   /* a power of two, if tagged */
 	uint32_t replicas; /* a power of two */
 	uint32_t tagged;
-
 } CacheShape;
 
 typedef struct GroupCache
@@ -208,8 +205,7 @@ load_shared_value(const Value *from)
 	return value;
 }
 
-/* Makes the row hold the word if its value is better. "stored" says that it is a candidate already.
- */
+/* Makes the row hold the word if its value is better. If "stored", it is a candidate already. */
 CORE_COLD void
 offer_candidate(uint64_t *holder, const Word *word, Value value, uint32_t id, bool stored)
 {

@@ -86,8 +86,7 @@ compare_swap64(uint64_t *word, uint64_t expected, uint64_t wanted)
 CORE_FN uint64_t
 atomic_take(uint64_t *counter, uint64_t amount)
 {
-	/* One counter serves a whole kernel, so the lanes that come together take their share at once.
-	 */
+	/* One counter serves a whole kernel, so lanes that come together take their share at once. */
 	uint32_t lanes = __activemask();
 	int lane = threadIdx.x % warpSize;
 	int leader = __ffs(lanes) - 1;

@@ -4,8 +4,8 @@
  *
  * Operations called from one thread take effect in order, but maybe after they return. Memory may
  * pass to another thread only after a wait(), and a download is complete only then. A device that
- *fails in any way but running out of memory ends the process, since its state can no longer be
- *trusted.
+ * fails in any way but running out of memory ends the process, since its state can no longer be
+ * trusted.
  */
 #ifndef CORE_BACKEND_H
 #define CORE_BACKEND_H
@@ -61,8 +61,7 @@ extern "C"
 		/* Makes the device fail, for tests. */
 		void (*trap)(void);
 
-		/* Turns this thread's stopwatch on or off, and gives the kernels' milliseconds since last
-		 * time. */
+		/* Turns this thread's stopwatch on or off. Gives its milliseconds, and clears them. */
 		double (*stopwatch)(bool on);
 
 		void (*step)(Work *work, Step step, const void *args, uint64_t count);

@@ -1,7 +1,8 @@
 /*
  * bitmap.h
- *	  Bitmaps of 64-bit words. Hosts and devices are little-endian, so they can also be read by
- *bytes.
+ *	  Bitmaps of 64-bit words.
+ *
+ * Hosts and devices are little-endian, so they can also be read by bytes.
  */
 #ifndef CORE_BITMAP_H
 #define CORE_BITMAP_H

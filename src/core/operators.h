@@ -9,7 +9,6 @@
 #include "core/array.h"
 #include "core/compare.h"
 #include "core/datetime.h"
-
 #include "core/protobuf.h"
 #include "core/search.h"
 #include "core/text_build.h"

@@ -27,8 +27,7 @@
 #define EXPANSION_MAX_LISTS 8
 #define QUERY_MAX_CONSTANT_BYTES (512u << 20)
 
-/* Operands waiting at once. Nesting in a first operand, or in AND, OR, IF or COALESCE, adds none.
- */
+/* Operands waiting at once. Nesting in a first operand, AND, OR, IF or COALESCE adds none. */
 #define QUERY_MAX_STACK 12
 
 /* The instructions of one expression. A shared node is compiled once for each use. */
@@ -169,8 +168,7 @@ typedef struct ExprNode
 	uint32_t padding;
 } ExprNode;
 
-/* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF around the argument.
- */
+/* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF in the argument. */
 typedef enum AggregateKind
 {
 	AGGREGATE_COUNT_ROWS, /* no argument */

@@ -1,7 +1,8 @@
 /*
  * steps_expand.h
- *	  The steps that make a row of each element of some arrays: count, and after a running sum,
- *fill.
+ *	  The steps that make a row of each element of some arrays.
+ *
+ * They count the elements and, after a running sum, fill the new columns.
  */
 #ifndef CORE_STEPS_EXPAND_H
 #define CORE_STEPS_EXPAND_H

@@ -1,7 +1,6 @@
 /*
  * steps_number.h
- *	  Finding the slots of rows whose keys are the digits of a 64-bit number, too large to be a
- *slot.
+ *	  Finding the slots of rows whose keys are the digits of a number too large to be a slot.
  *
  * A hash table holds the whole numbers, each in a word that is written once. So a word that matches
  * is right even if it comes from a stale cache, and a group needs no lock.

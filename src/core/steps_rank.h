@@ -19,7 +19,6 @@ typedef struct RankStep
 	uint32_t n_items;
 	uint64_t *counts; /* one for each item, and one more */
 	uint32_t *result;
-
 } RankStep;
 
 /* Whether item a sorts no later than item b. */
@@ -45,7 +44,6 @@ step_count_before(const RankStep *step, uint64_t thread)
 {
 	uint32_t i = (uint32_t) thread % step->n_items;
 	uint32_t first = (uint32_t) thread / step->n_items * RANK_RIVALS;
-
 	uint64_t before = 0;
 
 	for (uint32_t k = 0; k < step->by.count; k++)

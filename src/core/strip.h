@@ -262,8 +262,7 @@ strip_run(const StripInstruction *code, Row first)
 	return top;
 }
 
-/* A bit for each row of the tile's strip that the query may see and that passes the filter, if any.
- */
+/* As strip_shown(), less the rows that do not pass the filter, if any. */
 CORE_FN uint32_t
 strip_passes(const StripInstruction *filter, const Tile *tile, uint32_t strip)
 {

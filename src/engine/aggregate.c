@@ -159,8 +159,7 @@ slots_are_affordable(const Stage *stage)
 		   (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE;
 }
 
-/* A hash table's size so far, and the size that is sure to be enough. Both are 0 if there is none.
- */
+/* A hash table's size so far, and one that is sure to be enough. Both are 0 if there is none. */
 typedef struct Sizing
 {
 	uint32_t n_slots;

@@ -22,8 +22,7 @@ typedef struct Channel
 	size_t reply_length;
 } Channel;
 
-/* Greets the client. These return false if it has gone. The caller closes the channel in any case.
- */
+/* Greets the client. These return false if it has gone. Close the channel in any case. */
 extern bool channel_open(Channel *channel, int socket);
 extern void channel_close(Channel *channel);
 

@@ -37,9 +37,7 @@ evaluate_rows(Work *work, const EvaluateStep *step, uint64_t count)
 	work_step(work, step->light ? STEP_evaluate_light : STEP_evaluate, step, count);
 }
 
-/* As compile_list(), for getters; an EXPR_PROTOBUF_LIST gives an array of core/array.h. It can
- * fail.
- */
+/* As compile_list(), for getters, which can fail. A list comes as an array of core/array.h. */
 extern EvaluateStep compile_arrays(const Stage *stage, const int32_t *nodes, uint32_t count);
 
 /* The program on the device, or NULL if core/strip.h cannot evaluate the node. */

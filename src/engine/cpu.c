@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "engine/cpu.h"
@@ -36,15 +35,6 @@ typedef struct Launch
 } Launch;
 
 static double
-now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double) now.tv_sec * 1e3 + (double) now.tv_nsec / 1e6;
-}
-
-static double
 cpu_stopwatch(bool on)
 {
 	double ms = stopwatch_ms;
@@ -53,12 +43,12 @@ cpu_stopwatch(bool on)
 	return ms;
 }
 
-#define TIMED(call)                       \
-	do                                    \
-	{                                     \
-		double start = now_ms();          \
-		call;                             \
-		stopwatch_ms += now_ms() - start; \
+#define TIMED(call)                                             \
+	do                                                          \
+	{                                                           \
+		uint64_t start_ns = clock_ns();                         \
+		call;                                                   \
+		stopwatch_ms += (double) (clock_ns() - start_ns) / 1e6; \
 	} while (0)
 
 static void

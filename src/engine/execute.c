@@ -3,7 +3,7 @@
  *	  Running a query: expand, filter, group, filter the groups, sort and cut.
  *
  * Strings and arrays that a query builds go in an arena whose size is a guess. If it fills, the
- *query runs again with a larger one.
+ * query runs again with a larger one.
  */
 #include "engine/execute.h"
 #include "engine/aggregate.h"

@@ -128,8 +128,7 @@ insert_columns(Expander *expander, const Facts *node_facts, const int32_t *nodes
 	}
 }
 
-/* Lays the column out as a chunk of the table would, so that the same facts lead to the same loops.
- */
+/* Lays the column out as in a table's chunk, so that the same facts lead to the same loops. */
 static ColumnView
 fill_column(Work *work, ExpandStep *step, const Facts *facts, ValueType type)
 {

@@ -7,8 +7,7 @@
 
 #include "engine/request.h"
 
-/* False if the getter should walk by itself. Otherwise gives the instruction that goes before it.
- */
+/* False if the getter should walk by itself. Otherwise gives the instruction to go before it. */
 extern bool getter_shares_walk(const Query *query, const ExprNode *getter,
 							   Instruction *instruction);
 

@@ -1,7 +1,8 @@
 /*
  * measures.c
- *	  Laying out the words that a query's aggregates need. Aggregates of one argument share them,
- *and what the cache knows leaves some out.
+ *	  Laying out the words that a query's aggregates need.
+ *
+ * Aggregates of one argument share them, and what the cache knows leaves some out.
  */
 #include "engine/measures.h"
 

@@ -53,15 +53,6 @@ host_copy(const void *memory, size_t count, size_t size)
 	return memory == NULL ? NULL : memcpy(host_resize(NULL, count, size), memory, count * size);
 }
 
-uint64_t
-clock_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 void *
 host_try_large(size_t bytes)
 {
@@ -77,6 +68,15 @@ void *
 host_large(size_t bytes)
 {
 	return must_have(host_try_large(bytes));
+}
+
+uint64_t
+clock_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 uint64_t

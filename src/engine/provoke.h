@@ -10,8 +10,7 @@
 /* Returns whether the fault asked for before was still to come. */
 extern bool provoke(const ProvokeRequest *request);
 
-/* Called for each allocation on the device, with its client's socket or -1. True if it must fail.
- */
+/* For each allocation on the device, with its client's socket or -1. True if it must fail. */
 extern bool provoked_at_allocation(int socket);
 
 #endif /* ENGINE_PROVOKE_H */

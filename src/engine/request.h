@@ -7,8 +7,7 @@
 
 #include "engine/reader.h"
 
-/* It points into the request. Every number in it is in range, and every operand of the right type.
- */
+/* It points into the request. Every number is in range, and every operand of the right type. */
 typedef struct Query
 {
 	QueryHeader header;

@@ -4,7 +4,7 @@
  *
  * Outputs are evaluated as they are fetched, a window of replies at a time. The first window is
  * small, so that a cursor or a LIMIT above pays little; later ones are large enough to fill a
- *device.
+ * device.
  */
 #ifndef ENGINE_RESULT_H
 #define ENGINE_RESULT_H

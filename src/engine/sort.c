@@ -81,7 +81,6 @@ static RowList
 rank_sort(Work *work, const SortKeys *by, size_t n)
 {
 	RankStep step = {.by = *by,
-
 					 .n_items = n,
 					 .counts = work_allocate(work, (n + 1) * sizeof(uint64_t)),
 					 .result = work_allocate(work, n * sizeof(uint32_t))};

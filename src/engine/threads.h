@@ -12,8 +12,7 @@ typedef void (*TaskFunction)(void *context, uint32_t task);
 extern void threads_start(void);
 extern uint32_t threads_count(void);
 
-/* Returns when tasks 0 to n_tasks - 1 have run. The caller takes part, so a busy pool cannot stall
- * it. */
+/* Finishes tasks 0 to n_tasks - 1. The caller takes part, so a busy pool cannot stall it. */
 extern void threads_run(TaskFunction function, void *context, uint32_t n_tasks);
 
 /* Starts a thread that nobody joins. Returns an errno value. */

@@ -4,7 +4,7 @@
  *
  * Jobs that each waited with half of what they need would wait for ever. So a query that is crowded
  * out gives its memory back and queues. Only the first in the queue runs again, and it may wait
- *with memory in hand.
+ * with memory in hand.
  */
 #include <poll.h>
 

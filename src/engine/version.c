@@ -82,7 +82,6 @@ version_release(Version *version)
 		Member *member = &version->members[m];
 
 		block_release(member->device_dead);
-
 		chunk_release(member->chunk);
 	}
 	for (uint32_t c = 0; c < version->n_columns; c++)
