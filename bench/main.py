@@ -79,7 +79,7 @@ def parse_options() -> argparse.Namespace:
         help=f"after which it stops, at {MIN_RUNS} runs or more",
     )
     add("--peer-runs", type=positive, default=5, help="timed runs of a peer, at most")
-    add("--peer-seconds", type=float, default=0.5, help="a peer repeats no query after this long")
+    add("--peer-seconds", type=float, default=2, help="a peer repeats no query after this long")
     add("--timeout", type=positive, default=10, help="seconds for one run of PostgreSQL")
     add("--pgbench-seconds", type=positive, default=6, help="of a run of writers; half for clients")
     add("--outlier", action="store_true", help="make one URL 50 kB long")

@@ -1,5 +1,6 @@
 """Times queries and kernels, beside their peers and floors."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -65,17 +66,21 @@ class Stopwatch:
     def run_peer(self, peer: str, query: Query, rows: int) -> tuple[list[float], list[Row] | None]:
         """Its times, if it had enough time, and a small result."""
         postgres, duckdb = self.benchmark.postgres, self.benchmark.duckdb
-        limits = self.options.peer_runs, self.options.peer_seconds
+
+        def warmed(run: Callable[[], float]) -> list[float]:
+            first, *rest = repeat(run, 1 + self.options.peer_runs, self.options.peer_seconds)
+            return rest or [first]
+
         if peer == "upb":
             return [self.upb_ms], None
         if peer == "duckdb":
-            times = repeat(lambda: duckdb.time(query.sql), *limits)
+            times = warmed(lambda: duckdb.time(query.sql))
             return times, duckdb.rows(query.sql) if rows <= LARGE_RESULT else None
         if peer == "jsonb":
             query = replace(query, sql=query.over_jsonb)
         try:
             with postgres.timeout(self.options.timeout):
-                times = repeat(lambda: postgres.time(query, rows), *limits)
+                times = warmed(lambda: postgres.time(query, rows))
         except psycopg.errors.QueryCanceled:
             return [], None
         return times, postgres.last_result() if rows <= LARGE_RESULT else None

@@ -22,7 +22,6 @@ PAGES = ("README.md", "docs/benchmarks.md")
 SECTIONS = ("queries", "kernels", "cpu", "system", "functions", "sizes", "groups")
 ENGINES = {"pg_gpu": "pg_gpu", "postgres": "PostgreSQL", "duckdb": "DuckDB"}
 OTHER_PEERS = {"pytorch": "PyTorch", "upb": "upb", "jsonb": "`jsonb`"}
-PARTS = ("planning", "validation", "round trip", "kernels", "copy back", "forming rows")
 
 # Each with its table's share of --rows.
 HEADLINES = {
@@ -30,7 +29,7 @@ HEADLINES = {
     "tpch1": ("TPC-H Q1, {} rows", 0.6),
     "like": ("Match {} reversed URLs", 0.1),
     "top": ("The first 100 of {} URLs", 0.1),
-    "sort": ("Sort and return {} URLs", 0.1),
+    "sort": ("Sort {} URLs, forming every row", 0.1),
     "pb-group": ("Group {} protobuf messages", 0.1),
 }
 
@@ -41,16 +40,17 @@ def machine(run: Record) -> str:
 
 
 def merge(runs: list[Record], section: str) -> list[Record]:
-    """A later run's row replaces an earlier one's."""
-    rows = {}
-    for row in (row for run in runs for row in run.get(section, [])):
+    """A later run's row replaces an earlier one's, even if it failed."""
+    latest = {(row["name"], row.get("size")): row for run in runs for row in run.get(section, [])}
+    rows = []
+    for row in latest.values():
         if row["error"]:
             print(f"{row['name']} failed, and is left out: {row['error']}", file=sys.stderr)
         elif section != "system" and not row["checked_against"]:
             print(f"{row['name']} was never checked, and is left out", file=sys.stderr)
         else:
-            rows[row["name"], row.get("size")] = row
-    return [*rows.values()]
+            rows.append(row)
+    return rows
 
 
 def time(row: Record, engine: str) -> Time | None:
@@ -178,15 +178,16 @@ def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str
         figures(sections, runs[0]["options"]["rows"] == targets.ROWS),
     )
     splits = (
-        [f"`{q['name']}`", f"{q['rows']:,}", *(figure(q["parts"][part]) for part in PARTS)]
+        [f"`{q['name']}`", f"{q['rows']:,}", *map(figure, q["parts"].values())]
         for q in sections["queries"]
     )
+    parts = next((q["parts"] for q in sections["queries"]), {})
     sizes = ((f"`{s['name']}`", count(s["size"]), step_cell(s)) for s in sections["sizes"])
     groups = ((count(s["size"]), f"`{s['name']}`", step_cell(s)) for s in sections["groups"])
     return {
         "headlines": markdown(["Query", *ENGINES.values()], ([q, *t] for q, t in best.items())),
         "figures": table and f"{setting(runs)}\n\n{table}",
-        "split": markdown(["Query", "Result rows", *map(str.capitalize, PARTS)], splits),
+        "split": markdown(["Query", "Result rows", *map(str.capitalize, parts)], splits),
         "sizes": pivot("Operation", sizes),
         "groups": pivot("Groups", groups),
         "functions": pivot("Function", map(function_cell, sections["functions"])),
@@ -197,8 +198,10 @@ def rewrite(page: Path, texts: dict[str, str]) -> None:
     """Replaces what stands between <!-- name --> and <!-- end -->, if there is a text for it."""
 
     def block(old: re.Match[str]) -> str:
-        text = texts.get(old[1])
-        return f"<!-- {old[1]} -->\n{text}\n<!-- end -->" if text else old[0]
+        if text := texts.get(old[1]):
+            return f"<!-- {old[1]} -->\n{text}\n<!-- end -->"
+        print(f"{page.name} keeps its {old[1]}, which these runs lack", file=sys.stderr)
+        return old[0]
 
     new = re.sub(r"(?s)<!-- (\w+) -->.*?<!-- end -->", block, page.read_text(encoding="utf-8"))
     page.write_text(new, encoding="utf-8")
@@ -211,12 +214,12 @@ def main() -> None:
     options = parser.parse_args()
     try:
         runs = [json.loads(path.read_text(encoding="utf-8")) for path in options.runs]
-        settings = {(machine(run), run["options"]["rows"]) for run in runs}
+        settings = {(machine(r), r["options"]["rows"], r["options"]["outlier"]) for r in runs}
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f'these are not files from "make bench": {error!r}')
     if len(settings) > 1:
-        parser.error(f"the runs differ in their machines or rows: {sorted(settings)}")
-    [(hardware, rows)] = settings
+        parser.error(f"the runs differ in their machines, rows or --outlier: {sorted(settings)}")
+    [(hardware, rows, _)] = settings
     sections = {section: merge(runs, section) for section in SECTIONS}
     best = headlines(sections["queries"], rows)
     texts = blocks(runs, sections, best)
