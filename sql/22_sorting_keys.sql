@@ -22,6 +22,16 @@ DECLARE c SCROLL CURSOR FOR SELECT id FROM m ORDER BY reverse(t), -id;
 FETCH 3 FROM c;
 FETCH BACKWARD 2 FROM c;
 COMMIT;
+
+-- What a trigger puts in place of a row's last NULLs does not pass to the next row.
+CREATE TABLE filled (id int, twice int) PARTITION BY RANGE (id);
+CREATE TABLE filled_all PARTITION OF filled DEFAULT;
+CREATE FUNCTION fill_in() RETURNS trigger LANGUAGE plpgsql AS
+$$ BEGIN NEW.twice := coalesce(NEW.twice, 2 * NEW.id); RETURN NEW; END $$;
+CREATE TRIGGER fill_in BEFORE INSERT ON filled FOR EACH ROW EXECUTE FUNCTION fill_in();
+INSERT INTO filled SELECT id, NULL::int FROM m WHERE id <= 3 ORDER BY id RETURNING *;
+DROP TABLE filled;
+DROP FUNCTION fill_in;
 RESET pg_gpu.offload;
 
 SELECT offloaded($$SELECT FROM m ORDER BY t$$);

@@ -168,6 +168,17 @@ release_engine(GpuState *state)
 	row_reader_close(&state->reader);
 }
 
+/*
+ * The scan tuple ends with a column for EXPLAIN, and the result may end with NULLs. Each row needs
+ * them afresh, since a trigger above the node may have stored its own row in the slot.
+ */
+static inline void
+end_with_nulls(const GpuState *state, TupleTableSlot *slot)
+{
+	for (int i = state->reader.n_columns; i < slot->tts_tupleDescriptor->natts; i++)
+		slot->tts_isnull[i] = true;
+}
+
 /* Stores the engine's next row in a virtual slot. */
 static bool
 read_engine_row(GpuState *state, TupleTableSlot *slot)
@@ -191,10 +202,7 @@ read_engine_row(GpuState *state, TupleTableSlot *slot)
 		state->phase = PHASE_DONE;
 		return false;
 	}
-
-	/* The scan tuple ends with a column for EXPLAIN, and the result may end with NULLs. */
-	for (int i = state->reader.n_columns; i < slot->tts_tupleDescriptor->natts; i++)
-		slot->tts_isnull[i] = true;
+	end_with_nulls(state, slot);
 	ExecStoreVirtualTuple(slot);
 	return true;
 }
@@ -290,10 +298,11 @@ exec_unprojected(PlanState *node)
 	TupleTableSlot *slot = node->ps_ResultTupleSlot;
 
 	CHECK_FOR_INTERRUPTS();
-	if (likely(!TTS_EMPTY(slot) && !TTS_SHOULDFREE(slot) &&
-			   row_reader_next_plain(&state->reader, slot->tts_values, slot->tts_isnull)))
-		return slot;
-	return next_row(state);
+	if (unlikely(TTS_EMPTY(slot) || TTS_SHOULDFREE(slot) ||
+				 !row_reader_next_plain(&state->reader, slot->tts_values, slot->tts_isnull)))
+		return next_row(state);
+	end_with_nulls(state, slot);
+	return slot;
 }
 
 /*
