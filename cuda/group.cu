@@ -6,8 +6,7 @@
 
 #include "spill.cuh"
 
-/* The rest is left to the first-level cache, which shares the memory, unless all groups then fit.
- */
+/* The rest is left to the first-level cache, which shares the memory, unless all groups fit. */
 #define USUAL_CACHE_BYTES (96u << 10)
 
 /* With this many, at most four threads share a word. */

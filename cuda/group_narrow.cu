@@ -137,8 +137,7 @@ flush_word(const Grouping *grouping, const uint32_t *plane, Planes planes, uint3
 	const Word *word = &grouping->accumulators.words[w];
 	uint32_t replicas = 1u << planes.replica_bits;
 
-	/* Each word starts where the last one ended, so that few groups still keep many threads busy.
-	 */
+	/* Each word starts where the last ended, so that few groups still keep many threads busy. */
 	for (uint32_t slot = (threadIdx.x + w * WARP_THREADS) % blockDim.x; slot < grouping->n_slots;
 		 slot += blockDim.x)
 	{

@@ -18,8 +18,7 @@ typedef struct StripGroups
 	uint32_t in_table;
 } StripGroups;
 
-/* Runs "action" for each row r of the strip whose bit is set in "rows", with its place and scope.
- */
+/* Runs "action" for each row r whose bit is set in "rows", with its place and scope. */
 #define FOR_STRIP_PLACES(groups, rows, action)                           \
 	do                                                                   \
 	{                                                                    \

@@ -3,9 +3,9 @@
  *	  Where a narrow grouping adds the rows that find no line in its block's cache.
  *
  * The second-level cache does about 100 billion scattered atomics a second, and far fewer once
- *their words no longer fit in it. So these rows go to a compact copy of the table: a plane of
- *32-bit cells for each word. The row count and the first integer sum, the rider, are the halves of
- *a 64-bit cell, and one atomic adds to both. A sum that wraps sends its carry to the table itself.
+ * their words outgrow it. So these rows go to a compact copy of the table: a plane of 32-bit cells
+ * for each word. The row count and the first integer sum, the rider, are the halves of a 64-bit
+ * cell, and one atomic adds to both. A sum that wraps sends its carry to the table itself.
  */
 #ifndef CUDA_SPILL_CUH
 #define CUDA_SPILL_CUH

@@ -25,8 +25,7 @@
 /* A cell and its NULL flag. */
 #define CELL_WEIGHT (sizeof(uint64_t) + 1)
 
-/* A gather's search for its first value starts from a mark, of which there is one to so many bytes.
- */
+/* A gather's search for its first value starts from a mark. There is one to so many bytes. */
 #define MARK_BYTES 512
 
 /* The longest string that counts as short. */
@@ -178,66 +177,15 @@ step_write_cell(const ReplyStep *step, uint64_t i)
 	set_cell(step, cut->row * n_outputs + output * n_rows + (row - cut->row), value);
 }
 
-#ifdef __CUDA_ARCH__
-/* Ones in the first n bytes, of any number. */
-CORE_FN uint32_t
-byte_mask(int32_t n)
-{
-	return __funnelshift_lc(UINT32_MAX, 0, 8 * CORE_MAX(CORE_MIN(n, 4), 0));
-}
-
-/*
- * A gather is bound by its instructions, and this takes a third as many as text_word(). It reads
- * the aligned words that overlap the string, and one permutation both shifts and reverses them.
- */
-CORE_FN uint64_t
-permuted_piece(Value text, uint32_t piece)
-{
-	int32_t position = (int32_t) (piece * PIECE_BYTES) - STRING_HEADER;
-	int32_t left = (int32_t) text.length - position;
-	bool reversed = text.form & FORM_REVERSED;
-	uint32_t skew = ((uint32_t) (uintptr_t) text.bytes + (reversed ? text.length : 0)) % 4;
-	int32_t first = (reversed ? left - PIECE_BYTES : position) - (int32_t) skew;
-	uint32_t order = (reversed ? 0x0123 : 0x3210) + 0x1111 * skew;
-	const uint32_t *from = (const uint32_t *) (text.bytes + first);
-	uint32_t words[3];
-
-	CORE_UNROLL
-	for (int w = 0; w < 3; w++)
-		words[w] = (uint32_t) (first + 4 * w + 3) < text.length + 3 ? __ldg(from + w) : 0;
-
-	uint32_t a = __byte_perm(words[0], words[1], order);
-	uint32_t b = __byte_perm(words[1], words[2], order);
-
-	return (uint64_t) ((reversed ? a : b) & byte_mask(left - 4)) << 32 |
-		   (piece == 0 ? 0 : (reversed ? b : a) & byte_mask(left));
-}
-#endif
-
-/* One of the pieces that a string fills, of which the first begins with room for its header. */
-CORE_FN uint64_t
-headless_piece(Value text, uint32_t piece)
-{
-#ifdef __CUDA_ARCH__
-	if (!(text.form & FORM_DIGITS) && text.length > 0)
-	{
-		uint64_t bytes = permuted_piece(text, piece);
-
-		if (!(text.form & FORM_UTF8) || (bytes & 0x8080808080808080) == 0)
-			return bytes;
-	}
-#endif
-
-	uint32_t room = piece == 0 ? STRING_HEADER : 0;
-	uint32_t from = piece * PIECE_BYTES + room - STRING_HEADER;
-
-	return text_word(text, from, CORE_MIN(text.length - from, PIECE_BYTES - room)) << (8 * room);
-}
-
+/* One of the pieces that a string fills, of which the first begins with its varlena header. */
 CORE_FN uint64_t
 string_piece(Value text, uint32_t piece)
 {
-	return headless_piece(text, piece) | (piece == 0 ? (text.length + STRING_HEADER) << 2 : 0);
+	uint32_t room = piece == 0 ? STRING_HEADER : 0;
+	uint32_t from = piece * PIECE_BYTES + room - STRING_HEADER;
+	uint64_t bytes = text_word(text, from, CORE_MIN(text.length - from, PIECE_BYTES - room));
+
+	return piece == 0 ? bytes << (8 * STRING_HEADER) | (text.length + STRING_HEADER) << 2 : bytes;
 }
 
 /*

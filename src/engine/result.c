@@ -109,8 +109,7 @@ size_window(Result *result)
 		return CORE_MIN(FIRST_WINDOW_ROWS, REPLY_WEIGHT / row_weight);
 	row_weight += divide_up(last->string_bytes, last->n_rows);
 
-	/* It is too late to fall back now, so scarce memory means small replies. The least is secured.
-	 */
+	/* It is too late to fall back, so scarce memory means small replies. The least is secured. */
 	uint64_t weight = CORE_MIN(most_replies * REPLY_WEIGHT, affordable);
 
 	/* Twice the guess, so that the rest seldom needs a second window. */

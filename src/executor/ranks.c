@@ -24,8 +24,7 @@
 #define KEEP_BYTES ((Size) 96 << 20)
 #define KEEP_RANKINGS 32
 
-/* A member is a code plus one, or 0 for the column's NULL, of which a function may make a string.
- */
+/* A member is a code plus one, or 0 for NULL, of which a function may make a string. */
 typedef uint32 Member;
 
 typedef struct Ranking

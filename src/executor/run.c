@@ -5,8 +5,8 @@
  * PostgreSQL evaluates the subexpressions that read no column, and the engine gets their values.
  * But one that can fail, such as 1 / $1 or a scalar subquery, must not be evaluated unless the
  * ordinary plan would reach it. Where that depends on the rows, the engine is asked: the query runs
- * with a trap in the constant's place, and a row that reaches it means that it is needed. Constants
- *are settled in the order of evaluation, so those that guard one already have their values.
+ * with a trap in the constant's place, and a row that reaches it means that it is needed.
+ * Constants are settled in the order of evaluation, so those that guard one already have values.
  */
 #include "postgres.h"
 
