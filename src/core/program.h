@@ -58,6 +58,15 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 	uint64_t pending_nulls = 0;
 	Value top = value_null();
 
+	/* Most light programs begin so, and many end there. The loop would cost more than they do. */
+	if (light && code->opcode == OP_COLUMN)
+	{
+		top = column_value(&row.columns[code->number], row.index);
+		if ((++code)->opcode == OP_REVERSE && !top.is_null)
+			top = text_reversed(top, (code++)->detail);
+		if (code->opcode == OP_RETURN)
+			return top;
+	}
 	for (;; code++)
 	{
 		const Instruction instruction = *code;
