@@ -41,4 +41,12 @@ UPDATE wide SET each = -each * 1000, fits = NULL WHERE i BETWEEN 5000 AND 5100;
 SELECT offloaded('SELECT each, sum(i) FROM wide GROUP BY 1');
 SELECT offloaded('SELECT fits, count(*) FROM wide GROUP BY 1');
 
-DROP TABLE late, wide;
+-- A serial key with gaps indexes the table directly. A computed key's table starts small and grows.
+CREATE TABLE serial AS SELECT i + i / 3 AS id, i % 7 AS v FROM generate_series(1, 140000) i;
+ANALYZE serial;
+SELECT gpu.cache('serial');
+SELECT offloaded('SELECT id, sum(v) FROM serial GROUP BY 1');
+SELECT offloaded('SELECT id * 1000::int8, sum(v) FROM serial GROUP BY 1');
+SELECT offloaded('SELECT id::text, sum(v) FROM serial GROUP BY 1');
+
+DROP TABLE late, wide, serial;

@@ -9,7 +9,10 @@
 #include "engine/measures.h"
 #include "engine/select.h"
 
-/* Keys index the table directly if it has no more slots than this or than there are rows. */
+/*
+ * Keys index the table directly if it has no more slots than this, than there are rows, or than
+ * twice the expected groups, as for a serial key with gaps...
+ */
 #define ALWAYS_DIRECT_SLOTS 65536
 
 /* ...and takes no more than this fraction of the free memory. */
@@ -24,6 +27,9 @@
 
 /* A full table is found early in the rows, so growing by steps costs little. */
 #define HASH_GROWTH 8
+
+/* The most slots that a table starts with, if the estimate of its groups is only a bound. */
+#define MAX_GUESSED_SLOTS (1u << 18)
 
 /* Nothing says how many values a DISTINCT aggregate will meet. A table for this many is cheap. */
 #define EXPECTED_DISTINCT 65536
@@ -142,14 +148,20 @@ upload_row_programs(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
 	return !heavy;
 }
 
+static uint64_t
+expected_groups(const Stage *stage)
+{
+	return CORE_MIN(stage->query->header.expected_groups, stage->n_rows);
+}
+
 static bool
 direct_pays(const Stage *stage, uint64_t n_slots, uint32_t n_words)
 {
 	uint64_t bytes = CORE_MIN(n_slots, MAX_SLOTS) * (n_words + 1) * sizeof(uint64_t);
+	uint64_t most = CORE_MAX(stage->n_rows, 2 * expected_groups(stage));
 
-	return n_slots == 1 ||
-		   (n_slots <= CORE_MIN(CORE_MAX(stage->n_rows, ALWAYS_DIRECT_SLOTS), MAX_SLOTS) &&
-			bytes <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
+	return n_slots == 1 || (n_slots <= CORE_MIN(CORE_MAX(most, ALWAYS_DIRECT_SLOTS), MAX_SLOTS) &&
+							bytes <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
 }
 
 static bool
@@ -170,6 +182,24 @@ static Sizing
 first_sizing(uint64_t expected, uint64_t most)
 {
 	return (Sizing){hash_slots_for(CORE_MIN(2 * expected, most)), hash_slots_for(most)};
+}
+
+/*
+ * For a computed key the planner counts the values of the columns in it, and a getter of distinct
+ * messages may have ten. So that table starts small, at a size that grows to the expected one.
+ */
+static Sizing
+first_sizing_of_groups(const Stage *stage)
+{
+	const Query *query = stage->query;
+	Sizing sizing = first_sizing(expected_groups(stage), stage->n_rows);
+	bool computed = false;
+
+	for (uint32_t k = 0; k < query->header.n_keys; k++)
+		computed |= query->nodes[query->keys[k]].op != EXPR_COLUMN;
+	while (computed && sizing.n_slots > MAX_GUESSED_SLOTS)
+		sizing.n_slots /= HASH_GROWTH;
+	return sizing;
 }
 
 static void
@@ -360,7 +390,7 @@ aggregate_rows(const Stage *rows)
 	if (direct)
 		grouping->n_slots = n_numbers;
 	else
-		groups = first_sizing(CORE_MIN(header->expected_groups, rows->n_rows), rows->n_rows);
+		groups = first_sizing_of_groups(rows);
 	find_if_narrow(rows, plan, grouping);
 	if (plan->n_distinct > 0)
 		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);

@@ -22,6 +22,12 @@ my $sort = 'SELECT md5(string_agg(id::text, \'\')) FROM (SELECT id FROM t ORDER 
 my $sorted = sql($node, "SET pg_gpu.offload = off; $sort");
 is(sql($node, "$require; $sort"), $sorted, 'one sort fits');
 
+# The planner expects a group for each row, and a table for that many would not fit.
+my $digits = 'SELECT substr(id::text, 1, 1), substr(id::text, 2, 1), substr(id::text, 3, 1), '
+  . 'substr(id::text, 4, 1), count(*) FROM t GROUP BY 1, 2, 3, 4';
+is(sql($node, "ANALYZE t; $require; SELECT count(*), sum(count) FROM ($digits) q"),
+	'9999|500000', 'few groups of computed keys take little memory');
+
 # Takes a sort from one allocation to the next, until it has its memory in hand.
 sub stalled_sort
 {
