@@ -329,6 +329,7 @@ cuda_backend_start(Backend *cuda)
 	cuda->gather_span = 16;
 	cuda->gather_threads = WARP_THREADS;
 	cuda->rank_items = 2048;
+	cuda->window_replies = MAX_WINDOW_REPLIES; /* each window costs five launches and a wait */
 	cuda->allocate = cuda_allocate;
 	cuda->release = cuda_release;
 	cuda->pin = cuda_pin;

@@ -45,6 +45,7 @@ extern "C"
 		uint32_t gather_span;	 /* the bytes that one step of a gather should copy */
 		uint32_t gather_threads; /* the most that can usefully share one short string */
 		uint32_t rank_items;	 /* the most for which comparing every pair beats a radix sort */
+		uint32_t window_replies; /* the most whose strings are gathered at once */
 
 		void *(*allocate)(size_t bytes); /* aligned to 16 bytes; NULL if there is no room */
 		void (*release)(void *memory);

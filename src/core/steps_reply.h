@@ -22,6 +22,9 @@
 /* Leaves room in the shared buffer for a last row of usual size. */
 #define REPLY_WEIGHT (SHARED_BUFFER_BYTES - (128u << 10))
 
+/* A window then weighs 1 GB, which 32 bits can count. */
+#define MAX_WINDOW_REPLIES 256
+
 /* A cell and its NULL flag. */
 #define CELL_WEIGHT (sizeof(uint64_t) + 1)
 

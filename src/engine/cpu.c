@@ -239,6 +239,7 @@ cpu_backend_start(Backend *cpu)
 		.gather_span = MARK_BYTES,
 		.gather_threads = 1,
 		.rank_items = 32,
+		.window_replies = 64,
 		.allocate = host_try_large,
 		.release = free,
 		.pin = cpu_pin,

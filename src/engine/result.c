@@ -101,7 +101,8 @@ size_window(Result *result)
 	uint64_t row_weight = CORE_MAX(last->outputs.n_programs, 1) * CELL_WEIGHT;
 	uint64_t affordable = (memory_limit() - memory_used()) / WINDOW_MEMORY_SHARE;
 	uint64_t most_replies =
-		result->n_strings > 0 ? CORE_MIN(result->n_replies * WINDOW_GROWTH, MAX_WINDOW_REPLIES) : 1;
+		result->n_strings > 0 ? CORE_MIN(result->n_replies * WINDOW_GROWTH, backend.window_replies)
+							  : 1;
 
 	result->n_replies = 1;
 	result->next_reply = 0;

@@ -12,8 +12,6 @@
 #include "engine/channel.h"
 #include "engine/stage.h"
 
-#define MAX_WINDOW_REPLIES 64
-
 typedef struct Result
 {
 	Work *work;
