@@ -181,7 +181,7 @@ def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str
         [f"`{q['name']}`", f"{q['rows']:,}", *map(figure, q["parts"].values())]
         for q in sections["queries"]
     )
-    parts = next((q["parts"] for q in sections["queries"]), {})
+    parts: Record = next((q["parts"] for q in sections["queries"]), {})
     sizes = ((f"`{s['name']}`", count(s["size"]), step_cell(s)) for s in sections["sizes"])
     groups = ((count(s["size"]), f"`{s['name']}`", step_cell(s)) for s in sections["groups"])
     return {
