@@ -25,6 +25,9 @@ CREATE FUNCTION read(col name, condition text, offload text) RETURNS text SET cp
 RETURN where_ran(format('SELECT string_agg(q::text, '''' ORDER BY q::text) FROM (SELECT upper(s),
 	count(*), max(right(%I, 5) COLLATE "C") FROM p WHERE %s GROUP BY 1) q', col, condition), offload);
 SELECT gpu.cache('p');
+
+-- A growing dictionary has two copies for a moment, so a load beside it may have run out of room.
+SELECT gpu.refresh('p');
 SQL
 
 sub reads
