@@ -7,7 +7,8 @@ use GpuEviction;
 use GpuTest;
 use Test::More;
 
-# The cache's share is 12 MB, and each string column takes 2.5 MB. So four fit.
+# The cache's share is 12 MB, and each string column takes 2.8 MB. So four fit, and five
+# do not even seem to when PostgreSQL's estimate of the rows is low.
 my $node = small_server('16MB');
 sql($node, <<'SQL');
 CREATE FUNCTION make(name text, n_rows int) RETURNS void LANGUAGE plpgsql AS $$
@@ -23,7 +24,7 @@ RETURN where_ran(format('SELECT (count(*), max(reverse(%I) COLLATE "C"))::text F
 CREATE VIEW evicted AS
 SELECT coalesce(string_agg(relation || '.' || column_name, ' ' ORDER BY relation::text, column_name), '') AS columns
   FROM gpu.cached_columns WHERE encoding = 'evicted' AND bytes = 0;
-SELECT make('a', 5000), make('b', 5000), make('c', 5000);
+SELECT make('a', 5500), make('b', 5500), make('c', 5500);
 SQL
 
 sub evicted { return sql($node, 'TABLE evicted'); }
@@ -44,7 +45,7 @@ MOVE 1 IN c;
 SQL
 my $caching = start_psql($node, "SELECT gpu.cache('c')");
 eventually($node, "columns <> '' FROM evicted", 'a third table needs room');
-is($cursor->query_safe("MOVE ALL IN c;\n\\echo :ROW_COUNT\nCOMMIT;"), 4999, 'an open cursor goes on');
+is($cursor->query_safe("MOVE ALL IN c;\n\\echo :ROW_COUNT\nCOMMIT;"), 5499, 'an open cursor goes on');
 $cursor->quit;
 $caching->();
 sql($node, "SELECT gpu.refresh('c')");
