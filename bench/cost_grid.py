@@ -82,6 +82,8 @@ WIDE = NARROW | {
     "filter 10%, wide": "SELECT * FROM @ WHERE k = 3",
     "like": "SELECT count(*) FROM @ WHERE u LIKE '%abc%'",
     "own filter": "SELECT id FROM @ WHERE k < 9 AND id # v = 5",
+    "computed outputs": "SELECT reverse(u), v * 2 + k FROM @",
+    "own outputs": "SELECT id # v, k # v, id # k, r # v, r # k, length(md5(u)) FROM @",
     "own aggregate": "SELECT bit_or(v) FROM @ WHERE k < 5",
     "numeric sums": "SELECT s, sum(n), avg(n * 2) FROM @ GROUP BY s",
     "many groups": "SELECT many, count(*), avg(v) FROM @ GROUP BY many",
@@ -104,6 +106,7 @@ LARGEST = ("count", "few groups", "filter 50%", "own aggregate")
 PROTOBUF = {
     "getter": "SELECT sum(gpu.pb_bigint(m, '3:int64')) FROM @",
     "getter, rows": "SELECT gpu.pb_text(m, '2:string') FROM @",
+    "getter, numbers": "SELECT gpu.pb_bigint(m, '3:int64') FROM @",
     "getters, groups": "SELECT gpu.pb_bigint(m, '1:int64'), sum(gpu.pb_bigint(m, '3:int64'))"
     " FROM @ GROUP BY 1",
 }

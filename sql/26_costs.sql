@@ -35,6 +35,20 @@ SELECT choice(query), query
 					'SELECT id FROM t WHERE k = 3',
 					'SELECT id FROM t ORDER BY k LIMIT 10']) query;
 
+-- The select list counts for the node too, whether PostgreSQL or the engine computes it.
+CREATE FUNCTION costly(int) RETURNS int LANGUAGE plpgsql IMMUTABLE COST 1000 AS 'BEGIN RETURN $1; END';
+CREATE FUNCTION node_cost(query text) RETURNS float8 LANGUAGE plpgsql SET pg_gpu.offload = require AS $$
+DECLARE
+	plan jsonb;
+BEGIN
+	EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
+	RETURN plan #> '{0,Plan,Total Cost}';
+END $$;
+SELECT choice('SELECT costly(id), * FROM t');
+SELECT round(node_cost('SELECT costly(id) FROM t') - node_cost('SELECT id FROM t')),
+	   node_cost('SELECT id * 3 + id FROM t') > node_cost('SELECT id FROM t');
+DROP FUNCTION costly, node_cost;
+
 -- A cursor that may be updated through stays with PostgreSQL.
 BEGIN;
 DECLARE c CURSOR FOR SELECT id FROM t WHERE k = 3;

@@ -96,6 +96,15 @@ extern bool candidate_can_compute(const Candidate *candidate, Expr *expr);
 /* What the engine must return for the node to evaluate these expressions. */
 extern List *candidate_outputs(const Candidate *candidate, List *exprs);
 
+/* What a target list takes for each row. */
+typedef struct TargetWork
+{
+	double engine_time;
+	Cost projection; /* of the part that is PostgreSQL's */
+} TargetWork;
+
+extern TargetWork candidate_target_work(const Candidate *candidate, const PathTarget *target);
+
 /* Tries to leave PostgreSQL no part of these expressions that might raise an error. */
 extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 

@@ -229,6 +229,7 @@ candidate_cost(const Candidate *candidate, Path *path)
 				  pass_time(candidate, candidate->tuples, candidate->filter_time) +
 				  pass_time(candidate, candidate_rows(candidate),
 							Max(candidate->row_time - candidate->filter_time, 0));
+	TargetWork target = candidate_target_work(candidate, path->pathtarget);
 	QualCost residual;
 
 	/* The rows that the residual rejects are returned too. */
@@ -241,12 +242,14 @@ candidate_cost(const Candidate *candidate, Path *path)
 		time += sorting_time(candidate, device, returned);
 
 	cost_qual_eval(&residual, candidate->residual, candidate->root);
-	path->startup_cost = request_cost(candidate) + cost_of(time) +
-						 changed_share(cache) * heap_cost(candidate) +
-						 ENTRY_FACTOR * candidate->entries_cost + residual.startup;
-	path->total_cost = path->startup_cost +
-					   returned * (cost_of(return_time(candidate, path->pathtarget, returned)) +
-								   residual.per_tuple);
+	path->startup_cost =
+		request_cost(candidate) + cost_of(time) + changed_share(cache) * heap_cost(candidate) +
+		ENTRY_FACTOR * candidate->entries_cost + residual.startup + path->pathtarget->cost.startup;
+	path->total_cost =
+		path->startup_cost + cost_of(pass_time(candidate, returned, target.engine_time)) +
+		returned *
+			(cost_of(return_time(candidate, path->pathtarget, returned)) + residual.per_tuple) +
+		path->rows * target.projection;
 }
 
 /* The cost of this share of a path's rows, less some part of its total. */

@@ -18,6 +18,7 @@ typedef struct Division
 	const Candidate *candidate;
 	bool leaves_only; /* PostgreSQL might not evaluate what is here, so compute nothing */
 	List *outputs;
+	double time; /* the engine's, to compute them for one row */
 	bool rest_may_fail;
 } Division;
 
@@ -61,8 +62,9 @@ is_worth_entries(const PlannerInfo *root, Expr *expr)
 			!gate_is_harmless((Node *) expr));
 }
 
+/* If it can, this adds the engine's time for one row. */
 static bool
-can_compute(const Candidate *candidate, Expr *expr, bool with_numerics)
+can_compute(const Candidate *candidate, Expr *expr, bool with_numerics, double *time)
 {
 	Translator translator;
 
@@ -74,6 +76,8 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics)
 	bool can =
 		!translator_failed(&translator) && (with_numerics || !has_numeric_arithmetic(&translator));
 
+	if (can)
+		*time += translation_time(candidate, &translator);
 	pfree(translator.nodes.data);
 	pfree(translator.weights.data);
 	pfree(translator.constants.data);
@@ -84,7 +88,9 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics)
 bool
 candidate_can_compute(const Candidate *candidate, Expr *expr)
 {
-	return can_compute(candidate, expr, true);
+	double time = 0;
+
+	return can_compute(candidate, expr, true, &time);
 }
 
 static bool
@@ -105,7 +111,8 @@ divide(Node *node, Division *division)
 	if (!IsA(node, List) && !is_scan_constant((Expr *) node) &&
 		(IsA(node, Var) || IsA(node, Aggref) ||
 		 list_member(candidate->offload.keys, flat(candidate, node)) ||
-		 (!leaves_only && can_compute(candidate, (Expr *) node, candidate->computes_numerics))))
+		 (!leaves_only &&
+		  can_compute(candidate, (Expr *) node, candidate->computes_numerics, &division->time))))
 	{
 		division->outputs = list_append_unique(division->outputs, node);
 		return false;
@@ -131,6 +138,16 @@ List *
 candidate_outputs(const Candidate *candidate, List *exprs)
 {
 	return divide_all(candidate, exprs).outputs;
+}
+
+TargetWork
+candidate_target_work(const Candidate *candidate, const PathTarget *target)
+{
+	Division division = divide_all(candidate, target->exprs);
+	QualCost spared;
+
+	cost_qual_eval(&spared, division.outputs, candidate->root);
+	return (TargetWork){division.time, Max(target->cost.per_tuple - spared.per_tuple, 0)};
 }
 
 bool
