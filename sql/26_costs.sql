@@ -47,6 +47,9 @@ END $$;
 SELECT choice('SELECT costly(id), * FROM t');
 SELECT round(node_cost('SELECT costly(id) FROM t') - node_cost('SELECT id FROM t')),
 	   node_cost('SELECT id * 3 + id FROM t') > node_cost('SELECT id FROM t');
+-- It computes a repeated expression once, and does not return a key that only the sort reads.
+SELECT round(node_cost('SELECT (id * 3) # 1, (id * 3) # 2 FROM t') - node_cost('SELECT (id * 3) # 1, (id * 3) FROM t'));
+SELECT node_cost('SELECT k FROM t ORDER BY id * 3') < node_cost('SELECT k, id * 3 FROM t ORDER BY id * 3');
 DROP FUNCTION costly, node_cost;
 
 -- A cursor that may be updated through stays with PostgreSQL.

@@ -96,14 +96,14 @@ extern bool candidate_can_compute(const Candidate *candidate, Expr *expr);
 /* What the engine must return for the node to evaluate these expressions. */
 extern List *candidate_outputs(const Candidate *candidate, List *exprs);
 
-/* What a target list takes for each row. */
+/* What it takes to evaluate a target list. */
 typedef struct TargetWork
 {
-	double engine_time;
-	Cost projection; /* of the part that is PostgreSQL's */
+	double engine_time;	 /* for one row */
+	QualCost projection; /* of the part that is PostgreSQL's */
 } TargetWork;
 
-extern TargetWork candidate_target_work(const Candidate *candidate, const PathTarget *target);
+extern TargetWork candidate_target_work(const Candidate *candidate, List *exprs);
 
 /* Tries to leave PostgreSQL no part of these expressions that might raise an error. */
 extern bool candidate_take_failures(Candidate *candidate, List *exprs);
@@ -111,7 +111,7 @@ extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 /* cost.c */
 extern bool is_cheap_lookup(const RelOptInfo *rel);
 extern double translation_time(const Candidate *candidate, const Translator *translator);
-extern void candidate_cost(const Candidate *candidate, Path *path);
+extern void candidate_cost(const Candidate *candidate, Path *path, List *target_exprs);
 
 /*
  * Is the node's path quicker than its reserve, if this share of the rows is read? Sets the

@@ -218,7 +218,7 @@ changed_share(const CacheEstimate *cache)
 }
 
 void
-candidate_cost(const Candidate *candidate, Path *path)
+candidate_cost(const Candidate *candidate, Path *path, List *target_exprs)
 {
 	const Offload *offload = &candidate->offload;
 	const CacheEstimate *cache = &candidate->estimate;
@@ -229,7 +229,7 @@ candidate_cost(const Candidate *candidate, Path *path)
 				  pass_time(candidate, candidate->tuples, candidate->filter_time) +
 				  pass_time(candidate, candidate_rows(candidate),
 							Max(candidate->row_time - candidate->filter_time, 0));
-	TargetWork target = candidate_target_work(candidate, path->pathtarget);
+	TargetWork target = candidate_target_work(candidate, target_exprs);
 	QualCost residual;
 
 	/* The rows that the residual rejects are returned too. */
@@ -244,12 +244,12 @@ candidate_cost(const Candidate *candidate, Path *path)
 	cost_qual_eval(&residual, candidate->residual, candidate->root);
 	path->startup_cost =
 		request_cost(candidate) + cost_of(time) + changed_share(cache) * heap_cost(candidate) +
-		ENTRY_FACTOR * candidate->entries_cost + residual.startup + path->pathtarget->cost.startup;
+		ENTRY_FACTOR * candidate->entries_cost + residual.startup + target.projection.startup;
 	path->total_cost =
 		path->startup_cost + cost_of(pass_time(candidate, returned, target.engine_time)) +
 		returned *
 			(cost_of(return_time(candidate, path->pathtarget, returned)) + residual.per_tuple) +
-		path->rows * target.projection;
+		path->rows * target.projection.per_tuple;
 }
 
 /* The cost of this share of a path's rows, less some part of its total. */

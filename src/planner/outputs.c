@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
 #include "planner/emit.h"
@@ -18,7 +19,8 @@ typedef struct Division
 	const Candidate *candidate;
 	bool leaves_only; /* PostgreSQL might not evaluate what is here, so compute nothing */
 	List *outputs;
-	double time; /* the engine's, to compute them for one row */
+	List *uses;	 /* each output as often as it occurs */
+	double time; /* the engine's, to compute the outputs for one row */
 	bool rest_may_fail;
 } Division;
 
@@ -110,11 +112,13 @@ divide(Node *node, Division *division)
 		return false;
 	if (!IsA(node, List) && !is_scan_constant((Expr *) node) &&
 		(IsA(node, Var) || IsA(node, Aggref) ||
+		 (!leaves_only && list_member(division->outputs, node)) ||
 		 list_member(candidate->offload.keys, flat(candidate, node)) ||
 		 (!leaves_only &&
 		  can_compute(candidate, (Expr *) node, candidate->computes_numerics, &division->time))))
 	{
 		division->outputs = list_append_unique(division->outputs, node);
+		division->uses = lappend(division->uses, node);
 		return false;
 	}
 	division->rest_may_fail |= !gate_is_harmless(node);
@@ -141,13 +145,15 @@ candidate_outputs(const Candidate *candidate, List *exprs)
 }
 
 TargetWork
-candidate_target_work(const Candidate *candidate, const PathTarget *target)
+candidate_target_work(const Candidate *candidate, List *exprs)
 {
-	Division division = divide_all(candidate, target->exprs);
+	Division division = divide_all(candidate, exprs);
+	QualCost whole;
 	QualCost spared;
 
-	cost_qual_eval(&spared, division.outputs, candidate->root);
-	return (TargetWork){division.time, Max(target->cost.per_tuple - spared.per_tuple, 0)};
+	cost_qual_eval(&whole, exprs, candidate->root);
+	cost_qual_eval(&spared, division.uses, candidate->root);
+	return (TargetWork){division.time, {whole.startup, whole.per_tuple - spared.per_tuple}};
 }
 
 bool

@@ -124,7 +124,11 @@ make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 	path->pathtarget = reserve->pathtarget;
 	path->rows = reserve->rows;
 	path->pathkeys = offload->sort_keys != NIL ? candidate->root->sort_pathkeys : NIL;
-	candidate_cost(candidate, path);
+
+	List *tlist = make_tlist_from_pathtarget(path->pathtarget);
+
+	blank_unread_keys(candidate, tlist);
+	candidate_cost(candidate, path, get_tlist_exprs(tlist, true));
 	return path;
 }
 
