@@ -165,6 +165,24 @@ SELECT pg_temp.meanings();
 RESET ROLE;
 SELECT pg_temp.meanings() = current_user || ' {"id": 2} {"id": 2}' AS as_the_author_has_it;
 
+-- An index is judged by what its names mean to its owner.
+CREATE TABLE pb.authored (msg bytea);
+CREATE INDEX authored_id ON pb.authored (gpu.pb_bigint(msg, 'shop.Order:id'));
+ALTER TABLE pb.authored OWNER TO regress_pb_author;
+SET ROLE regress_pb_reader;
+SELECT gpu.pb_register(pb.shop('own.proto', 'string other = 1')), current_user;
+RESET ROLE;
+SELECT gpu.pb_register(pb.shop('shop.proto', 'int32 renamed = 1')), current_user = session_user AS same_user;
+DROP TABLE pb.authored;
+
+-- A set cannot replace the files of two roles, but may hold another's as it is.
+SELECT gpu.pb_register(pb.shop('shop.proto', 'int32 id = 1') || pb.file('own.proto', 'own', 'proto3'));
+SET ROLE regress_pb_reader;
+SELECT gpu.pb_register(pb.file('own.proto', 'own', 'proto3'));
+RESET ROLE;
+SELECT gpu.pb_register(pb.shop('shop.proto', 'int32 id = 1') || pb.file('own.proto', 'own', 'proto3'));
+SELECT count(gpu.pb_unregister('own.proto')) FROM generate_series(1, 2);
+
 -- A superuser acts for the owner, and can tidy up after a role that is dropped.
 SELECT gpu.pb_register(pb.shop('shop.proto', 'int64 id = 1'));
 SELECT owner, file FROM gpu.pb_files WHERE owner::text LIKE 'regress_pb%' ORDER BY owner::text, file;

@@ -98,7 +98,15 @@ SELECT path, pb.show(msg, path::gpu.pbpath)
 				wire3.M:mm[*].value,wire3.M:mp,wire3.M:self.self.mp}'::text[]) path;
 SELECT gpu.pb_to_jsonb(pb.bytes(1, pb.int(1, 86400)), 'Known:at'), gpu.pb_to_jsonb(pb.bytes(8, ''), 'Known:v');
 SELECT gpu.pb_to_jsonb('', 'wire3.M:i', 'null');
+SELECT gpu.pb_to_jsonb('', 'wire3.M:o');
 SELECT gpu.pb_is_valid('', '3:message');
+
+-- A type with the name of Google's but other fields is a plain message, to getters as in JSON.
+BEGIN;
+SELECT gpu.pb_register(pb.file('odd.proto', 'google.protobuf', 'proto3', pb.message('Int32Value', pb.fields('sint32 value = 1'))));
+SELECT gpu.pb_to_jsonb(pb.int(1, 3), 'Int32Value'), gpu.pb_bigint(pb.int(1, 3), 'Int32Value:value');
+SELECT gpu.pb_bigint(pb.int(1, 3), 'Int32Value');
+ROLLBACK;
 
 -- Long messages: many pieces, many entries and a long run.
 SELECT jsonb_array_length(j #> '{m,r}'), (SELECT count(*) FROM jsonb_object_keys(j -> 'mp')), jsonb_array_length(j -> 'r')

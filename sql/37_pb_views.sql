@@ -60,6 +60,27 @@ DROP VIEW pb.cities;
 SELECT gpu.pb_create_view('pb.orders', 'pb.events', 'Pay load', 'Order', replace => true);
 SELECT pb.columns('pb.orders') ~ 'customer_age';
 
+-- A column never turns to other data under a dependent view, when a newcomer takes its name.
+CREATE FUNCTION pb.trip(VARIADIC declared text[]) RETURNS bytea
+	RETURN pb.file('trip.proto', 'trip', 'proto3', pb.message('Place', pb.fields('string city = 1')),
+		pb.message('Trip', pb.fields(VARIADIC declared)));
+SELECT gpu.pb_register(pb.trip('.trip.Place goal = 1'));
+CREATE TABLE pb.log AS SELECT pb.bytes(1, pb.string(1, 'Oslo')) || pb.string(2, 'Lima') AS msg;
+SELECT gpu.pb_create_view('pb.trips', 'pb.log', 'msg', 'Trip');
+CREATE VIEW pb.goals AS SELECT goal_city FROM pb.trips;
+SELECT gpu.pb_register(pb.trip('.trip.Place goal = 1', 'string goal_city = 2'));
+\set VERBOSITY terse
+SELECT gpu.pb_create_view('pb.trips', 'pb.log', 'msg', 'Trip', replace => true);
+SELECT gpu.pb_register(pb.trip('.trip.Place goal = 1'));
+ALTER TABLE pb.log ADD goal_city text DEFAULT 'Rome';
+SELECT gpu.pb_create_view('pb.trips', 'pb.log', 'msg', 'Trip', replace => true);
+\set VERBOSITY default
+SELECT * FROM pb.goals;
+DROP VIEW pb.goals;
+SELECT gpu.pb_create_view('pb.trips', 'pb.log', 'msg', 'Trip', replace => true);
+SELECT goal_city, msg_goal_city FROM pb.trips;
+SELECT gpu.pb_unregister('trip.proto');
+
 -- Framing, and damaged rows.
 CREATE TABLE pb.kafka AS SELECT * FROM (VALUES (1, '\x000000000700' || pb.string(1, 'a')), (2, '\x01'), (3, '\x0000000007000a')) v(n, value);
 SELECT gpu.pb_create_view('pb.items', 'pb.kafka', 'value', 'shop.Item', framing => 'Confluent', on_error => 'null');

@@ -75,7 +75,7 @@ reach(Writer *writer, const PbTypeDef *type)
 static bool
 any_may_hold(const PbTypeDef *type)
 {
-	return !type->is_enum && !type->is_map_entry && !pb_type_is_hidden(type) &&
+	return pb_is_nameable_message(type) &&
 		   strcmp(type->file->name, "google/protobuf/descriptor.proto") != 0;
 }
 

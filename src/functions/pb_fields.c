@@ -101,8 +101,7 @@ gpu_pb_list_fields(PG_FUNCTION_ARGS)
 			const PbTypeDef *type = pool->types.items[t];
 
 			CHECK_FOR_INTERRUPTS();
-			if (type->is_enum || type->is_map_entry || type->file->descriptor.bytes == NULL ||
-				pb_type_is_hidden(type))
+			if (!pb_is_nameable_message(type) || type->file->descriptor.bytes == NULL)
 				continue;
 			for (uint32 i = 0; i < type->declared.count; i++)
 				put_field((ReturnSetInfo *) fcinfo->resultinfo, lfirst_oid(cell), type,

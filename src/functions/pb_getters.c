@@ -58,20 +58,6 @@ getter_name(PbGetter getter, bool is_array)
 }
 
 static const char *
-describe_target(PbBytes path)
-{
-	uint32 wraps = pb_path_wraps(path.bytes);
-
-	if (pb_path_is_oneof(path.bytes))
-		return "The path gives the name of a oneof's member.";
-	if (wraps == PB_WRAPS_TIMESTAMP)
-		return "The field is a Timestamp.";
-	if (wraps != 0)
-		return psprintf("The field is a wrapper of type %s.", pb_type_name(wraps));
-	return psprintf("The field has type %s.", pb_type_name(pb_path_type(path.bytes)));
-}
-
-static const char *
 suggest_getters(PbBytes path)
 {
 	StringInfoData choices;
@@ -94,7 +80,7 @@ check_path(const GetterCall *call)
 
 	if (!pb_getter_reads(call->getter, call->unit, path.bytes, path.length))
 	{
-		detail = describe_target(path);
+		detail = pbpath_describe_target(path);
 		if (pb_getter_reads(call->getter, other_unit, path.bytes, path.length))
 			hint = call->unit == PB_UNIT_NONE ? "Pass unit => 's', 'ms', 'us' or 'ns'."
 											  : "Leave out the unit.";

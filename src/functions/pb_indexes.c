@@ -11,9 +11,8 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_index.h"
-#include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -28,30 +27,36 @@
 typedef struct IndexPath
 {
 	Oid index;
+	Oid owner;
 	PbBytes stored;
 	PbBytes before; /* what its names meant before the change */
 } IndexPath;
 
 typedef struct Search
 {
-	Oid path_type;
 	Oid index;
 	List *found;
 } Search;
 
-/* What a path's names mean now; no bytes if they mean nothing. */
+/* What a path's names now mean to the index's owner; no bytes if they mean nothing. */
 static PbBytes
-read_anew(PbBytes path)
+read_anew(const IndexPath *path)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
 	PbBytes *result = palloc0(sizeof(PbBytes));
+	Oid user;
+	int security;
 
+	GetUserIdAndSecContext(&user, &security);
 	BeginInternalSubTransaction(NULL);
 	MemoryContextSwitchTo(context);
 	PG_TRY();
 	{
-		*result = pbpath_from_cstring(pbpath_label(path));
+		/* A rollback restores the user too. */
+		SetUserIdAndSecContext(path->owner, security | SECURITY_LOCAL_USERID_CHANGE);
+		*result = pbpath_from_cstring(pbpath_label(path->stored));
+		SetUserIdAndSecContext(user, security);
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
@@ -84,15 +89,23 @@ find_paths(Node *node, void *context)
 
 	if (node == NULL)
 		return false;
-	if (IsA(node, Const) && ((Const *) node)->consttype == search->path_type &&
-		!((Const *) node)->constisnull)
-	{
-		IndexPath *path = palloc0(sizeof(IndexPath));
 
-		path->index = search->index;
-		path->stored = pbpath_from_datum(((Const *) node)->constvalue);
-		if (pb_path_note(path->stored.bytes, path->stored.length, PB_NOTE_NAME).bytes != NULL)
-			search->found = lappend(search->found, path);
+	PbBytes stored = pbpath_named_constant(node);
+
+	if (stored.bytes != NULL)
+	{
+		HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(search->index));
+
+		/* It may have been dropped since the scan began. */
+		if (!HeapTupleIsValid(tuple))
+			return true;
+
+		IndexPath *path = palloc(sizeof(IndexPath));
+
+		*path = (IndexPath){search->index, ((Form_pg_class) GETSTRUCT(tuple))->relowner,
+							.stored = stored};
+		ReleaseSysCache(tuple);
+		search->found = lappend(search->found, path);
 	}
 	return expression_tree_walker(node, find_paths, context);
 }
@@ -110,9 +123,7 @@ List *
 pb_read_index_paths(void)
 {
 	static const AttrNumber columns[] = {Anum_pg_index_indexprs, Anum_pg_index_indpred};
-	Search search = {.path_type =
-						 GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("pbpath"),
-										 ObjectIdGetDatum(get_namespace_oid("gpu", false)))};
+	Search search = {0};
 	Relation indexes = table_open(IndexRelationId, AccessShareLock);
 	SysScanDesc scan = systable_beginscan(indexes, InvalidOid, false, NULL, 0, NULL);
 	HeapTuple tuple;
@@ -139,7 +150,7 @@ pb_read_index_paths(void)
 	{
 		IndexPath *path = lfirst(cell);
 
-		path->before = read_anew(path->stored);
+		path->before = read_anew(path);
 	}
 	return search.found;
 }
@@ -153,7 +164,7 @@ pb_warn_of_changed_paths(List *index_paths)
 	foreach (cell, index_paths)
 	{
 		const IndexPath *path = lfirst(cell);
-		PbBytes now = read_anew(path->stored);
+		PbBytes now = read_anew(path);
 
 		if (path->index == reported || pb_same_bytes(now, path->stored) ||
 			pb_same_bytes(now, path->before))

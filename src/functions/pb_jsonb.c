@@ -38,7 +38,7 @@ report_unsuitable(const char *function, PbBytes path)
 		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 		errmsg("%s cannot read protobuf path \"%s\"", function, pbpath_label(path)),
 		is_message ? errdetail("A numbered path has no schema.")
-				   : errdetail("The field has type %s.", pb_type_name(pb_path_type(path.bytes))),
+				   : errdetail("%s", pbpath_describe_target(path)),
 		is_message
 			? errhint("Register the schema with gpu.pb_register, and write the path by name.")
 			: errhint(

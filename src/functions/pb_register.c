@@ -121,6 +121,30 @@ choose_owner(const PbVector *set, List *all_rows)
 	return owner;
 }
 
+/* The set is stored under one owner, which would leave another's file as it was. */
+static void
+refuse_other_owners(const PbVector *set, Oid owner, List *all_rows)
+{
+	List *callers_rows = pb_catalog_read(GetUserId());
+
+	for (uint32 i = 0; i < set->count; i++)
+	{
+		const PbFile *file = set->items[i];
+		const PbRow *row = find_row(callers_rows, file->name);
+
+		if (row == NULL)
+			row = find_row(all_rows, file->name);
+		if (row != NULL && row->owner != owner && find_importer(set, file->name) == NULL &&
+			!pb_same_bytes(descriptor_of(row), file->descriptor))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("protobuf descriptor set has files of several roles"),
+					errdetail(
+						"It changes file \"%s\" of role \"%s\", and has another of role \"%s\".",
+						pb_from_utf8(file->name), pb_owner_name(row->owner), pb_owner_name(owner)),
+					errhint("Register each role's files separately."));
+	}
+}
+
 /* Adds to the set the imports that only other roles have registered. */
 static void
 copy_imports(PbVector *set, List *own_rows, List *all_rows)
@@ -244,6 +268,7 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 	Oid owner = choose_owner(&set, all_rows);
 	List *own_rows = pb_catalog_read(owner);
 
+	refuse_other_owners(&set, owner, all_rows);
 	copy_imports(&set, own_rows, all_rows);
 
 	PbVector files = read_files(own_rows, &set);

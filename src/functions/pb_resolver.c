@@ -3,8 +3,8 @@
  *	  From the names in a path to the registered messages and fields.
  *
  * A message's name first chooses a role: the current one if it has a match, else the one whose
- * match is oldest. So no later registration by one role changes what a name means to another.
- * Everything after that is looked up among the chosen role's files.
+ * match is oldest. Whatever their age, a full name with a package comes before a short one, and
+ * that before a short name of Google's. The rest is looked up among the chosen role's files.
  */
 #include "postgres.h"
 
@@ -23,14 +23,13 @@ typedef enum Match
 	MATCH_FULL
 } Match;
 
-/* A name with a leading dot must match in full. */
 static Match
 match(const char *full, const char *given)
 {
 	size_t full_length = strlen(full);
 	size_t length = strlen(given);
 
-	if (strcmp(full, given + (*given == '.')) == 0)
+	if (strcmp(full, given) == 0)
 		return MATCH_FULL;
 	if (length >= full_length || full[full_length - length - 1] != '.' ||
 		strcmp(full + full_length - length, given) != 0)
@@ -77,7 +76,7 @@ match_messages(const PbPool *pool, const char *name)
 	{
 		const PbTypeDef *type = pool->types.items[i];
 
-		if (!type->is_enum && !type->is_map_entry && !pb_type_is_hidden(type))
+		if (pb_is_nameable_message(type))
 			consider(&matches, type->name, name, type);
 	}
 	return matches;
@@ -124,6 +123,18 @@ report_unknown_message(const char *name)
 									   : "Register its schema with gpu.pb_register."));
 }
 
+static PbMessageInfo
+describe_message(const PbTypeDef *message)
+{
+	PbMessageInfo info = {.name = message->name, .handle = message};
+
+	if (message->known == PB_KNOWN_TIMESTAMP)
+		info.wraps = PB_WRAPS_TIMESTAMP;
+	else if (message->known == PB_KNOWN_WRAPPER)
+		info.wraps = pb_field_by_number(message, 1)->type;
+	return info;
+}
+
 PbMessageInfo
 pb_resolve_message(const char *name)
 {
@@ -149,7 +160,7 @@ pb_resolve_message(const char *name)
 		report_unknown_message(name);
 		pg_unreachable();
 	}
-	return (PbMessageInfo){message->name, message};
+	return describe_message(message);
 }
 
 static PbFieldInfo
@@ -173,7 +184,7 @@ describe(const PbFieldDef *field)
 	};
 
 	if (field->type == PB_TYPE_MESSAGE)
-		info.message = (PbMessageInfo){target->name, target};
+		info.message = describe_message(target);
 	if (field->type == PB_TYPE_ENUM)
 	{
 		PbEnumValueInfo *values = palloc(target->declared.count * sizeof(PbEnumValueInfo));

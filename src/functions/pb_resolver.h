@@ -3,7 +3,7 @@
  *	  What the parser of gpu.pbpath asks of the registered schemas.
  *
  * Results are palloc'd, or outlive the parse. A name that is unknown or ambiguous raises an error
- * that lists the near choices. The parser itself knows Timestamp and the wrappers, by full name.
+ * that lists the near choices.
  */
 #ifndef FUNCTIONS_PB_RESOLVER_H
 #define FUNCTIONS_PB_RESOLVER_H
@@ -14,6 +14,7 @@ typedef struct PbMessageInfo
 {
 	const char *name;	/* in full, with no leading dot */
 	const void *handle; /* the resolver's own */
+	uint32 wraps;		/* as pb_path_wraps() gives it */
 } PbMessageInfo;
 
 typedef struct PbEnumValueInfo

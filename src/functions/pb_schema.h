@@ -11,6 +11,7 @@
 #define FUNCTIONS_PB_SCHEMA_H
 
 #include "functions/pb_host.h"
+#include "functions/pb_vector.h"
 
 #include "core/pb_scalar.h"
 
@@ -18,14 +19,6 @@
 #define PB_MAX_NAME_BYTES 1000
 
 #define PB_GOOGLE "google.protobuf."
-
-/* A growing array of pointers. All zeros is empty. */
-typedef struct PbVector
-{
-	void **items;
-	uint32_t count;
-	uint32_t room;
-} PbVector;
 
 /* Carried schemas store these. */
 #define PB_FIELD_REPEATED 0x01
@@ -109,8 +102,6 @@ typedef struct PbPool
 } PbPool;
 
 /* pb_schema.c */
-extern void pb_append(PbVector *list, const void *item);
-extern void pb_sort(PbVector *list, int (*compare)(const void *, const void *));
 extern void pb_refuse_in(const PbFile *file, const char *what, const char *name, const char *fault)
 	__attribute__((noreturn));
 extern bool pb_same_bytes(PbBytes a, PbBytes b);
@@ -122,6 +113,7 @@ extern void pb_sort_types(PbPool *pool);
 extern const PbFieldDef *pb_field_by_number(const PbTypeDef *message, uint32_t number);
 extern const PbValueDef *pb_value_by_number(const PbTypeDef *type, int32_t number);
 extern bool pb_has_entry_shape(const PbTypeDef *message);
+extern bool pb_is_nameable_message(const PbTypeDef *type);
 extern bool pb_is_map(const PbFieldDef *field);
 extern PbFile *pb_file_by_name(const PbVector *files, const char *name);
 

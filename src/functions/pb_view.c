@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
@@ -47,6 +48,7 @@ typedef struct Output
 	Oid type;
 	int32 typmod;
 	Oid collation;
+	const char *steps; /* of its path, from the colon; "" for a table's column; NULL if unknown */
 } Output;
 
 static Output *
@@ -80,8 +82,12 @@ columns_of(Relation relation)
 		Output *output = palloc(sizeof(Output));
 		char *name = pstrdup(NameStr(column->attname));
 
-		*output = (Output){name, quote_identifier(name), column->atttypid, column->atttypmod,
-						   column->attcollation};
+		*output = (Output){.name = name,
+						   .expression = quote_identifier(name),
+						   .type = column->atttypid,
+						   .typmod = column->atttypmod,
+						   .collation = column->attcollation,
+						   .steps = ""};
 		outputs = lappend(outputs, output);
 	}
 	return outputs;
@@ -176,7 +182,10 @@ add_fields(List *outputs, const PbTypeDef *type, const char *column, const char 
 		*output = (Output){NULL,
 						   psprintf("gpu.%s(%s, %s::gpu.pbpath%s)", field->getter, message,
 									quote_literal_cstr(field->path), on_error),
-						   field->type, -1, get_typcollation(field->type)};
+						   field->type,
+						   -1,
+						   get_typcollation(field->type),
+						   strchr(field->path, ':')};
 		outputs = lappend(outputs, output);
 		deepest = Max(deepest, field->depth);
 	}
@@ -194,7 +203,41 @@ add_fields(List *outputs, const PbTypeDef *type, const char *column, const char 
 	return outputs;
 }
 
-/* The old view's columns first, as CREATE OR REPLACE needs; or NIL if one is gone or retyped. */
+static const char *
+steps_of(const Expr *expression)
+{
+	if (IsA(expression, Var))
+		return "";
+	if (!IsA(expression, FuncExpr) || list_length(((FuncExpr *) expression)->args) < 2)
+		return NULL;
+
+	PbBytes path = pbpath_named_constant(lsecond(((FuncExpr *) expression)->args));
+
+	return path.bytes != NULL ? strchr(pbpath_label(path), ':') : NULL;
+}
+
+static List *
+columns_of_view(Relation view)
+{
+	List *outputs = columns_of(view);
+	ListCell *output;
+	ListCell *target;
+
+	forboth (output, outputs, target, get_view_query(view)->targetList)
+		((Output *) lfirst(output))->steps = steps_of(lfirst_node(TargetEntry, target)->expr);
+	return outputs;
+}
+
+/* A new field or column may have taken an older one's name. */
+static bool
+can_replace(const Output *output, const Output *old)
+{
+	return output->type == old->type && output->typmod == old->typmod &&
+		   output->collation == old->collation &&
+		   (old->steps == NULL || strcmp(output->steps, old->steps) == 0);
+}
+
+/* The old view's columns first, as CREATE OR REPLACE needs; or NIL if one is gone or changed. */
 static List *
 in_old_order(List *outputs, List *old_columns)
 {
@@ -206,8 +249,7 @@ in_old_order(List *outputs, List *old_columns)
 		const Output *old = lfirst(cell);
 		Output *output = find_output(outputs, old->name);
 
-		if (output == NULL || output->type != old->type || output->typmod != old->typmod ||
-			output->collation != old->collation)
+		if (output == NULL || !can_replace(output, old))
 			return NIL;
 		ordered = lappend(ordered, output);
 	}
@@ -241,7 +283,7 @@ make_way(RangeVar *view, List *outputs, Oid source)
 				errmsg("view \"%s\" cannot be made from itself", view->relname));
 
 	Relation old = relation_open(relid, NoLock);
-	List *ordered = in_old_order(outputs, columns_of(old));
+	List *ordered = in_old_order(outputs, columns_of_view(old));
 
 	relation_close(old, NoLock);
 	if (ordered != NIL)
@@ -249,7 +291,7 @@ make_way(RangeVar *view, List *outputs, Oid source)
 	ereport(
 		NOTICE, errmsg("dropping view \"%s\" to create it anew", view->relname),
 		errdetail(
-			"One of its columns is gone or has another type. Privileges on the view are not kept."));
+			"One of its columns is gone, has another type or would show other data. Privileges on the view are not kept."));
 	execute(psprintf(
 		"DROP VIEW %s",
 		quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), view->relname)));

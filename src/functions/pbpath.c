@@ -4,9 +4,13 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
+#include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "libpq/pqformat.h"
+#include "nodes/primnodes.h"
 #include "utils/builtins.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "core/pb_path_check.h"
@@ -34,6 +38,22 @@ pbpath_from_datum(Datum value)
 	if (!pb_path_is_valid(path.bytes, path.length))
 		refuse_bytes();
 	return path;
+}
+
+PbBytes
+pbpath_named_constant(const Node *node)
+{
+	const Const *constant = (const Const *) node;
+
+	if (!IsA(node, Const) || constant->constisnull ||
+		constant->consttype != GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid,
+											   CStringGetDatum("pbpath"),
+											   ObjectIdGetDatum(get_namespace_oid("gpu", false))))
+		return (PbBytes){0};
+
+	PbBytes path = pbpath_from_datum(constant->constvalue);
+
+	return pb_path_note(path.bytes, path.length, PB_NOTE_NAME).bytes != NULL ? path : (PbBytes){0};
 }
 
 Datum

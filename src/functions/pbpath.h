@@ -5,16 +5,24 @@
 #ifndef FUNCTIONS_PBPATH_H
 #define FUNCTIONS_PBPATH_H
 
+#include "nodes/nodes.h"
+
 #include "core/pb_path.h"
 
 /* A value's bytes. Fails if this release cannot read them. */
 extern PbBytes pbpath_from_datum(Datum value);
+
+/* The value of a constant that is a path by name. No bytes for any other node. */
+extern PbBytes pbpath_named_constant(const Node *node);
 
 /* As the input function. By name, it uses the schemas as they are registered now. */
 extern PbBytes pbpath_from_cstring(const char *input);
 
 /* The path as a user would write it, by name or by number. */
 extern char *pbpath_label(PbBytes path);
+
+/* A sentence, for an error, on what the path leads to. */
+extern const char *pbpath_describe_target(PbBytes path);
 
 /* As the output function. */
 extern char *pbpath_to_cstring(PbBytes path);

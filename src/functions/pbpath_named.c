@@ -25,32 +25,6 @@ typedef struct NamedPath
 	PbFieldInfo field; /* what the steps so far lead to */
 } NamedPath;
 
-static uint32
-well_known_kind(const char *name)
-{
-	static const struct
-	{
-		const char *name;
-		uint32 wraps;
-	} known[] = {
-		{"google.protobuf.Timestamp", PB_WRAPS_TIMESTAMP},
-		{"google.protobuf.DoubleValue", PB_TYPE_DOUBLE},
-		{"google.protobuf.FloatValue", PB_TYPE_FLOAT},
-		{"google.protobuf.Int64Value", PB_TYPE_INT64},
-		{"google.protobuf.UInt64Value", PB_TYPE_UINT64},
-		{"google.protobuf.Int32Value", PB_TYPE_INT32},
-		{"google.protobuf.UInt32Value", PB_TYPE_UINT32},
-		{"google.protobuf.BoolValue", PB_TYPE_BOOL},
-		{"google.protobuf.StringValue", PB_TYPE_STRING},
-		{"google.protobuf.BytesValue", PB_TYPE_BYTES},
-	};
-
-	for (Size i = 0; i < lengthof(known); i++)
-		if (strcmp(name, known[i].name) == 0)
-			return known[i].wraps;
-	return 0;
-}
-
 static bool
 is_oneof(const PbFieldInfo *field)
 {
@@ -300,7 +274,7 @@ describe_end(const PbFieldInfo *field, PathDraft *draft)
 	}
 	else if (field->type == PB_TYPE_MESSAGE)
 	{
-		draft->wraps = well_known_kind(field->message.name);
+		draft->wraps = field->message.wraps;
 		draft->notes[PB_NOTE_SCHEMA] = pb_schema_note(field->message);
 	}
 	else

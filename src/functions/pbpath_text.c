@@ -12,6 +12,7 @@
 #include "common/base64.h"
 #include "port/pg_crc32c.h"
 
+#include "core/pb_getter.h"
 #include "core/pb_path_check.h"
 #include "functions/pbpath.h"
 #include "functions/pbpath_syntax.h"
@@ -57,6 +58,20 @@ pbpath_label(PbBytes path)
 	initStringInfo(&out);
 	append_numbered_path(&out, path.bytes);
 	return out.data;
+}
+
+const char *
+pbpath_describe_target(PbBytes path)
+{
+	uint32 wraps = pb_path_wraps(path.bytes);
+
+	if (pb_path_is_oneof(path.bytes))
+		return "The path gives the name of a oneof's member.";
+	if (wraps == PB_WRAPS_TIMESTAMP)
+		return "The field is a Timestamp.";
+	if (wraps != 0)
+		return psprintf("The field is a wrapper of type %s.", pb_type_name(wraps));
+	return psprintf("The field has type %s.", pb_type_name(pb_path_type(path.bytes)));
 }
 
 char *

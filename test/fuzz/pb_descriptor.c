@@ -7,6 +7,7 @@
  *
  * Links: src/functions/pb_schema.c src/functions/pb_descriptor.c src/functions/pb_default.c
  * Links: src/functions/pb_link.c src/functions/pb_well_known.c src/functions/pb_carried.c
+ * Links: src/functions/pb_vector.c
  * Links: src/functions/pb_message.c src/functions/pb_json.c src/functions/pb_json_known.c
  */
 #include <assert.h>
