@@ -38,6 +38,10 @@ def narrow(rows: int, name: str = "narrow") -> Table:
     return Table(f"{name}_{rows}", rows, {"id": "i::int", "k": "h1 % 10", "v": "h3 % 1000"})
 
 
+def texts(rows: int) -> Table:
+    return Table(f"texts_{rows}", rows, {"k": "h1 % 10", "body": "repeat(md5(i::text), 40)"})
+
+
 def encoded(rows: int) -> Table:
     fields = "int_field(1, h0 % 10) || text_field(2, md5(i::text)) || int_field(3, h1 % 1000)"
     return Table(f"messages_{rows}", rows, {"m": fields})
@@ -76,6 +80,7 @@ NARROW = {
     "all rows": "SELECT * FROM @",
     "top 10": "SELECT id FROM @ ORDER BY v LIMIT 10",
 }
+LONG_LIST = ", ".join(f"v * {n} + k" for n in range(100))
 WIDE = NARROW | {
     "strings": "SELECT u, s FROM @",
     "numerics": "SELECT n FROM @ WHERE k > 0",
@@ -83,6 +88,8 @@ WIDE = NARROW | {
     "like": "SELECT count(*) FROM @ WHERE u LIKE '%abc%'",
     "own filter": "SELECT id FROM @ WHERE k < 9 AND id # v = 5",
     "computed outputs": "SELECT reverse(u), v * 2 + k FROM @",
+    "arithmetic": "SELECT id / 2 + r / 3 + k / 4 + v / 5, many * 2 + v * 3 + k FROM @",
+    "long select list": f"SELECT {LONG_LIST} FROM @ WHERE v < 10",
     "own outputs": "SELECT id # v, k # v, id # k, r # v, r # k, length(md5(u)) FROM @",
     "own aggregate": "SELECT bit_or(v) FROM @ WHERE k < 5",
     "numeric sums": "SELECT s, sum(n), avg(n * 2) FROM @ GROUP BY s",
@@ -103,7 +110,14 @@ WIDE = NARROW | {
     "rescanned subquery": "SELECT (SELECT max(v) FROM @ WHERE k = g) FROM generate_series(1, 3) g",
 }
 LARGEST = ("count", "few groups", "filter 50%", "own aggregate")
+TEXTS = {
+    "narrow result": "SELECT ascii(body) FROM @",
+    "narrow result, sort": "SELECT ascii(body) FROM @ ORDER BY k",
+    "own filter, wide": "SELECT k FROM @ WHERE k < 7 AND ascii(body) = 97",
+}
+GETTERS = ", ".join(f"gpu.pb_bigint(m, '{number}:int64')" for number in range(3, 11))
 PROTOBUF = {
+    "getters, top 10": f"SELECT {GETTERS} FROM @ ORDER BY length(m) LIMIT 10",
     "getter": "SELECT sum(gpu.pb_bigint(m, '3:int64')) FROM @",
     "getter, rows": "SELECT gpu.pb_text(m, '2:string') FROM @",
     "getter, numbers": "SELECT gpu.pb_bigint(m, '3:int64') FROM @",
@@ -150,6 +164,7 @@ def grid(largest: int) -> Iterator[Case]:
         yield from on(wide(rows), SHORT | ranges(rows) | WIDE)
         yield from on(narrow(rows), NARROW)
         yield from on(encoded(rows), PROTOBUF)
+        yield from on(texts(rows), TEXTS)
     yield from on(wide(largest), SHORT | ranges(largest) | {name: WIDE[name] for name in LARGEST})
     for table in map(wide, (*sizes[-3::2], largest)):
         for shape, (sql, arguments) in PREPARED.items():

@@ -50,6 +50,19 @@ SELECT round(node_cost('SELECT costly(id) FROM t') - node_cost('SELECT id FROM t
 -- It computes a repeated expression once, and does not return a key that only the sort reads.
 SELECT round(node_cost('SELECT (id * 3) # 1, (id * 3) # 2 FROM t') - node_cost('SELECT (id * 3) # 1, (id * 3) FROM t'));
 SELECT node_cost('SELECT k FROM t ORDER BY id * 3') < node_cost('SELECT k, id * 3 FROM t ORDER BY id * 3');
+-- Rows cost what the engine sends, however little of it is kept.
+CREATE TABLE texts AS SELECT n % 10 AS k, repeat(md5(n::text), 40) AS body FROM generate_series(1, 20000) n;
+ANALYZE texts;
+SELECT FROM gpu.cache('texts');
+SELECT choice('SELECT ascii(body) FROM texts'), choice('SELECT k FROM texts WHERE k < 7 AND ascii(body) = 97'),
+	   node_cost('SELECT k FROM t ORDER BY r + 0') < node_cost('SELECT k, r FROM t ORDER BY r + 0');
+DROP TABLE texts;
+-- Outputs that may fail are tried on every row, whatever the limit.
+SELECT node_cost('SELECT id / 2 + r / 3 FROM t ORDER BY k LIMIT 1') - node_cost('SELECT id FROM t ORDER BY k LIMIT 1') > 1;
+-- A long select list is costed only for a query that is long enough to bear it.
+SELECT string_agg(format('k > %s', n), ', ') AS list FROM generate_series(1, 30) n \gset
+SELECT DISTINCT reason FROM gpu.why('SELECT ' || :'list' || ' FROM tiny');
+SELECT choice('SELECT ' || :'list' || ' FROM t ORDER BY k LIMIT 10');
 DROP FUNCTION costly, node_cost;
 
 -- A cursor that may be updated through stays with PostgreSQL.

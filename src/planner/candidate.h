@@ -99,7 +99,9 @@ extern List *candidate_outputs(const Candidate *candidate, List *exprs);
 /* What it takes to evaluate a target list. */
 typedef struct TargetWork
 {
+	List *outputs;
 	double engine_time;	 /* for one row */
+	bool may_fail;		 /* so the engine first tries them on every row, even under a limit */
 	QualCost projection; /* of the part that is PostgreSQL's */
 } TargetWork;
 
@@ -110,8 +112,12 @@ extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 
 /* cost.c */
 extern bool is_cheap_lookup(const RelOptInfo *rel);
-extern double translation_time(const Candidate *candidate, const Translator *translator);
+extern double translation_time(const Candidate *candidate, const Translator *translator,
+							   bool in_strips);
 extern void candidate_cost(const Candidate *candidate, Path *path, List *target_exprs);
+
+/* False if costing a long select list would itself slow the query by a tenth. */
+extern bool is_worth_costing(const Path *reserve, double share);
 
 /*
  * Is the node's path quicker than its reserve, if this share of the rows is read? Sets the

@@ -3,18 +3,22 @@
  *	  What a Gpu node costs, and whether that is less than its reserve.
  *
  * The node's work is reckoned in nanoseconds, and converted at the rate of a quick backend, since a
- * needless offload is worse than a missed one. All of the engine's work comes before the first row,
- * so it is start-up cost. "make bench OPTIONS='--queries costs'" checks the figures.
+ * needless offload is worse than a missed one. All of the engine's work but writing the outputs
+ * comes before the first row, so it is start-up cost.
+ * "make bench OPTIONS='--queries costs'" checks the figures.
  */
 #include "postgres.h"
 
 #include <math.h>
 
+#include "access/htup_details.h"
 #include "access/sysattr.h"
+#include "catalog/pg_statistic.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
 
 #include "planner/emit.h"
 #include "planner/unnest.h"
@@ -90,6 +94,11 @@ static const DeviceTimes device_times[] = {
 /* The planner takes a function of a string for an operator, and it takes as long as several. */
 #define ENTRY_FACTOR 4
 
+/* To cost one entry of a select list. So many entries are within the bound however short the query.
+ */
+#define OUTPUT_PLAN_TIME 7e3
+#define FEW_OUTPUTS 16
+
 /* So few rows that nothing above their scan is worth a request. */
 #define LOOKUP_ROWS 10
 
@@ -110,7 +119,8 @@ is_cheap_lookup(const RelOptInfo *rel)
 }
 
 static double
-step_time(const DeviceTimes *device, const Translator *translator, const ExprNode *node)
+step_time(const DeviceTimes *device, const Translator *translator, const ExprNode *node,
+		  bool in_strips)
 {
 	if (node->args[0] == NO_NODE)
 		return node->op == EXPR_COLUMN || node->op == EXPR_CODE ? device->integer_step : 0;
@@ -121,18 +131,19 @@ step_time(const DeviceTimes *device, const Translator *translator, const ExprNod
 
 	if (operand == VALUE_STRING || node->type == VALUE_STRING)
 		return device->string_step;
-	return operand == VALUE_INT && node->op < EXPR_CAST ? device->integer_step : device->row_step;
+	return in_strips && operand == VALUE_INT && node->op < EXPR_CAST ? device->integer_step
+																	 : device->row_step;
 }
 
 /* The engine's time to evaluate all that has been translated, for one row. */
 double
-translation_time(const Candidate *candidate, const Translator *translator)
+translation_time(const Candidate *candidate, const Translator *translator, bool in_strips)
 {
 	double time = 0;
 
 	for (int i = 0; i < translator_node_count(translator); i++)
 		time += step_time(&device_times[candidate->estimate.device], translator,
-						  translator_node(translator, i));
+						  translator_node(translator, i), in_strips);
 	return time;
 }
 
@@ -181,19 +192,38 @@ sorting_time(const Candidate *candidate, const DeviceTimes *device, double rows)
 		   pass_time(candidate, sorted, each);
 }
 
+/* The planner itself looks up the width only of columns that are needed above the scan. */
+static int32
+column_width(PlannerInfo *root, Var *column)
+{
+	VariableStatData data;
+	int32 width = get_typavgwidth(column->vartype, column->vartypmod);
+
+	examine_variable(root, (Node *) column, 0, &data);
+	if (HeapTupleIsValid(data.statsTuple))
+		width = ((Form_pg_statistic) GETSTRUCT(data.statsTuple))->stawidth;
+	ReleaseVariableStats(data);
+	return width;
+}
+
 /* To hand over one row of the result. */
 static double
-return_time(const Candidate *candidate, const PathTarget *target, double rows)
+return_time(const Candidate *candidate, List *outputs, double rows)
 {
 	const DeviceTimes *device = &device_times[candidate->estimate.device];
 	double cell_time = pass_time(candidate, rows, device->cell) / Max(rows, 1) +
 					   (candidate->offload.sort_keys != NIL ? device->sorted_cell : 0);
-	double time = ROW_TIME + target->width * BYTE_TIME;
+	List *tested = list_difference(
+		list_union(NIL, pull_var_clause((Node *) candidate->residual,
+										PVC_RECURSE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS)),
+		outputs);
+	PathTarget target = {.exprs = outputs};
+	double time = ROW_TIME + set_pathtarget_cost_width(candidate->root, &target)->width * BYTE_TIME;
 	ListCell *cell;
 
-	foreach (cell, list_concat_copy(target->exprs, pull_var_clause((Node *) candidate->residual,
-																   PVC_RECURSE_AGGREGATES |
-																	   PVC_RECURSE_PLACEHOLDERS)))
+	foreach (cell, tested)
+		time += column_width(candidate->root, lfirst(cell)) * BYTE_TIME;
+	foreach (cell, list_concat(tested, outputs))
 		time += cell_time + (exprType(lfirst(cell)) == NUMERICOID ? NUMERIC_TIME : VALUE_TIME);
 	return time;
 }
@@ -240,6 +270,8 @@ candidate_cost(const Candidate *candidate, Path *path, List *target_exprs)
 		time += grouping_time(candidate, device);
 	if (offload->sort_keys != NIL)
 		time += sorting_time(candidate, device, returned);
+	if (target.may_fail)
+		time += pass_time(candidate, returned, target.engine_time);
 
 	cost_qual_eval(&residual, candidate->residual, candidate->root);
 	path->startup_cost =
@@ -248,7 +280,7 @@ candidate_cost(const Candidate *candidate, Path *path, List *target_exprs)
 	path->total_cost =
 		path->startup_cost + cost_of(pass_time(candidate, returned, target.engine_time)) +
 		returned *
-			(cost_of(return_time(candidate, path->pathtarget, returned)) + residual.per_tuple) +
+			(cost_of(return_time(candidate, target.outputs, returned)) + residual.per_tuple) +
 		path->rows * target.projection.per_tuple;
 }
 
@@ -260,6 +292,15 @@ cost_of_share(const Path *path, Cost less, double share)
 	Cost startup = path->startup_cost >= less ? path->startup_cost - less : path->startup_cost;
 
 	return Min(startup + share * (total - startup), total);
+}
+
+bool
+is_worth_costing(const Path *reserve, double share)
+{
+	int n_outputs = list_length(reserve->pathtarget->exprs);
+
+	return n_outputs <= FEW_OUTPUTS || cost_of_share(reserve, disk_cost(reserve), share) >
+										   cost_of(10 * n_outputs * OUTPUT_PLAN_TIME);
 }
 
 static bool

@@ -19,8 +19,9 @@ typedef struct Division
 	const Candidate *candidate;
 	bool leaves_only; /* PostgreSQL might not evaluate what is here, so compute nothing */
 	List *outputs;
-	List *uses;	 /* each output as often as it occurs */
-	double time; /* the engine's, to compute the outputs for one row */
+	List *uses;	   /* each output as often as it occurs */
+	double time;   /* the engine's, to compute the outputs for one row */
+	bool may_fail; /* what the engine computes */
 	bool rest_may_fail;
 } Division;
 
@@ -79,7 +80,7 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics, double *
 		!translator_failed(&translator) && (with_numerics || !has_numeric_arithmetic(&translator));
 
 	if (can)
-		*time += translation_time(candidate, &translator);
+		*time += translation_time(candidate, &translator, false);
 	pfree(translator.nodes.data);
 	pfree(translator.weights.data);
 	pfree(translator.constants.data);
@@ -103,6 +104,17 @@ evaluates_every_operand(Node *node)
 }
 
 static bool
+try_to_compute(Node *node, Division *division)
+{
+	const Candidate *candidate = division->candidate;
+
+	if (!can_compute(candidate, (Expr *) node, candidate->computes_numerics, &division->time))
+		return false;
+	division->may_fail = division->may_fail || expression_may_fail(node);
+	return true;
+}
+
+static bool
 divide(Node *node, Division *division)
 {
 	const Candidate *candidate = division->candidate;
@@ -114,8 +126,7 @@ divide(Node *node, Division *division)
 		(IsA(node, Var) || IsA(node, Aggref) ||
 		 (!leaves_only && list_member(division->outputs, node)) ||
 		 list_member(candidate->offload.keys, flat(candidate, node)) ||
-		 (!leaves_only &&
-		  can_compute(candidate, (Expr *) node, candidate->computes_numerics, &division->time))))
+		 (!leaves_only && try_to_compute(node, division))))
 	{
 		division->outputs = list_append_unique(division->outputs, node);
 		division->uses = lappend(division->uses, node);
@@ -153,7 +164,10 @@ candidate_target_work(const Candidate *candidate, List *exprs)
 
 	cost_qual_eval(&whole, exprs, candidate->root);
 	cost_qual_eval(&spared, division.uses, candidate->root);
-	return (TargetWork){division.time, {whole.startup, whole.per_tuple - spared.per_tuple}};
+	return (TargetWork){.outputs = division.outputs,
+						.engine_time = division.time,
+						.may_fail = division.may_fail,
+						.projection = {whole.startup, whole.per_tuple - spared.per_tuple}};
 }
 
 bool
