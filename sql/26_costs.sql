@@ -59,9 +59,12 @@ SELECT choice('SELECT ascii(body) FROM texts'), choice('SELECT k FROM texts WHER
 DROP TABLE texts;
 -- Outputs that may fail are tried on every row, whatever the limit.
 SELECT node_cost('SELECT id / 2 + r / 3 FROM t ORDER BY k LIMIT 1') - node_cost('SELECT id FROM t ORDER BY k LIMIT 1') > 1;
--- A long select list is costed only for a query that is long enough to bear it.
+-- Many expressions are weighed only for a query that is long enough to bear it.
 SELECT string_agg(format('k > %s', n), ', ') AS list FROM generate_series(1, 30) n \gset
-SELECT DISTINCT reason FROM gpu.why('SELECT ' || :'list' || ' FROM tiny');
+SELECT DISTINCT reason, query
+  FROM unnest(ARRAY['SELECT %s FROM tiny', 'SELECT %s FROM t WHERE r < 50', 'SELECT %s FROM t ORDER BY r LIMIT 10',
+					'SELECT count(*) FROM tiny WHERE num_nulls(%s, k + k + k + k + k + k > k * k * k * k * k * k) = 0']) query,
+	   gpu.why(format(query, :'list')) ORDER BY 2;
 SELECT choice('SELECT ' || :'list' || ' FROM t ORDER BY k LIMIT 10');
 DROP FUNCTION costly, node_cost;
 

@@ -110,14 +110,16 @@ extern TargetWork candidate_target_work(const Candidate *candidate, List *exprs)
 /* Tries to leave PostgreSQL no part of these expressions that might raise an error. */
 extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 
-/* cost.c */
+/* short_query.c */
 extern bool is_cheap_lookup(const RelOptInfo *rel);
+extern bool has_too_many_terms(const Candidate *candidate);
+
+/* cost.c: times are in nanoseconds. */
+extern Cost cost_of(double time);
+extern Cost least_request_cost(void);
 extern double translation_time(const Candidate *candidate, const Translator *translator,
 							   bool in_strips);
 extern void candidate_cost(const Candidate *candidate, Path *path, List *target_exprs);
-
-/* False if costing a long select list would itself slow the query by a tenth. */
-extern bool is_worth_costing(const Path *reserve, double share);
 
 /*
  * Is the node's path quicker than its reserve, if this share of the rows is read? Sets the

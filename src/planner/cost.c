@@ -94,28 +94,16 @@ static const DeviceTimes device_times[] = {
 /* The planner takes a function of a string for an operator, and it takes as long as several. */
 #define ENTRY_FACTOR 4
 
-/* To cost one entry of a select list. So many entries are within the bound however short the query.
- */
-#define OUTPUT_PLAN_TIME 7e3
-#define FEW_OUTPUTS 16
-
-/* So few rows that nothing above their scan is worth a request. */
-#define LOOKUP_ROWS 10
-
-static Cost
+Cost
 cost_of(double time)
 {
 	return time / TUPLE_TIME * cpu_tuple_cost;
 }
 
-/* Can PostgreSQL fetch the table's few wanted rows for less than any request costs? */
-bool
-is_cheap_lookup(const RelOptInfo *rel)
+Cost
+least_request_cost(void)
 {
-	const Path *cheapest = rel->pathlist != NIL ? linitial(rel->pathlist) : NULL;
-
-	return rel->rows <= LOOKUP_ROWS && cheapest != NULL && cheapest->param_info == NULL &&
-		   cheapest->total_cost < cost_of(device_times[DEVICE_CPU].request);
+	return cost_of(device_times[DEVICE_CPU].request);
 }
 
 static double
@@ -292,15 +280,6 @@ cost_of_share(const Path *path, Cost less, double share)
 	Cost startup = path->startup_cost >= less ? path->startup_cost - less : path->startup_cost;
 
 	return Min(startup + share * (total - startup), total);
-}
-
-bool
-is_worth_costing(const Path *reserve, double share)
-{
-	int n_outputs = list_length(reserve->pathtarget->exprs);
-
-	return n_outputs <= FEW_OUTPUTS || cost_of_share(reserve, disk_cost(reserve), share) >
-										   cost_of(10 * n_outputs * OUTPUT_PLAN_TIME);
 }
 
 static bool

@@ -60,6 +60,9 @@ scan_is_possible(Candidate *candidate, const RangeTblEntry *rte, Refusal *refusa
 						   "the scan has lateral references");
 	if (gpu_offload == OFFLOAD_AUTO && !candidate->estimate.loaded)
 		return gate_refuse(refusal, "See gpu.cached_tables.", "the table is not loaded yet");
+	if (gpu_offload == OFFLOAD_AUTO && has_too_many_terms(candidate))
+		return gate_refuse(refusal, FORCE_HINT,
+						   "the query reads too little to repay weighing its many expressions");
 
 	Relation table = table_open(rte->relid, NoLock);
 	bool readable = cache_may_read(table, NULL, refusal);

@@ -207,10 +207,6 @@ add_table_path(Candidate *candidate, RelOptInfo *rel)
 {
 	PlannerInfo *root = candidate->root;
 	Path *reserve = table_reserve(root, rel);
-
-	if (gpu_offload == OFFLOAD_AUTO && !is_worth_costing(reserve, 1))
-		return;
-
 	Path *path = make_gpu_path(candidate, rel, reserve);
 
 	if (gpu_offload == OFFLOAD_AUTO)
@@ -238,6 +234,7 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 	bool limited = candidate->stage == STAGE_FINAL && limit_needed(root->parse);
 	Path *ordinary = best_path(rel->pathlist, limited ? 0 : root->tuple_fraction);
 	Path *reserve = limited ? castNode(LimitPath, ordinary)->subpath : ordinary;
+	Path *path = make_gpu_path(candidate, rel, reserve);
 	Cost run_cost = reserve->total_cost - reserve->startup_cost;
 	double share = 1; /* as for a path that will have to be sorted */
 
@@ -245,11 +242,6 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 		share = (ordinary->total_cost - reserve->startup_cost) / run_cost;
 	else if (!limited && pathkeys_contained_in(root->sort_pathkeys, ordinary->pathkeys))
 		share = share_of_rows(ordinary, root->tuple_fraction);
-	if (gpu_offload == OFFLOAD_AUTO && !is_worth_costing(reserve, share))
-		return;
-
-	Path *path = make_gpu_path(candidate, rel, reserve);
-
 	if (gpu_offload == OFFLOAD_AUTO && !candidate_pays(candidate, path, reserve, share))
 		return;
 
