@@ -36,6 +36,13 @@ SELECT keys, offloaded(format('SELECT %s, min(coded), max(plain), count(DISTINCT
   FROM unnest(ARRAY['coded', 'plain', 'coded, plain', 'coalesce(coded, plain)',
 					'coded, substr(plain, 1, 1)', 'coded < plain']) keys;
 
+-- Long chains of terms, with NULLs and mixed scales, as conditions and as sums.
+SELECT n, offloaded(format('SELECT (%s) IS NULL, count(*), sum(%s), sum(%s) FROM t WHERE (%s) OR id < 5 OR (%1$s) IS NULL GROUP BY 1',
+		string_agg(format('few <> id %% 200 + %s', i), ' AND '), string_agg(format('few * %s', i), ' + '),
+		string_agg(format('amount * 1.%s', repeat('5', i % 3)), ' + '),
+		string_agg(format('few = id %% 7 + %s', i), ' OR ')))
+  FROM unnest('{3,12,60}'::int[]) n, generate_series(1, n) i GROUP BY 1 ORDER BY 1;
+
 -- One key holds 90% of the rows, beside few groups and many, dense and sparse.
 SELECT key, offloaded(format('SELECT %s, count(*), sum(few), sum(sparse), sum(f), avg(amount), min(f),
 	max(plain) FROM t GROUP BY 1', key))

@@ -99,11 +99,16 @@ compile_binary(StripCompiler *compiler, const ExprNode *node, StripOpcode opcode
 		terms[i].float_key = node_type(stage->query, terms[i].node) == VALUE_FLOAT;
 	}
 
-	StripInstruction instruction = compile_operand(compiler, terms[1]);
+	/* A chain leans left. Taken from that end, it needs one place on the stack however long it is.
+	 */
+	bool swap = (opcode == STRIP_LOGIC || opcode == STRIP_ADD) &&
+				stage->query->nodes[node->args[0]].op == node->op &&
+				stage->query->nodes[node->args[1]].args[0] != NO_NODE;
+	StripInstruction instruction = compile_operand(compiler, terms[swap ? 0 : 1]);
 
 	instruction.opcode = opcode;
 	instruction.detail = detail;
-	compile_term(compiler, terms[0]);
+	compile_term(compiler, terms[swap ? 1 : 0]);
 	emit(compiler, instruction);
 }
 
