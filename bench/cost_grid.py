@@ -82,6 +82,7 @@ NARROW = {
 }
 LONG_LIST = ", ".join(f"v * {n} + k" for n in range(100))
 LONG_CONDITION = " AND ".join(f"v <> k + {n}" for n in range(100))
+ALTERNATIVES = " OR ".join(f"v = k + {n}" for n in range(15))
 WIDE = NARROW | {
     "strings": "SELECT u, s FROM @",
     "numerics": "SELECT n FROM @ WHERE k > 0",
@@ -92,6 +93,8 @@ WIDE = NARROW | {
     "arithmetic": "SELECT id / 2 + r / 3 + k / 4 + v / 5, many * 2 + v * 3 + k FROM @",
     "long select list": f"SELECT {LONG_LIST} FROM @ WHERE v < 10",
     "long condition": f"SELECT count(*) FROM @ WHERE {LONG_CONDITION}",
+    "alternatives": f"SELECT count(*) FROM @ WHERE {ALTERNATIVES}",
+    "alternatives, like": f"SELECT count(*) FROM @ WHERE {ALTERNATIVES} OR u LIKE 'a%'",
     "own outputs": "SELECT id # v, k # v, id # k, r # v, r # k, length(md5(u)) FROM @",
     "own aggregate": "SELECT bit_or(v) FROM @ WHERE k < 5",
     "numeric sums": "SELECT s, sum(n), avg(n * 2) FROM @ GROUP BY s",

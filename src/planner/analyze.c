@@ -288,7 +288,7 @@ take_query(Candidate *candidate, Translator *translator)
 	if (!translator_failed(translator))
 		take_clauses(candidate, translator);
 	candidate->n_columns = list_length(translator->columns);
-	candidate->row_time = translation_time(candidate, translator, true);
+	candidate->row_time = translation_time(candidate, translator, candidate->short_filter);
 	candidate->entries_cost = entries_cost(candidate->root, &translator->entries) +
 							  ranks_cost(candidate->root, translator);
 
@@ -359,7 +359,8 @@ candidate_analyze(Candidate *candidate)
 	if (translator_failed(&translator))
 		return;
 	candidate->stage = STAGE_TABLE;
-	candidate->filter_time = translation_time(candidate, &translator, true);
+	candidate->short_filter = filter_is_short(&translator);
+	candidate->filter_time = translation_time(candidate, &translator, candidate->short_filter);
 
 	Candidate unnested = *candidate;
 

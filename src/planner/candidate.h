@@ -68,6 +68,7 @@ typedef struct Candidate
 	List *keyable;			/* as in CollationUse */
 	bool computes_numerics; /* the outputs may hold numeric arithmetic */
 	int n_columns;
+	bool short_filter;
 	double filter_time; /* the engine's for one row, up to the end of WHERE: see cost.c */
 	double row_time;	/* and in all */
 	Cost entries_cost;
@@ -117,8 +118,9 @@ extern bool has_too_many_terms(const Candidate *candidate);
 /* cost.c: times are in nanoseconds. */
 extern Cost cost_of(double time);
 extern Cost least_request_cost(void);
+extern bool filter_is_short(const Translator *translator);
 extern double translation_time(const Candidate *candidate, const Translator *translator,
-							   bool in_strips);
+							   bool may_use_strips);
 extern void candidate_cost(const Candidate *candidate, Path *path, List *target_exprs);
 
 /*

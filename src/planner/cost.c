@@ -33,8 +33,9 @@ typedef struct DeviceTimes
 	double sort_request; /* more, if it sorts */
 
 	/* For each row: */
-	double integer_step; /* an operator that strips can run */
-	double row_step;	 /* any other on numbers */
+	double integer_step; /* an operator on integers, in strips */
+	double strip_step;	 /* any other in strips */
+	double row_step;	 /* one on numbers, in the evaluator of rows */
 	double string_step;
 	double getter;
 	double accumulate; /* a key or an aggregate */
@@ -50,7 +51,8 @@ static const DeviceTimes device_times[] = {
 	[DEVICE_CPU] = {.request = 250e3,
 					.sort_request = 50e3,
 					.integer_step = 1,
-					.row_step = 6,
+					.strip_step = 6,
+					.row_step = 12,
 					.string_step = 20,
 					.getter = 200,
 					.accumulate = 3,
@@ -63,7 +65,8 @@ static const DeviceTimes device_times[] = {
 	[DEVICE_CUDA] = {.request = 600e3,
 					 .sort_request = 200e3,
 					 .integer_step = 0.01,
-					 .row_step = 0.05,
+					 .strip_step = 0.05,
+					 .row_step = 0.1,
 					 .string_step = 0.1,
 					 .getter = 1,
 					 .accumulate = 0.03,
@@ -77,6 +80,9 @@ static const DeviceTimes device_times[] = {
 /* The CPU back end gives a thread this many rows at a time. Each further thread adds a share. */
 #define THREAD_ROWS 16384
 #define THREAD_SHARE 0.6
+
+/* An expression of more nodes, counting repeats, is about too long for engine/compile_strips.c. */
+#define STRIP_NODES 256
 
 /* More groups than this outgrow the memory that is close to a core. */
 #define FEW_GROUPS 2000
@@ -119,14 +125,45 @@ step_time(const DeviceTimes *device, const Translator *translator, const ExprNod
 
 	if (operand == VALUE_STRING || node->type == VALUE_STRING)
 		return device->string_step;
-	return in_strips && operand == VALUE_INT && node->op < EXPR_CAST ? device->integer_step
-																	 : device->row_step;
+	if (!in_strips)
+		return device->row_step;
+	return operand == VALUE_INT && node->op < EXPR_CAST ? device->integer_step : device->strip_step;
+}
+
+/* One operator that strips lack, or one long expression, sends all to the evaluator of rows. */
+static bool
+fits_strips(const Translator *translator)
+{
+	int *sizes = palloc(translator_node_count(translator) * sizeof(int));
+
+	for (int i = 0; i < translator_node_count(translator); i++)
+	{
+		const ExprNode *node = translator_node(translator, i);
+		ValueType operand = emitted_node_type(translator, node->args[0]);
+
+		sizes[i] = 1;
+		for (int a = 0; a < 3 && node->args[a] != NO_NODE; a++)
+			sizes[i] += sizes[node->args[a]];
+		if (sizes[i] > STRIP_NODES || operand == VALUE_STRING ||
+			(node->op >= EXPR_ADD && (operand == VALUE_FLOAT || node->type == VALUE_FLOAT)) ||
+			(node->op > EXPR_CAST && node->op != EXPR_ELEMENT))
+			return false;
+	}
+	return true;
+}
+
+/* The engine joins the conditions into one expression, of about three times their nodes. */
+bool
+filter_is_short(const Translator *translator)
+{
+	return 3 * translator_node_count(translator) <= STRIP_NODES;
 }
 
 /* The engine's time to evaluate all that has been translated, for one row. */
 double
-translation_time(const Candidate *candidate, const Translator *translator, bool in_strips)
+translation_time(const Candidate *candidate, const Translator *translator, bool may_use_strips)
 {
+	bool in_strips = may_use_strips && fits_strips(translator);
 	double time = 0;
 
 	for (int i = 0; i < translator_node_count(translator); i++)
