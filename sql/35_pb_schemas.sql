@@ -180,7 +180,8 @@ SELECT gpu.pb_register(pb.shop('shop.proto', 'int32 id = 1') || pb.file('own.pro
 SET ROLE regress_pb_reader;
 SELECT gpu.pb_register(pb.file('own.proto', 'own', 'proto3'));
 RESET ROLE;
-SELECT gpu.pb_register(pb.shop('shop.proto', 'int32 id = 1') || pb.file('own.proto', 'own', 'proto3'));
+SELECT gpu.pb_register(pb.file('own.proto', 'own', 'proto3') || pb.shop('shop.proto', 'int32 id = 1'));
+SELECT gpu.pb_to_jsonb(pb.int(1, 2), 'shop.Order');
 SELECT count(gpu.pb_unregister('own.proto')) FROM generate_series(1, 2);
 
 -- A superuser acts for the owner, and can tidy up after a role that is dropped.

@@ -91,12 +91,27 @@ report_not_owner(const PbRow *row)
 			errdetail("Role \"%s\" registered it.", pb_owner_name(row->owner)));
 }
 
-/* The caller; or a role whose files the set replaces, if the caller has its privileges. */
+static void
+report_two_owners(const PbRow *one, const PbRow *other)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("protobuf descriptor set changes files of several roles"),
+			errdetail("File \"%s\" belongs to role \"%s\", and \"%s\" to \"%s\".",
+					  pb_from_utf8(one->file), pb_owner_name(one->owner), pb_from_utf8(other->file),
+					  pb_owner_name(other->owner)),
+			errhint("Register each role's files separately."));
+}
+
+/*
+ * The whole set is stored under one role: that whose files it changes; else one whose files it
+ * repeats, if the caller has its privileges; else the caller.
+ */
 static Oid
 choose_owner(const PbVector *set, List *all_rows)
 {
 	List *own_rows = pb_catalog_read(GetUserId());
-	Oid owner = GetUserId();
+	const PbRow *changed = NULL;
+	const PbRow *repeated = NULL;
 
 	for (uint32 i = 0; i < set->count; i++)
 	{
@@ -104,45 +119,32 @@ choose_owner(const PbVector *set, List *all_rows)
 		const PbRow *first = find_row(all_rows, file->name);
 
 		/* A file that another in the set imports is taken as a copy. */
-		if (first == NULL || first->owner == GetUserId() || find_importer(set, file->name) != NULL)
+		if (first == NULL || find_importer(set, file->name) != NULL)
 			continue;
-		if (!has_privs_of_role(GetUserId(), first->owner))
+
+		const PbRow *own = find_row(own_rows, file->name);
+		const PbRow *row = own != NULL ? own : first;
+		bool may_replace = has_privs_of_role(GetUserId(), first->owner);
+
+		if (!may_replace && !pb_same_bytes(descriptor_of(first), file->descriptor))
+			report_not_owner(first);
+		if (!pb_same_bytes(own != NULL ? own->descriptor : descriptor_of(first), file->descriptor))
 		{
-			if (!pb_same_bytes(descriptor_of(first), file->descriptor))
-				report_not_owner(first);
+			if (changed != NULL && changed->owner != row->owner)
+				report_two_owners(changed, row);
+			changed = row;
 		}
-		else if (owner == GetUserId() && find_row(own_rows, file->name) == NULL)
-		{
-			owner = first->owner;
-			ereport(NOTICE, errmsg("protobuf file \"%s\" still belongs to role \"%s\"",
-								   pb_from_utf8(file->name), pb_owner_name(owner)));
-		}
+		else if (repeated == NULL && own == NULL && may_replace)
+			repeated = row;
 	}
-	return owner;
-}
 
-/* The set is stored under one owner, which would leave another's file as it was. */
-static void
-refuse_other_owners(const PbVector *set, Oid owner, List *all_rows)
-{
-	List *callers_rows = pb_catalog_read(GetUserId());
+	const PbRow *chosen = changed != NULL ? changed : repeated;
 
-	for (uint32 i = 0; i < set->count; i++)
-	{
-		const PbFile *file = set->items[i];
-		const PbRow *row = find_row(callers_rows, file->name);
-
-		if (row == NULL)
-			row = find_row(all_rows, file->name);
-		if (row != NULL && row->owner != owner && find_importer(set, file->name) == NULL &&
-			!pb_same_bytes(descriptor_of(row), file->descriptor))
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("protobuf descriptor set has files of several roles"),
-					errdetail(
-						"It changes file \"%s\" of role \"%s\", and has another of role \"%s\".",
-						pb_from_utf8(file->name), pb_owner_name(row->owner), pb_owner_name(owner)),
-					errhint("Register each role's files separately."));
-	}
+	if (chosen == NULL || chosen->owner == GetUserId())
+		return GetUserId();
+	ereport(NOTICE, errmsg("protobuf file \"%s\" still belongs to role \"%s\"",
+						   pb_from_utf8(chosen->file), pb_owner_name(chosen->owner)));
+	return chosen->owner;
 }
 
 /* Adds to the set the imports that only other roles have registered. */
@@ -268,7 +270,6 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 	Oid owner = choose_owner(&set, all_rows);
 	List *own_rows = pb_catalog_read(owner);
 
-	refuse_other_owners(&set, owner, all_rows);
 	copy_imports(&set, own_rows, all_rows);
 
 	PbVector files = read_files(own_rows, &set);
