@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import workload
 from benchmark import Benchmark
 from engines import Postgres, elapsed_ms, repeat
-from measure import MIN_RUNS
 from results import Result, WrongResult, heading, median_cell, table_line
 from table import Table
 
 SHARES = (100_000, 1000, 100)  # of ROWS
-SECONDS = 0.1  # for the runs of either form, once it has had MIN_RUNS
+SECONDS = 0.1  # for the runs of either form, once it has had the least
+LEAST_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -100,16 +100,16 @@ def time_pair(benchmark: Benchmark, session: Postgres, table: Table, name: str) 
     pair, result = PAIRS[name], FunctionResult(name, size=table.rows)
     function, plain = (sql.format(t=table.name) for sql in (pair.function, pair.plain))
 
-    def time(sql: str) -> list[float]:
+    def time(sql: str, least: int) -> list[float]:
         timed = pair.timed.format(sql)
         runs = benchmark.options.runs
-        return repeat(lambda: elapsed_ms(lambda: session.rows(timed)), runs, SECONDS, MIN_RUNS)
+        return repeat(lambda: elapsed_ms(lambda: session.rows(timed)), runs, SECONDS, least)
 
     with result.recording_failure():
         if not session.value(f"SELECT ({function}) = ({plain})"):  # the warm-up too
             raise WrongResult("the function and plain SQL differ")
         result.checked_against = "plain SQL"
-        result.pg_gpu, result.plain = time(function), time(plain)
+        result.pg_gpu, result.plain = time(function, LEAST_RUNS), time(plain, 1)
     return result
 
 
