@@ -125,10 +125,12 @@ choose_owner(const PbVector *set, List *all_rows)
 		const PbRow *own = find_row(own_rows, file->name);
 		const PbRow *row = own != NULL ? own : first;
 		bool may_replace = has_privs_of_role(GetUserId(), first->owner);
+		PbBytes original =
+			own != NULL && own->owner == first->owner ? own->descriptor : descriptor_of(first);
 
-		if (!may_replace && !pb_same_bytes(descriptor_of(first), file->descriptor))
+		if (!may_replace && !pb_same_bytes(original, file->descriptor))
 			report_not_owner(first);
-		if (!pb_same_bytes(own != NULL ? own->descriptor : descriptor_of(first), file->descriptor))
+		if (!pb_same_bytes(own != NULL ? own->descriptor : original, file->descriptor))
 		{
 			if (changed != NULL && changed->owner != row->owner)
 				report_two_owners(changed, row);
