@@ -99,8 +99,7 @@ compile_binary(StripCompiler *compiler, const ExprNode *node, StripOpcode opcode
 		terms[i].float_key = node_type(stage->query, terms[i].node) == VALUE_FLOAT;
 	}
 
-	/* A chain leans left. Taken from that end, it needs one place on the stack however long it is.
-	 */
+	/* A chain leans left. Taken from that end, any length needs one place on the stack. */
 	bool swap = (opcode == STRIP_LOGIC || opcode == STRIP_ADD) &&
 				stage->query->nodes[node->args[0]].op == node->op &&
 				stage->query->nodes[node->args[1]].args[0] != NO_NODE;
