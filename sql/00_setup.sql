@@ -81,6 +81,11 @@ BEGIN
 	END LOOP;
 END $$;
 
+-- A count of repeats for a value of megabytes. One thread reads such a value, which takes many
+-- minutes under compute-sanitizer, so tools/sanitize sets a divisor.
+CREATE FUNCTION huge(repeats int) RETURNS int IMMUTABLE
+RETURN repeats / coalesce(current_setting('test.huge_divisor', true)::int, 1);
+
 \set ECHO all
 -- The helpers tell when answers differ, and when order counts.
 SELECT offloaded('SELECT generate_series(1, 3)');

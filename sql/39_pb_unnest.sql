@@ -119,12 +119,12 @@ RESET enable_partitionwise_aggregate;
 
 -- A getter of the whole message runs once for the message, however many elements it has.
 CREATE TABLE pb.long AS
-SELECT '\x0a0161'::bytea || convert_to(repeat(E'\x10\x01', 500000), 'UTF8') AS msg;
+SELECT '\x0a0161'::bytea || convert_to(repeat(E'\x10\x01', huge(500000)), 'UTF8') AS msg;
 SELECT FROM gpu.cache('pb.long');
 BEGIN;
 SET LOCAL pg_gpu.offload = require;
 SET LOCAL statement_timeout = '2min';
-SELECT gpu.pb_text(msg, '1:string'), x, count(*)
+SELECT gpu.pb_text(msg, '1:string'), x, count(*) = huge(500000)
   FROM pb.long, unnest(gpu.pb_bigint_array(msg, '2[*]:int32')) x GROUP BY 1, 2;
 COMMIT;
 SELECT pb.check('SELECT $city, tag, code, count(*) FROM pb.orders, unnest($tags) tag LEFT JOIN unnest($codes) code ON true WHERE $city > tag OR code > 1 GROUP BY 1, 2, 3');

@@ -11,7 +11,7 @@ SELECT FROM setseed(0.82);
 CREATE TABLE cases (id int, t text, b bytea);
 INSERT INTO cases VALUES (1, 'a€', '\x61e4b8'), (2, '😀z', '\x78f09f'), (3, '', '\xc34142'),
 	(4, NULL, '\x31c132f533'), (5, 'a', '\x80bf7a'), (6, 'é', '\x6100'), (7, 'é€', '\x61'), (8, 'z', NULL),
-	(9, repeat('é€a', 200000), repeat('é€a', 200000)::bytea);
+	(9, repeat('é€a', huge(200000)), repeat('é€a', huge(200000))::bytea);
 CREATE TABLE t AS
 SELECT id, nullif(pg_temp.random_text(CASE WHEN id % 50 = 0 THEN 300 ELSE 12 END), 'b') AS s,
 	   nullif(pg_temp.random_text(2), 'A') AS d, pg_temp.random_text(4)::char(5) AS c,
@@ -25,7 +25,8 @@ SELECT FROM gpu.cache('cases'), gpu.cache('t') t;
 SET pg_gpu.offload = require;
 SELECT id, reverse(t), gpu.reverse(t), gpu.reverse_utf8(b), gpu.sort_key(t, 1) FROM cases WHERE id < 9 ORDER BY id;
 SELECT b FROM cases WHERE id IN (1, 6, 7) ORDER BY b;
-SELECT id FROM cases WHERE reverse(t) = repeat('a€é', 200000) AND gpu.reverse_utf8(b) = repeat('a€é', 200000)::bytea;
+SELECT id FROM cases WHERE reverse(t) = repeat('a€é', huge(200000))
+   AND gpu.reverse_utf8(b) = repeat('a€é', huge(200000))::bytea;
 RESET pg_gpu.offload;
 SELECT offloaded(format('SELECT id, %s FROM cases ORDER BY 2, 1', e)), count(*)
   FROM unnest(ARRAY['t', 'b', 'reverse(t)', 'gpu.reverse_utf8(b)', 't || t', 'right(t, -1)',

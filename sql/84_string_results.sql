@@ -4,7 +4,7 @@
 
 -- Runs of NULLs, of empty strings and of long ones, and values that are larger than a reply.
 CREATE TABLE t AS
-SELECT id, CASE WHEN id IN (1, 20500, 20501, 40000) THEN repeat('é€' || id, 800000)
+SELECT id, CASE WHEN id IN (1, 20500, 20501, 40000) THEN repeat('é€' || id, huge(800000))
 				WHEN id / 1000 % 4 = 1 THEN NULL
 				WHEN id / 1000 % 4 = 2 THEN ''
 				ELSE repeat(id || 'é', id % 61) END AS s,
