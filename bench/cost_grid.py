@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 from table import Table
 
@@ -45,6 +46,17 @@ def texts(rows: int) -> Table:
 def encoded(rows: int) -> Table:
     fields = "int_field(1, h0 % 10) || text_field(2, md5(i::text)) || int_field(3, h1 % 1000)"
     return Table(f"messages_{rows}", rows, {"m": fields})
+
+
+def with_outlier(rows: int, length: int) -> Table:
+    """One row has a string and a message of this many bytes."""
+    fields = f"convert_to(repeat(E'\\x10\\x01', {length // 2}), 'UTF8')"
+    columns = {
+        "k": "i % 10",
+        "body": f"CASE i WHEN 50 THEN repeat('a', {length}) ELSE md5(i::text) END",
+        "m": f"CASE i WHEN 50 THEN {fields} ELSE text_field(1, md5(i::text)) || int_field(2, 1) END",
+    }
+    return Table(f"outlier_{length}_{rows}", rows, columns)
 
 
 def ranges(rows: int) -> dict[str, str]:
@@ -129,6 +141,13 @@ PROTOBUF = {
     "getters, groups": "SELECT gpu.pb_bigint(m, '1:int64'), sum(gpu.pb_bigint(m, '3:int64'))"
     " FROM @ GROUP BY 1",
 }
+OUTLIER = {
+    "outlier, rows": "SELECT body FROM @ WHERE k = 0",
+    "outlier, concat": "SELECT body || k FROM @ WHERE k = 0",
+    "outlier, like": "SELECT count(*) FROM @ WHERE reverse(body) LIKE '%z%'",
+    "outlier, getter": "SELECT sum(gpu.pb_count(m, '2[*]:int32')) FROM @",
+    "outlier, unnest": "SELECT max(x) FROM @, unnest(gpu.pb_bigint_array(m, '2[*]:int32')) x",
+}
 PREPARED = {
     "prepared lookup": ("SELECT * FROM @ WHERE id = $1", "77"),
     "prepared range": ("SELECT sum(v) FROM @ WHERE r < $1", "50"),
@@ -170,6 +189,8 @@ def grid(largest: int) -> Iterator[Case]:
         yield from on(narrow(rows), NARROW)
         yield from on(encoded(rows), PROTOBUF)
         yield from on(texts(rows), TEXTS)
+    for rows, length in product(sizes[-2:], (2_000, 16_000, 250_000)):
+        yield from on(with_outlier(rows, length), OUTLIER)
     yield from on(wide(largest), SHORT | ranges(largest) | {name: WIDE[name] for name in LARGEST})
     for table in map(wide, (*sizes[-3::2], largest)):
         for shape, (sql, arguments) in PREPARED.items():

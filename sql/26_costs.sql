@@ -66,6 +66,30 @@ SELECT DISTINCT reason, query
 					'SELECT count(*) FROM tiny WHERE num_nulls(%s, k + k + k + k + k + k > k * k * k * k * k * k) = 0']) query,
 	   gpu.why(format(query, :'list')) ORDER BY 2;
 SELECT choice('SELECT ' || :'list' || ' FROM t ORDER BY k LIMIT 10');
+-- One thread reads a value, so a very long one costs wherever it is read. A refresh can bring one.
+CREATE TABLE notes (id int, short text, long text, msg bytea) PARTITION BY RANGE (id);
+CREATE TABLE notes_low PARTITION OF notes FOR VALUES FROM (0) TO (15000);
+CREATE TABLE notes_high (msg bytea, long text, short text, id int);
+ALTER TABLE notes ATTACH PARTITION notes_high DEFAULT;
+INSERT INTO notes SELECT n, md5(n::text), md5(n::text), '\x1001' FROM generate_series(1, 100000) n;
+ANALYZE notes;
+SELECT FROM gpu.cache('notes');
+CREATE TEMP TABLE costs AS
+SELECT query, node_cost(format(query, 'notes')) AS whole, node_cost(format(query, 'notes_high')) AS part
+  FROM unnest(ARRAY[
+		'SELECT long FROM %s', 'SELECT sum(length(short)) FROM %s', 'SELECT long || id FROM %s',
+		'SELECT sum(length(long)) FROM %s', $$SELECT id FROM %s WHERE long LIKE '%%z%%'$$,
+		'SELECT id FROM %s ORDER BY reverse(long) COLLATE "C"', $$SELECT sum(gpu.pb_bigint(msg, '2:int32')) FROM %s$$,
+		$$SELECT sum(x) FROM %s, unnest(gpu.pb_bigint_array(msg, '2[*]:int32')) x$$]) query;
+PREPARE measured AS SELECT sum(length(long)) FROM notes_high;
+SELECT choice('EXECUTE measured');
+INSERT INTO notes VALUES (100001, '', repeat('a', 30000000), convert_to(repeat(E'\x10\x01', 500000), 'UTF8'));
+SELECT FROM gpu.refresh('notes');
+SELECT node_cost(format(query, 'notes')) > whole + 1000, node_cost(format(query, 'notes_high')) > part + 1000, query FROM costs;
+SELECT choice('EXECUTE measured');
+SELECT regexp_replace(reason, ' \(.*\)', ''), hint FROM gpu.why('SELECT sum(length(long)) FROM notes') WHERE operation = 'aggregate';
+DEALLOCATE measured;
+DROP TABLE notes, costs;
 DROP FUNCTION costly, node_cost;
 
 -- A cursor that may be updated through stays with PostgreSQL.

@@ -30,13 +30,15 @@ typedef struct CacheEstimate
 	int threads;			  /* of the CPU back end */
 	BlockNumber cached_pages; /* about how many a query would take from the cache now */
 	BlockNumber total_pages;
-	Dictionaries dictionaries; /* none unless it is loaded */
+	Dictionaries dictionaries;	/* none unless it is loaded */
+	Bitmapset *outlier_columns; /* these two are as in outliers.h */
+	uint64 outlier_bytes;
 } CacheEstimate;
 
 /*
  * False, at almost no cost, if the table is not registered. Never talks to the engine. Plans are
  * invalidated when a table's registration changes, when its first version is ready, and when
- * its Dictionaries change.
+ * its Dictionaries or Outliers change.
  */
 extern bool cache_estimate(Oid relid, CacheEstimate *estimate);
 

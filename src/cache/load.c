@@ -61,6 +61,7 @@ build_version(Relation rel, Version *version, Reading *reading, Engine *engine, 
 	result.bytes = reply->bytes;
 	result.pages = reply->pages;
 	result.dictionaries = dictionaries_summarize(reply);
+	result.outliers = outliers_summarize(reply);
 	result.oversized_pages = pg_atomic_read_u32(&reading->n_too_large);
 	result.refused_pages =
 		result.oversized_pages + reply->pages_refused + pg_atomic_read_u32(&reading->n_refused);

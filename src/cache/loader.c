@@ -122,6 +122,7 @@ record_outcome(const Job *job, CachedTable *table)
 	if (table->loaded != was_loaded || table->last.shape != before.shape ||
 		table->last.root != before.root ||
 		memcmp(&table->last.dictionaries, &before.dictionaries, sizeof(Dictionaries)) != 0 ||
+		memcmp(&table->last.outliers, &before.outliers, sizeof(Outliers)) != 0 ||
 		table->last.pages / 2 >= Max(before.pages, 1) ||
 		(before.pages == 0 && table->last.pages > 0))
 		invalidate_plans(table->id.database, table->id.relid);

@@ -24,6 +24,7 @@ partition_can_serve(const CachedTable *table, Relation rel, Oid root)
 typedef struct ColumnSummary
 {
 	bool registered;
+	bool has_outlier;
 	int n_partitions;
 	int n_with_dictionary;
 	int n_with_sort_keys;
@@ -48,6 +49,7 @@ add_columns(ColumnSummary *summaries, Relation parent, Relation rel, const Cache
 
 		double size = dictionary_size(dictionaries, attnums[i]);
 
+		summary->has_outlier |= columns_contain(&table->last.outliers.columns, attnums[i]);
 		summary->n_partitions++;
 		summary->n_with_dictionary += size > 0;
 		summary->n_with_sort_keys += has_sort_keys(dictionaries, attnums[i]);
@@ -65,6 +67,8 @@ describe_columns(CacheEstimate *estimate, const ColumnSummary *summaries, int n_
 
 		if (summary->registered)
 			estimate->columns = bms_add_member(estimate->columns, attnum);
+		if (summary->has_outlier)
+			estimate->outlier_columns = bms_add_member(estimate->outlier_columns, attnum);
 		if (all > 0)
 			dictionaries_add(&estimate->dictionaries, (AttrNumber) attnum,
 							 summary->n_with_dictionary == all ? summary->most_entries : 0,
@@ -111,6 +115,7 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 
 			add_columns(summaries, parent, rel, &table, serves);
 			estimate->loaded |= serves;
+			estimate->outlier_bytes = Max(estimate->outlier_bytes, table.last.outliers.bytes);
 			estimate->cached_pages += serves ? Min(table.last.pages, summary.n_visible) : 0;
 		}
 		table_close(rel, AccessShareLock);

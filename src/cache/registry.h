@@ -13,7 +13,7 @@
 #include "utils/hsearch.h"
 
 #include "compat.h"
-#include "cache/columns.h"
+#include "cache/outliers.h"
 #include "cache/pace.h"
 
 #define MAX_LOADERS 4
@@ -44,6 +44,7 @@ typedef struct LoadResult
 	uint32 evicted_columns;		 /* set only in the views' copies, as it changes between loads */
 	TimestampTz finished;
 	Dictionaries dictionaries;
+	Outliers outliers;
 } LoadResult;
 
 typedef struct CachedTable
