@@ -50,11 +50,16 @@ def encoded(rows: int) -> Table:
 
 def with_outlier(rows: int, length: int) -> Table:
     """One row has a string and a message of this many bytes."""
-    fields = f"convert_to(repeat(E'\\x10\\x01', {length // 2}), 'UTF8')"
+    choices = {
+        "k": ("0", "h1 % 10"),
+        "body": (f"repeat('a', {length})", "md5(i::text)"),
+        "m": (
+            f"decode(repeat(encode(int_field(2, 1), 'hex'), {length // 2}), 'hex')",
+            "text_field(1, md5(i::text)) || int_field(2, 1)",
+        ),
+    }
     columns = {
-        "k": "i % 10",
-        "body": f"CASE i WHEN 50 THEN repeat('a', {length}) ELSE md5(i::text) END",
-        "m": f"CASE i WHEN 50 THEN {fields} ELSE text_field(1, md5(i::text)) || int_field(2, 1) END",
+        name: f"CASE i WHEN 50 THEN {one} ELSE {rest} END" for name, (one, rest) in choices.items()
     }
     return Table(f"outlier_{length}_{rows}", rows, columns)
 

@@ -77,17 +77,21 @@ SELECT FROM gpu.cache('notes');
 CREATE TEMP TABLE costs AS
 SELECT query, node_cost(format(query, 'notes')) AS whole, node_cost(format(query, 'notes_high')) AS part
   FROM unnest(ARRAY[
-		'SELECT long FROM %s', 'SELECT sum(length(short)) FROM %s', 'SELECT long || id FROM %s',
+		'SELECT long FROM %s', 'SELECT long::varchar COLLATE "C" FROM %s', 'SELECT sum(length(short)) FROM %s',
+		$$SELECT count(long), sum(octet_length(long)) FROM %s WHERE long <> '' OR msg IS NULL$$,
+		'SELECT count(DISTINCT long) FROM %s', 'SELECT long || id FROM %s',
 		'SELECT sum(length(long)) FROM %s', $$SELECT id FROM %s WHERE long LIKE '%%z%%'$$,
 		'SELECT id FROM %s ORDER BY reverse(long) COLLATE "C"', $$SELECT sum(gpu.pb_bigint(msg, '2:int32')) FROM %s$$,
 		$$SELECT sum(x) FROM %s, unnest(gpu.pb_bigint_array(msg, '2[*]:int32')) x$$]) query;
 PREPARE measured AS SELECT sum(length(long)) FROM notes_high;
 SELECT choice('EXECUTE measured');
-INSERT INTO notes VALUES (100001, '', repeat('a', 30000000), convert_to(repeat(E'\x10\x01', 500000), 'UTF8'));
+INSERT INTO notes VALUES (100001, repeat('a', 4000), repeat('a', 9000000), convert_to(repeat(E'\x10\x01', 1500000), 'UTF8'));
 SELECT FROM gpu.refresh('notes');
 SELECT node_cost(format(query, 'notes')) > whole + 1000, node_cost(format(query, 'notes_high')) > part + 1000, query FROM costs;
 SELECT choice('EXECUTE measured');
-SELECT regexp_replace(reason, ' \(.*\)', ''), hint FROM gpu.why('SELECT sum(length(long)) FROM notes') WHERE operation = 'aggregate';
+SELECT regexp_replace(reason, ' \(.*\)', ''), hint
+  FROM unnest(ARRAY['SELECT sum(length(long)) FROM notes', 'SELECT long || id FROM notes WHERE id % 99 = 0']) query,
+	   gpu.why(query) WHERE operation <> 'scan';
 DEALLOCATE measured;
 DROP TABLE notes, costs;
 DROP FUNCTION costly, node_cost;

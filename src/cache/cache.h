@@ -10,6 +10,7 @@
 #include "utils/snapshot.h"
 
 #include "cache/dictionaries.h"
+#include "cache/outliers.h"
 #include "core/protocol.h"
 
 /* Why something is not offloaded, and what the user can do about it. hint may be NULL. */
@@ -30,9 +31,8 @@ typedef struct CacheEstimate
 	int threads;			  /* of the CPU back end */
 	BlockNumber cached_pages; /* about how many a query would take from the cache now */
 	BlockNumber total_pages;
-	Dictionaries dictionaries;	/* none unless it is loaded */
-	Bitmapset *outlier_columns; /* these two are as in outliers.h */
-	uint64 outlier_bytes;
+	Dictionaries dictionaries; /* none unless it is loaded */
+	Outliers outliers;
 } CacheEstimate;
 
 /*

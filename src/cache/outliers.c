@@ -22,11 +22,31 @@ outliers_summarize(const TableReply *table)
 
 	for (const ColumnReply *column = columns; column < columns + table->n_columns; column++)
 	{
-		if (column->key.attnum < 0 || column->max_length < LEAST_OUTLIER_BYTES ||
-			column->max_length < column->bytes / OUTLIER_SHARE)
-			continue;
-		columns_add(&outliers.columns, (AttrNumber) column->key.attnum);
-		outliers.bytes = Max(outliers.bytes, pg_nextpower2_32(column->max_length));
+		if (column->key.attnum > 0 && column->max_length >= column->bytes / OUTLIER_SHARE)
+			outliers_add(&outliers, (AttrNumber) column->key.attnum, column->max_length);
 	}
 	return outliers;
+}
+
+void
+outliers_add(Outliers *outliers, AttrNumber attnum, uint32 bytes)
+{
+	Outlier *place = outliers->columns;
+
+	if (bytes < LEAST_OUTLIER_BYTES)
+		return;
+	for (int i = 1; i < MAX_OUTLIERS && place->attnum != attnum; i++)
+		if (outliers->columns[i].attnum == attnum || outliers->columns[i].size < place->size)
+			place = &outliers->columns[i];
+	if (pg_ceil_log2_32(bytes) > place->size)
+		*place = (Outlier){.attnum = attnum, .size = (uint16) pg_ceil_log2_32(bytes)};
+}
+
+uint32
+outlier_bytes(const Outliers *outliers, AttrNumber attnum)
+{
+	for (int i = 0; i < MAX_OUTLIERS && outliers->columns[i].size > 0; i++)
+		if (outliers->columns[i].attnum == attnum)
+			return 1u << outliers->columns[i].size;
+	return 0;
 }

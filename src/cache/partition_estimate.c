@@ -24,11 +24,11 @@ partition_can_serve(const CachedTable *table, Relation rel, Oid root)
 typedef struct ColumnSummary
 {
 	bool registered;
-	bool has_outlier;
 	int n_partitions;
 	int n_with_dictionary;
 	int n_with_sort_keys;
 	double most_entries;
+	uint32 outlier_bytes;
 } ColumnSummary;
 
 static void
@@ -49,11 +49,12 @@ add_columns(ColumnSummary *summaries, Relation parent, Relation rel, const Cache
 
 		double size = dictionary_size(dictionaries, attnums[i]);
 
-		summary->has_outlier |= columns_contain(&table->last.outliers.columns, attnums[i]);
 		summary->n_partitions++;
 		summary->n_with_dictionary += size > 0;
 		summary->n_with_sort_keys += has_sort_keys(dictionaries, attnums[i]);
 		summary->most_entries = Max(summary->most_entries, size);
+		summary->outlier_bytes =
+			Max(summary->outlier_bytes, outlier_bytes(&table->last.outliers, attnums[i]));
 	}
 }
 
@@ -67,8 +68,7 @@ describe_columns(CacheEstimate *estimate, const ColumnSummary *summaries, int n_
 
 		if (summary->registered)
 			estimate->columns = bms_add_member(estimate->columns, attnum);
-		if (summary->has_outlier)
-			estimate->outlier_columns = bms_add_member(estimate->outlier_columns, attnum);
+		outliers_add(&estimate->outliers, (AttrNumber) attnum, summary->outlier_bytes);
 		if (all > 0)
 			dictionaries_add(&estimate->dictionaries, (AttrNumber) attnum,
 							 summary->n_with_dictionary == all ? summary->most_entries : 0,
@@ -115,7 +115,6 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 
 			add_columns(summaries, parent, rel, &table, serves);
 			estimate->loaded |= serves;
-			estimate->outlier_bytes = Max(estimate->outlier_bytes, table.last.outliers.bytes);
 			estimate->cached_pages += serves ? Min(table.last.pages, summary.n_visible) : 0;
 		}
 		table_close(rel, AccessShareLock);

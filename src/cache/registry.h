@@ -13,7 +13,7 @@
 #include "utils/hsearch.h"
 
 #include "compat.h"
-#include "cache/outliers.h"
+#include "cache/columns.h"
 #include "cache/pace.h"
 
 #define MAX_LOADERS 4

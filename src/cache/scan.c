@@ -97,8 +97,7 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	estimate->total_pages = summary.n_blocks;
 	estimate->dictionaries =
 		estimate->loaded && !has_left_family(&table) ? table.last.dictionaries : (Dictionaries){0};
-	estimate->outlier_columns = columns_to_bitmapset(&table.last.outliers.columns);
-	estimate->outlier_bytes = table.last.outliers.bytes;
+	estimate->outliers = table.last.outliers;
 	table_close(rel, AccessShareLock);
 	return true;
 }

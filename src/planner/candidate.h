@@ -72,6 +72,7 @@ typedef struct Candidate
 	double filter_time; /* the engine's for one row, up to the end of WHERE: see cost.c */
 	double row_time;	/* and in all */
 	Cost entries_cost;
+	Cost long_values_cost;
 	Cost own_cost; /* these two were compared, unless they are 0 */
 	Cost reserve_cost;
 
@@ -115,13 +116,16 @@ extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 extern bool is_cheap_lookup(const RelOptInfo *rel);
 extern bool has_too_many_terms(const Candidate *candidate);
 
+/* long_values.c: weighted so that each takes about as long as a byte of a string's function. */
+extern double long_value_bytes(const Candidate *candidate, List *outputs);
+
 /* cost.c: times are in nanoseconds. */
 extern Cost cost_of(double time);
 extern Cost least_request_cost(void);
 extern bool filter_is_short(const Translator *translator);
 extern double translation_time(const Candidate *candidate, const Translator *translator,
 							   bool may_use_strips);
-extern void candidate_cost(const Candidate *candidate, Path *path, List *target_exprs);
+extern void candidate_cost(Candidate *candidate, Path *path, List *target_exprs);
 
 /*
  * Is the node's path quicker than its reserve, if this share of the rows is read? Sets the

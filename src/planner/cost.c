@@ -29,9 +29,9 @@
 /* On the CPU those for each row are for one thread. */
 typedef struct DeviceTimes
 {
-	double request;		 /* validation and the round trips */
-	double sort_request; /* more, if it sorts */
-	double outlier_byte; /* of a long value, which one thread reads while the others wait */
+	double request;			/* validation and the round trips */
+	double sort_request;	/* more, if it sorts */
+	double long_value_byte; /* which one thread reads while the others wait */
 
 	/* For each row: */
 	double integer_step; /* an operator on integers, in strips */
@@ -51,7 +51,7 @@ typedef struct DeviceTimes
 static const DeviceTimes device_times[] = {
 	[DEVICE_CPU] = {.request = 250e3,
 					.sort_request = 50e3,
-					.outlier_byte = 1,
+					.long_value_byte = 1,
 					.integer_step = 1,
 					.strip_step = 6,
 					.row_step = 12,
@@ -66,7 +66,7 @@ static const DeviceTimes device_times[] = {
 					.sorted_cell = 30},
 	[DEVICE_CUDA] = {.request = 600e3,
 					 .sort_request = 200e3,
-					 .outlier_byte = 300,
+					 .long_value_byte = 300,
 					 .integer_step = 0.01,
 					 .strip_step = 0.05,
 					 .row_step = 0.1,
@@ -89,10 +89,6 @@ static const DeviceTimes device_times[] = {
 
 /* More groups than this outgrow the memory that is close to a core. */
 #define FEW_GROUPS 2000
-
-/* A getter takes longer over a byte than a string's function does, and an unnest longer still. */
-#define MESSAGE_FACTOR 2
-#define UNNEST_FACTOR 3
 
 /* The backend's times. */
 #define PARTITION_TIME 4e3 /* to validate one */
@@ -266,51 +262,6 @@ request_cost(const Candidate *candidate)
 	return cost_of(device_times[candidate->estimate.device].request);
 }
 
-/* How often these expressions may read a long value through, counted in a string's functions. */
-static int
-outlier_readings(const Candidate *candidate, List *exprs)
-{
-	int readings = 0;
-	ListCell *cell;
-
-	foreach (cell,
-			 pull_var_clause((Node *) exprs, PVC_RECURSE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS))
-	{
-		Var *column = lfirst(cell);
-
-		if (column->varattno > 0 && !reads_element((Node *) column, NULL) &&
-			bms_is_member(column->varattno, candidate->estimate.outlier_columns))
-			readings += column->vartype == BYTEAOID ? MESSAGE_FACTOR : 1;
-	}
-	return readings;
-}
-
-/* Many threads share the copying of a value, so a column that is only returned adds nothing. */
-static Cost
-outlier_cost(const Candidate *candidate, List *outputs)
-{
-	const Offload *offload = &candidate->offload;
-	const CacheEstimate *cache = &candidate->estimate;
-	List *computed = NIL;
-	ListCell *cell;
-
-	if (cache->outlier_bytes == 0)
-		return 0;
-	foreach (cell, (List *) flat(candidate, outputs))
-		if (!IsA(lfirst(cell), Var))
-			computed = lappend(computed, lfirst(cell));
-	computed = list_concat_unique(computed, offload->keys);
-	computed = list_concat_unique(computed, offload->aggregates);
-	computed = list_concat_unique(computed, offload->sort_keys);
-
-	int readings = outlier_readings(
-					   candidate, list_make3(computed, offload->filter, offload->unnest_filters)) +
-				   UNNEST_FACTOR * outlier_readings(candidate, offload->unnests);
-
-	return cost_of(device_times[cache->device].outlier_byte * (double) cache->outlier_bytes *
-				   readings);
-}
-
 /* What it would add if every page had changed. */
 static Cost
 heap_cost(const Candidate *candidate)
@@ -325,7 +276,7 @@ changed_share(const CacheEstimate *cache)
 }
 
 void
-candidate_cost(const Candidate *candidate, Path *path, List *target_exprs)
+candidate_cost(Candidate *candidate, Path *path, List *target_exprs)
 {
 	const Offload *offload = &candidate->offload;
 	const CacheEstimate *cache = &candidate->estimate;
@@ -350,11 +301,13 @@ candidate_cost(const Candidate *candidate, Path *path, List *target_exprs)
 	if (target.may_fail)
 		time += pass_time(candidate, returned, target.engine_time);
 
+	candidate->long_values_cost =
+		cost_of(device->long_value_byte * long_value_bytes(candidate, target.outputs));
 	cost_qual_eval(&residual, candidate->residual, candidate->root);
-	path->startup_cost =
-		request_cost(candidate) + cost_of(time) + changed_share(cache) * heap_cost(candidate) +
-		outlier_cost(candidate, target.outputs) + ENTRY_FACTOR * candidate->entries_cost +
-		residual.startup + target.projection.startup;
+	path->startup_cost = request_cost(candidate) + cost_of(time) +
+						 changed_share(cache) * heap_cost(candidate) + candidate->long_values_cost +
+						 ENTRY_FACTOR * candidate->entries_cost + residual.startup +
+						 target.projection.startup;
 	path->total_cost =
 		path->startup_cost + cost_of(pass_time(candidate, returned, target.engine_time)) +
 		returned *
@@ -443,10 +396,9 @@ cost_refusal(const Candidate *candidate)
 		refusal = (Refusal){
 			psprintf("%s, because pages have changed since the table was loaded", refusal.reason),
 			"Call gpu.refresh() on the table."};
-	else if (excess < outlier_cost(candidate, NIL))
+	else if (excess < candidate->long_values_cost)
 		refusal = (Refusal){
-			psprintf("%s, because one thread would read a value of up to " UINT64_FORMAT " bytes",
-					 refusal.reason, candidate->estimate.outlier_bytes),
+			psprintf("%s, because one thread may have to read a very long value", refusal.reason),
 			"Split the longest values, or keep them in another table."};
 	return refusal;
 }

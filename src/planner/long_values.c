@@ -1,0 +1,102 @@
+/*
+ * long_values.c
+ *	  How many bytes a node may leave to one thread, because its columns have outliers.
+ *
+ * An expression on such a column is taken to read the longest value through, though many stop early
+ * and the conditions may reject its row. So the count errs toward the ordinary plan.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
+
+#include "planner/translate.h"
+#include "planner/unnest.h"
+
+/* A getter takes longer over a byte than a string's function does, and an unnest longer still. */
+#define MESSAGE_FACTOR 2
+#define UNNEST_FACTOR 3
+
+typedef struct Tally
+{
+	const Outliers *outliers;
+	double bytes;
+} Tally;
+
+static bool
+is_column(Expr *expr)
+{
+	return IsA(without_relabeling(expr), Var);
+}
+
+/* These look at no more of a column than its length, or than a constant has. */
+static bool
+only_glances(Node *node)
+{
+	if (IsA(node, NullTest))
+		return is_column(((NullTest *) node)->arg);
+	if (IsA(node, Aggref))
+	{
+		Aggref *call = (Aggref *) node;
+
+		return call->aggfnoid == F_COUNT_ANY && call->aggdistinct == NIL &&
+			   call->aggfilter == NULL && is_column(linitial_node(TargetEntry, call->args)->expr);
+	}
+	if (IsA(node, FuncExpr))
+	{
+		FuncExpr *call = (FuncExpr *) node;
+
+		return (call->funcid == F_OCTET_LENGTH_TEXT || call->funcid == F_LENGTH_BYTEA ||
+				call->funcid == F_OCTET_LENGTH_BYTEA) &&
+			   is_column(linitial(call->args));
+	}
+	if (IsA(node, OpExpr))
+	{
+		OpExpr *test = (OpExpr *) node;
+
+		return (test->opfuncid == F_TEXTEQ || test->opfuncid == F_TEXTNE) &&
+			   is_column(linitial(test->args)) && IsA(lsecond(test->args), Const);
+	}
+	return false;
+}
+
+static bool
+count_bytes(Node *node, Tally *tally)
+{
+	if (node == NULL || only_glances(node))
+		return false;
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, count_bytes, tally);
+
+	Var *column = (Var *) node;
+
+	if (!reads_element(node, NULL))
+		tally->bytes += (double) outlier_bytes(tally->outliers, column->varattno) *
+						(column->vartype == BYTEAOID ? MESSAGE_FACTOR : 1);
+	return false;
+}
+
+double
+long_value_bytes(const Candidate *candidate, List *outputs)
+{
+	const Offload *offload = &candidate->offload;
+	Tally tally = {.outliers = &candidate->estimate.outliers};
+	List *computed = NIL;
+	ListCell *cell;
+
+	if (!has_outliers(tally.outliers))
+		return 0;
+
+	/* Many threads share the copying of a value, so a column that is only returned adds nothing. */
+	foreach (cell, (List *) flat(candidate, outputs))
+		if (!is_column(lfirst(cell)))
+			computed = lappend(computed, lfirst(cell));
+	computed = list_concat_unique(computed, offload->keys);
+	computed = list_concat_unique(computed, offload->aggregates);
+	computed = list_concat_unique(computed, offload->sort_keys);
+
+	count_bytes((Node *) offload->unnests, &tally);
+	tally.bytes *= UNNEST_FACTOR;
+	count_bytes((Node *) list_make3(computed, offload->filter, offload->unnest_filters), &tally);
+	return tally.bytes;
+}
