@@ -3,7 +3,8 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pg_gpu.control
 MODULE_big = pg_gpu
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c $(foreach part,cache executor functions planner,src/$(part)/*.c)))
 DATA = $(wildcard sql/upgrade/pg_gpu--*.sql)
-DATA_built = sql/extension/pg_gpu--$(EXTVERSION).sql
+UPGRADES = $(notdir $(patsubst %/,%,$(dir $(wildcard sql/upgrade/*/00_guard.sql))))
+DATA_built = $(patsubst %,sql/extension/pg_gpu--%.sql,$(EXTVERSION) $(UPGRADES))
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
@@ -37,7 +38,11 @@ all install installcheck:
 	$(error $(PG_CONFIG) finds no PostgreSQL server headers: run tools/setup, or set PG_CONFIG)
 endif
 
-$(DATA_built): $(sort $(wildcard sql/extension/[0-9]*.sql))
+# Each script is its parts joined.
+sql/extension/pg_gpu--$(EXTVERSION).sql: $(sort $(wildcard sql/extension/[0-9]*.sql))
+$(foreach step,$(UPGRADES),$(eval \
+	sql/extension/pg_gpu--$(step).sql: $(sort $(wildcard sql/upgrade/$(step)/*.sql))))
+$(DATA_built):
 	cat $^ >$@
 
 .PHONY: dist deb demo test test-install soak sanitize sanitize-cpu fuzz bench lint

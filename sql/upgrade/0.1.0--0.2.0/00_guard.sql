@@ -1,0 +1,2 @@
+\echo Use "ALTER EXTENSION pg_gpu UPDATE" to load this file. \quit
+
