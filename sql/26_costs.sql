@@ -93,7 +93,19 @@ SELECT regexp_replace(reason, ' \(.*\)', ''), hint
   FROM unnest(ARRAY['SELECT sum(length(long)) FROM notes', 'SELECT long || id FROM notes WHERE id % 99 = 0']) query,
 	   gpu.why(query) WHERE operation <> 'scan';
 DEALLOCATE measured;
+-- But not in the costs of a reader from whom row security or a view hides it.
+CREATE ROLE regress_gpu_outsider;
+CREATE VIEW shown_notes AS SELECT long FROM notes_high WHERE id <= 100000;
+ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY early ON notes USING (id <= 100000);
+GRANT SELECT ON notes, shown_notes, costs TO regress_gpu_outsider;
+SET ROLE regress_gpu_outsider;
+SELECT node_cost(format(query, 'notes')) < whole + 1000, node_cost(format(query, 'shown_notes')) < part + 1000
+  FROM costs WHERE query = 'SELECT sum(length(long)) FROM %s';
+RESET ROLE;
+DROP VIEW shown_notes;
 DROP TABLE notes, costs;
+DROP ROLE regress_gpu_outsider;
 DROP FUNCTION costly, node_cost;
 
 -- A cursor that may be updated through stays with PostgreSQL.

@@ -24,6 +24,19 @@ SELECT count(*) FROM t;
 \set ON_ERROR_ROLLBACK off
 ROLLBACK;
 
+-- PostgreSQL checks the equality of a grouping key, but not the functions that print a value.
+BEGIN;
+REVOKE EXECUTE ON FUNCTION int4eq, int4out, textin, int4lt, hashtext FROM PUBLIC;
+SET ROLE regress_gpu_caller;
+\set ON_ERROR_ROLLBACK on
+SELECT count(*) FROM t GROUP BY k;
+SELECT DISTINCT k FROM t;
+SELECT count(*) FROM t WHERE s IN ('a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j');
+SELECT max(length(id::text)) FROM t;
+SELECT id FROM t ORDER BY id LIMIT 1;
+\set ON_ERROR_ROLLBACK off
+ROLLBACK;
+
 SELECT operation, offloaded FROM gpu.why('SELECT k INTO copied FROM t GROUP BY k');
 SELECT operation, offloaded FROM gpu.why('COPY (SELECT id FROM t ORDER BY k) TO STDOUT');
 

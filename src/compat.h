@@ -43,6 +43,7 @@
 #define Anum_pg_collation_colllocale Anum_pg_collation_colliculocale
 #define Anum_pg_database_datlocale Anum_pg_database_daticulocale
 #define COLLPROVIDER_BUILTIN 'b'
+#define F_PG_COLUMN_TOAST_CHUNK_ID InvalidOid
 #define WAIT_EVENT_BUFFER_PIN PG_WAIT_BUFFER_PIN
 #endif
 #if PG_VERSION_NUM < 180000

@@ -102,8 +102,9 @@ extern const EntriesReply *cache_scan_entries(CacheScan *scan, int column, uint3
 extern RowsReply *cache_scan_run(CacheScan *scan, const void *query, size_t length,
 								 Refusal *refusal);
 
-/* Did cache_scan_run fail only because a row reached an EXPR_TRAP? */
-extern bool cache_scan_was_trapped(const CacheScan *scan);
+/* If cache_scan_run failed only because rows reached EXPR_TRAPs, a bit for each of those; else 0.
+ */
+extern uint32 cache_scan_traps(const CacheScan *scan);
 
 /* The next rows, if the last were not "done". Rows have left by now, so a fault is an ERROR. */
 extern RowsReply *cache_scan_fetch(CacheScan *scan);

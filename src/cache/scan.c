@@ -304,10 +304,10 @@ cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refus
 	return rows;
 }
 
-bool
-cache_scan_was_trapped(const CacheScan *scan)
+uint32
+cache_scan_traps(const CacheScan *scan)
 {
-	return scan->engine->status == STATUS_TRAPPED;
+	return scan->engine->status == STATUS_TRAPPED ? strtoul(scan->engine->error, NULL, 10) : 0;
 }
 
 RowsReply *

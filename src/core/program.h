@@ -24,8 +24,8 @@
 #define FAULT_ROW 1		   /* PostgreSQL would, or might, raise an error */
 #define FAULT_TABLE_FULL 2 /* the table of groups must grow */
 #define FAULT_SET_FULL 4   /* the table of distinct values must grow */
-#define FAULT_TRAP 8
-#define FAULT_SCALE 16 /* a numeric does not fit at the scale of its sum */
+#define FAULT_SCALE 8	   /* a numeric does not fit at the scale of its sum */
+#define FAULT_FIRST_TRAP (1u << (32 - QUERY_MAX_TRAPS)) /* each higher bit is the next trap's */
 
 CORE_FN void
 raise_fault(uint32_t *faults, uint32_t fault)

@@ -74,7 +74,7 @@ typedef enum Status
 	STATUS_OK,
 	STATUS_NOT_CACHED, /* no such table, storage or column */
 	STATUS_ROW_ERROR,
-	STATUS_TRAPPED,
+	STATUS_TRAPPED, /* its message is a decimal number, with a bit for each trap that was reached */
 	STATUS_NO_MEMORY,
 	STATUS_UNSUPPORTED, /* well formed, but past a limit */
 	STATUS_BAD_REQUEST,

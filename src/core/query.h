@@ -23,6 +23,7 @@
 #define QUERY_MAX_KEYS 16 /* of grouping, and of sorting */
 #define QUERY_MAX_AGGREGATES 64
 #define QUERY_MAX_OUTPUTS 1664
+#define QUERY_MAX_TRAPS 24
 #define QUERY_MAX_EXPANSIONS 4
 #define EXPANSION_MAX_LISTS 8
 #define QUERY_MAX_CONSTANT_BYTES (512u << 20)
@@ -40,13 +41,14 @@
 typedef enum ExprOp
 {
 	EXPR_NULL,
-	EXPR_CONST,	 /* number is the value, a double's bits, or a string's place in the constants */
-	EXPR_COLUMN, /* number is the position in the OpenRequest */
-	EXPR_KEY,	 /* number is the position among the grouping keys */
-	EXPR_CODE,	 /* as EXPR_COLUMN, but the VALUE_INT that numbers the string in the column's
-					dictionary */
-	EXPR_FAIL,	 /* a row error whenever it is evaluated */
-	EXPR_TRAP,	 /* likewise, but the status is STATUS_TRAPPED unless there is another row error */
+	EXPR_CONST,		/* number is the value, a double's bits, or a string's place in the constants */
+	EXPR_COLUMN,	/* number is the position in the OpenRequest */
+	EXPR_KEY,		/* number is the position among the grouping keys */
+	EXPR_CODE,		/* as EXPR_COLUMN, but the VALUE_INT that numbers the string in the column's
+					   dictionary */
+	EXPR_FAIL,		/* a row error whenever it is evaluated */
+	EXPR_TRAP,		/* likewise, but the status is STATUS_TRAPPED unless there is another row error;
+					   number tells the traps apart */
 	EXPR_AGGREGATE, /* number is the position among the aggregates; detail is an AggregatePart */
 
 	EXPR_EQ,

@@ -155,8 +155,10 @@ compile_leaf(Compiler *compiler, const ExprNode *node)
 	bool reads_rows = node->op == EXPR_COLUMN || node->op == EXPR_CODE;
 
 	if (node->op == EXPR_FAIL || node->op == EXPR_TRAP)
-		emit(compiler, (Instruction){.opcode = OP_FAULT,
-									 .number = node->op == EXPR_FAIL ? FAULT_ROW : FAULT_TRAP});
+		emit(compiler,
+			 (Instruction){.opcode = OP_FAULT,
+						   .number = node->op == EXPR_FAIL ? FAULT_ROW
+														   : FAULT_FIRST_TRAP << node->number});
 	else if (reads_rows != (stage->aggregates == NULL))
 		work_fail(stage->work, STATUS_BAD_REQUEST, "an expression mixes rows and groups");
 	else if (reads_rows && node->number >= stage->input.source.n_columns)

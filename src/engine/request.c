@@ -135,6 +135,8 @@ leaf_is_valid(const Checker *checker, const ExprNode *node)
 
 	if (node->op == EXPR_CONST)
 		return entry_is_valid(query, constant_entry(node), (ValueType) node->type);
+	if (node->op == EXPR_TRAP)
+		return number < QUERY_MAX_TRAPS;
 	if (node->op == EXPR_CODE)
 		return number < checker->n_opened && node->type == VALUE_INT &&
 			   query->column_types[number] == VALUE_STRING;

@@ -83,7 +83,7 @@ read_faults(const Stage *stage)
 		work_fail(stage->work, STATUS_NO_MEMORY, "there is no room for the computed values");
 	else if (faults & FAULT_ROW)
 		work_fail(stage->work, STATUS_ROW_ERROR, "a row may raise an error");
-	else if (faults & FAULT_TRAP)
-		work_fail(stage->work, STATUS_TRAPPED, "a row has reached a trap");
+	else if (faults >= FAULT_FIRST_TRAP)
+		work_fail(stage->work, STATUS_TRAPPED, "%u", faults / FAULT_FIRST_TRAP);
 	return faults;
 }

@@ -22,7 +22,7 @@ extern RowList sample_rows(Work *work, RowList from, uint32_t stride);
 /* The rows at these places of a list. */
 extern RowList pick_rows(Work *work, RowList from, RowList places);
 
-/* Waits for the kernels and returns their FAULT_ bits. FAULT_ROW and FAULT_TRAP fail the job. */
+/* Waits for the kernels and returns their FAULT_ bits. FAULT_ROW and traps fail the job. */
 extern uint32_t read_faults(const Stage *stage);
 
 #endif /* ENGINE_SELECT_H */

@@ -112,12 +112,20 @@ is_about_value(int sqlstate)
 	}
 }
 
+/* From PostgreSQL 17 on, an owner that has been released can take nothing more. */
 static void
-release_resources(ResourceOwner owner)
+drop_owner(ResourceOwner owner)
 {
 	ResourceOwnerRelease(owner, RESOURCE_RELEASE_BEFORE_LOCKS, false, false);
 	ResourceOwnerRelease(owner, RESOURCE_RELEASE_LOCKS, false, false);
 	ResourceOwnerRelease(owner, RESOURCE_RELEASE_AFTER_LOCKS, false, false);
+	ResourceOwnerDelete(owner);
+}
+
+static ResourceOwner
+create_owner(void)
+{
+	return ResourceOwnerCreate(CurrentResourceOwner, "pg_gpu entries");
 }
 
 /* False if the expression raised an error. */
@@ -142,7 +150,8 @@ try_evaluate(Evaluation *evaluation, NullableDatum *result)
 		MemoryContextSwitchTo(context);
 		FlushErrorState();
 		InterruptHoldoffCount = holdoff;
-		release_resources(evaluation->owner);
+		drop_owner(evaluation->owner);
+		evaluation->owner = create_owner();
 		succeeded = false;
 	}
 	PG_END_TRY();
@@ -303,15 +312,14 @@ supply_entries(void *context, const EntryFunction *function, Refusal *refusal)
 		.table = find_table(tables, function->original),
 		.expr = ExecInitExpr(function->bound, NULL),
 		.econtext = CreateStandaloneExprContext(),
-		.owner = ResourceOwnerCreate(CurrentResourceOwner, "pg_gpu entries"),
+		.owner = create_owner(),
 		.from_uuid = cached_type(function->column_type)->conversion == CONVERT_UUID,
 		.type = type,
 		.cached = cached_type(type),
 	};
 	bool complete = complete_table(&evaluation, function, tables->scan, refusal);
 
-	release_resources(evaluation.owner);
-	ResourceOwnerDelete(evaluation.owner);
+	drop_owner(evaluation.owner);
 	FreeExprContext(evaluation.econtext, true);
 	return complete ? &evaluation.table->results : NULL;
 }

@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/objectaccess.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -18,6 +17,7 @@
 
 #include "compat.h"
 #include "executor/node.h"
+#include "executor/privileges.h"
 #include "executor/pruning.h"
 #include "pg_gpu.h"
 
@@ -52,24 +52,14 @@ returns_outputs_as_they_are(const GpuState *state)
 	return plan->qual == NIL && list_length(plan->targetlist) >= n_outputs;
 }
 
-static bool
-require_execute(Oid function, void *call)
+static void
+init_reserve(GpuState *state)
 {
-	AclResult result = function_execute_check(function);
+	PlanState *node = &state->custom.ss.ps;
+	int flags_served_by_spool = EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND;
 
-	if (result != ACLCHECK_OK)
-		aclcheck_error(result, IsA(call, Aggref) ? OBJECT_AGGREGATE : OBJECT_FUNCTION,
-					   get_func_name(function));
-	InvokeFunctionExecuteHook(function);
-	return false;
-}
-
-/* PostgreSQL checks a call as it prepares it, which it never does for the engine's. */
-static bool
-check_privileges(Node *node, void *context)
-{
-	return node != NULL && (check_functions_in_node(node, require_execute, node) ||
-							expression_tree_walker(node, check_privileges, context));
+	state->reserve = ExecInitNode(linitial(((CustomScan *) node->plan)->custom_plans), node->state,
+								  state->eflags & ~flags_served_by_spool);
 }
 
 static void
@@ -82,8 +72,11 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 	node->ss.ss_currentRelation = NULL;
 
 	state->offload = offload_load((CustomScan *) node->ss.ps.plan);
-	check_privileges(offload_expressions((CustomScan *) node->ss.ps.plan), NULL);
 	state->eflags = eflags;
+
+	/* Preparing the ordinary plan raises the error, if PostgreSQL needs the privilege. */
+	if (!may_execute_all((CustomScan *) node->ss.ps.plan))
+		init_reserve(state);
 	state->entries.context = estate->es_query_cxt;
 	state->projects = !returns_outputs_as_they_are(state);
 	state->run_context =
@@ -102,17 +95,12 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 static void
 start_reserve(GpuState *state, uint64 limit)
 {
-	CustomScanState *node = &state->custom;
-	int flags_served_by_spool = EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND;
-
 	if (state->reserve == NULL)
-	{
-		state->reserve = ExecInitNode(linitial(((CustomScan *) node->ss.ps.plan)->custom_plans),
-									  node->ss.ps.state, state->eflags & ~flags_served_by_spool);
-		node->custom_ps = list_make1(state->reserve);
-	}
+		init_reserve(state);
 	else
 		ExecReScan(state->reserve);
+	if (state->custom.custom_ps == NIL)
+		state->custom.custom_ps = list_make1(state->reserve);
 	ExecSetTupleBound(limit == NO_LIMIT ? -1 : (int64) limit, state->reserve);
 }
 

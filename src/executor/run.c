@@ -2,118 +2,16 @@
  * run.c
  *	  Starting one execution on the engine.
  *
- * PostgreSQL evaluates the subexpressions that read no column, and the engine gets their values.
- * But one that can fail, such as 1 / $1 or a scalar subquery, must not be evaluated unless the
- * ordinary plan would reach it. Where that depends on the rows, the engine is asked: the query runs
- * with a trap in the constant's place, and a row that reaches it means that it is needed.
- * Constants are settled in the order of evaluation, so those that guard one already have values.
+ * The query runs again each time that rows turn out to need constants that it lacked.
  */
 #include "postgres.h"
 
-#include "access/table.h"
-#include "access/tableam.h"
 #include "common/int.h"
-#include "executor/executor.h"
-#include "nodes/nodeFuncs.h"
 
-#include "executor/node.h"
+#include "executor/constants.h"
 #include "executor/ranks.h"
 #include "executor/request.h"
 #include "pg_gpu.h"
-
-typedef struct Constant
-{
-	Expr *expr;
-	NullableDatum value;
-} Constant;
-
-typedef struct Constants
-{
-	GpuState *state;
-	List *settled; /* of Constant */
-	Expr *trapped; /* the first that this translation could not settle */
-	bool saw_row;
-} Constants;
-
-/* The value lives in the current memory context. */
-static NullableDatum
-evaluate(GpuState *state, Expr *expr)
-{
-	NullableDatum result;
-
-	result.value =
-		ExecEvalExpr(ExecInitExpr(expr, NULL), state->custom.ss.ps.ps_ExprContext, &result.isnull);
-	return result;
-}
-
-static bool
-may_fail(Node *node, EState *estate)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
-		return estate->es_param_exec_vals[((Param *) node)->paramid].execPlan != NULL;
-	return !gate_is_harmless(node) || expression_tree_walker(node, may_fail, estate);
-}
-
-static bool
-table_has_row(Constants *constants)
-{
-	GpuState *state = constants->state;
-
-	for (int i = 0; i < list_length(state->relids) && !constants->saw_row; i++)
-	{
-		Relation table = table_open(list_nth_oid(state->relids, i), AccessShareLock);
-		TupleTableSlot *slot = table_slot_create(table, NULL);
-		TableScanDesc scan = table_beginscan_strat(table, state->custom.ss.ps.state->es_snapshot, 0,
-												   NULL, true, false);
-
-		constants->saw_row = table_scan_getnextslot(scan, ForwardScanDirection, slot);
-		ExecDropSingleTupleTableSlot(slot);
-		table_endscan(scan);
-		table_close(table, AccessShareLock);
-	}
-	return constants->saw_row;
-}
-
-static NullableDatum
-settle(Constants *constants, Expr *expr, bool needed)
-{
-	Constant *constant = palloc(sizeof(Constant));
-
-	constant->expr = expr;
-	constant->value = needed ? evaluate(constants->state, expr) : (NullableDatum){.isnull = true};
-	constants->settled = lappend(constants->settled, constant);
-	return constant->value;
-}
-
-static ConstantState
-supply_constant(void *context, Expr *expr, Reach reach, NullableDatum *value)
-{
-	Constants *constants = context;
-	ListCell *cell;
-
-	foreach (cell, constants->settled)
-	{
-		if (((Constant *) lfirst(cell))->expr == expr)
-		{
-			*value = ((Constant *) lfirst(cell))->value;
-			return CONSTANT_KNOWN;
-		}
-	}
-	if (reach == REACH_ALWAYS || !may_fail((Node *) expr, constants->state->custom.ss.ps.state))
-		*value = settle(constants, expr, true);
-	else if (constants->trapped != NULL)
-		return CONSTANT_UNKNOWN;
-	else if (reach == REACH_ANY_ROW)
-		*value = settle(constants, expr, table_has_row(constants));
-	else
-	{
-		constants->trapped = expr;
-		return CONSTANT_TRAP;
-	}
-	return CONSTANT_KNOWN;
-}
 
 static bool
 is_timed(const GpuState *state)
@@ -130,8 +28,7 @@ build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *requ
 	*request = (Request){
 		.offload = &constants->state->offload, .limit = limit, .timed = is_timed(constants->state)};
 	translator_init(&request->translator, RelationGetRelid(constants->state->table));
-	request->translator.source = supply_constant;
-	request->translator.source_context = constants;
+	constants_attach(constants, &request->translator);
 	request->translator.entries = (EntryUse){.allowed = true,
 											 .leakproof_only = request->offload->secret_entries,
 											 .source = scan ? supply_entries : NULL,
@@ -139,7 +36,6 @@ build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *requ
 	request->translator.collations =
 		(CollationUse){.keyed = request->offload->keyed, .source = scan ? supply_ranks : NULL};
 	constants->state->entries.scan = scan;
-	constants->trapped = NULL;
 	return request_build(request);
 }
 
@@ -189,16 +85,14 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 		reader->reply =
 			cache_scan_run(reader->scan, request.message.data, request.message.len, refusal);
 		stopwatch_stop(&reader->waiting);
-		if (constants.trapped == NULL ||
-			(reader->reply == NULL && !cache_scan_was_trapped(reader->scan)))
+		if (reader->reply != NULL)
 			break;
+
+		uint32 traps = cache_scan_traps(reader->scan);
+
 		row_reader_close(reader);
-		settle(&constants, constants.trapped, reader->reply == NULL);
-	}
-	if (reader->reply == NULL)
-	{
-		row_reader_close(reader);
-		return RUN_FAILED;
+		if (traps == 0 || !constants_settle(&constants, traps, refusal))
+			return RUN_FAILED;
 	}
 
 	row_reader_start(reader, state->offload.outputs, request.forms, request.n_cells);
@@ -222,9 +116,9 @@ evaluate_limit(GpuState *state)
 	int64 rows;
 
 	if (offload->limit_count != NULL)
-		count = evaluate(state, offload->limit_count);
+		count = evaluate_constant(state, offload->limit_count);
 	if (offload->limit_offset != NULL)
-		offset = evaluate(state, offload->limit_offset);
+		offset = evaluate_constant(state, offload->limit_offset);
 	if (count.isnull || pg_add_s64_overflow(DatumGetInt64(count.value),
 											offset.isnull ? 0 : DatumGetInt64(offset.value), &rows))
 		return NO_LIMIT;

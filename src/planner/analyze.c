@@ -353,6 +353,7 @@ candidate_analyze(Candidate *candidate)
 	candidate_translator(candidate, &translator);
 	needed = pull_var_clause((Node *) list_concat(needed, candidate->residual),
 							 PVC_RECURSE_PLACEHOLDERS);
+	gate_stored_form(candidate->root, needed, &translator.refusal);
 	foreach (cell, list_concat(needed, candidate->offload.filter))
 		translate_expr(&translator, lfirst(cell));
 	candidate->verdicts[OPERATION_SCAN].refusal = translator.refusal;

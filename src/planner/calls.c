@@ -30,7 +30,7 @@ constant_value(Translator *translator, Expr *expr, const char *what, NullableDat
 					  what);
 	if (translator->source == NULL || translator_failed(translator))
 		return CONSTANT_UNKNOWN;
-	return translator->source(translator->source_context, expr, translator->reach, value);
+	return translator->source(translator, expr, value);
 }
 
 int

@@ -139,6 +139,21 @@ extern Refusal cost_refusal(const Candidate *candidate);
 /* disk_cost.c: the part of a path's total cost that is not spent if its pages are in memory. */
 extern Cost disk_cost(const Path *path);
 
+/* heap_only.c: the paths that feed this one. NIL for a scan, or a kind that no reserve has. */
+extern List *path_inputs(const Path *path);
+
+/* heap_only.c: do the paths of the table, and of this relation above it, read just its heap? */
+extern bool paths_read_heap(const Candidate *candidate, const RelOptInfo *rel);
+
+/* stored_form.c: false if the node would return values whose stored form the statement asks about.
+ */
+extern bool gate_stored_form(PlannerInfo *root, List *returned, Refusal *refusal);
+
+/* cursors.c: might WHERE CURRENT OF follow the ordinary plan of a cursor down to this table? */
+extern bool may_be_updatable(const Candidate *candidate);
+
+extern bool is_gpu_path(const Path *path);
+
 /* path.c: offers the node to the relation of its stage, whose own paths are complete. */
 extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
 

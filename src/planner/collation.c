@@ -180,8 +180,8 @@ translate_ranks(Translator *translator, Expr *expr, Oid collation, const Var *co
 	Ranked *ranked = find_ranked(translator, expr, collation);
 	const Ranks *ranks = &none;
 
-	if (state != CONSTANT_KNOWN)
-		return (state == CONSTANT_TRAP ? emit_trap : emit_null)(translator, VALUE_INT);
+	if (state == CONSTANT_TRAP)
+		return emit_trap(translator, VALUE_INT);
 	if (ranked != NULL)
 		return ranked->node;
 	if (use->source != NULL)

@@ -65,10 +65,6 @@ append_disk_cost(const Path *append, List *paths)
 	return total > append->total_cost ? disk * append->total_cost / total : disk;
 }
 
-#define OF_SUBPATH(type) \
-	case T_##type:       \
-		return disk_cost(((const type *) path)->subpath)
-
 Cost
 disk_cost(const Path *path)
 {
@@ -85,22 +81,14 @@ disk_cost(const Path *path)
 			return append_disk_cost(path, ((const AppendPath *) path)->subpaths);
 		case T_MergeAppendPath:
 			return append_disk_cost(path, ((const MergeAppendPath *) path)->subpaths);
-		case T_NestPath:
-			return disk_cost(((const JoinPath *) path)->outerjoinpath);
 		case T_MinMaxAggPath:
 			return path->total_cost;
-			OF_SUBPATH(AggPath);
-			OF_SUBPATH(GatherMergePath);
-			OF_SUBPATH(GatherPath);
-			OF_SUBPATH(GroupPath);
-			OF_SUBPATH(ProjectSetPath);
-			OF_SUBPATH(ProjectionPath);
-			OF_SUBPATH(SortPath);
-			OF_SUBPATH(SubqueryScanPath);
-			OF_SUBPATH(UpperUniquePath);
-		case T_IncrementalSortPath:
-			return disk_cost(((const SortPath *) path)->subpath);
 		default:
-			return 0;
+		{
+			List *inputs = path_inputs(path);
+
+			/* A Limit reads only a part of its input, and a join's inner side is an unnest. */
+			return inputs != NIL && !IsA(path, LimitPath) ? disk_cost(linitial(inputs)) : 0;
+		}
 	}
 }

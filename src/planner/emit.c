@@ -369,7 +369,9 @@ emit_failure(Translator *translator, ValueType type)
 int
 emit_trap(Translator *translator, ValueType type)
 {
-	return emit_leaf(translator, EXPR_TRAP, type, 0);
+	if (translator->trap == NO_TRAP)
+		return emit_failure(translator, type);
+	return emit_leaf(translator, EXPR_TRAP, type, translator->trap);
 }
 
 ValueType

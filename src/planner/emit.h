@@ -95,7 +95,7 @@ extern int refuse_unfit(Translator *translator);
 /* A node of the given type that is a row error whenever it is evaluated. */
 extern int emit_failure(Translator *translator, ValueType type);
 
-/* A node that stands for a CONSTANT_TRAP, and reports that a row has reached it. */
+/* A node that stands for the latest CONSTANT_TRAP, and reports that a row has reached it. */
 extern int emit_trap(Translator *translator, ValueType type);
 
 /* The engine's type for a SQL type; refuses one that has none. */

@@ -74,8 +74,7 @@ bind_constant(Node *node, Binding *binding)
 {
 	Translator *translator = binding->translator;
 	NullableDatum value = {.isnull = true};
-	ConstantState state =
-		translator->source(translator->source_context, (Expr *) node, translator->reach, &value);
+	ConstantState state = translator->source(translator, (Expr *) node, &value);
 	int16 length;
 	bool by_value;
 
@@ -152,12 +151,8 @@ translate_table(Translator *translator, Expr *expr, const Var *column, int posit
 	if (translator_failed(translator))
 		return NO_NODE;
 
-	ConstantState state = bind_entry_function(translator, &function);
-
-	if (state == CONSTANT_TRAP)
+	if (bind_entry_function(translator, &function) == CONSTANT_TRAP)
 		return emit_trap(translator, type);
-	if (state == CONSTANT_UNKNOWN)
-		return emit_null(translator, type);
 
 	ListCell *earlier;
 	ListCell *node;
@@ -237,6 +232,14 @@ entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel)
 		if (rte->securityQuals != NIL || rte->security_barrier ||
 			(partitioned_parent(root, root->simple_rel_array[relid]) == NULL &&
 			 siblings_may_be_secret(root, rte)))
+			return true;
+	}
+	/* A removed self-join leaves its conditions, its policies among them, to the other entry. */
+	foreach (cell, root->parse->rtable)
+	{
+		const RangeTblEntry *rte = lfirst(cell);
+
+		if (rte->securityQuals != NIL && rte->relid == planner_rt_fetch(rel->relid, root)->relid)
 			return true;
 	}
 	for (PlannerInfo *outer = root->parent_root; outer != NULL; outer = outer->parent_root)

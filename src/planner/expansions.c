@@ -74,7 +74,7 @@ translate_rows(Translator *translator, const Offload *offload, StringInfo expans
 		translator->reach = REACH_ALWAYS;
 		first = translate_expr(translator, offload->precondition);
 	}
-	translator->reach = first != NO_NODE ? REACH_SOME_ROWS : REACH_ANY_ROW;
+	translator->reach = first != NO_NODE ? REACH_KEPT_ROWS : REACH_ANY_ROW;
 
 	forthree (calls, offload->unnests, filter, offload->unnest_filters, outer,
 			  offload->unnest_outer)
@@ -90,7 +90,7 @@ translate_rows(Translator *translator, const Offload *offload, StringInfo expans
 			expansion.lists[expansion.n_lists++] = translate_unnest(translator, lfirst(cell));
 		if (expansions != NULL)
 			appendBinaryStringInfo(expansions, (const char *) &expansion, sizeof(expansion));
-		translator->reach = REACH_SOME_ROWS;
+		translator->reach = REACH_KEPT_ROWS;
 		first = NO_NODE;
 	}
 	return translate_conditions(translator, first, offload->filter);

@@ -75,39 +75,43 @@ scan_is_possible(Candidate *candidate, const RangeTblEntry *rte, Refusal *refusa
 	return readable;
 }
 
-/* WHERE CURRENT OF needs to know where a cursor's row lies, which only a heap scan can say. */
-static bool
-may_be_updatable_cursor(const Candidate *candidate)
+static void
+enforce_require(const Candidate *candidate)
 {
-	Query *query = candidate->root->parse;
+	CmdType command = candidate->root->parse->commandType;
 
-	return (planning->cursor_options & CURSOR_OPT_FAST_PLAN) &&
-		   candidate->root->parent_root == NULL &&
-		   bms_membership(candidate->root->all_baserels) == BMS_SINGLETON &&
-		   !candidate->verdicts[OPERATION_AGGREGATE].wanted && query->sortClause == NIL;
+	if (candidate->stage == STAGE_NONE && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
+		(command == CMD_SELECT || command == CMD_INSERT))
+		report_not_offloaded(candidate->relid, &candidate->verdicts[OPERATION_SCAN].refusal);
+}
+
+static void
+withdraw(Candidate *candidate, const char *hint, const char *reason)
+{
+	candidate->stage = STAGE_NONE;
+	candidate->verdicts[OPERATION_SCAN].refusal = (Refusal){reason, hint};
 }
 
 static void
 consider_table(Candidate *candidate, const RangeTblEntry *rte)
 {
-	Refusal *refusal = &candidate->verdicts[OPERATION_SCAN].refusal;
-	Query *query = candidate->root->parse;
-
-	if (scan_is_possible(candidate, rte, refusal))
+	if (scan_is_possible(candidate, rte, &candidate->verdicts[OPERATION_SCAN].refusal))
 		candidate_analyze(candidate);
-	if (candidate->stage != STAGE_NONE && gpu_offload == OFFLOAD_AUTO &&
-		may_be_updatable_cursor(candidate))
-	{
-		candidate->stage = STAGE_NONE;
-		gate_refuse(refusal, "Add ORDER BY, or set pg_gpu.offload to force.",
-					"the cursor may be used with WHERE CURRENT OF");
-	}
+	if (candidate->stage != STAGE_NONE && gpu_offload != OFFLOAD_REQUIRE &&
+		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && may_be_updatable(candidate))
+		withdraw(candidate, "Read the rows in a materialized WITH query.",
+				 "the cursor may be used with WHERE CURRENT OF");
+	enforce_require(candidate);
+}
 
-	bool changes_rows = query->commandType != CMD_SELECT && query->commandType != CMD_INSERT;
-
-	if (candidate->stage == STAGE_NONE && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
-		!changes_rows)
-		report_not_offloaded(rte->relid, refusal);
+static void
+offer_path(Candidate *candidate, RelOptInfo *rel)
+{
+	if (paths_read_heap(candidate, rel))
+		candidate_add_path(candidate, rel);
+	else
+		withdraw(candidate, NULL, "another extension plans the reading of this table");
+	enforce_require(candidate);
 }
 
 static Candidate *
@@ -205,7 +209,7 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	Candidate *span = is_trying_index_extreme(root) ? NULL : find_span(root, rel);
 
 	if (span != NULL && span->rel == rel && span->stage == STAGE_TABLE)
-		candidate_add_path(span, rel);
+		offer_path(span, rel);
 	if (span != NULL || is_partitioned(root, rel))
 		return;
 
@@ -216,7 +220,8 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 
 	if (is_trying_index_extreme(root))
 	{
-		if (registered && gpu_offload >= OFFLOAD_FORCE)
+		if (registered && gpu_offload >= OFFLOAD_FORCE &&
+			paths_read_heap(make_candidate(root, rel), rel))
 			rel->pathlist = list_make1(create_seqscan_path(root, rel, rel->lateral_relids, 0));
 		return;
 	}
@@ -230,7 +235,7 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	else
 		refuse_uncached(candidate);
 	if (candidate->stage == STAGE_TABLE)
-		candidate_add_path(candidate, rel);
+		offer_path(candidate, rel);
 }
 
 /* Under enable_partitionwise_aggregate, a partition with a node of its own may group its rows. */
@@ -245,7 +250,7 @@ offer_partition_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 
 		if (scan->rel == input && scan->stage == STAGE_TABLE &&
 			(scan->grouping = partition_grouping(scan, extra)) != NULL)
-			candidate_add_path(scan->grouping, output);
+			offer_path(scan->grouping, output);
 	}
 }
 
@@ -275,7 +280,7 @@ gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, Re
 			((kind == UPPERREL_GROUP_AGG && candidate->stage == STAGE_GROUPS) ||
 			 (kind == UPPERREL_DISTINCT && candidate->stage == STAGE_DISTINCT) ||
 			 (kind == UPPERREL_FINAL && candidate->stage == STAGE_FINAL)))
-			candidate_add_path(candidate, output);
+			offer_path(candidate, output);
 	}
 }
 

@@ -25,7 +25,7 @@ translate_key_words(Translator *translator, const GateFunction *function, int st
 						   &n_words))
 		return string;
 	if (!key_words_are_valid(DatumGetInt32(n_words)))
-		return emit_trap(translator, VALUE_STRING);
+		return emit_failure(translator, VALUE_STRING);
 	return emit(translator, (ExprNode){.op = EXPR_SORT_KEY,
 									   .type = VALUE_STRING,
 									   .args = {string, NO_NODE, NO_NODE},

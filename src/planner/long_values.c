@@ -10,6 +10,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 
+#include "cache/access.h"
 #include "planner/translate.h"
 #include "planner/unnest.h"
 
@@ -19,6 +20,7 @@
 
 typedef struct Tally
 {
+	Oid relid;
 	const Outliers *outliers;
 	double bytes;
 } Tally;
@@ -70,7 +72,7 @@ count_bytes(Node *node, Tally *tally)
 
 	Var *column = (Var *) node;
 
-	if (!reads_element(node, NULL))
+	if (!reads_element(node, NULL) && user_may_read_column(tally->relid, column->varattno))
 		tally->bytes += (double) outlier_bytes(tally->outliers, column->varattno) *
 						(column->vartype == BYTEAOID ? MESSAGE_FACTOR : 1);
 	return false;
@@ -80,11 +82,16 @@ double
 long_value_bytes(const Candidate *candidate, List *outputs)
 {
 	const Offload *offload = &candidate->offload;
-	Tally tally = {.outliers = &candidate->estimate.outliers};
+	Tally tally = {.relid = candidate->relid, .outliers = &candidate->estimate.outliers};
 	List *computed = NIL;
 	ListCell *cell;
 
 	if (!has_outliers(tally.outliers))
+		return 0;
+
+	/* EXPLAIN prints the cost, so it may depend on no row that the user cannot read. */
+	candidate->root->glob->dependsOnRole = true;
+	if (!user_may_see_counts(candidate->relid))
 		return 0;
 
 	/* Many threads share the copying of a value, so a column that is only returned adds nothing. */

@@ -124,8 +124,8 @@ offload_store(const Offload *offload, List *columns, CustomScan *plan)
 										 offload->aggregates, offload->having),
 							  list_make4(offload->sort_keys, offload->limit_count,
 										 offload->limit_offset, offload->outputs));
-	List *numbers = list_make4_int(offload->grouped, offload->assembled, offload->expected_groups,
-								   offload->secret_entries);
+	List *numbers = list_make5_int(offload->grouped, offload->assembled, offload->expected_groups,
+								   offload->secret_entries, offload->reads_every_row);
 
 	exprs = copyObject(list_concat(exprs, list_make2(offload->unnests, offload->unnest_filters)));
 	fix_opfuncids((Node *) exprs);
@@ -165,6 +165,7 @@ offload_load(const CustomScan *plan)
 		.expected_groups = lthird_int(numbers),
 		.allowance = {floatVal(linitial(allowance)), floatVal(lsecond(allowance))},
 		.secret_entries = lfourth_int(numbers),
+		.reads_every_row = llast_int(numbers),
 		.sort_flags = lthird(plan->custom_private),
 		.keyed = lfourth(plan->custom_private),
 		.partitions = llast(plan->custom_private),

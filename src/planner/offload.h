@@ -42,11 +42,12 @@ typedef struct Offload
 	List *aggregates; /* distinct Aggrefs */
 	List *having;
 	List *sort_keys;
-	List *sort_flags;	/* for each sort key, an integer of SORT_ bits */
-	Expr *limit_count;	/* of the Limit node above; NULL if every row may be wanted */
-	Expr *limit_offset; /* or NULL */
-	List *outputs;		/* the columns of the scan tuple */
-	bool assembled;		/* the one aggregate is gpu.group_agg, and the groups make up its array */
+	List *sort_flags;	  /* for each sort key, an integer of SORT_ bits */
+	Expr *limit_count;	  /* of the Limit node above; NULL if every row may be wanted */
+	Expr *limit_offset;	  /* or NULL */
+	List *outputs;		  /* the columns of the scan tuple */
+	bool assembled;		  /* the one aggregate is gpu.group_agg, and the groups make up its array */
+	bool reads_every_row; /* the ordinary plan would, however few rows are asked of it */
 	int expected_groups;
 	HeapAllowance allowance; /* past it the reserve is estimated to be quicker */
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */

@@ -142,7 +142,7 @@ span_protect_path(Candidate *candidate)
 
 	foreach (cell, candidate->rel->pathlist)
 	{
-		if (IsA(lfirst(cell), CustomPath) && candidate->rel->boundinfo != NULL)
+		if (is_gpu_path(lfirst(cell)) && candidate->rel->boundinfo != NULL)
 		{
 			candidate->hidden_bounds = candidate->rel->boundinfo;
 			candidate->rel->boundinfo = NULL;

@@ -68,6 +68,28 @@ drop_blank_keys(Plan *top)
 		top->targetlist = list_delete_last(top->targetlist);
 }
 
+/* Does the plan evaluate its expressions on all rows before it returns the first? */
+static bool
+finishes_before_first_row(const Plan *plan)
+{
+	while (plan->lefttree != NULL &&
+		   (IsA(plan, Result) || IsA(plan, Gather) || IsA(plan, GatherMerge) || IsA(plan, Unique)))
+		plan = plan->lefttree;
+	return IsA(plan, Sort) || (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy != AGG_SORTED);
+}
+
+/* Groups in no order may come from a hash table, in one of PostgreSQL's plans if not in this. */
+static bool
+reads_every_row(const Candidate *candidate, const Plan *reserve)
+{
+	const Offload *offload = &candidate->offload;
+	PlannerInfo *root = candidate->root;
+
+	return finishes_before_first_row(reserve) ||
+		   (offload->grouped && (offload->sort_keys == NIL ||
+								 (root->tuple_fraction <= 0 && !limit_needed(root->parse))));
+}
+
 static Plan *
 plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 			  List *reserve)
@@ -83,6 +105,7 @@ plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 
 	offload.outputs = flat(candidate, columns);
 	offload.partitions = span_plan_partitions(candidate);
+	offload.reads_every_row = reads_every_row(candidate, linitial(reserve));
 	offload_store(&offload, columns, plan);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->residual;
@@ -100,6 +123,12 @@ plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 
 static const CustomPathMethods path_methods = {.CustomName = "Gpu",
 											   .PlanCustomPath = plan_gpu_path};
+
+bool
+is_gpu_path(const Path *path)
+{
+	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
+}
 
 static Path *
 make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
@@ -234,6 +263,11 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 	bool limited = candidate->stage == STAGE_FINAL && limit_needed(root->parse);
 	Path *ordinary = best_path(rel->pathlist, limited ? 0 : root->tuple_fraction);
 	Path *reserve = limited ? castNode(LimitPath, ordinary)->subpath : ordinary;
+
+	/* This kind begins with the query's final targets, which may hold set-returning calls. */
+	if (IsA(reserve, MinMaxAggPath) && candidate->stage == STAGE_GROUPS)
+		reserve->pathtarget = rel->reltarget;
+
 	Path *path = make_gpu_path(candidate, rel, reserve);
 	Cost run_cost = reserve->total_cost - reserve->startup_cost;
 	double share = 1; /* as for a path that will have to be sorted */

@@ -156,7 +156,7 @@ translate_split_part(Translator *translator, const GateFunction *function, int s
 						   &operands, &field))
 		return operands;
 	if (DatumGetInt32(field) == 0)
-		return emit_trap(translator, VALUE_STRING);
+		return emit_failure(translator, VALUE_STRING);
 	return emit(translator, (ExprNode){.op = EXPR_SPLIT_PART,
 									   .type = VALUE_STRING,
 									   .args = {with_bytes(translator, string), delimiter, NO_NODE},

@@ -290,7 +290,7 @@ translate_conditions(Translator *translator, int first, List *conditions)
 		int next = translate_expr(translator, lfirst(cell));
 
 		chain = chain == NO_NODE ? next : emit_if(translator, chain, next, emit_int(translator, 0));
-		translator->reach = REACH_SOME_ROWS;
+		translator->reach = REACH_KEPT_ROWS;
 	}
 	return chain;
 }

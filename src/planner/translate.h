@@ -18,20 +18,22 @@
 typedef enum Reach
 {
 	REACH_ALWAYS,
-	REACH_ANY_ROW,	/* if the table has a row */
-	REACH_SOME_ROWS /* if a row gets past the conditions before it */
+	REACH_ANY_ROW,	 /* if the table has a row */
+	REACH_KEPT_ROWS, /* if a row gets past the conditions before it, as every result has */
+	REACH_SOME_ROWS	 /* if a row takes its branch, which the first results need not have done */
 } Reach;
 
 typedef enum ConstantState
 {
 	CONSTANT_KNOWN,
-	CONSTANT_UNKNOWN, /* translated as NULL */
-	CONSTANT_TRAP	  /* translated as an EXPR_TRAP */
+	CONSTANT_UNKNOWN, /* while planning; translated as NULL */
+	CONSTANT_TRAP	  /* translated by emit_trap() */
 } ConstantState;
 
-/* Supplies the value of an expression that is the same for every row. */
-typedef ConstantState (*ConstantSource)(void *context, Expr *expr, Reach reach,
-										NullableDatum *value);
+#define NO_TRAP (-1)
+
+/* Supplies the value of an expression that is the same for every row, or else sets "trap". */
+typedef ConstantState (*ConstantSource)(Translator *translator, Expr *expr, NullableDatum *value);
 
 struct Translator
 {
@@ -56,6 +58,7 @@ struct Translator
 	List *enums;				 /* the labels of each enum type, read once */
 	Refusal refusal;			 /* the first; once it has a reason, the rest is meaningless */
 	int case_operand;
+	int trap; /* of the latest CONSTANT_TRAP: its number, or NO_TRAP if it is a row error */
 };
 
 extern void translator_init(Translator *translator, Oid relid);

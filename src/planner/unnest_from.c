@@ -58,6 +58,9 @@ read_item(PlannerInfo *root, Index relid, From *from)
 	FromCalls *item = palloc0(sizeof(FromCalls));
 	ListCell *cell;
 
+	/* The join tree still names a table whose join the planner has removed. */
+	if (rte == NULL)
+		return false;
 	if (from->source == 0)
 	{
 		from->source = relid;

@@ -1,0 +1,13 @@
+/*
+ * privileges.h
+ *	  The privileges on the functions that the engine stands in for.
+ */
+#ifndef EXECUTOR_PRIVILEGES_H
+#define EXECUTOR_PRIVILEGES_H
+
+#include "nodes/plannodes.h"
+
+/* True if the user may execute every function that the node's ordinary plan might check. */
+extern bool may_execute_all(const CustomScan *plan);
+
+#endif /* EXECUTOR_PRIVILEGES_H */
