@@ -12,7 +12,8 @@ use Test::More;
 my ($headers) = run_command([ 'pg_config', '--includedir-server' ]);
 $headers =~ s{^\Q$ENV{PG_GPU_SANDBOX}\E/install}{};
 my $provider = getcwd() . '/provider.so';
-system_or_bail('cc', '-shared', '-fPIC', "-I$headers", '-o', $provider, 'provider.c');
+append_to_file('xlocale.h', "#include <locale.h>\n");    # as src/compat/xlocale.h
+system_or_bail('cc', '-shared', '-fPIC', "-I$headers", '-I.', '-o', $provider, 'provider.c');
 
 my $node = new_server('others');
 install($node);
