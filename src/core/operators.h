@@ -65,7 +65,7 @@ typedef enum Opcode
 	OP_PROTOBUF,
 	OP_PROTOBUF_ARRAY, /* see core/array.h */
 	OP_ARRAY_TO_LIST,
-	OP_CONFLUENT
+	OP_UNFRAME
 } Opcode;
 
 #define FORM_FAILS UINT16_MAX
@@ -198,8 +198,9 @@ apply_heavy(const Instruction *instruction, Value a, Value b, const Arena *arena
 			out.ok = a.form == 0 && pb_evaluate_array(&out.value, b.bytes, (PbGetter) detail,
 													  instruction->number, arena);
 			break;
-		case OP_CONFLUENT:
-			out.ok = a.form == 0 && pb_evaluate_confluent(&out.value, instruction->number);
+		case OP_UNFRAME:
+			out.ok = a.form == 0 &&
+					 pb_evaluate_unframe(&out.value, b, detail, instruction->number, arena);
 			break;
 		case OP_ARRAY_LENGTH:
 			out.value = value_int(a.length);

@@ -117,7 +117,12 @@ typedef enum ExprOp
 	 */
 	EXPR_PROTOBUF,
 	EXPR_PROTOBUF_LIST, /* likewise for an array getter; the result is a string of core/list.h */
-	EXPR_CONFLUENT,		/* the message inside Confluent's framing; number is as for EXPR_PROTOBUF */
+
+	/*
+	 * The operands are a frame and the text of a message index, an EXPR_CONST. detail is as
+	 * pb_unframe_mode() gives it, and number is as for EXPR_PROTOBUF.
+	 */
+	EXPR_UNFRAME,
 
 	/* The first operand is an EXPR_PROTOBUF_LIST, and the second has the type of its elements. */
 	EXPR_LIST_CONTAINS, /* as "second = ANY (first)" */

@@ -14,7 +14,7 @@
 
 #define ARENA_BYTES_PER_STRING 80
 #define ARENA_BYTES_PER_ARRAY 160
-#define ARENA_BYTES_PER_GETTER 1 /* only maps and messages in pieces need any */
+#define ARENA_BYTES_PER_GETTER 1 /* only maps, pieces and nested message indexes need any */
 #define ARENA_LEAST_ROWS 1024
 #define ARENA_GROWTH 4
 
@@ -49,11 +49,10 @@ run_stages(Stage table, Result *result)
 static uint64_t
 first_arena_size(const Stage *stage)
 {
-	static const uint8_t guesses[EXPR_OP_COUNT] = {[EXPR_CONCAT] = ARENA_BYTES_PER_STRING,
-												   [EXPR_REVERSE_UTF8] = ARENA_BYTES_PER_STRING,
-												   [EXPR_SORT_KEY] = ARENA_BYTES_PER_STRING,
-												   [EXPR_PROTOBUF_LIST] = ARENA_BYTES_PER_ARRAY,
-												   [EXPR_PROTOBUF] = ARENA_BYTES_PER_GETTER};
+	static const uint8_t guesses[EXPR_OP_COUNT] = {
+		[EXPR_CONCAT] = ARENA_BYTES_PER_STRING,	  [EXPR_REVERSE_UTF8] = ARENA_BYTES_PER_STRING,
+		[EXPR_SORT_KEY] = ARENA_BYTES_PER_STRING, [EXPR_PROTOBUF_LIST] = ARENA_BYTES_PER_ARRAY,
+		[EXPR_PROTOBUF] = ARENA_BYTES_PER_GETTER, [EXPR_UNFRAME] = ARENA_BYTES_PER_GETTER};
 	uint64_t row_bytes = 0;
 
 	for (uint32_t n = 0; n < stage->query->header.n_nodes; n++)

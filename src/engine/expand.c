@@ -70,7 +70,7 @@ is_parent_getter(const Stage *stage, const ExprNode *node)
 {
 	if (node->op != EXPR_PROTOBUF)
 		return false;
-	while (node->op == EXPR_PROTOBUF || node->op == EXPR_CONFLUENT)
+	while (node->op == EXPR_PROTOBUF || node->op == EXPR_UNFRAME)
 		node = &stage->query->nodes[node->args[0]];
 	return node->op == EXPR_COLUMN && node->number < stage->input.source.n_columns;
 }

@@ -282,7 +282,7 @@ infer_facts(const Stage *stage)
 			continue;
 		}
 		facts->nullable = node->op == EXPR_PROTOBUF || node->op == EXPR_PROTOBUF_LIST ||
-						  node->op == EXPR_CONFLUENT || node->op == EXPR_DATETIME;
+						  node->op == EXPR_UNFRAME || node->op == EXPR_DATETIME;
 		facts->in_strips = infer_operator(query, node, all, facts) && node->type != VALUE_STRING &&
 						   bounds_are_integral(facts->bounds);
 		for (int i = 0; i < 3 && node->args[i] != NO_NODE; i++)

@@ -51,7 +51,7 @@ static const uint8_t operand_counts[EXPR_OP_COUNT] = {
 	[EXPR_REVERSE_UTF8] = 1,
 	[EXPR_SORT_KEY] = 1,
 	[EXPR_PROTOBUF_LIST] = 2,
-	[EXPR_CONFLUENT] = 1,
+	[EXPR_UNFRAME] = 2,
 	[EXPR_LIST_CONTAINS] = 2,
 	[EXPR_LIST_LENGTH] = 1,
 };
@@ -253,8 +253,10 @@ operator_is_valid(const Checker *checker, const ExprNode *node)
 									  ? pb_getter_type((PbGetter) node->detail)
 									  : VALUE_STRING) &&
 				   a->type == VALUE_STRING && is_constant(b) && constant_runs(checker, node, b);
-		case EXPR_CONFLUENT:
-			return node->type == VALUE_STRING && a->type == VALUE_STRING;
+		case EXPR_UNFRAME:
+			return pb_mode_is_valid(node->detail) &&
+				   node->type == pb_part_type(pb_mode_part(node->detail)) &&
+				   a->type == VALUE_STRING && is_constant(b);
 		case EXPR_LIST_CONTAINS:
 		case EXPR_LIST_LENGTH:
 			return node->type == VALUE_INT && a->op == EXPR_PROTOBUF_LIST &&

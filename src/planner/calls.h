@@ -35,8 +35,8 @@ extern int character_detail(const GateFunction *function);
 /* CallTranslators, in getters.c, numbers.c and strings.c. */
 extern int translate_getter(Translator *translator, const GateFunction *function, int message,
 							List *args);
-extern int translate_confluent(Translator *translator, const GateFunction *function, int message,
-							   List *args);
+extern int translate_unframe(Translator *translator, const GateFunction *function, int message,
+							 List *args);
 extern int translate_round(Translator *translator, const GateFunction *function, int number,
 						   List *args);
 extern int translate_numeric_typmod(Translator *translator, const GateFunction *function,

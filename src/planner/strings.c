@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "core/pb_framing.h"
 #include "planner/calls.h"
 #include "planner/comparisons.h"
 #include "planner/emit.h"
@@ -44,6 +45,8 @@ may_be_digits(const Translator *translator, int string)
 	{
 		case EXPR_CAST:
 			return true;
+		case EXPR_UNFRAME:
+			return pb_mode_part(node->detail) == PB_PART_INDEX;
 		case EXPR_REVERSE:
 		case EXPR_TRIM:
 			return may_be_digits(translator, node->args[0]);

@@ -12,6 +12,7 @@
 
 #include "compat.h"
 #include "core/protobuf.h"
+#include "functions/pb_framings.h"
 #include "planner/calls.h"
 #include "planner/datetime.h"
 
@@ -27,7 +28,6 @@ extern Datum gpu_pb_bool(PG_FUNCTION_ARGS), gpu_pb_bool_array(PG_FUNCTION_ARGS);
 extern Datum gpu_pb_timestamptz(PG_FUNCTION_ARGS), gpu_pb_timestamptz_array(PG_FUNCTION_ARGS);
 extern Datum gpu_pb_has(PG_FUNCTION_ARGS);
 extern Datum gpu_pb_count(PG_FUNCTION_ARGS);
-extern Datum gpu_pb_confluent_payload(PG_FUNCTION_ARGS);
 
 /* clang-format off */
 #define BUILTIN(name, op_) {.builtin = F_##name, .op = (op_)}
@@ -38,6 +38,7 @@ extern Datum gpu_pb_confluent_payload(PG_FUNCTION_ARGS);
 #define GETTERS(name, getter, needs_) \
 	GETTER(gpu_pb_##name, EXPR_PROTOBUF, getter, needs_), \
 	GETTER(gpu_pb_##name##_array, EXPR_PROTOBUF_LIST, getter, needs_)
+#define UNFRAME(name, part) {.own = gpu_pb_##name, .translate = translate_unframe, .detail = (part)}
 #define SPECIAL(name, how, needs_) {.builtin = F_##name, .translate = (how), .needs = (needs_)}
 #define LIKE(name, needs_, negated_) \
 	{.builtin = F_##name, .op = EXPR_LIKE, .needs = (needs_), .negated = (negated_)}
@@ -154,7 +155,10 @@ static const GateFunction functions[] = {
 	GETTERS(timestamptz, PB_GET_TIMESTAMPTZ, NEEDS_NOTHING),
 	GETTER(gpu_pb_has, EXPR_PROTOBUF, PB_GET_HAS, NEEDS_NOTHING),
 	GETTER(gpu_pb_count, EXPR_PROTOBUF, PB_GET_COUNT, NEEDS_NOTHING),
-	{.own = gpu_pb_confluent_payload, .translate = translate_confluent},
+	UNFRAME(unframe, PB_PART_PAYLOAD), UNFRAME(confluent_payload, PB_PART_PAYLOAD),
+	UNFRAME(confluent_message, PB_PART_MESSAGE), UNFRAME(confluent_index, PB_PART_INDEX),
+	UNFRAME(confluent_schema_id, PB_PART_SCHEMA_ID),
+	UNFRAME(confluent_schema_guid, PB_PART_SCHEMA_GUID),
 };
 
 #define AGGREGATE(name, kind_, finish_) {.builtin = F_##name, .kind = (kind_), .finish = (finish_)}
