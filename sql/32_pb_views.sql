@@ -37,10 +37,10 @@ SELECT pb.check($$SELECT date_trunc('day', gpu.pb_timestamptz(msg, 'orders.Order
 SELECT * FROM pb.why($$SELECT sum(gpu.pb_numeric(msg, 'orders.Order:weights[0]')) FROM pb.orders$$);
 SELECT * FROM pb.why($$SELECT max(gpu.pb_timestamptz(msg, '1:int64', unit => shop)) FROM pb.orders$$);
 
--- The same messages in Confluent's framing, with a count of 0 or with indexes, and three whose framing is damaged.
+-- The same messages in Confluent's framing, with Order's index or another, and three whose framing is damaged.
 CREATE TABLE pb.topic (id int, value bytea);
 INSERT INTO pb.topic
-SELECT id, (ARRAY['\x000000000700', '\x00000000070402c801'])[1 + id % 2]::bytea || msg AS value FROM pb.orders
+SELECT id, (ARRAY['\x00000000070204', '\x00000000070402c801'])[1 + (id % 7 = 0)::int]::bytea || msg AS value FROM pb.orders
  UNION ALL VALUES (0, '\x010000000700'::bytea), (-1, '\x000000'), (-2, '\x00000000070402');
 SELECT FROM gpu.cache('pb.topic');
 SELECT pb.check($$SELECT gpu.pb_text(gpu.pb_confluent_payload(value, 'null'), 'orders.Order:city'), count(*) FROM pb.topic GROUP BY 1$$);

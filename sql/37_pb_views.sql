@@ -81,8 +81,20 @@ SELECT gpu.pb_create_view('pb.trips', 'pb.log', 'msg', 'Trip', replace => true);
 SELECT goal_city, msg_goal_city FROM pb.trips;
 SELECT gpu.pb_unregister('trip.proto');
 
+-- A recursive message is jsonb, and has columns down to the next recursive one. A Struct has none.
+SELECT gpu.pb_register(pb.file('net.proto', 'net', 'proto3',
+	pb.message('Size', pb.fields('int32 rows = 1')),
+	pb.message('Node', pb.fields('string op = 1', '.net.Graph body = 2')),
+	pb.message('Graph', pb.fields('string name = 1', 'repeated .net.Node nodes = 2', '.net.Size size = 3', '.net.Graph base = 4')),
+	pb.message('Model', pb.fields('.net.Graph graph = 1', 'repeated .net.Node spare = 2', '.google.protobuf.Struct extra = 3'))));
+CREATE TABLE pb.files AS
+SELECT pb.bytes(1, pb.string(1, 'main') || pb.bytes(2, pb.string(1, 'add')) || pb.bytes(3, pb.int(1, 4)))
+	   || pb.bytes(2, pb.string(1, 'mul')) AS msg;
+SELECT gpu.pb_create_view('pb.models', 'pb.files', 'msg', 'Model'), gpu.pb_unregister('net.proto');
+SELECT key, value FROM pb.models m, json_each(to_json(m)) WHERE key <> 'msg';
+
 -- Framing, and damaged rows.
-CREATE TABLE pb.kafka AS SELECT * FROM (VALUES (1, '\x000000000700' || pb.string(1, 'a')), (2, '\x01'), (3, '\x0000000007000a')) v(n, value);
+CREATE TABLE pb.kafka AS SELECT * FROM (VALUES (1, '\x00000000070202' || pb.string(1, 'a')), (2, '\x01'), (3, '\x000000000702020a')) v(n, value);
 SELECT gpu.pb_create_view('pb.items', 'pb.kafka', 'value', 'shop.Item', framing => 'Confluent', on_error => 'null');
 SELECT n, sku, qty, notes FROM pb.items;
 

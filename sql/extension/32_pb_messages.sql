@@ -6,7 +6,8 @@ CREATE FUNCTION gpu.pb_to_jsonb(msg bytea, path gpu.pbpath, on_error text DEFAUL
 COMMENT ON FUNCTION gpu.pb_to_jsonb IS 'a protobuf message as canonical JSON';
 
 CREATE FUNCTION gpu.pb_is_valid(msg bytea, path gpu.pbpath) RETURNS bool
-	AS 'MODULE_PATHNAME', 'gpu_pb_is_valid' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 100;
+	AS 'MODULE_PATHNAME', 'gpu_pb_is_valid' LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE COST 100
+	SUPPORT gpu.pb_support;
 COMMENT ON FUNCTION gpu.pb_is_valid IS 'whether a protobuf message parses, and has its required fields';
 
 CREATE FUNCTION gpu.pb_create_view(view text, rel regclass, col name, type text,

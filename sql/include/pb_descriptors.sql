@@ -66,15 +66,15 @@ CREATE FUNCTION pb.import(file text) RETURNS bytea IMMUTABLE
 CREATE FUNCTION pb.options(features bytea) RETURNS bytea IMMUTABLE
 	RETURN pb.bytes(7, pb.bytes(50, features));
 
--- The syntax is 'proto2', 'proto3', '2023' or '2024'. A part is one field, whose number a file's
--- descriptor has otherwise than a message's.
+-- The syntax is 'proto2', 'proto3', '2023', '2024' or '2026'. A part is one field, whose number a
+-- file's descriptor has otherwise than a message's.
 CREATE FUNCTION pb.file(name text, package text, syntax text, VARIADIC parts bytea[] DEFAULT '{}')
 RETURNS bytea IMMUTABLE
 	RETURN pb.bytes(1, pb.string(1, name) || coalesce(pb.string(2, package), '')
 		|| coalesce((SELECT string_agg(set_byte(p, 0, get_byte(p, 0) + CASE get_byte(p, 0) >> 3 WHEN 1 THEN 16 ELSE 8 END),
 									   '' ORDER BY i)
 					   FROM unnest(parts) WITH ORDINALITY u(p, i)), '')
-		|| CASE WHEN syntax ~ '^\d+$' THEN pb.string(12, 'editions') || pb.int(14, syntax::int - 1023)
+		|| CASE WHEN syntax ~ '^\d+$' THEN pb.string(12, 'editions') || pb.int(14, CASE syntax WHEN '2026' THEN 1002 ELSE syntax::int - 1023 END)
 				ELSE pb.string(12, syntax) END);
 
 -- Two schemas with a field for each rule of the wire format: SELECT gpu.pb_register(pb.wire3()).

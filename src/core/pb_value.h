@@ -74,7 +74,7 @@ pb_convert(PbWalk *walk, PbRequest request, Value value, PbMember field, uint32_
 			pb_check_string(value.bytes, &at, value.length, request.getter == PB_GET_BYTES);
 
 		if (status != PB_OK)
-			pb_fail(walk, status, offset + at);
+			pb_fail(walk, status, offset == PB_IN_DEFAULT ? offset : offset + at);
 	}
 	if (pb_type_in(field.type, PB_TYPES_DELIMITED | PB_TYPES_FLOAT))
 		return value;
@@ -104,6 +104,7 @@ pb_scalar_value(PbWalk *walk, PbRequest request, PbMember field, PbSpan span, bo
 {
 	Value zero = pb_zero(walk->path, field.type);
 	Value value = value_null();
+	uint32_t offset = span.end != 0 ? span.begin : PB_IN_DEFAULT;
 
 	if (span.end != 0)
 		value = pb_scalar(walk->bytes, span, field.type);
@@ -115,7 +116,7 @@ pb_scalar_value(PbWalk *walk, PbRequest request, PbMember field, PbSpan span, bo
 	if (request.getter == PB_GET_HAS)
 		return value_int(!value.is_null && !((field.flags & PB_STEP_IMPLICIT) &&
 											 pb_scalars_equal(value, zero, field.type)));
-	return value.is_null ? value : pb_convert(walk, request, value, field, span.begin);
+	return value.is_null ? value : pb_convert(walk, request, value, field, offset);
 }
 
 CORE_FN Value

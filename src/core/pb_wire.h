@@ -20,6 +20,9 @@
 #define PB_MAX_VARINT_BYTES 10
 #define PB_MAX_VARINT32_BYTES 5 /* of a tag or a length */
 
+/* The offset of a fault that lies in a field's declared default, and not in the message. */
+#define PB_IN_DEFAULT UINT32_MAX
+
 typedef enum PbWire
 {
 	PB_WIRE_VARINT = 0,
@@ -42,8 +45,14 @@ typedef enum PbStatus
 	PB_STRAY_GROUP_END,
 	PB_TOO_DEEP,
 	PB_BAD_UTF8,
-	PB_BAD_FRAMING,
 	PB_BAD_TIMESTAMP,
+
+	/* The frame around the message is damaged, or is not what was asked for. */
+	PB_BAD_FRAMING,
+	PB_SHORT_FRAME,
+	PB_AFTER_FRAME,
+	PB_COMPRESSED_FRAME,
+	PB_OTHER_TYPE,
 
 	/* The message is sound, but the SQL type cannot hold the value. */
 	PB_NUL_IN_TEXT,
@@ -252,6 +261,23 @@ pb_read_field(const uint8_t *bytes, uint32_t start, uint32_t end, uint32_t depth
 	if (wire == PB_WIRE_GROUP || wire == PB_WIRE_GROUP_END)
 		return pb_read_group(bytes, start, end, depth, stack);
 	return field;
+}
+
+/* True if these bytes are whole fields. Nothing inside a length-delimited one is looked at. */
+CORE_FN bool
+pb_fields_are_sound(const uint8_t *bytes, PbSpan left)
+{
+	uint32_t stack[PB_MAX_DEPTH];
+
+	while (left.begin < left.end)
+	{
+		PbField field = pb_read_field(bytes, left.begin, left.end, 0, stack);
+
+		if (field.status != PB_OK)
+			return false;
+		left.begin = field.next;
+	}
+	return true;
 }
 
 #endif /* CORE_PB_WIRE_H */

@@ -2,16 +2,14 @@
  * protobuf.h
  *	  Reading values out of a protobuf message.
  *
- * The SQL functions and both back ends all go through pb_get(), so they cannot disagree. A string
- * in a result points into the message, the path or the arena.
+ * The SQL functions and both back ends all go through pb_get() and pb_unframe(), so they cannot
+ * disagree. A string in a result points into the message, the path or the arena.
  */
 #ifndef CORE_PROTOBUF_H
 #define CORE_PROTOBUF_H
 
 #include "core/pb_array.h"
-
-/* A zero byte and a schema's id. */
-#define PB_CONFLUENT_HEADER_SIZE 5
+#include "core/pb_framing.h"
 
 typedef struct PbResult
 {
@@ -85,27 +83,54 @@ pb_get(const uint8_t *message, uint32_t length, const uint8_t *path, PbGetter ge
 	return pb_get_any(message, length, path, request, arena);
 }
 
-/* After the header come a count and that many indexes: zigzag varints, none negative. */
-CORE_COLD PbResult
-pb_get_confluent(const uint8_t *framed, uint32_t length)
+/* One position needs no memory, as its digits are a form of string. */
+CORE_FN PbResult
+pb_index_text(PbIndexReader reader, const Arena *arena)
 {
-	if (length < PB_CONFLUENT_HEADER_SIZE || framed[0] != 0)
-		return pb_result(value_null(), PB_BAD_FRAMING, 0);
+	if (reader.left == 1)
+		return pb_result(value_digits(pb_index_take(&reader)), PB_OK, 0);
 
-	uint32_t at = PB_CONFLUENT_HEADER_SIZE;
+	uint32_t length = pb_index_print(reader, NULL);
+	uint8_t *text = arena_take(arena, length);
 
-	for (uint32_t i = 0, count = 0; i <= count; i++)
+	if (text == NULL)
+		return pb_result(value_null(), PB_NO_ROOM, 0);
+	return pb_result(value_string(text, pb_index_print(reader, text)), PB_OK, 0);
+}
+
+/*
+ * A part of the one frame that the input is: see pb_unframe_mode(). Only PB_PART_MESSAGE reads the
+ * text of an index, and only PB_PART_INDEX uses the arena.
+ */
+CORE_COLD PbResult
+pb_unframe(PbBytes input, uint32_t mode, PbBytes index, const Arena *arena)
+{
+	PbFrame frame = pb_read_only_frame(input, pb_mode_framing(mode));
+	PbSpan payload = frame.payload;
+	Value value = value_null();
+
+	if (frame.status != PB_OK)
+		return pb_result(value, frame.status, payload.begin);
+	switch (pb_mode_part(mode))
 	{
-		uint32_t start = at;
-		uint32_t zigzag = 0;
-
-		PB_POLL();
-		if (pb_read_varint32(framed, &at, length, &zigzag) != PB_OK || (zigzag & 1))
-			return pb_result(value_null(), PB_BAD_FRAMING, start);
-		if (i == 0)
-			count = zigzag >> 1;
+		case PB_PART_INDEX:
+			return pb_index_text(pb_index_reader(input), arena);
+		case PB_PART_SCHEMA_ID:
+			if (input.bytes[0] == PB_CONFLUENT_HAS_ID)
+				value = value_int((int32_t) pb_big_endian32(input.bytes + 1));
+			break;
+		case PB_PART_SCHEMA_GUID:
+			if (input.bytes[0] == PB_CONFLUENT_HAS_GUID)
+				value = value_string(input.bytes + 1, PB_GUID_BYTES);
+			break;
+		default:
+			if (pb_mode_part(mode) == PB_PART_MESSAGE &&
+				!pb_index_equals(pb_index_reader(input), index))
+				return pb_result(value, PB_OTHER_TYPE, pb_index_offset(input.bytes));
+			value = value_string(input.bytes + payload.begin, payload.end - payload.begin);
+			break;
 	}
-	return pb_result(value_string(framed + at, length - at), PB_OK, 0);
+	return pb_result(value, PB_OK, 0);
 }
 
 CORE_FN bool
@@ -139,11 +164,14 @@ pb_evaluate_array(Value *value, const uint8_t *path, PbGetter getter, uint32_t o
 					  options);
 }
 
-/* Likewise for gpu.pb_confluent_payload. */
+/* Likewise for a function of a frame. The mode is valid, and the index has form 0. */
 CORE_FN bool
-pb_evaluate_confluent(Value *value, uint32_t options)
+pb_evaluate_unframe(Value *value, Value index, uint32_t mode, uint32_t options, const Arena *arena)
 {
-	return pb_deliver(value, pb_get_confluent(value->bytes, value->length), options);
+	PbBytes input = {value->bytes, value->length};
+	PbBytes wanted = {index.bytes, index.length};
+
+	return pb_deliver(value, pb_unframe(input, mode, wanted, arena), options);
 }
 
 #endif /* CORE_PROTOBUF_H */

@@ -9,7 +9,7 @@
  *	type	Kind, full name, number of members, then fields or values in order of number
  *	field	number, PbType, PB_FIELD_* flags, JSON key, oneof (from 1 in order of first use, or 0),
  *			and for a message or enum the position of its type
- *	value	number, name
+ *	value	number, name in JSON
  *
  * The types are those that the message reaches, in the order met, so that a change elsewhere in a
  * file leaves the bytes alone. An Any reaches every message of its pool.
@@ -145,7 +145,7 @@ put_schema(Writer *writer)
 			const PbValueDef *value = type->by_number.items[i];
 
 			put_number(writer, (uint32_t) value->number);
-			put_string(writer, value->name);
+			put_string(writer, value->json_name != NULL ? value->json_name : value->name);
 		}
 	}
 }

@@ -4,6 +4,7 @@
  *
  * A sub-message is spread over a column for each of its fields, since typed getters run on the
  * device and jsonb does not. What cannot be spread is one jsonb column, so that nothing is hidden.
+ * A recursive message has both: the jsonb, and columns down to the next recursive message.
  */
 #include "postgres.h"
 
@@ -23,6 +24,7 @@ typedef struct Layout
 	List *columns;
 	int room;
 	int levels;
+	bool spreads_recursive;
 	int visited;
 	uint8 *recursion; /* for each type of the pool, 0 until known, then 1 + whether it recurs */
 } Layout;
@@ -34,6 +36,7 @@ typedef struct Place
 	const char *path;
 	int depth;
 	bool in_list; /* the path has a [*] */
+	bool in_recursive;
 } Place;
 
 static bool
@@ -114,6 +117,7 @@ enter(Place parent, const char *name, const char *step)
 		.path = psprintf("%s%c%s", parent.path, parent.depth > 0 ? '.' : ':', step),
 		.depth = parent.depth + 1,
 		.in_list = parent.in_list,
+		.in_recursive = parent.in_recursive,
 	};
 }
 
@@ -143,11 +147,16 @@ add_field(Layout *layout, Place parent, const PbFieldDef *field)
 		add_column(layout, place, "pb_has", BOOLOID);
 	else
 	{
-		bool spreads =
-			!target->is_map_entry && place.depth < layout->levels && !is_recursive(layout, target);
+		bool recurs = is_recursive(layout, target);
 
-		if (!parent.in_list && (is_repeated || !spreads))
+		/* Struct, Value and ListValue stand for JSON, and their fields are no use as columns. */
+		bool spreads = !target->is_map_entry && place.depth < layout->levels &&
+					   (!recurs || (layout->spreads_recursive && !parent.in_recursive &&
+									target->known == PB_KNOWN_NOT));
+
+		if (!parent.in_list && (is_repeated || recurs || !spreads))
 			add_column(layout, place, "pb_to_jsonb", JSONBOID);
+		place.in_recursive |= recurs;
 		if (spreads)
 			add_fields(layout, place, target);
 	}
@@ -179,19 +188,25 @@ add_fields(Layout *layout, Place place, const PbTypeDef *message)
 	}
 }
 
+static bool
+lay_out(Layout *layout, const PbTypeDef *message, bool spreads_recursive)
+{
+	layout->columns = NIL;
+	layout->visited = 0;
+	layout->spreads_recursive = spreads_recursive;
+	add_fields(layout, (Place){.path = message->name}, message);
+	return list_length(layout->columns) <= layout->room && layout->visited <= MOST_FIELDS;
+}
+
+/* If columns run out, recursive messages lose theirs first, since their jsonb shows the same. */
 List *
 pb_columns(const PbTypeDef *message, int room)
 {
 	Layout layout = {.room = room, .recursion = palloc0(message->pool->types.count)};
 
 	for (layout.levels = MOST_LEVELS; layout.levels > 0; layout.levels--)
-	{
-		layout.columns = NIL;
-		layout.visited = 0;
-		add_fields(&layout, (Place){.path = message->name}, message);
-		if (list_length(layout.columns) <= room && layout.visited <= MOST_FIELDS)
+		if (lay_out(&layout, message, true) || lay_out(&layout, message, false))
 			return layout.columns;
-	}
 	ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
 			errmsg("protobuf message \"%s\" has too many fields for a view", message->name),
 			errdetail("A view can have at most %d columns.", MaxHeapAttributeNumber),

@@ -7,6 +7,8 @@
  */
 #include "functions/pb_schema.h"
 
+#include "functions/pb_forms.h"
+
 #define PROTOC_HINT "Make the set with protoc --include_imports -o schema.pb schema.proto."
 
 /* Field numbers and values from descriptor.proto. */
@@ -19,7 +21,8 @@ enum { MESSAGE_FIELD = 2, MESSAGE_MESSAGE = 3, MESSAGE_ENUM = 4, MESSAGE_EXTENSI
 enum { FIELD_EXTENDEE = 2, FIELD_NUMBER = 3, FIELD_LABEL = 4, FIELD_TYPE = 5, FIELD_TYPE_NAME = 6,
 	   FIELD_DEFAULT = 7, FIELD_OPTIONS = 8, FIELD_ONEOF = 9, FIELD_JSON_NAME = 10,
 	   FIELD_PROTO3_OPTIONAL = 17 };
-enum { ENUM_VALUE = 2, ENUM_OPTIONS = 3, VALUE_NUMBER = 2 };
+enum { ENUM_VALUE = 2, ENUM_OPTIONS = 3, VALUE_NUMBER = 2, VALUE_OPTIONS = 3 };
+enum { OPTION_JSON = 998, JSON_STRING = 1 }; /* (pb.enumvalue.json).string */
 enum { FILE_FEATURES = 50, MESSAGE_FEATURES = 12, FIELD_FEATURES = 21, ONEOF_FEATURES = 1,
 	   ENUM_FEATURES = 7 };
 enum { FEATURE_PRESENCE = 1, FEATURE_ENUM_TYPE = 2, FEATURE_UTF8 = 4, FEATURE_ENCODING = 5 };
@@ -42,6 +45,7 @@ typedef struct Scope
 {
 	PbFile *file;
 	const char *name;
+	const char *index; /* NULL for a file */
 	Features features;
 	int depth;
 } Scope;
@@ -190,6 +194,37 @@ add_type(const Scope *scope, PbBytes declaration)
 	return type;
 }
 
+static bool
+has_sound_fields(PbBytes message)
+{
+	return pb_fields_are_sound(message.bytes, (PbSpan){0, message.length});
+}
+
+/* Nothing here refuses a file, since one that is registered must stay readable. */
+static void
+read_json_name(PbFile *file, PbBytes declaration, PbValueDef *value)
+{
+	PbBytes string = {0};
+	bool has_option = false;
+
+	for (Cursor options = each(declaration, VALUE_OPTIONS); next(&options);)
+	{
+		if (!has_sound_fields(options.value))
+			continue;
+		for (Cursor json = each(options.value, OPTION_JSON);
+			 next(&json) && has_sound_fields(json.value);)
+		{
+			has_option = true;
+			for (Cursor field = each(json.value, JSON_STRING); next(&field);)
+				string = field.value;
+		}
+	}
+	if (string.length > PB_MAX_NAME_BYTES || !pb_is_text(string))
+		file->bad_json_value = value->name;
+	else if (has_option)
+		value->json_name = pb_copy_string(string);
+}
+
 static void
 read_enum(const Scope *scope, PbBytes declaration)
 {
@@ -204,6 +239,7 @@ read_enum(const Scope *scope, PbBytes declaration)
 
 		value->name = get_name(scope, member.value);
 		value->number = get_int(member.value, VALUE_NUMBER, 0);
+		read_json_name(scope->file, member.value, value);
 		pb_append(&type->declared, value);
 	}
 	if (type->declared.count == 0)
@@ -305,14 +341,16 @@ read_fields(const Scope *scope, PbBytes declaration, PbTypeDef *message)
 			message->oneofs.items[i] = NULL;
 }
 
-static void read_message(const Scope *outer, PbBytes declaration);
+static void read_message(const Scope *outer, PbBytes declaration, uint32_t position);
 
 static void
 read_declarations(const Scope *scope, PbBytes parent, uint32_t messages, uint32_t enums,
 				  uint32_t extensions)
 {
+	uint32_t position = 0;
+
 	for (Cursor cursor = each(parent, messages); next(&cursor);)
-		read_message(scope, cursor.value);
+		read_message(scope, cursor.value, position++);
 	for (Cursor cursor = each(parent, enums); next(&cursor);)
 		read_enum(scope, cursor.value);
 	for (Cursor cursor = each(parent, extensions); next(&cursor);)
@@ -320,10 +358,14 @@ read_declarations(const Scope *scope, PbBytes parent, uint32_t messages, uint32_
 }
 
 static void
-read_message(const Scope *outer, PbBytes declaration)
+read_message(const Scope *outer, PbBytes declaration, uint32_t position)
 {
 	PbTypeDef *message = add_type(outer, declaration);
-	Scope scope = {outer->file, message->name,
+
+	message->index = outer->index != NULL ? pb_format("%s.%u", outer->index, position)
+										  : pb_format("%u", position);
+
+	Scope scope = {outer->file, message->name, message->index,
 				   get_features(outer->features, declaration, MESSAGE_OPTIONS, MESSAGE_FEATURES),
 				   outer->depth + 1};
 
@@ -379,6 +421,16 @@ pb_read_file(PbBytes descriptor)
 	return file;
 }
 
+/* Field 1 is a file in a set, and a file's own name in the file. Only a name is printable. */
+static void
+refuse_lone_file(PbBytes first_field)
+{
+	if (first_field.length > 0 && first_field.bytes[0] != '\n' && pb_is_printable(first_field))
+		pb_refuse(
+			"It is a lone FileDescriptorProto, and not a FileDescriptorSet.",
+			"Add it and its imports to the field \"file\" of a FileDescriptorSet, as protoc --include_imports -o does.");
+}
+
 /* Sets may be joined end to end, so a file may come twice. */
 PbVector
 pb_read_set(PbBytes set)
@@ -387,12 +439,21 @@ pb_read_set(PbBytes set)
 
 	for (Cursor cursor = each(set, SET_FILE); next(&cursor);)
 	{
+		if (files.count == 0)
+			refuse_lone_file(cursor.value);
+
 		PbFile *file = pb_read_file(cursor.value);
 		const PbFile *twin = pb_file_by_name(&files, file->name);
 
+		if (file->bad_json_value != NULL)
+			pb_refuse_in(
+				file, "Enum value", file->bad_json_value,
+				pb_format(
+					"has a JSON string that is not UTF-8, holds a NUL or has more than %d bytes",
+					PB_MAX_NAME_BYTES));
 		if (twin == NULL)
 			pb_append(&files, file);
-		else if (!pb_same_bytes(twin->descriptor, cursor.value))
+		else if (!pb_same_file(twin, file))
 			pb_refuse(pb_format("It holds two versions of file \"%s\".", file->name), NULL);
 	}
 	if (files.count == 0)

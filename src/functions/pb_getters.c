@@ -230,51 +230,72 @@ call_getter(FunctionCallInfo fcinfo, PbGetter getter, bool is_array)
 	read_path(fcinfo, &call);
 	call.null_on_error = pb_null_on_error(PG_GETARG_TEXT_PP(2));
 
-	PbResult result = pb_run(pb_datum_bytes(PG_GETARG_DATUM(0)), call.path, getter, call.unit);
+	PbBytes message = pb_datum_bytes(PG_GETARG_DATUM(0));
+	PbResult result = pb_run(message, call.path, getter, call.unit);
 
 	if (result.status != PB_OK && !call.null_on_error)
-		pb_report_fault(result.status, result.offset, call.path);
+		pb_report_fault(result.status, result.offset, message, call.path);
 	if (result.value.is_null || !(is_array ? make_array : make_datum)(&call, result.value, &datum))
 		PG_RETURN_NULL();
 	return datum;
 }
 
-#define GETTER_FUNCTION(symbol, getter, is_array)     \
-	PG_FUNCTION_INFO_V1(symbol);                      \
-	Datum symbol(PG_FUNCTION_ARGS)                    \
-	{                                                 \
-		return call_getter(fcinfo, getter, is_array); \
-	}                                                 \
-	extern int no_such_variable
+/* clang-format off */
+#define EACH_GETTER(X) \
+	X(gpu_pb_has, PB_GET_HAS, false) \
+	X(gpu_pb_count, PB_GET_COUNT, false) \
+	X(gpu_pb_text, PB_GET_TEXT, false) \
+	X(gpu_pb_text_array, PB_GET_TEXT, true) \
+	X(gpu_pb_bytes, PB_GET_BYTES, false) \
+	X(gpu_pb_bytes_array, PB_GET_BYTES, true) \
+	X(gpu_pb_bigint, PB_GET_BIGINT, false) \
+	X(gpu_pb_bigint_array, PB_GET_BIGINT, true) \
+	X(gpu_pb_numeric, PB_GET_NUMERIC, false) \
+	X(gpu_pb_numeric_array, PB_GET_NUMERIC, true) \
+	X(gpu_pb_float8, PB_GET_FLOAT8, false) \
+	X(gpu_pb_float8_array, PB_GET_FLOAT8, true) \
+	X(gpu_pb_bool, PB_GET_BOOL, false) \
+	X(gpu_pb_bool_array, PB_GET_BOOL, true) \
+	X(gpu_pb_timestamptz, PB_GET_TIMESTAMPTZ, false) \
+	X(gpu_pb_timestamptz_array, PB_GET_TIMESTAMPTZ, true)
 
-GETTER_FUNCTION(gpu_pb_has, PB_GET_HAS, false);
-GETTER_FUNCTION(gpu_pb_count, PB_GET_COUNT, false);
-GETTER_FUNCTION(gpu_pb_text, PB_GET_TEXT, false);
-GETTER_FUNCTION(gpu_pb_text_array, PB_GET_TEXT, true);
-GETTER_FUNCTION(gpu_pb_bytes, PB_GET_BYTES, false);
-GETTER_FUNCTION(gpu_pb_bytes_array, PB_GET_BYTES, true);
-GETTER_FUNCTION(gpu_pb_bigint, PB_GET_BIGINT, false);
-GETTER_FUNCTION(gpu_pb_bigint_array, PB_GET_BIGINT, true);
-GETTER_FUNCTION(gpu_pb_numeric, PB_GET_NUMERIC, false);
-GETTER_FUNCTION(gpu_pb_numeric_array, PB_GET_NUMERIC, true);
-GETTER_FUNCTION(gpu_pb_float8, PB_GET_FLOAT8, false);
-GETTER_FUNCTION(gpu_pb_float8_array, PB_GET_FLOAT8, true);
-GETTER_FUNCTION(gpu_pb_bool, PB_GET_BOOL, false);
-GETTER_FUNCTION(gpu_pb_bool_array, PB_GET_BOOL, true);
-GETTER_FUNCTION(gpu_pb_timestamptz, PB_GET_TIMESTAMPTZ, false);
-GETTER_FUNCTION(gpu_pb_timestamptz_array, PB_GET_TIMESTAMPTZ, true);
+#define GETTER_FUNCTION(symbol, getter, is_array) \
+	PG_FUNCTION_INFO_V1(symbol); \
+	Datum symbol(PG_FUNCTION_ARGS) { return call_getter(fcinfo, getter, is_array); }
+#define GETTER_ROW(symbol, getter_, is_array_) \
+	{symbol, {.getter = (getter_), .is_array = (is_array_)}},
 
-PG_FUNCTION_INFO_V1(gpu_pb_confluent_payload);
+EACH_GETTER(GETTER_FUNCTION)
 
-Datum
-gpu_pb_confluent_payload(PG_FUNCTION_ARGS)
+static const struct
 {
-	bool null_on_error = pb_null_on_error(PG_GETARG_TEXT_PP(1));
-	PbResult result = pb_run_confluent(pb_datum_bytes(PG_GETARG_DATUM(0)));
+	PGFunction function;
+	GetterCall call;
+} getter_functions[] = {EACH_GETTER(GETTER_ROW)};
+/* clang-format on */
 
-	if (result.status == PB_OK)
-		return pb_bytes_datum((PbBytes){result.value.bytes, result.value.length});
-	if (!null_on_error)
-		pb_report_fault(result.status, result.offset, (PbBytes){NULL, 0});
-	PG_RETURN_NULL();
+/* A unit that is not known until execution is taken to be one that suits the path. */
+static void
+check_constants(GetterCall call, List *args)
+{
+	Datum path;
+	Datum unit;
+
+	if (pb_constant_argument(args, 3, &unit))
+		call.unit = read_unit(DatumGetTextPP(unit));
+	if (!pb_constant_argument(args, 1, &path))
+		return;
+	call.path = pbpath_from_datum(path);
+	if (call.getter == PB_GET_TIMESTAMPTZ && !IsA(lfourth(args), Const) &&
+		pb_getter_reads(call.getter, PB_UNIT_S, call.path.bytes, call.path.length))
+		call.unit = PB_UNIT_S;
+	check_path(&call);
+}
+
+void
+pb_check_getter_call(PGFunction function, List *args)
+{
+	for (size_t i = 0; i < lengthof(getter_functions); i++)
+		if (getter_functions[i].function == function)
+			check_constants(getter_functions[i].call, args);
 }

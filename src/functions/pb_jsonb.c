@@ -29,24 +29,43 @@ typedef struct CallPlan
 	bool has_required;
 } CallPlan;
 
-static void
-report_unsuitable(const char *function, PbBytes path)
+/* The schema that the path carries. Fails if it has none. */
+static PbBytes
+schema_of(PbBytes path, PGFunction function)
 {
+	PbBytes note = pb_path_note(path.bytes, path.length, PB_NOTE_SCHEMA);
+
+	if (note.bytes != NULL)
+		return note;
+
 	bool is_message = pb_path_type(path.bytes) == PB_TYPE_MESSAGE;
 
 	ereport(
 		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-		errmsg("%s cannot read protobuf path \"%s\"", function, pbpath_label(path)),
+		errmsg("%s cannot read protobuf path \"%s\"",
+			   function == gpu_pb_is_valid ? "gpu.pb_is_valid" : "gpu.pb_to_jsonb",
+			   pbpath_label(path)),
 		is_message ? errdetail("A numbered path has no schema.")
 				   : errdetail("%s", pbpath_describe_target(path)),
 		is_message
 			? errhint("Register the schema with gpu.pb_register, and write the path by name.")
 			: errhint(
 				  "Give the path of a message, or read this field with a getter and to_jsonb."));
+	pg_unreachable();
+}
+
+void
+pb_check_message_call(PGFunction function, List *args)
+{
+	Datum path;
+
+	if ((function == gpu_pb_to_jsonb || function == gpu_pb_is_valid) &&
+		pb_constant_argument(args, 1, &path))
+		(void) schema_of(pbpath_from_datum(path), function);
 }
 
 static const CallPlan *
-get_plan(FunctionCallInfo fcinfo, const char *function)
+get_plan(FunctionCallInfo fcinfo, PGFunction function)
 {
 	struct varlena *argument = (struct varlena *) PG_GETARG_POINTER(1);
 	CallPlan *plan = fcinfo->flinfo->fn_extra;
@@ -73,15 +92,9 @@ get_plan(FunctionCallInfo fcinfo, const char *function)
 
 	argument = memcpy(palloc(size), argument, size);
 	plan->path = pbpath_from_datum(PointerGetDatum(argument));
-
-	PbBytes note = pb_path_note(plan->path.bytes, plan->path.length, PB_NOTE_SCHEMA);
-
-	plan->type = note.bytes != NULL ? pb_read_carried(note) : NULL;
+	plan->type = pb_read_carried(schema_of(plan->path, function));
 	if (plan->type == NULL)
-	{
-		report_unsuitable(function, plan->path);
-		pg_unreachable();
-	}
+		elog(ERROR, "protobuf path \"%s\" carries a damaged schema", pbpath_label(plan->path));
 	plan->has_required = pb_pool_has_required(plan->type->pool);
 	plan->argument = argument;
 	MemoryContextSwitchTo(outer);
@@ -143,7 +156,7 @@ find_messages(FunctionCallInfo fcinfo, const CallPlan *plan, PbInput *input, Fou
 Datum
 gpu_pb_is_valid(PG_FUNCTION_ARGS)
 {
-	const CallPlan *plan = get_plan(fcinfo, "gpu.pb_is_valid");
+	const CallPlan *plan = get_plan(fcinfo, gpu_pb_is_valid);
 	PbInput input;
 	Found found;
 
@@ -257,28 +270,27 @@ put_found(PbJson *json, const CallPlan *plan, const Found *found)
 }
 
 static void
-report_fault(const PbJson *json, PbBytes path)
+report_fault(const PbJson *json, PbBytes message, PbBytes path)
 {
 	if (json->input.status != PB_OK)
-		pb_report_fault(json->input.status, json->input.offset, path);
+		pb_report_fault(json->input.status, json->input.offset, message, path);
 	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("protobuf value at byte offset %u has no JSON form", json->input.offset),
 			errdetail("%s The path is \"%s\".", json->complaint, pbpath_label(path)),
-			errhint("%sPass on_error => 'null' to get NULL for such messages.",
-					json->remedy != NULL ? json->remedy : ""));
+			errhint("%s" PB_ON_ERROR_HINT, json->remedy != NULL ? json->remedy : ""));
 }
 
 Datum
 gpu_pb_to_jsonb(PG_FUNCTION_ARGS)
 {
-	const CallPlan *plan = get_plan(fcinfo, "gpu.pb_to_jsonb");
+	const CallPlan *plan = get_plan(fcinfo, gpu_pb_to_jsonb);
 	Builder builder = {{.put = put_token}, .null_on_error = pb_null_on_error(PG_GETARG_TEXT_PP(2))};
 	Found found;
 	bool ok = find_messages(fcinfo, plan, &builder.json.input, &found) &&
 			  (found.is_absent || put_found(&builder.json, plan, &found));
 
 	if (!ok && !builder.null_on_error)
-		report_fault(&builder.json, plan->path);
+		report_fault(&builder.json, pb_datum_bytes(PG_GETARG_DATUM(0)), plan->path);
 	if (!ok || found.is_absent)
 		PG_RETURN_NULL();
 	PG_RETURN_JSONB_P(JsonbValueToJsonb(&builder.result));

@@ -16,6 +16,7 @@
 #include "compat.h"
 #include "functions/pb_catalog.h"
 #include "functions/pb_choices.h"
+#include "functions/pb_forms.h"
 #include "functions/pb_indexes.h"
 #include "functions/protobuf.h"
 
@@ -24,13 +25,20 @@ PG_FUNCTION_INFO_V1(gpu_pb_unregister);
 
 #define MAX_SET_MEGABYTES 64
 
-/* A descriptor of anything has control characters among its tags and numbers. */
+/* A descriptor of anything has control characters among its tags and numbers, so it is no text. */
 static void
-refuse_text(PbBytes set)
+refuse_other_forms(PbBytes set)
 {
-	for (uint32 i = 0; i < set.length; i++)
-		if (set.bytes[i] < ' ' && !(set.bytes[i] >= '\t' && set.bytes[i] <= '\r'))
-			return;
+	const char *compression = pb_compression_name(set);
+
+	if (compression != NULL)
+		pb_refuse(psprintf("It is %s data, and not a FileDescriptorSet.", compression),
+				  "Decompress it, and register the result.");
+	if (pb_looks_like_json(set))
+		pb_refuse("It is JSON, and not a compiled FileDescriptorSet.",
+				  "Register the binary form, as protoc -o or buf build -o schema.binpb writes it.");
+	if (!pb_is_printable(set))
+		return;
 
 	const char *string = pb_copy_string(set);
 
@@ -128,9 +136,9 @@ choose_owner(const PbVector *set, List *all_rows)
 		PbBytes original =
 			own != NULL && own->owner == first->owner ? own->descriptor : descriptor_of(first);
 
-		if (!may_replace && !pb_same_bytes(original, file->descriptor))
+		if (!may_replace && !pb_same_file(pb_read_file(original), file))
 			report_not_owner(first);
-		if (!pb_same_bytes(own != NULL ? own->descriptor : original, file->descriptor))
+		if (!pb_same_file(pb_read_file(own != NULL ? own->descriptor : original), file))
 		{
 			if (changed != NULL && changed->owner != row->owner)
 				report_two_owners(changed, row);
@@ -262,7 +270,7 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("protobuf descriptor set is larger than %d MB", MAX_SET_MEGABYTES),
 				errhint("Register fewer files at a time, and leave out --include_source_info."));
-	refuse_text(bytes);
+	refuse_other_forms(bytes);
 
 	PbVector set = pb_read_set(bytes);
 

@@ -5,7 +5,7 @@
  * pb_descriptor.c reads files, pb_link.c joins them into a pool, and pb_carried.c writes the part
  * of a pool that a path carries. None of them needs more of the server than pb_host.h.
  *
- * Names are ASCII, but for those of files and JSON keys, which are UTF-8.
+ * Names are ASCII, but for those of files and those in JSON, which are UTF-8.
  */
 #ifndef FUNCTIONS_PB_SCHEMA_H
 #define FUNCTIONS_PB_SCHEMA_H
@@ -52,6 +52,7 @@ typedef struct PbFieldDef
 typedef struct PbValueDef
 {
 	const char *name;
+	const char *json_name; /* NULL if it is the name, as it is in a carried schema */
 	int32_t number;
 } PbValueDef;
 
@@ -77,6 +78,7 @@ typedef struct PbTypeDef
 	bool is_enum;
 	bool is_closed;
 	bool is_map_entry;
+	const char *index; /* a message's place in its file, as core/pb_framing.h writes it; or NULL */
 	PbKnown known;
 	PbVector declared;	/* PbFieldDefs, the extensions last; or PbValueDefs */
 	PbVector by_number; /* the same, less those whose number an earlier one has */
@@ -93,6 +95,7 @@ typedef struct PbFile
 	PbVector imports;	/* names */
 	PbVector types;		/* nested ones too */
 	PbVector extensions;
+	const char *bad_json_value; /* an enum's value whose JSON string is unusable, or NULL */
 } PbFile;
 
 typedef struct PbPool
@@ -126,6 +129,9 @@ extern bool pb_type_is_hidden(const PbTypeDef *type);
 /* pb_descriptor.c. These take any bytes, which must outlive the result, and may pb_refuse(). */
 extern PbVector pb_read_set(PbBytes set);
 extern PbFile *pb_read_file(PbBytes descriptor);
+
+/* pb_same_file.c. For files in no pool: whether they differ only in what is never read. */
+extern bool pb_same_file(const PbFile *a, const PbFile *b);
 
 /* pb_default.c. False if a linked field's default_text is no value of its type. */
 extern bool pb_read_default(PbFieldDef *field);

@@ -25,6 +25,7 @@
 #include "functions/pb_columns.h"
 #include "functions/pbpath.h"
 #include "functions/pb_resolver.h"
+#include "functions/pb_view_framing.h"
 #include "functions/protobuf.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_create_view);
@@ -113,19 +114,6 @@ check_message_column(List *outputs, const char *name, Relation table)
 				errmsg("column \"%s\" has type %s, not bytea", name, format_type_be(column->type)));
 }
 
-/* The expression that gives a row's message. */
-static const char *
-message_expression(const char *column, const text *framing, const char *on_error)
-{
-	if (pb_word_is(framing, "confluent"))
-		return psprintf("gpu.pb_confluent_payload(%s%s)", quote_identifier(column), on_error);
-	if (!pb_word_is(framing, "none"))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("invalid value for framing: \"%s\"", text_to_cstring(framing)),
-				errhint("Use 'none' or 'confluent'."));
-	return quote_identifier(column);
-}
-
 static const PbTypeDef *
 resolve_type(const text *given)
 {
@@ -166,8 +154,7 @@ free_name(List *outputs, const char *name, const char *column)
 
 /* Adds the fields' columns. Shallower fields choose their names first. */
 static List *
-add_fields(List *outputs, const PbTypeDef *type, const char *column, const char *message,
-		   const char *on_error)
+add_fields(List *outputs, const PbTypeDef *type, const char *column, PbViewSource rows)
 {
 	int first = list_length(outputs);
 	List *fields = pb_columns(type, MaxHeapAttributeNumber - first);
@@ -180,8 +167,8 @@ add_fields(List *outputs, const PbTypeDef *type, const char *column, const char 
 		Output *output = palloc(sizeof(Output));
 
 		*output = (Output){NULL,
-						   psprintf("gpu.%s(%s, %s::gpu.pbpath%s)", field->getter, message,
-									quote_literal_cstr(field->path), on_error),
+						   psprintf("gpu.%s(%s, %s::gpu.pbpath%s)", field->getter, rows.message,
+									quote_literal_cstr(field->path), rows.on_error),
 						   field->type,
 						   -1,
 						   get_typcollation(field->type),
@@ -311,17 +298,18 @@ gpu_pb_create_view(PG_FUNCTION_ARGS)
 	const char *source = quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)),
 													RelationGetRelationName(table));
 	const char *column = NameStr(*PG_GETARG_NAME(ARG_COL));
-	const char *on_error =
-		pb_null_on_error(PG_GETARG_TEXT_PP(ARG_ON_ERROR)) ? ", 'null'::pg_catalog.text" : "";
-	const char *message = message_expression(column, PG_GETARG_TEXT_PP(ARG_FRAMING), on_error);
+	bool null_on_error = pb_null_on_error(PG_GETARG_TEXT_PP(ARG_ON_ERROR));
 	List *outputs = columns_of(table);
 	StringInfoData command;
 	ListCell *cell;
 
 	check_message_column(outputs, column, table);
 	relation_close(table, NoLock);
-	outputs =
-		add_fields(outputs, resolve_type(PG_GETARG_TEXT_PP(ARG_TYPE)), column, message, on_error);
+
+	const PbTypeDef *type = resolve_type(PG_GETARG_TEXT_PP(ARG_TYPE));
+	PbViewSource rows = pb_view_source(column, type, PG_GETARG_TEXT_PP(ARG_FRAMING), null_on_error);
+
+	outputs = add_fields(outputs, type, column, rows);
 
 	initStringInfo(&command);
 	appendStringInfo(&command, "CREATE %sVIEW %s WITH (security_invoker = true) AS SELECT",
@@ -336,7 +324,7 @@ gpu_pb_create_view(PG_FUNCTION_ARGS)
 		appendStringInfo(&command, "%s\n  %s AS %s", foreach_current_index(cell) > 0 ? "," : "",
 						 output->expression, quote_identifier(output->name));
 	}
-	appendStringInfo(&command, "\nFROM %s", source);
+	appendStringInfo(&command, "\nFROM %s%s", source, rows.where);
 	execute(command.data);
 	PG_RETURN_VOID();
 }

@@ -12,6 +12,7 @@
 
 #define PB_POLL() CHECK_FOR_INTERRUPTS()
 
+#include "functions/pb_forms.h"
 #include "functions/pbpath.h"
 #include "functions/protobuf.h"
 
@@ -86,10 +87,6 @@ static const FaultReport fault_reports[] = {
 	[PB_BAD_UTF8] = {ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, "invalid UTF-8 in protobuf string",
 					 "A field of type string must be UTF-8.",
 					 "Use gpu.pb_bytes and the type bytes to read it as it is. "},
-	[PB_BAD_FRAMING] =
-		{ERRCODE_INVALID_BINARY_REPRESENTATION, "invalid Confluent framing",
-		 "A zero byte, a four-byte schema id and a list of message indexes must come before the message.",
-		 ""},
 	[PB_BAD_TIMESTAMP] = {ERRCODE_DATETIME_VALUE_OUT_OF_RANGE, "invalid protobuf Timestamp",
 						  "A Timestamp lies in the years 1 to 9999, and has 0 to 999999999 nanos.",
 						  ""},
@@ -107,15 +104,30 @@ static const FaultReport fault_reports[] = {
 };
 
 void
-pb_report_fault(PbStatus status, uint32 offset, PbBytes path)
+pb_report_fault(PbStatus status, uint32 offset, PbBytes message, PbBytes path)
 {
 	const FaultReport *report = &fault_reports[status];
 
+	Assert(report->message != NULL);
+	if (offset == PB_IN_DEFAULT)
+		ereport(
+			ERROR, errcode(report->code),
+			errmsg("cannot read the default of protobuf field \"%s\"", pbpath_label(path)),
+			errdetail(
+				"The message lacks the field, so its value is the default that the schema declares. %s",
+				report->detail),
+			errhint("%s" PB_ON_ERROR_HINT, report->remedy));
+
+	/* If the value is in another form, every row is, and on_error would only make them all NULL. */
+	PbGuess guess = status != PB_TOO_DEEP ? pb_guess_form(message, false) : (PbGuess){0};
+
 	ereport(ERROR, errcode(report->code), errmsg("%s at byte offset %u", report->message, offset),
-			path.bytes == NULL
-				? errdetail("%s", report->detail)
-				: errdetail("%s The path is \"%s\".", report->detail, pbpath_label(path)),
-			errhint("%sPass on_error => 'null' to get NULL for such messages.", report->remedy));
+			errdetail("%s The path is \"%s\".",
+					  guess.form != NULL ? psprintf("The value looks like %s.", guess.form)
+										 : report->detail,
+					  pbpath_label(path)),
+			guess.form != NULL ? errhint("%s", guess.remedy)
+							   : errhint("%s" PB_ON_ERROR_HINT, report->remedy));
 }
 
 PbResult
@@ -142,12 +154,6 @@ pb_run(PbBytes message, PbBytes path, PbGetter getter, PbUnit unit)
 		arena.bytes = palloc_extended(arena.size, MCXT_ALLOC_HUGE);
 		used = 0;
 	}
-}
-
-PbResult
-pb_run_confluent(PbBytes framed)
-{
-	return pb_get_confluent(framed.bytes, framed.length);
 }
 
 /* True if the database's encoding has every character of this valid UTF-8 string. */

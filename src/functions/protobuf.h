@@ -8,10 +8,13 @@
 #ifndef FUNCTIONS_PROTOBUF_H
 #define FUNCTIONS_PROTOBUF_H
 
+#include "nodes/pg_list.h"
 #include "utils/builtins.h"
 
 #include "compat.h"
 #include "core/protobuf.h"
+
+#define PB_ON_ERROR_HINT "Pass on_error => 'null' to get NULL for such messages."
 
 /* Of a bytea or a gpu.pbpath, which is detoasted if need be. */
 static inline PbBytes
@@ -37,12 +40,21 @@ extern bool pb_parse_unit(const text *word, PbUnit *unit);
 /* True for 'null'. Fails on an unknown word. */
 extern bool pb_null_on_error(const text *word);
 
-/* As pb_get() and pb_get_confluent(), but they can be cancelled, and never lack room. */
-extern PbResult pb_run(PbBytes message, PbBytes path, PbGetter getter, PbUnit unit);
-extern PbResult pb_run_confluent(PbBytes framed);
+/* False unless a call has an argument at this position, and it is a constant that is not NULL. */
+extern bool pb_constant_argument(List *args, int position, Datum *value);
 
-/* Raises the error for a status other than PB_OK. The path's bytes may be NULL. */
-extern void pb_report_fault(PbStatus status, uint32 offset, PbBytes path);
+/*
+ * If the function is a getter, or one that reads a whole message, these fail on a constant argument
+ * that no row could accept.
+ */
+extern void pb_check_getter_call(PGFunction function, List *args);
+extern void pb_check_message_call(PGFunction function, List *args);
+
+/* As pb_get(), but it can be cancelled, and never lacks room. */
+extern PbResult pb_run(PbBytes message, PbBytes path, PbGetter getter, PbUnit unit);
+
+/* Raises the error for a status of pb_run() other than PB_OK. */
+extern void pb_report_fault(PbStatus status, uint32 offset, PbBytes message, PbBytes path);
 
 /*
  * Takes valid UTF-8 with no NUL. If the database's encoding lacks one of its characters, gives NULL

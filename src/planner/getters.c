@@ -1,6 +1,6 @@
 /*
  * getters.c
- *	  Translating the protobuf getters, and gpu.pb_confluent_payload.
+ *	  Translating the protobuf getters, and the functions that read a frame.
  *
  * Equal message expressions become one node, as any equal expressions do. The engine reads such a
  * message once for all its getters.
@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "compat.h"
+#include "functions/pb_framings.h"
 #include "functions/protobuf.h"
 #include "planner/calls.h"
 #include "planner/emit.h"
@@ -96,17 +97,37 @@ translate_getter(Translator *translator, const GateFunction *function, int messa
 									   .number = options});
 }
 
+/*
+ * The function's detail is a PbFramePart. on_error is its last argument. Of three, the second is
+ * the message index for PB_PART_MESSAGE, and otherwise the framing.
+ */
 int
-translate_confluent(Translator *translator, const GateFunction *function, int message, List *args)
+translate_unframe(Translator *translator, const GateFunction *function, int message, List *args)
 {
+	PbFramePart part = function->detail;
+	ValueType type = pb_part_type(part);
+	PbFraming framing = PB_FRAMING_CONFLUENT;
 	Settings settings = {0};
+	NullableDatum second = {0};
+	const char *what = part == PB_PART_MESSAGE ? "the message index" : "the framing";
 
-	if (read_on_error(translator, lsecond(args), &settings) == CONSTANT_TRAP)
-		return emit_after(translator, message, emit_trap(translator, VALUE_STRING));
-	if (settings.gives_null)
-		return emit_after(translator, message, emit_null(translator, VALUE_STRING));
-	return emit(translator, (ExprNode){.op = EXPR_CONFLUENT,
-									   .type = VALUE_STRING,
-									   .args = {message, NO_NODE, NO_NODE},
+	if ((list_length(args) > 2 &&
+		 constant_value(translator, lsecond(args), what, &second) == CONSTANT_TRAP) ||
+		read_on_error(translator, llast(args), &settings) == CONSTANT_TRAP)
+		return emit_after(translator, message, emit_trap(translator, type));
+	if (settings.gives_null || second.isnull)
+		return emit_after(translator, message, emit_null(translator, type));
+	if (list_length(args) > 2 &&
+		!(part == PB_PART_MESSAGE ? pb_index_text_is_valid(pb_datum_bytes(second.value))
+								  : pb_parse_sized_framing(DatumGetTextPP(second.value), &framing)))
+		return REFUSE(translator, REWRITE_HINT, "%s is not valid", what);
+
+	int index = part == PB_PART_MESSAGE ? emit_bytes(translator, second.value)
+										: emit_string(translator, "", 0);
+
+	return emit(translator, (ExprNode){.op = EXPR_UNFRAME,
+									   .type = type,
+									   .detail = pb_unframe_mode(framing, part),
+									   .args = {message, index, NO_NODE},
 									   .number = pb_options(settings.null_on_error, PB_UNIT_NONE)});
 }

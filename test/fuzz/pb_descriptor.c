@@ -7,7 +7,7 @@
  *
  * Links: src/functions/pb_schema.c src/functions/pb_descriptor.c src/functions/pb_default.c
  * Links: src/functions/pb_link.c src/functions/pb_well_known.c src/functions/pb_carried.c
- * Links: src/functions/pb_vector.c
+ * Links: src/functions/pb_vector.c src/functions/pb_same_file.c src/functions/pb_forms.c
  * Links: src/functions/pb_message.c src/functions/pb_json.c src/functions/pb_json_known.c
  */
 #include <assert.h>
@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "functions/pb_forms.h"
 #include "functions/pb_json.h"
 
 /* Of a set's messages, how many are tried. */
@@ -168,6 +169,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (carried != NULL)
 		read_message(carried, message);
+	(void) pb_guess_form(message, size % 2);
 	if (setjmp(refused) == 0)
 		read_set(schema, message);
 	for (Block *block = blocks.next, *next; block != &blocks; block = next)
