@@ -31,5 +31,6 @@ SELECT gpu.pb_text(pb, '2.1:string'), sum(gpu.pb_bigint(pb, '1:int64')) FROM t
  WHERE gpu.pb_has(pb, '2:bytes') GROUP BY 1;
 SELECT gpu.pb_bigint_array(pb, '3[*]:int32') FROM t WHERE i > 9;
 SELECT e, count(*) FROM t, unnest(gpu.pb_bigint_array(pb, '3[*]:int32')) e GROUP BY 1;
+SELECT gpu.pb_confluent_index(pb, 'null'), count(gpu.pb_confluent_message(pb, '1.0', 'null')) FROM t GROUP BY 1;
 SELECT s, sum(i) FROM p GROUP BY 1;
 SELECT gpu.group_agg(s, d) FROM t;
