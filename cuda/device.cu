@@ -10,6 +10,10 @@
 #include <vector>
 
 #include "landing.cuh"
+#include "outbox.cuh"
+
+/* The first whose pools take a maxSize. engine.mk asks the same of the toolkit. */
+#define LEAST_DRIVER_VERSION 12020
 
 /* Of the memory free at the start. The rest is for other programs. */
 #define DEFAULT_MEMORY_PERCENT 80
@@ -47,6 +51,7 @@ struct Streams
 
 static thread_local Streams mine;
 static thread_local Landing landing;
+static thread_local Outbox outbox;
 
 cudaStream_t
 thread_stream(void)
@@ -136,6 +141,7 @@ cuda_wait(void)
 	}
 	mine.may_be_busy = mine.has_kernels = false;
 	landing.deliver();
+	outbox.clear();
 }
 
 static void
@@ -215,12 +221,17 @@ cuda_unpin(void *host)
 		cudaGetLastError();
 }
 
-/* The source is never pinned, so the driver has taken its own copy when this returns. */
+/* The caller may free the source on return, so this either keeps a copy of it or waits. */
 static void
 cuda_upload(void *to, const void *from, size_t bytes)
 {
-	cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, STREAM),
-			   "copy to the device");
+	const void *kept = outbox.keep(from, bytes);
+
+	cuda_check(
+		cudaMemcpyAsync(to, kept != NULL ? kept : from, bytes, cudaMemcpyHostToDevice, STREAM),
+		"copy to the device");
+	if (kept == NULL)
+		cuda_wait();
 }
 
 /* A copy to memory that is not pinned would spin until the kernels before it end. */
@@ -261,25 +272,56 @@ create_pool(uint64_t limit)
 	return error;
 }
 
+cudaError_t
+reserve_stack(const void *kernel)
+{
+	cudaFuncAttributes attributes = {};
+	size_t reserved = 0;
+	cudaError_t error = cudaFuncGetAttributes(&attributes, kernel);
+
+	if (error == cudaSuccess)
+		error = cudaDeviceGetLimit(&reserved, cudaLimitStackSize);
+	if (error == cudaSuccess && attributes.localSizeBytes > reserved)
+		error = cudaDeviceSetLimit(cudaLimitStackSize, attributes.localSizeBytes);
+	return error;
+}
+
+static int
+driver_version(void)
+{
+	int version = 0;
+
+	cudaDriverGetVersion(&version);
+	return version;
+}
+
+/*
+ * By default the driver loads a kernel's code and grows the threads' stacks at the first launch.
+ * Both take memory outside the pool, and a launch that fails ends the engine. So both happen here,
+ * before the free memory is measured.
+ */
 static cudaError_t
 open_device(uint64_t *limit)
 {
 	size_t free_bytes = 0;
 	size_t total_bytes = 0;
 
+	setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+	if (driver_version() < LEAST_DRIVER_VERSION)
+		return cudaErrorInsufficientDriver;
+
 	cudaError_t error = cudaGetDeviceProperties(&device_properties, 0);
 
-	if (error == cudaSuccess)
-		error = cudaMemGetInfo(&free_bytes, &total_bytes);
+	for (auto start : {cuda_step_start, cuda_filter_start, cuda_group_start, Landing::start})
+		if (error == cudaSuccess)
+			error = start();
 	if (error == cudaSuccess)
 		error = cudaDeviceGetStreamPriorityRange(&priorities[1], &priorities[0]);
+	if (error == cudaSuccess)
+		error = cudaMemGetInfo(&free_bytes, &total_bytes);
 	*limit =
 		*limit == 0 ? free_bytes / 100 * DEFAULT_MEMORY_PERCENT : CORE_MIN(*limit, total_bytes);
-	if (error == cudaSuccess)
-		error = Landing::start();
-	if (error == cudaSuccess)
-		error = create_pool(*limit);
-	return error == cudaSuccess ? cuda_group_start() : error;
+	return error == cudaSuccess ? create_pool(*limit) : error;
 }
 
 /* What is wrong, and what to do about it. */
@@ -287,9 +329,8 @@ static const char *
 start_problem(cudaError_t error)
 {
 	static char text[200];
-	int driver = 0;
+	int driver = driver_version();
 
-	cudaDriverGetVersion(&driver);
 	switch (error)
 	{
 		case cudaErrorInsufficientDriver:
@@ -297,6 +338,8 @@ start_problem(cudaError_t error)
 		case cudaErrorUnsupportedPtxVersion:
 			if (driver == 0)
 				return "there is no NVIDIA driver; install one to use a GPU";
+			if (driver < LEAST_DRIVER_VERSION)
+				return "the NVIDIA driver is too old for CUDA 12.2, which pg_gpu needs; upgrade the driver";
 			snprintf(text, sizeof(text),
 					 "the NVIDIA driver supports CUDA %d.%d, and pg_gpu was built with %d.%d; "
 					 "upgrade the driver, or build pg_gpu with an older CUDA toolkit",
@@ -330,6 +373,7 @@ cuda_backend_start(Backend *cuda)
 	cuda->gather_threads = WARP_THREADS;
 	cuda->rank_items = 2048;
 	cuda->window_replies = MAX_WINDOW_REPLIES; /* each window costs five launches and a wait */
+	cuda->sum_items = 1u << 30;				   /* CUDA 12's CUB counts them in an int */
 	cuda->allocate = cuda_allocate;
 	cuda->release = cuda_release;
 	cuda->pin = cuda_pin;

@@ -33,6 +33,20 @@ __launch_bounds__(FILTER_THREADS)
 		strip_passes(input.strip_filter, &tile, threadIdx.x);
 }
 
+cudaError_t
+cuda_filter_start(void)
+{
+	const void *kernels[] = {(const void *) filter_kernel<false>,
+							 (const void *) filter_kernel<true>,
+							 (const void *) strip_filter_kernel};
+	cudaError_t error = cudaSuccess;
+
+	for (const void *kernel : kernels)
+		if (error == cudaSuccess)
+			error = reserve_stack(kernel);
+	return error;
+}
+
 void
 cuda_filter(Work *work, const Input *input, uint64_t *kept)
 {

@@ -78,7 +78,7 @@ cuda_group_start(void)
 	for (auto &variants : kernels)
 		for (Kernel kernel : variants)
 			if (error == cudaSuccess)
-				error = allow_all_shared_memory(kernel);
+				error = prepare_group_kernel(kernel);
 	return error;
 }
 

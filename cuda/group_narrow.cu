@@ -197,9 +197,9 @@ __launch_bounds__(block_threads(loop), 1)
 cudaError_t
 cuda_group_narrow_start(void)
 {
-	cudaError_t error = allow_all_shared_memory(narrow_kernel<LOOP_STRIPS>);
+	cudaError_t error = prepare_group_kernel(narrow_kernel<LOOP_STRIPS>);
 
-	return error == cudaSuccess ? allow_all_shared_memory(narrow_kernel<LOOP_COLUMNS>) : error;
+	return error == cudaSuccess ? prepare_group_kernel(narrow_kernel<LOOP_COLUMNS>) : error;
 }
 
 bool

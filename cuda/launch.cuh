@@ -37,13 +37,21 @@ struct Launch
 	~Launch();
 };
 
-/* The first use of a kernel, so it also finds out whether this build can run on the device. */
+/*
+ * Makes every thread's stack large enough for the kernel. CUB's kernels and our small ones fit in
+ * the default of 1 kB.
+ */
+extern cudaError_t reserve_stack(const void *kernel);
+
+/* These prepare each family's kernels, so they also find out whether this build can run here. */
+extern cudaError_t cuda_step_start(void);
+extern cudaError_t cuda_filter_start(void);
 extern cudaError_t cuda_group_start(void);
 
 extern void cuda_step(Work *work, Step step, const void *args, uint64_t count);
 extern void cuda_filter(Work *work, const Input *input, uint64_t *kept);
 extern void cuda_group(Work *work, const Grouping *grouping);
-extern void cuda_running_sum(Work *work, uint64_t *counts, uint64_t n);
+extern void cuda_running_sum(Work *work, uint64_t *counts, uint32_t n);
 extern void cuda_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits);
 
 #endif /* CUDA_LAUNCH_CUH */

@@ -49,7 +49,7 @@ __launch_bounds__(SHORT_SUM_THREADS) short_sum_kernel(uint64_t *counts, uint32_t
 }
 
 void
-cuda_running_sum(Work *work, uint64_t *counts, uint64_t n)
+cuda_running_sum(Work *work, uint64_t *counts, uint32_t n)
 {
 	if (n < SHORT_SUM_THREADS * SHORT_SUM_SHARE)
 	{
@@ -60,11 +60,13 @@ cuda_running_sum(Work *work, uint64_t *counts, uint64_t n)
 	}
 
 	cuda_check(cudaMemsetAsync(counts + n, 0, sizeof(uint64_t), STREAM), "clear memory");
-	with_scratch(work, "sum",
-				 [&](void *scratch, size_t &bytes)
-				 { return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts, n + 1, STREAM); });
+	with_scratch(
+		work, "sum",
+		[&](void *scratch, size_t &bytes)
+		{ return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts, (int) n + 1, STREAM); });
 }
 
+/* CUB's sort, unlike its sum, takes a count of any integer type in every toolkit that we allow. */
 void
 cuda_sort_pairs(Work *work, Pairs *pairs, uint32_t n, int bits)
 {

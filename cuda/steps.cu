@@ -14,6 +14,19 @@
 	}
 FOR_EACH_STEP(STEP_KERNEL)
 
+cudaError_t
+cuda_step_start(void)
+{
+#define STEP_ADDRESS(name, Args) (const void *) name##_kernel,
+	const void *kernels[] = {FOR_EACH_STEP(STEP_ADDRESS)};
+	cudaError_t error = cudaSuccess;
+
+	for (const void *kernel : kernels)
+		if (error == cudaSuccess)
+			error = reserve_stack(kernel);
+	return error;
+}
+
 void
 cuda_step(Work *work, Step step, const void *args, uint64_t count)
 {

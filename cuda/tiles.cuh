@@ -60,12 +60,15 @@ send_carry(const Grouping *grouping, uint32_t slot, const Measure *measure, uint
 			   (int32_t) term < 0 ? -carry : carry, SCOPE_GLOBAL);
 }
 
+/* Reserves its stack, and lets it ask for all the shared memory. */
 template <typename Kernel>
 static cudaError_t
-allow_all_shared_memory(Kernel kernel)
+prepare_group_kernel(Kernel kernel)
 {
-	return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-								(int) device_properties.sharedMemPerBlockOptin);
+	cudaError_t error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+											 (int) device_properties.sharedMemPerBlockOptin);
+
+	return error == cudaSuccess ? reserve_stack((const void *) kernel) : error;
 }
 
 extern cudaError_t cuda_group_narrow_start(void);

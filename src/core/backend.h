@@ -46,6 +46,7 @@ extern "C"
 		uint32_t gather_threads; /* the most that can usefully share one short string */
 		uint32_t rank_items;	 /* the most for which comparing every pair beats a radix sort */
 		uint32_t window_replies; /* the most whose strings are gathered at once */
+		uint32_t sum_items;		 /* the most that one running sum takes */
 
 		void *(*allocate)(size_t bytes); /* aligned to 16 bytes; NULL if there is no room */
 		void (*release)(void *memory);
@@ -71,8 +72,11 @@ extern "C"
 		void (*filter)(Work *work, const Input *input, uint64_t *kept);
 		void (*group)(Work *work, const Grouping *grouping);
 
-		/* Replaces counts[0 .. n - 1] by the sums before each, and puts the total in counts[n]. */
-		void (*running_sum)(Work *work, uint64_t *counts, uint64_t n);
+		/*
+		 * Replaces counts[0 .. n - 1] by the sums before each, and puts the total in counts[n].
+		 * n is at most sum_items.
+		 */
+		void (*running_sum)(Work *work, uint64_t *counts, uint32_t n);
 
 		/* Sorts stably on the keys' lowest bits. */
 		void (*sort_pairs)(Work *work, Pairs *pairs, uint32_t n, int bits);

@@ -166,7 +166,7 @@ cpu_group(Work *work, const Grouping *grouping)
 }
 
 static void
-timed_running_sum(Work *work, uint64_t *counts, uint64_t n)
+timed_running_sum(Work *work, uint64_t *counts, uint32_t n)
 {
 	TIMED(cpu_running_sum(work, counts, n));
 }
@@ -240,6 +240,7 @@ cpu_backend_start(Backend *cpu)
 		.gather_threads = 1,
 		.rank_items = 32,
 		.window_replies = 64,
+		.sum_items = 1u << 30,
 		.allocate = host_try_large,
 		.release = free,
 		.pin = cpu_pin,

@@ -37,7 +37,14 @@ engine_cflags += -DWITH_CUDA
 engine_objects += $(patsubst cuda/%.cu,$(cuda_build)/%.o,$(wildcard cuda/*.cu))
 engine_link = $(NVCC) -cudart static
 
+# The memory pool's maxSize came with CUDA 12.2.
+least_cuda = 12.2
+cuda_version = $(shell $(NVCC) --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')
+
 $(cuda_build)/flags: FORCE
+	@printf '%s\n' $(least_cuda) '$(cuda_version)' | sort -CV || { echo "pg_gpu needs CUDA \
+	$(least_cuda) or later, and $(NVCC) is of CUDA $(or $(cuda_version),unknown). Set NVCC to a \
+	newer one, or to nothing for a CPU-only build." >&2; exit 1; }
 	$(call record,$(NVCC) $(engine_nvflags))
 
 $(cuda_build)/%.o: cuda/%.cu $(cuda_build)/flags

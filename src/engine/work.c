@@ -340,11 +340,30 @@ work_step(Work *work, Step step, const void *args, uint64_t count)
 		backend.step(work, step, args, count);
 }
 
+/*
+ * An array that is too long for the back end is summed in pieces. Each piece's total lands on the
+ * first count of the next, and is carried on by adding that count to it.
+ */
 void
 work_running_sum(Work *work, uint64_t *counts, uint64_t n)
 {
-	if (work_is_ready(work))
-		backend.running_sum(work, counts, n);
+	uint64_t before = 0; /* the sum of the earlier pieces */
+
+	for (uint64_t first = 0; work_is_ready(work); first += backend.sum_items)
+	{
+		uint64_t end = CORE_MIN(first + backend.sum_items, n);
+		uint64_t next_count = 0;
+
+		if (end < n)
+			work_download(work, &next_count, counts + end, sizeof(next_count));
+		backend.running_sum(work, counts + first, end - first);
+		if (first > 0)
+			work_write(work, counts + first, &before, sizeof(before));
+		if (end == n)
+			return;
+		work_download(work, &before, counts + end, sizeof(before));
+		work_write(work, counts + end, &(uint64_t){before + next_count}, sizeof(uint64_t));
+	}
 }
 
 uint64_t
