@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "engine/cgroup.h"
 #include "engine/cpu.h"
 #include "engine/cpu_vector.h"
 #include "engine/threads.h"
@@ -18,7 +19,7 @@
 /* A filter of strips takes about a tenth as long for a row. */
 #define STRIP_TASK_TILES 64
 
-/* The rest of the host's memory is for PostgreSQL and the page cache. */
+/* The rest of the host's or the container's memory is for PostgreSQL and the page cache. */
 #define DEFAULT_MEMORY_SHARE 4
 
 static _Thread_local double stopwatch_ms;
@@ -231,11 +232,12 @@ void
 cpu_backend_start(Backend *cpu)
 {
 	uint64_t host_bytes = (uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	uint64_t cgroup_bytes = cgroup_memory_bytes("");
+	uint64_t default_limit = CORE_MIN(host_bytes, cgroup_bytes) / DEFAULT_MEMORY_SHARE;
 
 	*cpu = (Backend){
 		.kind = DEVICE_CPU,
-		.memory_limit =
-			cpu->memory_limit != 0 ? cpu->memory_limit : host_bytes / DEFAULT_MEMORY_SHARE,
+		.memory_limit = cpu->memory_limit != 0 ? cpu->memory_limit : default_limit,
 		.gather_span = MARK_BYTES,
 		.gather_threads = 1,
 		.rank_items = 32,

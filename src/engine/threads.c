@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "engine/cgroup.h"
 #include "engine/threads.h"
 
 /* Compiling recurses once for each level of an expression. */
@@ -101,14 +102,16 @@ thread_spawn(void *(*function)(void *), void *argument)
 	return error;
 }
 
+/* More threads than a CPU quota has cores would spend it early, and stall the whole server. */
 void
 threads_start(void)
 {
+	uint64_t quota = cgroup_cores("");
 	cpu_set_t cores;
 
 	if (sched_getaffinity(0, sizeof(cores), &cores) != 0)
 		err(EXIT_FAILURE, "could not count the cores");
-	for (; n_threads < (uint32_t) CPU_COUNT(&cores); n_threads++)
+	for (; n_threads < (uint32_t) CPU_COUNT(&cores) && n_threads < quota; n_threads++)
 		if (thread_spawn(serve_tasks, NULL) != 0)
 			errx(EXIT_FAILURE, "could not start a thread");
 }
