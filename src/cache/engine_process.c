@@ -1,6 +1,7 @@
 /*
  * engine_process.c
- *	  The supervisor's care of the engine: starting it, logging what it says, and reaping it.
+ *	  The supervisor's care of the engine: starting it, logging what it says, killing it if it
+ *	  hangs, and reaping it.
  *
  * The engine is in a process group of its own, so the postmaster's signals pass it by. It exits
  * when its standard input closes, which the kernel sees to however the supervisor dies.
@@ -21,6 +22,7 @@
 
 #include "cache/client.h"
 #include "cache/settings.h"
+#include "cache/watchdog.h"
 #include "cache/workers.h"
 
 #define MIN_BACKOFF_MS 100
@@ -32,6 +34,7 @@
 static volatile pid_t pid; /* 0 while there is no engine */
 static int pipes[3];	   /* our ends of its standard input, output and error */
 static bool listening;
+static Watchdog watchdog;
 static TimestampTz started;
 static TimestampTz next_start;
 static int backoff_ms = MIN_BACKOFF_MS;
@@ -134,6 +137,7 @@ start(void)
 	listening = false;
 	last_line[0] = '\0';
 	started = GetCurrentTimestamp();
+	watchdog = (Watchdog){.pid = pid, .ping_pipe = ends[STDIN_FILENO][1]};
 	for (int fd = 0; fd < 3; fd++)
 	{
 		close(ends[fd][fd != STDIN_FILENO]);
@@ -199,6 +203,7 @@ reap(void)
 	int status = 0;
 
 	close(pipes[STDIN_FILENO]);
+	kill(-pid, SIGCONT); /* a stopped engine would not see that */
 	for (int waited = 0; waitpid(pid, &status, WNOHANG) == 0; waited += EXIT_POLL_MS)
 	{
 		if (waited == EXIT_GRACE_MS)
@@ -214,8 +219,12 @@ reap(void)
 	return status;
 }
 
+/*
+ * Clients learn that the engine is away before its sockets close. They then run their ordinary
+ * plans, and do not wait for the next engine.
+ */
 static void
-on_engine_exit(void)
+replace_engine(bool hung)
 {
 	int status;
 	int delay_ms;
@@ -223,33 +232,49 @@ on_engine_exit(void)
 
 	if (listening)
 		announce(ENGINE_STARTING, "");
+	if (hung)
+		kill(-pid, SIGKILL);
 	status = reap();
 	delay_ms = back_off();
-	how = wait_result_to_str(status);
+	how = hung ? pstrdup("it no longer answered, and was killed") : wait_result_to_str(status);
 	ereport(LOG, errmsg("pg_gpu engine stopped: %s; starting another in %d ms", how, delay_ms));
 	if (!listening)
 		announce(ENGINE_FAILED, WIFEXITED(status) && last_line[0] != '\0' ? last_line : how);
 	pfree(how);
 }
 
+static void
+read_output(void)
+{
+	for (char byte; read(pipes[STDOUT_FILENO], &byte, 1) == 1;)
+	{
+		if (byte == ENGINE_PING)
+			watchdog_hear_answer(&watchdog);
+		if (byte == ENGINE_LISTENS && !listening)
+		{
+			listening = true;
+			announce(ENGINE_READY, "");
+		}
+	}
+}
+
 TimestampTz
 engine_process_tend(void)
 {
-	char byte;
-
-	if (pid != 0 && !listening && read(pipes[STDOUT_FILENO], &byte, 1) == 1)
+	if (pid != 0)
 	{
-		listening = true;
-		announce(ENGINE_READY, "");
+		read_output();
+		if (!relay_log())
+			replace_engine(false);
+		else if (watchdog_finds_hang(&watchdog))
+			replace_engine(true);
 	}
-	if (pid != 0 && !relay_log())
-		on_engine_exit();
 	if (pid == 0 && next_start <= GetCurrentTimestamp())
 		start();
-	return pid != 0 ? DT_NOEND : next_start;
+	return pid != 0 ? watchdog.next_round : next_start;
 }
 
-/* At most two. */
+/* At most two. Answers to pings can wait for the next round. */
 void
 engine_process_add_events(WaitEventSet *events)
 {

@@ -6,9 +6,10 @@
  *
  *	pg_gpu_engine SOCKET auto|cuda|cpu MEMORY_LIMIT_BYTES
  *
- * where a limit of 0 lets it choose. It writes one byte to standard output once it listens, logs
- * to standard error, and exits when standard input reaches its end. If it cannot have the device
- * it says why on standard error and exits with ENGINE_EXIT_NO_DEVICE.
+ * where a limit of 0 lets it choose. It writes ENGINE_LISTENS to standard output once it listens,
+ * and logs to standard error. From its very start it echoes each ENGINE_PING on standard input, and
+ * exits when that reaches its end. If it cannot have the device it says why on standard error and
+ * exits with ENGINE_EXIT_NO_DEVICE.
  *
  * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
  * all that the job held, which is also how a query is cancelled.
@@ -35,7 +36,9 @@
 
 #include "core/query.h"
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
+#define ENGINE_LISTENS '\n'
+#define ENGINE_PING '.'
 #define ENGINE_EXIT_NO_DEVICE 3
 #define SHARED_BUFFER_BYTES (4u << 20)
 #define MESSAGE_MAX_BYTES ((uint64_t) 3 << 30)

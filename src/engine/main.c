@@ -39,13 +39,13 @@ cuda_backend_start(Backend *cuda)
 }
 #endif
 
-/* A thread of its own, so that nothing the engine may be stuck in can delay its end. */
+/* A thread of its own, so that nothing the engine may be stuck in can delay its echo or its end. */
 static void *
 watch_supervisor(void *unused)
 {
 	char byte;
 
-	while (read(STDIN_FILENO, &byte, 1) > 0)
+	while (read(STDIN_FILENO, &byte, 1) == 1 && write(STDOUT_FILENO, &byte, 1) == 1)
 		continue;
 #ifdef __SANITIZE_ADDRESS__
 	__lsan_do_leak_check();
@@ -134,7 +134,7 @@ main(int argc, char **argv)
 
 	int listener = listen_on(argv[1]);
 
-	if (write(STDOUT_FILENO, "\n", 1) != 1)
+	if (write(STDOUT_FILENO, &(char){ENGINE_LISTENS}, 1) != 1)
 		err(EXIT_FAILURE, "could not tell the supervisor");
 	for (;;)
 	{
