@@ -62,6 +62,7 @@ announce(EngineState state, const char *failure)
 			registry_request_load(table, false);
 		table->loaded = false;
 		table->error_code = 0;
+		table->error[0] = '\0';
 	}
 	LWLockRelease(registry->lock);
 	ConditionVariableBroadcast(&registry->changed);
@@ -117,16 +118,29 @@ spawn(char *path, int ends[3][2])
 }
 
 static void
+fail_to_start(const char *action, const char *path, int error)
+{
+	snprintf(last_line, sizeof(last_line), "could not %s \"%s\": %s", action, path,
+			 strerror(error));
+	ereport(LOG, errmsg("%s", last_line));
+	announce(ENGINE_FAILED, last_line);
+	back_off();
+}
+
+static void
 start(void)
 {
 	char path[MAXPGPATH];
 	int ends[3][2];
 	int error;
 
+	listening = false;
 	if ((mkdir(ENGINE_DIRECTORY, S_IRWXU) != 0 && errno != EEXIST) ||
 		chmod(ENGINE_DIRECTORY, S_IRWXU) != 0)
-		ereport(ERROR, errcode_for_file_access(),
-				errmsg("could not create directory \"%s\": %m", ENGINE_DIRECTORY));
+	{
+		fail_to_start("create directory", ENGINE_DIRECTORY, errno);
+		return;
+	}
 	unlink(ENGINE_SOCKET);
 	for (int fd = 0; fd < 3; fd++)
 		if (pipe2(ends[fd], O_CLOEXEC) != 0)
@@ -134,7 +148,6 @@ start(void)
 
 	snprintf(path, sizeof(path), "%s/pg_gpu_engine", pkglib_path);
 	error = spawn(path, ends);
-	listening = false;
 	last_line[0] = '\0';
 	started = GetCurrentTimestamp();
 	watchdog = (Watchdog){.pid = pid, .ping_pipe = ends[STDIN_FILENO][1]};
@@ -149,12 +162,7 @@ start(void)
 	}
 
 	if (error != 0)
-	{
-		snprintf(last_line, sizeof(last_line), "could not run \"%s\": %s", path, strerror(error));
-		ereport(LOG, errmsg("%s", last_line));
-		announce(ENGINE_FAILED, last_line);
-		back_off();
-	}
+		fail_to_start("run", path, error);
 }
 
 static void

@@ -177,6 +177,8 @@ job_run(Job *job)
 	for (int i = 0; i < (job->table.urgent ? MAX_VACUUMS : 1); i++)
 		if (!run_step(vacuum_step, job, "vacuum relation") || job->n_unmarked == 0)
 			break;
+	if (job->error != NULL)
+		job->vacuum_error = psprintf("could not vacuum the table: %s", job->error->message);
 
 	/* Any patience with a lock has been spent. */
 	job->table.postponed = job->table.requested;

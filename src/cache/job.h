@@ -19,6 +19,7 @@ typedef struct Job
 	bool postponed;
 	bool unusable; /* the last version is of no more use */
 	ErrorData *error;
+	const char *vacuum_error; /* NULL unless the last VACUUM failed */
 	LoadResult result;
 	LoaderSlot *slot;
 } Job;

@@ -112,6 +112,8 @@ record_outcome(const Job *job, CachedTable *table)
 	else
 	{
 		table->error_code = 0;
+		strlcpy(table->error, job->vacuum_error != NULL ? job->vacuum_error : "",
+				sizeof(table->error));
 		table->loaded = true;
 		table->last = job->result;
 		if (table->registration == job->table.registration)

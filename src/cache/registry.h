@@ -72,8 +72,8 @@ typedef struct CachedTable
 	bool loading;
 	bool loaded;
 	LoadResult last;
-	int error_code; /* of the last load, or 0 */
-	char error[REASON_BYTES];
+	int error_code;			  /* of the last load, or 0 */
+	char error[REASON_BYTES]; /* its message; or without a code, why its VACUUM failed, if it did */
 } CachedTable;
 
 typedef enum EngineState

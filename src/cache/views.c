@@ -198,7 +198,7 @@ gpu_list_tables(PG_FUNCTION_ARGS)
 		put_count(&row, pg_atomic_read_u64(&table.hits));
 		put_count(&row, pg_atomic_read_u64(&table.fallbacks));
 		put_if(&row, table.last.finished != 0, TimestampTzGetDatum(table.last.finished));
-		put_text(&row, error);
+		put_text(&row, error == NULL && table.error[0] != '\0' ? table.error : error);
 		emit(fcinfo, &row);
 	}
 	return (Datum) 0;

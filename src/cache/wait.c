@@ -126,8 +126,9 @@ describe_oldest_snapshot(void)
 	return "They changed after this transaction, or a prepared one, began.";
 }
 
+/* vacuum_error may be NULL. */
 static void
-report_left_out(const char *name, const LoadResult *load)
+report_left_out(const char *name, const LoadResult *load, const char *vacuum_error)
 {
 	BlockNumber held_back = load->total_pages - load->pages - load->refused_pages;
 
@@ -149,8 +150,9 @@ report_left_out(const char *name, const LoadResult *load)
 		ereport(NOTICE,
 				errmsg("%u of %u pages of \"%s\" cannot be cached yet", held_back,
 					   load->total_pages, name),
-				errdetail("%s", RecoveryInProgress() ? "The primary has not vacuumed them."
-													 : describe_oldest_snapshot()),
+				vacuum_error != NULL   ? errdetail("The loader %s.", vacuum_error)
+				: RecoveryInProgress() ? errdetail("The primary has not vacuumed them.")
+									   : errdetail("%s", describe_oldest_snapshot()),
 				errhint("Queries read them from the table until a later refresh."));
 }
 
@@ -211,6 +213,7 @@ wait_for_loads(const List *relids, const char *name)
 	int n_tables = list_length(relids);
 	uint64 *requests = palloc(n_tables * sizeof(uint64));
 	LoadResult total = {0};
+	const char *vacuum_error = NULL;
 	bool postponed = false;
 	bool served = true;
 	int n_gone = 0;
@@ -237,6 +240,8 @@ wait_for_loads(const List *relids, const char *name)
 			total.total_pages += table.last.total_pages;
 			total.refused_pages += table.last.refused_pages;
 			total.oversized_pages += table.last.oversized_pages;
+			if (table.error[0] != '\0')
+				vacuum_error = pstrdup(table.error);
 		}
 	}
 	ConditionVariableCancelSleep();
@@ -246,7 +251,7 @@ wait_for_loads(const List *relids, const char *name)
 	if (n_gone > 0 && n_gone == n_tables)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("\"%s\" was dropped or uncached while it was being loaded", name));
-	report_left_out(name, &total);
+	report_left_out(name, &total, vacuum_error);
 	if (!served)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
 				errdetail("No background worker is free."), errhint(WORKERS_HINT));
