@@ -34,9 +34,9 @@ __launch_bounds__(block_threads(loop), 1)
 	extern __shared__ uint64_t shared[];
 	const Accumulators *all = &grouping.accumulators;
 
-	GroupCache cache = cache_attach(shared, shape, all->n_words, threadIdx.x);
+	GroupCache cache = group_cache_attach(shared, shape, all->n_words, threadIdx.x);
 
-	cache_clear(&cache, all, threadIdx.x, block_threads(loop));
+	group_cache_clear(&cache, all, threadIdx.x, block_threads(loop));
 	__syncthreads();
 	for_block_tiles(
 		&grouping.input.source, block_threads(loop),
@@ -52,10 +52,10 @@ __launch_bounds__(block_threads(loop), 1)
 	for (uint32_t half = shape.replicas / 2; half > 0; half /= 2)
 	{
 		__syncthreads();
-		cache_fold(&cache, all, half, threadIdx.x, block_threads(loop));
+		group_cache_fold(&cache, all, half, threadIdx.x, block_threads(loop));
 	}
 	__syncthreads();
-	cache_flush(&cache, all, threadIdx.x, block_threads(loop));
+	group_cache_flush(&cache, all, threadIdx.x, block_threads(loop));
 }
 
 typedef void (*Kernel)(Grouping, CacheShape, Spill);
@@ -86,7 +86,7 @@ static void
 launch_loop(Kernel kernel, const Grouping *grouping, CacheShape shape, Spill spill)
 {
 	uint32_t threads = block_threads(grouping->loop);
-	size_t bytes = cache_bytes(shape, grouping->accumulators.n_words);
+	size_t bytes = group_cache_bytes(shape, grouping->accumulators.n_words);
 
 	kernel<<<block_count(&grouping->input.source, threads), threads, bytes, STREAM>>>(*grouping,
 																					  shape, spill);
@@ -118,9 +118,9 @@ cuda_group(Work *work, const Grouping *grouping)
 
 	uint32_t n_words = grouping->accumulators.n_words;
 	size_t most = device_properties.sharedMemPerBlockOptin;
-	CacheShape shape =
-		cache_shape(grouping->n_slots, n_words, CORE_MIN(most, USUAL_CACHE_BYTES), MAX_REPLICAS);
-	CacheShape largest = cache_shape(grouping->n_slots, n_words, most, 1);
+	CacheShape shape = group_cache_shape(grouping->n_slots, n_words,
+										 CORE_MIN(most, USUAL_CACHE_BYTES), MAX_REPLICAS);
+	CacheShape largest = group_cache_shape(grouping->n_slots, n_words, most, 1);
 
 	if (shape.tagged && !largest.tagged)
 		shape = largest;

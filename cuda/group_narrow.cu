@@ -45,9 +45,9 @@ static __device__ __forceinline__ void
 count_nulls(const Measure *measure, uint32_t *cells, Planes planes, const uint32_t at[STRIP_ROWS],
 			uint32_t valid)
 {
-	uint32_t *nulls = cells + measure->nulls * planes.size;
+	uint32_t *nulls = cells + measure->words[WORD_NULLS] * planes.size;
 
-	if (measure->nulls == NO_WORD)
+	if (!measure_has(measure, WORD_NULLS))
 		return;
 	FOR_STRIP_ROWS (r)
 		if (!(valid & (1u << r)))
@@ -58,8 +58,8 @@ static __device__ __forceinline__ void
 add_integers(const Grouping *grouping, const Measure *measure, uint32_t *cells, Planes planes,
 			 const uint32_t at[STRIP_ROWS], const Strip *values)
 {
-	uint32_t sum = measure->sum * planes.size;
-	uint32_t nulls = measure->nulls * planes.size;
+	uint32_t sum = measure->words[WORD_SUM] * planes.size;
+	uint32_t nulls = measure->words[WORD_NULLS] * planes.size;
 	uint32_t wraps[STRIP_ROWS]; /* in the sign bit */
 	uint32_t any_wraps = 0;
 
@@ -111,7 +111,7 @@ add_strip(const Grouping *grouping, uint32_t *cells, Planes planes, const Tile *
 	{
 		const Measure measure = all->measures[m];
 
-		if (measure.sum != NO_WORD && measure.type == VALUE_INT)
+		if (measure_has(&measure, WORD_SUM))
 		{
 			Strip values = strip_of_measure(&measure, first, computed);
 
@@ -122,7 +122,7 @@ add_strip(const Grouping *grouping, uint32_t *cells, Planes planes, const Tile *
 		Strip values = strip_of_measure(&measure, first, computed);
 
 		count_nulls(&measure, cells, planes, at, values.valid);
-		if (measure.sum != NO_WORD)
+		if (measure_has(&measure, WORD_SUM_FLOAT))
 		{
 			add_floats(grouping, &measure, float_sums, at, &values, shown);
 			float_sums += planes.size;
@@ -148,13 +148,13 @@ flush_word(const Grouping *grouping, const uint32_t *plane, Planes planes, uint3
 		{
 			uint32_t cell = slot * replicas + ((slot + i) & (replicas - 1));
 
-			if (word->kind == WORD_ADD)
+			if (word->merge == MERGE_ADD)
 				total += (int32_t) plane[cell];
 			else
 				float_total += ((const double *) plane)[cell];
 		}
 		word_merge(place_word(table_place(&grouping->accumulators, slot), w), word,
-				   word->kind == WORD_ADD ? total : double_to_bits(float_total), SCOPE_GLOBAL);
+				   word->merge == MERGE_ADD ? total : double_to_bits(float_total), SCOPE_GLOBAL);
 	}
 }
 
@@ -182,13 +182,14 @@ __launch_bounds__(block_threads(loop), 1)
 					});
 	__syncthreads();
 	for (uint32_t w = 0; w < all->n_words; w++)
-		if (all->words[w].kind == WORD_ADD)
+		if (all->words[w].merge == MERGE_ADD)
 			flush_word(&grouping, cells + w * planes.size, planes, w);
 	for (uint32_t m = 0, plane = all->n_words; m < all->n_measures; m++)
 	{
-		if (all->measures[m].sum != NO_WORD && all->measures[m].type == VALUE_FLOAT)
+		if (measure_has(&all->measures[m], WORD_SUM_FLOAT))
 		{
-			flush_word(&grouping, cells + plane * planes.size, planes, all->measures[m].sum);
+			flush_word(&grouping, cells + plane * planes.size, planes,
+					   all->measures[m].words[WORD_SUM_FLOAT]);
 			plane += 2;
 		}
 	}

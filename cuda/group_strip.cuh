@@ -28,7 +28,7 @@ typedef struct StripGroups
 			if (((rows) & (groups).in_cache) & (1u << r))                \
 			{                                                            \
 				const Scope scope = SCOPE_LOCAL;                         \
-				Place place = cache_place(cache, (groups).at[r]);        \
+				Place place = group_cache_place(cache, (groups).at[r]);  \
 				action;                                                  \
 			}                                                            \
 			else if (tagged && ((rows) & (groups).in_table) & (1u << r)) \
@@ -105,7 +105,7 @@ strip_groups(const Grouping *grouping, const GroupCache *cache, const Tile *tile
 			groups.at[r] = groups.at[r] * cache->shape.replicas + cache->replica;
 		else if (shown & (1u << r))
 		{
-			uint32_t found = cache_find(cache, groups.at[r]);
+			uint32_t found = group_cache_find(cache, groups.at[r]);
 
 			if (found != NO_SLOT)
 				groups.at[r] = found;
@@ -117,33 +117,23 @@ strip_groups(const Grouping *grouping, const GroupCache *cache, const Tile *tile
 	return groups;
 }
 
-/* As accumulate_number(), with its choices made once. */
+/* As accumulate_number(), with its choices made once. "narrow" is a constant too. */
 CORE_FN void
 strip_accumulate(const Grouping *grouping, const GroupCache *cache, const StripGroups *groups,
-				 const Measure *measure, const Strip *values, bool tagged)
+				 const Measure *measure, const Strip *values, bool tagged, bool narrow)
 {
 	const Accumulators *all = &grouping->accumulators;
-	uint32_t sum = measure->sum;
 
 	if (values->valid != STRIP_ALL)
 		FOR_STRIP_PLACES(*groups, ~values->valid, accumulate_null(measure, place, scope));
-	if (measure->sum_high != NO_WORD)
-		FOR_STRIP_PLACES(*groups, values->valid,
-						 accumulate_wide_sum(measure, place, (int64_t) values->at[r], scope));
-	else if (sum != NO_WORD && measure->type == VALUE_INT)
-		FOR_STRIP_PLACES(*groups, values->valid,
-						 atomic_add(place_word(place, sum), values->at[r], scope));
-	else if (sum != NO_WORD)
-	{
+	if (measure_has(measure, WORD_SUM_FLOAT))
 		strip_check_floats(grouping, measure, values, groups->in_cache | groups->in_table);
-		FOR_STRIP_PLACES(
-			*groups, values->valid,
-			atomic_add_float(place_word(place, sum), bits_to_double(values->at[r]), scope));
-	}
-	if ((measure->min | measure->max) != NO_WORD)
-		FOR_STRIP_PLACES(
-			*groups, values->valid,
-			accumulate_extremes(measure, place, value_int((int64_t) values->at[r]), scope));
+#define UPDATE_WORD(name, merge, flags, ...)                                         \
+	if ((!narrow || ((flags) &WORD_IS_NARROW)) && measure_has(measure, WORD_##name)) \
+		FOR_STRIP_PLACES(*groups, values->valid,                                     \
+						 accumulate_word(measure, WORD_##name, place, values->at[r], scope));
+	FOR_EACH_NUMBER_WORD(UPDATE_WORD)
+#undef UPDATE_WORD
 }
 
 CORE_FN void
@@ -165,7 +155,7 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 		const Measure *measure = &all->measures[m];
 		Strip values = strip_of_measure(measure, first, computed);
 
-		strip_accumulate(grouping, cache, &groups, measure, &values, tagged);
+		strip_accumulate(grouping, cache, &groups, measure, &values, tagged, false);
 	}
 }
 

@@ -4,7 +4,7 @@
  *
  * The second-level cache does about 100 billion scattered atomics a second, and far fewer once
  * their words outgrow it. So these rows go to a compact copy of the table: a plane of 32-bit cells
- * for each word. The row count and the first integer sum, the rider, are the halves of a 64-bit
+ * for each word. The row count and the first integer sum are the halves of a 64-bit
  * cell, and one atomic adds to both. A sum that wraps sends its carry to the table itself.
  */
 #ifndef CUDA_SPILL_CUH
@@ -12,7 +12,7 @@
 
 #include "tiles.cuh"
 
-/* The planes are: two for word 0 and the rider, one for each other word, two for each float sum. */
+/* The planes are: two for word 0 and that sum, one for each other word, two for each float sum. */
 struct Spill
 {
 	uint32_t *cells;
@@ -41,7 +41,7 @@ static __device__ __forceinline__ void
 spill_integers(const Grouping *grouping, Spill spill, const Measure *measure, const uint32_t *slots,
 			   uint32_t rows, const Strip *values, bool rides)
 {
-	uint32_t *sums = word_plane(spill, measure->sum);
+	uint32_t *sums = word_plane(spill, measure->words[WORD_SUM]);
 	uint32_t terms[STRIP_ROWS];
 	uint32_t before[STRIP_ROWS];
 
@@ -79,24 +79,24 @@ spill_strip(const Grouping *grouping, const GroupCache *cache, Spill spill, cons
 	FOR_STRIP_ROWS (r)
 	{
 		if (groups.in_cache & (1u << r))
-			atomic_add(cache_place(cache, groups.at[r]).first, 1, SCOPE_LOCAL);
-		else if (grouping->rider == NO_WORD && (rows & (1u << r)))
+			atomic_add(group_cache_place(cache, groups.at[r]).first, 1, SCOPE_LOCAL);
+		else if (grouping->first_int_sum == NO_WORD && (rows & (1u << r)))
 			atomicAdd(&spill.cells[2 * (size_t) groups.at[r]], 1);
 	}
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
 		const Measure *measure = &all->measures[m];
 		Strip values = strip_of_measure(measure, first, computed);
-		uint32_t *nulls = word_plane(spill, measure->nulls);
+		uint32_t *nulls = word_plane(spill, measure->words[WORD_NULLS]);
 
-		strip_accumulate(grouping, cache, &groups, measure, &values, false);
+		strip_accumulate(grouping, cache, &groups, measure, &values, false, true);
 		FOR_STRIP_ROWS (r)
-			if (measure->nulls != NO_WORD && (rows & ~values.valid & (1u << r)))
+			if (measure_has(measure, WORD_NULLS) && (rows & ~values.valid & (1u << r)))
 				atomicAdd(&nulls[groups.at[r]], 1);
-		if (measure->sum != NO_WORD && measure->type == VALUE_INT)
+		if (measure_has(measure, WORD_SUM))
 			spill_integers(grouping, spill, measure, groups.at, rows, &values,
-						   measure->sum == grouping->rider);
-		else if (measure->sum != NO_WORD)
+						   measure->words[WORD_SUM] == grouping->first_int_sum);
+		else if (measure_has(measure, WORD_SUM_FLOAT))
 		{
 			uint64_t *sums = float_plane(grouping, spill, n_floats++);
 
@@ -133,16 +133,18 @@ merge_spill_kernel(const __grid_constant__ Grouping grouping, Spill spill)
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
 		const Measure *measure = &all->measures[m];
-		uint32_t sum = measure->sum;
+		uint32_t sum = measure->words[WORD_SUM];
+		uint32_t float_sum = measure->words[WORD_SUM_FLOAT];
 
-		if (measure->nulls != NO_WORD)
-			state[measure->nulls] += word_plane(spill, measure->nulls)[slot];
-		if (sum != NO_WORD && measure->type == VALUE_INT)
-			state[sum] += (int32_t) (sum == grouping.rider ? spill.cells[2 * slot + 1]
-														   : word_plane(spill, sum)[slot]);
-		else if (sum != NO_WORD)
-			state[sum] =
-				double_to_bits(bits_to_double(state[sum]) +
+		if (measure_has(measure, WORD_NULLS))
+			state[measure->words[WORD_NULLS]] +=
+				word_plane(spill, measure->words[WORD_NULLS])[slot];
+		if (sum != NO_WORD)
+			state[sum] += (int32_t) (sum == grouping.first_int_sum ? spill.cells[2 * slot + 1]
+																   : word_plane(spill, sum)[slot]);
+		else if (float_sum != NO_WORD)
+			state[float_sum] =
+				double_to_bits(bits_to_double(state[float_sum]) +
 							   bits_to_double(float_plane(&grouping, spill, n_floats++)[slot]));
 	}
 }

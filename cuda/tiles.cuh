@@ -56,7 +56,7 @@ send_carry(const Grouping *grouping, uint32_t slot, const Measure *measure, uint
 {
 	uint64_t carry = (uint64_t) 1 << 32;
 
-	atomic_add(place_word(table_place(&grouping->accumulators, slot), measure->sum),
+	atomic_add(place_word(table_place(&grouping->accumulators, slot), measure->words[WORD_SUM]),
 			   (int32_t) term < 0 ? -carry : carry, SCOPE_GLOBAL);
 }
 

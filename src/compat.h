@@ -52,6 +52,9 @@
 #define pg_noreturn _Noreturn
 #endif
 
+/* Is set_join_pathlist_hook called for a join that has a condition that reads no column? */
+#define JOIN_HOOK_SEES_GATES (PG_VERSION_NUM >= 170000)
+
 /* The wait event of this name, remembered in *event. Before 17 all are called Extension. */
 static inline uint32
 named_wait_event(uint32 *event, const char *name)

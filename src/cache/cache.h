@@ -12,6 +12,7 @@
 #include "cache/dictionaries.h"
 #include "cache/outliers.h"
 #include "core/protocol.h"
+#include "query_builder.h"
 
 /* Why something is not offloaded, and what the user can do about it. hint may be NULL. */
 typedef struct Refusal
@@ -92,14 +93,14 @@ extern CacheScan *cache_scan_open_partitions(Relation parent, const List *partit
  * Entries of the dictionary of the column at this position, valid until the next call on the scan;
  * or NULL if the ordinary plan must run.
  */
-extern const EntriesReply *cache_scan_entries(CacheScan *scan, int column, uint32 first,
+extern const EntriesReply *cache_scan_entries(CacheScan *scan, int source, int column, uint32 first,
 											  Refusal *refusal);
 
 /*
  * Runs a QueryHeader and its arrays, once for each scan, and returns the first rows; or NULL if
  * the ordinary plan must run. Rows stay valid until the next call on the scan.
  */
-extern RowsReply *cache_scan_run(CacheScan *scan, const void *query, size_t length,
+extern RowsReply *cache_scan_run(CacheScan *scan, const struct iovec query[QUERY_PIECES],
 								 Refusal *refusal);
 
 /* If cache_scan_run failed only because rows reached EXPR_TRAPs, a bit for each of those; else 0.

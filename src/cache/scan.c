@@ -269,9 +269,9 @@ cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums, int 
 }
 
 const EntriesReply *
-cache_scan_entries(CacheScan *scan, int column, uint32 first, Refusal *refusal)
+cache_scan_entries(CacheScan *scan, int source, int column, uint32 first, Refusal *refusal)
 {
-	EntriesRequest request = {.column = column, .first = first};
+	EntriesRequest request = {.source = source, .column = column, .first = first};
 	struct iovec part = message_part(&request, sizeof(request));
 	const EntriesReply *entries = engine_call(scan->engine, REQUEST_ENTRIES, &part, 1);
 
@@ -281,10 +281,10 @@ cache_scan_entries(CacheScan *scan, int column, uint32 first, Refusal *refusal)
 }
 
 RowsReply *
-cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refusal)
+cache_scan_run(CacheScan *scan, const struct iovec query[QUERY_PIECES], Refusal *refusal)
 {
 	RunRequest *requests = palloc0(scan->n_versions * sizeof(RunRequest));
-	struct iovec *parts = palloc((2 * scan->n_versions + 1) * sizeof(struct iovec));
+	struct iovec *parts = palloc((2 * scan->n_versions + QUERY_PIECES) * sizeof(struct iovec));
 	int n_parts = 0;
 	RowsReply *rows;
 
@@ -297,7 +297,8 @@ cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refus
 		parts[n_parts++] = message_part(&requests[i], sizeof(RunRequest));
 		parts[n_parts++] = message_part(version->valid, bitmap_bytes(requests[i].n_blocks));
 	}
-	parts[n_parts++] = message_part(query, length);
+	for (int i = 0; i < QUERY_PIECES; i++)
+		parts[n_parts++] = query[i];
 	rows = engine_call(scan->engine, REQUEST_RUN, parts, n_parts);
 	if (rows == NULL)
 		scan_refuse_for_engine(scan, refusal);

@@ -1,40 +1,24 @@
 /*
  * accumulate.h
- *	  A group's running state: a few words, each of which merges in one atomic operation.
+ *	  Taking a row's values into the words of its group.
  *
  * Word 0 counts the rows. Each distinct aggregate argument, a measure, adds the words that its
  * aggregates need.
- *
- * A CUDA block or a host thread keeps its own copy of as many groups' words as fit in a GroupCache,
- * and merges them into the table at the end. If the table has more slots than the cache has lines,
- * the first groups to come claim the lines and the rest go straight to the table. A group that
- * holds many of the rows comes early, so contention stays out of global memory.
  */
 #ifndef CORE_ACCUMULATE_H
 #define CORE_ACCUMULATE_H
 
 #include "core/program.h"
+#include "core/words.h"
 
 #define NO_WORD 0
 #define NO_COLUMN (-1)
 #define NO_SLOT UINT32_MAX
 
-/* Lines that a group tries. With fewer, some groups of a few hundred would miss. */
-#define CACHE_PROBES 4
-
-typedef enum WordKind
-{
-	WORD_ADD,
-	WORD_ADD_FLOAT,
-	WORD_MAX,	/* of ranks; for a minimum, of their complements */
-	WORD_LEAST, /* 1 + the id of the row with the least string or numeric, or 0 */
-	WORD_GREATEST
-} WordKind;
-
 typedef struct Word
 {
-	WordKind kind;
-	ValueType type; /* this and the rest are for WORD_LEAST and WORD_GREATEST */
+	Merge merge;
+	ValueType type; /* this and the rest are for MERGE_LEAST and MERGE_GREATEST */
 	bool padded;
 	Value *candidates; /* by row id, written before the id is */
 } Word;
@@ -56,16 +40,7 @@ typedef struct __attribute__((aligned(16))) Measure
 	uint8_t type;	  /* ValueType */
 	uint8_t distinct; /* a value that its group has had before counts as NULL */
 	uint16_t scale; /* of those integers; for other numerics, the scale at which they are summed */
-
-	/* Word numbers, or NO_WORD. A sum that may be wide is kept 32 bits to a word, lowest first. */
-	uint16_t nulls;
-	uint16_t sum;
-	uint16_t sum_high;
-	uint16_t sum_top;
-	uint16_t sum_form; /* the largest scale, or DECIMAL_NAN, which is larger still */
-	uint16_t min;
-	uint16_t max;
-	uint16_t deviations; /* the sum of distances from the mean; the next word, of their squares */
+	uint16_t words[WORD_KIND_COUNT]; /* each kind's place among the group's words, or NO_WORD */
 } Measure;
 
 typedef struct Accumulators
@@ -77,101 +52,12 @@ typedef struct Accumulators
 	uint32_t n_measures;
 } Accumulators;
 
-/* Replicas of a line spread the threads of a block over separate words. */
-typedef struct CacheShape
-{
-	uint32_t lines;	   /* a power of two, if tagged */
-	uint32_t replicas; /* a power of two */
-	uint32_t tagged;
-} CacheShape;
-
-typedef struct GroupCache
-{
-	uint64_t *state; /* [n_words][lines][replicas] */
-	uint32_t *tags;	 /* the slot that holds each line */
-	CacheShape shape;
-	uint32_t replica; /* this thread's */
-} GroupCache;
-
 /* Where one group's words are. */
 typedef struct Place
 {
 	uint64_t *first;
 	uint32_t stride;
 } Place;
-
-CORE_FN size_t
-cache_bytes(CacheShape shape, uint32_t n_words)
-{
-	return (size_t) shape.lines * shape.replicas * n_words * sizeof(uint64_t) +
-		   (shape.tagged ? shape.lines * sizeof(uint32_t) : 0);
-}
-
-/* The best shape within a number of bytes, for a block of so many threads. */
-CORE_FN CacheShape
-cache_shape(uint32_t n_slots, uint32_t n_words, size_t bytes, uint32_t threads)
-{
-	CacheShape shape = {n_slots, 1, false};
-
-	if (cache_bytes(shape, n_words) > bytes)
-	{
-		shape.tagged = true;
-		shape.lines = 1u << 20;
-		while (cache_bytes(shape, n_words) > bytes)
-			shape.lines /= 2;
-	}
-	while (shape.replicas < threads && 2 * cache_bytes(shape, n_words) <= bytes)
-		shape.replicas *= 2;
-	return shape;
-}
-
-CORE_FN GroupCache
-cache_attach(void *memory, CacheShape shape, uint32_t n_words, uint32_t thread)
-{
-	GroupCache cache;
-
-	cache.state = (uint64_t *) memory;
-	cache.tags = (uint32_t *) (cache.state + (size_t) shape.lines * shape.replicas * n_words);
-	cache.shape = shape;
-	cache.replica = thread & (shape.replicas - 1);
-	return cache;
-}
-
-/* The place in the cache of a slot's word 0, or NO_SLOT. */
-CORE_FN uint32_t
-cache_find(const GroupCache *cache, uint32_t slot)
-{
-	if (!cache->shape.tagged)
-		return slot * cache->shape.replicas + cache->replica;
-
-	uint32_t found = NO_SLOT;
-
-	/* Unrolled, and with one exit, or a device's lanes would not meet again after it. */
-	CORE_UNROLL
-	for (uint32_t probe = 0; probe < CACHE_PROBES; probe++)
-	{
-		uint32_t line = (((slot * 0x9E3779B1u) >> 12) + probe) & (cache->shape.lines - 1);
-
-		if (found == NO_SLOT)
-		{
-			uint32_t tag = load_shared32(&cache->tags[line]);
-
-			if (tag == NO_SLOT)
-				tag = compare_swap32(&cache->tags[line], NO_SLOT, slot);
-			if (tag == NO_SLOT || tag == slot)
-				found = line * cache->shape.replicas + cache->replica;
-		}
-	}
-	return found;
-}
-
-CORE_FN Place
-cache_place(const GroupCache *cache, uint32_t found)
-{
-	Place place = {cache->state + found, cache->shape.lines * cache->shape.replicas};
-
-	return place;
-}
 
 CORE_FN Place
 table_place(const Accumulators *all, uint32_t slot)
@@ -187,10 +73,22 @@ place_word(Place place, uint32_t word)
 	return place.first + (uint32_t) (word * place.stride);
 }
 
+CORE_FN bool
+measure_has(const Measure *measure, WordKind kind)
+{
+	return measure->words[kind] != NO_WORD;
+}
+
+CORE_FN uint64_t *
+measure_word(const Measure *measure, WordKind kind, Place place)
+{
+	return place_word(place, measure->words[kind]);
+}
+
 CORE_FN uint64_t
 word_identity(const Word *word)
 {
-	return word->kind == WORD_ADD_FLOAT ? SIGN_BIT : 0;
+	return merge_identity(word->merge);
 }
 
 /* Reads a Value that another thread of this kernel may have written. */
@@ -219,7 +117,7 @@ offer_candidate(uint64_t *holder, const Word *word, Value value, uint32_t id, bo
 			int order = word->padded ? text_compare(text_trimmed(value), text_trimmed(best))
 									 : value_compare(value, best, word->type);
 
-			if (word->kind == WORD_LEAST ? order >= 0 : order <= 0)
+			if (word->merge == MERGE_LEAST ? order >= 0 : order <= 0)
 				return;
 		}
 		if (!stored)
@@ -231,45 +129,30 @@ offer_candidate(uint64_t *holder, const Word *word, Value value, uint32_t id, bo
 	}
 }
 
-CORE_FN void
-accumulate_wide_sum(const Measure *measure, Place place, int64_t i, Scope scope)
-{
-	atomic_add(place_word(place, measure->sum), (uint32_t) i, scope);
-	if (i >> 32 != 0)
-		atomic_add(place_word(place, measure->sum_high), (uint64_t) (i >> 32), scope);
-}
-
 CORE_FN bool
 passes_float_limit(const Measure *measure, double f)
 {
 	return fabs(f) > measure->float_limit && !isinf(f);
 }
 
+/* The measure has this word of numbers. */
 CORE_FN void
-accumulate_extremes(const Measure *measure, Place place, Value value, Scope scope)
+accumulate_word(const Measure *measure, WordKind kind, Place place, uint64_t bits, Scope scope)
 {
-	uint64_t rank = number_rank(value, (ValueType) measure->type);
-
-	if (measure->min != NO_WORD)
-		atomic_max(place_word(place, measure->min), ~rank, scope);
-	if (measure->max != NO_WORD)
-		atomic_max(place_word(place, measure->max), rank, scope);
+	word_update(measure_word(measure, kind, place), kind, value_int((int64_t) bits),
+				(ValueType) measure->type, scope);
 }
 
 CORE_FN void
 accumulate_number(const Measure *measure, Place place, Value value, Scope scope, uint32_t *faults)
 {
-	if (measure->sum_high != NO_WORD)
-		accumulate_wide_sum(measure, place, value.i, scope);
-	else if (measure->sum != NO_WORD && measure->type == VALUE_INT)
-		atomic_add(place_word(place, measure->sum), (uint64_t) value.i, scope);
-	else if (measure->sum != NO_WORD)
-	{
-		if (passes_float_limit(measure, value.f))
-			raise_fault(faults, FAULT_ROW);
-		atomic_add_float(place_word(place, measure->sum), value.f, scope);
-	}
-	accumulate_extremes(measure, place, value, scope);
+	if (measure_has(measure, WORD_SUM_FLOAT) && passes_float_limit(measure, value.f))
+		raise_fault(faults, FAULT_ROW);
+#define UPDATE_WORD(name, ...)             \
+	if (measure_has(measure, WORD_##name)) \
+		accumulate_word(measure, WORD_##name, place, (uint64_t) value.i, scope);
+	FOR_EACH_NUMBER_WORD(UPDATE_WORD)
+#undef UPDATE_WORD
 }
 
 CORE_FN void
@@ -284,12 +167,12 @@ accumulate_decimal_sum(const Measure *measure, Place place, Value value, Scope s
 		(value.form > measure->scale || !mantissa_raise(&mantissa, measure->scale - value.form) ||
 		 !mantissa_fits(mantissa)))
 		raise_fault(faults, FAULT_SCALE);
-	atomic_max(place_word(place, measure->sum_form), value.form, scope);
-	atomic_add(place_word(place, measure->sum), (uint32_t) mantissa, scope);
+	atomic_max(measure_word(measure, WORD_SUM_FORM, place), value.form, scope);
+	atomic_add(measure_word(measure, WORD_SUM_LOW, place), (uint32_t) mantissa, scope);
 	if (mantissa >> 32 != 0)
 	{
-		atomic_add(place_word(place, measure->sum_high), (uint32_t) (mantissa >> 32), scope);
-		atomic_add(place_word(place, measure->sum_top), (uint64_t) (mantissa >> 64), scope);
+		atomic_add(measure_word(measure, WORD_SUM_HIGH, place), (uint32_t) (mantissa >> 32), scope);
+		atomic_add(measure_word(measure, WORD_SUM_TOP, place), (uint64_t) (mantissa >> 64), scope);
 	}
 }
 
@@ -297,7 +180,7 @@ accumulate_decimal_sum(const Measure *measure, Place place, Value value, Scope s
 CORE_FN uint64_t
 measure_count(const Measure *measure, const uint64_t *state)
 {
-	return state[0] - (measure->nulls == NO_WORD ? 0 : state[measure->nulls]);
+	return state[0] - (measure_has(measure, WORD_NULLS) ? state[measure->words[WORD_NULLS]] : 0);
 }
 
 /* In a second pass, when the group's words in the table hold its whole sum. */
@@ -305,28 +188,30 @@ CORE_FN void
 accumulate_deviation(const Measure *measure, Place place, const uint64_t *state, double f,
 					 Scope scope)
 {
-	double distance =
-		f - bits_to_double(state[measure->sum]) / (double) measure_count(measure, state);
+	double distance = f - bits_to_double(state[measure->words[WORD_SUM_FLOAT]]) /
+							  (double) measure_count(measure, state);
 
-	atomic_add_float(place_word(place, measure->deviations), distance, scope);
-	atomic_add_float(place_word(place, measure->deviations + 1), distance * distance, scope);
+	atomic_add_float(measure_word(measure, WORD_DRIFT, place), distance, scope);
+	atomic_add_float(measure_word(measure, WORD_SQUARES, place), distance * distance, scope);
 }
 
 CORE_FN void
 accumulate_null(const Measure *measure, Place place, Scope scope)
 {
-	if (measure->nulls != NO_WORD)
-		atomic_add(place_word(place, measure->nulls), 1, scope);
+	if (measure_has(measure, WORD_NULLS))
+		atomic_add(measure_word(measure, WORD_NULLS, place), 1, scope);
 }
 
 CORE_FN void
 accumulate_candidate(const Measure *measure, const Word *words, Place place, Value value,
 					 uint32_t id)
 {
-	if (measure->min != NO_WORD)
-		offer_candidate(place_word(place, measure->min), &words[measure->min], value, id, false);
-	if (measure->max != NO_WORD)
-		offer_candidate(place_word(place, measure->max), &words[measure->max], value, id, false);
+	if (measure_has(measure, WORD_LEAST))
+		offer_candidate(measure_word(measure, WORD_LEAST, place),
+						&words[measure->words[WORD_LEAST]], value, id, false);
+	if (measure_has(measure, WORD_GREATEST))
+		offer_candidate(measure_word(measure, WORD_GREATEST, place),
+						&words[measure->words[WORD_GREATEST]], value, id, false);
 }
 
 CORE_FN void
@@ -334,68 +219,11 @@ word_merge(uint64_t *into, const Word *word, uint64_t from, Scope scope)
 {
 	if (from == word_identity(word))
 		return;
-	if (word->kind == WORD_ADD)
-		atomic_add(into, from, scope);
-	else if (word->kind == WORD_ADD_FLOAT)
-		atomic_add_float(into, bits_to_double(from), scope);
-	else if (word->kind == WORD_MAX)
-		atomic_max(into, from, scope);
-	else
+	if (word->merge == MERGE_LEAST || word->merge == MERGE_GREATEST)
 		offer_candidate(into, word, load_shared_value(&word->candidates[from - 1]),
 						(uint32_t) from - 1, true);
-}
-
-/* Every thread that shares the cache calls this, and then waits for the others. */
-CORE_FN void
-cache_clear(const GroupCache *cache, const Accumulators *all, uint32_t thread, uint32_t threads)
-{
-	uint32_t places = cache->shape.lines * cache->shape.replicas;
-
-	for (uint32_t w = 0; w < all->n_words; w++)
-	{
-		uint64_t identity = word_identity(&all->words[w]);
-
-		for (uint32_t i = thread; i < places; i += threads)
-			cache->state[w * places + i] = identity;
-	}
-	for (uint32_t line = thread; cache->shape.tagged && line < cache->shape.lines; line += threads)
-		cache->tags[line] = NO_SLOT;
-}
-
-/*
- * Merges the second "half" replicas of each line into the first. Every thread that shares the cache
- * calls this for half of the replicas, a quarter and so on, waiting for the others before each.
- */
-CORE_FN void
-cache_fold(const GroupCache *cache, const Accumulators *all, uint32_t half, uint32_t thread,
-		   uint32_t threads)
-{
-	CacheShape shape = cache->shape;
-
-	for (uint32_t i = thread; i < all->n_words * shape.lines * half; i += threads)
-	{
-		uint64_t *into = &cache->state[i / half * shape.replicas + i % half];
-
-		word_merge(into, &all->words[i / half / shape.lines], into[half], SCOPE_LOCAL);
-	}
-}
-
-/* Every thread that shares the cache calls this, once all have folded it. */
-CORE_FN void
-cache_flush(const GroupCache *cache, const Accumulators *all, uint32_t thread, uint32_t threads)
-{
-	CacheShape shape = cache->shape;
-
-	for (uint32_t i = thread; i < all->n_words * shape.lines; i += threads)
-	{
-		uint32_t line = i / all->n_words;
-		uint32_t slot = shape.tagged ? cache->tags[line] : line;
-		uint32_t w = i % all->n_words;
-
-		if (slot != NO_SLOT)
-			word_merge(place_word(table_place(all, slot), w), &all->words[w],
-					   *place_word(cache_place(cache, line * shape.replicas), w), SCOPE_GLOBAL);
-	}
+	else
+		merge_number(into, word->merge, from, scope);
 }
 
 #endif /* CORE_ACCUMULATE_H */

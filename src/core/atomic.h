@@ -18,6 +18,17 @@ typedef enum Scope
 	SCOPE_GLOBAL
 } Scope;
 
+/* A host thread has its local words to itself. A device's are shared by a block. */
+CORE_FN bool
+scope_is_atomic(Scope scope)
+{
+#ifdef __CUDA_ARCH__
+	return true;
+#else
+	return scope == SCOPE_GLOBAL;
+#endif
+}
+
 #ifdef __CUDA_ARCH__
 
 CORE_FN void

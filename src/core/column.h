@@ -175,4 +175,14 @@ column_value(const ColumnView *column, uint32_t i)
 	}
 }
 
+/* Fills in a column that an operator makes: 8 bytes wide, or of Values. Its bitmap is apart. */
+CORE_FN void
+column_store(const ColumnView *column, uint64_t i, Value value)
+{
+	if (column->layout == LAYOUT_VALUE)
+		((Value *) column->data)[i] = value;
+	else
+		((int64_t *) column->data)[i] = value.i;
+}
+
 #endif /* CORE_COLUMN_H */

@@ -9,6 +9,7 @@
 #ifndef CORE_GROUP_H
 #define CORE_GROUP_H
 
+#include "core/group_cache.h"
 #include "core/key_table.h"
 
 /* Dictionary codes, and numerics of one scale, are grouped as integers. */
@@ -17,10 +18,8 @@ typedef struct GroupKey
 	const Instruction *code;
 	const struct StripInstruction *strip_code;
 	int32_t column; /* if the key is a bare column */
-	uint32_t scale; /* of such a numeric, or NO_SCALE */
 	uint64_t radix;
-	int64_t min;		   /* the digit is key - min, or radix - 1 for NULL */
-	ColumnView dictionary; /* turns codes back into strings, if its offsets are set */
+	int64_t min; /* the digit is key - min, or radix - 1 for NULL */
 } GroupKey;
 
 typedef enum GroupLoop
@@ -50,10 +49,11 @@ typedef struct Grouping
 	uint32_t key_types; /* as in a Tuple */
 	uint32_t n_slots;
 	GroupLoop loop;
-	bool narrow; /* strips, with only counts and sums, and no integer term beyond NARROW_TERM */
+	bool narrow; /* strips, with only words that are narrow, and no integer term beyond NARROW_TERM
+				  */
 	bool light;	 /* the row loop runs only light programs */
 	uint32_t n_float_sums;
-	uint32_t rider; /* the word of the first integer sum, or NO_WORD */
+	uint32_t first_int_sum; /* its word, or NO_WORD */
 	NumberTable numbered;
 	KeyTable hashed;	  /* the groups' keys, if hashing them */
 	KeyTable distinct;	  /* of measure and slot, and value: what distinct measures have had */
@@ -141,7 +141,7 @@ accumulate_value(const Grouping *grouping, const Measure *measure, Value value, 
 		accumulate_number(measure, place, value, scope, grouping->input.faults);
 	else
 	{
-		if (measure->sum != NO_WORD)
+		if (measure_has(measure, WORD_SUM_FORM))
 			accumulate_decimal_sum(measure, place, value, scope, grouping->input.faults);
 		accumulate_candidate(measure, all->words, place, value, arrival.id);
 	}
@@ -167,17 +167,17 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 	if (slot == NO_SLOT)
 		return;
 
-	uint32_t found = cache_find(cache, slot);
+	uint32_t found = group_cache_find(cache, slot);
 
 	if (!arrival.second_pass && found != NO_SLOT)
-		atomic_add(cache_place(cache, found).first, 1, SCOPE_LOCAL);
+		atomic_add(group_cache_place(cache, found).first, 1, SCOPE_LOCAL);
 	else if (!arrival.second_pass)
 		atomic_add(table_place(all, slot).first, 1, SCOPE_GLOBAL);
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
 		const Measure *measure = &all->measures[m];
 
-		if (arrival.second_pass && measure->deviations == NO_WORD)
+		if (arrival.second_pass && !measure_has(measure, WORD_DRIFT))
 			continue;
 
 		Value value = group_evaluate(grouping, measure->code, row);
@@ -185,7 +185,7 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 		if (measure->distinct && !value.is_null && !is_first_in_group(grouping, m, slot, value))
 			value = value_null();
 		if (found != NO_SLOT)
-			accumulate_value(grouping, measure, value, arrival, cache_place(cache, found),
+			accumulate_value(grouping, measure, value, arrival, group_cache_place(cache, found),
 							 SCOPE_LOCAL);
 		else
 			accumulate_value(grouping, measure, value, arrival, table_place(all, slot),

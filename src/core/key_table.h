@@ -15,6 +15,8 @@
 
 /* A tuple's types are packed into a word, the first lowest. */
 #define TYPE_BITS 2
+static_assert(VALUE_TYPE_COUNT <= 1 << TYPE_BITS, "a tuple must tell every type apart");
+static_assert(QUERY_MAX_KEYS * TYPE_BITS <= 32, "the keys' types must fit in a word");
 
 typedef struct KeyTable
 {

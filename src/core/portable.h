@@ -9,6 +9,7 @@
 #ifndef CORE_PORTABLE_H
 #define CORE_PORTABLE_H
 
+#include <assert.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,20 +2,17 @@
  * program.h
  *	  The evaluator of compiled expressions.
  *
- * It is a machine with one accumulator. An operator of two operands takes the second from its
- * instruction if that is a constant, and otherwise the first from a stack. Jumps go only forward.
- * The engine's compiler guarantees the operands' types and the depth of the stack.
+ * It is a machine with one accumulator. An instruction holds its last operand if that is a
+ *constant, and takes any that are not in the accumulator from a stack. Jumps go only forward. The
+ *engine's compiler guarantees the operands' types and the depth of the stack.
  */
 #ifndef CORE_PROGRAM_H
 #define CORE_PROGRAM_H
 
 #include "core/atomic.h"
 #include "core/column.h"
-#include "core/operators.h"
+#include "core/instructions.h"
 #include "core/pb_shared.h"
-
-/* Reading a wide sum takes one more than the query's own nesting. */
-#define PROGRAM_MAX_STACK (QUERY_MAX_STACK + 1)
 
 /* ANDs and ORs whose second operand is being evaluated: the bits of a word. */
 #define PROGRAM_MAX_PENDING 64
@@ -53,7 +50,7 @@ typedef struct Input
 CORE_FN Value
 program_run_inline(const Instruction *code, Row row, const Input *input, bool light)
 {
-	Value stack[PROGRAM_MAX_STACK];
+	Value stack[QUERY_MAX_STACK];
 	uint32_t depth = 0;
 	uint64_t pending_nulls = 0;
 	Value top = value_null();
@@ -72,7 +69,7 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 		const Instruction instruction = *code;
 		Value second = instruction.constant;
 
-		if (instruction.pops)
+		if (instruction.pops & POPS_BEFORE_LAST)
 		{
 			second = top;
 			top = stack[--depth]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
@@ -139,14 +136,23 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 					top = array_contains(top, second, (ValueType) instruction.type);
 				break;
 			default:
-				if (top.is_null || second.is_null)
-					top = value_null();
-				else if (!apply_strict(code, &top, second, &input->arena, light))
+			{
+				Outcome out = {top, true};
+
+				if (!light && (instruction.pops & POPS_FIRST_OF_THREE))
+					out = apply_to_three(code, stack[--depth], top, second, &input->arena);
+				else if (top.is_null || second.is_null)
+					out.value = value_null();
+				else
+					out.ok = apply_strict(code, &out.value, second, &input->arena, light);
+				if (!out.ok)
 				{
 					raise_fault(input->faults, FAULT_ROW);
 					return value_null();
 				}
+				top = out.value;
 				break;
+			}
 		}
 	}
 }

@@ -14,7 +14,9 @@
  * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
  * all that the job held, which is also how a query is cancelled.
  *
- * A query is OPEN, then PAGE_LSNS, BATCH and ENTRIES as needed, RUN, FETCH until done, and CLOSE.
+ * A query opens its sources in turn, which numbers them from 0: OPEN, then PAGE_LSNS and BATCH as
+ * needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
+ *
  * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH and IS_FULL as needed, and PUBLISH. Once it
  * has sent SHARE it may not send PAGE_LSNS, and other connections may JOIN it and send batches too.
  * It then lasts until the last of them closes.
@@ -232,7 +234,8 @@ typedef struct BatchHeader
  */
 typedef struct EntriesRequest
 {
-	uint32_t column; /* its position in the OpenRequest */
+	uint16_t source;
+	uint16_t column; /* its position in the OpenRequest */
 	uint32_t first;
 } EntriesRequest;
 

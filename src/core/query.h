@@ -1,31 +1,26 @@
 /*
  * query.h
- *	  A query as the extension describes it to the engine.
+ *	  A query as the extension describes it to the engine: a tree of operators.
  *
- * Rows go through any expansions, in order, and pass the filter. If the query is grouped they then
- * become groups, which pass "having".
- * What is left is sorted, cut to the limit, and returned as the outputs. The filter, keys and
- * aggregate arguments read columns. In a grouped query "having", the sort keys and the outputs
- * read keys and aggregates instead.
+ * Each operator turns its inputs' rows into rows, and those of the last are the result. A scan, an
+ * unnest and an aggregate make columns. An expression names a column by the operator that made it,
+ * so it means the same wherever it is used, and it may be used wherever its columns are present.
  *
- * Expressions mean what they mean in PostgreSQL: operators are strict, NaN equals itself and is
- * the largest float, and operands are evaluated in order and only as far as needed. Where
- * PostgreSQL would raise an error the query ends with STATUS_ROW_ERROR before any row is returned;
- * it may also do so where it cannot be sure. Outputs are checked on every row that passed the
- * filters, within the limit or not. Strings compare by their bytes.
+ * A row error ends the query with STATUS_ROW_ERROR before any row is returned.
  */
 #ifndef CORE_QUERY_H
 #define CORE_QUERY_H
 
-#include "core/value.h"
+#include "core/expressions.h"
 
+#define QUERY_MAX_OPERATORS 64 /* so that a set of them is a word */
+#define QUERY_MAX_SOURCES 32
 #define QUERY_MAX_NODES 4096
-#define QUERY_MAX_KEYS 16 /* of grouping, and of sorting */
-#define QUERY_MAX_AGGREGATES 64
-#define QUERY_MAX_OUTPUTS 1664
+#define QUERY_MAX_KEYS 16		/* of a grouping, and of a sort */
+#define QUERY_MAX_AGGREGATES 64 /* of a grouping; the parts of one count once */
+#define QUERY_MAX_TERMS 1664	/* of an operator */
 #define QUERY_MAX_TRAPS 24
-#define QUERY_MAX_EXPANSIONS 4
-#define EXPANSION_MAX_LISTS 8
+#define UNNEST_MAX_LISTS 8
 #define QUERY_MAX_CONSTANT_BYTES (512u << 20)
 
 /* Operands waiting at once. Nesting in a first operand, AND, OR, IF or COALESCE adds none. */
@@ -34,238 +29,134 @@
 /* The instructions of one expression. A shared node is compiled once for each use. */
 #define QUERY_MAX_STEPS 16384
 
-#define NO_NODE (-1)
+#define NO_OPERATOR (-1)
 #define NO_LIMIT UINT64_MAX
 
-/* Operands of one operator have one type. Booleans are VALUE_INT. */
-typedef enum ExprOp
+typedef enum OperatorKind
 {
-	EXPR_NULL,
-	EXPR_CONST,		/* number is the value, a double's bits, or a string's place in the constants */
-	EXPR_COLUMN,	/* number is the position in the OpenRequest */
-	EXPR_KEY,		/* number is the position among the grouping keys */
-	EXPR_CODE,		/* as EXPR_COLUMN, but the VALUE_INT that numbers the string in the column's
-					   dictionary */
-	EXPR_FAIL,		/* a row error whenever it is evaluated */
-	EXPR_TRAP,		/* likewise, but the status is STATUS_TRAPPED unless there is another row error;
-					   number tells the traps apart */
-	EXPR_AGGREGATE, /* number is the position among the aggregates; detail is an AggregatePart */
+	/* The rows and columns of the job's source "number". It has no input and no term. */
+	OPERATOR_SCAN,
 
-	EXPR_EQ,
-	EXPR_NE,
-	EXPR_LT,
-	EXPR_LE,
-	EXPR_GT,
-	EXPR_GE,
-	EXPR_NOT_DISTINCT,
-	EXPR_IS_NULL,
-	EXPR_NOT,
-	EXPR_AND,
-	EXPR_OR,
-	EXPR_IF, /* the second operand if the first is true, else the third */
-	EXPR_COALESCE,
+	/* The rows for which its one term is true. */
+	OPERATOR_FILTER,
 
 	/*
-	 * In these, detail is the width in bytes of the SQL result type, which decides overflow; it is
-	 * ignored for numerics. Those get PostgreSQL's display scale and rounding, division included.
+	 * The same rows, once its terms are known to raise no error on any of them. It stores nothing:
+	 * later operators repeat its terms. Those of the last project are the result's columns, and
+	 * only a sort and a limit may follow that.
 	 */
-	EXPR_ADD,
-	EXPR_SUBTRACT,
-	EXPR_MULTIPLY,
-	EXPR_DIVIDE,
-	EXPR_MODULO,
-	EXPR_NEGATE,
-	EXPR_ABS,
+	OPERATOR_PROJECT,
 
 	/*
-	 * Between integers and floats of any width; from integers to numerics; from numerics to
-	 * integers and floats; from integers to their digits. A numeric of over 15 digits to a float,
-	 * and a part of an integer's digits, are row errors.
+	 * As a lateral unnest() WITH ORDINALITY, of terms that are EXPR_PROTOBUF_LIST. Each row becomes
+	 * as many as its longest list has elements. It adds a column for each list, NULL past its end,
+	 * and then an integer that counts from 1. If "number" is 1 it is a LEFT JOIN: a row with no
+	 * elements stays, with NULL in the new columns.
 	 */
-	EXPR_CAST,
-	EXPR_ROUND, /* a numeric to the scale of an integer EXPR_CONST; detail is a Rounding */
-
-	/* In these, detail is 1 if characters are UTF-8 and 0 if they are single bytes. */
-	EXPR_LIKE, /* the pattern is an EXPR_CONST or EXPR_NULL */
-	EXPR_REVERSE,
-	EXPR_LENGTH,
-	EXPR_SKIP,	   /* a string less its first n characters; n may be negative or past the end */
-	EXPR_TAKE,	   /* its first n characters, likewise */
-	EXPR_POSITION, /* as strpos() */
-
-	EXPR_SPLIT_PART, /* as split_part(); number is the field, which is not 0 */
-	EXPR_CONCAT,
-	EXPR_REVERSE_UTF8, /* see text_reverse_broken() */
-	EXPR_SORT_KEY,	   /* "number" words of text_key_word(), each highest byte first, as a string */
-	EXPR_STARTS_WITH,
-	EXPR_TRIM, /* a string less its trailing spaces, as char(n) compares */
+	OPERATOR_UNNEST,
 
 	/*
-	 * Each has one operand and a table: "length" TableEntry structs at "number" in the constants.
-	 * EXPR_SEARCH gives the position, from 1, of the first entry equal to its operand, or 0 if
-	 * there is none. The entries have the operand's type and may be in any order; NULLs match
-	 * nothing. EXPR_ELEMENT gives the entry at an integer position, from 0. Out of range is a row
-	 * error.
+	 * A row for each group, with a column for each term and no other. The first n_keys terms are
+	 * keys, and the rest aggregates. With no keys there is one group, even of no rows. "number" is
+	 * the planner's guess at the groups, or 0, and affects speed alone.
 	 */
-	EXPR_SEARCH,
-	EXPR_ELEMENT,
+	OPERATOR_AGGREGATE,
 
-	/* The operands are an integer and a recipe of core/datetime.h, an EXPR_CONST or EXPR_NULL. */
-	EXPR_DATETIME,
+	/* The rows in the order of its terms. */
+	OPERATOR_SORT,
 
-	/*
-	 * The operands are a message and a pbpath's bytes, an EXPR_CONST or EXPR_NULL. detail is a
-	 * PbGetter, and number holds the call's other arguments: see pb_options().
-	 */
-	EXPR_PROTOBUF,
-	EXPR_PROTOBUF_LIST, /* likewise for an array getter; the result is a string of core/list.h */
+	/* The first "number" rows. */
+	OPERATOR_LIMIT,
 
-	/*
-	 * The operands are a frame and the text of a message index, an EXPR_CONST. detail is as
-	 * pb_unframe_mode() gives it, and number is as for EXPR_PROTOBUF.
-	 */
-	EXPR_UNFRAME,
+	OPERATOR_KIND_COUNT
+} OperatorKind;
 
-	/* The first operand is an EXPR_PROTOBUF_LIST, and the second has the type of its elements. */
-	EXPR_LIST_CONTAINS, /* as "second = ANY (first)" */
-	EXPR_LIST_LENGTH,	/* as cardinality(); it has one operand */
-
-	EXPR_OP_COUNT
-} ExprOp;
-
-typedef enum Rounding
+/* Its inputs come earlier in the array, and may feed others too. */
+typedef struct QueryOperator
 {
-	ROUND_HALF_AWAY,
-	ROUND_TOWARD_ZERO,
-	ROUND_DOWN,
-	ROUND_UP,
-	N_ROUNDINGS
-} Rounding;
-
-typedef enum EntryState
-{
-	ENTRY_VALUE,
-	ENTRY_NULL,
-	ENTRY_FAILS /* a row error for EXPR_ELEMENT */
-} EntryState;
-
-/* A constant, in the fields that an EXPR_CONST uses. */
-typedef struct TableEntry
-{
-	int64_t number;
-	uint32_t length;
-	uint16_t detail;
-	uint16_t state; /* EntryState */
-} TableEntry;
-
-/*
- * A numeric EXPR_CONST has its Value's i, length and form in number, length and detail. A table or
- * a recipe begins at a multiple of 8 in the constants.
- */
-
-/* Operands come earlier in the array than their operator, and may be shared. */
-typedef struct ExprNode
-{
-	uint8_t op;	  /* ExprOp */
-	uint8_t type; /* ValueType of the result */
-	uint16_t detail;
-	int32_t args[3]; /* NO_NODE past the last */
-	int64_t number;
-	uint32_t length; /* of a string constant, or of a table */
-	uint32_t padding;
-} ExprNode;
+	uint32_t kind;	   /* OperatorKind */
+	int32_t inputs[2]; /* NO_OPERATOR past the last */
+	uint32_t first_term;
+	uint32_t n_terms;
+	uint32_t n_keys;
+	uint64_t number;
+} QueryOperator;
 
 /* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF in the argument. */
 typedef enum AggregateKind
 {
-	AGGREGATE_COUNT_ROWS, /* no argument */
+	AGGREGATE_COUNT_ROWS, /* its node is NO_NODE */
 	AGGREGATE_COUNT,
 
 	/*
-	 * Of integers, in 128 bits. Of floats, in a double that starts at -0. Of numerics, with the
-	 * largest scale in its group; its PART_VALUE is a row error if it does not fit.
+	 * Of integers, a numeric. Of floats, a double that starts at -0. Of numerics, one with the
+	 * largest scale in its group, which is a row error to read if it does not fit.
 	 */
 	AGGREGATE_SUM,
 	AGGREGATE_MIN, /* of any type */
 	AGGREGATE_MAX,
-	AGGREGATE_DEVIATIONS, /* of floats: the sum of squared distances from the mean; NaN unless all
-							 are finite */
+
+	/* Of floats: the sum of squared distances from the mean; NaN unless all are finite. */
+	AGGREGATE_DEVIATIONS,
 	AGGREGATE_KIND_COUNT
 } AggregateKind;
 
 typedef enum AggregatePart
 {
-	PART_VALUE,	   /* an integer sum is a VALUE_NUMERIC, or a VALUE_INT that must fit, by the node's
-					  type */
-	PART_SUM_HIGH, /* an integer sum is high * 2^64 + (uint64_t) low */
-	PART_SUM_LOW,
+	PART_VALUE,
+	PART_SUM_HIGH,	/* an integer sum is high * 2^64 + (uint64_t) low... */
+	PART_SUM_LOW,	/* ...so this is all of it, if the terms have 32 bits */
 	PART_SUM_CARRY, /* an integer or numeric sum of any length is a mantissa of carry * 10^28... */
 	PART_SUM_REST,	/* ...plus this numeric, whose scale it has; the carry is 0 if the sum fits */
 	N_AGGREGATE_PARTS
 } AggregatePart;
 
-typedef struct QueryAggregate
+/* Bits of a term's flags. */
+#define TERM_DISTINCT 1 /* of a count or a sum: equal values count once */
+#define TERM_PADDED 2	/* of a minimum or maximum of strings: trailing spaces do not count */
+#define TERM_DESCENDING 4
+#define TERM_NULLS_FIRST 8
+
+/* One of an operator's expressions, and what is done with it. */
+typedef struct QueryTerm
 {
-	uint16_t kind;	  /* AggregateKind */
-	uint8_t distinct; /* of a count or a sum: equal values count once */
-	uint8_t padded;	  /* of a minimum or maximum of strings: trailing spaces do not count */
-	int32_t arg;
+	int32_t node;
+	uint8_t aggregate; /* AggregateKind */
+	uint8_t part;	   /* AggregatePart */
+	uint16_t flags;
 
 	/*
 	 * For a sum or deviations of floats: a finite input of greater magnitude is a row error. Choose
 	 * it so that PostgreSQL could not overflow on 2^32 smaller ones, in any order.
 	 */
 	double float_limit;
-} QueryAggregate;
+} QueryTerm;
 
-typedef struct QuerySortKey
+/* The type of an aggregate's column, given that of its argument. */
+CORE_FN ValueType
+aggregate_type(const QueryTerm *term, ValueType argument)
 {
-	int32_t node;
-	uint8_t descending;
-	uint8_t nulls_first;
-	uint16_t padding;
-} QuerySortKey;
-
-/*
- * As a lateral unnest() WITH ORDINALITY. Each row that passes the filter becomes as many rows as
- * its longest list has elements. They have the columns so far, then one for each list, NULL past
- * its end, and then a VALUE_INT that counts them from 1. EXPR_COLUMN numbers run on accordingly.
- */
-typedef struct QueryExpansion
-{
-	int32_t filter; /* or NO_NODE */
-	uint32_t outer; /* as LEFT JOIN: a row with no elements stays, with NULL in the new columns */
-	uint32_t n_lists;
-	int32_t lists[EXPANSION_MAX_LISTS]; /* EXPR_PROTOBUF_LIST nodes */
-	uint32_t padding;
-} QueryExpansion;
+	if (term->aggregate == AGGREGATE_COUNT_ROWS || term->aggregate == AGGREGATE_COUNT ||
+		(term->part != PART_VALUE && term->part != PART_SUM_REST))
+		return VALUE_INT;
+	return term->aggregate == AGGREGATE_SUM && argument == VALUE_INT ? VALUE_NUMERIC : argument;
+}
 
 /*
  * Followed by these arrays, each padded to a multiple of 8 bytes:
  *
+ *	QueryOperator operators[n_operators]
+ *	QueryTerm terms[n_terms]
  *	ExprNode nodes[n_nodes]
- *	int32_t keys[n_keys]
- *	QueryAggregate aggregates[n_aggregates]
- *	QuerySortKey sort_keys[n_sort_keys]
- *	int32_t outputs[n_outputs]
- *	QueryExpansion expansions[n_expansions]
  *	uint8_t constants[constant_bytes]
  */
 typedef struct QueryHeader
 {
-	uint64_t limit;			  /* rows, counted before any OFFSET; or NO_LIMIT */
-	uint64_t expected_groups; /* the planner's guess, or 0; affects speed alone */
-	int32_t filter;			  /* or NO_NODE */
-	int32_t having;			  /* or NO_NODE */
-	uint32_t grouped;		  /* with no keys there is exactly one group, even of no rows */
-	uint32_t timed;			  /* measure RowsReply.kernel_ms */
+	uint32_t n_operators;
+	uint32_t n_terms;
 	uint32_t n_nodes;
-	uint32_t n_keys;
-	uint32_t n_aggregates;
-	uint32_t n_sort_keys;
-	uint32_t n_outputs;
 	uint32_t constant_bytes;
-	uint32_t n_expansions;
+	uint32_t timed; /* measure RowsReply.times */
 	uint32_t padding;
 } QueryHeader;
 

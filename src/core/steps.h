@@ -6,7 +6,6 @@
 #ifndef CORE_STEPS_H
 #define CORE_STEPS_H
 
-#include "core/steps_expand.h"
 #include "core/steps_group.h"
 #include "core/steps_lead.h"
 #include "core/steps_number.h"
@@ -14,6 +13,7 @@
 #include "core/steps_reply.h"
 #include "core/steps_select.h"
 #include "core/steps_sort.h"
+#include "core/steps_unnest.h"
 
 #define FOR_EACH_STEP(X)            \
 	X(number_strip, Grouping)       \
@@ -28,9 +28,9 @@
 	X(insert_key, SearchTable)      \
 	X(evaluate, EvaluateStep)       \
 	X(evaluate_light, EvaluateStep) \
-	X(count_elements, ExpandStep)   \
-	X(name_parent, ExpandStep)      \
-	X(fill_strip, ExpandStep)       \
+	X(count_elements, UnnestStep)   \
+	X(name_parent, UnnestStep)      \
+	X(fill_strip, UnnestStep)       \
 	X(begin_sort, SortStep)         \
 	X(find_split, SortStep)         \
 	X(pack_word, SortStep)          \

@@ -1,7 +1,6 @@
 /*
  * steps_group.h
- *	  The steps before and after grouping. The groups end as columns of Values, so that filtering,
- *	  sorting and returning them is the same work as for a table's rows.
+ *	  The steps before and after grouping. The groups end as columns like a table's.
  */
 #ifndef CORE_STEPS_GROUP_H
 #define CORE_STEPS_GROUP_H
@@ -21,7 +20,7 @@ typedef struct GroupStep
 	Grouping grouping;
 	uint64_t *flags; /* of the slots that have a group, and then their running sum */
 	const GroupResult *results;
-	Value *values; /* [n_keys + n_results][n_groups] */
+	const ColumnView *columns; /* to fill: the keys, then the results. Their bitmaps are clear */
 	uint32_t n_results;
 	uint32_t n_groups;
 } GroupStep;
@@ -44,57 +43,77 @@ step_flag_group(const GroupStep *step, uint64_t slot)
 						*table_place(&step->grouping.accumulators, (uint32_t) slot).first != 0;
 }
 
+CORE_FN uint64_t
+state_word(const Measure *measure, const uint64_t *state, WordKind kind)
+{
+	return measure_has(measure, kind) ? state[measure->words[kind]] : 0;
+}
+
 CORE_FN Wide
 wide_sum(const Measure *measure, const uint64_t *state)
 {
-	if (measure->sum_high == NO_WORD)
-		return (int64_t) state[measure->sum];
-	if (measure->sum_top == NO_WORD)
-		return (Wide) (int64_t) state[measure->sum_high] * ((Wide) 1 << 32) + state[measure->sum];
-	return (Wide) (((UWide) state[measure->sum_top] << 64) +
-				   ((UWide) state[measure->sum_high] << 32) + state[measure->sum]);
+	uint64_t low = state_word(measure, state, WORD_SUM_LOW);
+	uint64_t high = state_word(measure, state, WORD_SUM_HIGH);
+
+	if (measure_has(measure, WORD_SUM))
+		return (int64_t) state_word(measure, state, WORD_SUM);
+	if (!measure_has(measure, WORD_SUM_TOP))
+		return (Wide) (int64_t) high * ((Wide) 1 << 32) + low;
+	return (Wide) (((UWide) state_word(measure, state, WORD_SUM_TOP) << 64) + ((UWide) high << 32) +
+				   low);
 }
 
 CORE_FN Value
 sum_result(const Measure *measure, const uint64_t *state, AggregatePart part)
 {
 	if (measure->type == VALUE_FLOAT)
-		return value_float(bits_to_double(state[measure->sum]));
+		return value_float(bits_to_double(state_word(measure, state, WORD_SUM_FLOAT)));
 
 	Wide sum = wide_sum(measure, state);
-	uint32_t form =
-		measure->sum_form == NO_WORD ? measure->scale : (uint32_t) state[measure->sum_form];
+	uint32_t scale = measure->scale == NO_SCALE ? 0 : measure->scale;
+	uint32_t form = measure_has(measure, WORD_SUM_FORM)
+						? (uint32_t) state_word(measure, state, WORD_SUM_FORM)
+						: scale;
 
-	if (form == NO_SCALE)
+	if (part == PART_SUM_HIGH || part == PART_SUM_LOW)
 		return value_int((int64_t) (part == PART_SUM_HIGH ? sum >> 64 : sum));
 	if (form == DECIMAL_NAN)
 		sum = 0;
-	else if (form < measure->scale)
-		sum = mantissa_lower(sum, measure->scale - form, ROUND_TOWARD_ZERO);
+	else if (form < scale)
+		sum = mantissa_lower(sum, scale - form, ROUND_TOWARD_ZERO);
 
 	int64_t carry = mantissa_fits(sum) ? 0 : (int64_t) wide_divide(wide_abs(sum), DECIMAL_CARRY);
 
 	carry = sum < 0 ? -carry : carry;
-	return part == PART_SUM_CARRY ? value_int(carry)
-								  : value_decimal(sum - carry * DECIMAL_CARRY, form);
+	if (part == PART_SUM_CARRY)
+		return value_int(carry);
+	if (part == PART_VALUE && carry != 0)
+		return value_decimal(0, DECIMAL_UNFIT);
+	return value_decimal(sum - carry * DECIMAL_CARRY, form);
 }
 
 /* The distances would sum to 0 but for the rounding of the mean, so their sum corrects for that. */
 CORE_FN Value
 deviations_result(const Measure *measure, const uint64_t *state)
 {
-	double drift = bits_to_double(state[measure->deviations]);
-	double squares = bits_to_double(state[measure->deviations + 1]) -
+	double drift = bits_to_double(state_word(measure, state, WORD_DRIFT));
+	double squares = bits_to_double(state_word(measure, state, WORD_SQUARES)) -
 					 drift * (drift / (double) measure_count(measure, state));
 
 	return value_float(squares <= 0 ? 0 : squares);
 }
 
-/* Gives back the type of a numeric that was treated as an integer. */
+/* A numeric that was treated as an integer stays one: its column has the scale. */
 CORE_FN Value
-with_scale(Value value, uint32_t scale)
+extreme_result(const Accumulators *all, const Measure *measure, const uint64_t *state, bool least)
 {
-	return scale == NO_SCALE || value.is_null ? value : value_decimal(value.i, scale);
+	uint32_t holder = measure->words[least ? WORD_LEAST : WORD_GREATEST];
+
+	if (holder != NO_WORD)
+		return all->words[holder].candidates[state[holder] - 1];
+	return number_of_rank(least ? ~state_word(measure, state, WORD_MIN)
+								: state_word(measure, state, WORD_MAX),
+						  (ValueType) measure->type);
 }
 
 CORE_FN Value
@@ -109,17 +128,23 @@ group_result(const Accumulators *all, const uint64_t *state, GroupResult result)
 		return value_int((int64_t) measure_count(measure, state));
 	if (measure_count(measure, state) == 0)
 		return value_null();
-	if (result.kind == AGGREGATE_SUM)
-		return sum_result(measure, state, (AggregatePart) result.part);
-	if (result.kind == AGGREGATE_DEVIATIONS)
-		return deviations_result(measure, state);
+	switch ((AggregateKind) result.kind)
+	{
+		case AGGREGATE_SUM:
+			return sum_result(measure, state, (AggregatePart) result.part);
+		case AGGREGATE_DEVIATIONS:
+			return deviations_result(measure, state);
+		default:
+			return extreme_result(all, measure, state, result.kind == AGGREGATE_MIN);
+	}
+}
 
-	uint32_t word = result.kind == AGGREGATE_MIN ? measure->min : measure->max;
-	uint64_t rank = result.kind == AGGREGATE_MIN ? ~state[word] : state[word];
-
-	if (all->words[word].kind != WORD_MAX)
-		return all->words[word].candidates[state[word] - 1];
-	return with_scale(number_of_rank(rank, (ValueType) measure->type), measure->scale);
+CORE_FN void
+store_group_value(const ColumnView *column, uint64_t group, Value value)
+{
+	column_store(column, group, value);
+	if (column->valid != NULL && !value.is_null)
+		atomic_or32((uint32_t *) column->valid + group / 32, 1u << group % 32);
 }
 
 /* For each slot. */
@@ -151,13 +176,11 @@ step_finish_group(const GroupStep *step, uint64_t slot)
 				digit == key->radix - 1 ? value_null() : value_int((int64_t) (key->min + digit));
 			digits = k == 0 ? 0 : digits / key->radix;
 		}
-		if (key->dictionary.offsets != NULL && !value.is_null)
-			value = column_string(&key->dictionary, (uint32_t) value.i);
-		step->values[(size_t) k * step->n_groups + group] = with_scale(value, key->scale);
+		store_group_value(&step->columns[k], group, value);
 	}
 	for (uint32_t r = 0; r < step->n_results; r++)
-		step->values[(size_t) (grouping->n_keys + r) * step->n_groups + group] =
-			group_result(&grouping->accumulators, state, step->results[r]);
+		store_group_value(&step->columns[grouping->n_keys + r], group,
+						  group_result(&grouping->accumulators, state, step->results[r]));
 }
 
 #endif /* CORE_STEPS_GROUP_H */

@@ -66,4 +66,27 @@ text_split_part(Value *text, Value separator, int64_t field)
 	return text_slice(text, 0, 0);
 }
 
+/* As replace(). Returns the result's length, and writes it too unless "out" is NULL. */
+CORE_FN uint64_t
+text_replace(Value text, Value old_part, Value new_part, uint8_t *out)
+{
+	uint64_t length = 0;
+
+	for (uint32_t from = 0;;)
+	{
+		uint32_t at = old_part.length == 0 ? NOT_FOUND : text_find(text, old_part, from);
+		uint32_t kept = CORE_MIN(at, text.length) - from;
+
+		for (uint32_t i = 0; out != NULL && i < kept; i++)
+			out[length + i] = text_byte(text, from + i);
+		length += kept;
+		if (at == NOT_FOUND)
+			return length;
+		for (uint32_t i = 0; out != NULL && i < new_part.length; i++)
+			out[length + i] = text_byte(new_part, i);
+		length += new_part.length;
+		from = at + old_part.length;
+	}
+}
+
 #endif /* CORE_TEXT_SEARCH_H */

@@ -1,12 +1,12 @@
 /*
  * aggregate.c
- *	  Choosing how to group, and running it.
+ *	  The aggregate operator: choosing how to group, and running it.
  *
  * The choice rests on facts that are certain, except for a hash table's size and the scale of a sum
  * of quotients, which are guesses: a table that proves one wrong is thrown away and filled again.
  */
-#include "engine/aggregate.h"
 #include "engine/measures.h"
+#include "engine/operators.h"
 #include "engine/select.h"
 
 /*
@@ -46,15 +46,15 @@ hash_slots_for(uint64_t n_groups)
 
 /* Returns how many numbers have these keys as their digits, or NO_NUMBERS. */
 static uint64_t
-plan_keys(const Stage *stage, GroupKey *keys, uint32_t *types)
+plan_keys(const Rows *rows, const QueryOperator *op, GroupKey *keys, uint32_t *types)
 {
-	const Query *query = stage->query;
+	const Query *query = rows->query;
 	uint64_t n_numbers = 1;
 
-	for (uint32_t k = 0; k < query->header.n_keys; k++)
+	for (uint32_t k = 0; k < op->n_keys; k++)
 	{
-		const ExprNode *node = &query->nodes[query->keys[k]];
-		const Facts *facts = &stage->nodes[query->keys[k]];
+		const ExprNode *node = &query->nodes[operator_terms(query, op)[k].node];
+		const Facts *facts = &rows->nodes[operator_terms(query, op)[k].node];
 		bool coded = facts->dictionary.offsets != NULL;
 		bool scaled = node->type == VALUE_NUMERIC && bounds_are_integral(facts->bounds);
 		ValueType type = coded || scaled ? VALUE_INT : (ValueType) node->type;
@@ -66,8 +66,6 @@ plan_keys(const Stage *stage, GroupKey *keys, uint32_t *types)
 				node->op == EXPR_COLUMN && facts->in_strips ? (int32_t) node->number : NO_COLUMN,
 			.min = range.min,
 			.radix = radix,
-			.scale = scaled ? facts->bounds.max_scale : NO_SCALE,
-			.dictionary = facts->dictionary,
 		};
 		*types |= (uint32_t) type << (TYPE_BITS * k);
 		n_numbers =
@@ -78,9 +76,9 @@ plan_keys(const Stage *stage, GroupKey *keys, uint32_t *types)
 
 /* The fastest loop for keys that are digits. It gives keys and measures their strip programs. */
 static GroupLoop
-choose_loop(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
+choose_loop(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePlan *plan)
 {
-	const Query *query = stage->query;
+	const Query *query = rows->query;
 	bool all_columns = true;
 	bool compiled = true;
 
@@ -90,84 +88,83 @@ choose_loop(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
 			return LOOP_ROWS;
 		all_columns &= plan->measures[m].column != NO_COLUMN;
 	}
-	for (uint32_t k = 0; k < query->header.n_keys; k++)
+	for (uint32_t k = 0; k < op->n_keys; k++)
 		all_columns &= keys[k].column != NO_COLUMN;
 	if (all_columns)
 		return LOOP_COLUMNS;
 
-	for (uint32_t k = 0; k < query->header.n_keys && compiled; k++)
-		compiled = (keys[k].strip_code = compile_for_strips(stage, query->keys[k])) != NULL;
+	for (uint32_t k = 0; k < op->n_keys && compiled; k++)
+		compiled = (keys[k].strip_code =
+						compile_for_strips(rows, operator_terms(query, op)[k].node)) != NULL;
 	for (uint32_t m = 0; m < plan->n_measures && compiled; m++)
 		compiled =
 			plan->measures[m].type != VALUE_STRING &&
-			(plan->measures[m].strip_code = compile_for_strips(stage, plan->nodes[m])) != NULL;
+			(plan->measures[m].strip_code = compile_for_strips(rows, plan->nodes[m])) != NULL;
 	return compiled ? LOOP_STRIPS : LOOP_ROWS;
 }
 
 static void
-find_if_narrow(const Stage *stage, const MeasurePlan *plan, Grouping *grouping)
+find_if_narrow(const Rows *rows, const MeasurePlan *plan, Grouping *grouping)
 {
-	grouping->narrow = grouping->loop != LOOP_ROWS;
+	grouping->narrow = plan->narrow && grouping->loop != LOOP_ROWS;
 	for (uint32_t m = 0; m < plan->n_measures; m++)
 	{
 		const Measure *measure = &plan->measures[m];
-		Range range = stage->nodes[plan->nodes[m]].bounds.range;
+		Range range = rows->nodes[plan->nodes[m]].bounds.range;
 
-		grouping->narrow &= (measure->min | measure->max) == NO_WORD;
-		if (measure->sum != NO_WORD && measure->type == VALUE_FLOAT)
-			grouping->n_float_sums++;
-		else if (measure->sum != NO_WORD)
-		{
-			grouping->narrow &= range.min >= -NARROW_TERM && range.max <= NARROW_TERM;
-			if (grouping->rider == NO_WORD)
-				grouping->rider = measure->sum;
-		}
+		grouping->n_float_sums += measure_has(measure, WORD_SUM_FLOAT);
+		if (!measure_has(measure, WORD_SUM))
+			continue;
+		grouping->narrow &= range.min >= -NARROW_TERM && range.max <= NARROW_TERM;
+		if (grouping->first_int_sum == NO_WORD)
+			grouping->first_int_sum = measure->words[WORD_SUM];
 	}
 }
 
 /* Returns whether they and the filter are all light. */
 static bool
-upload_row_programs(const Stage *stage, GroupKey *keys, MeasurePlan *plan)
+upload_row_programs(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePlan *plan)
 {
-	const Query *query = stage->query;
-	bool heavy = stage->input.filter != NULL && !stage->input.light_filter;
+	const Query *query = rows->query;
+	bool heavy = rows->input.filter != NULL && !rows->input.light_filter;
 
-	for (uint32_t k = 0; k < query->header.n_keys; k++)
+	for (uint32_t k = 0; k < op->n_keys; k++)
 	{
-		Program program = keys[k].dictionary.offsets != NULL ? compile_codes(stage, query->keys[k])
-															 : compile(stage, query->keys[k]);
+		int32_t key = operator_terms(query, op)[k].node;
+		Program program = rows->nodes[key].dictionary.offsets != NULL ? compile_codes(rows, key)
+																	  : compile(rows, key);
 
-		keys[k].code = program_upload(stage->work, program);
+		keys[k].code = program_upload(rows->work, program);
 		heavy |= program.heavy;
 	}
 	for (uint32_t m = 0; m < plan->n_measures; m++)
 	{
-		plan->measures[m].code = program_upload(stage->work, plan->programs[m]);
+		plan->measures[m].code = program_upload(rows->work, plan->programs[m]);
 		heavy |= plan->programs[m].heavy;
 	}
 	return !heavy;
 }
 
 static uint64_t
-expected_groups(const Stage *stage)
+expected_groups(const Rows *rows, const QueryOperator *op)
 {
-	return CORE_MIN(stage->query->header.expected_groups, stage->n_rows);
+	return CORE_MIN(op->number, rows->n_rows);
 }
 
 static bool
-direct_pays(const Stage *stage, uint64_t n_slots, uint32_t n_words)
+direct_pays(const Rows *rows, const QueryOperator *op, uint64_t n_slots, uint32_t n_words)
 {
 	uint64_t bytes = CORE_MIN(n_slots, MAX_SLOTS) * (n_words + 1) * sizeof(uint64_t);
-	uint64_t most = CORE_MAX(stage->n_rows, 2 * expected_groups(stage));
+	uint64_t most = CORE_MAX(rows->n_rows, 2 * expected_groups(rows, op));
 
 	return n_slots == 1 || (n_slots <= CORE_MIN(CORE_MAX(most, ALWAYS_DIRECT_SLOTS), MAX_SLOTS) &&
 							bytes <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
 }
 
 static bool
-slots_are_affordable(const Stage *stage)
+slots_are_affordable(const Rows *rows)
 {
-	return count_ids(stage) * sizeof(uint32_t) <=
+	return count_ids(rows) * sizeof(uint32_t) <=
 		   (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE;
 }
 
@@ -189,14 +186,14 @@ first_sizing(uint64_t expected, uint64_t most)
  * messages may have ten. So that table starts small, at a size that grows to the expected one.
  */
 static Sizing
-first_sizing_of_groups(const Stage *stage)
+first_sizing_of_groups(const Rows *rows, const QueryOperator *op)
 {
-	const Query *query = stage->query;
-	Sizing sizing = first_sizing(expected_groups(stage), stage->n_rows);
+	const Query *query = rows->query;
+	Sizing sizing = first_sizing(expected_groups(rows, op), rows->n_rows);
 	bool computed = false;
 
-	for (uint32_t k = 0; k < query->header.n_keys; k++)
-		computed |= query->nodes[query->keys[k]].op != EXPR_COLUMN;
+	for (uint32_t k = 0; k < op->n_keys; k++)
+		computed |= query->nodes[operator_terms(query, op)[k].node].op != EXPR_COLUMN;
 	while (computed && sizing.n_slots > MAX_GUESSED_SLOTS)
 		sizing.n_slots /= HASH_GROWTH;
 	return sizing;
@@ -232,23 +229,23 @@ create_key_table(Work *work, Sizing sizing, uint32_t n_keys)
 
 /* Finds every kept row's slot, as often as it takes for the table to be large enough. */
 static void
-number_rows(const Stage *stage, Grouping *grouping, Sizing sizing)
+number_rows(const Rows *rows, Grouping *grouping, Sizing sizing)
 {
-	Work *work = stage->work;
+	Work *work = rows->work;
 	NumberTable *table = &grouping->numbered;
 
-	table->slots = work_allocate(work, count_ids(stage) * sizeof(uint32_t));
+	table->slots = work_allocate(work, count_ids(rows) * sizeof(uint32_t));
 	for (;;)
 	{
 		grouping->n_slots = sizing.n_slots;
 		table->max_probes = max_probes(sizing);
 		table->numbers = work_allocate(work, (size_t) sizing.n_slots * sizeof(uint64_t));
 		work_zero(work, table->numbers, (size_t) sizing.n_slots * sizeof(uint64_t));
-		work_step(work, STEP_number_strip, grouping, count_ids(stage) / STRIP_ROWS);
-		if (read_faults(stage) == 0 || work_failed(work))
+		work_step(work, STEP_number_strip, grouping, count_ids(rows) / STRIP_ROWS);
+		if (read_faults(rows) == 0 || work_failed(work))
 			return;
 		grow(work, &sizing);
-		work_zero(work, stage->input.faults, sizeof(uint32_t));
+		work_zero(work, rows->input.faults, sizeof(uint32_t));
 		work_release(work, table->numbers);
 	}
 }
@@ -267,10 +264,10 @@ release_tables(Work *work, const GroupStep *step)
 }
 
 static void
-run_loop(const Stage *stage, const Grouping *grouping)
+run_loop(const Rows *rows, const Grouping *grouping)
 {
-	if (stage->input.source.n_tiles > 0 && work_is_ready(stage->work))
-		backend.group(stage->work, grouping);
+	if (rows->input.source.n_tiles > 0 && work_is_ready(rows->work))
+		backend.group(rows->work, grouping);
 }
 
 /* Gives each sum of numerics the largest scale that it has met. False if all have it already. */
@@ -284,7 +281,7 @@ rescale_sums(Work *work, MeasurePlan *plan)
 		Measure *measure = &plan->measures[m];
 		uint64_t largest = measure->scale;
 
-		if (measure->sum_form != NO_WORD)
+		if (measure_has(measure, WORD_SUM_FORM))
 			work_download(work, &largest, measure->largest_scale, sizeof(largest));
 		changed |= largest != measure->scale;
 		measure->scale = largest;
@@ -297,9 +294,9 @@ rescale_sums(Work *work, MeasurePlan *plan)
  * numbers the groups.
  */
 static void
-fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups, Sizing distinct)
+fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, Sizing distinct)
 {
-	Work *work = stage->work;
+	Work *work = rows->work;
 	Grouping *grouping = &step->grouping;
 	Accumulators *all = &grouping->accumulators;
 
@@ -313,7 +310,7 @@ fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups
 			work_allocate(work, (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t));
 		all->measures = work_upload(work, plan->measures, plan->n_measures * sizeof(Measure));
 		work_step(work, STEP_clear_slot, step, grouping->n_slots);
-		run_loop(stage, grouping);
+		run_loop(rows, grouping);
 
 		uint64_t n_groups = 0;
 
@@ -323,7 +320,7 @@ fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups
 		if (!work_failed(work))
 			work_download_too(work, &n_groups, &step->flags[grouping->n_slots], sizeof(n_groups));
 
-		uint32_t faults = read_faults(stage);
+		uint32_t faults = read_faults(rows);
 
 		step->n_groups = n_groups;
 		if (faults == 0 || work_failed(work))
@@ -334,68 +331,102 @@ fill_table(const Stage *stage, GroupStep *step, MeasurePlan *plan, Sizing groups
 			grow(work, &distinct);
 		if (faults == FAULT_SCALE && !rescale_sums(work, plan))
 			work_fail(work, STATUS_ROW_ERROR, "the terms of a sum need too many digits");
-		work_zero(work, stage->input.faults, sizeof(uint32_t));
+		work_zero(work, rows->input.faults, sizeof(uint32_t));
 		release_tables(work, step);
 	}
 }
 
-static Stage
-stage_of_groups(const Stage *rows, const GroupStep *step, const MeasurePlan *plan)
+/* A Value says by itself whether it is NULL. */
+static bool
+needs_bitmap(const ColumnView *column, const Facts *facts)
+{
+	return facts->nullable && column->layout != LAYOUT_VALUE;
+}
+
+/* The groups' columns, in one allocation. It begins with the bitmaps, which are cleared. */
+static ColumnView *
+create_columns(const Rows *rows, const QueryOperator *op, const Facts *facts, uint32_t n_groups)
 {
 	Work *work = rows->work;
-	uint32_t n_columns = step->grouping.n_keys + step->n_results;
-	ColumnView *columns = work_host(work, n_columns * sizeof(ColumnView));
+	ColumnView *columns = work_host(work, op->n_terms * sizeof(ColumnView));
+	size_t n_padded = round_up(n_groups, 128);
+	size_t all_bitmaps = 0;
+	size_t all_values = 0;
 
-	for (uint32_t c = 0; c < n_columns && step->values != NULL; c++)
-		columns[c] = (ColumnView){.layout = LAYOUT_VALUE,
-								  .data = step->values + (size_t) c * step->n_groups};
+	for (uint32_t c = 0; c < op->n_terms; c++)
+	{
+		columns[c] = column_for(&facts[c], group_column_type(rows->query, op, c));
+		all_bitmaps += needs_bitmap(&columns[c], &facts[c]) ? n_padded / 8 : 0;
+		all_values += n_padded * columns[c].width;
+	}
 
-	Stage groups = stage_of_columns(rows, columns, n_columns, step->n_groups);
+	uint8_t *bitmap = work_allocate(work, all_bitmaps + all_values);
 
-	groups.aggregates = plan->columns;
+	if (bitmap == NULL)
+		return columns;
+	if (all_bitmaps > 0)
+		work_zero(work, bitmap, all_bitmaps);
+
+	uint8_t *values = bitmap + all_bitmaps;
+
+	for (uint32_t c = 0; c < op->n_terms; c++)
+	{
+		columns[c].data = values;
+		values += n_padded * columns[c].width;
+		if (needs_bitmap(&columns[c], &facts[c]))
+		{
+			columns[c].valid = (const uint64_t *) bitmap;
+			bitmap += n_padded / 8;
+		}
+	}
+	return columns;
+}
+
+/* Turns the table's groups into rows, and frees it. */
+static Rows
+finish_groups(const Job *job, const QueryOperator *op, const Rows *rows, GroupStep *step,
+			  const MeasurePlan *plan)
+{
+	Work *work = job->work;
+	Rows groups = rows_of_columns(rows, job->query, operator_bit(job->query, op),
+								  create_columns(rows, op, plan->facts, step->n_groups),
+								  plan->facts, op->n_terms, step->n_groups);
+
+	step->n_results = op->n_terms - op->n_keys;
+	step->results = work_upload(work, plan->results, step->n_results * sizeof(GroupResult));
+	step->columns = groups.input.source.columns;
+	work_step(work, STEP_finish_group, step, step->grouping.n_slots);
+	work_release(work, step->grouping.numbered.numbers);
+	release_tables(work, step);
 	return groups;
 }
 
-/* Turns the table's groups into columns, and frees it. */
-static void
-finish_groups(Work *work, GroupStep *step, const MeasurePlan *plan)
+Rows
+run_aggregate(const Job *job, const QueryOperator *op)
 {
-	const Grouping *grouping = &step->grouping;
-
-	step->n_results = plan->n_results;
-	step->results = work_upload(work, plan->results, plan->n_results * sizeof(GroupResult));
-	step->values = work_allocate(work, (size_t) step->n_groups *
-										   (grouping->n_keys + plan->n_results) * sizeof(Value));
-	work_step(work, STEP_finish_group, step, grouping->n_slots);
-	work_release(work, grouping->numbered.numbers);
-	release_tables(work, step);
-}
-
-Stage
-aggregate_rows(const Stage *rows)
-{
-	Work *work = rows->work;
-	const QueryHeader *header = &rows->query->header;
-	MeasurePlan *plan = plan_measures(rows);
+	Work *work = job->work;
+	const Rows input = operator_input(job, op, 0);
+	const Rows *rows = &input;
+	MeasurePlan *plan = plan_measures(rows, op);
 	GroupKey keys[QUERY_MAX_KEYS];
-	GroupStep step = {.grouping = {.input = rows->input, .n_keys = header->n_keys}};
+	GroupStep step = {.grouping = {.input = rows->input, .n_keys = op->n_keys}};
 	Grouping *grouping = &step.grouping;
-	uint64_t n_numbers = plan_keys(rows, keys, &grouping->key_types);
-	bool direct = direct_pays(rows, n_numbers, plan->n_words);
+	uint64_t n_numbers = plan_keys(rows, op, keys, &grouping->key_types);
+	bool direct = direct_pays(rows, op, n_numbers, plan->n_words);
 	Sizing groups = {0};
 	Sizing distinct = {0};
 
 	if (direct || (n_numbers != NO_NUMBERS && slots_are_affordable(rows)))
-		grouping->loop = choose_loop(rows, keys, plan);
+		grouping->loop = choose_loop(rows, op, keys, plan);
 	if (direct)
 		grouping->n_slots = n_numbers;
 	else
-		groups = first_sizing_of_groups(rows);
+		groups = first_sizing_of_groups(rows, op);
 	find_if_narrow(rows, plan, grouping);
 	if (plan->n_distinct > 0)
 		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);
 	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
-		grouping->light = upload_row_programs(rows, keys, plan);
+		grouping->light = upload_row_programs(rows, op, keys, plan);
 	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL)
 		grouping->kept = filter_rows(rows);
 
@@ -418,6 +449,5 @@ aggregate_rows(const Stage *rows)
 		read_faults(rows);
 	}
 	work_release(work, grouping->numbered.slots);
-	finish_groups(work, &step, plan);
-	return stage_of_groups(rows, &step, plan);
+	return finish_groups(job, op, rows, &step, plan);
 }

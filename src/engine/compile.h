@@ -6,7 +6,7 @@
 #define ENGINE_COMPILE_H
 
 #include "core/strip.h"
-#include "engine/stage.h"
+#include "engine/rows.h"
 
 /* On the host, until the job ends. */
 typedef struct Program
@@ -17,18 +17,15 @@ typedef struct Program
 	bool heavy; /* some instruction is not light */
 } Program;
 
-extern Program compile(const Stage *stage, int32_t node);
+extern Program compile(const Rows *rows, int32_t node);
 
 /* For a node that is a column in a dictionary: gives its codes. */
-extern Program compile_codes(const Stage *stage, int32_t node);
+extern Program compile_codes(const Rows *rows, int32_t node);
 extern bool program_equal(Program a, Program b);
 extern const Instruction *program_upload(Work *work, Program program);
 
-/* Sets the stage's filter, if there is a node. Returns whether it can fail. */
-extern bool compile_filter(Stage *stage, int32_t node);
-
 /* A step that evaluates these nodes, lacking only its rows and where to put the values. */
-extern EvaluateStep compile_list(const Stage *stage, const int32_t *nodes, uint32_t count,
+extern EvaluateStep compile_list(const Rows *rows, const int32_t *nodes, uint32_t count,
 								 bool *can_fail);
 
 static inline void
@@ -37,14 +34,24 @@ evaluate_rows(Work *work, const EvaluateStep *step, uint64_t count)
 	work_step(work, step->light ? STEP_evaluate_light : STEP_evaluate, step, count);
 }
 
+/* Takes back the strings that were built since the projection was made. */
+static inline void
+rewind_arena(Work *work, const Projection *projection)
+{
+	const Arena *arena = &projection->step.input.arena;
+
+	if (arena->size > 0)
+		work_write(work, arena->used, &projection->arena_kept, sizeof(uint64_t));
+}
+
 /* As compile_list(), for getters, which can fail. A list comes as an array of core/array.h. */
-extern EvaluateStep compile_arrays(const Stage *stage, const int32_t *nodes, uint32_t count);
+extern EvaluateStep compile_arrays(const Rows *rows, const int32_t *nodes, uint32_t count);
 
 /* The program on the device, or NULL if core/strip.h cannot evaluate the node. */
-extern const StripInstruction *compile_for_strips(const Stage *stage, int32_t node);
+extern const StripInstruction *compile_for_strips(const Rows *rows, int32_t node);
 
-/* What is known of each node, in a stage that reads a table. */
-extern const Facts *infer_facts(const Stage *stage);
+/* What is known of each node, for these rows. */
+extern const Facts *infer_facts(const Rows *rows);
 
 /* Bits 0, 1 and 2 are the results for less, equal and greater. None is set for other operators. */
 static inline uint8_t

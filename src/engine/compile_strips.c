@@ -10,7 +10,7 @@
 
 typedef struct StripCompiler
 {
-	const Stage *stage;
+	const Rows *rows;
 	StripInstruction code[MAX_STRIP_INSTRUCTIONS];
 	uint32_t length;
 	uint32_t depth;
@@ -68,7 +68,7 @@ compile_term(StripCompiler *compiler, Term term)
 static StripInstruction
 compile_operand(StripCompiler *compiler, Term term)
 {
-	const ExprNode *node = &compiler->stage->query->nodes[term.node];
+	const ExprNode *node = &compiler->rows->query->nodes[term.node];
 
 	if (node->op == EXPR_NULL)
 		return (StripInstruction){.operand = OPERAND_NULL};
@@ -87,22 +87,22 @@ compile_operand(StripCompiler *compiler, Term term)
 static void
 compile_binary(StripCompiler *compiler, const ExprNode *node, StripOpcode opcode, uint16_t detail)
 {
-	const Stage *stage = compiler->stage;
+	const Rows *rows = compiler->rows;
 	Term terms[2] = {plain(node->args[0]), plain(node->args[1])};
-	uint32_t scales[2] = {stage->nodes[terms[0].node].bounds.max_scale,
-						  stage->nodes[terms[1].node].bounds.max_scale};
+	uint32_t scales[2] = {rows->nodes[terms[0].node].bounds.max_scale,
+						  rows->nodes[terms[1].node].bounds.max_scale};
 
 	for (int i = 0;
 		 i < 2 && (opcode == STRIP_ADD || opcode == STRIP_SUBTRACT || opcode == STRIP_COMPARE); i++)
 	{
 		terms[i].factor = power_of_ten(CORE_MAX(scales[0], scales[1]) - scales[i]);
-		terms[i].float_key = node_type(stage->query, terms[i].node) == VALUE_FLOAT;
+		terms[i].float_key = node_type(rows->query, terms[i].node) == VALUE_FLOAT;
 	}
 
 	/* A chain leans left. Taken from that end, any length needs one place on the stack. */
 	bool swap = (opcode == STRIP_LOGIC || opcode == STRIP_ADD) &&
-				stage->query->nodes[node->args[0]].op == node->op &&
-				stage->query->nodes[node->args[1]].args[0] != NO_NODE;
+				rows->query->nodes[node->args[0]].op == node->op &&
+				rows->query->nodes[node->args[1]].args[0] != NO_NODE;
 	StripInstruction instruction = compile_operand(compiler, terms[swap ? 0 : 1]);
 
 	instruction.opcode = opcode;
@@ -126,7 +126,7 @@ compile_if(StripCompiler *compiler, const ExprNode *node)
 static void
 compile_unary(StripCompiler *compiler, int32_t number)
 {
-	const ExprNode *node = &compiler->stage->query->nodes[number];
+	const ExprNode *node = &compiler->rows->query->nodes[number];
 
 	compile_node(compiler, node->args[0]);
 	if (node->op == EXPR_IS_NULL)
@@ -139,7 +139,7 @@ compile_unary(StripCompiler *compiler, int32_t number)
 		emit(compiler, (StripInstruction){
 						   .opcode = STRIP_ELEMENT,
 						   .number = node->length,
-						   .table = (const Value *) table_constant(compiler->stage, number).bytes});
+						   .table = (const Value *) table_constant(compiler->rows, number).bytes});
 }
 
 static void
@@ -151,7 +151,7 @@ compile_node(StripCompiler *compiler, int32_t number)
 		[EXPR_MODULO] = STRIP_MODULO,	  [EXPR_AND] = STRIP_LOGIC,
 		[EXPR_OR] = STRIP_LOGIC,		  [EXPR_COALESCE] = STRIP_COALESCE,
 	};
-	const ExprNode *node = &compiler->stage->query->nodes[number];
+	const ExprNode *node = &compiler->rows->query->nodes[number];
 
 	if (compiler->failed)
 		return;
@@ -173,13 +173,13 @@ compile_node(StripCompiler *compiler, int32_t number)
 }
 
 const StripInstruction *
-compile_for_strips(const Stage *stage, int32_t node)
+compile_for_strips(const Rows *rows, int32_t node)
 {
-	StripCompiler compiler = {.stage = stage, .failed = !stage->nodes[node].in_strips};
+	StripCompiler compiler = {.rows = rows, .failed = !rows->nodes[node].in_strips};
 
 	compile_node(&compiler, node);
 	emit(&compiler, (StripInstruction){.opcode = STRIP_RETURN});
 	if (compiler.failed)
 		return NULL;
-	return work_upload(stage->work, compiler.code, compiler.length * sizeof(StripInstruction));
+	return work_upload(rows->work, compiler.code, compiler.length * sizeof(StripInstruction));
 }

@@ -20,23 +20,30 @@ typedef struct Connection
 {
 	Channel channel;
 	Work work;
-	Load *load; /* this or the source, while there is a job */
-	Source *source;
+	Load *load; /* this or the sources, while there is a job */
+	Source *sources[QUERY_MAX_SOURCES];
+	uint32_t n_sources;
 	bool running;
 	Result result;
 } Connection;
 
+/* The one that BATCH and PAGE_LSNS are about; NULL if there is none. */
+static Source *
+latest_source(const Connection *connection)
+{
+	return connection->n_sources > 0 ? connection->sources[connection->n_sources - 1] : NULL;
+}
+
 static void
 end_job(Connection *connection)
 {
-	if (connection->load != NULL || connection->source != NULL)
+	if (connection->load != NULL || connection->n_sources > 0)
 		backend.wait();
 	if (connection->load != NULL)
 		load_close(connection->load);
-	if (connection->source != NULL)
-		source_close(connection->source);
+	while (connection->n_sources > 0)
+		source_close(connection->sources[--connection->n_sources]);
 	connection->load = NULL;
-	connection->source = NULL;
 	connection->running = false;
 	connection->channel.may_spin = false;
 	work_reset(&connection->work);
@@ -127,7 +134,10 @@ serve_open(Connection *connection, Reader *body)
 	const ColumnKey *columns =
 		request == NULL ? NULL : reader_take(body, request->n_columns, sizeof(ColumnKey));
 
-	if (columns == NULL || !expect(connection, !connection->load && !connection->source))
+	if (columns == NULL ||
+		!expect(connection,
+				!connection->load && !connection->running &&
+					connection->n_sources < (request->mode == OPEN_LOAD ? 1 : QUERY_MAX_SOURCES)))
 		return;
 
 	bool valid = request->mode <= OPEN_PARTITIONS && request->n_columns <= TABLE_MAX_COLUMNS;
@@ -141,10 +151,11 @@ serve_open(Connection *connection, Reader *body)
 		connection->load = load_open(body->work, request, columns);
 		reply_load(connection, connection->load);
 	}
-	else if ((connection->source = source_open(body, request, columns)) != NULL)
+	else if ((connection->sources[connection->n_sources] = source_open(body, request, columns)) !=
+			 NULL)
 	{
 		connection->channel.may_spin = host_is_quiet();
-		reply_parts(connection, connection->source);
+		reply_parts(connection, connection->sources[connection->n_sources++]);
 	}
 }
 
@@ -152,7 +163,7 @@ static void
 serve_page_lsns(Connection *connection, Reader *body)
 {
 	const PageRange *range = reader_take(body, 1, sizeof(PageRange));
-	const Source *source = connection->source;
+	const Source *source = latest_source(connection);
 	const Load *load = connection->load;
 	const Version *version = load != NULL && load->number == 0 ? load->base : NULL;
 
@@ -172,8 +183,8 @@ serve_batch(Connection *connection, Reader *body)
 {
 	if (connection->load != NULL)
 		load_batch(connection->load, body);
-	else if (expect(connection, connection->source != NULL && !connection->running))
-		source_add_batch(connection->source, body);
+	else if (expect(connection, connection->n_sources > 0 && !connection->running))
+		source_add_batch(latest_source(connection), body);
 	channel_trim_if_crowded(&connection->channel);
 }
 
@@ -181,13 +192,15 @@ static void
 serve_entries(Connection *connection, Reader *body)
 {
 	const EntriesRequest *request = reader_take(body, 1, sizeof(EntriesRequest));
-	const Source *source = connection->source;
 	size_t length;
 
 	if (request == NULL ||
-		!expect(connection, source != NULL && request->column < source->n_columns) ||
-		source == NULL)
+		!expect(connection, request->source < connection->n_sources &&
+								request->column < connection->sources[request->source]->n_columns))
 		return;
+
+	const Source *source = connection->sources[request->source];
+
 	if (source->dictionaries[request->column] == NULL)
 	{
 		work_fail(body->work, STATUS_UNSUPPORTED, NO_DICTIONARY);
@@ -211,7 +224,7 @@ serve_fetch(Connection *connection, Reader *body)
 static void
 run_query(Connection *connection, Reader body)
 {
-	execute_query(connection->source, &body, &connection->result);
+	execute_query(connection->sources, connection->n_sources, &body, &connection->result);
 	connection->running = true;
 	serve_fetch(connection, &body);
 }
@@ -222,7 +235,7 @@ serve_run(Connection *connection, Reader *body)
 	Work *work = &connection->work;
 	const Allocation *mark = work_mark(work);
 
-	if (!expect(connection, connection->source != NULL && !connection->running))
+	if (!expect(connection, connection->n_sources > 0 && !connection->running))
 		return;
 	work->can_restart = true;
 	run_query(connection, *body);
@@ -279,7 +292,7 @@ serve_join(Connection *connection, Reader *body)
 {
 	const uint64_t *number = reader_take(body, 1, sizeof(uint64_t));
 
-	if (number != NULL && expect(connection, !connection->load && !connection->source) &&
+	if (number != NULL && expect(connection, !connection->load && connection->n_sources == 0) &&
 		(connection->load = load_join(*number)) == NULL)
 		work_fail(body->work, STATUS_NOT_CACHED, "the load has ended");
 }

@@ -119,7 +119,7 @@ group_tile(const Grouping *grouping, const GroupCache *cache, uint32_t number)
 static size_t
 cache_stride(const Launch *launch, const Grouping *grouping)
 {
-	return round_up(cache_bytes(launch->shape, grouping->accumulators.n_words), 128) + 128;
+	return round_up(group_cache_bytes(launch->shape, grouping->accumulators.n_words), 128) + 128;
 }
 
 static void
@@ -129,10 +129,10 @@ group_task(void *context, uint32_t task)
 	const Grouping grouping = *(const Grouping *) launch->args;
 	const Accumulators *all = &grouping.accumulators;
 	uint32_t n_tiles = grouping.input.source.n_tiles;
-	GroupCache cache = cache_attach(launch->caches + task * cache_stride(launch, &grouping),
-									launch->shape, all->n_words, 0);
+	GroupCache cache = group_cache_attach(launch->caches + task * cache_stride(launch, &grouping),
+										  launch->shape, all->n_words, 0);
 
-	cache_clear(&cache, all, 0, 1);
+	group_cache_clear(&cache, all, 0, 1);
 	while (load_shared32(grouping.input.faults) == 0 && work_continues(launch->work))
 	{
 		uint32_t first = atomic_fetch_add(&launch->next_tile, TASK_TILES);
@@ -142,7 +142,7 @@ group_task(void *context, uint32_t task)
 		for (uint32_t t = first; t < CORE_MIN(first + TASK_TILES, n_tiles); t++)
 			group_tile(&grouping, &cache, t);
 	}
-	cache_flush(&cache, all, 0, 1);
+	group_cache_flush(&cache, all, 0, 1);
 }
 
 static void
@@ -153,7 +153,7 @@ group_rows(Work *work, const Grouping *grouping)
 		CORE_MIN(threads_count(), divide_up(grouping->input.source.n_tiles, TASK_TILES));
 
 	launch.shape =
-		cache_shape(grouping->n_slots, grouping->accumulators.n_words, CORE_CACHE_BYTES, 1);
+		group_cache_shape(grouping->n_slots, grouping->accumulators.n_words, CORE_CACHE_BYTES, 1);
 	launch.caches = work_allocate(work, n_tasks * cache_stride(&launch, grouping));
 	if (launch.caches != NULL)
 		threads_run(group_task, &launch, n_tasks);

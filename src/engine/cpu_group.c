@@ -97,20 +97,13 @@ add_to_copy(const Adder *adder, Measure measure, const Vector *values)
 		accumulate_null(&measure, (Place){copy + starts[r], 1}, SCOPE_LOCAL);
 		starts[r] = adder->spare;
 	});
-	if (measure.sum_high != NO_WORD)
-		FOR_PLACES({
-			*place_word(place, measure.sum) += (uint32_t) at[r];
-			*place_word(place, measure.sum_high) += (uint64_t) ((int64_t) at[r] >> 32);
-		});
-	else if (measure.sum != NO_WORD && measure.type == VALUE_INT)
-		FOR_PLACES(*place_word(place, measure.sum) += at[r]);
-	else if (measure.sum != NO_WORD)
-	{
+	if (measure_has(&measure, WORD_SUM_FLOAT))
 		check_floats(adder, &measure, at, starts, n);
-		FOR_PLACES(*(double *) place_word(place, measure.sum) += bits_to_double(at[r]));
-	}
-	if ((measure.min | measure.max) != NO_WORD)
-		FOR_PLACES(accumulate_extremes(&measure, place, value_int((int64_t) at[r]), SCOPE_LOCAL));
+#define UPDATE_WORD(name, ...)              \
+	if (measure_has(&measure, WORD_##name)) \
+		FOR_PLACES(accumulate_word(&measure, WORD_##name, place, at[r], SCOPE_LOCAL));
+	FOR_EACH_NUMBER_WORD(UPDATE_WORD)
+#undef UPDATE_WORD
 }
 
 static void
@@ -138,13 +131,14 @@ find_lines(Adder *adder, uint32_t *lines, uint32_t n)
 	const Accumulators *all = &adder->grouped.grouping->accumulators;
 	const GroupCache cache = {
 		.tags = adder->tags,
-		.shape = cache_shape(NO_SLOT, 1, TAGGED_LINES * (sizeof(uint64_t) + sizeof(uint32_t)), 1)};
+		.shape =
+			group_cache_shape(NO_SLOT, 1, TAGGED_LINES * (sizeof(uint64_t) + sizeof(uint32_t)), 1)};
 	const uint32_t *slots = adder->grouped.slots;
 
 	adder->n_strays = 0;
 	for (uint32_t r = 0; r < n; r++)
 	{
-		lines[r] = slots[r] == NO_SLOT ? NO_SLOT : cache_find(&cache, slots[r]);
+		lines[r] = slots[r] == NO_SLOT ? NO_SLOT : group_cache_find(&cache, slots[r]);
 		if (lines[r] != NO_SLOT || slots[r] == NO_SLOT)
 			continue;
 		adder->strays[adder->n_strays++] = r;

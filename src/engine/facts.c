@@ -11,11 +11,11 @@
 #define QUOTIENT_SCALE 20
 
 /* A range in which the values may not fit 64 bits. */
-typedef struct Span
+typedef struct WideRange
 {
 	Wide min;
 	Wide max;
-} Span;
+} WideRange;
 
 static Wide
 apply(ExprOp op, Wide a, Wide b)
@@ -27,51 +27,51 @@ apply(ExprOp op, Wide a, Wide b)
 }
 
 /* For an operator that is monotonic in each operand. */
-static Span
-span_of_corners(ExprOp op, Range a, Range b)
+static WideRange
+range_of_corners(ExprOp op, Range a, Range b)
 {
-	Span span = {apply(op, a.min, b.min), apply(op, a.min, b.min)};
+	WideRange wide = {apply(op, a.min, b.min), apply(op, a.min, b.min)};
 
 	for (int corner = 1; corner < 4; corner++)
 	{
 		Wide i = apply(op, (corner & 1) ? a.max : a.min, (corner & 2) ? b.max : b.min);
 
-		span = (Span){CORE_MIN(span.min, i), CORE_MAX(span.max, i)};
+		wide = (WideRange){CORE_MIN(wide.min, i), CORE_MAX(wide.max, i)};
 	}
-	return span;
+	return wide;
 }
 
-static Span
-arithmetic_span(ExprOp op, Range a, Range b)
+static WideRange
+arithmetic_range(ExprOp op, Range a, Range b)
 {
 	if (range_is_empty(a) || range_is_empty(b))
-		return (Span){0, 0};
+		return (WideRange){0, 0};
 	if ((op == EXPR_DIVIDE || op == EXPR_MODULO) && b.min <= 0)
-		return (Span){(Wide) INT64_MIN - 1, INT64_MAX};
+		return (WideRange){(Wide) INT64_MIN - 1, INT64_MAX};
 	switch (op)
 	{
 		case EXPR_CAST:
-			return (Span){a.min, a.max};
+			return (WideRange){a.min, a.max};
 		case EXPR_MODULO:
-			return (Span){a.min < 0 ? 1 - b.max : 0, b.max - 1};
+			return (WideRange){a.min < 0 ? 1 - b.max : 0, b.max - 1};
 		case EXPR_NEGATE:
-			return (Span){-(Wide) a.max, -(Wide) a.min};
+			return (WideRange){-(Wide) a.max, -(Wide) a.min};
 		case EXPR_ABS:
-			return (Span){0, CORE_MAX(a.max, -(Wide) a.min)};
+			return (WideRange){0, CORE_MAX(a.max, -(Wide) a.min)};
 		default:
-			return span_of_corners(op, a, b);
+			return range_of_corners(op, a, b);
 	}
 }
 
-/* Cuts the span to what so many bytes hold. False if that leaves something out. */
+/* Cuts the range to what so many bytes hold. False if that leaves something out. */
 static bool
-narrow(Span span, uint32_t width, Range *range)
+narrow(WideRange wide, uint32_t width, Range *range)
 {
 	int64_t most = INT64_MAX >> (64 - 8 * width);
 
-	range->min = (int64_t) CORE_MIN(CORE_MAX(span.min, -most - 1), most);
-	range->max = (int64_t) CORE_MIN(CORE_MAX(span.max, -most - 1), most);
-	return range->min == span.min && range->max == span.max;
+	range->min = (int64_t) CORE_MIN(CORE_MAX(wide.min, -most - 1), most);
+	range->max = (int64_t) CORE_MIN(CORE_MAX(wide.max, -most - 1), most);
+	return range->min == wide.min && range->max == wide.max;
 }
 
 /* The range of the mantissas at a larger scale. False unless they are integers that fit. */
@@ -81,7 +81,7 @@ range_at_scale(Bounds bounds, uint32_t scale, Range *range)
 	uint32_t digits = scale - bounds.max_scale;
 	int64_t factor = (int64_t) power_of_ten(CORE_MIN(digits, 18));
 
-	return narrow(arithmetic_span(EXPR_MULTIPLY, bounds.range, (Range){factor, factor}), 8,
+	return narrow(arithmetic_range(EXPR_MULTIPLY, bounds.range, (Range){factor, factor}), 8,
 				  range) &&
 		   digits <= 18 && bounds_are_integral(bounds);
 }
@@ -99,7 +99,7 @@ infer_int_arithmetic(const Query *query, const ExprNode *node, Bounds a, Bounds 
 	*bounds = bounds_of(FULL_RANGE, 0);
 
 	bool safe =
-		narrow(arithmetic_span((ExprOp) node->op, a.range, b.range), node->detail, &bounds->range);
+		narrow(arithmetic_range((ExprOp) node->op, a.range, b.range), node->detail, &bounds->range);
 
 	if (node->op != EXPR_DIVIDE && node->op != EXPR_MODULO)
 		return safe && node->op != EXPR_ABS;
@@ -121,7 +121,7 @@ infer_decimal_arithmetic(ExprOp op, Bounds a, Bounds b, Bounds *bounds)
 	if (op == EXPR_DIVIDE || op == EXPR_MODULO || scale > DECIMAL_MAX_SCALE ||
 		!range_at_scale(a, op == EXPR_MULTIPLY ? a.max_scale : scale, &x) ||
 		!range_at_scale(b, op == EXPR_MULTIPLY ? b.max_scale : scale, &y) ||
-		!narrow(arithmetic_span(op, x, y), 8, &range))
+		!narrow(arithmetic_range(op, x, y), 8, &range))
 		return false;
 	*bounds = bounds_of(range, scale);
 	return op != EXPR_ABS;
@@ -190,11 +190,6 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 		case EXPR_IS_NULL:
 		case EXPR_NOT:
 			return true;
-		case EXPR_NOT_DISTINCT:
-		case EXPR_LIKE:
-		case EXPR_STARTS_WITH:
-		case EXPR_LIST_CONTAINS:
-			return false;
 		case EXPR_AND:
 		case EXPR_OR:
 			*bounds = bounds_union(*bounds, bounds_union(a, b));
@@ -234,6 +229,8 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 				return false;
 			break;
 		default:
+			if (expr_info(node->op)->result == 'b')
+				return false;
 			break;
 	}
 	*bounds = node->type == VALUE_NUMERIC ? irregular_bounds(0) : bounds_of(FULL_RANGE, 0);
@@ -241,55 +238,63 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 }
 
 static Facts
-leaf_facts(const Stage *stage, const ExprNode *node)
+leaf_facts(const Rows *rows, const ExprNode *node)
 {
 	ValueType type = (ValueType) node->type;
 	Facts facts = {.bounds = NO_VALUES, .nullable = node->op == EXPR_NULL};
 
-	if (node->op == EXPR_COLUMN || node->op == EXPR_CODE)
+	if (is_column(node))
 	{
-		facts = stage->columns[node->number];
+		if (!(rows->makers >> node->detail & 1))
+			return (Facts){0};
+		facts = rows->columns[node->number];
 		facts.in_strips = type != VALUE_STRING || facts.dictionary.offsets != NULL;
 		if (node->op == EXPR_CODE && facts.dictionary.offsets == NULL)
-			work_fail(stage->work, STATUS_UNSUPPORTED, NO_DICTIONARY);
+			work_fail(rows->work, STATUS_UNSUPPORTED, NO_DICTIONARY);
 		if (node->op == EXPR_CODE)
 			facts.dictionary.offsets = NULL;
 	}
 	else if (node->op == EXPR_CONST || node->op == EXPR_NULL)
 	{
 		facts.bounds =
-			value_bounds(entry_value(constant_entry(node), type, stage->query->constants), type);
+			value_bounds(entry_value(constant_entry(node), type, rows->query->constants), type);
 		facts.in_strips = type != VALUE_STRING;
 	}
+	facts.present = true;
 	facts.in_strips &= bounds_are_integral(facts.bounds);
 	return facts;
 }
 
 const Facts *
-infer_facts(const Stage *stage)
+infer_facts(const Rows *rows)
 {
-	const Query *query = stage->query;
-	Facts *all = work_host(stage->work, query->header.n_nodes * sizeof(Facts));
+	const Query *query = rows->query;
+	Facts *all = work_host(rows->work, query->n_nodes * sizeof(Facts));
 
-	for (uint32_t n = 0; n < query->header.n_nodes; n++)
+	for (uint32_t n = 0; n < query->n_nodes; n++)
 	{
 		const ExprNode *node = &query->nodes[n];
 		Facts *facts = &all[n];
 
 		if (node->args[0] == NO_NODE)
 		{
-			*facts = leaf_facts(stage, node);
+			*facts = leaf_facts(rows, node);
 			continue;
 		}
-		facts->nullable = node->op == EXPR_PROTOBUF || node->op == EXPR_PROTOBUF_LIST ||
-						  node->op == EXPR_UNFRAME || node->op == EXPR_DATETIME;
-		facts->in_strips = infer_operator(query, node, all, facts) && node->type != VALUE_STRING &&
-						   bounds_are_integral(facts->bounds);
-		for (int i = 0; i < 3 && node->args[i] != NO_NODE; i++)
+
+		bool operands_in_strips = true;
+
+		*facts = (Facts){.nullable = expr_has(node->op, EXPR_MAY_GIVE_NULL), .present = true};
+		for (int i = 0; i < EXPR_MAX_OPERANDS && node->args[i] != NO_NODE; i++)
 		{
+			facts->present &= all[node->args[i]].present;
 			facts->nullable |= all[node->args[i]].nullable;
-			facts->in_strips &= all[node->args[i]].in_strips;
+			operands_in_strips &= all[node->args[i]].in_strips;
 		}
+		facts->in_strips = facts->present && infer_operator(query, node, all, facts) &&
+						   operands_in_strips && node->type != VALUE_STRING &&
+						   bounds_are_integral(facts->bounds);
+		assert(!facts->in_strips || expr_has(node->op, EXPR_HAS_STRIPS));
 	}
 	return all;
 }

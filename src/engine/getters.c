@@ -31,7 +31,7 @@ getter_shares_walk(const Query *query, const ExprNode *getter, Instruction *inst
 	uint32_t n_sharing = 0;
 	bool comes_first = true;
 
-	for (uint32_t n = 0; n < query->header.n_nodes && fields != 0; n++)
+	for (uint32_t n = 0; n < query->n_nodes && fields != 0; n++)
 	{
 		const ExprNode *other = &query->nodes[n];
 		bool is_getter = other->op == EXPR_PROTOBUF || other->op == EXPR_PROTOBUF_LIST;

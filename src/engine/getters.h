@@ -5,7 +5,7 @@
 #ifndef ENGINE_GETTERS_H
 #define ENGINE_GETTERS_H
 
-#include "engine/request.h"
+#include "engine/query.h"
 
 /* False if the getter should walk by itself. Otherwise gives the instruction to go before it. */
 extern bool getter_shares_walk(const Query *query, const ExprNode *getter,

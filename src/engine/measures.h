@@ -1,16 +1,14 @@
 /*
  * measures.h
- *	  Laying out the words that a query's aggregates need.
+ *	  Laying out the words that an operator's aggregates need.
  */
 #ifndef ENGINE_MEASURES_H
 #define ENGINE_MEASURES_H
 
 #include "engine/compile.h"
 
-#define MAX_RESULTS (2 * QUERY_MAX_AGGREGATES)
-
-/* The rows, and for each aggregate at most NULLs and four more. */
-#define MAX_WORDS (1 + 5 * QUERY_MAX_AGGREGATES)
+/* The count of rows, and every kind for each measure. */
+#define MAX_WORDS (1 + WORD_KIND_COUNT * QUERY_MAX_AGGREGATES)
 
 typedef struct MeasurePlan
 {
@@ -19,16 +17,19 @@ typedef struct MeasurePlan
 	Program programs[QUERY_MAX_AGGREGATES];
 	bool padded[QUERY_MAX_AGGREGATES];
 	Word words[MAX_WORDS];
-	GroupResult results[MAX_RESULTS];
-	AggregateColumn columns[QUERY_MAX_AGGREGATES];
+	GroupResult *results; /* for each aggregate */
+	Facts *facts;		  /* for each of the operator's columns */
 	uint32_t n_measures;
 	uint32_t n_words;
-	uint32_t n_results;
 	uint32_t n_distinct;
 	bool has_deviations;
+	bool narrow; /* every word is */
 } MeasurePlan;
 
+/* For an aggregate that has an argument, of this type. */
+extern bool aggregate_is_valid(const QueryTerm *aggregate, ValueType type);
+
 /* It lasts until the job ends. The measures have no programs on the device yet. */
-extern MeasurePlan *plan_measures(const Stage *stage);
+extern MeasurePlan *plan_measures(const Rows *rows, const QueryOperator *op);
 
 #endif /* ENGINE_MEASURES_H */

@@ -23,54 +23,26 @@ count_values(const ReplyStep *window)
 	return (size_t) window->n_rows * window->outputs.n_programs;
 }
 
-/* Takes back the strings that outputs and sort keys built. */
-static void
-rewind_arena(Result *result)
-{
-	const Arena *arena = &result->window.outputs.input.arena;
-
-	if (arena->size > 0)
-		work_write(result->work, arena->used, &result->arena_kept, sizeof(uint64_t));
-}
-
 void
-result_prepare(Result *result, const Stage *stage, RowList rows)
+result_start(Result *result, Rows *rows)
 {
-	const Query *query = stage->query;
-	uint32_t n_outputs = query->header.n_outputs;
-	uint8_t *types = work_host(stage->work, n_outputs);
-	bool can_fail;
+	const Projection *projection = &rows->projection;
+	uint32_t n_outputs = projection->step.n_programs;
+	RowList list = list_rows(rows);
 
-	*result =
-		(Result){.work = stage->work,
-				 .window = {.outputs = compile_list(stage, query->outputs, n_outputs, &can_fail),
-							.span = backend.gather_span},
-				 .timed = query->header.timed};
+	*result = (Result){.work = rows->work,
+					   .projection = *projection,
+					   .n_rows = list.count,
+					   .window = {.outputs = projection->step,
+								  .types = work_upload(rows->work, projection->types, n_outputs),
+								  .span = backend.gather_span},
+					   .timed = rows->query->timed};
+	result->window.outputs.ids = list.ids;
 	for (uint32_t i = 0; i < n_outputs; i++)
 	{
-		types[i] = node_type(query, query->outputs[i]);
-		result->n_strings += travels_as_string((ValueType) types[i]);
-		result->window.has_numerics |= types[i] == VALUE_NUMERIC;
+		result->n_strings += travels_as_string((ValueType) projection->types[i]);
+		result->window.has_numerics |= projection->types[i] == VALUE_NUMERIC;
 	}
-	result->window.types = work_upload(stage->work, types, n_outputs);
-	if (stage->input.arena.size > 0)
-		work_download(stage->work, &result->arena_kept, stage->input.arena.used, sizeof(uint64_t));
-
-	/* This also shows that the arena has room for the outputs of any window. */
-	if (can_fail)
-	{
-		result->window.outputs.ids = rows.ids;
-		evaluate_rows(stage->work, &result->window.outputs, rows.count);
-		read_faults(stage);
-		rewind_arena(result);
-	}
-}
-
-void
-result_set_rows(Result *result, RowList rows)
-{
-	result->window.outputs.ids = rows.ids;
-	result->n_rows = rows.count;
 	if (result->timed)
 		result->times.kernels = backend.stopwatch(true);
 }
@@ -141,7 +113,7 @@ evaluate_window(Result *result)
 {
 	const ReplyStep *window = &result->window;
 
-	rewind_arena(result);
+	rewind_arena(result->work, &result->projection);
 	work_step(result->work, window->outputs.light ? STEP_output_light : STEP_output, window,
 			  window->n_rows);
 }

@@ -10,12 +10,12 @@
 #define ENGINE_RESULT_H
 
 #include "engine/channel.h"
-#include "engine/stage.h"
+#include "engine/rows.h"
 
 typedef struct Result
 {
 	Work *work;
-	uint64_t arena_kept; /* the bytes of the arena that the outputs may read */
+	Projection projection;
 	uint32_t n_rows;
 	uint32_t n_strings;		 /* of the outputs */
 	uint32_t longest_string; /* of the columns that they come from */
@@ -29,11 +29,8 @@ typedef struct Result
 	QueryTimes times;
 } Result;
 
-/* Fails the job if an output of any of these rows would raise an error. */
-extern void result_prepare(Result *result, const Stage *stage, RowList rows);
-
-/* The rows to send, from among those. */
-extern void result_set_rows(Result *result, RowList rows);
+/* The rows are those of a project, or of a sort or a limit above one. */
+extern void result_start(Result *result, Rows *rows);
 extern void result_fetch(Result *result, Channel *channel);
 
 #endif /* ENGINE_RESULT_H */

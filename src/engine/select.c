@@ -5,13 +5,13 @@
 #include "engine/select.h"
 
 uint64_t *
-filter_rows(const Stage *stage)
+filter_rows(const Rows *rows)
 {
-	uint64_t n_ids = count_ids(stage);
-	uint64_t *kept = work_allocate(stage->work, bitmap_bytes(n_ids));
+	uint64_t n_ids = count_ids(rows);
+	uint64_t *kept = work_allocate(rows->work, bitmap_bytes(n_ids));
 
-	if (n_ids > 0 && work_is_ready(stage->work))
-		backend.filter(stage->work, &stage->input, kept);
+	if (n_ids > 0 && work_is_ready(rows->work))
+		backend.filter(rows->work, &rows->input, kept);
 	return kept;
 }
 
@@ -32,16 +32,21 @@ list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words)
 }
 
 RowList
-select_rows(const Stage *stage)
+list_rows(Rows *rows)
 {
-	if (stage->dense && stage->input.filter == NULL)
-		return (RowList){NULL, stage->n_rows};
+	if (rows->is_listed)
+		return rows->list;
+	rows->is_listed = true;
+	if (rows->dense && rows->filter == NO_NODE)
+		return rows->list = (RowList){NULL, rows->n_rows};
 
-	uint64_t *kept = filter_rows(stage);
-	RowList rows = list_bits(stage->work, kept, bitmap_words(count_ids(stage)));
+	uint64_t *kept = filter_rows(rows);
 
-	work_release(stage->work, kept);
-	return rows;
+	rows->list = list_bits(rows->work, kept, bitmap_words(count_ids(rows)));
+	work_release(rows->work, kept);
+	if (rows->filter_can_fail)
+		read_faults(rows);
+	return rows->list;
 }
 
 RowList
@@ -70,20 +75,20 @@ pick_rows(Work *work, RowList from, RowList places)
 }
 
 uint32_t
-read_faults(const Stage *stage)
+read_faults(const Rows *rows)
 {
-	const Arena *arena = &stage->input.arena;
+	const Arena *arena = &rows->input.arena;
 	uint64_t arena_used = 0;
 	uint32_t faults = 0;
 
-	work_download(stage->work, &faults, stage->input.faults, sizeof(faults));
+	work_download(rows->work, &faults, rows->input.faults, sizeof(faults));
 	if ((faults & FAULT_ROW) && arena->size > 0)
-		work_download(stage->work, &arena_used, arena->used, sizeof(arena_used));
+		work_download(rows->work, &arena_used, arena->used, sizeof(arena_used));
 	if (arena_used > arena->size)
-		work_fail(stage->work, STATUS_NO_MEMORY, "there is no room for the computed values");
+		work_fail(rows->work, STATUS_NO_MEMORY, "there is no room for the computed values");
 	else if (faults & FAULT_ROW)
-		work_fail(stage->work, STATUS_ROW_ERROR, "a row may raise an error");
+		work_fail(rows->work, STATUS_ROW_ERROR, "a row may raise an error");
 	else if (faults >= FAULT_FIRST_TRAP)
-		work_fail(stage->work, STATUS_TRAPPED, "%u", faults / FAULT_FIRST_TRAP);
+		work_fail(rows->work, STATUS_TRAPPED, "%u", faults / FAULT_FIRST_TRAP);
 	return faults;
 }

@@ -5,13 +5,14 @@
 #ifndef ENGINE_SELECT_H
 #define ENGINE_SELECT_H
 
-#include "engine/stage.h"
+#include "engine/rows.h"
 
-/* A bitmap, by id, of the rows that pass the stage's filter. */
-extern uint64_t *filter_rows(const Stage *stage);
+/* A bitmap, by id, of the rows that pass the pending filter. */
+extern uint64_t *filter_rows(const Rows *rows);
 
-/* The same rows as a list, in the order of their ids. */
-extern RowList select_rows(const Stage *stage);
+/* The same rows as a list, which they then keep: in the order of their ids, unless they are sorted.
+ */
+extern RowList list_rows(Rows *rows);
 
 /* The places of the bits that are set. */
 extern RowList list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words);
@@ -23,6 +24,6 @@ extern RowList sample_rows(Work *work, RowList from, uint32_t stride);
 extern RowList pick_rows(Work *work, RowList from, RowList places);
 
 /* Waits for the kernels and returns their FAULT_ bits. FAULT_ROW and traps fail the job. */
-extern uint32_t read_faults(const Stage *stage);
+extern uint32_t read_faults(const Rows *rows);
 
 #endif /* ENGINE_SELECT_H */

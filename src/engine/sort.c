@@ -1,9 +1,9 @@
 /*
  * sort.c
- *	  Driving the rounds of core/steps_sort.h, and finding the first few rows without a full sort.
+ *	  The sort operator. Below a small limit it finds the first rows without a full sort.
  */
-#include "engine/sort.h"
 #include "engine/compile.h"
+#include "engine/operators.h"
 #include "engine/select.h"
 
 /* Of the items that a top-N has left. Each round then keeps about one in 250, or the limit. */
@@ -97,35 +97,35 @@ rank_sort(Work *work, const SortKeys *by, size_t n)
 
 /* Evaluates the rows' keys, which stay in "by" for the caller to release. */
 static RowList
-sorted_places(Work *work, EvaluateStep keys, SortKeys *by, RowList rows)
+sorted_places(Work *work, EvaluateStep keys, SortKeys *by, RowList list)
 {
 	RowList sorted = {NULL, 0};
 
-	keys.ids = rows.ids;
-	by->values = keys.values = work_allocate(work, (size_t) rows.count * by->count * sizeof(Value));
-	evaluate_rows(work, &keys, rows.count);
-	if (rows.count <= backend.rank_items)
-		sorted = rank_sort(work, by, rows.count);
-	return sorted.ids != NULL ? sorted : radix_sort(work, by, rows.count);
+	keys.ids = list.ids;
+	by->values = keys.values = work_allocate(work, (size_t) list.count * by->count * sizeof(Value));
+	evaluate_rows(work, &keys, list.count);
+	if (list.count <= backend.rank_items)
+		sorted = rank_sort(work, by, list.count);
+	return sorted.ids != NULL ? sorted : radix_sort(work, by, list.count);
 }
 
 /* The places of the rows that sort no later than this place of an even sample. */
 static RowList
-places_within(Work *work, LeadStep step, RowList rows, uint32_t place)
+places_within(Work *work, LeadStep step, RowList list, uint32_t place)
 {
 	RowList sample =
-		sorted_places(work, step.keys, &step.sample, sample_rows(work, rows, step.stride));
-	uint64_t *kept = work_allocate(work, bitmap_bytes(rows.count));
+		sorted_places(work, step.keys, &step.sample, sample_rows(work, list, step.stride));
+	uint64_t *kept = work_allocate(work, bitmap_bytes(list.count));
 
 	if (work_failed(work))
 		return (RowList){NULL, 0};
-	step.keys.ids = rows.ids;
+	step.keys.ids = list.ids;
 	step.bound = &sample.ids[place];
 	step.kept = (uint32_t *) kept;
-	work_zero(work, kept, bitmap_bytes(rows.count));
-	work_step(work, step.keys.light ? STEP_lead_light : STEP_lead, &step, rows.count);
+	work_zero(work, kept, bitmap_bytes(list.count));
+	work_step(work, step.keys.light ? STEP_lead_light : STEP_lead, &step, list.count);
 
-	RowList places = list_bits(work, kept, bitmap_words(rows.count));
+	RowList places = list_bits(work, kept, bitmap_words(list.count));
 
 	work_release(work, kept);
 	work_release(work, (void *) step.sample.values);
@@ -137,11 +137,11 @@ places_within(Work *work, LeadStep step, RowList rows, uint32_t place)
  * and the bound is taken four deviations later. If that still proves too early, the margin grows.
  */
 static RowList
-leading_rows(Work *work, LeadStep step, RowList rows, uint64_t limit)
+leading_rows(Work *work, LeadStep step, RowList list, uint64_t limit)
 {
-	for (double margin = 1; rows.count >= 2 * SAMPLE_ITEMS && !work_failed(work);)
+	for (double margin = 1; list.count >= 2 * SAMPLE_ITEMS && !work_failed(work);)
 	{
-		step.stride = rows.count / SAMPLE_ITEMS;
+		step.stride = list.count / SAMPLE_ITEMS;
 
 		double expected = (double) limit / step.stride;
 		double place = margin * (expected + 4 * sqrt(expected) + 3);
@@ -149,46 +149,62 @@ leading_rows(Work *work, LeadStep step, RowList rows, uint64_t limit)
 		if (2 * place > SAMPLE_ITEMS)
 			break;
 
-		RowList leading = places_within(work, step, rows, (uint32_t) place);
+		RowList leading = places_within(work, step, list, (uint32_t) place);
 
 		if (leading.count < limit)
 			margin *= 4;
-		else if (leading.count > rows.count / 4 * 3)
+		else if (leading.count > list.count / 4 * 3)
 			break;
 		else
-			rows = pick_rows(work, rows, leading);
+			list = pick_rows(work, list, leading);
 	}
-	return rows;
+	return list;
 }
 
-RowList
-sort_rows(const Stage *stage, RowList rows)
+/* How many of the operator's first rows anything reads. */
+static uint64_t
+rows_wanted(const Query *query, const QueryOperator *op)
 {
-	Work *work = stage->work;
-	const Query *query = stage->query;
-	uint64_t limit = CORE_MAX(query->header.limit, 1);
-	SortKeys by = {.count = query->header.n_sort_keys};
-	int32_t nodes[QUERY_MAX_KEYS];
+	int32_t position = (int32_t) (op - query->operators);
+	const QueryOperator *end = query->operators + query->n_operators;
+	uint64_t wanted = op + 1 == end ? NO_LIMIT : 1;
+
+	for (const QueryOperator *later = op + 1; later < end; later++)
+		if (later->inputs[0] == position || later->inputs[1] == position)
+			wanted = CORE_MAX(wanted, later->kind == OPERATOR_LIMIT ? later->number : NO_LIMIT);
+	return wanted;
+}
+
+Rows
+run_sort(const Job *job, const QueryOperator *op)
+{
+	Work *work = job->work;
+	const Query *query = job->query;
+	Rows rows = operator_input(job, op, 0);
+	RowList list = list_rows(&rows);
+	uint64_t limit = rows_wanted(query, op);
+	SortKeys by = {.count = op->n_terms};
 	bool can_fail;
 
 	for (uint32_t k = 0; k < by.count; k++)
 	{
-		const QuerySortKey *key = &query->sort_keys[k];
+		const QueryTerm *key = &operator_terms(query, op)[k];
 
-		nodes[k] = key->node;
-		by.keys[k] = (SortKey){node_type(query, key->node), key->descending, key->nulls_first};
+		by.keys[k] = (SortKey){node_type(query, key->node), (key->flags & TERM_DESCENDING) != 0,
+							   (key->flags & TERM_NULLS_FIRST) != 0};
 	}
 
-	EvaluateStep keys = compile_list(stage, nodes, by.count, &can_fail);
+	EvaluateStep keys = compile_list(&rows, term_nodes(work, query, op), by.count, &can_fail);
 
-	rows = leading_rows(work, (LeadStep){.keys = keys, .sample = by, .can_fail = can_fail}, rows,
+	list = leading_rows(work, (LeadStep){.keys = keys, .sample = by, .can_fail = can_fail}, list,
 						limit);
 
-	RowList places = sorted_places(work, keys, &by, rows);
+	RowList places = sorted_places(work, keys, &by, list);
 
 	if (can_fail)
-		read_faults(stage);
+		read_faults(&rows);
 	places.count = CORE_MIN(places.count, limit);
 	work_release(work, (void *) by.values);
-	return pick_rows(work, rows, places);
+	rows.list = pick_rows(work, list, places);
+	return rows;
 }

@@ -162,6 +162,18 @@ source_choose_pages(Source *source, Reader *reader)
 	return true;
 }
 
+uint64_t
+source_count_rows(const Source *source)
+{
+	uint64_t n_rows = 0;
+
+	for (uint32_t p = 0; p < source->n_parts; p++)
+		n_rows += source->parts[p].version->rows;
+	for (uint32_t b = 0; b < source->batches.count; b++)
+		n_rows += source->batches.chunks[b]->n_rows;
+	return n_rows;
+}
+
 void
 source_close(Source *source)
 {

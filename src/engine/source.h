@@ -5,7 +5,7 @@
 #ifndef ENGINE_SOURCE_H
 #define ENGINE_SOURCE_H
 
-#include "engine/stage.h"
+#include "engine/reader.h"
 #include "engine/version.h"
 
 /* A table, or one partition of it. */
@@ -28,7 +28,7 @@ typedef struct Source
 	Dictionary **dictionaries; /* of the batches, and of most cached rows */
 	DictionaryImage **images;
 	ChunkList batches;
-	uint32_t longest_string; /* of all its rows, once staged */
+	uint32_t longest_string; /* of all its rows, once it is scanned */
 } Source;
 
 /* Reads whatever follows the columns in the request. NULL if the job fails. */
@@ -38,8 +38,8 @@ extern void source_add_batch(Source *source, Reader *reader);
 /* Reads each part's RunRequest and bitmap. False if the job fails. */
 extern bool source_choose_pages(Source *source, Reader *reader);
 
-/* Called after that, and again if the query starts over. */
-extern Stage source_stage(Source *source, Work *work);
+/* With those of pages that the query does not take. */
+extern uint64_t source_count_rows(const Source *source);
 
 /* The caller has waited for the job's kernels. */
 extern void source_close(Source *source);

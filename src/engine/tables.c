@@ -7,35 +7,35 @@
 #include "engine/tables.h"
 
 static const Value *
-upload_entries(const Stage *stage, const ExprNode *node, ValueType type, uint32_t *max_length)
+upload_entries(const Rows *rows, const ExprNode *node, ValueType type, uint32_t *max_length)
 {
-	const TableEntry *entries = node_table(stage->query, node);
+	const TableEntry *entries = node_table(rows->query, node);
 	Value *values = host_resize(NULL, node->length, sizeof(Value));
 
 	*max_length = 0;
 	for (uint32_t i = 0; i < node->length; i++)
 	{
-		values[i] = entry_value(entries[i], type, stage->query->device_constants);
+		values[i] = entry_value(entries[i], type, rows->query->device_constants);
 		if (type == VALUE_STRING)
 			*max_length = CORE_MAX(*max_length, values[i].length);
 	}
 
-	const Value *uploaded = work_upload(stage->work, values, node->length * sizeof(Value));
+	const Value *uploaded = work_upload(rows->work, values, node->length * sizeof(Value));
 
 	free(values);
 	return uploaded;
 }
 
 static const SearchTable *
-build_search_table(const Stage *stage, const ExprNode *node)
+build_search_table(const Rows *rows, const ExprNode *node)
 {
-	Work *work = stage->work;
-	SearchTable table = {.type = node_type(stage->query, node->args[0])};
+	Work *work = rows->work;
+	SearchTable table = {.type = node_type(rows->query, node->args[0])};
 	size_t n_slots = 4;
 
 	while (n_slots < 4 * (size_t) node->length)
 		n_slots *= 2;
-	table.values = upload_entries(stage, node, table.type, &table.max_length);
+	table.values = upload_entries(rows, node, table.type, &table.max_length);
 	table.keys = work_allocate(work, node->length * sizeof(SearchKey));
 	table.slots = work_allocate(work, n_slots * sizeof(uint32_t));
 	table.slot_mask = n_slots - 1;
@@ -46,19 +46,19 @@ build_search_table(const Stage *stage, const ExprNode *node)
 }
 
 Value
-table_constant(const Stage *stage, int32_t number)
+table_constant(const Rows *rows, int32_t number)
 {
-	const ExprNode *node = &stage->query->nodes[number];
-	Value *constant = &stage->query->device_tables[number];
+	const ExprNode *node = &rows->query->nodes[number];
+	Value *constant = &rows->query->device_tables[number];
 	uint32_t max_length;
 
 	if (constant->bytes != NULL)
 		return *constant;
 	if (node->op == EXPR_SEARCH)
-		constant->bytes = (const uint8_t *) build_search_table(stage, node);
+		constant->bytes = (const uint8_t *) build_search_table(rows, node);
 	else
 		constant->bytes =
-			(const uint8_t *) upload_entries(stage, node, (ValueType) node->type, &max_length);
+			(const uint8_t *) upload_entries(rows, node, (ValueType) node->type, &max_length);
 	constant->length = node->length;
 	return *constant;
 }

@@ -5,9 +5,9 @@
 #ifndef ENGINE_TABLES_H
 #define ENGINE_TABLES_H
 
-#include "engine/stage.h"
+#include "engine/rows.h"
 
 /* The constant of the instruction for an EXPR_SEARCH or EXPR_ELEMENT. */
-extern Value table_constant(const Stage *stage, int32_t node);
+extern Value table_constant(const Rows *rows, int32_t node);
 
 #endif /* ENGINE_TABLES_H */

@@ -258,7 +258,8 @@ complete_table(Evaluation *evaluation, const EntryFunction *function, CacheScan 
 			   Refusal *refusal)
 {
 	EntryTable *table = evaluation->table;
-	const EntriesReply *reply = cache_scan_entries(scan, function->column, 0, refusal);
+	const EntriesReply *reply =
+		cache_scan_entries(scan, function->source, function->column, 0, refusal);
 
 	if (reply == NULL)
 		return false;
@@ -271,7 +272,8 @@ complete_table(Evaluation *evaluation, const EntryFunction *function, CacheScan 
 	add_entries(evaluation, reply, 0);
 	while (table_count(table) < total && !table->too_large)
 	{
-		reply = cache_scan_entries(scan, function->column, table_count(table), refusal);
+		reply = cache_scan_entries(scan, function->source, function->column, table_count(table),
+								   refusal);
 		if (reply == NULL)
 			return false;
 		add_entries(evaluation, reply, table_count(table));

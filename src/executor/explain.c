@@ -20,6 +20,7 @@ typedef struct Explainer
 {
 	ExplainState *es;
 	const CustomScan *plan;
+	const Offload *offload;
 	List *context;
 } Explainer;
 
@@ -29,41 +30,38 @@ deparse(const Explainer *explainer, void *expr)
 	return deparse_expression(expr, explainer->context, explainer->es->verbose, false);
 }
 
-static void
-show_conditions(const Explainer *explainer, const char *label, ShownClause clause)
+/* The clauses of one query, each gathered from its operators. */
+typedef struct Clauses
 {
-	List *conditions = offload_shown(explainer->plan, clause);
+	List *row_filter;
+	List *unnests; /* as text, as are the keys */
+	List *element_filter;
+	List *group_keys;
+	List *group_filter;
+	List *sort_keys;
+} Clauses;
 
+static void
+show_conditions(const Explainer *explainer, const char *label, List *conditions)
+{
 	if (conditions != NIL)
 		ExplainPropertyText(label, deparse(explainer, make_ands_explicit(conditions)),
 							explainer->es);
 }
 
 static void
-show_unnests(const Explainer *explainer)
+show_list(const Explainer *explainer, const char *label, List *texts)
 {
-	List *texts = NIL;
-	ListCell *cell;
-
-	foreach (cell, offload_shown(explainer->plan, SHOWN_UNNESTS))
-	{
-		List *parts = lfirst_node(RowExpr, cell)->args;
-		bool outer = DatumGetBool(lthird_node(Const, parts)->constvalue);
-
-		texts = lappend(texts,
-						psprintf("%s AS %s%s", deparse(explainer, linitial(parts)),
-								 deparse(explainer, lsecond(parts)), outer ? " (left join)" : ""));
-	}
 	if (texts != NIL)
-		ExplainPropertyList("Unnest", texts, explainer->es);
+		ExplainPropertyList(label, texts, explainer->es);
 }
 
 static char *
 with_sort_options(char *text, Node *key, int flags)
 {
 	Oid collation = exprCollation(key);
-	bool descending = (flags & SORT_DESCENDING) != 0;
-	bool nulls_first = (flags & SORT_NULLS_FIRST) != 0;
+	bool descending = (flags & TERM_DESCENDING) != 0;
+	bool nulls_first = (flags & TERM_NULLS_FIRST) != 0;
 
 	if (OidIsValid(collation) && collation != DEFAULT_COLLATION_OID)
 		text = psprintf("%s COLLATE %s", text, quote_identifier(get_collation_name(collation)));
@@ -74,24 +72,76 @@ with_sort_options(char *text, Node *key, int flags)
 	return text;
 }
 
-/* flags is NIL for grouping keys. */
 static void
-show_keys(const Explainer *explainer, const char *label, ShownClause clause, List *flags)
+add_clause(const Explainer *explainer, int position, Clauses *clauses)
 {
-	List *texts = NIL;
-	ListCell *cell;
+	const OffloadOperator *op = offload_operator(explainer->offload, position);
+	List *shown = offload_shown(explainer->plan, position);
 
-	foreach (cell, offload_shown(explainer->plan, clause))
+	if (op->kind == OPERATOR_FILTER)
 	{
-		char *text = deparse(explainer, lfirst(cell));
+		List **filter =
+			offload_find(explainer->offload, position, OPERATOR_AGGREGATE) != NO_OPERATOR
+				? &clauses->group_filter
+			: clauses->unnests != NIL ? &clauses->element_filter
+									  : &clauses->row_filter;
 
-		if (flags != NIL)
-			text = with_sort_options(text, lfirst(cell),
-									 list_nth_int(flags, foreach_current_index(cell)));
-		texts = lappend(texts, text);
+		*filter = list_concat(*filter, shown);
 	}
-	if (texts != NIL)
-		ExplainPropertyList(label, texts, explainer->es);
+	for (int i = 0; i < list_length(op->exprs); i++)
+	{
+		if (op->kind == OPERATOR_UNNEST)
+			clauses->unnests = lappend(
+				clauses->unnests, psprintf("%s AS %s%s", deparse(explainer, list_nth(shown, 2 * i)),
+										   deparse(explainer, list_nth(shown, 2 * i + 1)),
+										   op->outer ? " (left join)" : ""));
+		else if (op->kind == OPERATOR_AGGREGATE)
+			clauses->group_keys =
+				lappend(clauses->group_keys, deparse(explainer, list_nth(shown, i)));
+		else if (op->kind == OPERATOR_SORT)
+			clauses->sort_keys =
+				lappend(clauses->sort_keys,
+						with_sort_options(deparse(explainer, list_nth(shown, i)),
+										  list_nth(shown, i), list_nth_int(op->sort_flags, i)));
+	}
+}
+
+static void show_query(const Explainer *explainer, int last);
+
+static void
+show_subquery(const Explainer *explainer, int project)
+{
+	const char *alias = strVal(linitial(offload_operator(explainer->offload, project)->names));
+	ExplainState *es = explainer->es;
+	bool is_text = es->format == EXPLAIN_FORMAT_TEXT;
+
+	ExplainOpenGroup("Subquery", "Subquery", true, es);
+	ExplainPropertyText(is_text ? "Subquery" : "Alias", alias, es);
+	es->indent += is_text;
+	show_query(explainer, project - 1);
+	es->indent -= is_text;
+	ExplainCloseGroup("Subquery", "Subquery", true, es);
+}
+
+/* The query whose last operator this is, after the grouped subquery that it reads, if any. */
+static void
+show_query(const Explainer *explainer, int last)
+{
+	Clauses clauses = {0};
+	int first = last + 1;
+
+	while (first > 0 && !ends_subquery(offload_operator(explainer->offload, first - 1)))
+		first--;
+	if (first > 0)
+		show_subquery(explainer, first - 1);
+	for (int position = first; position <= last; position++)
+		add_clause(explainer, position, &clauses);
+	show_conditions(explainer, "Row Filter", clauses.row_filter);
+	show_list(explainer, "Unnest", clauses.unnests);
+	show_conditions(explainer, "Element Filter", clauses.element_filter);
+	show_list(explainer, "Group Key", clauses.group_keys);
+	show_conditions(explainer, "Group Filter", clauses.group_filter);
+	show_list(explainer, "Sort Key", clauses.sort_keys);
 }
 
 void
@@ -99,17 +149,12 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	const GpuState *state = (GpuState *) node;
 	const NodeTotals *totals = &state->totals;
-	Explainer explainer = {es, (CustomScan *) node->ss.ps.plan,
+	Explainer explainer = {es, (CustomScan *) node->ss.ps.plan, &state->offload,
 						   set_deparse_context_plan(es->deparse_cxt, node->ss.ps.plan, ancestors)};
 
-	show_conditions(&explainer, "Row Filter", SHOWN_FILTER);
-	show_unnests(&explainer);
-	show_conditions(&explainer, "Element Filter", SHOWN_ELEMENT_FILTER);
-	show_keys(&explainer, "Group Key", SHOWN_KEYS, NIL);
-	show_conditions(&explainer, "Group Filter", SHOWN_HAVING);
-	show_keys(&explainer, "Sort Key", SHOWN_SORT_KEYS, state->offload.sort_flags);
-	if (state->offload.partitions != NIL)
-		ExplainPropertyInteger("Partitions", NULL, count_partitions(state->offload.partitions), es);
+	show_query(&explainer, offload_root(&state->offload));
+	if (state->scan->partitions != NIL)
+		ExplainPropertyInteger("Partitions", NULL, count_partitions(state->scan->partitions), es);
 
 	if (es->analyze && totals->ran_on_device)
 	{
@@ -120,7 +165,7 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 													  : "ranks and sort keys",
 								es);
 		ExplainPropertyText("Device", totals->device == DEVICE_CUDA ? "cuda" : "cpu", es);
-		if (state->offload.partitions != NIL)
+		if (state->scan->partitions != NIL)
 			ExplainPropertyUInteger("Partitions Read", NULL, totals->partitions, es);
 		ExplainPropertyUInteger("Cached Pages", NULL, totals->cached_pages, es);
 		ExplainPropertyUInteger("Heap Pages", NULL, totals->heap_pages, es);

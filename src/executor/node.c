@@ -37,7 +37,7 @@ static bool
 returns_outputs_as_they_are(const GpuState *state)
 {
 	const Plan *plan = state->custom.ss.ps.plan;
-	int n_outputs = list_length(state->offload.outputs);
+	int n_outputs = list_length(state->outputs);
 	ListCell *cell;
 
 	foreach (cell, plan->targetlist)
@@ -72,10 +72,17 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 	node->ss.ss_currentRelation = NULL;
 
 	state->offload = offload_load((CustomScan *) node->ss.ps.plan);
+	state->scan = offload_operator(&state->offload, 0)->scan;
+	state->outputs = offload_top(&state->offload, OPERATOR_PROJECT)->exprs;
+
+	const OffloadOperator *grouping = offload_top(&state->offload, OPERATOR_AGGREGATE);
+
+	if (grouping != NULL && grouping->assembled)
+		state->assembled = linitial(grouping->aggregates);
 	state->eflags = eflags;
 
 	/* Preparing the ordinary plan raises the error, if PostgreSQL needs the privilege. */
-	if (!may_execute_all((CustomScan *) node->ss.ps.plan))
+	if (!may_execute_all(&state->offload))
 		init_reserve(state);
 	state->entries.context = estate->es_query_cxt;
 	state->projects = !returns_outputs_as_they_are(state);
@@ -114,10 +121,9 @@ start_execution(GpuState *state)
 	Refusal refusal = {0};
 	ListCell *cell;
 
-	state->relids =
-		state->offload.partitions == NIL
-			? list_make1_oid(relid)
-			: prune_partitions(relid, state->offload.partitions, node->ps.ps_ExprContext);
+	state->relids = state->scan->partitions == NIL
+						? list_make1_oid(relid)
+						: prune_partitions(relid, state->scan->partitions, node->ps.ps_ExprContext);
 
 	RunResult result = run_on_engine(state, node->ps.qual ? NO_LIMIT : limit, &refusal);
 	bool hit = result == RUN_OK;
@@ -172,12 +178,12 @@ static bool
 read_engine_row(GpuState *state, TupleTableSlot *slot)
 {
 	ExecClearTuple(slot);
-	if (state->offload.assembled && state->phase == PHASE_ENGINE)
+	if (state->assembled != NULL && state->phase == PHASE_ENGINE)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(state->run_context);
 
-		slot->tts_values[0] = row_reader_assemble(
-			&state->reader, linitial(state->offload.aggregates), &slot->tts_isnull[0]);
+		slot->tts_values[0] =
+			row_reader_assemble(&state->reader, state->assembled, &slot->tts_isnull[0]);
 		MemoryContextSwitchTo(caller);
 		release_engine(state);
 		state->phase = PHASE_DONE;

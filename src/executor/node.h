@@ -42,6 +42,9 @@ typedef struct GpuState
 	CustomScanState custom;
 	Relation table;
 	Offload offload;
+	const OffloadScan *scan;
+	List *outputs;	   /* the columns of the scan tuple */
+	Aggref *assembled; /* the call of gpu.group_agg whose array the groups make up, or NULL */
 	int eflags;
 	bool projects;			/* false if the engine's rows are the node's result as they are */
 	PlanState *reserve;		/* NULL until it is needed */

@@ -14,7 +14,6 @@
 
 #include "compat.h"
 #include "executor/privileges.h"
-#include "planner/offload.h"
 
 static bool
 is_denied(Oid function, void *context)
@@ -58,8 +57,16 @@ has_denied_equality(List *keys)
 
 /* PostgreSQL checks the equality of grouping keys, and nothing for sort keys. */
 bool
-may_execute_all(const CustomScan *plan)
+may_execute_all(const Offload *offload)
 {
-	return !has_denied_call(offload_expressions(plan), NULL) &&
-		   !has_denied_equality(offload_load(plan).keys);
+	ListCell *cell;
+
+	foreach (cell, offload->operators)
+	{
+		const OffloadOperator *op = lfirst(cell);
+
+		if (op->kind == OPERATOR_AGGREGATE && has_denied_equality(op->exprs))
+			return false;
+	}
+	return !has_denied_call((Node *) offload_expressions(offload), NULL);
 }

@@ -5,9 +5,9 @@
 #ifndef EXECUTOR_PRIVILEGES_H
 #define EXECUTOR_PRIVILEGES_H
 
-#include "nodes/plannodes.h"
+#include "planner/offload.h"
 
 /* True if the user may execute every function that the node's ordinary plan might check. */
-extern bool may_execute_all(const CustomScan *plan);
+extern bool may_execute_all(const Offload *offload);
 
 #endif /* EXECUTOR_PRIVILEGES_H */

@@ -234,7 +234,8 @@ const Ranks *
 supply_ranks(void *context, const EntryFunction *function, Oid collation, Refusal *refusal)
 {
 	EntryTables *tables = context;
-	const EntriesReply *reply = cache_scan_entries(tables->scan, function->column, 0, refusal);
+	const EntriesReply *reply =
+		cache_scan_entries(tables->scan, function->source, function->column, 0, refusal);
 
 	if (reply == NULL)
 		return NULL;

@@ -25,30 +25,32 @@ is_timed(const GpuState *state)
 static bool
 build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *request)
 {
-	*request = (Request){
-		.offload = &constants->state->offload, .limit = limit, .timed = is_timed(constants->state)};
-	translator_init(&request->translator, RelationGetRelid(constants->state->table));
-	constants_attach(constants, &request->translator);
-	request->translator.entries = (EntryUse){.allowed = true,
-											 .leakproof_only = request->offload->secret_entries,
-											 .source = scan ? supply_entries : NULL,
-											 .source_context = &constants->state->entries};
-	request->translator.collations =
-		(CollationUse){.keyed = request->offload->keyed, .source = scan ? supply_ranks : NULL};
+	Translator *translator = &request->translator;
+
+	*request = (Request){.limit = limit};
+	translator_init(translator, &constants->state->offload);
+	constants_attach(constants, translator);
+	translator->entries.source = scan ? supply_entries : NULL;
+	translator->entries.source_context = &constants->state->entries;
+	translator->collations.source = scan ? supply_ranks : NULL;
 	constants->state->entries.scan = scan;
 	return request_build(request);
 }
 
 static CacheScan *
-open_scan(GpuState *state, const Request *request, CacheScanInfo *info, Refusal *refusal)
+open_scan(GpuState *state, Request *request, CacheScanInfo *info, Refusal *refusal)
 {
 	Snapshot snapshot = state->custom.ss.ps.state->es_snapshot;
+	List *columns = operator_state(&request->translator, 0)->attnums;
+	AttrNumber *attnums = palloc(list_length(columns) * sizeof(AttrNumber));
+	ListCell *cell;
 
-	if (state->offload.partitions != NIL)
-		return cache_scan_open_partitions(state->table, state->relids, snapshot, request->attnums,
-										  request->n_attnums, info, refusal);
-	return cache_scan_open(state->table, snapshot, request->attnums, request->n_attnums, info,
-						   refusal);
+	foreach (cell, columns)
+		attnums[foreach_current_index(cell)] = (AttrNumber) lfirst_int(cell);
+	if (state->scan->partitions != NIL)
+		return cache_scan_open_partitions(state->table, state->relids, snapshot, attnums,
+										  list_length(columns), info, refusal);
+	return cache_scan_open(state->table, snapshot, attnums, list_length(columns), info, refusal);
 }
 
 RunResult
@@ -56,9 +58,10 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 {
 	RowReader *reader = &state->reader;
 	Constants constants = {.state = state};
-	CacheScanInfo info = {.allowance = gpu_offload == OFFLOAD_AUTO ? state->offload.allowance
+	CacheScanInfo info = {.allowance = gpu_offload == OFFLOAD_AUTO ? state->scan->allowance
 																   : ANY_HEAP_PAGES};
 	Request request;
+	struct iovec pieces[QUERY_PIECES];
 
 	state->totals.validation.enabled = reader->waiting.enabled = is_timed(state);
 	for (;;)
@@ -81,9 +84,9 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			row_reader_close(reader);
 			return RUN_FAILED;
 		}
+		query_finish(&request.translator.query, is_timed(state), pieces);
 		stopwatch_start(&reader->waiting);
-		reader->reply =
-			cache_scan_run(reader->scan, request.message.data, request.message.len, refusal);
+		reader->reply = cache_scan_run(reader->scan, pieces, refusal);
 		stopwatch_stop(&reader->waiting);
 		if (reader->reply != NULL)
 			break;
@@ -95,7 +98,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			return RUN_FAILED;
 	}
 
-	row_reader_start(reader, state->offload.outputs, request.forms, request.n_cells);
+	row_reader_start(reader, state->outputs, request.forms, request.n_cells);
 	state->totals.ran_on_device = true;
 	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
 	state->totals.used_keys |= request.translator.collations.used_keys;
@@ -110,15 +113,15 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 uint64
 evaluate_limit(GpuState *state)
 {
-	const Offload *offload = &state->offload;
+	const OffloadOperator *limit = offload_top(&state->offload, OPERATOR_LIMIT);
 	NullableDatum count = {.isnull = true};
 	NullableDatum offset = {.isnull = true};
 	int64 rows;
 
-	if (offload->limit_count != NULL)
-		count = evaluate_constant(state, offload->limit_count);
-	if (offload->limit_offset != NULL)
-		offset = evaluate_constant(state, offload->limit_offset);
+	if (limit != NULL)
+		count = evaluate_constant(state, linitial(limit->exprs));
+	if (limit != NULL && lsecond(limit->exprs) != NULL)
+		offset = evaluate_constant(state, lsecond(limit->exprs));
 	if (count.isnull || pg_add_s64_overflow(DatumGetInt64(count.value),
 											offset.isnull ? 0 : DatumGetInt64(offset.value), &rows))
 		return NO_LIMIT;

@@ -16,17 +16,16 @@
 #include "cache/registry.h"
 #include "functions/array_job.h"
 #include "pg_gpu.h"
+#include "query_builder.h"
 
 /* For fewer elements the backend needs about as long as a round trip to the engine takes. */
 #define MIN_ELEMENTS 32768
 
-/* The query's nodes. The first two are also its columns. */
-typedef enum JobNode
+typedef enum JobColumn
 {
-	NODE_ELEMENT,
-	NODE_ORDINAL,
-	NODE_RESULT
-} JobNode;
+	COLUMN_ELEMENT,
+	COLUMN_ORDINAL
+} JobColumn;
 
 static const char *const task_names[] = {[TASK_REVERSE] = "reverse_all",
 										 [TASK_ARGSORT] = "argsort",
@@ -48,8 +47,8 @@ result_type(const ArrayJob *job)
 static void
 open_job(Engine *engine, const ArrayJob *job)
 {
-	ColumnKey columns[] = {[NODE_ELEMENT] = {.attnum = 1, .value_type = input_type(job)},
-						   [NODE_ORDINAL] = {.attnum = 2, .value_type = VALUE_INT}};
+	ColumnKey columns[] = {[COLUMN_ELEMENT] = {.attnum = 1, .value_type = input_type(job)},
+						   [COLUMN_ORDINAL] = {.attnum = 2, .value_type = VALUE_INT}};
 	OpenRequest request = {.mode = OPEN_BATCHES, .n_columns = lengthof(columns)};
 	struct iovec parts[] = {message_part(&request, sizeof(request)),
 							message_part(columns, sizeof(columns))};
@@ -114,79 +113,73 @@ constant_bytes(const Elements *table)
 	return table ? table->count * sizeof(TableEntry) + ARR_SIZE(table->array) : 0;
 }
 
-static struct iovec
-table_entries(const Elements *table)
+static void
+add_table(StringInfo constants, const Elements *table)
 {
-	size_t size = table->count * sizeof(TableEntry);
-	TableEntry *entries = palloc(size);
+	int64 start = (int64) (table->count * sizeof(TableEntry));
 
+	enlargeStringInfo(constants, (int) constant_bytes(table));
 	for (int i = 0; i < table->count; i++)
 	{
 		const char *string = DatumGetPointer(table->values[i]);
+		TableEntry entry = {.state = ENTRY_NULL};
 
-		if (table->nulls[i])
-			entries[i] = (TableEntry){.state = ENTRY_NULL};
-		else
-			entries[i] = (TableEntry){.number = (int64) size +
-												(VARDATA_ANY(string) - (const char *) table->array),
-									  .length = VARSIZE_ANY_EXHDR(string)};
+		if (!table->nulls[i])
+			entry =
+				(TableEntry){.number = start + (VARDATA_ANY(string) - (const char *) table->array),
+							 .length = VARSIZE_ANY_EXHDR(string)};
+		appendBinaryStringInfo(constants, (const char *) &entry, sizeof(entry));
 	}
-	return message_part(entries, size);
+	appendBinaryStringInfo(constants, (const char *) table->array, (int) ARR_SIZE(table->array));
 }
 
-static ExprNode
-column_node(JobNode column, ValueType type)
+static int
+add_result(QueryBuilder *query, const ArrayJob *job, int element)
 {
-	return (ExprNode){
-		.op = EXPR_COLUMN, .type = type, .args = {NO_NODE, NO_NODE, NO_NODE}, .number = column};
-}
+	ExprNode node = {.type = result_type(job), .args = {element, NO_NODE, NO_NODE}};
 
-static ExprNode
-result_node(const ArrayJob *job)
-{
-	ExprNode node = {.type = result_type(job), .args = {NODE_ELEMENT, NO_NODE, NO_NODE}};
-
-	if (job->task == TASK_ARGSORT)
-		return column_node(NODE_ORDINAL, VALUE_INT);
 	if (job->task == TASK_REVERSE)
 	{
 		node.op = EXPR_REVERSE;
 		node.detail = GetDatabaseEncoding() == PG_UTF8;
-		return node;
+		return query_add_node(query, node);
 	}
 	node.op = job->task == TASK_TAKE ? EXPR_ELEMENT : EXPR_SEARCH;
 	node.length = job->table->count;
-	return node;
+	add_table(&query->constants, job->table);
+	return query_add_node(query, node);
 }
 
 static RowsReply *
 run_query(Engine *engine, const ArrayJob *job)
 {
-	const Elements *table = job->table;
-	bool sorts = job->task == TASK_ARGSORT;
 	RunRequest request = {0};
-	ExprNode nodes[] = {column_node(NODE_ELEMENT, input_type(job)),
-						column_node(NODE_ORDINAL, VALUE_INT), result_node(job)};
-	QuerySortKey keys[] = {{.node = NODE_ELEMENT, .descending = job->descending},
-						   {.node = NODE_ORDINAL}};
-	int32 outputs[] = {NODE_RESULT, NODE_ORDINAL};
-	QueryHeader header = {.limit = NO_LIMIT,
-						  .filter = NO_NODE,
-						  .having = NO_NODE,
-						  .n_nodes = lengthof(nodes),
-						  .n_sort_keys = sorts ? lengthof(keys) : 0,
-						  .n_outputs = sorts ? 1 : lengthof(outputs),
-						  .constant_bytes = constant_bytes(table)};
-	struct iovec none = message_part(NULL, 0);
-	struct iovec parts[] = {message_part(&request, sizeof(request)),
-							message_part(&header, sizeof(header)),
-							message_part(nodes, sizeof(nodes)),
-							message_part(keys, header.n_sort_keys * sizeof(QuerySortKey)),
-							message_part(outputs, header.n_outputs * sizeof(int32)),
-							table ? table_entries(table) : none,
-							table ? message_part(table->array, ARR_SIZE(table->array)) : none};
+	struct iovec parts[1 + QUERY_PIECES] = {message_part(&request, sizeof(request))};
+	QueryBuilder query;
 
-	return engine_call(engine, REQUEST_RUN, parts, lengthof(parts));
+	query_builder_init(&query);
+
+	int scan = query_add_operator(&query, OPERATOR_SCAN, NO_OPERATOR, 0);
+	int element = query_add_column(&query, scan, COLUMN_ELEMENT, input_type(job));
+	QueryTerm ordinal = {.node = query_add_column(&query, scan, COLUMN_ORDINAL, VALUE_INT)};
+	int outputs = query_add_operator(&query, OPERATOR_PROJECT, scan, 0);
+
+	if (job->task != TASK_ARGSORT)
+		query_add_term(&query, (QueryTerm){.node = add_result(&query, job, element)});
+	query_add_term(&query, ordinal);
+	if (job->task == TASK_ARGSORT)
+	{
+		query_add_operator(&query, OPERATOR_SORT, outputs, 0);
+		query_add_term(
+			&query, (QueryTerm){.node = element, .flags = job->descending ? TERM_DESCENDING : 0});
+		query_add_term(&query, ordinal);
+	}
+	query_finish(&query, false, parts + 1);
+
+	RowsReply *reply = engine_call(engine, REQUEST_RUN, parts, lengthof(parts));
+
+	query_builder_free(&query);
+	return reply;
 }
 
 static void

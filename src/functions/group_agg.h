@@ -76,8 +76,7 @@ typedef enum GroupCell
 } GroupCell;
 
 /* For a cell other than the key: its accumulator, given the value's node, and its type. */
-extern QueryAggregate group_cell_aggregate(GroupCell cell, int argument);
-extern ValueType group_cell_type(GroupCell cell, ValueType value_type);
+extern QueryTerm group_cell_aggregate(GroupCell cell, int argument);
 
 /* A text key stays in the reply. Numerics are made in the current memory context. */
 extern GroupTotals group_from_reply(const RowsReply *reply, uint32 row, GroupAggKinds kinds);

@@ -15,6 +15,7 @@
 #include "cache/registry.h"
 #include "functions/group_batch.h"
 #include "numeric_value.h"
+#include "query_builder.h"
 #include "pg_gpu.h"
 
 /* With numerics and keys of the most bytes, a batch takes under 7 MB. */
@@ -246,48 +247,40 @@ send_rows(Engine *engine, const GroupBatch *batch)
 	engine_send(engine, REQUEST_BATCH, parts, lengthof(parts));
 }
 
-static ExprNode
-leaf(ExprOp op, ValueType type, int number)
-{
-	return (ExprNode){
-		.op = op, .type = type, .args = {NO_NODE, NO_NODE, NO_NODE}, .number = number};
-}
-
-/* The nodes are the inputs and then the GroupCells, all of which but the key are aggregates. */
+/* The groups' columns are the GroupCells. */
 static RowsReply *
 run_query(Engine *engine, GroupAggKinds kinds)
 {
-	ValueType type = input_type(kinds, INPUT_VALUE);
+	ValueType types[N_GROUP_CELLS] = {[GROUP_CELL_KEY] = input_type(kinds, INPUT_KEY)};
+	ValueType value_type = input_type(kinds, INPUT_VALUE);
 	RunRequest request = {0};
-	int32 key = INPUT_KEY;
-	int32 outputs[N_GROUP_CELLS];
-	QueryAggregate aggregates[N_GROUP_CELLS - 1];
-	ExprNode nodes[N_INPUTS + N_GROUP_CELLS] = {
-		leaf(EXPR_COLUMN, input_type(kinds, INPUT_KEY), INPUT_KEY),
-		leaf(EXPR_COLUMN, type, INPUT_VALUE), leaf(EXPR_KEY, input_type(kinds, INPUT_KEY), 0)};
-	QueryHeader header = {.limit = NO_LIMIT,
-						  .filter = NO_NODE,
-						  .having = NO_NODE,
-						  .grouped = true,
-						  .n_nodes = lengthof(nodes),
-						  .n_keys = 1,
-						  .n_aggregates = lengthof(aggregates),
-						  .n_outputs = lengthof(outputs)};
+	struct iovec parts[1 + QUERY_PIECES] = {message_part(&request, sizeof(request))};
+	QueryBuilder query;
 
-	for (int cell = 0; cell < N_GROUP_CELLS; cell++)
-		outputs[cell] = N_INPUTS + cell;
+	query_builder_init(&query);
+
+	int scan = query_add_operator(&query, OPERATOR_SCAN, NO_OPERATOR, 0);
+	int value = query_add_column(&query, scan, INPUT_VALUE, value_type);
+	int groups = query_add_operator(&query, OPERATOR_AGGREGATE, scan, 0);
+
+	query_add_key(&query, query_add_column(&query, scan, INPUT_KEY, types[GROUP_CELL_KEY]));
 	for (int cell = GROUP_CELL_KEY + 1; cell < N_GROUP_CELLS; cell++)
 	{
-		aggregates[cell - 1] = group_cell_aggregate(cell, INPUT_VALUE);
-		nodes[N_INPUTS + cell] = leaf(EXPR_AGGREGATE, group_cell_type(cell, type), cell - 1);
+		QueryTerm aggregate = group_cell_aggregate(cell, value);
+
+		types[cell] = aggregate_type(&aggregate, value_type);
+		query_add_term(&query, aggregate);
 	}
+	query_add_operator(&query, OPERATOR_PROJECT, groups, 0);
+	for (int cell = 0; cell < N_GROUP_CELLS; cell++)
+		query_add_term(&query,
+					   (QueryTerm){.node = query_add_column(&query, groups, cell, types[cell])});
+	query_finish(&query, false, parts + 1);
 
-	struct iovec parts[] = {
-		message_part(&request, sizeof(request)),	  message_part(&header, sizeof(header)),
-		message_part(nodes, sizeof(nodes)),			  message_part(&key, sizeof(key)),
-		message_part(aggregates, sizeof(aggregates)), message_part(outputs, sizeof(outputs))};
+	RowsReply *reply = engine_call(engine, REQUEST_RUN, parts, lengthof(parts));
 
-	return engine_call(engine, REQUEST_RUN, parts, lengthof(parts));
+	query_builder_free(&query);
+	return reply;
 }
 
 List *

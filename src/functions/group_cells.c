@@ -8,7 +8,7 @@
 #include "functions/group_agg.h"
 #include "numeric_value.h"
 
-QueryAggregate
+QueryTerm
 group_cell_aggregate(GroupCell cell, int argument)
 {
 	static const AggregateKind kinds[N_GROUP_CELLS] = {
@@ -17,17 +17,9 @@ group_cell_aggregate(GroupCell cell, int argument)
 		[GROUP_CELL_SUM] = AGGREGATE_SUM,
 	};
 
-	return (QueryAggregate){.kind = kinds[cell],
-							.arg = cell == GROUP_CELL_ROWS ? NO_NODE : argument,
-							.float_limit = cell == GROUP_CELL_SUM ? GROUP_FLOAT_LIMIT : 0};
-}
-
-ValueType
-group_cell_type(GroupCell cell, ValueType value_type)
-{
-	if (cell == GROUP_CELL_ROWS || cell == GROUP_CELL_VALUES)
-		return VALUE_INT;
-	return cell == GROUP_CELL_SUM && value_type == VALUE_INT ? VALUE_NUMERIC : value_type;
+	return (QueryTerm){.aggregate = kinds[cell],
+					   .node = cell == GROUP_CELL_ROWS ? NO_NODE : argument,
+					   .float_limit = cell == GROUP_CELL_SUM ? GROUP_FLOAT_LIMIT : 0};
 }
 
 static Value

@@ -82,7 +82,7 @@ element_value(const Translator *translator, int node)
 	if (constant->op == EXPR_NULL)
 		return value_null();
 	if (constant->type == VALUE_STRING)
-		return value_string((const uint8 *) translator->constants.data + constant->number,
+		return value_string((const uint8 *) translator->query.constants.data + constant->number,
 							constant->length);
 	return (Value){.i = constant->number, .length = constant->length, .form = constant->detail};
 }
@@ -258,7 +258,7 @@ translate_comparison(Translator *translator, Expr *call, ExprOp op, List *args)
 
 	if (type == FLOAT8OID)
 		return REFUSE(translator, "Unnest the array.", "arrays of floats cannot be compared");
-	if (!gate_elements(translator, type, op >= EXPR_LT ? NEEDS_ORDER : NEEDS_EQUALITY,
+	if (!gate_elements(translator, type, expr_has(op, EXPR_ORDERS) ? NEEDS_ORDER : NEEDS_EQUALITY,
 					   exprInputCollation((Node *) call)))
 		return NO_NODE;
 
@@ -276,8 +276,8 @@ translate_array_call(Translator *translator, Expr *call, Oid funcid, List *args)
 	Oid collation = exprInputCollation((Node *) call);
 	const GateFunction *function = supported_function(funcid);
 
-	if (function != NULL && function->op >= EXPR_EQ &&
-		function->op <= (IsA(call, DistinctExpr) ? EXPR_EQ : EXPR_GE))
+	if (function != NULL &&
+		(IsA(call, DistinctExpr) ? function->op == EXPR_EQ : expr_has(function->op, EXPR_COMPARES)))
 		return translate_comparison(translator, call, function->op, args);
 	if (IsA(call, DistinctExpr))
 		return refuse_array(translator);

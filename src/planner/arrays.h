@@ -19,14 +19,4 @@ extern bool translate_arrays(Translator *translator, Expr *expr, int *node);
 /* The EXPR_PROTOBUF_LIST of an array getter. "use" names what cannot take another array. */
 extern int translate_array_getter(Translator *translator, Expr *expr, const char *use);
 
-/*
- * expansions.c: adds the Offload's precondition, expansions and filters. Appends a QueryExpansion
- * for each expansion, and returns the filter that follows them.
- */
-extern int translate_rows(Translator *translator, const Offload *offload, StringInfo expansions);
-extern int translate_element(Translator *translator, const Var *element);
-
-/* Puts the element columns after the table's, once all of those are known. */
-extern void number_elements(Translator *translator);
-
 #endif /* PLANNER_ARRAYS_H */

@@ -75,21 +75,23 @@ character_detail(const GateFunction *function)
 
 int
 apply_function(Translator *translator, const GateFunction *function, Oid result_type, int left,
-			   int right)
+			   int right, int third)
 {
 	int detail = character_detail(function);
 
 	if (translator_failed(translator))
 		return NO_NODE;
-	if (function->op >= EXPR_ADD && function->op <= EXPR_CAST)
+	if (expr_has(function->op, EXPR_COMPUTES))
 		detail = result_type == NUMERICOID ? (int) sizeof(int64) : get_typlen(result_type);
 
 	if (function->op == EXPR_LIKE && !emitted_pattern_is_valid(translator, right))
 		return REFUSE(translator, "Write a backslash as two.",
 					  "the LIKE pattern ends with an escape character");
 
-	int node = emit_binary(translator, function->op, emitted_type(translator, result_type), detail,
-						   left, right);
+	int node = emit(translator, (ExprNode){.op = function->op,
+										   .type = emitted_type(translator, result_type),
+										   .detail = detail,
+										   .args = {left, right, third}});
 
 	check_digits(translator, node);
 	if (translator_failed(translator))
@@ -135,7 +137,9 @@ translate_call(Translator *translator, Expr *call, Oid funcid, Oid opno, List *a
 		unify_datetimes(translator, function, &left, &right);
 
 	if (is_call)
-		return apply_function(translator, function, exprType((Node *) call), left, right);
+		return apply_function(translator, function, exprType((Node *) call), left, right,
+							  list_length(args) > 2 ? translate_expr(translator, lthird(args))
+													: NO_NODE);
 	if (IsA(call, DistinctExpr))
 		return emit_not(translator, emit_test(translator, EXPR_NOT_DISTINCT, left, right));
 	return emit_if(translator, emit_test(translator, EXPR_EQ, left, right),

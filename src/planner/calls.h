@@ -14,7 +14,7 @@ extern int translate_call(Translator *translator, Expr *call, Oid funcid, Oid op
 
 /* Applies a function that is one operation. For a comparison, see emit_comparable(). */
 extern int apply_function(Translator *translator, const GateFunction *function, Oid result_type,
-						  int left, int right);
+						  int left, int right, int third);
 
 /* The value is NULL unless it is known. "what" names the operand, should it not be constant. */
 extern ConstantState constant_value(Translator *translator, Expr *expr, const char *what,

@@ -13,17 +13,11 @@
 
 #include "compat.h"
 #include "cache/sort_keys.h"
-#include "pg_gpu.h"
 #include "planner/calls.h"
-#include "planner/candidate.h"
 #include "planner/emit.h"
-#include "planner/unnest.h"
 
 #define COLLATE_HINT \
 	"Add COLLATE \"C\" if comparing bytes will do, or sort a column with COLLATE \"und-x-icu\"."
-
-/* PostgreSQL sorts this many groups in less time than another aggregate takes over the rows. */
-#define FEW_GROUPS 1000
 
 typedef struct Ranked
 {
@@ -55,23 +49,22 @@ plain_column(Expr *expr)
 {
 	Expr *inner = without_relabeling(expr);
 
-	return IsA(inner, Var) && !is_element(inner) && is_padded(inner) == is_padded(expr)
-			   ? (Var *) inner
-			   : NULL;
+	return is_table_column(inner) && is_padded(inner) == is_padded(expr) ? (Var *) inner : NULL;
 }
 
 static bool
-is_among(List *attnums, Expr *expr)
+has_keys(const Translator *translator, Expr *expr)
 {
-	return plain_column(expr) != NULL && list_member_int(attnums, plain_column(expr)->varattno);
+	const Var *column = plain_column(expr);
+
+	return column != NULL && list_member_int(scan_of(translator, column)->keyed, column->varattno);
 }
 
 ValueType
 stand_in_type(const Translator *translator, Expr *expr, Oid collation)
 {
-	return is_among(translator->collations.keyed, expr) && collation_has_sort_keys(collation)
-			   ? VALUE_STRING
-			   : VALUE_INT;
+	return has_keys(translator, expr) && collation_has_sort_keys(collation) ? VALUE_STRING
+																			: VALUE_INT;
 }
 
 /* The batch builder makes the keys from the column, so that is opened too. */
@@ -80,18 +73,19 @@ translate_column_keys(Translator *translator, Var *column)
 {
 	if (translate_expr(translator, (Expr *) column) == NO_NODE)
 		return NO_NODE;
-	if (!list_member_int(translator->collations.keyed, column->varattno))
+	if (!has_keys(translator, (Expr *) column))
 	{
-		bool requested = sort_keys_request(translator->relid, column->varattno);
+		bool requested = sort_keys_request(scan_of(translator, column)->relid, column->varattno);
 
 		return REFUSE(translator,
 					  requested ? "They are loaded in the background. Use gpu.refresh to wait."
 								: "Have the table's owner run or explain this query once.",
 					  "the sort keys of column \"%s\" are not loaded yet",
-					  get_attname(translator->relid, column->varattno, false));
+					  column_name(translator, column));
 	}
 	translator->collations.used_keys = true;
-	return emit_column(translator, SORT_KEYS_OF(column->varattno), VALUE_STRING);
+	return emit_table_column(translator, column_maker(column), SORT_KEYS_OF(column->varattno),
+							 VALUE_STRING);
 }
 
 static int
@@ -117,14 +111,17 @@ translate_constant_key(Translator *translator, Expr *expr)
 static bool
 may_have_keys(const Translator *translator, Expr *expr)
 {
-	return is_among(translator->collations.keyed, expr) ||
-		   is_among(translator->collations.keyable, expr);
+	const Var *column = plain_column(expr);
+
+	return has_keys(translator, expr) ||
+		   (column != NULL &&
+			list_member_int(scan_of(translator, column)->keyable, column->varattno));
 }
 
 bool
 translate_by_sort_keys(Translator *translator, Expr *expr, int *node)
 {
-	if (!IsA(expr, OpExpr) || translator->groups != NULL)
+	if (!IsA(expr, OpExpr) || translator->grouping != NO_OPERATOR)
 		return false;
 
 	OpExpr *test = (OpExpr *) expr;
@@ -139,8 +136,8 @@ translate_by_sort_keys(Translator *translator, Expr *expr, int *node)
 
 	const GateFunction *function = supported_function(get_opcode(test->opno));
 
-	if (function == NULL || !(function->needs & NEEDS_ORDER) || function->op < EXPR_LT ||
-		function->op > EXPR_GE || !collation_has_sort_keys(test->inputcollid))
+	if (function == NULL || !(function->needs & NEEDS_ORDER) ||
+		!expr_has(function->op, EXPR_ORDERS) || !collation_has_sort_keys(test->inputcollid))
 		return false;
 	for (int i = 0; i < 2; i++)
 	{
@@ -171,11 +168,11 @@ find_ranked(const Translator *translator, Expr *expr, Oid collation)
 
 /* The dictionary may grow at any time, so a translation asks for each expression's ranks once. */
 static int
-translate_ranks(Translator *translator, Expr *expr, Oid collation, const Var *column, int position)
+translate_ranks(Translator *translator, Expr *expr, Oid collation, const Var *column, int string)
 {
 	static const Ranks none = {.of_codes.of_null.state = ENTRY_NULL};
 	CollationUse *use = &translator->collations;
-	EntryFunction function = {.original = expr, .column_type = column->vartype, .column = position};
+	EntryFunction function = entry_function(translator, expr, column, string);
 	ConstantState state = bind_entry_function(translator, &function);
 	Ranked *ranked = find_ranked(translator, expr, collation);
 	const Ranks *ranks = &none;
@@ -194,7 +191,7 @@ translate_ranks(Translator *translator, Expr *expr, Oid collation, const Var *co
 	*ranked = (Ranked){.expr = expr,
 					   .collation = collation,
 					   .ranks = ranks,
-					   .node = emit_results(translator, VALUE_INT, position, &ranks->of_codes)};
+					   .node = emit_results(translator, VALUE_INT, string, &ranks->of_codes)};
 	use->ranked = lappend(use->ranked, ranked);
 	return ranked->node;
 }
@@ -216,17 +213,15 @@ translate_stand_in(Translator *translator, Expr *expr, Oid collation)
 	if (!entry_gate(expr, &survey))
 		return REFUSE(translator, own.hint,
 					  "%s, and the string is not a listed function of one column", own.reason);
-	if (translator->entries.leakproof_only && !survey.leakproof)
+	if (scan_of(translator, survey.column)->secret_entries && !survey.leakproof)
 		return REFUSE(translator, own.hint, LEAKPROOF_REASON, own.reason);
 
 	int column = translate_expr(translator, (Expr *) survey.column);
 
-	if (translator->entries.dictionaries != NULL)
-		check_dictionary(translator, survey.column, own);
+	check_dictionary(translator, survey.column, own);
 	if (translator_failed(translator))
 		return NO_NODE;
-	return translate_ranks(translator, expr, collation, survey.column,
-						   (int) translator_node(translator, column)->number);
+	return translate_ranks(translator, expr, collation, survey.column, column);
 }
 
 /* What follows the key's first zero byte, with a char(n)'s spaces put back. */
@@ -275,51 +270,10 @@ emit_stood_for(Translator *translator, Expr *expr, Oid collation, int stand_in)
 					  ranks->n_values);
 }
 
-/* Ranks are the shorter, so keys serve only where there can be none. */
-void
-choose_keyed_columns(Candidate *candidate)
-{
-	const CacheEstimate *estimate = &candidate->estimate;
-
-	for (int attnum = -1; (attnum = bms_next_member(estimate->columns, attnum)) >= 0;)
-	{
-		double size = dictionary_size(&estimate->dictionaries, (AttrNumber) attnum);
-
-		if (!estimate->loaded || (size > 0 && size <= MAX_ENTRIES))
-			continue;
-		if (has_sort_keys(&estimate->dictionaries, (AttrNumber) attnum))
-			candidate->offload.keyed = lappend_int(candidate->offload.keyed, attnum);
-		else if (type_is_collatable(get_atttype(candidate->relid, (AttrNumber) attnum)))
-			candidate->keyable = lappend_int(candidate->keyable, attnum);
-	}
-}
-
-bool
-collated_sort_pays(const Candidate *candidate, Expr *key, Refusal *refusal)
-{
-	const Offload *offload = &candidate->offload;
-	double rows = candidate_rows(candidate);
-	EntrySurvey survey;
-
-	if (gpu_offload != OFFLOAD_AUTO || !is_collated(key, exprCollation((Node *) key)) ||
-		!entry_gate(key, &survey))
-		return true;
-	if (offload->grouped)
-		rows = candidate_groups(candidate);
-
-	/* The size is rounded up to a power of two. */
-	if ((offload->grouped && rows < FEW_GROUPS) ||
-		2 * rows < dictionary_size(&candidate->estimate.dictionaries, survey.column->varattno))
-		return gate_refuse(refusal, FORCE_HINT,
-						   "so few rows are estimated to cost less to sort in PostgreSQL");
-	return true;
-}
-
 /* A comparison costs what it does in PostgreSQL's own Sort. */
 Cost
 ranks_cost(PlannerInfo *root, const Translator *translator)
 {
-	EntryUse evaluated = {.dictionaries = translator->entries.dictionaries};
 	Cost total = 0;
 	ListCell *cell;
 
@@ -330,10 +284,10 @@ ranks_cost(PlannerInfo *root, const Translator *translator)
 
 		entry_gate(expr, &survey);
 
-		double size = dictionary_size(evaluated.dictionaries, survey.column->varattno);
+		double size = planned_dictionary_size(translator, survey.column);
 
-		total += 2 * cpu_operator_cost * size * log2(size);
-		evaluated.exprs = lappend(evaluated.exprs, expr);
+		total +=
+			2 * cpu_operator_cost * size * log2(size) + entry_function_cost(root, translator, expr);
 	}
-	return total + entries_cost(root, &evaluated);
+	return total;
 }

@@ -11,8 +11,6 @@
 
 #include "planner/entries.h"
 
-struct Candidate;
-
 /* Equal strings have equal ranks, and ranks count from 0 without a gap. */
 typedef struct Ranks
 {
@@ -30,8 +28,6 @@ typedef const Ranks *(*RankSource)(void *context, const EntryFunction *function,
 typedef struct CollationUse
 {
 	/* Set by the caller. */
-	List *keyed;	   /* attribute numbers of the columns that are ordered by sort keys */
-	List *keyable;	   /* while planning, of those that would be if their keys were loaded */
 	RankSource source; /* it shares the EntryUse's context; if NULL, the tables are left empty */
 
 	List *ranked; /* the expressions that have ranks so far */
@@ -50,12 +46,6 @@ extern ValueType stand_in_type(const struct Translator *translator, Expr *expr, 
 
 /* Translates or refuses a comparison that needs sort keys. If it is not one, returns false. */
 extern bool translate_by_sort_keys(struct Translator *translator, Expr *expr, int *node);
-
-/* Fills in the Offload's "keyed" and the Candidate's "keyable". */
-extern void choose_keyed_columns(struct Candidate *candidate);
-
-/* False, with the reason, if PostgreSQL would sort the node's rows by this key for less. */
-extern bool collated_sort_pays(const struct Candidate *candidate, Expr *key, Refusal *refusal);
 
 /* The cost of ranking for a planned translation, should the backend have kept nothing. */
 extern Cost ranks_cost(PlannerInfo *root, const struct Translator *translator);

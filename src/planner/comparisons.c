@@ -29,7 +29,7 @@ trimmed_length(const Translator *translator, int64 place, uint32 length)
 {
 	return translator_failed(translator)
 			   ? 0
-			   : bpchartruelen(translator->constants.data + place, (int) length);
+			   : bpchartruelen(translator->query.constants.data + place, (int) length);
 }
 
 int
@@ -55,9 +55,9 @@ emit_comparable(Translator *translator, int node, Oid type, bool ordered)
 int
 emit_operand(Translator *translator, const GateFunction *function, int node, Oid type)
 {
-	if (function->op < EXPR_EQ || function->op > EXPR_GE)
+	if (!expr_has(function->op, EXPR_COMPARES))
 		return node;
-	return emit_comparable(translator, node, type, function->op >= EXPR_LT);
+	return emit_comparable(translator, node, type, expr_has(function->op, EXPR_ORDERS));
 }
 
 /*
@@ -124,7 +124,7 @@ emit_chain(Translator *translator, const GateFunction *function, ExprOp joiner, 
 		if (function->mixes_datetimes)
 			unify_datetimes(translator, function, &compared, &right);
 
-		int match = apply_function(translator, function, BOOLOID, compared, right);
+		int match = apply_function(translator, function, BOOLOID, compared, right, NO_NODE);
 
 		chain = chain == NO_NODE ? match : emit_test(translator, joiner, chain, match);
 	}

@@ -1,6 +1,6 @@
 /*
  * conditions.c
- *	  Dividing WHERE and HAVING between the engine and PostgreSQL.
+ *	  Dividing WHERE between the engine and PostgreSQL.
  */
 #include "postgres.h"
 
@@ -9,7 +9,8 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
-#include "planner/unnest.h"
+#include "planner/emit.h"
+#include "planner/tree.h"
 
 typedef struct Condition
 {
@@ -73,93 +74,44 @@ conditions_in_order(PlannerInfo *root, List *clauses)
 	return exprs;
 }
 
-static bool
-may_fail(Node *node, void *context)
-{
-	return node != NULL &&
-		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
-}
-
-bool
-expression_may_fail(Node *node)
-{
-	return may_fail(node, NULL);
-}
-
-/* The node evaluates such a constant if the engine reaches it, which PostgreSQL then must too. */
-bool
-has_constant_that_may_fail(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (!IsA(node, List) && is_scan_constant((Expr *) node))
-		return may_fail(node, NULL);
-	return expression_tree_walker(node, has_constant_that_may_fail, context);
-}
-
 /*
  * Divides WHERE between the filter and the residual. An offloaded condition is tested before every
  * residual one, so it may overtake only those that cannot fail, and that hide no row from it.
  */
 void
-divide_where(Candidate *candidate)
+divide_where(ScannedTable *table)
 {
-	Verdict *verdict = &candidate->verdicts[OPERATION_FILTER];
-	Offload *offload = &candidate->offload;
 	Index lowest_residual = UINT_MAX;
+	Tree *scan = tree_create();
 	List *clauses = NIL;
-	List *preconditions = NIL;
 	bool blocked = false;
 	ListCell *cell;
 
-	foreach (cell, candidate->rel->baserestrictinfo)
+	tree_add_table(scan, table, NIL);
+	foreach (cell, table->rel->baserestrictinfo)
 	{
-		if (lfirst_node(RestrictInfo, cell)->pseudoconstant)
-			preconditions = lappend(preconditions, lfirst_node(RestrictInfo, cell)->clause);
-		else
+		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant)
 			clauses = lappend(clauses, lfirst(cell));
 	}
-	if (preconditions != NIL)
-		offload->precondition = make_ands_explicit(preconditions);
-
-	verdict->wanted = clauses != NIL;
-	foreach (cell, order_conditions(candidate->root, clauses))
+	foreach (cell, order_conditions(table->root, clauses))
 	{
 		Condition *condition = lfirst(cell);
-		Translator translator;
+		Translator trial;
 
-		candidate_translator(candidate, &translator);
+		begin_trial(&trial, &scan->offload);
 		if (!blocked && condition->security_level <= lowest_residual &&
-			(candidate->residual == NIL ||
+			(table->residual == NIL ||
 			 !has_constant_that_may_fail((Node *) condition->expr, NULL)) &&
-			translate_expr(&translator, condition->expr) != NO_NODE)
-		{
-			offload->filter = lappend(offload->filter, condition->expr);
-			continue;
-		}
-		if (candidate->residual == NIL)
-			verdict->refusal = translator.refusal;
-		candidate->residual = lappend(candidate->residual, condition->expr);
-		lowest_residual = Min(lowest_residual, condition->security_level);
-		blocked |= may_fail((Node *) condition->expr, NULL);
-	}
-}
-
-void
-divide_having(Candidate *candidate)
-{
-	Offload *offload = &candidate->offload;
-	ListCell *cell;
-
-	foreach (cell,
-			 conditions_in_order(candidate->root, (List *) candidate->root->parse->havingQual))
-	{
-		Expr *expr = lfirst(cell);
-
-		if (candidate->residual == NIL && !offload->assembled &&
-			candidate_can_compute(candidate, expr))
-			offload->having = lappend(offload->having, flat(candidate, expr));
+			translate_expr(&trial, bind_expr(&scan->bindings, condition->expr)) != NO_NODE)
+			table->filter = lappend(table->filter, condition->expr);
 		else
-			candidate->residual = lappend(candidate->residual, expr);
+		{
+			if (table->residual == NIL)
+				table->filter_refusal = trial.refusal;
+			table->residual = lappend(table->residual, condition->expr);
+			lowest_residual = Min(lowest_residual, condition->security_level);
+			blocked |= expression_may_fail((Node *) condition->expr);
+		}
+		end_trial(&trial);
 	}
 }

@@ -20,8 +20,8 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "planner/cost.h"
 #include "planner/emit.h"
-#include "planner/unnest.h"
 
 /* The time that cpu_tuple_cost stands for. */
 #define TUPLE_TIME 30
@@ -87,6 +87,9 @@ static const DeviceTimes device_times[] = {
 /* An expression of more nodes, counting repeats, is about too long for engine/compile_strips.c. */
 #define STRIP_NODES 256
 
+/* A COST_REWRITE reads its string twice, and writes another. */
+#define REWRITE_STEPS 4
+
 /* More groups than this outgrow the memory that is close to a core. */
 #define FEW_GROUPS 2000
 
@@ -119,18 +122,33 @@ static double
 step_time(const DeviceTimes *device, const Translator *translator, const ExprNode *node,
 		  bool in_strips)
 {
-	if (node->args[0] == NO_NODE)
-		return node->op == EXPR_COLUMN || node->op == EXPR_CODE ? device->integer_step : 0;
-	if (node->op >= EXPR_PROTOBUF)
-		return device->getter;
-
+	CostClass cost = expr_info(node->op)->cost;
 	ValueType operand = emitted_node_type(translator, node->args[0]);
 
-	if (operand == VALUE_STRING || node->type == VALUE_STRING)
+	if (cost == COST_NOTHING || cost == COST_COLUMN)
+		return cost == COST_COLUMN ? device->integer_step : 0;
+	if (cost == COST_MESSAGE)
+		return device->getter;
+	if (cost == COST_REWRITE)
+		return REWRITE_STEPS * device->string_step;
+	if (cost == COST_STRING || operand == VALUE_STRING || node->type == VALUE_STRING)
 		return device->string_step;
 	if (!in_strips)
 		return device->row_step;
-	return operand == VALUE_INT && node->op < EXPR_CAST ? device->integer_step : device->strip_step;
+	return operand == VALUE_INT && cost == COST_SIMPLE ? device->integer_step : device->strip_step;
+}
+
+/* Strips compare floats, and compute none. */
+static bool
+strips_have(const Translator *translator, const ExprNode *node)
+{
+	ValueType operand = emitted_node_type(translator, node->args[0]);
+	bool computes = expr_has(node->op, EXPR_COMPUTES) || node->op == EXPR_ELEMENT;
+
+	if (node->args[0] == NO_NODE)
+		return true;
+	return expr_has(node->op, EXPR_HAS_STRIPS) && operand != VALUE_STRING &&
+		   !(computes && (operand == VALUE_FLOAT || node->type == VALUE_FLOAT));
 }
 
 /* One operator that strips lack, or one long expression, sends all to the evaluator of rows. */
@@ -142,14 +160,11 @@ fits_strips(const Translator *translator)
 	for (int i = 0; i < translator_node_count(translator); i++)
 	{
 		const ExprNode *node = translator_node(translator, i);
-		ValueType operand = emitted_node_type(translator, node->args[0]);
 
 		sizes[i] = 1;
-		for (int a = 0; a < 3 && node->args[a] != NO_NODE; a++)
+		for (int a = 0; a < EXPR_MAX_OPERANDS && node->args[a] != NO_NODE; a++)
 			sizes[i] += sizes[node->args[a]];
-		if (sizes[i] > STRIP_NODES || operand == VALUE_STRING ||
-			(node->op >= EXPR_ADD && (operand == VALUE_FLOAT || node->type == VALUE_FLOAT)) ||
-			(node->op > EXPR_CAST && node->op != EXPR_ELEMENT))
+		if (sizes[i] > STRIP_NODES || !strips_have(translator, node))
 			return false;
 	}
 	return true;
@@ -162,15 +177,14 @@ filter_is_short(const Translator *translator)
 	return 3 * translator_node_count(translator) <= STRIP_NODES;
 }
 
-/* The engine's time to evaluate all that has been translated, for one row. */
 double
-translation_time(const Candidate *candidate, const Translator *translator, bool may_use_strips)
+translation_time(const ScannedTable *table, const Translator *translator, bool may_use_strips)
 {
 	bool in_strips = may_use_strips && fits_strips(translator);
 	double time = 0;
 
 	for (int i = 0; i < translator_node_count(translator); i++)
-		time += step_time(&device_times[candidate->estimate.device], translator,
+		time += step_time(&device_times[table->estimate.device], translator,
 						  translator_node(translator, i), in_strips);
 	return time;
 }
@@ -179,45 +193,80 @@ translation_time(const Candidate *candidate, const Translator *translator, bool 
 static double
 pass_time(const Candidate *candidate, double rows, double each)
 {
-	double threads = Min(candidate->estimate.threads, rows / THREAD_ROWS);
+	double threads = Min(candidate->table->estimate.threads, rows / THREAD_ROWS);
 
-	if (candidate->estimate.device == DEVICE_CUDA || threads <= 1)
+	if (candidate->table->estimate.device == DEVICE_CUDA || threads <= 1)
 		return rows * each;
 	return rows * each / (1 + (threads - 1) * THREAD_SHARE);
 }
 
 static double
-grouping_time(const Candidate *candidate, const DeviceTimes *device)
+grouping_time(const Candidate *candidate, const DeviceTimes *device, const OffloadOperator *op,
+			  double rows)
 {
-	const Offload *offload = &candidate->offload;
-	double each =
-		device->accumulate * (list_length(offload->keys) + list_length(offload->aggregates));
+	double groups = op->exprs != NIL ? op->rows : 0;
+	double each = device->accumulate * (list_length(op->exprs) + list_length(op->aggregates));
 	ListCell *cell;
 
-	if (offload->expected_groups > FEW_GROUPS)
+	if (groups > FEW_GROUPS)
 		each += device->hash;
-	foreach (cell, offload->aggregates)
+	foreach (cell, op->aggregates)
 		if (lfirst_node(Aggref, cell)->aggdistinct != NIL)
 			each += device->hash;
-	return pass_time(candidate, candidate_rows(candidate), each) +
-		   pass_time(candidate, offload->expected_groups, device->hash);
+	return pass_time(candidate, rows, each) + pass_time(candidate, groups, device->hash);
 }
 
 static double
-sorting_time(const Candidate *candidate, const DeviceTimes *device, double rows)
+sorting_time(const Candidate *candidate, const DeviceTimes *device, const OffloadOperator *op,
+			 double rows)
 {
-	const Offload *offload = &candidate->offload;
 	double limit = candidate->root->limit_tuples;
 	double sorted = rows;
 	double each = 0;
 	ListCell *cell;
 
-	if (offload->limit_count != NULL && candidate->residual == NIL && limit > 0)
+	if (offload_top(&candidate->offload, OPERATOR_LIMIT) != NULL && candidate->residual == NIL &&
+		limit > 0)
 		sorted = Min(limit, rows);
-	foreach (cell, offload->sort_keys)
+	foreach (cell, op->exprs)
 		each += type_is_collatable(exprType(lfirst(cell))) ? device->string_sort : device->sort;
 	return device->sort_request + pass_time(candidate, rows, device->top) +
 		   pass_time(candidate, sorted, each);
+}
+
+/* The engine's time on one operator, if the node returns so many rows. */
+static double
+operator_time(const Candidate *candidate, const OffloadOperator *op, double returned)
+{
+	const ScannedTable *table = candidate->table;
+	const DeviceTimes *device = &device_times[table->estimate.device];
+	double rows = op->input == NO_OPERATOR ? op->rows
+										   : offload_operator(&candidate->offload, op->input)->rows;
+	double time = pass_time(candidate, rows, op->time);
+
+	switch (op->kind)
+	{
+		case OPERATOR_SCAN:
+			return time + list_length(table->partitions) * PARTITION_TIME +
+				   (double) table->estimate.total_pages * PAGE_TIME;
+		case OPERATOR_AGGREGATE:
+			return time + grouping_time(candidate, device, op, rows);
+		case OPERATOR_SORT:
+			return time + sorting_time(candidate, device, op, returned);
+		default:
+			return time;
+	}
+}
+
+/* The engine's rows are the path's, unless they are assembled or the residual rejects some. */
+static double
+returned_rows(const Candidate *candidate, const Path *path)
+{
+	const OffloadOperator *grouping = offload_top(&candidate->offload, OPERATOR_AGGREGATE);
+
+	if (grouping != NULL ? grouping->assembled : candidate->residual != NIL)
+		return offload_operator(&candidate->offload, offload_root(&candidate->offload))->rows;
+	return path->rows;
 }
 
 /* The planner itself looks up the width only of columns that are needed above the scan. */
@@ -238,9 +287,10 @@ column_width(PlannerInfo *root, Var *column)
 static double
 return_time(const Candidate *candidate, List *outputs, double rows)
 {
-	const DeviceTimes *device = &device_times[candidate->estimate.device];
-	double cell_time = pass_time(candidate, rows, device->cell) / Max(rows, 1) +
-					   (candidate->offload.sort_keys != NIL ? device->sorted_cell : 0);
+	const DeviceTimes *device = &device_times[candidate->table->estimate.device];
+	double cell_time =
+		pass_time(candidate, rows, device->cell) / Max(rows, 1) +
+		(offload_top(&candidate->offload, OPERATOR_SORT) != NULL ? device->sorted_cell : 0);
 	List *tested = list_difference(
 		list_union(NIL, pull_var_clause((Node *) candidate->residual,
 										PVC_RECURSE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS)),
@@ -259,14 +309,15 @@ return_time(const Candidate *candidate, List *outputs, double rows)
 static Cost
 request_cost(const Candidate *candidate)
 {
-	return cost_of(device_times[candidate->estimate.device].request);
+	return cost_of(device_times[candidate->table->estimate.device].request);
 }
 
 /* What it would add if every page had changed. */
 static Cost
 heap_cost(const Candidate *candidate)
 {
-	return cost_of(candidate->tuples * (HEAP_ROW_TIME + HEAP_VALUE_TIME * candidate->n_columns));
+	return cost_of(candidate->table->tuples *
+				   (HEAP_ROW_TIME + HEAP_VALUE_TIME * candidate->n_columns));
 }
 
 static double
@@ -278,26 +329,16 @@ changed_share(const CacheEstimate *cache)
 void
 candidate_cost(Candidate *candidate, Path *path, List *target_exprs)
 {
-	const Offload *offload = &candidate->offload;
-	const CacheEstimate *cache = &candidate->estimate;
+	const CacheEstimate *cache = &candidate->table->estimate;
 	const DeviceTimes *device = &device_times[cache->device];
-	double returned = offload->assembled ? offload->expected_groups : path->rows;
-	double time = list_length(candidate->partitions) * PARTITION_TIME +
-				  (double) cache->total_pages * PAGE_TIME +
-				  pass_time(candidate, candidate->tuples, candidate->filter_time) +
-				  pass_time(candidate, candidate_rows(candidate),
-							Max(candidate->row_time - candidate->filter_time, 0));
+	double returned = returned_rows(candidate, path);
 	TargetWork target = candidate_target_work(candidate, target_exprs);
+	double time = 0;
 	QualCost residual;
+	ListCell *cell;
 
-	/* The rows that the residual rejects are returned too. */
-	if (candidate->residual != NIL && !offload->grouped)
-		returned = candidate->tuples *
-				   clauselist_selectivity(candidate->root, offload->filter, 0, JOIN_INNER, NULL);
-	if (offload->grouped)
-		time += grouping_time(candidate, device);
-	if (offload->sort_keys != NIL)
-		time += sorting_time(candidate, device, returned);
+	foreach (cell, candidate->offload.operators)
+		time += operator_time(candidate, lfirst(cell), returned);
 	if (target.may_fail)
 		time += pass_time(candidate, returned, target.engine_time);
 
@@ -371,10 +412,10 @@ candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double sha
 
 	/* The plan may outlive the pages' state, or run on fewer partitions. */
 	if (heap > 0)
-		candidate->offload.allowance =
-			(HeapAllowance){.share = changed_share(&candidate->estimate) + (gain + request) / heap,
-							.pages = request / heap * candidate->estimate.total_pages};
-	return gain > 0 && !awaits_parameters(candidate->rel);
+		candidate->allowance = (HeapAllowance){
+			.share = changed_share(&candidate->table->estimate) + (gain + request) / heap,
+			.pages = request / heap * candidate->table->estimate.total_pages};
+	return gain > 0 && !awaits_parameters(candidate->table->rel);
 }
 
 Refusal
@@ -383,7 +424,7 @@ cost_refusal(const Candidate *candidate)
 	Cost excess = candidate->own_cost - candidate->reserve_cost;
 	Refusal refusal = {"the ordinary plan is estimated to cost less", FORCE_HINT};
 
-	if (awaits_parameters(candidate->rel))
+	if (awaits_parameters(candidate->table->rel))
 		return (Refusal){"whether an index costs less depends on a parameter's value",
 						 "Give the value. A plan that is made for it may be offloaded."};
 
@@ -392,7 +433,7 @@ cost_refusal(const Candidate *candidate)
 		return refusal;
 	refusal.reason = psprintf("%s (%.2f against %.2f)", refusal.reason, candidate->reserve_cost,
 							  candidate->own_cost);
-	if (excess < changed_share(&candidate->estimate) * heap_cost(candidate))
+	if (excess < changed_share(&candidate->table->estimate) * heap_cost(candidate))
 		refusal = (Refusal){
 			psprintf("%s, because pages have changed since the table was loaded", refusal.reason),
 			"Call gpu.refresh() on the table."};

@@ -9,7 +9,7 @@
 
 #include "optimizer/paths.h"
 
-#include "planner/candidate.h"
+#include "planner/table.h"
 
 static bool
 passes_rows_on(const PlannerInfo *root)
@@ -40,15 +40,14 @@ index_gives_order(PlannerInfo *root, const RelOptInfo *rel)
 }
 
 static bool
-needs_no_sort(const Candidate *candidate)
+needs_no_sort(const ScannedTable *table)
 {
-	PlannerInfo *root = candidate->table_root;
+	PlannerInfo *root = table->root;
 	ListCell *cell;
 
 	if (root->sort_pathkeys == NIL)
 		return true;
-	foreach (cell,
-			 candidate->partitions != NIL ? candidate->partitions : list_make1(candidate->rel))
+	foreach (cell, table->partitions != NIL ? table->partitions : list_make1(table->rel))
 	{
 		if (index_gives_order(root, lfirst(cell)))
 			return true;
@@ -57,13 +56,13 @@ needs_no_sort(const Candidate *candidate)
 }
 
 bool
-may_be_updatable(const Candidate *candidate)
+may_be_updatable(const ScannedTable *table)
 {
 	/* Subqueries in expressions and in WITH are planned before their parent lists its tables. */
-	for (const PlannerInfo *root = candidate->table_root; root != NULL; root = root->parent_root)
+	for (const PlannerInfo *root = table->root; root != NULL; root = root->parent_root)
 	{
 		if (root->simple_rel_array == NULL || !passes_rows_on(root))
 			return false;
 	}
-	return needs_no_sort(candidate);
+	return needs_no_sort(table);
 }

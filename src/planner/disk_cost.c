@@ -13,7 +13,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/spccache.h"
 
-#include "planner/candidate.h"
+#include "pg_gpu.h"
+#include "planner/cost.h"
 
 /* What remains in memory, in multiples of cpu_tuple_cost: for a page, and for an index's row. */
 #define PAGE_TUPLES 10
@@ -81,6 +82,13 @@ disk_cost(const Path *path)
 			return append_disk_cost(path, ((const AppendPath *) path)->subpaths);
 		case T_MergeAppendPath:
 			return append_disk_cost(path, ((const MergeAppendPath *) path)->subpaths);
+		case T_CustomPath:
+			/* A node that only scans is charged for its reserve's disk: see path.c. */
+			return path_candidate(path) != NULL &&
+						   path_candidate(path)->placement == PLACEMENT_TABLE &&
+						   gpu_offload == OFFLOAD_AUTO
+					   ? disk_cost(linitial(((const CustomPath *) path)->custom_paths))
+					   : 0;
 		case T_MinMaxAggPath:
 			return path->total_cost;
 		default:

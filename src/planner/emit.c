@@ -20,32 +20,22 @@ typedef struct Weight
 	int steps;
 } Weight;
 
-void
-translator_init(Translator *translator, Oid relid)
-{
-	*translator = (Translator){.relid = relid, .reach = REACH_ANY_ROW, .case_operand = NO_NODE};
-	initStringInfo(&translator->nodes);
-	initStringInfo(&translator->weights);
-	initStringInfo(&translator->constants);
-	initStringInfo(&translator->accumulators);
-}
-
 static Weight
 weigh(const Translator *translator, const ExprNode *node)
 {
-	bool branches = node->op == EXPR_AND || node->op == EXPR_OR || node->op == EXPR_IF ||
-					node->op == EXPR_COALESCE;
+	bool branches = expr_has(node->op, EXPR_BRANCHES);
 	Weight weight = {.steps = branches ? 2 : 1};
 
 	for (int i = 0; i < (int) lengthof(node->args) && node->args[i] != NO_NODE; i++)
 	{
 		const Weight *operand = (const Weight *) translator->weights.data + node->args[i];
-		int waiting = i > 0 && !branches;
+		bool is_last = expr_info(node->op)->operands[i + 1] == '\0';
+		int waiting = branches ? 0 : i;
 
-		if (waiting && emitted_is_constant(translator, node->args[i]))
+		if (waiting > 0 && is_last && emitted_is_constant(translator, node->args[i]))
 			continue;
 		weight.depth = Max(weight.depth, operand->depth + waiting);
-		weight.steps += operand->steps + waiting;
+		weight.steps += operand->steps + (waiting > 0);
 	}
 	return weight;
 }
@@ -75,8 +65,7 @@ emit(Translator *translator, ExprNode node)
 		return REFUSE(translator, TOO_LARGE_HINT, "an expression takes more than %d steps",
 					  QUERY_MAX_STEPS);
 	appendBinaryStringInfo(&translator->weights, (const char *) &weight, sizeof(weight));
-	appendBinaryStringInfo(&translator->nodes, (const char *) &node, sizeof(node));
-	return count;
+	return query_add_node(&translator->query, node);
 }
 
 int
@@ -112,47 +101,15 @@ emit_if(Translator *translator, int condition, int then, int otherwise)
 }
 
 int
-emit_column(Translator *translator, int attnum, ValueType type)
+emit_table_column(Translator *translator, int scan, int attnum, ValueType type)
 {
+	OperatorState *state = operator_state(translator, scan);
 	int position = 0;
 
-	translator->columns = list_append_unique_int(translator->columns, attnum);
-	while (list_nth_int(translator->columns, position) != attnum)
+	state->attnums = list_append_unique_int(state->attnums, attnum);
+	while (list_nth_int(state->attnums, position) != attnum)
 		position++;
-	return emit_leaf(translator, EXPR_COLUMN, type, position);
-}
-
-int
-emit_accumulator(Translator *translator, QueryAggregate wanted)
-{
-	QueryAggregate *added = (QueryAggregate *) translator->accumulators.data;
-	int count = translator->accumulators.len / (int) sizeof(QueryAggregate);
-
-	for (int i = 0; i < count; i++)
-	{
-		if (added[i].kind == wanted.kind && added[i].arg == wanted.arg &&
-			added[i].distinct == wanted.distinct && added[i].padded == wanted.padded)
-		{
-			added[i].float_limit = Min(added[i].float_limit, wanted.float_limit);
-			return i;
-		}
-	}
-	if (count == QUERY_MAX_AGGREGATES)
-		return REFUSE(translator, "Split the query.",
-					  "the query has more than %d aggregates, an average counting as two",
-					  QUERY_MAX_AGGREGATES);
-	appendBinaryStringInfo(&translator->accumulators, (const char *) &wanted, sizeof(wanted));
-	return count;
-}
-
-int
-emit_aggregate(Translator *translator, int position, AggregatePart part, ValueType type)
-{
-	return emit(translator, (ExprNode){.op = EXPR_AGGREGATE,
-									   .type = type,
-									   .detail = part,
-									   .args = {NO_NODE, NO_NODE, NO_NODE},
-									   .number = position});
+	return emit(translator, column_node(EXPR_COLUMN, scan, position, type));
 }
 
 int
@@ -216,7 +173,7 @@ emit_is_null(Translator *translator, int operand)
 static int64
 place_bytes(Translator *translator, const char *bytes, size_t length)
 {
-	StringInfo constants = &translator->constants;
+	StringInfo constants = &translator->query.constants;
 
 	for (int i = 0; i < translator_node_count(translator); i++)
 	{
@@ -352,7 +309,7 @@ emit_table(Translator *translator, ExprOp op, ValueType type, int operand,
 		const ExprNode *old = translator_node(translator, i);
 
 		if (old->op == op && old->length == node.length &&
-			memcmp(translator->constants.data + old->number, entries, bytes) == 0)
+			memcmp(translator->query.constants.data + old->number, entries, bytes) == 0)
 			node.number = old->number;
 	}
 	if (node.number < 0)
@@ -389,6 +346,6 @@ emitted_pattern_is_valid(const Translator *translator, int pattern)
 {
 	const ExprNode *node = translator_node(translator, pattern);
 
-	return like_pattern_is_valid((const uint8 *) translator->constants.data + node->number,
+	return like_pattern_is_valid((const uint8 *) translator->query.constants.data + node->number,
 								 node->length);
 }

@@ -19,13 +19,13 @@ translator_failed(const Translator *translator)
 static inline int
 translator_node_count(const Translator *translator)
 {
-	return translator->nodes.len / (int) sizeof(ExprNode);
+	return (int) translator->query.header.n_nodes;
 }
 
 static inline const ExprNode *
 translator_node(const Translator *translator, int position)
 {
-	return (const ExprNode *) translator->nodes.data + position;
+	return (const ExprNode *) translator->query.nodes.data + position;
 }
 
 static inline ValueType
@@ -53,7 +53,6 @@ extern int emit_unary(Translator *translator, ExprOp op, ValueType type, int det
 extern int emit_binary(Translator *translator, ExprOp op, ValueType type, int detail, int left,
 					   int right);
 extern int emit_if(Translator *translator, int condition, int then, int otherwise);
-extern int emit_aggregate(Translator *translator, int position, AggregatePart part, ValueType type);
 extern int emit_int(Translator *translator, int64 value);
 extern int emit_float(Translator *translator, double value);
 extern int emit_decimal(Translator *translator, Value value);
@@ -73,10 +72,7 @@ extern int emit_cast(Translator *translator, ValueType type, int operand);
 extern int emit_after(Translator *translator, int operand, int result);
 
 /* Adds the column to those that the scan reads. It may be a hidden one. */
-extern int emit_column(Translator *translator, int attnum, ValueType type);
-
-/* Returns a position among the accumulators, not the nodes. */
-extern int emit_accumulator(Translator *translator, QueryAggregate wanted);
+extern int emit_table_column(Translator *translator, int scan, int attnum, ValueType type);
 
 /* A string constant begins at a multiple of 8, so it may also hold a struct. */
 extern int emit_string(Translator *translator, const char *bytes, size_t length);

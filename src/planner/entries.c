@@ -12,25 +12,26 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "planner/emit.h"
-#include "planner/partitions.h"
 
 static const char leakproof_hint[] = "Use operators that the engine has itself, such as LIKE.";
 
-/* Why the engine's own operators will not do; no reason if they will. */
+/* Why the engine's own functions will not do; no reason if they will. Sets whether they are slow.
+ */
 static Refusal
-try_own_operators(const Translator *translator, Expr *expr, const Var *column)
+try_own_functions(const Translator *translator, Expr *expr, bool *rewrites)
 {
 	Translator trial;
 
-	translator_init(&trial, translator->relid);
-	trial.registered = bms_make_singleton(column->varattno);
-	trial.collations.keyed = translator->collations.keyed;
-	trial.collations.keyable = translator->collations.keyable;
+	translator_init(&trial, translator->offload);
+	translator_read(&trial, translator->input);
+	trial.entries.allowed = false;
 	translate_expr(&trial, expr);
+	*rewrites = false;
+	for (int i = 0; i < translator_node_count(&trial); i++)
+		*rewrites |= expr_info(translator_node(&trial, i)->op)->cost == COST_REWRITE;
 	return trial.refusal;
 }
 
@@ -49,11 +50,20 @@ translate_parts(Translator *translator, Expr *expr)
 	return node;
 }
 
+double
+planned_dictionary_size(const Translator *translator, const Var *column)
+{
+	return dictionary_size(&scan_of(translator, column)->estimate->dictionaries, column->varattno);
+}
+
 void
 check_dictionary(Translator *translator, const Var *column, Refusal own)
 {
-	double size = dictionary_size(translator->entries.dictionaries, column->varattno);
-	const char *name = get_attname(translator->relid, column->varattno, false);
+	if (scan_of(translator, column)->estimate == NULL)
+		return;
+
+	double size = planned_dictionary_size(translator, column);
+	const char *name = column_name(translator, column);
 
 	if (size == 0)
 		(void) REFUSE(translator, own.hint, "%s, and column \"%s\" has no dictionary", own.reason,
@@ -103,6 +113,18 @@ bind_operands(Node *node, Binding *binding)
 	return expression_tree_mutator(node, bind_operands, binding);
 }
 
+EntryFunction
+entry_function(const Translator *translator, Expr *expr, const Var *column, int node)
+{
+	EntryFunction function = {.original = expr,
+							  .column_type = column->vartype,
+							  .column = (int) translator_node(translator, node)->number};
+
+	for (int position = 0; position < column_maker(column); position++)
+		function.source += offload_operator(translator->offload, position)->kind == OPERATOR_SCAN;
+	return function;
+}
+
 ConstantState
 bind_entry_function(Translator *translator, EntryFunction *function)
 {
@@ -130,7 +152,9 @@ emit_results(Translator *translator, ValueType type, int column, const EntryResu
 			table[i].number += table[i].state == ENTRY_VALUE ? start : 0;
 	}
 
-	int code = emit_leaf(translator, EXPR_CODE, VALUE_INT, column);
+	const ExprNode *string = translator_node(translator, column);
+	int code =
+		emit(translator, column_node(EXPR_CODE, string->detail, (int) string->number, VALUE_INT));
 	int position =
 		emit_binary(translator, EXPR_COALESCE, VALUE_INT, 0, code, emit_int(translator, n_codes));
 	int node = emit_table(translator, EXPR_ELEMENT, type, position, table, n_codes + 1);
@@ -140,11 +164,11 @@ emit_results(Translator *translator, ValueType type, int column, const EntryResu
 }
 
 static int
-translate_table(Translator *translator, Expr *expr, const Var *column, int position)
+translate_table(Translator *translator, Expr *expr, const Var *column, int string)
 {
 	static const EntryResults none = {.of_null.state = ENTRY_NULL};
 	EntryUse *use = &translator->entries;
-	EntryFunction function = {.original = expr, .column_type = column->vartype, .column = position};
+	EntryFunction function = entry_function(translator, expr, column, string);
 	ValueType type = emitted_type(translator, exprType((Node *) expr));
 	const EntryResults *results = &none;
 
@@ -167,7 +191,7 @@ translate_table(Translator *translator, Expr *expr, const Var *column, int posit
 	if (results == NULL)
 		return NO_NODE;
 	use->exprs = lappend(use->exprs, expr);
-	use->nodes = lappend_int(use->nodes, emit_results(translator, type, position, results));
+	use->nodes = lappend_int(use->nodes, emit_results(translator, type, string, results));
 	return llast_int(use->nodes);
 }
 
@@ -177,13 +201,17 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 	const EntryUse *use = &translator->entries;
 	EntrySurvey survey;
 
-	if (!use->allowed || translator->groups != NULL || expr == use->passed || IsA(expr, Var) ||
-		!entry_gate(expr, &survey))
+	if (!use->allowed || translator->grouping != NO_OPERATOR || expr == use->passed ||
+		IsA(expr, Var) || !entry_gate(expr, &survey))
 		return false;
 
-	Refusal own = try_own_operators(translator, expr, survey.column);
+	const OffloadScan *scan = scan_of(translator, survey.column);
+	bool is_barred = scan->secret_entries && !survey.leakproof;
+	bool rewrites;
+	Refusal own = try_own_functions(translator, expr, &rewrites);
 
-	if (own.reason == NULL)
+	if (own.reason == NULL && (!rewrites || !use->preferred || is_barred ||
+							   !list_member_int(scan->coded, survey.column->varattno)))
 	{
 		/* Then none of its parts needs a trial either. */
 		translator->entries.allowed = false;
@@ -191,7 +219,7 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 		translator->entries.allowed = true;
 		return true;
 	}
-	if (use->leakproof_only && !survey.leakproof)
+	if (is_barred)
 	{
 		*node = translate_parts(translator, expr);
 		return true;
@@ -200,74 +228,30 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 	*node = translate_expr(translator, (Expr *) survey.column);
 	if (*node == NO_NODE)
 		return true;
-	if (use->dictionaries != NULL)
-		check_dictionary(translator, survey.column, own);
-	*node = translate_table(translator, expr, survey.column,
-							(int) translator_node(translator, *node)->number);
+	check_dictionary(translator, survey.column, own);
+	*node = translate_table(translator, expr, survey.column, *node);
 	return true;
 }
 
-/* Of a partition, a child table or a branch of UNION ALL; else 0. */
-static Index
-parent_of(const PlannerInfo *root, Index relid)
+Cost
+entry_function_cost(PlannerInfo *root, const Translator *translator, Expr *expr)
 {
-	const AppendRelInfo *info = root->append_rel_array ? root->append_rel_array[relid] : NULL;
+	EntrySurvey survey;
+	QualCost cost;
 
-	return info ? info->parent_relid : 0;
-}
-
-/*
- * A subquery's planner does not know which of its parent's entries it serves, so any barrier in an
- * enclosing query counts.
- */
-bool
-entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel)
-{
-	ListCell *cell;
-
-	for (Index relid = rel->relid; relid != 0; relid = parent_of(root, relid))
-	{
-		const RangeTblEntry *rte = planner_rt_fetch(relid, root);
-
-		if (rte->securityQuals != NIL || rte->security_barrier ||
-			(partitioned_parent(root, root->simple_rel_array[relid]) == NULL &&
-			 siblings_may_be_secret(root, rte)))
-			return true;
-	}
-	/* A removed self-join leaves its conditions, its policies among them, to the other entry. */
-	foreach (cell, root->parse->rtable)
-	{
-		const RangeTblEntry *rte = lfirst(cell);
-
-		if (rte->securityQuals != NIL && rte->relid == planner_rt_fetch(rel->relid, root)->relid)
-			return true;
-	}
-	for (PlannerInfo *outer = root->parent_root; outer != NULL; outer = outer->parent_root)
-	{
-		foreach (cell, outer->parse->rtable)
-		{
-			if (lfirst_node(RangeTblEntry, cell)->security_barrier)
-				return true;
-		}
-	}
-	return false;
+	entry_gate(expr, &survey);
+	cost_qual_eval_node(&cost, (Node *) expr, root);
+	return cost.startup +
+		   planned_dictionary_size(translator, survey.column) * (cost.per_tuple + cpu_tuple_cost);
 }
 
 Cost
-entries_cost(PlannerInfo *root, const EntryUse *use)
+entries_cost(PlannerInfo *root, const Translator *translator)
 {
 	Cost total = 0;
 	ListCell *cell;
 
-	foreach (cell, use->exprs)
-	{
-		EntrySurvey survey;
-		QualCost cost;
-
-		entry_gate(lfirst(cell), &survey);
-		cost_qual_eval_node(&cost, lfirst(cell), root);
-		total += cost.startup + dictionary_size(use->dictionaries, survey.column->varattno) *
-									(cost.per_tuple + cpu_tuple_cost);
-	}
+	foreach (cell, translator->entries.exprs)
+		total += entry_function_cost(root, translator, lfirst(cell));
 	return total;
 }

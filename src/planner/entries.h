@@ -27,7 +27,8 @@ typedef struct EntryFunction
 	const Expr *original; /* as it is in the plan */
 	Expr *bound;		  /* with Consts for constants, and a CoerceToDomainValue for the column */
 	Oid column_type;
-	int column; /* its position in the scan */
+	int source; /* of the job */
+	int column; /* its position there */
 } EntryFunction;
 
 typedef struct EntryResults
@@ -46,9 +47,8 @@ typedef struct EntryUse
 {
 	/* Set by the caller. */
 	bool allowed;
-	bool leakproof_only;
-	const Dictionaries *dictionaries; /* while planning */
-	EntrySource source;				  /* if NULL, the tables are left empty */
+	bool preferred;		/* a table is used for a COST_REWRITE even where it is not needed */
+	EntrySource source; /* if NULL, the tables are left empty */
 	void *source_context;
 
 	List *exprs;		/* those that have a table so far */
@@ -66,15 +66,19 @@ extern bool translate_by_entries(struct Translator *translator, Expr *expr, int 
 /* While planning, refuses a column without a usable dictionary. "own" is why it needs one. */
 extern void check_dictionary(struct Translator *translator, const Var *column, Refusal own);
 
-/* Each row's result, by the code of the column at this position. */
+extern double planned_dictionary_size(const struct Translator *translator, const Var *column);
+
+/* For an expression of this column, which has been translated as this node. */
+extern EntryFunction entry_function(const struct Translator *translator, Expr *expr,
+									const Var *column, int node);
+
+/* Each row's result, by the code of the column that is this node. */
 extern int emit_results(struct Translator *translator, ValueType type, int column,
 						const EntryResults *results);
 
-/* True if row security or a barrier view may hide some of the table's rows. */
-extern bool entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel);
-
 /* The cost of evaluating a planned translation's expressions for every entry. */
-extern Cost entries_cost(PlannerInfo *root, const EntryUse *use);
+extern Cost entries_cost(PlannerInfo *root, const struct Translator *translator);
+extern Cost entry_function_cost(PlannerInfo *root, const struct Translator *translator, Expr *expr);
 
 /* entry_gate.c: what is known of an expression that may be evaluated for each entry. */
 typedef struct EntrySurvey

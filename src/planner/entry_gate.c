@@ -18,7 +18,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "planner/candidate.h"
+#include "planner/translate.h"
 
 /* clang-format off */
 static const Oid listed_functions[] = {
@@ -116,10 +116,10 @@ refuse_columns(Node *node, EntrySurvey *survey)
 
 	Var *var = (Var *) node;
 
-	if (is_element(var))
+	if (!is_table_column(var))
 		return true;
 	if (survey->column != NULL)
-		return survey->column->varattno != var->varattno;
+		return survey->column->varno != var->varno || survey->column->varattno != var->varattno;
 	survey->column = var;
 	return var->varattno <= 0 || !cache_value_type(var->vartype, &type) || type != VALUE_STRING;
 }

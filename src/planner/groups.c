@@ -10,11 +10,13 @@
 #include "utils/lsyscache.h"
 
 #include "core/decimal.h"
+#include "functions/group_agg.h"
 #include "planner/arrays.h"
-#include "planner/candidate.h"
+#include "planner/calls.h"
 #include "planner/comparisons.h"
 #include "planner/emit.h"
 #include "planner/groups.h"
+#include "planner/operators.h"
 
 #define NO_SAMPLE (-1)
 
@@ -27,32 +29,92 @@ has_loose_padding(Expr *expr)
 	return getBaseTypeAndTypmod(exprType((Node *) expr), &typmod) == BPCHAROID && typmod < 0;
 }
 
-/* A key that is grouped without its padding prints as the least of its group's values. */
-int
-translate_key(Translator *translator, Expr *key)
+/* Returns its position among the grouping's accumulators, which it shares with any equal one. */
+static int
+add_accumulator(Translator *translator, int grouping, QueryTerm wanted)
 {
+	OperatorState *state = operator_state(translator, grouping);
+	ListCell *cell;
+
+	foreach (cell, state->accumulators)
+	{
+		QueryTerm *added = lfirst(cell);
+
+		if (added->aggregate == wanted.aggregate && added->node == wanted.node &&
+			added->flags == wanted.flags)
+		{
+			added->float_limit = Min(added->float_limit, wanted.float_limit);
+			return foreach_current_index(cell);
+		}
+	}
+	if (list_length(state->accumulators) == QUERY_MAX_AGGREGATES)
+		return REFUSE(translator, "Split the query.",
+					  "the query has more than %d aggregates, an average counting as two",
+					  QUERY_MAX_AGGREGATES);
+	state->accumulators =
+		lappend(state->accumulators, memcpy(palloc(sizeof(wanted)), &wanted, sizeof(wanted)));
+	return list_length(state->accumulators) - 1;
+}
+
+int
+emit_aggregate(Translator *translator, int accumulator, AggregatePart part, ValueType type)
+{
+	OperatorState *state = operator_state(translator, translator->grouping);
+	int result = accumulator * N_AGGREGATE_PARTS + (int) part;
+	int position = 0;
+
+	state->results = list_append_unique_int(state->results, result);
+	while (list_nth_int(state->results, position) != result)
+		position++;
+	return emit(translator,
+				column_node(EXPR_COLUMN, translator->grouping,
+							list_length(grouping_of(translator)->exprs) + position, type));
+}
+
+void
+finish_aggregates(QueryBuilder *query, const OperatorState *state)
+{
+	ListCell *cell;
+
+	foreach (cell, state->results)
+	{
+		QueryTerm term =
+			*(QueryTerm *) list_nth(state->accumulators, lfirst_int(cell) / N_AGGREGATE_PARTS);
+
+		term.part = lfirst_int(cell) % N_AGGREGATE_PARTS;
+		query_add_term(query, term);
+	}
+}
+
+/* A key that is grouped without its padding prints as the least of its group's values. */
+static void
+add_key(Translator *translator, int grouping, Expr *key)
+{
+	OperatorState *state = operator_state(translator, grouping);
 	int node = translate_expr(translator, key);
 	int sample = NO_SAMPLE;
 
 	if (has_loose_padding(key))
 	{
-		sample = emit_accumulator(translator, (QueryAggregate){.kind = AGGREGATE_MIN, .arg = node});
+		sample = add_accumulator(translator, grouping,
+								 (QueryTerm){.aggregate = AGGREGATE_MIN, .node = node});
 		node = emit_comparable(translator, node, BPCHAROID, false);
 	}
-	translator->key_samples = lappend_int(translator->key_samples, sample);
-	return node;
+	state->key_samples = lappend_int(state->key_samples, sample);
+	add_operator_term(translator, grouping, (QueryTerm){.node = node});
 }
 
 int
 translate_key_value(Translator *translator, int position)
 {
-	Expr *key = list_nth(translator->groups->keys, position);
+	Expr *key = list_nth(grouping_of(translator)->exprs, position);
 	ValueType type = is_list(key) ? VALUE_STRING : emitted_type(translator, exprType((Node *) key));
-	int sample = translator->source ? list_nth_int(translator->key_samples, position) : NO_SAMPLE;
+	List *samples = operator_state(translator, translator->grouping)->key_samples;
+	int sample = samples != NIL ? list_nth_int(samples, position) : NO_SAMPLE;
 
 	if (sample != NO_SAMPLE)
 		return emit_aggregate(translator, sample, PART_VALUE, type);
-	return emit_leaf(translator, EXPR_KEY, type, position);
+	return emit(translator, column_node(EXPR_COLUMN, translator->grouping, position, type));
 }
 
 /* If this is min or max in a collation that is not byte order, its argument; else NULL. */
@@ -96,7 +158,7 @@ emit_extreme_stand_in(Translator *translator, Aggref *aggref)
 
 /* The argument as the accumulator must see it, FILTER included: NO_NODE for a bare count(*). */
 static int
-translate_argument(Translator *translator, Aggref *aggref, const QueryAggregate *accumulator)
+translate_argument(Translator *translator, Aggref *aggref, const QueryTerm *accumulator)
 {
 	int filter = aggref->aggfilter ? translate_expr(translator, aggref->aggfilter) : NO_NODE;
 	int value = filter != NO_NODE ? emit_int(translator, 1) : NO_NODE;
@@ -106,11 +168,12 @@ translate_argument(Translator *translator, Aggref *aggref, const QueryAggregate 
 	else if (aggref->args != NIL)
 	{
 		Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
-		bool is_extreme = accumulator->kind == AGGREGATE_MIN || accumulator->kind == AGGREGATE_MAX;
+		bool is_extreme =
+			accumulator->aggregate == AGGREGATE_MIN || accumulator->aggregate == AGGREGATE_MAX;
 
 		value = (filter != NO_NODE ? translate_guarded : translate_expr)(translator, argument);
-		if ((is_extreme && !accumulator->padded) ||
-			(accumulator->distinct && has_loose_padding(argument)))
+		if ((is_extreme && !(accumulator->flags & TERM_PADDED)) ||
+			((accumulator->flags & TERM_DISTINCT) && has_loose_padding(argument)))
 			value = emit_comparable(translator, value, exprType((Node *) argument), is_extreme);
 	}
 	if (filter == NO_NODE)
@@ -125,11 +188,18 @@ emit_square(Translator *translator, Aggref *aggref, int value)
 {
 	if (getBaseType(linitial_oid(aggref->aggargtypes)) == INT8OID)
 		value = emit_cast(translator, VALUE_NUMERIC, value);
-	return emit_arithmetic(translator, EXPR_MULTIPLY, value, value);
+
+	int square = emit_arithmetic(translator, EXPR_MULTIPLY, value, value);
+
+	/* A subquery that computes averages is better offloaded by itself than as part of a fallback.
+	 */
+	if (offload_find(translator->offload, translator->input, OPERATOR_SCAN) == NO_OPERATOR)
+		check_digits(translator, square);
+	return square;
 }
 
-void
-add_accumulators(Translator *translator, Aggref *aggref)
+static void
+add_accumulators(Translator *translator, int grouping, Aggref *aggref)
 {
 	const GateAggregate *row =
 		translator_failed(translator) ? NULL : gate_aggregate(aggref, &translator->refusal);
@@ -137,38 +207,77 @@ add_accumulators(Translator *translator, Aggref *aggref)
 	if (row == NULL)
 		return;
 
+	OperatorState *state = operator_state(translator, grouping);
 	Accumulators *at = palloc0(sizeof(Accumulators));
-	QueryAggregate wanted = {
-		.kind =
-			row->kind == AGGREGATE_COUNT_ROWS && aggref->aggfilter ? AGGREGATE_COUNT : row->kind,
-		.distinct = aggref->aggdistinct != NIL &&
-					(row->kind == AGGREGATE_COUNT || row->kind == AGGREGATE_SUM),
-		.padded = aggref->aggtype == BPCHAROID && collated_argument(aggref) == NULL,
-		.float_limit = row->float_limit};
+	bool distinct =
+		aggref->aggdistinct != NIL && (row->kind == AGGREGATE_COUNT || row->kind == AGGREGATE_SUM);
+	bool padded = aggref->aggtype == BPCHAROID && collated_argument(aggref) == NULL;
+	QueryTerm wanted = {.aggregate = row->kind == AGGREGATE_COUNT_ROWS && aggref->aggfilter
+										 ? AGGREGATE_COUNT
+										 : row->kind,
+						.flags = (distinct ? TERM_DISTINCT : 0) | (padded ? TERM_PADDED : 0),
+						.float_limit = row->float_limit};
 
-	wanted.arg = translate_argument(translator, aggref, &wanted);
-	at->main = emit_accumulator(translator, wanted);
+	wanted.node = translate_argument(translator, aggref, &wanted);
+	at->main = add_accumulator(translator, grouping, wanted);
 	if (row->finish != FINISH_NONE && row->finish != FINISH_FLOAT4 &&
 		row->finish != FINISH_NUMERIC_SUM)
-		at->count = emit_accumulator(translator, (QueryAggregate){.kind = AGGREGATE_COUNT,
-																  .distinct = wanted.distinct,
-																  .arg = wanted.arg});
+		at->count = add_accumulator(
+			translator, grouping,
+			(QueryTerm){.aggregate = AGGREGATE_COUNT, .flags = wanted.flags, .node = wanted.node});
 	if (row->finish == FINISH_NUMERIC_VARIANCE)
 	{
-		wanted.arg = emit_square(translator, aggref, wanted.arg);
-		at->squares = emit_accumulator(translator, wanted);
+		wanted.node = emit_square(translator, aggref, wanted.node);
+		at->squares = add_accumulator(translator, grouping, wanted);
 	}
-	translator->aggregates = lappend(translator->aggregates, at);
+	state->aggregates = lappend(state->aggregates, at);
+}
+
+/* The key's text is never loosely padded, so the accumulators are the GroupCells after the key. */
+static void
+add_group_cells(Translator *translator, int grouping, Aggref *aggref)
+{
+	int value = translate_expr(translator, llast_node(TargetEntry, aggref->args)->expr);
+
+	Assert(operator_state(translator, grouping)->accumulators == NIL);
+	for (int cell = GROUP_CELL_KEY + 1; cell < N_GROUP_CELLS; cell++)
+		add_accumulator(translator, grouping, group_cell_aggregate(cell, value));
+}
+
+int
+emit_group_cell(Translator *translator, int cell)
+{
+	if (cell == GROUP_CELL_KEY || translator_failed(translator))
+		return translate_key_value(translator, 0);
+
+	const QueryTerm *term =
+		list_nth(operator_state(translator, translator->grouping)->accumulators, cell - 1);
+
+	return emit_aggregate(translator, cell - 1, PART_VALUE,
+						  aggregate_type(term, emitted_node_type(translator, term->node)));
+}
+
+void
+translate_grouping(Translator *translator, int position)
+{
+	const OffloadOperator *op = offload_operator(translator->offload, position);
+	ListCell *cell;
+
+	foreach (cell, op->exprs)
+		add_key(translator, position, lfirst(cell));
+	foreach (cell, op->aggregates)
+		(op->assembled ? add_group_cells : add_accumulators)(translator, position, lfirst(cell));
 }
 
 const Accumulators *
-accumulators_of(const Translator *translator, Aggref *aggref)
+accumulators_of(Translator *translator, Aggref *aggref)
 {
 	static const Accumulators any = {0};
+	List *added = operator_state(translator, translator->grouping)->aggregates;
 
-	if (translator->aggregates == NIL)
+	if (added == NIL)
 		return &any;
-	return list_nth(translator->aggregates, position_in(translator->groups->aggregates, aggref));
+	return list_nth(added, position_in(grouping_of(translator)->aggregates, aggref));
 }
 
 static int
@@ -236,7 +345,10 @@ translate_aggregate(Translator *translator, Aggref *aggref)
 
 	const Accumulators *at = accumulators_of(translator, aggref);
 	ValueType type = emitted_type(translator, aggref->aggtype);
-	int value = emit_aggregate(translator, at->main, PART_VALUE, type);
+
+	/* The sums that are integers are those of smallints and integers, which cannot overflow. */
+	bool is_int_sum = row->kind == AGGREGATE_SUM && type == VALUE_INT;
+	int value = emit_aggregate(translator, at->main, is_int_sum ? PART_SUM_LOW : PART_VALUE, type);
 
 	switch (row->finish)
 	{
@@ -264,7 +376,7 @@ translate_aggregate(Translator *translator, Aggref *aggref)
 static int
 translate_group_order(Translator *translator, Expr *expr, Oid collation)
 {
-	const Offload *groups = translator->groups;
+	int input = translator->input;
 	Expr *inner = without_relabeling(expr);
 
 	if (IsA(inner, Aggref) && collated_argument((Aggref *) inner) != NULL &&
@@ -278,17 +390,17 @@ translate_group_order(Translator *translator, Expr *expr, Oid collation)
 		return NO_NODE;
 	}
 
-	translator->groups = NULL;
+	translator_read(translator, grouping_of(translator)->input);
 
 	int node = translate_stand_in(translator, expr, collation);
 
-	translator->groups = groups;
+	translator_read(translator, input);
 	if (node == NO_NODE)
 		return NO_NODE;
-	return emit_aggregate(
-		translator,
-		emit_accumulator(translator, (QueryAggregate){.kind = AGGREGATE_MIN, .arg = node}),
-		PART_VALUE, emitted_node_type(translator, node));
+	return emit_aggregate(translator,
+						  add_accumulator(translator, translator->grouping,
+										  (QueryTerm){.aggregate = AGGREGATE_MIN, .node = node}),
+						  PART_VALUE, emitted_node_type(translator, node));
 }
 
 int
@@ -297,8 +409,8 @@ translate_sort_key(Translator *translator, Expr *expr)
 	Oid collation = exprCollation((Node *) expr);
 
 	if (is_collated(expr, collation) && !is_scan_constant(expr))
-		return (translator->groups ? translate_group_order : translate_stand_in)(translator, expr,
-																				 collation);
+		return (grouping_of(translator) ? translate_group_order
+										: translate_stand_in)(translator, expr, collation);
 	if (IsA(expr, Aggref) && !translator_failed(translator))
 	{
 		const GateAggregate *row = supported_aggregate(((Aggref *) expr)->aggfnoid);

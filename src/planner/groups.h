@@ -2,8 +2,8 @@
  * groups.h
  *	  Translating keys and aggregates: first as they read rows, then as they are read from groups.
  *
- * At execution every key and aggregate of the Offload is added, in order, before any is read. The
- * planner may read them without, as it has no use for their positions.
+ * An aggregate operator adds every key and aggregate, in order, before any is read. A trial may
+ *read them without, as it has no use for their positions.
  */
 #ifndef PLANNER_GROUPS_H
 #define PLANNER_GROUPS_H
@@ -18,11 +18,26 @@ typedef struct Accumulators
 	int squares;
 } Accumulators;
 
-/* Adds a key, and returns the node to group by. */
-extern int translate_key(Translator *translator, Expr *key);
-extern void add_accumulators(Translator *translator, Aggref *aggref);
+/* The aggregate operator whose groups the translator reads, or NULL. */
+static inline const OffloadOperator *
+grouping_of(const Translator *translator)
+{
+	return translator->grouping != NO_OPERATOR
+			   ? offload_operator(translator->offload, translator->grouping)
+			   : NULL;
+}
 
-extern const Accumulators *accumulators_of(const Translator *translator, Aggref *aggref);
+/* Adds an aggregate operator's keys and accumulators. Its columns are added as they are read. */
+extern void translate_grouping(Translator *translator, int position);
+extern void finish_aggregates(QueryBuilder *query, const OperatorState *state);
+
+/* These read the translator's groups. The first gives a column: a part of an accumulator. */
+extern int emit_aggregate(Translator *translator, int accumulator, AggregatePart part,
+						  ValueType type);
+extern const Accumulators *accumulators_of(Translator *translator, Aggref *aggref);
+
+/* Of a grouping that is assembled: the column for a GroupCell. */
+extern int emit_group_cell(Translator *translator, int cell);
 extern int translate_key_value(Translator *translator, int position);
 extern int translate_aggregate(Translator *translator, Aggref *aggref);
 

@@ -56,7 +56,7 @@ is_part_of(const PlannerInfo *root, const RelOptInfo *rel, const RelOptInfo *tab
 }
 
 static bool
-all_read_heap(const Candidate *candidate, List *paths)
+all_read_heap(const ScannedTable *table, List *paths)
 {
 	ListCell *cell;
 
@@ -66,20 +66,20 @@ all_read_heap(const Candidate *candidate, List *paths)
 		const Path *path = lfirst(cell);
 		const RelOptInfo *rel = path->parent;
 
-		if (IsA(path, ForeignPath) || (IsA(path, CustomPath) && !is_gpu_path(path)))
+		if (IsA(path, ForeignPath) || (IsA(path, CustomPath) && path_candidate(path) == NULL))
 			return false;
 		if (IS_SIMPLE_REL(rel) && rel->rtekind == RTE_RELATION &&
-			!is_part_of(candidate->table_root, rel, candidate->rel))
+			!is_part_of(table->root, rel, table->rel))
 			return false;
-		if (!all_read_heap(candidate, path_inputs(path)))
+		if (!all_read_heap(table, path_inputs(path)))
 			return false;
 	}
 	return true;
 }
 
 bool
-paths_read_heap(const Candidate *candidate, const RelOptInfo *rel)
+paths_read_heap(const ScannedTable *table, const RelOptInfo *rel)
 {
-	return all_read_heap(candidate, candidate->rel->pathlist) &&
-		   (rel == candidate->rel || all_read_heap(candidate, rel->pathlist));
+	return all_read_heap(table, table->rel->pathlist) &&
+		   (rel == table->rel || all_read_heap(table, rel->pathlist));
 }

@@ -9,10 +9,12 @@
 #include "catalog/pg_class.h"
 #include "jit/jit.h"
 #include "miscadmin.h"
+#include "optimizer/geqo.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "optimizer/prep.h"
+#include "optimizer/restrictinfo.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
@@ -27,24 +29,27 @@ typedef struct Planning
 {
 	int cursor_options;
 	bool explaining; /* for gpu.why */
-	List *candidates;
-	List *spans; /* a Candidate for each partitioned table that was considered */
+	Relations relations;
+	List *partitioned; /* each such ScannedTable that was considered, even if it is "apart" */
+	List *queries;	   /* the PlannerInfos whose candidate, if any, has been made */
 } Planning;
 
 static Planning *planning;
-static List **explained_candidates; /* set while gpu.why is about to call the planner */
-static bool in_maintenance;			/* PostgreSQL is running queries of its own for a command */
+static List **explained_tables; /* set while gpu.why is about to call the planner */
+static bool in_maintenance;		/* PostgreSQL is running queries of its own for a command */
 
 static planner_hook_type next_planner;
 static set_rel_pathlist_hook_type next_rel_pathlist;
+static set_join_pathlist_hook_type next_join_pathlist;
+static join_search_hook_type next_join_search;
 static create_upper_paths_hook_type next_upper_paths;
 static ProcessUtility_hook_type next_utility;
 
 static bool
-scan_is_possible(Candidate *candidate, const RangeTblEntry *rte, Refusal *refusal)
+scan_is_possible(const ScannedTable *table, const RangeTblEntry *rte, Refusal *refusal)
 {
-	PlannerInfo *root = candidate->root;
-	RelOptInfo *rel = candidate->rel;
+	PlannerInfo *root = table->root;
+	RelOptInfo *rel = table->rel;
 
 	if (gpu_offload == OFFLOAD_OFF)
 		return gate_refuse(refusal, "Set it to auto.", "pg_gpu.offload is off");
@@ -58,16 +63,16 @@ scan_is_possible(Candidate *candidate, const RangeTblEntry *rte, Refusal *refusa
 	if (!bms_is_empty(rel->lateral_relids))
 		return gate_refuse(refusal, "Add OFFSET 0 to the subquery.",
 						   "the scan has lateral references");
-	if (gpu_offload == OFFLOAD_AUTO && !candidate->estimate.loaded)
+	if (gpu_offload == OFFLOAD_AUTO && !table->estimate.loaded)
 		return gate_refuse(refusal, "See gpu.cached_tables.", "the table is not loaded yet");
-	if (gpu_offload == OFFLOAD_AUTO && has_too_many_terms(candidate))
+	if (gpu_offload == OFFLOAD_AUTO && has_too_many_terms(table))
 		return gate_refuse(refusal, FORCE_HINT,
 						   "the query reads too little to repay weighing its many expressions");
 
-	Relation table = table_open(rte->relid, NoLock);
-	bool readable = cache_may_read(table, NULL, refusal);
+	Relation relation = table_open(rte->relid, NoLock);
+	bool readable = cache_may_read(relation, NULL, refusal);
 
-	table_close(table, NoLock);
+	table_close(relation, NoLock);
 
 	/* The reason may end with the transaction, and so should the plan. */
 	if (!readable)
@@ -76,96 +81,93 @@ scan_is_possible(Candidate *candidate, const RangeTblEntry *rte, Refusal *refusa
 }
 
 static void
-enforce_require(const Candidate *candidate)
+enforce_require(const ScannedTable *table)
 {
-	CmdType command = candidate->root->parse->commandType;
+	CmdType command = table->root->parse->commandType;
 
-	if (candidate->stage == STAGE_NONE && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
+	if (!table_is_readable(table) && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
 		(command == CMD_SELECT || command == CMD_INSERT))
-		report_not_offloaded(candidate->relid, &candidate->verdicts[OPERATION_SCAN].refusal);
+		report_not_offloaded(table->scan.relid, &table->refusal);
+}
+
+/* Gives the table its own candidate, or else a refusal. It is then the last of the tables. */
+static void
+consider_table(ScannedTable *table, const RangeTblEntry *rte)
+{
+	planning->relations.tables = lappend(planning->relations.tables, table);
+	if (table_is_readable(table) && scan_is_possible(table, rte, &table->refusal))
+		table_analyze(table);
+	if (table_is_readable(table))
+		table->candidates = list_make1(table_candidate(&planning->relations, table));
+	if (table_is_readable(table) && gpu_offload != OFFLOAD_REQUIRE &&
+		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && may_be_updatable(table))
+		table->refusal = (Refusal){"the cursor may be used with WHERE CURRENT OF",
+								   "Read the rows in a materialized WITH query."};
 }
 
 static void
-withdraw(Candidate *candidate, const char *hint, const char *reason)
+offer_path(Candidate *candidate, Placement placement, RelOptInfo *rel)
 {
-	candidate->stage = STAGE_NONE;
-	candidate->verdicts[OPERATION_SCAN].refusal = (Refusal){reason, hint};
-}
+	ScannedTable *table = candidate->table;
 
-static void
-consider_table(Candidate *candidate, const RangeTblEntry *rte)
-{
-	if (scan_is_possible(candidate, rte, &candidate->verdicts[OPERATION_SCAN].refusal))
-		candidate_analyze(candidate);
-	if (candidate->stage != STAGE_NONE && gpu_offload != OFFLOAD_REQUIRE &&
-		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && may_be_updatable(candidate))
-		withdraw(candidate, "Read the rows in a materialized WITH query.",
-				 "the cursor may be used with WHERE CURRENT OF");
-	enforce_require(candidate);
-}
-
-static void
-offer_path(Candidate *candidate, RelOptInfo *rel)
-{
-	if (paths_read_heap(candidate, rel))
+	if (candidate->placement != placement || !table_is_readable(table))
+		return;
+	if (paths_read_heap(table, rel))
 		candidate_add_path(candidate, rel);
 	else
-		withdraw(candidate, NULL, "another extension plans the reading of this table");
-	enforce_require(candidate);
+		table->refusal = (Refusal){"another extension plans the reading of this table", NULL};
+	enforce_require(table);
 }
 
-static Candidate *
-make_candidate(PlannerInfo *root, RelOptInfo *rel)
+static void
+offer_scan(const ScannedTable *table)
 {
-	Candidate *candidate = palloc(sizeof(Candidate));
-
-	*candidate = (Candidate){.root = root,
-							 .table_root = root,
-							 .rel = rel,
-							 .relid = root->simple_rte_array[rel->relid]->relid,
-							 .tuples = rel->tuples};
-	candidate->verdicts[OPERATION_SCAN].wanted = true;
-	return candidate;
+	if (table->candidates != NIL)
+		offer_path(linitial(table->candidates), PLACEMENT_TABLE, table->rel);
 }
 
 /*
- * The candidate of the partitioned table that answers for this one: the highest, from the table
- * itself up, that is not "apart". NULL if there is none. Partitions' paths are made before their
- * parent's, so this is settled as soon as the first of them asks.
+ * The partitioned table that answers for this one: the highest, from the table itself up, that is
+ * not "apart". NULL if there is none. Partitions' paths are made before their parent's, so this is
+ * settled as soon as the first of them asks.
  */
-static Candidate *
-find_span(PlannerInfo *root, RelOptInfo *rel)
+static ScannedTable *
+find_partitioned(PlannerInfo *root, RelOptInfo *rel)
 {
 	RelOptInfo *parent = partitioned_parent(root, rel);
-	Candidate *span = parent != NULL ? find_span(root, parent) : NULL;
+	ScannedTable *table = parent != NULL ? find_partitioned(root, parent) : NULL;
 	ListCell *cell;
 
-	if (span != NULL || !is_partitioned(root, rel))
-		return span;
-	foreach (cell, planning->spans)
-		if (((Candidate *) lfirst(cell))->rel == rel)
-			return ((Candidate *) lfirst(cell))->apart ? NULL : lfirst(cell);
+	if (table != NULL || !is_partitioned(root, rel))
+		return table;
+	foreach (cell, planning->partitioned)
+		if (((ScannedTable *) lfirst(cell))->rel == rel)
+			return ((ScannedTable *) lfirst(cell))->apart ? NULL : lfirst(cell);
 
-	span = make_candidate(root, rel);
-	planning->spans = lappend(planning->spans, span);
-	if (span_survey(span))
-		consider_table(span, root->simple_rte_array[rel->relid]);
-	if (span_gives_way(span))
-		span->apart = true;
-	else
-		planning->candidates = lappend(planning->candidates, span);
-	return span->apart ? NULL : span;
+	table = table_create(root, rel);
+	planning->partitioned = lappend(planning->partitioned, table);
+
+	bool is_cached = partitioned_survey(table);
+
+	consider_table(table, root->simple_rte_array[rel->relid]);
+	if (is_cached)
+		enforce_require(table);
+	if (table_is_readable(table) && partitioned_gives_way(linitial(table->candidates)))
+	{
+		table->apart = true;
+		planning->relations.tables = list_delete_last(planning->relations.tables);
+	}
+	return table->apart ? NULL : table;
 }
 
 static void
-refuse_uncached(Candidate *candidate)
+refuse_uncached(ScannedTable *table)
 {
-	Refusal *refusal = &candidate->verdicts[OPERATION_SCAN].refusal;
-	Relation table = table_open(candidate->relid, NoLock);
+	Relation relation = table_open(table->scan.relid, NoLock);
 
-	if (table_is_cacheable(table, refusal))
-		gate_refuse(refusal, "Call gpu.cache() on it.", "the table is not cached");
-	table_close(table, NoLock);
+	if (table_is_cacheable(relation, &table->refusal))
+		gate_refuse(&table->refusal, "Call gpu.cache() on it.", "the table is not cached");
+	table_close(relation, NoLock);
 }
 
 /*
@@ -206,11 +208,11 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	if (is_plainly_not_worth_it(root, rel))
 		return;
 
-	Candidate *span = is_trying_index_extreme(root) ? NULL : find_span(root, rel);
+	ScannedTable *table = is_trying_index_extreme(root) ? NULL : find_partitioned(root, rel);
 
-	if (span != NULL && span->rel == rel && span->stage == STAGE_TABLE)
-		offer_path(span, rel);
-	if (span != NULL || is_partitioned(root, rel))
+	if (table != NULL && table->rel == rel)
+		offer_scan(table);
+	if (table != NULL || is_partitioned(root, rel))
 		return;
 
 	bool registered = !IsCatalogRelationOid(rte->relid) && cache_estimate(rte->relid, &estimate);
@@ -218,95 +220,168 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	if (!registered && !planning->explaining)
 		return;
 
+	table = table_create(root, rel);
 	if (is_trying_index_extreme(root))
 	{
-		if (registered && gpu_offload >= OFFLOAD_FORCE &&
-			paths_read_heap(make_candidate(root, rel), rel))
+		if (registered && gpu_offload >= OFFLOAD_FORCE && paths_read_heap(table, rel))
 			rel->pathlist = list_make1(create_seqscan_path(root, rel, rel->lateral_relids, 0));
 		return;
 	}
+	table->estimate = estimate;
+	if (!registered)
+		refuse_uncached(table);
+	consider_table(table, rte);
+	enforce_require(table);
+	offer_scan(table);
+}
 
-	Candidate *candidate = make_candidate(root, rel);
+static void
+gpu_join_pathlist(PlannerInfo *root, RelOptInfo *joined, RelOptInfo *outer, RelOptInfo *inner,
+				  JoinType type, JoinPathExtraData *extra)
+{
+	if (next_join_pathlist &&
+		(JOIN_HOOK_SEES_GATES || extract_actual_clauses(extra->restrictlist, true) == NIL))
+		next_join_pathlist(root, joined, outer, inner, type, extra);
+	if (planning != NULL && planning->relations.tables != NIL)
+		note_join(&planning->relations, root, joined, outer, inner, type, extra->restrictlist);
+}
 
-	candidate->estimate = estimate;
-	planning->candidates = lappend(planning->candidates, candidate);
-	if (registered)
-		consider_table(candidate, rte);
+static bool
+has_foreign_table(List *rels)
+{
+	ListCell *cell;
+
+	foreach (cell, rels)
+		if (OidIsValid(((RelOptInfo *) lfirst(cell))->serverid))
+			return true;
+	return false;
+}
+
+/*
+ * Older servers offer a join with a gate, a condition that reads no column, neither to hooks nor to
+ * foreign servers, whose paths would lose it. Ours keep it, so the search is told of no gates.
+ */
+static RelOptInfo *
+gpu_join_search(PlannerInfo *root, int n_levels, List *rels)
+{
+	bool has_gates = root->hasPseudoConstantQuals;
+	RelOptInfo *joined;
+
+	if (!JOIN_HOOK_SEES_GATES && planning != NULL && planning->relations.tables != NIL &&
+		!has_foreign_table(rels))
+		root->hasPseudoConstantQuals = false;
+	if (next_join_search)
+		joined = next_join_search(root, n_levels, rels);
+	else if (enable_geqo && n_levels >= geqo_threshold)
+		joined = geqo(root, n_levels, rels);
 	else
-		refuse_uncached(candidate);
-	if (candidate->stage == STAGE_TABLE)
-		offer_path(candidate, rel);
+		joined = standard_join_search(root, n_levels, rels);
+	root->hasPseudoConstantQuals |= has_gates;
+	return joined;
 }
 
 /* Under enable_partitionwise_aggregate, a partition with a node of its own may group its rows. */
 static void
-offer_partition_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output, void *extra)
+offer_partition_groups(RelOptInfo *input, RelOptInfo *output, void *extra)
 {
 	ListCell *cell;
 
-	foreach (cell, planning->candidates)
+	foreach (cell, planning->relations.tables)
 	{
-		Candidate *scan = lfirst(cell);
+		ScannedTable *table = lfirst(cell);
+		Candidate *grouping;
 
-		if (scan->rel == input && scan->stage == STAGE_TABLE &&
-			(scan->grouping = partition_grouping(scan, extra)) != NULL)
-			offer_path(scan->grouping, output);
+		if (table->rel == input && table_is_readable(table) &&
+			(grouping = partition_grouping(&planning->relations, table, extra)) != NULL)
+		{
+			table->candidates = lappend(table->candidates, grouping);
+			offer_path(grouping, PLACEMENT_GROUPS, output);
+		}
 	}
+}
+
+/* A query of one table has had its candidate since the table's paths were made. */
+static void
+consider_query(PlannerInfo *root)
+{
+	CmdType command = root->parse->commandType;
+	int relid;
+
+	if (list_member_ptr(planning->queries, root))
+		return;
+	planning->queries = lappend(planning->queries, root);
+	if ((command != CMD_SELECT && command != CMD_INSERT) || root->parse->rowMarks != NIL ||
+		bms_is_empty(root->all_baserels) ||
+		(bms_get_singleton_member(root->all_baserels, &relid) &&
+		 root->simple_rel_array[relid]->rtekind != RTE_SUBQUERY))
+		return;
+
+	Candidate *candidate = query_candidate(&planning->relations, root, root->all_baserels);
+
+	if (candidate != NULL)
+		candidate->table->candidates = lappend(candidate->table->candidates, candidate);
 }
 
 static void
 gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, RelOptInfo *output,
 				void *extra)
 {
+	Placement placement = kind == UPPERREL_GROUP_AGG  ? PLACEMENT_GROUPS
+						  : kind == UPPERREL_DISTINCT ? PLACEMENT_DISTINCT
+						  : kind == UPPERREL_FINAL	  ? PLACEMENT_FINAL
+													  : PLACEMENT_NONE;
 	ListCell *cell;
+	ListCell *candidate;
 
 	if (next_upper_paths)
 		next_upper_paths(root, kind, input, output, extra);
-	if (planning == NULL)
+	if (planning == NULL || planning->relations.tables == NIL || placement == PLACEMENT_NONE)
 		return;
 	if (IS_OTHER_REL(output))
 	{
-		if (kind == UPPERREL_GROUP_AGG)
-			offer_partition_groups(root, input, output, extra);
+		offer_partition_groups(input, output, extra);
 		return;
 	}
-	foreach (cell, planning->candidates)
+	consider_query(root);
+	foreach (cell, planning->relations.tables)
 	{
-		Candidate *candidate = lfirst(cell);
+		ScannedTable *table = lfirst(cell);
 
-		if (kind == UPPERREL_FINAL && candidate->table_root == root)
-			span_unprotect_path(candidate);
-		if (candidate->root == root &&
-			((kind == UPPERREL_GROUP_AGG && candidate->stage == STAGE_GROUPS) ||
-			 (kind == UPPERREL_DISTINCT && candidate->stage == STAGE_DISTINCT) ||
-			 (kind == UPPERREL_FINAL && candidate->stage == STAGE_FINAL)))
-			offer_path(candidate, output);
+		if (placement == PLACEMENT_FINAL && table->root == root)
+			partitioned_unprotect_path(table);
+		foreach (candidate, table->candidates)
+			if (((Candidate *) lfirst(candidate))->root == root)
+				offer_path(lfirst(candidate), placement, output);
 	}
 }
 
 static void
-finish_plan(PlannedStmt *statement, List *candidates)
+finish_plan(PlannedStmt *statement, List *tables)
 {
 	Cost offloaded = 0;
 	ListCell *cell;
+	ListCell *candidate;
 
-	foreach (cell, candidates)
+	foreach (cell, tables)
 	{
-		Candidate *grouping = ((Candidate *) lfirst(cell))->grouping;
+		CustomScan *outermost = NULL;
 
-		if (grouping != NULL && grouping->plan != NULL)
-			lfirst(cell) = grouping;
+		foreach (candidate, ((ScannedTable *) lfirst(cell))->candidates)
+		{
+			CustomScan *plan = ((Candidate *) lfirst(candidate))->plan;
 
-		CustomScan *plan = ((Candidate *) lfirst(cell))->plan;
+			if (plan == NULL)
+				continue;
+			outermost = plan;
 
-		if (plan == NULL)
+			/* EXPLAIN names tables by this, which the planner leaves empty above a table's scan. */
+			plan->custom_relids = bms_make_singleton((int) plan->scan.scanrelid);
+		}
+		if (outermost == NULL)
 			continue;
-		offloaded += plan->scan.plan.total_cost;
-		if (statement->planTree == &plan->scan.plan)
+		offloaded += outermost->scan.plan.total_cost;
+		if (statement->planTree == &outermost->scan.plan)
 			drop_blank_keys(statement->planTree);
-
-		/* EXPLAIN names tables by this, which the planner leaves empty above a table's stage. */
-		plan->custom_relids = bms_make_singleton((int) plan->scan.scanrelid);
 	}
 
 	/* Compiling would speed up none of the engine's work. */
@@ -317,12 +392,12 @@ finish_plan(PlannedStmt *statement, List *candidates)
 static PlannedStmt *
 gpu_planner(Query *query, const char *text, int cursor_options, ParamListInfo params)
 {
-	List **explained = explained_candidates;
+	List **explained = explained_tables;
 	Planning *outer = planning;
 	Planning current = {.cursor_options = cursor_options, .explaining = explained != NULL};
 	PlannedStmt *statement;
 
-	explained_candidates = NULL;
+	explained_tables = NULL;
 	planning = &current;
 	PG_TRY();
 	{
@@ -335,26 +410,26 @@ gpu_planner(Query *query, const char *text, int cursor_options, ParamListInfo pa
 	}
 	PG_END_TRY();
 
-	finish_plan(statement, current.candidates);
+	finish_plan(statement, current.relations.tables);
 	if (explained)
-		*explained = current.candidates;
+		*explained = current.relations.tables;
 	return statement;
 }
 
 PlannedStmt *
-plan_with_candidates(Query *query, const char *text, int cursor_options, ParamListInfo params,
-					 List **candidates)
+plan_with_tables(Query *query, const char *text, int cursor_options, ParamListInfo params,
+				 List **tables)
 {
 	PlannedStmt *statement;
 
-	explained_candidates = candidates;
+	explained_tables = tables;
 	PG_TRY();
 	{
 		statement = pg_plan_query(query, text, cursor_options, params);
 	}
 	PG_FINALLY();
 	{
-		explained_candidates = NULL;
+		explained_tables = NULL;
 	}
 	PG_END_TRY();
 	return statement;
@@ -390,6 +465,10 @@ planner_init(void)
 	planner_hook = gpu_planner;
 	next_rel_pathlist = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = gpu_rel_pathlist;
+	next_join_pathlist = set_join_pathlist_hook;
+	set_join_pathlist_hook = gpu_join_pathlist;
+	next_join_search = join_search_hook;
+	join_search_hook = gpu_join_search;
 	next_upper_paths = create_upper_paths_hook;
 	create_upper_paths_hook = gpu_upper_paths;
 	next_utility = ProcessUtility_hook;

@@ -11,8 +11,7 @@
 #include "utils/fmgroids.h"
 
 #include "cache/access.h"
-#include "planner/translate.h"
-#include "planner/unnest.h"
+#include "planner/cost.h"
 
 /* A getter takes longer over a byte than a string's function does, and an unnest longer still. */
 #define MESSAGE_FACTOR 2
@@ -72,7 +71,7 @@ count_bytes(Node *node, Tally *tally)
 
 	Var *column = (Var *) node;
 
-	if (!reads_element(node, NULL) && user_may_read_column(tally->relid, column->varattno))
+	if (is_table_column(column) && user_may_read_column(tally->relid, column->varattno))
 		tally->bytes += (double) outlier_bytes(tally->outliers, column->varattno) *
 						(column->vartype == BYTEAOID ? MESSAGE_FACTOR : 1);
 	return false;
@@ -82,7 +81,8 @@ double
 long_value_bytes(const Candidate *candidate, List *outputs)
 {
 	const Offload *offload = &candidate->offload;
-	Tally tally = {.relid = candidate->relid, .outliers = &candidate->estimate.outliers};
+	Tally tally = {.relid = candidate->table->scan.relid,
+				   .outliers = &candidate->table->estimate.outliers};
 	List *computed = NIL;
 	ListCell *cell;
 
@@ -91,19 +91,24 @@ long_value_bytes(const Candidate *candidate, List *outputs)
 
 	/* EXPLAIN prints the cost, so it may depend on no row that the user cannot read. */
 	candidate->root->glob->dependsOnRole = true;
-	if (!user_may_see_counts(candidate->relid))
+	if (!user_may_see_counts(candidate->table->scan.relid))
 		return 0;
 
 	/* Many threads share the copying of a value, so a column that is only returned adds nothing. */
-	foreach (cell, (List *) flat(candidate, outputs))
+	foreach (cell, (List *) bind_expr(&candidate->bindings, outputs))
 		if (!is_column(lfirst(cell)))
 			computed = lappend(computed, lfirst(cell));
-	computed = list_concat_unique(computed, offload->keys);
-	computed = list_concat_unique(computed, offload->aggregates);
-	computed = list_concat_unique(computed, offload->sort_keys);
+	foreach (cell, offload->operators)
+	{
+		const OffloadOperator *op = lfirst(cell);
 
-	count_bytes((Node *) offload->unnests, &tally);
+		if (op->kind == OPERATOR_UNNEST)
+			count_bytes((Node *) op->exprs, &tally);
+		else if (op->kind == OPERATOR_SORT ||
+				 offload_find(offload, op->input, OPERATOR_AGGREGATE) == NO_OPERATOR)
+			computed = list_concat_unique(list_concat_unique(computed, op->exprs), op->aggregates);
+	}
 	tally.bytes *= UNNEST_FACTOR;
-	count_bytes((Node *) list_make3(computed, offload->filter, offload->unnest_filters), &tally);
+	count_bytes((Node *) computed, &tally);
 	return tally.bytes;
 }

@@ -1,27 +1,179 @@
 /*
  * offload.c
- *	  Keeping an Offload in a plan.
+ *	  Searching an Offload, and keeping it in a plan.
  *
  * It lies in custom_private, which the rest of the planner leaves alone. So whatever the planner
  * must see is repeated where it looks: parameters in custom_exprs, so that a change to one causes
- * a rescan, and the clauses in a last, unused column of the scan tuple, so that the plan depends
- * on their functions and EXPLAIN can name their columns.
+ * a rescan, and the expressions in a last, unused column of the scan tuple, so that the plan
+ *depends on their functions and EXPLAIN can name their columns.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/tlist.h"
 
 #include "planner/offload.h"
 
+/* The members of the lists that stand for each struct. */
+typedef enum OffloadSlot
+{
+	OFFLOAD_OPERATORS,
+	OFFLOAD_READS_EVERY_ROW,
+	OFFLOAD_SLOTS
+} OffloadSlot;
+
+typedef enum OperatorSlot
+{
+	SLOT_KIND,
+	SLOT_INPUT,
+	SLOT_EXPRS,
+	SLOT_AGGREGATES,
+	SLOT_SORT_FLAGS,
+	SLOT_NAMES,
+	SLOT_SCAN,
+	SLOT_ONCE,
+	SLOT_OUTER,
+	SLOT_ASSEMBLED,
+	SLOT_ROWS,
+	OPERATOR_SLOTS
+} OperatorSlot;
+
+typedef enum ScanSlot
+{
+	SCAN_RELID,
+	SCAN_SECRET_ENTRIES,
+	SCAN_CODED,
+	SCAN_KEYED,
+	SCAN_ALLOWED_SHARE,
+	SCAN_ALLOWED_PAGES,
+	SCAN_PARTITIONS,
+	SCAN_SLOTS
+} ScanSlot;
+
+int
+offload_find(const Offload *offload, int from, OperatorKind kind)
+{
+	for (; from != NO_OPERATOR; from = offload_operator(offload, from)->input)
+	{
+		if (ends_subquery(offload_operator(offload, from)))
+			return NO_OPERATOR;
+		if (offload_operator(offload, from)->kind == kind)
+			break;
+	}
+	return from;
+}
+
+OffloadOperator *
+offload_top(const Offload *offload, OperatorKind kind)
+{
+	int position = offload_find(offload, offload_root(offload), kind);
+
+	return position != NO_OPERATOR ? offload_operator(offload, position) : NULL;
+}
+
+List *
+offload_expressions(const Offload *offload)
+{
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach (cell, offload->operators)
+	{
+		const OffloadOperator *op = lfirst(cell);
+
+		exprs = list_concat(list_concat(exprs, op->exprs), op->aggregates);
+	}
+	return exprs;
+}
+
+static List *
+list_of(void *const *members, int count)
+{
+	List *list = NIL;
+
+	for (int i = 0; i < count; i++)
+		list = lappend(list, members[i]);
+	return list;
+}
+
+static Float *
+make_number(double number)
+{
+	return makeFloat(psprintf("%e", number));
+}
+
+static List *
+store_scan(const OffloadScan *scan)
+{
+	void *slots[SCAN_SLOTS] = {[SCAN_RELID] = list_make1_oid(scan->relid),
+							   [SCAN_SECRET_ENTRIES] = makeBoolean(scan->secret_entries),
+							   [SCAN_CODED] = scan->coded,
+							   [SCAN_KEYED] = scan->keyed,
+							   [SCAN_ALLOWED_SHARE] = make_number(scan->allowance.share),
+							   [SCAN_ALLOWED_PAGES] = make_number(scan->allowance.pages),
+							   [SCAN_PARTITIONS] = scan->partitions};
+
+	return list_of(slots, SCAN_SLOTS);
+}
+
+static OffloadScan *
+load_scan(List *slots)
+{
+	OffloadScan *scan = palloc(sizeof(OffloadScan));
+
+	*scan = (OffloadScan){.relid = linitial_oid(list_nth(slots, SCAN_RELID)),
+						  .secret_entries = boolVal(list_nth(slots, SCAN_SECRET_ENTRIES)),
+						  .coded = list_nth(slots, SCAN_CODED),
+						  .keyed = list_nth(slots, SCAN_KEYED),
+						  .allowance = {.share = floatVal(list_nth(slots, SCAN_ALLOWED_SHARE)),
+										.pages = floatVal(list_nth(slots, SCAN_ALLOWED_PAGES))},
+						  .partitions = list_nth(slots, SCAN_PARTITIONS)};
+	return scan;
+}
+
+static List *
+store_operator(const OffloadOperator *op)
+{
+	void *slots[OPERATOR_SLOTS] = {[SLOT_KIND] = makeInteger(op->kind),
+								   [SLOT_INPUT] = makeInteger(op->input),
+								   [SLOT_EXPRS] = op->exprs,
+								   [SLOT_AGGREGATES] = op->aggregates,
+								   [SLOT_SORT_FLAGS] = op->sort_flags,
+								   [SLOT_NAMES] = op->names,
+								   [SLOT_SCAN] = op->scan != NULL ? store_scan(op->scan) : NIL,
+								   [SLOT_ONCE] = makeBoolean(op->once),
+								   [SLOT_OUTER] = makeBoolean(op->outer),
+								   [SLOT_ASSEMBLED] = makeBoolean(op->assembled),
+								   [SLOT_ROWS] = makeInteger((int) Min(op->rows, PG_INT32_MAX))};
+
+	return list_of(slots, OPERATOR_SLOTS);
+}
+
+static OffloadOperator *
+load_operator(List *slots)
+{
+	OffloadOperator *op = palloc(sizeof(OffloadOperator));
+	List *scan = list_nth(slots, SLOT_SCAN);
+
+	*op = (OffloadOperator){.kind = intVal(list_nth(slots, SLOT_KIND)),
+							.input = intVal(list_nth(slots, SLOT_INPUT)),
+							.exprs = list_nth(slots, SLOT_EXPRS),
+							.aggregates = list_nth(slots, SLOT_AGGREGATES),
+							.sort_flags = list_nth(slots, SLOT_SORT_FLAGS),
+							.names = list_nth(slots, SLOT_NAMES),
+							.scan = scan != NIL ? load_scan(scan) : NULL,
+							.once = boolVal(list_nth(slots, SLOT_ONCE)),
+							.outer = boolVal(list_nth(slots, SLOT_OUTER)),
+							.assembled = boolVal(list_nth(slots, SLOT_ASSEMBLED)),
+							.rows = intVal(list_nth(slots, SLOT_ROWS))};
+	return op;
+}
+
 static bool
 collect_params(Node *node, List **params)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, Param))
+	if (node != NULL && IsA(node, Param))
 		*params = lappend(*params, node);
 	return expression_tree_walker(node, collect_params, params);
 }
@@ -37,151 +189,44 @@ make_row(List *fields)
 	return (Expr *) row;
 }
 
-static Expr *
-make_null_test(Expr *operand, NullTestType kind)
-{
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = operand;
-	test->nulltesttype = kind;
-	test->location = -1;
-	return (Expr *) test;
-}
-
-Expr *
-make_check(Expr *expr)
-{
-	return make_null_test(make_null_test(expr, IS_NULL), IS_NOT_NULL);
-}
-
-static List *
-add_shown_conditions(List *shown, List *conditions)
-{
-	ListCell *cell;
-
-	foreach (cell, conditions)
-	{
-		const NullTest *test = lfirst(cell);
-
-		if (!IsA(test, NullTest) || test->nulltesttype != IS_NOT_NULL || !IsA(test->arg, NullTest))
-			shown = lappend(shown, lfirst(cell));
-	}
-	return shown;
-}
-
-static List *
-shown_unnests(const Offload *offload)
-{
-	AttrNumber attno = 0;
-	List *shown = NIL;
-	ListCell *calls;
-	ListCell *outer;
-	ListCell *cell;
-
-	forboth (calls, offload->unnests, outer, offload->unnest_outer)
-	{
-		foreach (cell, lfirst(calls))
-		{
-			const FuncExpr *call = lfirst(cell);
-			Var *element = makeVar(ELEMENT_VARNO, ++attno, call->funcresulttype, -1, InvalidOid, 0);
-
-			shown = lappend(shown, make_row(list_make3(linitial(call->args), element,
-													   makeBoolConst(lfirst_int(outer), false))));
-		}
-		attno++; /* the ordinality */
-	}
-	return shown;
-}
-
-/* In the order of ShownClause. */
-static Expr *
-shown_clauses(const Offload *offload)
-{
-	List *filters = lappend(list_copy(offload->unnest_filters), offload->filter);
-	List *of_rows = offload->precondition ? list_make1(offload->precondition) : NIL;
-	List *of_elements = NIL;
-	ListCell *cell;
-
-	of_rows = add_shown_conditions(of_rows, linitial(filters));
-	for_each_from (cell, filters, 1)
-		of_elements = add_shown_conditions(of_elements, lfirst(cell));
-	return make_row(list_concat(
-		list_make3(make_row(of_rows), make_row(shown_unnests(offload)), make_row(of_elements)),
-		list_make3(make_row(offload->keys), make_row(offload->having),
-				   make_row(offload->sort_keys))));
-}
-
-static Float *
-make_number(double number)
-{
-	return makeFloat(psprintf("%e", number));
-}
-
 void
-offload_store(const Offload *offload, List *columns, CustomScan *plan)
+offload_store(const Offload *offload, List *columns, List *shown, CustomScan *plan)
 {
-	List *exprs = list_concat(list_make5(offload->precondition, offload->filter, offload->keys,
-										 offload->aggregates, offload->having),
-							  list_make4(offload->sort_keys, offload->limit_count,
-										 offload->limit_offset, offload->outputs));
-	List *numbers = list_make5_int(offload->grouped, offload->assembled, offload->expected_groups,
-								   offload->secret_entries, offload->reads_every_row);
+	Node *exprs = (Node *) offload_expressions(offload);
+	void *slots[OFFLOAD_SLOTS] = {[OFFLOAD_READS_EVERY_ROW] =
+									  makeBoolean(offload->reads_every_row)};
+	List *rows = NIL;
+	ListCell *op;
+	ListCell *cell;
 
-	exprs = copyObject(list_concat(exprs, list_make2(offload->unnests, offload->unnest_filters)));
-	fix_opfuncids((Node *) exprs);
-	plan->custom_private =
-		list_make5(exprs, numbers, offload->sort_flags, offload->keyed, offload->unnest_outer);
-	plan->custom_private =
-		lappend(plan->custom_private, list_make2(make_number(offload->allowance.share),
-												 make_number(offload->allowance.pages)));
-	plan->custom_private = lappend(plan->custom_private, offload->partitions);
-	collect_params((Node *) exprs, &plan->custom_exprs);
-	plan->custom_scan_tlist =
-		add_to_flat_tlist(NIL, lappend(list_copy(columns), shown_clauses(offload)));
+	Assert(list_length(shown) == list_length(offload->operators));
+	fix_opfuncids(exprs);
+	collect_params(exprs, &plan->custom_exprs);
+	forboth (op, offload->operators, cell, shown)
+	{
+		slots[OFFLOAD_OPERATORS] = lappend(slots[OFFLOAD_OPERATORS], store_operator(lfirst(op)));
+		rows = lappend(rows, make_row(lfirst(cell)));
+	}
+	plan->custom_private = copyObject(list_of(slots, OFFLOAD_SLOTS));
+	plan->custom_scan_tlist = add_to_flat_tlist(NIL, lappend(list_copy(columns), make_row(rows)));
 }
 
 Offload
 offload_load(const CustomScan *plan)
 {
-	List *exprs = linitial(plan->custom_private);
-	List *numbers = lsecond(plan->custom_private);
-	List *allowance = list_nth(plan->custom_private, 5);
+	Offload offload = {.reads_every_row =
+						   boolVal(list_nth(plan->custom_private, OFFLOAD_READS_EVERY_ROW))};
+	ListCell *cell;
 
-	return (Offload){
-		.precondition = list_nth(exprs, 0),
-		.filter = list_nth(exprs, 1),
-		.keys = list_nth(exprs, 2),
-		.aggregates = list_nth(exprs, 3),
-		.having = list_nth(exprs, 4),
-		.sort_keys = list_nth(exprs, 5),
-		.limit_count = list_nth(exprs, 6),
-		.limit_offset = list_nth(exprs, 7),
-		.outputs = list_nth(exprs, 8),
-		.unnests = list_nth(exprs, 9),
-		.unnest_filters = list_nth(exprs, 10),
-		.unnest_outer = list_nth(plan->custom_private, 4),
-		.grouped = linitial_int(numbers),
-		.assembled = lsecond_int(numbers),
-		.expected_groups = lthird_int(numbers),
-		.allowance = {floatVal(linitial(allowance)), floatVal(lsecond(allowance))},
-		.secret_entries = lfourth_int(numbers),
-		.reads_every_row = llast_int(numbers),
-		.sort_flags = lthird(plan->custom_private),
-		.keyed = lfourth(plan->custom_private),
-		.partitions = llast(plan->custom_private),
-	};
-}
-
-Node *
-offload_expressions(const CustomScan *plan)
-{
-	return linitial(plan->custom_private);
+	foreach (cell, list_nth(plan->custom_private, OFFLOAD_OPERATORS))
+		offload.operators = lappend(offload.operators, load_operator(lfirst(cell)));
+	return offload;
 }
 
 List *
-offload_shown(const CustomScan *plan, ShownClause clause)
+offload_shown(const CustomScan *plan, int position)
 {
 	RowExpr *shown = castNode(RowExpr, llast_node(TargetEntry, plan->custom_scan_tlist)->expr);
 
-	return list_nth_node(RowExpr, shown->args, clause)->args;
+	return list_nth_node(RowExpr, shown->args, position)->args;
 }

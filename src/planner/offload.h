@@ -1,9 +1,13 @@
 /*
  * offload.h
- *	  What one Gpu node asks of the engine, in PostgreSQL's own expressions.
+ *	  What one Gpu node asks of the engine: a tree of operators, in PostgreSQL's own expressions.
  *
  * The planner decides it and stores it in the plan. Each execution translates it afresh, with the
- * values that parameters have then.
+ * values that parameters have then. Its operators are those of core/query.h, one for one.
+ *
+ * Its expressions are bound: a Var names the operator that makes its column, and no entry of a
+ *range table. Above an aggregate they read its keys and Aggrefs instead, up to the end of its
+ *subquery.
  */
 #ifndef PLANNER_OFFLOAD_H
 #define PLANNER_OFFLOAD_H
@@ -12,16 +16,22 @@
 
 #include "cache/cache.h"
 
-#define SORT_DESCENDING 1
-#define SORT_NULLS_FIRST 2
-
-/* Of a Var that reads a column added by an unnest. Those are numbered as in QueryExpansion. */
-#define ELEMENT_VARNO (-100)
+/* The varno of a bound Var counts down from one of these, by its operator's position. */
+#define TABLE_VARNO (-100)	   /* a scan's: varattno is the table's */
+#define COMPUTED_VARNO (-1000) /* an unnest's, or a subquery's project's: varattno counts from 1 \
+								*/
 
 static inline bool
-is_element(const void *node)
+is_table_column(const void *node)
 {
-	return IsA(node, Var) && ((const Var *) node)->varno == ELEMENT_VARNO;
+	return IsA(node, Var) && ((const Var *) node)->varno > COMPUTED_VARNO;
+}
+
+static inline int
+column_maker(const Var *var)
+{
+	Assert(var->varno <= TABLE_VARNO);
+	return (is_table_column(var) ? TABLE_VARNO : COMPUTED_VARNO) - var->varno;
 }
 
 static inline bool
@@ -30,28 +40,13 @@ is_null_constant(const void *node)
 	return IsA(node, Const) && ((const Const *) node)->constisnull;
 }
 
-typedef struct Offload
+typedef struct OffloadScan
 {
-	Expr *precondition;	  /* conditions that read no column; or NULL */
-	List *unnests;		  /* for each expansion, its calls of unnest() */
-	List *unnest_filters; /* and the conditions that come before it */
-	List *unnest_outer;	  /* and whether it is a LEFT JOIN */
-	List *filter;		  /* conditions, in the order in which PostgreSQL would test them */
-	bool grouped;
-	List *keys;
-	List *aggregates; /* distinct Aggrefs */
-	List *having;
-	List *sort_keys;
-	List *sort_flags;	  /* for each sort key, an integer of SORT_ bits */
-	Expr *limit_count;	  /* of the Limit node above; NULL if every row may be wanted */
-	Expr *limit_offset;	  /* or NULL */
-	List *outputs;		  /* the columns of the scan tuple */
-	bool assembled;		  /* the one aggregate is gpu.group_agg, and the groups make up its array */
-	bool reads_every_row; /* the ordinary plan would, however few rows are asked of it */
-	int expected_groups;
-	HeapAllowance allowance; /* past it the reserve is estimated to be quicker */
+	Oid relid;
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
-	List *keyed;		 /* as in CollationUse */
+	List *coded;		 /* attribute numbers of the columns that have a usable dictionary */
+	List *keyed;		 /* and of those that are ordered by sort keys */
+	HeapAllowance allowance; /* past it the reserve is estimated to be quicker */
 
 	/*
 	 * NIL unless the table is partitioned. A level of its tree is a list of three: the OIDs of the
@@ -59,33 +54,78 @@ typedef struct Offload
 	 * and the PartitionPruneSteps that prune more at execution.
 	 */
 	List *partitions;
+
+	/* Only while planning. */
+	const CacheEstimate *estimate;
+	List *keyable; /* columns that would be ordered by sort keys, if those were loaded */
+} OffloadScan;
+
+typedef struct OffloadOperator
+{
+	OperatorKind kind;
+	int input; /* or NO_OPERATOR */
+
+	/*
+	 * A filter's conditions, in the order in which PostgreSQL would test them; a project's outputs;
+	 * an unnest's calls of unnest(); an aggregate's or a sort's keys; a limit's count and offset.
+	 */
+	List *exprs;
+	List *aggregates; /* distinct Aggrefs */
+	List *sort_flags; /* for each key, an integer of TERM_ bits */
+	List *names;	  /* the name of an unnest, or of the subquery that a project ends; then of
+						 each column */
+	OffloadScan *scan;
+	bool once;		/* of a filter: its conditions read no column, and come before all else */
+	bool outer;		/* of an unnest: it is a LEFT JOIN */
+	bool assembled; /* the one aggregate is gpu.group_agg, and the groups make up its array */
+	double rows;	/* that it is estimated to give */
+
+	/* Only while planning: the engine's nanoseconds on its expressions, for each input row. */
+	double time;
+} OffloadOperator;
+
+typedef struct Offload
+{
+	List *operators; /* inputs first; the last project's outputs are the scan tuple's columns */
+	bool reads_every_row; /* the ordinary plan would, however few rows are asked of it */
 } Offload;
 
-/* The clauses that EXPLAIN shows. */
-typedef enum ShownClause
+static inline OffloadOperator *
+offload_operator(const Offload *offload, int position)
 {
-	SHOWN_FILTER,
-	SHOWN_UNNESTS, /* a RowExpr for each call: its array, its element, and whether it is outer */
-	SHOWN_ELEMENT_FILTER,
-	SHOWN_KEYS,
-	SHOWN_HAVING,
-	SHOWN_SORT_KEYS
-} ShownClause;
+	return list_nth(offload->operators, position);
+}
 
-/* A condition that always holds, but fails where the expression does. EXPLAIN leaves it out. */
-extern Expr *make_check(Expr *expr);
+static inline int
+offload_root(const Offload *offload)
+{
+	return list_length(offload->operators) - 1;
+}
+
+static inline bool
+ends_subquery(const OffloadOperator *op)
+{
+	return op->kind == OPERATOR_PROJECT && op->names != NIL;
+}
+
+/* The nearest operator of the kind, from this one down to a grouped subquery; or NO_OPERATOR. */
+extern int offload_find(const Offload *offload, int from, OperatorKind kind);
+
+/* The same from the root; or NULL. */
+extern OffloadOperator *offload_top(const Offload *offload, OperatorKind kind);
+
+/* Every expression, as one tree to walk. */
+extern List *offload_expressions(const Offload *offload);
 
 /*
  * Fills in the plan's custom_private, custom_exprs and custom_scan_tlist. The columns are the
- * outputs as the plan's target list has them.
+ * outputs as the plan's target list has them. "shown" has a list for each operator: its expressions
+ * as EXPLAIN is to print them, in Vars of the plan's range table.
  */
-extern void offload_store(const Offload *offload, List *columns, CustomScan *plan);
+extern void offload_store(const Offload *offload, List *columns, List *shown, CustomScan *plan);
 extern Offload offload_load(const CustomScan *plan);
 
-/* Every expression of the plan's Offload, as one tree to walk. */
-extern Node *offload_expressions(const CustomScan *plan);
-
-/* A clause's expressions, fit for deparsing against the finished plan. */
-extern List *offload_shown(const CustomScan *plan, ShownClause clause);
+/* An operator's part of "shown", fit for deparsing against the finished plan. */
+extern List *offload_shown(const CustomScan *plan, int position);
 
 #endif /* PLANNER_OFFLOAD_H */

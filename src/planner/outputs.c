@@ -11,8 +11,8 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "planner/cost.h"
 #include "planner/emit.h"
-#include "planner/unnest.h"
 
 typedef struct Division
 {
@@ -25,18 +25,6 @@ typedef struct Division
 	bool rest_may_fail;
 } Division;
 
-void
-candidate_translator(const Candidate *candidate, Translator *translator)
-{
-	translator_init(translator, candidate->relid);
-	translator->registered = candidate->estimate.columns;
-	translator->entries = (EntryUse){.allowed = true,
-									 .leakproof_only = candidate->offload.secret_entries,
-									 .dictionaries = &candidate->estimate.dictionaries};
-	translator->collations =
-		(CollationUse){.keyed = candidate->offload.keyed, .keyable = candidate->keyable};
-}
-
 static bool
 has_numeric_arithmetic(const Translator *translator)
 {
@@ -44,7 +32,7 @@ has_numeric_arithmetic(const Translator *translator)
 	{
 		const ExprNode *node = translator_node(translator, i);
 
-		if (node->op >= EXPR_ADD && node->op <= EXPR_ROUND &&
+		if ((expr_has(node->op, EXPR_COMPUTES) || node->op == EXPR_ROUND) &&
 			emitted_node_type(translator, node->args[0]) == VALUE_NUMERIC)
 			return true;
 	}
@@ -71,29 +59,25 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics, double *
 {
 	Translator translator;
 
-	candidate_translator(candidate, &translator);
-	translator.groups = candidate->offload.grouped ? &candidate->offload : NULL;
+	begin_trial(&translator, &candidate->offload);
 	translator.entries.allowed = is_worth_entries(candidate->root, expr);
-	translate_expr(&translator, flat(candidate, expr));
+	translate_expr(&translator, bind_expr(&candidate->bindings, expr));
 
 	bool can =
 		!translator_failed(&translator) && (with_numerics || !has_numeric_arithmetic(&translator));
 
 	if (can)
-		*time += translation_time(candidate, &translator, false);
-	pfree(translator.nodes.data);
-	pfree(translator.weights.data);
-	pfree(translator.constants.data);
-	pfree(translator.accumulators.data);
+		*time += translation_time(candidate->table, &translator, false);
+	end_trial(&translator);
 	return can;
 }
 
-bool
-candidate_can_compute(const Candidate *candidate, Expr *expr)
+static bool
+is_group_key(const Candidate *candidate, Node *node)
 {
-	double time = 0;
+	const OffloadOperator *grouping = offload_top(&candidate->offload, OPERATOR_AGGREGATE);
 
-	return can_compute(candidate, expr, true, &time);
+	return grouping != NULL && list_member(grouping->exprs, bind_expr(&candidate->bindings, node));
 }
 
 static bool
@@ -124,8 +108,7 @@ divide(Node *node, Division *division)
 		return false;
 	if (!IsA(node, List) && !is_scan_constant((Expr *) node) &&
 		(IsA(node, Var) || IsA(node, Aggref) ||
-		 (!leaves_only && list_member(division->outputs, node)) ||
-		 list_member(candidate->offload.keys, flat(candidate, node)) ||
+		 (!leaves_only && list_member(division->outputs, node)) || is_group_key(candidate, node) ||
 		 (!leaves_only && try_to_compute(node, division))))
 	{
 		division->outputs = list_append_unique(division->outputs, node);

@@ -16,7 +16,6 @@
 #include "optimizer/restrictinfo.h"
 #include "partitioning/partprune.h"
 #include "utils/lsyscache.h"
-#include "utils/rls.h"
 
 #include "cache/partitions.h"
 #include "compat.h"
@@ -83,87 +82,92 @@ is_heap(Oid relid)
 	return heap;
 }
 
-/* Merely looking at what the cache holds of each would slow it by a tenth. */
+/* Skip short queries on many partitions: looking up each one would add 10% to their time. */
 static bool
-is_plain_scan_of_small_partitions(const Candidate *candidate)
+is_plain_scan_of_small_partitions(const ScannedTable *table)
 {
-	const Query *query = candidate->root->parse;
+	const Query *query = table->root->parse;
 
-	return gpu_offload == OFFLOAD_AUTO && candidate->root->parent_root == NULL && !query->hasAggs &&
+	return gpu_offload == OFFLOAD_AUTO && table->root->parent_root == NULL && !query->hasAggs &&
 		   query->groupClause == NIL && query->distinctClause == NIL && query->sortClause == NIL &&
-		   candidate->tuples < (double) SMALL_PARTITION_ROWS * list_length(candidate->partitions);
+		   table->tuples < (double) SMALL_PARTITION_ROWS * list_length(table->partitions);
 }
 
 bool
-span_survey(Candidate *candidate)
+partitioned_survey(ScannedTable *table)
 {
-	Refusal *refusal = &candidate->verdicts[OPERATION_SCAN].refusal;
+	Refusal *refusal = &table->refusal;
 	List *relids = NIL;
 	ListCell *cell;
 
-	candidate->partitions = add_leaves(NIL, candidate->root, candidate->rel);
-	candidate->tuples = 0;
-	foreach (cell, candidate->partitions)
+	table->partitions = add_leaves(NIL, table->root, table->rel);
+	table->tuples = 0;
+	foreach (cell, table->partitions)
 	{
-		relids = lappend_oid(relids, relid_of(candidate->root, lfirst(cell)));
-		candidate->tuples += ((RelOptInfo *) lfirst(cell))->tuples;
+		relids = lappend_oid(relids, relid_of(table->root, lfirst(cell)));
+		table->tuples += ((RelOptInfo *) lfirst(cell))->tuples;
 	}
 	if (!cache_holds_any(relids))
 		return gate_refuse(refusal, "Call gpu.cache() on the table, or on those partitions.",
 						   "no partition that the query reads is cached");
 	foreach (cell, relids)
 	{
-		candidate->apart = !is_heap(lfirst_oid(cell));
-		if (candidate->apart)
+		table->apart = !is_heap(lfirst_oid(cell));
+		if (table->apart)
 			return gate_refuse(refusal, "The others are offloaded one by one.",
 							   "partition \"%s\" is not a local heap table",
 							   get_rel_name(lfirst_oid(cell)));
 	}
-	if (is_plain_scan_of_small_partitions(candidate))
+	if (is_plain_scan_of_small_partitions(table))
 		return gate_refuse(refusal, FORCE_HINT,
 						   "the partitions are too small for a plain scan to gain");
-	cache_estimate_partitions(candidate->relid, relids, &candidate->estimate);
+	cache_estimate_partitions(table->scan.relid, relids, &table->estimate);
 	return true;
 }
 
 bool
-span_gives_way(const Candidate *candidate)
+partitioned_gives_way(const Candidate *candidate)
 {
-	return candidate->stage == STAGE_TABLE &&
-		   ((enable_partitionwise_aggregate && candidate->verdicts[OPERATION_AGGREGATE].wanted) ||
-			(candidate->rel->consider_partitionwise_join &&
-			 bms_membership(candidate->root->all_baserels) == BMS_MULTIPLE));
+	const PlannerInfo *root = candidate->root;
+
+	if (candidate->placement != PLACEMENT_TABLE)
+		return false;
+	if (bms_membership(root->all_baserels) == BMS_SINGLETON)
+		return enable_partitionwise_aggregate && has_grouping(root);
+
+	/* A lateral join may be with an unnest, which needs the whole table. */
+	return candidate->table->rel->consider_partitionwise_join && !root->hasLateralRTEs;
 }
 
 void
-span_protect_path(Candidate *candidate)
+partitioned_protect_path(ScannedTable *table)
 {
 	ListCell *cell;
 
-	foreach (cell, candidate->rel->pathlist)
+	foreach (cell, table->rel->pathlist)
 	{
-		if (is_gpu_path(lfirst(cell)) && candidate->rel->boundinfo != NULL)
+		if (path_candidate(lfirst(cell)) != NULL && table->rel->boundinfo != NULL)
 		{
-			candidate->hidden_bounds = candidate->rel->boundinfo;
-			candidate->rel->boundinfo = NULL;
+			table->hidden_bounds = table->rel->boundinfo;
+			table->rel->boundinfo = NULL;
 		}
 	}
 }
 
 void
-span_unprotect_path(Candidate *candidate)
+partitioned_unprotect_path(ScannedTable *table)
 {
-	if (candidate->hidden_bounds != NULL)
-		candidate->rel->boundinfo = candidate->hidden_bounds;
+	if (table->hidden_bounds != NULL)
+		table->rel->boundinfo = table->hidden_bounds;
 }
 
 /* The analysis is shown a query that ends with the grouping, in the partition's own columns. */
 Candidate *
-partition_grouping(const Candidate *scan, const GroupPathExtraData *grouping)
+partition_grouping(const Relations *relations, const ScannedTable *table,
+				   const GroupPathExtraData *grouping)
 {
-	PlannerInfo *root = memcpy(palloc(sizeof(PlannerInfo)), scan->root, sizeof(PlannerInfo));
+	PlannerInfo *root = memcpy(palloc(sizeof(PlannerInfo)), table->root, sizeof(PlannerInfo));
 	Query *query = memcpy(palloc(sizeof(Query)), root->parse, sizeof(Query));
-	Candidate *candidate = palloc(sizeof(Candidate));
 
 	if (query->hasTargetSRFs)
 		return NULL;
@@ -175,38 +179,31 @@ partition_grouping(const Candidate *scan, const GroupPathExtraData *grouping)
 	query->sortClause = query->distinctClause = NIL;
 	query->limitCount = query->limitOffset = NULL;
 
-	*candidate = (Candidate){.root = root,
-							 .table_root = scan->table_root,
-							 .rel = scan->rel,
-							 .relid = scan->relid,
-							 .estimate = scan->estimate,
-							 .tuples = scan->tuples,
-							 .partitions = scan->partitions,
-							 .groups_partition = true};
-	candidate->verdicts[OPERATION_SCAN].wanted = true;
-	candidate_analyze(candidate);
-	if (candidate->stage < STAGE_GROUPS || candidate->offload.assembled)
+	Candidate *candidate = query_candidate(relations, root, table->rel->relids);
+
+	if (candidate == NULL || candidate->placement == PLACEMENT_NONE ||
+		offload_top(&candidate->offload, OPERATOR_AGGREGATE)->assembled)
 		return NULL;
-	candidate->stage = STAGE_GROUPS;
+	candidate->placement = PLACEMENT_GROUPS;
 	return candidate;
 }
 
 /* The PartitionedRelPruneInfos that an Append of all the partitions would have. */
 static List *
-plan_pruning(const Candidate *candidate, PlannerInfo *root)
+plan_pruning(const ScannedTable *table, PlannerInfo *root)
 {
 	List *conditions = NIL;
 	List *paths = NIL;
 	ListCell *cell;
 
 	/* The node evaluates the steps with no parent plan, so they can hold no subquery. */
-	foreach (cell, extract_actual_clauses(candidate->rel->baserestrictinfo, false))
+	foreach (cell, extract_actual_clauses(table->rel->baserestrictinfo, false))
 		if (!contain_subplans(lfirst(cell)))
 			conditions = lappend(conditions, lfirst(cell));
 	if (!enable_partition_pruning || conditions == NIL)
 		return NIL;
 
-	foreach (cell, candidate->partitions)
+	foreach (cell, table->partitions)
 	{
 		Path *path = makeNode(Path);
 
@@ -214,14 +211,14 @@ plan_pruning(const Candidate *candidate, PlannerInfo *root)
 		paths = lappend(paths, path);
 	}
 
-	PartitionPruneInfo *info = plan_partition_pruning(root, candidate->rel, paths, conditions);
+	PartitionPruneInfo *info = plan_partition_pruning(root, table->rel, paths, conditions);
 
 	return info != NULL ? linitial(info->prune_infos) : NIL;
 }
 
-/* Behind a false precondition an Append runs no subquery, so then it gets no steps that would. */
+/* Behind a false gate an Append runs no subquery, so then it gets no steps that would. */
 static List *
-steps_for(const Candidate *candidate, List *infos, const RelOptInfo *rel)
+steps_for(List *infos, const RelOptInfo *rel, bool is_gated)
 {
 	ListCell *cell;
 
@@ -231,7 +228,7 @@ steps_for(const Candidate *candidate, List *infos, const RelOptInfo *rel)
 
 		if (info->rtindex != rel->relid)
 			continue;
-		if (info->exec_pruning_steps != NIL && candidate->offload.precondition == NULL)
+		if (info->exec_pruning_steps != NIL && !is_gated)
 			return info->exec_pruning_steps;
 		return info->initial_pruning_steps;
 	}
@@ -239,10 +236,9 @@ steps_for(const Candidate *candidate, List *infos, const RelOptInfo *rel)
 }
 
 static List *
-plan_level(const Candidate *candidate, List *infos, const RelOptInfo *rel)
+plan_level(const PlannerInfo *root, List *infos, const RelOptInfo *rel, bool is_gated)
 {
-	const PlannerInfo *root = candidate->table_root;
-	List *steps = copyObject(steps_for(candidate, infos, rel));
+	List *steps = copyObject(steps_for(infos, rel, is_gated));
 	List *relids = NIL;
 	List *levels = NIL;
 	ListCell *cell;
@@ -253,31 +249,22 @@ plan_level(const Candidate *candidate, List *infos, const RelOptInfo *rel)
 		const RelOptInfo *child = lfirst(cell);
 
 		relids = lappend_oid(relids, relid_of(root, child));
-		levels = lappend(levels,
-						 is_partitioned(root, child) ? plan_level(candidate, infos, child) : NIL);
+		levels = lappend(
+			levels, is_partitioned(root, child) ? plan_level(root, infos, child, is_gated) : NIL);
 	}
 	return list_make3(relids, levels, steps);
 }
 
 List *
-span_plan_partitions(const Candidate *candidate)
+partitioned_plan_levels(const Candidate *candidate)
 {
-	if (candidate->partitions == NIL)
+	const ScannedTable *table = candidate->table;
+	bool is_gated = false;
+	ListCell *cell;
+
+	if (table->partitions == NIL)
 		return NIL;
-	return plan_level(candidate, plan_pruning(candidate, candidate->table_root), candidate->rel);
-}
-
-bool
-siblings_may_be_secret(PlannerInfo *root, const RangeTblEntry *rte)
-{
-	Oid top = rte->rtekind == RTE_RELATION ? partition_root(rte->relid) : InvalidOid;
-
-	if (!OidIsValid(top))
-		return false;
-
-	/* The plan must not outlive a change to the root's privileges or policies. */
-	root->glob->relationOids = list_append_unique_oid(root->glob->relationOids, top);
-	root->glob->dependsOnRole = true;
-	return pg_class_aclcheck(top, GetUserId(), ACL_SELECT) != ACLCHECK_OK ||
-		   check_enable_rls(top, InvalidOid, true) == RLS_ENABLED;
+	foreach (cell, candidate->offload.operators)
+		is_gated |= ((OffloadOperator *) lfirst(cell))->once;
+	return plan_level(table->root, plan_pruning(table, table->root), table->rel, is_gated);
 }

@@ -1,6 +1,6 @@
 /*
  * path.c
- *	  A Gpu node's path, and its plan.
+ *	  A Gpu node's path, and its contest with the ordinary ones.
  *
  * The node's only child is the reserve: the best ordinary path for the same rows, with the same
  * target list. The planner frees paths that lose and changes others in place, so the reserve is
@@ -19,10 +19,9 @@
 #include "optimizer/tlist.h"
 
 #include "compat.h"
-#include "executor/node.h"
 #include "pg_gpu.h"
+#include "planner/cost.h"
 #include "planner/partitions.h"
-#include "planner/unnest.h"
 
 typedef struct GpuPath
 {
@@ -30,111 +29,32 @@ typedef struct GpuPath
 	Candidate *candidate;
 } GpuPath;
 
-/*
- * A key that the query does not select is in its target list all the same, for a Sort or Agg node
- * to read. Above the query's last stage only WITH TIES reads one, so the engine need not return it.
- */
-static void
-blank_unread_keys(const Candidate *candidate, List *tlist)
-{
-	const Offload *offload = &candidate->offload;
-	ListCell *cell;
-	ListCell *label;
-
-	if (candidate->stage != STAGE_FINAL ||
-		candidate->root->parse->limitOption == LIMIT_OPTION_WITH_TIES)
-		return;
-	forboth (cell, tlist, label, candidate->root->processed_tlist)
-	{
-		TargetEntry *entry = lfirst(cell);
-		Node *expr = (Node *) entry->expr;
-
-		if (!lfirst_node(TargetEntry, label)->resjunk)
-			continue;
-
-		void *key = flat(candidate, expr);
-
-		if (list_member(offload->sort_keys, key) || list_member(offload->keys, key))
-			entry->expr =
-				(Expr *) makeNullConst(exprType(expr), exprTypmod(expr), exprCollation(expr));
-	}
-}
-
-void
-drop_blank_keys(Plan *top)
-{
-	while (top->targetlist != NIL && llast_node(TargetEntry, top->targetlist)->resjunk &&
-		   is_null_constant(llast_node(TargetEntry, top->targetlist)->expr))
-		top->targetlist = list_delete_last(top->targetlist);
-}
-
-/* Does the plan evaluate its expressions on all rows before it returns the first? */
-static bool
-finishes_before_first_row(const Plan *plan)
-{
-	while (plan->lefttree != NULL &&
-		   (IsA(plan, Result) || IsA(plan, Gather) || IsA(plan, GatherMerge) || IsA(plan, Unique)))
-		plan = plan->lefttree;
-	return IsA(plan, Sort) || (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy != AGG_SORTED);
-}
-
-/* Groups in no order may come from a hash table, in one of PostgreSQL's plans if not in this. */
-static bool
-reads_every_row(const Candidate *candidate, const Plan *reserve)
-{
-	const Offload *offload = &candidate->offload;
-	PlannerInfo *root = candidate->root;
-
-	return finishes_before_first_row(reserve) ||
-		   (offload->grouped && (offload->sort_keys == NIL ||
-								 (root->tuple_fraction <= 0 && !limit_needed(root->parse))));
-}
-
 static Plan *
 plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 			  List *reserve)
 {
-	Candidate *candidate = ((GpuPath *) path)->candidate;
-	Offload offload = candidate->offload;
-	CustomScan *plan = makeNode(CustomScan);
+	CustomScan *plan = candidate_plan(((GpuPath *) path)->candidate, tlist, linitial(reserve));
 
-	blank_unread_keys(candidate, tlist);
-
-	List *columns = candidate_outputs(
-		candidate, list_concat(get_tlist_exprs(tlist, true), candidate->residual));
-
-	offload.outputs = flat(candidate, columns);
-	offload.partitions = span_plan_partitions(candidate);
-	offload.reads_every_row = reads_every_row(candidate, linitial(reserve));
-	offload_store(&offload, columns, plan);
-	plan->scan.plan.targetlist = tlist;
-	plan->scan.plan.qual = candidate->residual;
-	plan->scan.scanrelid = candidate->rel->relid;
 	plan->flags = path->flags;
-	plan->custom_plans = reserve;
-	plan->methods = offload.grouped			   ? &gpu_agg_methods
-					: offload.sort_keys != NIL ? &gpu_sort_methods
-											   : &gpu_scan_methods;
-	if (candidate->unnesting != NULL)
-		unnest_place_plan(candidate, plan);
-	candidate->plan = plan;
 	return &plan->scan.plan;
 }
 
 static const CustomPathMethods path_methods = {.CustomName = "Gpu",
 											   .PlanCustomPath = plan_gpu_path};
 
-bool
-is_gpu_path(const Path *path)
+const Candidate *
+path_candidate(const Path *path)
 {
-	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
+	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods
+			   ? ((const GpuPath *) path)->candidate
+			   : NULL;
 }
 
 static Path *
 make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 {
 	GpuPath *gpu = (GpuPath *) newNode(sizeof(GpuPath), T_CustomPath);
-	Offload *offload = &candidate->offload;
+	bool sorts = offload_top(&candidate->offload, OPERATOR_SORT) != NULL;
 	Path *path = &gpu->custom.path;
 
 	gpu->candidate = candidate;
@@ -142,17 +62,14 @@ make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 	gpu->custom.custom_paths = list_make1(reserve);
 
 	/* Scroll wherever the ordinary plan could, which an Agg node cannot. */
-	if (!offload->grouped || offload->sort_keys != NIL)
+	if (sorts || offload_top(&candidate->offload, OPERATOR_AGGREGATE) == NULL)
 		gpu->custom.flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
-	if (offload->keys != NIL)
-		offload->expected_groups = (int) Min(candidate_groups(candidate), INT_MAX);
-	offload->allowance = ANY_HEAP_PAGES;
 
 	path->pathtype = T_CustomScan;
 	path->parent = rel;
 	path->pathtarget = reserve->pathtarget;
 	path->rows = reserve->rows;
-	path->pathkeys = offload->sort_keys != NIL ? candidate->root->sort_pathkeys : NIL;
+	path->pathkeys = sorts ? candidate->root->sort_pathkeys : NIL;
 
 	List *tlist = make_tlist_from_pathtarget(path->pathtarget);
 
@@ -245,7 +162,7 @@ add_table_path(Candidate *candidate, RelOptInfo *rel)
 		path->total_cost += disk_cost(reserve);
 	}
 	offer(rel, path);
-	span_protect_path(candidate);
+	partitioned_protect_path(candidate->table);
 }
 
 void
@@ -253,19 +170,19 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 {
 	PlannerInfo *root = candidate->root;
 
-	if (candidate->stage == STAGE_TABLE)
+	if (candidate->placement == PLACEMENT_TABLE)
 	{
 		add_table_path(candidate, rel);
 		return;
 	}
 
 	/* A Limit's cost already allows for the rows that it leaves unread. */
-	bool limited = candidate->stage == STAGE_FINAL && limit_needed(root->parse);
+	bool limited = candidate->placement == PLACEMENT_FINAL && limit_needed(root->parse);
 	Path *ordinary = best_path(rel->pathlist, limited ? 0 : root->tuple_fraction);
 	Path *reserve = limited ? castNode(LimitPath, ordinary)->subpath : ordinary;
 
 	/* This kind begins with the query's final targets, which may hold set-returning calls. */
-	if (IsA(reserve, MinMaxAggPath) && candidate->stage == STAGE_GROUPS)
+	if (IsA(reserve, MinMaxAggPath) && candidate->placement == PLACEMENT_GROUPS)
 		reserve->pathtarget = rel->reltarget;
 
 	Path *path = make_gpu_path(candidate, rel, reserve);

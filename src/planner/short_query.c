@@ -11,7 +11,7 @@
 #include "optimizer/plancat.h"
 #include "optimizer/restrictinfo.h"
 
-#include "planner/candidate.h"
+#include "planner/cost.h"
 
 /* So few rows that nothing above their scan is worth a request. */
 #define LOOKUP_ROWS 10
@@ -60,18 +60,18 @@ add_terms(Node *node, void *context)
 
 /* In memory. A partitioned table has no paths yet. */
 static Cost
-scan_cost(const Candidate *candidate, const Path *path, Cost conditions)
+scan_cost(const ScannedTable *table, const Path *path, Cost conditions)
 {
 	return path != NULL ? path->total_cost - disk_cost(path)
-						: candidate->tuples * (cpu_tuple_cost + conditions);
+						: table->tuples * (cpu_tuple_cost + conditions);
 }
 
 /* Would weighing the query's many terms add over a tenth to its time? */
 bool
-has_too_many_terms(const Candidate *candidate)
+has_too_many_terms(const ScannedTable *table)
 {
-	PlannerInfo *root = candidate->root;
-	RelOptInfo *rel = candidate->rel;
+	PlannerInfo *root = table->root;
+	RelOptInfo *rel = table->rel;
 	Terms where = {0};
 	Terms above = {0};
 
@@ -85,10 +85,10 @@ has_too_many_terms(const Candidate *candidate)
 	Path *ordered = get_cheapest_path_for_pathkeys(rel->pathlist, root->query_pathkeys, NULL,
 												   TOTAL_COST, false);
 	Cost rest = rel->rows * above.cost.per_tuple;
-	Cost cost = scan_cost(candidate, any, where.cost.per_tuple) + rest;
+	Cost cost = scan_cost(table, any, where.cost.per_tuple) + rest;
 
 	if (root->limit_tuples > 0 && (ordered != NULL || root->query_pathkeys == NIL))
 		cost = Min(cost, root->limit_tuples / Max(rel->rows, 1) *
-							 (scan_cost(candidate, ordered, where.cost.per_tuple) + rest));
+							 (scan_cost(table, ordered, where.cost.per_tuple) + rest));
 	return cost < cost_of(10.0 * (where.count + above.count) * TERM_TIME);
 }

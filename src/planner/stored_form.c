@@ -16,7 +16,8 @@
 #include "utils/syscache.h"
 
 #include "compat.h"
-#include "planner/candidate.h"
+#include "planner/gate.h"
+#include "planner/table.h"
 
 static bool asks_stored_form(Node *node, List **visited);
 

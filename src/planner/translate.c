@@ -19,6 +19,7 @@
 #include "planner/comparisons.h"
 #include "planner/emit.h"
 #include "planner/groups.h"
+#include "planner/operators.h"
 
 static bool
 varies_by_row(Node *node, void *inside_case)
@@ -61,6 +62,29 @@ is_scan_constant(Expr *expr)
 			!expression_returns_set((Node *) expr));
 }
 
+static bool
+may_fail(Node *node, void *context)
+{
+	return node != NULL &&
+		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
+}
+
+bool
+expression_may_fail(Node *node)
+{
+	return may_fail(node, NULL);
+}
+
+bool
+has_constant_that_may_fail(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, List) && is_scan_constant((Expr *) node))
+		return may_fail(node, NULL);
+	return expression_tree_walker(node, has_constant_that_may_fail, context);
+}
+
 int
 translate_guarded(Translator *translator, Expr *expr)
 {
@@ -93,32 +117,6 @@ position_in(List *list, const void *member)
 			return foreach_current_index(cell);
 	}
 	return -1;
-}
-
-static int
-translate_column(Translator *translator, Var *var)
-{
-	if (is_element(var))
-		return translate_element(translator, var);
-	if (var->varattno <= 0)
-		return REFUSE(translator, "Name the columns that are needed, and no system column.",
-					  "system columns and whole rows are not cached");
-	if (translator->groups != NULL)
-		return REFUSE(translator, "Add it to GROUP BY.", "column \"%s\" is not a grouping key",
-					  get_attname(translator->relid, var->varattno, false));
-	if (translator->source == NULL && !bms_is_member(var->varattno, translator->registered))
-	{
-		const char *name = get_attname(translator->relid, var->varattno, false);
-		ValueType unused;
-
-		if (cache_value_type(var->vartype, &unused))
-			return REFUSE(translator, "Call gpu.cache() with this column among the others.",
-						  "column \"%s\" is not cached", name);
-		return REFUSE(translator, "Leave the column out of the query.",
-					  "column \"%s\" has type %s, which cannot be cached", name,
-					  format_type_be(var->vartype));
-	}
-	return emit_column(translator, var->varattno, emitted_type(translator, var->vartype));
 }
 
 /* AND, OR and COALESCE. */
@@ -203,7 +201,7 @@ translate_expr(Translator *translator, Expr *expr)
 	if (translator_failed(translator))
 		return NO_NODE;
 
-	int key = translator->groups ? position_in(translator->groups->keys, expr) : -1;
+	int key = grouping_of(translator) ? position_in(grouping_of(translator)->exprs, expr) : -1;
 
 	if (key >= 0)
 		return translate_key_value(translator, key);
@@ -276,21 +274,4 @@ translate_expr(Translator *translator, Expr *expr)
 		default:
 			return REFUSE(translator, REWRITE_HINT, "an expression of this kind is not supported");
 	}
-}
-
-int
-translate_conditions(Translator *translator, int first, List *conditions)
-{
-	int chain = first;
-	ListCell *cell;
-
-	/* Unlike AND, this stops at a NULL too. */
-	foreach (cell, conditions)
-	{
-		int next = translate_expr(translator, lfirst(cell));
-
-		chain = chain == NO_NODE ? next : emit_if(translator, chain, next, emit_int(translator, 0));
-		translator->reach = REACH_KEPT_ROWS;
-	}
-	return chain;
 }

@@ -7,12 +7,11 @@
 #ifndef PLANNER_TRANSLATE_H
 #define PLANNER_TRANSLATE_H
 
-#include "lib/stringinfo.h"
-
 #include "planner/collation.h"
 #include "planner/entries.h"
 #include "planner/gate.h"
 #include "planner/offload.h"
+#include "query_builder.h"
 
 /* When the ordinary plan would evaluate an expression. */
 typedef enum Reach
@@ -35,39 +34,53 @@ typedef enum ConstantState
 /* Supplies the value of an expression that is the same for every row, or else sets "trap". */
 typedef ConstantState (*ConstantSource)(Translator *translator, Expr *expr, NullableDatum *value);
 
+/* The translation of one operator so far. */
+typedef struct OperatorState
+{
+	List *terms;   /* of QueryTerm; of an aggregate, just the keys */
+	List *attnums; /* of a scan: the columns that are read, by their positions */
+
+	/* Of an aggregate: see groups.c. */
+	List *accumulators; /* of QueryTerm */
+	List *results;		/* for each column after the keys, its accumulator and part */
+	List *aggregates;	/* for each Aggref, the positions of its accumulators */
+	List *key_samples;	/* for each key, that of the accumulator that prints it */
+} OperatorState;
+
 struct Translator
 {
+	const Offload *offload;
+
 	/* Set by the caller. */
-	Oid relid;
-	const Bitmapset *registered; /* the columns that may be read, while planning */
-	ConstantSource source;		 /* NULL while planning */
+	ConstantSource source; /* NULL while planning */
 	void *source_context;
-	Reach reach;
-	const Offload *groups; /* if not NULL, expressions read its keys and aggregates, not columns */
 	EntryUse entries;
 	CollationUse collations;
 
-	/* The translation so far. */
-	StringInfoData nodes;		 /* of ExprNode */
-	StringInfoData weights;		 /* for each node, what it takes of the engine's evaluator */
-	StringInfoData constants;	 /* the bytes of strings and tables */
-	StringInfoData accumulators; /* of QueryAggregate */
-	List *columns;				 /* attribute numbers, in EXPR_COLUMN's order */
-	List *aggregates;			 /* for each Aggref added, the positions of its accumulators */
-	List *key_samples;			 /* for each key added, that of the accumulator that prints it */
-	List *enums;				 /* the labels of each enum type, read once */
-	Refusal refusal;			 /* the first; once it has a reason, the rest is meaningless */
+	/* Where the expression at hand is evaluated. */
+	int input;	  /* the operator whose rows it reads */
+	int grouping; /* if those are groups, the aggregate whose keys and Aggrefs it reads */
+	Reach reach;
 	int case_operand;
-	int trap; /* of the latest CONSTANT_TRAP: its number, or NO_TRAP if it is a row error */
+
+	/* The translation so far. */
+	QueryBuilder query;
+	StringInfoData weights; /* for each node, what it takes of the engine's evaluator */
+	OperatorState *states[QUERY_MAX_OPERATORS];
+	List *enums;	 /* the labels of each enum type, read once */
+	Refusal refusal; /* the first; once it has a reason, the rest is meaningless */
+	int trap;		 /* of the latest CONSTANT_TRAP: its number, or NO_TRAP if it is a row error */
 };
 
-extern void translator_init(Translator *translator, Oid relid);
+extern void translator_init(Translator *translator, const Offload *offload);
+
+/* Later expressions read this operator's rows. */
+extern void translator_read(Translator *translator, int input);
+extern OperatorState *operator_state(Translator *translator, int position);
+extern int count_table_columns(const Translator *translator);
 
 /* Each of these returns a node's position, or NO_NODE if anything has been refused. */
 extern int translate_expr(Translator *translator, Expr *expr);
-
-/* True if every condition is, stopping at the first that is not. first may be NO_NODE. */
-extern int translate_conditions(Translator *translator, int first, List *conditions);
 
 /* Translates an operand that is evaluated only if those before it call for it. */
 extern int translate_guarded(Translator *translator, Expr *expr);
@@ -83,5 +96,19 @@ extern int position_in(List *list, const void *member);
 
 /* True if the expression has one value for a whole scan, and can be evaluated by itself. */
 extern bool is_scan_constant(Expr *expr);
+
+extern bool expression_may_fail(Node *node);
+
+/* The node evaluates such a constant if the engine reaches it, which PostgreSQL then must too. */
+extern bool has_constant_that_may_fail(Node *node, void *context);
+
+static inline const OffloadScan *
+scan_of(const Translator *translator, const Var *column)
+{
+	Assert(is_table_column(column));
+	return offload_operator(translator->offload, column_maker(column))->scan;
+}
+
+extern const char *column_name(const Translator *translator, const Var *column);
 
 #endif /* PLANNER_TRANSLATE_H */

@@ -17,7 +17,7 @@
 #include "utils/builtins.h"
 
 #include "compat.h"
-#include "planner/candidate.h"
+#include "planner/cost.h"
 
 static const char *const operation_names[OPERATION_COUNT] = {
 	[OPERATION_SCAN] = "scan",	   [OPERATION_FILTER] = "filter",
@@ -25,22 +25,52 @@ static const char *const operation_names[OPERATION_COUNT] = {
 	[OPERATION_SORT] = "sort",
 };
 
-static void
-add_verdicts(ReturnSetInfo *result, const Candidate *candidate)
+/*
+ * The candidate that speaks for a table: the outermost that was chosen, unless one further out
+ * failed to unnest. An outer grouping that was not chosen leaves the inner query's verdicts.
+ */
+static const Candidate *
+reported_candidate(const ScannedTable *table, bool *is_read)
 {
-	const Refusal *scan = &candidate->verdicts[OPERATION_SCAN].refusal;
+	const Candidate *reported = NULL;
+	ListCell *cell;
+
+	*is_read = false;
+	foreach (cell, table->candidates)
+	{
+		const Candidate *candidate = lfirst(cell);
+
+		if (reported == NULL || candidate->plan != NULL ||
+			(candidate->verdicts[OPERATION_UNNEST].wanted &&
+			 (reported->plan == NULL || reported->placement == PLACEMENT_TABLE)))
+			reported = candidate;
+		*is_read |= candidate->plan != NULL;
+	}
+	return reported;
+}
+
+static void
+add_verdicts(ReturnSetInfo *result, const ScannedTable *table)
+{
+	static const Verdict scan_alone[OPERATION_COUNT] = {[OPERATION_SCAN].wanted = true};
+	bool is_read;
+	const Candidate *candidate = reported_candidate(table, &is_read);
+	const Verdict *verdicts = candidate != NULL ? candidate->verdicts : scan_alone;
 
 	for (int operation = 0; operation < OPERATION_COUNT; operation++)
 	{
-		const Verdict *verdict = &candidate->verdicts[operation];
-		Refusal refusal = verdict->refusal;
+		Refusal refusal = verdicts[operation].refusal;
+		bool reads = operation == OPERATION_SCAN || operation == OPERATION_FILTER;
 
-		if (!verdict->wanted)
+		if (!verdicts[operation].wanted)
 			continue;
-		if (refusal.reason == NULL && candidate->plan == NULL)
-			refusal = scan->reason ? *scan : cost_refusal(candidate);
+		if (!table_is_readable(table) && (refusal.reason == NULL || !reads))
+			refusal = table->refusal;
+		else if (refusal.reason == NULL && !(reads ? is_read : candidate->plan != NULL))
+			refusal = cost_refusal(
+				candidate->placement != PLACEMENT_NONE ? candidate : linitial(table->candidates));
 
-		Datum values[] = {ObjectIdGetDatum(candidate->relid),
+		Datum values[] = {ObjectIdGetDatum(table->scan.relid),
 						  CStringGetTextDatum(operation_names[operation]),
 						  BoolGetDatum(refusal.reason == NULL),
 						  refusal.reason ? CStringGetTextDatum(refusal.reason) : 0,
@@ -194,17 +224,17 @@ gpu_why(PG_FUNCTION_ARGS)
 	foreach (query, pg_analyze_and_rewrite_varparams(subject.statement, subject.text,
 													 &subject.param_types, &subject.n_params, NULL))
 	{
-		List *candidates = NIL;
+		List *tables = NIL;
 
 		if (lfirst_node(Query, query)->commandType == CMD_UTILITY)
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("gpu.why takes a query, not a utility command"));
 
-		PlannedStmt *plan = plan_with_candidates(
-			lfirst(query), subject.text, subject.cursor_options, subject.params, &candidates);
+		PlannedStmt *plan = plan_with_tables(lfirst(query), subject.text, subject.cursor_options,
+											 subject.params, &tables);
 
 		require_table_privileges(plan);
-		foreach (cell, candidates)
+		foreach (cell, tables)
 			add_verdicts((ReturnSetInfo *) fcinfo->resultinfo, lfirst(cell));
 	}
 	error_context_stack = context.previous;

@@ -1,8 +1,10 @@
 /*
- * source_stage.c
- *	  Laying a query's chunks end to end, with the rows of unwanted pages masked.
+ * scan.c
+ *	  The scan operator: a source's chunks laid end to end, with the rows of unwanted pages masked.
  */
+#include "engine/compile.h"
 #include "engine/masks.h"
+#include "engine/operators.h"
 
 /* Row ids have 32 bits. */
 #define MAX_TILES (UINT32_MAX / TILE_ROWS)
@@ -84,12 +86,13 @@ builder_create(Source *source, Work *work)
 					 .facts = work_host(work, source->n_columns * sizeof(Facts))};
 }
 
-Stage
-source_stage(Source *source, Work *work)
+Rows
+run_scan(const Job *job, const QueryOperator *op)
 {
+	Work *work = job->work;
+	Source *source = job->sources[op->number];
 	uint32_t n_columns = source->n_columns;
 	Builder builder = builder_create(source, work);
-	uint32_t no_faults = 0;
 
 	/* Only now, after the batches, is an image sure to have all their strings. */
 	for (uint32_t c = 0; c < n_columns; c++)
@@ -111,18 +114,22 @@ source_stage(Source *source, Work *work)
 	if (builder.n_tiles > MAX_TILES)
 		work_fail(work, STATUS_UNSUPPORTED, "the table has more than four billion rows");
 
-	RowSource rows = {
+	RowSource chunks = {
 		.chunks = work_upload(work, builder.chunks, builder.n_chunks * sizeof(ChunkView)),
 		.columns = work_upload(work, builder.columns,
 							   (size_t) builder.n_chunks * n_columns * sizeof(ColumnView)),
 		.n_chunks = builder.n_chunks,
 		.n_columns = n_columns,
 		.n_tiles = builder.n_tiles};
+	Rows rows = {.work = work,
+				 .query = job->query,
+				 .input = {.source = chunks, .faults = job->faults, .arena = job->arena},
+				 .n_rows = builder.n_rows,
+				 .dense = builder.n_chunks == 1 && builder.chunks[0].skip == NULL,
+				 .makers = operator_bit(job->query, op),
+				 .columns = builder.facts,
+				 .filter = NO_NODE};
 
-	return (Stage){
-		.work = work,
-		.input = {.source = rows, .faults = work_upload(work, &no_faults, sizeof(no_faults))},
-		.n_rows = builder.n_rows,
-		.dense = builder.n_chunks == 1 && builder.chunks[0].skip == NULL,
-		.columns = builder.facts};
+	rows.nodes = infer_facts(&rows);
+	return rows;
 }

@@ -1,23 +1,23 @@
 /*
- * steps_expand.h
+ * steps_unnest.h
  *	  The steps that make a row of each element of some arrays.
  *
  * They count the elements and, after a running sum, fill the new columns.
  */
-#ifndef CORE_STEPS_EXPAND_H
-#define CORE_STEPS_EXPAND_H
+#ifndef CORE_STEPS_UNNEST_H
+#define CORE_STEPS_UNNEST_H
 
 #include "core/steps_select.h"
 
 typedef enum ColumnOrigin
 {
-	ORIGIN_PARENT,	/* a column of the row that was expanded */
+	ORIGIN_PARENT,	/* a column of the row that was unnested */
 	ORIGIN_ELEMENT, /* of an array */
 	ORIGIN_ORDINAL,
-	ORIGIN_GETTER /* of the row that was expanded */
+	ORIGIN_GETTER /* of the row that was unnested */
 } ColumnOrigin;
 
-typedef struct ExpandStep
+typedef struct UnnestStep
 {
 	EvaluateStep of_parents; /* the arrays, and then the getters */
 	uint32_t n_arrays;
@@ -29,16 +29,16 @@ typedef struct ExpandStep
 	ColumnView column; /* to fill: 8 bytes wide, or LAYOUT_VALUE */
 	ColumnOrigin origin;
 	uint32_t position; /* of the parent's column, or of the program */
-} ExpandStep;
+} UnnestStep;
 
 CORE_FN Value
-parent_value(const ExpandStep *step, uint64_t parent, uint32_t position)
+parent_value(const UnnestStep *step, uint64_t parent, uint32_t position)
 {
 	return step->of_parents.values[parent * step->of_parents.n_programs + position];
 }
 
 CORE_FN uint32_t
-longest_array(const ExpandStep *step, uint64_t parent)
+longest_array(const UnnestStep *step, uint64_t parent)
 {
 	uint32_t longest = 0;
 
@@ -50,7 +50,7 @@ longest_array(const ExpandStep *step, uint64_t parent)
 
 /* This and the next are for each parent. */
 CORE_FN void
-step_count_elements(const ExpandStep *step, uint64_t parent)
+step_count_elements(const UnnestStep *step, uint64_t parent)
 {
 	const EvaluateStep *all = &step->of_parents;
 	PbSharedWalks walks;
@@ -63,14 +63,14 @@ step_count_elements(const ExpandStep *step, uint64_t parent)
 }
 
 CORE_FN void
-step_name_parent(const ExpandStep *step, uint64_t parent)
+step_name_parent(const UnnestStep *step, uint64_t parent)
 {
 	for (uint64_t row = step->starts[parent]; row < step->starts[parent + 1]; row++)
 		step->parents[row] = (uint32_t) parent;
 }
 
 CORE_FN Value
-expanded_value(const ExpandStep *step, uint64_t row)
+unnested_value(const UnnestStep *step, uint64_t row)
 {
 	uint32_t parent = step->parents[row];
 	uint32_t element = (uint32_t) (row - step->starts[parent]);
@@ -97,22 +97,19 @@ expanded_value(const ExpandStep *step, uint64_t row)
 
 /* For each strip of the new rows, to the end of a word of the bitmap. */
 CORE_FN void
-step_fill_strip(const ExpandStep *step, uint64_t strip)
+step_fill_strip(const UnnestStep *step, uint64_t strip)
 {
 	uint32_t valid = 0;
 
 	for (uint32_t r = 0; r < STRIP_ROWS; r++)
 	{
 		uint64_t row = strip * STRIP_ROWS + r;
-		Value value = row < step->n_rows ? expanded_value(step, row) : value_null();
+		Value value = row < step->n_rows ? unnested_value(step, row) : value_null();
 
 		valid |= (uint32_t) !value.is_null << r;
-		if (step->column.layout == LAYOUT_VALUE)
-			((Value *) step->column.data)[row] = value;
-		else
-			((int64_t *) step->column.data)[row] = value.i;
+		column_store(&step->column, row, value);
 	}
 	((uint8_t *) step->column.valid)[strip] = (uint8_t) valid;
 }
 
-#endif /* CORE_STEPS_EXPAND_H */
+#endif /* CORE_STEPS_UNNEST_H */

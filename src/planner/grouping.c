@@ -1,0 +1,185 @@
+/*
+ * grouping.c
+ *	  The operators for a query's GROUP BY, aggregates and HAVING, or for its DISTINCT.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_constraint.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+#include "utils/selfuncs.h"
+
+#include "functions/group_agg.h"
+#include "planner/emit.h"
+#include "planner/tree.h"
+
+/* What is read above a grouping, other than its keys. */
+typedef struct GroupInputs
+{
+	List *keys;
+	List *aggregates;
+	List *columns; /* used outside both aggregates and keys */
+} GroupInputs;
+
+/* HAVING makes a group even if the planner has since moved or dropped all its conditions. */
+bool
+has_group_by(const PlannerInfo *root)
+{
+	const Query *query = root->parse;
+
+	return query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+		   root->hasHavingQual;
+}
+
+bool
+has_grouping(const PlannerInfo *root)
+{
+	return has_group_by(root) || root->parse->distinctClause != NIL;
+}
+
+bool
+returns_sets(const Tree *tree, const PlannerInfo *root)
+{
+	return root->parse->hasTargetSRFs &&
+		   expression_returns_set(bind_expr(&tree->bindings, root->processed_tlist));
+}
+
+/* Returns true if it meets grouping(). */
+static bool
+find_group_inputs(Node *node, GroupInputs *inputs)
+{
+	if (node == NULL || list_member(inputs->keys, node))
+		return false;
+	if (IsA(node, Aggref))
+		inputs->aggregates = list_append_unique(inputs->aggregates, node);
+	else if (IsA(node, Var))
+		inputs->columns = list_append_unique(inputs->columns, node);
+	else
+		return IsA(node, GroupingFunc) || expression_tree_walker(node, find_group_inputs, inputs);
+	return false;
+}
+
+/* If the keys hold the table's primary key, its other columns are the same throughout a group. */
+static bool
+keys_determine(const Tree *tree, const GroupInputs *inputs)
+{
+	const Var *first = linitial(inputs->columns);
+	List *constraints = NIL;
+	ListCell *cell;
+
+	foreach (cell, inputs->columns)
+	{
+		if (!is_table_column(lfirst(cell)))
+			return false;
+	}
+	return check_functional_grouping(scan_of(&tree->translator, first)->relid, first->varno, 0,
+									 inputs->keys, &constraints);
+}
+
+static void
+find_aggregates(Tree *tree, PlannerInfo *root, OffloadOperator *op)
+{
+	GroupInputs inputs = {.keys = op->exprs};
+
+	if (root->parse->groupingSets != NIL ||
+		find_group_inputs(
+			bind_expr(&tree->bindings, list_make2(root->processed_tlist, root->parse->havingQual)),
+			&inputs))
+		(void) REFUSE(&tree->translator, "Write one GROUP BY for each set, with UNION ALL.",
+					  "grouping sets are not supported");
+	if (inputs.columns != NIL && !keys_determine(tree, &inputs))
+		(void) REFUSE(&tree->translator, "Select the key by itself, in a subquery.",
+					  "a grouping key is merged into a larger expression");
+	op->exprs = list_concat(op->exprs, inputs.columns);
+	op->aggregates = inputs.aggregates;
+}
+
+/* A lone gpu.group_agg(k, v) is a grouping by k, below which its FILTER goes. Returns that key. */
+static List *
+assemble_groups(Tree *tree, PlannerInfo *root, OffloadOperator *op)
+{
+	Aggref *aggref =
+		op->exprs == NIL && list_length(op->aggregates) == 1 ? linitial(op->aggregates) : NULL;
+	GroupAggKinds kinds;
+	ListCell *cell;
+
+	if (aggref == NULL || aggref->aggdistinct != NIL || aggref->aggorder != NIL ||
+		!group_agg_recognize(aggref, &kinds))
+		return NIL;
+	op->assembled = true;
+	op->exprs = list_make1(linitial_node(TargetEntry, aggref->args)->expr);
+	if (kinds.key == GROUP_KEY_TEXT && !translator_failed(&tree->translator))
+		gate_strings(NEEDS_EQUALITY, aggref->inputcollid, &tree->translator.refusal);
+	if (aggref->aggfilter != NULL)
+		tree_add(tree, (OffloadOperator){.kind = OPERATOR_FILTER,
+										 .exprs = list_make1(aggref->aggfilter)});
+
+	/* The estimate needs the key as the query has it. */
+	foreach (cell, pull_var_clause(
+					   (Node *) list_make2(root->processed_tlist, root->parse->havingQual),
+					   PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS))
+	{
+		if (IsA(lfirst(cell), Aggref))
+			return list_make1(linitial_node(TargetEntry, ((Aggref *) lfirst(cell))->args)->expr);
+	}
+	pg_unreachable();
+}
+
+/* Once a condition is PostgreSQL's, so are all after it. */
+static List *
+add_having(Tree *tree, PlannerInfo *root, bool assembled)
+{
+	List *conditions = conditions_in_order(root, (List *) root->parse->havingQual);
+	int n_taken = 0;
+
+	for (bool can = !assembled; can && n_taken < list_length(conditions); n_taken += can)
+	{
+		Translator trial;
+
+		begin_trial(&trial, &tree->offload);
+		can = translate_expr(&trial, bind_expr(&tree->bindings, list_nth(conditions, n_taken))) !=
+			  NO_NODE;
+		end_trial(&trial);
+	}
+	tree_add_filter(tree, list_truncate(list_copy(conditions), n_taken));
+	return list_copy_tail(conditions, n_taken);
+}
+
+List *
+tree_add_grouping(Tree *tree, PlannerInfo *root)
+{
+	const Query *query = root->parse;
+	Translator *translator = &tree->translator;
+	List *clauses = has_group_by(root) ? query->groupClause : query->distinctClause;
+	List *written = get_sortgrouplist_exprs(clauses, root->processed_tlist);
+	ListCell *clause;
+	ListCell *key;
+
+	/* Any other set-returning call comes after the grouping and the sort, and stays there. */
+	tree_add_set_calls(tree, root, written);
+	if (!has_group_by(root) &&
+		(query->hasDistinctOn || query->hasWindowFuncs || returns_sets(tree, root)))
+		(void) REFUSE(translator, SUBQUERY_HINT,
+					  "DISTINCT has ON, a window function or a set-returning function");
+	if (root->hasHavingQual && !query->hasAggs && query->groupClause == NIL)
+		(void) REFUSE(translator, NULL, "the result does not depend on the table");
+
+	List *keys = bind_expr(&tree->bindings, written);
+	OffloadOperator op = {.kind = OPERATOR_AGGREGATE, .exprs = list_concat_unique(NIL, keys)};
+
+	if (has_group_by(root))
+		find_aggregates(tree, root, &op);
+	if (list_length(op.exprs) > QUERY_MAX_KEYS)
+		(void) REFUSE(translator, "Group by fewer keys.",
+					  "the query has more than %d grouping keys", QUERY_MAX_KEYS);
+	written = list_concat(written, assemble_groups(tree, root, &op));
+	op.rows = estimate_num_groups(root, written, tree_rows(tree), NULL, NULL);
+	tree_add(tree, op);
+	forboth (clause, clauses, key, keys)
+	{
+		if (!translator_failed(translator))
+			gate_group_key(lfirst(clause), lfirst(key), &translator->refusal);
+	}
+	return translator_failed(translator) ? NIL : add_having(tree, root, op.assembled);
+}

@@ -1,0 +1,85 @@
+/*
+ * ordering.c
+ *	  The operators for a query's ORDER BY and LIMIT.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "pg_gpu.h"
+#include "planner/emit.h"
+#include "planner/tree.h"
+
+/* PostgreSQL sorts this many groups in less time than another aggregate takes over the rows. */
+#define FEW_GROUPS 1000
+
+/* False if PostgreSQL would sort the rows by this key for less than ranking its dictionary costs.
+ */
+static bool
+collated_sort_pays(const Tree *tree, Expr *key)
+{
+	const OffloadOperator *grouping = offload_top(&tree->offload, OPERATOR_AGGREGATE);
+	double rows = tree_rows(tree);
+	EntrySurvey survey;
+
+	if (gpu_offload != OFFLOAD_AUTO || !is_collated(key, exprCollation((Node *) key)) ||
+		!entry_gate(key, &survey))
+		return true;
+
+	/* The size is rounded up to a power of two. */
+	return (grouping == NULL || rows >= FEW_GROUPS) &&
+		   2 * rows >= planned_dictionary_size(&tree->translator, survey.column);
+}
+
+static void
+add_sort(Tree *tree, PlannerInfo *root, bool has_residual)
+{
+	Translator *translator = &tree->translator;
+	List *clauses = root->parse->sortClause;
+	List *keys =
+		bind_expr(&tree->bindings, get_sortgrouplist_exprs(clauses, root->processed_tlist));
+	OffloadOperator op = {.kind = OPERATOR_SORT, .exprs = keys};
+	Refusal refusal = {0};
+	ListCell *clause;
+	ListCell *key;
+
+	if (list_length(keys) > QUERY_MAX_KEYS)
+		(void) REFUSE(translator, "Sort by fewer keys.", "the query has more than %d sort keys",
+					  QUERY_MAX_KEYS);
+	forboth (clause, clauses, key, keys)
+	{
+		bool descending = false;
+
+		if (!collated_sort_pays(tree, lfirst(key)))
+			(void) REFUSE(translator, FORCE_HINT,
+						  "so few rows are estimated to cost less to sort in PostgreSQL");
+		if (refusal.reason == NULL)
+			gate_sort_key(lfirst(clause), lfirst(key), &descending, &refusal);
+		op.sort_flags = lappend_int(
+			op.sort_flags,
+			(descending ? TERM_DESCENDING : 0) |
+				(lfirst_node(SortGroupClause, clause)->nulls_first ? TERM_NULLS_FIRST : 0));
+	}
+	tree_add(tree, op);
+	if (!translator_failed(translator))
+		translator->refusal = refusal;
+	if (has_residual && has_constant_that_may_fail((Node *) keys, NULL))
+		(void) REFUSE(translator, SUBQUERY_HINT,
+					  "a sort key may fail on rows that a condition in PostgreSQL removes");
+}
+
+void
+tree_add_order(Tree *tree, PlannerInfo *root, bool has_residual)
+{
+	const Query *query = root->parse;
+
+	if (query->sortClause != NIL)
+		add_sort(tree, root, has_residual);
+	if (query->limitCount != NULL && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+		is_scan_constant((Expr *) query->limitCount) &&
+		(query->limitOffset == NULL || is_scan_constant((Expr *) query->limitOffset)))
+		tree_add(tree,
+				 (OffloadOperator){.kind = OPERATOR_LIMIT,
+								   .exprs = list_make2(query->limitCount, query->limitOffset)});
+}

@@ -1,0 +1,70 @@
+/*
+ * table.h
+ *	  What the planner knows of one scan of one table.
+ */
+#ifndef PLANNER_TABLE_H
+#define PLANNER_TABLE_H
+
+#include "nodes/pathnodes.h"
+
+#include "planner/offload.h"
+
+typedef struct ScannedTable
+{
+	PlannerInfo *root; /* of the query that names it */
+	RelOptInfo *rel;
+	CacheEstimate estimate;
+	double tuples; /* before any condition */
+	OffloadScan scan;
+	Refusal refusal; /* why no node can read it; with no reason if one can */
+
+	/* Of a partitioned table: see partitions.c. */
+	List *partitions; /* the RelOptInfos of those with storage, less the pruned */
+	PartitionBoundInfo hidden_bounds;
+	bool apart; /* they may have nodes of their own, and the table has none */
+
+	/* Its conditions that read a column, in the table's own Vars. */
+	List *filter;			/* for the engine */
+	List *residual;			/* for PostgreSQL, on the engine's rows */
+	Refusal filter_refusal; /* of the first of those */
+	List *columns;			/* the Vars that the residual and the rest of the query read */
+
+	/* The nodes that might read it, innermost first. A later one has the earlier in reserve. */
+	List *candidates;
+} ScannedTable;
+
+static inline bool
+table_is_readable(const ScannedTable *table)
+{
+	return table->refusal.reason == NULL;
+}
+
+extern ScannedTable *table_create(PlannerInfo *root, RelOptInfo *rel);
+
+/* For a table that has passed the gate: divides its conditions, and lists its columns. */
+extern void table_analyze(ScannedTable *table);
+
+/* conditions.c: RestrictInfos or bare conditions, as expressions in the order that a plan tests. */
+extern List *conditions_in_order(PlannerInfo *root, List *clauses);
+extern void divide_where(ScannedTable *table);
+
+/* secrets.c: true if row security or a barrier view may hide some of the table's rows. */
+extern bool entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel);
+
+/* short_query.c */
+extern bool is_cheap_lookup(const RelOptInfo *rel);
+extern bool has_too_many_terms(const ScannedTable *table);
+
+/* heap_only.c: the paths that feed this one. NIL for a scan, or a kind that no reserve has. */
+extern List *path_inputs(const Path *path);
+
+/* heap_only.c: do the paths of the table, and of this relation above it, read just its heap? */
+extern bool paths_read_heap(const ScannedTable *table, const RelOptInfo *rel);
+
+/* stored_form.c: false if the statement asks how any of these columns might be stored. */
+extern bool gate_stored_form(PlannerInfo *root, List *returned, Refusal *refusal);
+
+/* cursors.c: might WHERE CURRENT OF follow the ordinary plan of a cursor down to this table? */
+extern bool may_be_updatable(const ScannedTable *table);
+
+#endif /* PLANNER_TABLE_H */
