@@ -75,3 +75,42 @@ SELECT offloaded(:query), * FROM pages(:query);
 DELETE FROM large WHERE n = 17;
 SELECT offloaded(:query), * FROM pages(:query);
 DROP TABLE large;
+
+-- A changed page's long values are read only if the query looks at their bytes.
+CREATE FUNCTION detoasts(query text, OUT how text, OUT detoasts bool) LANGUAGE plpgsql AS $$
+DECLARE
+	counted text := 'SELECT sum(pg_stat_get_xact_blocks_fetched(reltoastrelid)) FROM pg_class
+					  WHERE relname LIKE ''mail_%''';
+	before bigint;
+	after bigint;
+BEGIN
+	how := offloaded(query);
+	EXECUTE counted INTO before;
+	PERFORM rows_under('force', query);
+	EXECUTE counted INTO after;
+	detoasts := after > before;
+END $$;
+CREATE TABLE mail (k int, att text, raw bytea, padded bpchar) PARTITION BY LIST (k);
+CREATE TABLE mail_0 PARTITION OF mail FOR VALUES IN (0, 1);
+CREATE TABLE mail_2 PARTITION OF mail DEFAULT;
+INSERT INTO mail SELECT n % 3, nullif('é' || n % 5, 'é0'), md5(n::text)::bytea, 'a ' FROM generate_series(1, 2000) n;
+SELECT gpu.cache('mail');
+INSERT INTO mail
+SELECT n % 3, repeat('é' || n, size), repeat('b', size)::bytea, 'c' || repeat(' ', size)
+  FROM generate_series(1, 3) n, unnest('{NULL, 0, 5, 3000, 400000}'::int[]) size;
+SELECT query, (detoasts(query)).* FROM (VALUES
+	('SELECT k, count(att), count(raw) FROM mail_0 GROUP BY 1'),
+	('SELECT k, count(att), count(raw) FROM mail GROUP BY 1'),
+	('SELECT count(att) FILTER (WHERE k = 1), count(coalesce(att, ''none'')) FROM mail'),
+	('SELECT k FROM mail WHERE att IS NULL OR raw IS NULL'),
+	('SELECT k, sum(octet_length(att)), max(length(raw)), count(att) FROM mail_0 GROUP BY 1'),
+	('SELECT octet_length(att), octet_length(padded) FROM mail WHERE octet_length(raw) <> 32'),
+	('SELECT octet_length(CASE WHEN k = 1 THEN att ELSE ''abc'' END), count(*) FROM mail GROUP BY 1'),
+	('SELECT count(att), count(DISTINCT att) FROM mail'),
+	('SELECT sum(octet_length(att)), sum(length(att)) FROM mail'),
+	('SELECT sum(length(padded)) FROM mail'),
+	('SELECT count(nullif(att, '''')) FROM mail'),
+	('SELECT count(att) FROM mail WHERE att ~ ''1$'''),
+	('SELECT att FROM mail WHERE att IS NOT NULL')) queries(query);
+DROP TABLE mail;
+DROP FUNCTION detoasts;

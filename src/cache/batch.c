@@ -23,6 +23,12 @@
 #define EARLY_ROWS 16384
 #define EARLY_SHARE 4
 
+/* Fewer bytes than this are detoasted without asking the engine whether it has room. */
+#define ASK_BYTES (1u << 20)
+
+/* Other readers and loads take room too, so a batch counts on only this share of it. */
+#define KNOWN_ROOM_SHARE 16
+
 #define BATCH_MAX_PAGES 65536
 #define MIN_ROWS 512
 #define MIN_STRING_BYTES 1024
@@ -42,11 +48,12 @@ value_width(const Field *field)
 }
 
 Batch *
-batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns)
+batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns, Demand *demand)
 {
 	Batch *batch = palloc0(sizeof(Batch));
 
 	batch->engine = engine;
+	batch->demand = demand;
 	batch->target_rows = BATCH_TARGET_ROWS;
 	batch->descriptor = RelationGetDescr(rel);
 	batch->buffers =
@@ -78,6 +85,7 @@ batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_colu
 		}
 		batch->columns[i] = field;
 		field->conversion = cached_type(type)->conversion;
+		field->need = demand != NULL ? demand->needs[i] : NEED_VALUE;
 		batch->row_bytes += value_width(field);
 	}
 	return batch;
@@ -155,7 +163,9 @@ clear(Batch *batch)
 		if (shrink)
 			*field = (Field){.length = field->length,
 							 .align_mask = field->align_mask,
-							 .conversion = field->conversion};
+							 .conversion = field->conversion,
+							 .need = field->need,
+							 .deferred_bytes = field->deferred_bytes};
 		else if (field->present != NULL)
 			memset(field->present, 0xFF, bitmap_bytes(batch->n_rows));
 	}
@@ -168,15 +178,29 @@ clear(Batch *batch)
 	resetStringInfo(&batch->pages);
 }
 
+static bool
+is_empty(const Batch *batch)
+{
+	return batch->n_rows == 0 && batch->pages.len == 0;
+}
+
 static void
 flush(Batch *batch)
 {
+	if (is_empty(batch))
+		return;
+
 	BatchHeader header = {.n_rows = batch->n_rows, .n_pages = batch->pages.len / sizeof(BatchPage)};
-	struct iovec *parts = palloc((2 + 3 * (size_t) batch->n_columns) * sizeof(struct iovec));
+	struct iovec *parts = palloc((3 + 3 * (size_t) batch->n_columns) * sizeof(struct iovec));
+	uint32 *hollow = palloc(batch->n_columns * sizeof(uint32));
 	int n_parts = 0;
 
+	for (int i = 0; i < batch->n_columns; i++)
+		if (is_hollow(batch->columns[i]))
+			hollow[header.n_hollow++] = i;
 	parts[n_parts++] = message_part(&header, sizeof(header));
 	parts[n_parts++] = message_part(batch->pages.data, batch->pages.len);
+	parts[n_parts++] = message_part(hollow, header.n_hollow * sizeof(uint32));
 	for (int i = 0; i < batch->n_columns; i++)
 	{
 		const Field *field = batch->columns[i];
@@ -185,10 +209,12 @@ flush(Batch *batch)
 			field->present[batch->n_rows / 64] &= (UINT64CONST(1) << (batch->n_rows % 64)) - 1;
 		parts[n_parts++] = message_part(field->present, bitmap_bytes(batch->n_rows));
 		parts[n_parts++] = message_part(field->ints, batch->n_rows * value_width(field));
-		parts[n_parts++] = message_part(field->bytes, field->n_bytes);
+		parts[n_parts++] = message_part(field->bytes, held_bytes(field));
 	}
 	engine_send(batch->engine, REQUEST_BATCH, parts, n_parts);
 	pfree(parts);
+	pfree(hollow);
+	batch->known_room -= (int64) batch_bytes(batch);
 	batch->n_sent += batch->n_rows;
 	clear(batch);
 }
@@ -209,10 +235,60 @@ batch_make_room(Batch *batch, uint32 n_rows)
 	reserve_rows(batch, n_rows);
 }
 
+/* For the deferred values, and for the batch's rows too if asked. */
+static bool
+engine_has_room(Batch *batch, uint64 deferred_bytes, bool with_rows)
+{
+	uint64 total = deferred_bytes + (with_rows ? batch_bytes(batch) : 0);
+
+	if (deferred_bytes < ASK_BYTES || (int64) total <= batch->known_room)
+		return true;
+
+	uint64 *bytes = palloc(batch->n_columns * sizeof(uint64));
+	struct iovec part = message_part(bytes, batch->n_columns * sizeof(uint64));
+
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		const Field *field = batch->columns[i];
+
+		bytes[i] = field->deferred_bytes +
+				   (with_rows ? batch->n_rows * value_width(field) + held_bytes(field) : 0);
+	}
+
+	const int64 *room = engine_call(batch->engine, REQUEST_ROOM, &part, 1);
+	bool fits = room != NULL && *room >= 0;
+
+	pfree(bytes);
+	batch->known_room = fits ? (int64) total + *room / KNOWN_ROOM_SHARE : 0;
+	return fits;
+}
+
+/* So a batch passes its target only by a single page or row, which the engine has room for. */
+BatchResult
+batch_admit_deferred(Batch *batch)
+{
+	uint64 bytes = 0;
+	bool ends_may_overflow = false;
+
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		bytes += batch->columns[i]->deferred_bytes;
+		ends_may_overflow |= batch->columns[i]->n_bytes > MaxAllocSize;
+	}
+	if (bytes > BATCH_MAX_BYTES)
+		return BATCH_TOO_LARGE;
+	if (!engine_has_room(batch, bytes, false))
+		return BATCH_NO_ROOM;
+	if (!ends_may_overflow && batch_bytes(batch) + bytes <= BATCH_TARGET_BYTES &&
+		engine_has_room(batch, bytes, true))
+		return BATCH_ADDED;
+	flush(batch);
+	return engine_has_room(batch, bytes, false) ? BATCH_ADDED : BATCH_NO_ROOM;
+}
+
 void
 batch_finish(Batch *batch)
 {
-	if (batch->n_rows > 0 || batch->pages.len > 0)
-		flush(batch);
+	flush(batch);
 	MemoryContextDelete(batch->buffers);
 }

@@ -9,25 +9,39 @@
 
 #include "cache/client.h"
 #include "cache/columns.h"
+#include "cache/demand.h"
 
 typedef struct Batch Batch;
 
+typedef enum BatchResult
+{
+	BATCH_ADDED,
+	BATCH_DEFERRED,	 /* by batch_try_rows() */
+	BATCH_TOO_LARGE, /* for any batch */
+	BATCH_NO_ROOM,	 /* in the engine, or its job has failed */
+	BATCH_TOO_COSTLY /* as the query's Demand reckons */
+} BatchResult;
+
 /*
  * It lives in the current memory context, and sends itself whenever it is full. If a column's sort
- * keys are among the attnums, so must the column be.
+ * keys are among the attnums, so must the column be. A load has no demand.
  */
-extern Batch *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns);
+extern Batch *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns,
+						   Demand *demand);
 
 /* Goes on with the rows of another partition. False if they are laid out differently. */
 extern bool batch_continue(Batch *batch, Relation rel, const AttrNumber *attnums);
 
 /*
- * For a query, and for a load. Each returns false if the values are too large for a batch, and the
- * second has then added nothing. The caller holds no buffer lock, as they read TOAST and wait for
- * the engine.
+ * These add a query's rows. If they have long values that it needs, the first only counts those
+ * against its Demand, and defers the rows for the second. Here and below, the caller holds no
+ * buffer lock, as they read TOAST and wait for the engine.
  */
-extern bool batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count);
-extern bool batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn);
+extern BatchResult batch_try_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count);
+extern BatchResult batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count);
+
+/* For a load. It adds the whole page or nothing. */
+extern BatchResult batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn);
 
 /* Sends what is left, and frees the batch. */
 extern void batch_finish(Batch *batch);

@@ -6,9 +6,16 @@
 #define CACHE_BATCH_FIELDS_H
 
 #include "lib/stringinfo.h"
+#include "utils/memutils.h"
 
 #include "cache/batch.h"
 #include "numeric_value.h"
+
+/*
+ * A page cannot be split, and its TOASTed values may come to hundreds of gigabytes. This is room
+ * for the largest single value and the rest of its page, and well within a message.
+ */
+#define BATCH_MAX_BYTES (MaxAllocSize + (size_t) BATCH_TARGET_BYTES)
 
 /* One attribute, up to the last that is wanted. */
 typedef struct Field
@@ -16,7 +23,9 @@ typedef struct Field
 	int16 length;
 	uint8 align_mask;
 	uint8 conversion; /* CONVERT_NOTHING if it is only stepped over */
+	uint8 need;		  /* a Need */
 	uint32 n_bytes;
+	uint64 deferred_bytes; /* of the long values that the last trial left out */
 	uint64 *present;
 	union
 	{
@@ -50,6 +59,11 @@ struct Batch
 	int n_columns;
 	size_t row_bytes; /* of one row, less its strings */
 
+	Demand *demand;
+	bool is_trial;	  /* long values are only measured */
+	bool deferred;	  /* the last trial has left some out */
+	int64 known_room; /* bytes that need no asking the engine */
+
 	uint32 target_rows;
 	uint64 n_sent;
 
@@ -64,13 +78,26 @@ is_string(const Field *field)
 	return field->conversion == CONVERT_VARLENA || field->conversion == CONVERT_UUID;
 }
 
+/* Its n_bytes and ends count bytes that it does not hold. */
+static inline bool
+is_hollow(const Field *field)
+{
+	return field->conversion == CONVERT_VARLENA && field->need == NEED_LENGTH;
+}
+
+static inline uint32
+held_bytes(const Field *field)
+{
+	return is_hollow(field) ? 0 : field->n_bytes;
+}
+
 static inline size_t
 batch_bytes(const Batch *batch)
 {
 	size_t bytes = batch->n_rows * batch->row_bytes;
 
 	for (int i = 0; i < batch->n_columns; i++)
-		bytes += batch->columns[i]->n_bytes;
+		bytes += held_bytes(batch->columns[i]);
 	return bytes;
 }
 
@@ -80,5 +107,8 @@ extern void batch_send_early(Batch *batch);
 /* Room for more rows, apart from their strings. It may send the batch. */
 extern void batch_make_room(Batch *batch, uint32 n_rows);
 extern void batch_reserve_bytes(const Batch *batch, Field *field, size_t n_more);
+
+/* Room for the values that a trial has deferred, in the engine too. It may send the batch. */
+extern BatchResult batch_admit_deferred(Batch *batch);
 
 #endif /* CACHE_BATCH_FIELDS_H */

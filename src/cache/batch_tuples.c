@@ -5,6 +5,9 @@
  * This is where a load spends its time. So it takes one attribute at a time from all the page's
  * tuples, in a loop for its type that does not branch on NULLs. Rarer forms of a value, and columns
  * that a tuple lacks, go through append_value().
+ *
+ * Tuples are first appended as a trial, which only measures the values that are not stored plainly
+ * in the page. If it meets any, it is taken back, and repeated once there is known to be room.
  */
 #include "postgres.h"
 
@@ -12,18 +15,11 @@
 #include "access/heaptoast.h"
 #include "fmgr.h"
 #include "miscadmin.h"
-#include "utils/memutils.h"
 #include "utils/uuid.h"
 
 #include "compat.h"
 #include "cache/batch_fields.h"
 #include "cache/sort_keys.h"
-
-/*
- * A page cannot be split, and its TOASTed values may come to hundreds of gigabytes. This is room
- * for the largest single value in a batch that is nearly full, and well within a message.
- */
-#define BATCH_MAX_BYTES (MaxAllocSize + (size_t) BATCH_TARGET_BYTES)
 
 /* A string no longer than this is copied as a block of fixed size, which needs no call. */
 #define SHORT_STRING 16
@@ -78,20 +74,44 @@ append_bytes(Batch *batch, Field *field, uint32 row, const char *bytes, uint32 l
 	field->ends[row] = field->n_bytes += length;
 }
 
-static bool
-append_toasted(Batch *batch, Field *field, uint32 row, Datum datum)
+static void
+append_length(Batch *batch, Field *field, uint32 row, Datum datum)
 {
-	struct varlena *value;
+	size_t length = toast_raw_datum_size(datum) - VARHDRSZ;
 
+	if (field->n_bytes + length > PG_UINT32_MAX)
+		batch->deferred = true;
+	else
+		field->n_bytes += length;
+	field->ends[row] = field->n_bytes;
+}
+
+/* A string whose size the page does not bound. An empty one stands for one that is not needed. */
+static void
+append_long(Batch *batch, Field *field, uint32 row, Datum datum)
+{
+	field->ends[row] = field->n_bytes;
+	if (field->need == NEED_PRESENCE)
+		return;
+	if (batch->is_trial)
+	{
+		field->deferred_bytes += toast_raw_datum_size(datum) - VARHDRSZ;
+		batch->deferred = true;
+		return;
+	}
 	CHECK_FOR_INTERRUPTS();
-	if (batch_bytes(batch) + toast_raw_datum_size(datum) > BATCH_MAX_BYTES)
-		return false;
 
-	value = PG_DETOAST_DATUM_PACKED(datum);
+	struct varlena *value = PG_DETOAST_DATUM_PACKED(datum);
+
 	append_bytes(batch, field, row, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 	if (PointerGetDatum(value) != datum)
 		pfree(value);
-	return true;
+}
+
+static bool
+is_toasted(const char *data)
+{
+	return VARATT_IS_EXTERNAL(data) || VARATT_IS_COMPRESSED(data);
 }
 
 /* An integer, or the bits of a double. */
@@ -115,66 +135,70 @@ stored_number(const char *data, Conversion conversion)
 	}
 }
 
-/* Appends the value that is stored at "data", in any form. False if it is too large. */
-static bool
+/* Appends the value that is stored at "data", in any form. */
+static void
 append_value(Batch *batch, Field *field, uint32 row, const char *data)
 {
-	if (field->conversion == CONVERT_VARLENA)
+	if (is_hollow(field))
+		append_length(batch, field, row, PointerGetDatum(data));
+	else if (field->conversion == CONVERT_VARLENA)
 	{
-		if (VARATT_IS_EXTERNAL(data) || VARATT_IS_COMPRESSED(data))
-			return append_toasted(batch, field, row, PointerGetDatum(data));
-		append_bytes(batch, field, row, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data));
+		/* Only a column's default can be plain and yet longer than a page. */
+		if (is_toasted(data) || VARSIZE_ANY(data) > BLCKSZ)
+			append_long(batch, field, row, PointerGetDatum(data));
+		else
+			append_bytes(batch, field, row, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data));
 	}
 	else if (field->conversion == CONVERT_UUID)
 		append_bytes(batch, field, row, data, UUID_LEN);
 	else if (field->conversion == CONVERT_NUMERIC)
-		field->numerics[row] = numeric_to_value(PointerGetDatum(data));
+		field->numerics[row] = field->need == NEED_PRESENCE && is_toasted(data)
+								   ? value_decimal(0, 0)
+								   : numeric_to_value(PointerGetDatum(data));
 	else if (field->conversion != CONVERT_NOTHING)
 		field->ints[row] = stored_number(data, field->conversion);
-	return true;
 }
 
 /* For a column that was added to the table after the tuple was written. */
-static bool
+static void
 append_missing(Batch *batch, int attribute, uint32 row)
 {
 	Field *field = &batch->fields[attribute];
 	bool is_null;
 	Datum datum = getmissingattr(batch->descriptor, attribute + 1, &is_null);
 
-	if (is_null)
-	{
-		append_null(field, row);
-		return true;
-	}
-
 	/* On a little-endian machine a datum begins with its value's stored form. */
-	if (field->conversion != CONVERT_NUMERIC && !is_string(field))
-		return append_value(batch, field, row, (const char *) &datum);
-	return append_value(batch, field, row, DatumGetPointer(datum)) &&
-		   batch_bytes(batch) <= BATCH_MAX_BYTES;
+	if (is_null)
+		append_null(field, row);
+	else if (field->conversion != CONVERT_NUMERIC && !is_string(field))
+		append_value(batch, field, row, (const char *) &datum);
+	else
+		append_value(batch, field, row, DatumGetPointer(datum));
 }
 
 /* Takes one tuple's attribute, whatever it is like. */
-static pg_noinline bool
+static pg_noinline void
 take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
 {
 	Field *field = &batch->fields[attribute];
 	const char *data = tuples->page + tuples->places[t];
 
 	if (attribute >= (int) HeapTupleHeaderGetNatts(tuples->headers[t]))
-		return append_missing(batch, attribute, batch->n_rows + t);
+	{
+		append_missing(batch, attribute, batch->n_rows + t);
+		return;
+	}
 	if (!presence(tuples, t, attribute))
 	{
 		append_null(field, batch->n_rows + t);
-		return true;
+		return;
 	}
 
 	/* Padding is zeros, and a varlena that is not aligned never starts with one. */
 	if (field->length != -1 || *data == 0)
 		data += -(uintptr_t) data & field->align_mask;
 	tuples->places[t] = att_addlength_pointer(data, field->length, data) - tuples->page;
-	return append_value(batch, field, batch->n_rows + t, data);
+	append_value(batch, field, batch->n_rows + t, data);
 }
 
 /* For a NULL it reads the start of the page, and makes nothing of it. */
@@ -241,14 +265,12 @@ take_short_run(Batch *batch, Tuples *tuples, uint32 t, int attribute, Conversion
 	return t;
 }
 
-static pg_attribute_always_inline bool
+static pg_attribute_always_inline void
 take_varlenas(Batch *batch, Tuples *tuples, int attribute, Conversion conversion)
 {
 	for (uint32 t = 0;
 		 (t = take_short_run(batch, tuples, t, attribute, conversion)) < tuples->count; t++)
-		if (!take_any(batch, tuples, t, attribute))
-			return false;
-	return true;
+		take_any(batch, tuples, t, attribute);
 }
 
 /* Eight tuples at a time: the product gathers a bit from each byte. */
@@ -271,17 +293,17 @@ mark_nulls(Batch *batch, const Tuples *tuples, int attribute)
 	}
 }
 
-static bool
+static void
 take_attribute(Batch *batch, Tuples *tuples, int attribute)
 {
 	const Field *field = &batch->fields[attribute];
 
-	if (attribute >= tuples->least_natts || field->conversion == CONVERT_UUID || field->length < -1)
+	if (attribute >= tuples->least_natts || field->conversion == CONVERT_UUID ||
+		field->length < -1 || is_hollow(field))
 	{
 		for (uint32 t = 0; t < tuples->count; t++)
-			if (!take_any(batch, tuples, t, attribute))
-				return false;
-		return true;
+			take_any(batch, tuples, t, attribute);
+		return;
 	}
 	if (field->conversion != CONVERT_NOTHING)
 		mark_nulls(batch, tuples, attribute);
@@ -289,7 +311,7 @@ take_attribute(Batch *batch, Tuples *tuples, int attribute)
 #define FIXED(conversion)                                 \
 	case conversion:                                      \
 		take_fixed(batch, tuples, attribute, conversion); \
-		return true
+		break
 
 	switch (field->conversion)
 	{
@@ -300,14 +322,16 @@ take_attribute(Batch *batch, Tuples *tuples, int attribute)
 		FIXED(CONVERT_FLOAT4);
 		FIXED(CONVERT_WORD);
 		case CONVERT_NUMERIC:
-			return take_varlenas(batch, tuples, attribute, CONVERT_NUMERIC);
+			take_varlenas(batch, tuples, attribute, CONVERT_NUMERIC);
+			break;
 		case CONVERT_VARLENA:
-			return take_varlenas(batch, tuples, attribute, CONVERT_VARLENA);
+			take_varlenas(batch, tuples, attribute, CONVERT_VARLENA);
+			break;
 		default:
 			if (field->length == -1)
-				return take_varlenas(batch, tuples, attribute, CONVERT_NOTHING);
-			take_fixed(batch, tuples, attribute, CONVERT_NOTHING);
-			return true;
+				take_varlenas(batch, tuples, attribute, CONVERT_NOTHING);
+			else
+				take_fixed(batch, tuples, attribute, CONVERT_NOTHING);
 	}
 }
 
@@ -376,12 +400,16 @@ tuple_at(Page page, OffsetNumber offset)
 	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
 }
 
-/* Adds all of them, or none. */
+/* Adds all of them, or none: if a value was deferred, or a sort key is too large. */
 static bool
-append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count)
+append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count, bool is_trial)
 {
 	Tuples tuples;
-	bool fits = true;
+
+	for (int i = 0; batch->deferred && i < batch->n_columns; i++)
+		batch->columns[i]->deferred_bytes = 0;
+	batch->deferred = false;
+	batch->is_trial = is_trial;
 
 	tuples.page = page;
 	tuples.count = count;
@@ -395,12 +423,15 @@ append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count
 	}
 
 	batch_make_room(batch, count);
-	for (int attribute = 0; attribute < batch->n_fields && fits; attribute++)
+	for (int attribute = 0; attribute < batch->n_fields; attribute++)
 	{
 		if (attribute % 8 == 0)
 			read_null_bitmaps(&tuples, attribute);
-		fits = take_attribute(batch, &tuples, attribute);
+		take_attribute(batch, &tuples, attribute);
 	}
+
+	bool fits = !batch->deferred;
+
 	for (int i = 0; i < batch->n_keys && fits; i++)
 		fits = append_sort_keys(batch, &batch->keys[i], batch->n_rows + count);
 	if (fits)
@@ -410,24 +441,50 @@ append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count
 	return fits;
 }
 
-/* A tuple with TOASTed values ends a group, so that the batch can be sent before the next. */
-bool
-batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
+static BatchResult
+add_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count)
+{
+	if (append_tuples(batch, page, offsets, count, true))
+		return BATCH_ADDED;
+
+	BatchResult result = batch->deferred ? batch_admit_deferred(batch) : BATCH_TOO_LARGE;
+
+	if (result == BATCH_ADDED && !append_tuples(batch, page, offsets, count, false))
+		return BATCH_TOO_LARGE;
+	return result;
+}
+
+BatchResult
+batch_try_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
 {
 	batch_send_early(batch);
-	for (int first = 0, t = 0; t < count; t++)
+	if (count == 0 || append_tuples(batch, page, offsets, count, true))
+		return BATCH_ADDED;
+	for (int i = 0; i < batch->n_columns; i++)
+		if (!demand_spend(batch->demand, i, batch->columns[i]->deferred_bytes))
+			return BATCH_TOO_COSTLY;
+	return BATCH_DEFERRED;
+}
+
+/* A tuple with TOASTed values ends a group, so that the batch can be sent before the next. */
+BatchResult
+batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
+{
+	BatchResult result = BATCH_ADDED;
+
+	batch_send_early(batch);
+	for (int first = 0, t = 0; t < count && result == BATCH_ADDED; t++)
 	{
 		if (t + 1 < count && (tuple_at(page, offsets[t])->t_infomask & HEAP_HASEXTERNAL) == 0)
 			continue;
-		if (!append_tuples(batch, page, offsets + first, t + 1 - first))
-			return false;
+		result = add_tuples(batch, page, offsets + first, t + 1 - first);
 		first = t + 1;
 	}
-	return true;
+	return result;
 }
 
 /* Every tuple on the page is taken for visible. */
-bool
+BatchResult
 batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn)
 {
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
@@ -440,8 +497,10 @@ batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn)
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 		if (ItemIdIsNormal(PageGetItemId(page, offset)))
 			offsets[entry.n_rows++] = offset;
-	if (!append_tuples(batch, page, offsets, entry.n_rows))
-		return false;
-	appendBinaryStringInfoNT(&batch->pages, (const char *) &entry, sizeof(entry));
-	return true;
+
+	BatchResult result = add_tuples(batch, page, offsets, entry.n_rows);
+
+	if (result == BATCH_ADDED)
+		appendBinaryStringInfoNT(&batch->pages, (const char *) &entry, sizeof(entry));
+	return result;
 }

@@ -69,11 +69,22 @@ typedef struct HeapAllowance
 
 typedef struct CacheScanInfo
 {
-	HeapAllowance allowance; /* set by the caller */
+	/* Set by the caller. The query that is run may differ from this one only in its tables. */
+	HeapAllowance allowance;
+	const QueryHeader *query;
+
 	DeviceKind device;
 	BlockNumber cached_pages;
 	BlockNumber heap_pages;
 } CacheScanInfo;
+
+static inline double
+heap_pages_allowed(const CacheScanInfo *info)
+{
+	double pages = (double) info->cached_pages + info->heap_pages;
+
+	return info->allowance.share * pages - info->allowance.pages;
+}
 
 /*
  * Passes the gate, pins the table's version, decides which pages it may serve under the snapshot,

@@ -8,8 +8,8 @@
 #include "cache/batch.h"
 #include "cache/validity.h"
 
-/* Adds their visible rows. False if one is too large. The version must lack some page. */
-extern bool heap_rows_add(const Engine *engine, const Version *version, Relation rel,
-						  Snapshot snapshot, Batch *batch);
+/* Adds their visible rows, until one is refused. The version must lack some page. */
+extern BatchResult heap_rows_add(const Engine *engine, const Version *version, Relation rel,
+								 Snapshot snapshot, Batch *batch);
 
 #endif /* CACHE_HEAP_ROWS_H */

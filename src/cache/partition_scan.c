@@ -175,15 +175,32 @@ most_pages_lack_a_column(const Span *span)
 	return balance > 0;
 }
 
+static CachedSize
+cached_size(const Span *span)
+{
+	CachedSize size = {0};
+
+	for (const Partition *p = span->partitions; p < span->partitions + span->n_partitions; p++)
+	{
+		if (p->table == NULL)
+			continue;
+		size.pages += p->table->last.pages;
+		size.rows += p->table->last.rows;
+		size.bytes += p->table->last.bytes;
+	}
+	return size;
+}
+
 /* Partitions whose rows are laid out alike share a batch, so a few changes in each make one. */
-static bool
-send_heap_pages(const Span *span, Snapshot snapshot)
+static BatchResult
+send_heap_pages(const Span *span, Snapshot snapshot, const CacheScanInfo *info)
 {
 	Engine *engine = span->scan->engine;
 	Batch *batch = NULL;
-	bool fits = true;
+	BatchResult result = BATCH_ADDED;
 
-	for (int p = 0; p < span->n_partitions && fits && engine->error == NULL; p++)
+	span->scan->demand = demand_create(info, span->attnums, span->n_columns, cached_size(span));
+	for (int p = 0; p < span->n_partitions && result == BATCH_ADDED && engine->error == NULL; p++)
 	{
 		const Partition *partition = &span->partitions[p];
 		const Version *version = partition->version;
@@ -194,13 +211,14 @@ send_heap_pages(const Span *span, Snapshot snapshot)
 		{
 			if (batch != NULL)
 				batch_finish(batch);
-			batch = batch_create(engine, partition->rel, partition->attnums, span->n_columns);
+			batch = batch_create(engine, partition->rel, partition->attnums, span->n_columns,
+								 span->scan->demand);
 		}
-		fits = heap_rows_add(engine, version, partition->rel, snapshot, batch);
+		result = heap_rows_add(engine, version, partition->rel, snapshot, batch);
 	}
 	if (batch != NULL)
 		batch_finish(batch);
-	return fits;
+	return result;
 }
 
 static bool
@@ -231,9 +249,8 @@ start_job(const Span *span, Snapshot snapshot, CacheScanInfo *info, Refusal *ref
 	}
 	if (!scan_is_worthwhile(info, refusal))
 		return false;
-	if (!send_heap_pages(span, snapshot))
-		return refuse(refusal, ROW_TOO_LARGE, NULL);
-	return scan->engine->error == NULL || scan_refuse_for_engine(scan, refusal);
+	return scan_took_heap_rows(
+		scan, info->heap_pages > 0 ? send_heap_pages(span, snapshot, info) : BATCH_ADDED, refusal);
 }
 
 CacheScan *

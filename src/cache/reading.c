@@ -91,8 +91,15 @@ send_pages(const Sender *sender, BlockNumber first, uint32 pages)
 		CHECK_FOR_INTERRUPTS();
 		fingerprint = copy_page(sender, block, &copy);
 		pause_at(sender->rel, PAUSE_LOAD_COPIED);
-		if (fingerprint != 0 && !batch_add_page(sender->batch, copy.data, block, fingerprint))
+		if (fingerprint == 0)
+			continue;
+
+		BatchResult result = batch_add_page(sender->batch, copy.data, block, fingerprint);
+
+		if (result == BATCH_TOO_LARGE)
 			pg_atomic_fetch_add_u32(&sender->reading->n_too_large, 1);
+		if (result == BATCH_NO_ROOM)
+			pg_atomic_fetch_add_u32(&sender->reading->n_refused, 1);
 	}
 	PopActiveSnapshot();
 	InvalidateCatalogSnapshot();
@@ -131,7 +138,7 @@ reading_send(Reading *reading, Relation rel, Engine *engine, LoadProgress *progr
 	Sender sender = {.reading = reading,
 					 .rel = rel,
 					 .strategy = GetAccessStrategy(BAS_BULKREAD),
-					 .batch = batch_create(engine, rel, reading->attnums, reading->n_columns),
+					 .batch = batch_create(engine, rel, reading->attnums, reading->n_columns, NULL),
 					 .room = {.engine = engine},
 					 .progress = progress};
 	uint32 n_taken = 0;

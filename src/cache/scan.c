@@ -18,6 +18,8 @@
 #include "cache/transaction.h"
 #include "compat.h"
 
+#define HINT_MEMORY "Raise pg_gpu.memory_limit, or cache less."
+
 /* What this session last found a version to serve. Until the next load it can only serve fewer. */
 typedef struct Served
 {
@@ -142,7 +144,7 @@ scan_refuse_for_engine(const CacheScan *scan, Refusal *refusal)
 		case STATUS_NOT_CACHED:
 			return refuse(refusal, reason, HINT_REFRESH);
 		case STATUS_NO_MEMORY:
-			return refuse(refusal, reason, "Raise pg_gpu.memory_limit, or cache less.");
+			return refuse(refusal, reason, HINT_MEMORY);
 		case STATUS_DEVICE_ERROR:
 			return refuse(refusal, reason, "See the server log.");
 		default:
@@ -153,8 +155,7 @@ scan_refuse_for_engine(const CacheScan *scan, Refusal *refusal)
 bool
 scan_is_worthwhile(const CacheScanInfo *info, Refusal *refusal)
 {
-	double pages = (double) info->cached_pages + info->heap_pages;
-	double allowed = info->allowance.share * pages - info->allowance.pages;
+	double allowed = heap_pages_allowed(info);
 
 	if (allowed < 0)
 		return refuse(refusal, "so few pages cost less to read in PostgreSQL", NULL);
@@ -164,13 +165,24 @@ scan_is_worthwhile(const CacheScanInfo *info, Refusal *refusal)
 	return true;
 }
 
-static bool
-send_heap_pages(CacheScan *scan, Relation rel, Snapshot snapshot, Batch *batch)
+bool
+scan_took_heap_rows(const CacheScan *scan, BatchResult result, Refusal *refusal)
 {
-	bool fits = heap_rows_add(scan->engine, scan->versions, rel, snapshot, batch);
-
-	batch_finish(batch);
-	return fits;
+	if (scan->engine->error != NULL)
+		return scan_refuse_for_engine(scan, refusal);
+	switch (result)
+	{
+		case BATCH_TOO_LARGE:
+			return refuse(refusal, "a row is too large to send to the engine", NULL);
+		case BATCH_NO_ROOM:
+			return refuse(refusal, "a row is too large for the engine's memory", HINT_MEMORY);
+		case BATCH_TOO_COSTLY:
+			return refuse(refusal,
+						  "changed pages hold such long values that the ordinary plan costs less",
+						  HINT_REFRESH);
+		default:
+			return true;
+	}
 }
 
 /* Spares a short query the round trip, if the answer is plain without it. */
@@ -228,10 +240,18 @@ start_job(CacheScan *scan, Relation rel, Snapshot snapshot, const AttrNumber *at
 	*served_slot(&table) = (Served){table.last.finished, table.id.relid, version->n_valid};
 	if (!scan_is_worthwhile(info, refusal))
 		return false;
-	if (info->heap_pages > 0 &&
-		!send_heap_pages(scan, rel, snapshot, batch_create(scan->engine, rel, attnums, n_columns)))
-		return refuse(refusal, ROW_TOO_LARGE, NULL);
-	return scan->engine->error == NULL || scan_refuse_for_engine(scan, refusal);
+	if (info->heap_pages == 0)
+		return scan_took_heap_rows(scan, BATCH_ADDED, refusal);
+
+	CachedSize cached = {table.last.pages, table.last.rows, table.last.bytes};
+
+	scan->demand = demand_create(info, attnums, n_columns, cached);
+
+	Batch *batch = batch_create(scan->engine, rel, attnums, n_columns, scan->demand);
+	BatchResult result = heap_rows_add(scan->engine, version, rel, snapshot, batch);
+
+	batch_finish(batch);
+	return scan_took_heap_rows(scan, result, refusal);
 }
 
 CacheScan *
@@ -288,6 +308,8 @@ cache_scan_run(CacheScan *scan, const void *query, size_t length, Refusal *refus
 	int n_parts = 0;
 	RowsReply *rows;
 
+	if (scan->demand != NULL && !demand_covers(scan->demand, query))
+		elog(ERROR, "a query needs more of a column than the one that opened its scan");
 	for (int i = 0; i < scan->n_versions; i++)
 	{
 		const Version *version = &scan->versions[i];

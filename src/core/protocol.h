@@ -14,10 +14,10 @@
  * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
  * all that the job held, which is also how a query is cancelled.
  *
- * A query is OPEN, then PAGE_LSNS, BATCH and ENTRIES as needed, RUN, FETCH until done, and CLOSE.
- * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH and IS_FULL as needed, and PUBLISH. Once it
- * has sent SHARE it may not send PAGE_LSNS, and other connections may JOIN it and send batches too.
- * It then lasts until the last of them closes.
+ * A query is OPEN, then PAGE_LSNS, BATCH, ROOM and ENTRIES as needed, RUN, FETCH until done, and
+ * CLOSE. A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH, ROOM and IS_FULL as needed, and
+ * PUBLISH. Once it has sent SHARE it may not send PAGE_LSNS, and other connections may JOIN it and
+ * send batches too. It then lasts until the last of them closes.
  *
  * A message is a MessageHeader and "length" bytes. The engine speaks first: a MessageHeader of
  * length 0 whose code is PROTOCOL_VERSION, carrying (SCM_RIGHTS) a file of SHARED_BUFFER_BYTES to
@@ -65,6 +65,12 @@ typedef enum RequestCode
 	REQUEST_IS_FULL,   /* nothing -> uint64_t: whether this load will refuse all further pages */
 	REQUEST_SHARE,	   /* uint64_t number, not 0, that no other load has had -> nothing */
 	REQUEST_JOIN,	   /* uint64_t number -> nothing */
+
+	/*
+	 * uint64_t bytes[n_columns] -> int64_t: the room that would be left after a batch with so many
+	 * bytes in each opened column. It is negative if the batch would not fit.
+	 */
+	REQUEST_ROOM,
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;
@@ -209,7 +215,7 @@ typedef struct BatchPage
 } BatchPage;
 
 /*
- * Followed by BatchPage pages[n_pages], and then for each opened column:
+ * Followed by BatchPage pages[n_pages], uint32_t hollow[n_hollow], and then for each opened column:
  *
  *	a bitmap of n_rows, set where the value is not NULL
  *	an integer or float:	int64_t or double values[n_rows], anything where NULL
@@ -218,11 +224,16 @@ typedef struct BatchPage
  *							row i is from ends[i - 1], or 0, to ends[i], and empty where NULL
  *
  * In a load the pages account for all the rows, and no page comes twice. A query lists no pages.
+ *
+ * "hollow" lists positions of string columns that come with their ends but without their bytes.
+ *Only a query that needs no more than their lengths (core/needs.h) may have any.
  */
 typedef struct BatchHeader
 {
 	uint32_t n_rows;
 	uint32_t n_pages;
+	uint32_t n_hollow;
+	uint32_t padding;
 } BatchHeader;
 
 /*

@@ -20,7 +20,7 @@ read_column(Reader *reader, BatchColumn *column)
 	else if (column->type != VALUE_STRING)
 		column->numbers = reader_take(reader, n, sizeof(int64_t));
 	else if ((column->ends = reader_take(reader, n, sizeof(uint32_t))) != NULL)
-		column->bytes = reader_take(reader, n == 0 ? 0 : column->ends[n - 1], 1);
+		column->bytes = reader_take(reader, batch_string_bytes(column), 1);
 }
 
 static int
@@ -101,6 +101,20 @@ batch_each_column(const Batch *batch, TaskFunction function, void *context)
 			function(context, c);
 }
 
+static void
+read_hollow(Reader *reader, Batch *batch, const ColumnKey *columns)
+{
+	const uint32_t *hollow = reader_take(reader, batch->n_hollow, sizeof(uint32_t));
+
+	for (uint32_t i = 0; hollow != NULL && i < batch->n_hollow; i++)
+	{
+		if (hollow[i] < batch->n_columns && columns[hollow[i]].value_type == VALUE_STRING)
+			batch->columns[hollow[i]].hollow = true;
+		else
+			work_fail(reader->work, STATUS_BAD_REQUEST, "a hollow column is not one of strings");
+	}
+}
+
 Batch *
 batch_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns)
 {
@@ -117,6 +131,8 @@ batch_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns)
 	batch->n_pages = header->n_pages;
 	batch->n_columns = n_columns;
 	batch->pages = reader_take(reader, header->n_pages, sizeof(BatchPage));
+	batch->n_hollow = header->n_hollow;
+	read_hollow(reader, batch, columns);
 	for (uint32_t c = 0; c < n_columns; c++)
 	{
 		batch->columns[c].type = (ValueType) columns[c].value_type;

@@ -11,6 +11,7 @@
 typedef struct BatchColumn
 {
 	ValueType type;
+	bool hollow;   /* its strings have lengths, but no bytes */
 	bool unwanted; /* so it is not encoded */
 	uint32_t n_rows;
 	uint32_t n_values; /* that are not NULL */
@@ -28,6 +29,7 @@ typedef struct Batch
 	uint32_t n_rows;
 	uint32_t n_pages;
 	uint32_t n_columns;
+	uint32_t n_hollow;
 	const BatchPage *pages;
 	BatchColumn columns[];
 } Batch;
@@ -57,6 +59,13 @@ batch_first_value(const BatchColumn *column)
 	while (column->valid[word] == 0)
 		word++;
 	return word * 64 + lowest_bit(column->valid[word]);
+}
+
+/* Of all the column's strings. */
+static inline uint32_t
+batch_string_bytes(const BatchColumn *column)
+{
+	return column->n_rows == 0 || column->hollow ? 0 : column->ends[column->n_rows - 1];
 }
 
 static inline Value

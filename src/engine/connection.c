@@ -264,6 +264,27 @@ serve_is_full(Connection *connection, Reader *body)
 			connection->load->full;
 }
 
+/* No batch may be larger than the memory limit, even if most of it would be dropped. */
+static void
+serve_room(Connection *connection, Reader *body)
+{
+	Load *load = connection->load;
+	const Source *source = connection->source;
+	uint32_t n_columns = load != NULL	  ? load->next->n_columns
+						 : source != NULL ? source->n_columns
+										  : 0;
+	const uint64_t *bytes = reader_take(body, n_columns, sizeof(uint64_t));
+	int64_t room = (int64_t) memory_limit();
+
+	if (bytes == NULL || !expect(connection, load != NULL || source != NULL))
+		return;
+	for (uint32_t c = 0; c < n_columns && room >= 0; c++)
+		room = bytes[c] > (uint64_t) room ? -1 : room - (int64_t) bytes[c];
+	if (load != NULL && room >= 0)
+		room = load_room_after(load, body->work, bytes);
+	*(int64_t *) channel_reply_body(&connection->channel, sizeof(int64_t)) = room;
+}
+
 static void
 serve_share(Connection *connection, Reader *body)
 {
@@ -333,7 +354,7 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
 	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_IS_FULL] = serve_is_full,
 	[REQUEST_SHARE] = serve_share,		 [REQUEST_JOIN] = serve_join,
-	[REQUEST_PROVOKE] = serve_provoke,
+	[REQUEST_ROOM] = serve_room,		 [REQUEST_PROVOKE] = serve_provoke,
 };
 
 /* False if the client has gone. */

@@ -160,28 +160,31 @@ encode_decimals(StoredColumn *stored, const BatchColumn *column)
 		   column->n_rows * sizeof(Value));
 }
 
+/* The bytes stay in the batch until they move, since one page's may be hundreds of megabytes. */
 static void
 encode_plain_strings(StoredColumn *stored, const BatchColumn *column)
 {
 	uint32_t n = column->n_rows;
-	uint32_t n_bytes = n == 0 ? 0 : column->ends[n - 1];
-	uint32_t *offsets = allocate_arrays(stored, column, (n + 1) * sizeof(uint32_t) + n_bytes);
+	uint32_t *offsets = allocate_arrays(stored, column, (n + 1) * sizeof(uint32_t));
 
 	offsets[0] = 0;
 	memcpy(offsets + 1, column->ends, n * sizeof(uint32_t));
 	stored->view.layout = LAYOUT_STRING;
 	stored->view.offsets = offsets;
-	stored->view.bytes = memcpy(offsets + n + 1, column->bytes, n_bytes);
+	stored->view.bytes = column->bytes;
+	stored->string_bytes = batch_string_bytes(column);
+	stored->bytes += stored->string_bytes;
 }
 
 static void
 encode_strings(StoredColumn *stored, const BatchColumn *column, Dictionary *dictionary)
 {
-	uint32_t *codes =
-		dictionary == NULL ? NULL : host_resize(NULL, column->n_rows, sizeof(uint32_t));
+	uint32_t *codes = dictionary == NULL || column->hollow
+						  ? NULL
+						  : host_resize(NULL, column->n_rows, sizeof(uint32_t));
 
 	stored->max_length = column->max_length;
-	if (dictionary != NULL && dictionary_encode(dictionary, column, codes))
+	if (codes != NULL && dictionary_encode(dictionary, column, codes))
 		encode_ints(stored, (Ints){column, codes}, LAYOUT_CODE);
 	else
 		encode_plain_strings(stored, column);
@@ -215,12 +218,16 @@ stored_column_move(StoredColumn *stored, void *device_memory)
 {
 	ColumnView *view = &stored->view;
 	void *host = stored->memory;
+	size_t host_bytes = stored->bytes - stored->string_bytes;
+	uint8_t *strings = (uint8_t *) device_memory + host_bytes;
 
-	backend.upload(device_memory, host, stored->bytes);
+	backend.upload(device_memory, host, host_bytes);
+	if (stored->string_bytes > 0)
+		backend.upload(strings, view->bytes, stored->string_bytes);
 	view->valid = moved(view->valid, host, device_memory);
 	view->data = moved(view->data, host, device_memory);
 	view->offsets = moved(view->offsets, host, device_memory);
-	view->bytes = moved(view->bytes, host, device_memory);
+	view->bytes = view->layout == LAYOUT_STRING ? strings : NULL;
 	stored->memory = device_memory;
 	free(host);
 }

@@ -15,10 +15,14 @@ typedef struct StoredColumn
 	uint32_t max_length;
 	void *memory; /* all its arrays */
 	size_t bytes;
-	Block *block; /* which that is, once it is in the cache */
+	uint32_t string_bytes; /* the last of those, which are the batch's until the column moves */
+	Block *block;		   /* which that is, once it is in the cache */
 } StoredColumn;
 
-/* The dictionary may be NULL. The caller frees stored->memory, which is the host's. */
+/*
+ * The dictionary may be NULL. The caller frees stored->memory, which is the host's, and keeps the
+ * batch until the column has moved.
+ */
 extern void encode_column(StoredColumn *stored, const BatchColumn *column, Dictionary *dictionary);
 
 /* Copies the arrays to this much device memory, frees the host's, and points the view there. */

@@ -264,23 +264,60 @@ evict_own(Load *load, const Victim *victim)
 	evict_from_catalog(load, victim);
 }
 
+static bool
+own_column_may_go(const Load *load, uint32_t c, uint64_t claim_ms)
+{
+	return last_use(load->next, c) < cutoff(load, load->next, claim_ms);
+}
+
+static uint64_t
+own_column_bytes(const Load *load, uint32_t c)
+{
+	uint64_t bytes = version_column_bytes(load->base, c);
+
+	for (uint32_t i = 0; i < load->added.count; i++)
+		bytes += load->added.chunks[i]->columns[c].bytes;
+	return bytes;
+}
+
 static void
 add_own_victims(Victims *victims, const Load *load, const Chunk *chunk, uint64_t claim_ms)
 {
 	for (uint32_t c = 0; c < load->next->n_columns; c++)
 	{
-		if (last_use(load->next, c) >= cutoff(load, load->next, claim_ms))
+		if (!own_column_may_go(load, c, claim_ms))
 			continue;
 
 		Victim victim = victim_of(load->next, c);
 
 		victim.is_own = true;
 		victim.pending = chunk->columns[c].bytes;
-		victim.bytes = victim.pending + version_column_bytes(load->base, c);
-		for (uint32_t i = 0; i < load->added.count; i++)
-			victim.bytes += load->added.chunks[i]->columns[c].bytes;
+		victim.bytes = victim.pending + own_column_bytes(load, c);
 		add_victim(victims, victim);
 	}
+}
+
+int64_t
+eviction_room_after(Load *load, const uint64_t *bytes)
+{
+	load_note_uses(load);
+
+	uint64_t claim_ms = table_last_use(load->next);
+	Victims victims = list_victims(load, claim_ms, !load->extends);
+	uint64_t room = cache_room();
+	uint64_t wanted = 0;
+
+	for (size_t i = 0; i < victims.count; i++)
+		room += victims.items[i].bytes;
+	free(victims.items);
+	for (uint32_t c = 0; c < load->next->n_columns; c++)
+	{
+		if (own_column_may_go(load, c, claim_ms))
+			room += own_column_bytes(load, c);
+		else if (!version_lacks(load->next, c))
+			wanted += bytes[c];
+	}
+	return (int64_t) (room - wanted);
 }
 
 /*

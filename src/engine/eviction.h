@@ -13,6 +13,9 @@
  */
 extern void eviction_plan(Load *load, const Version *current);
 
+/* The room left, or lacking, if all that may go did, and each column gained so many bytes. */
+extern int64_t eviction_room_after(Load *load, const uint64_t *bytes);
+
 /* Evicts until the chunk fits, or nothing more may go. If true, the caller encodes it again. */
 extern bool eviction_make_room(Load *load, const Chunk *chunk);
 

@@ -98,8 +98,13 @@ execute_query(Source *source, Reader *reader, Result *result)
 {
 	Query query;
 
-	if (!source_choose_pages(source, reader) ||
-		!query_read(reader, source->columns, source->n_columns, &query))
+	if (!source_choose_pages(source, reader))
+		return;
+
+	const QueryHeader *message = (const QueryHeader *) reader->next;
+
+	if (!query_read(reader, source->columns, source->n_columns, &query) ||
+		!source_meets_needs(source, message, reader->work))
 		return;
 	backend.stopwatch(query.header.timed);
 

@@ -37,6 +37,9 @@ extern Load *load_join(uint64_t number);
 
 extern void load_batch(Load *load, Reader *reader);
 
+/* As REQUEST_ROOM. The bytes add up to no more than the memory limit. */
+extern int64_t load_room_after(Load *load, Work *work, const uint64_t *bytes);
+
 /* The first fails the job, and returns false, if the load has been published. Unlock it anyway. */
 extern bool load_lock(Load *load, Work *work);
 extern void load_unlock(Load *load);

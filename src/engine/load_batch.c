@@ -93,9 +93,20 @@ add_pages(Load *load, Batch *batch)
 
 		uint64_t room = cache_room();
 
-		load->full = true;
+		/* A page that came alone may be an outsized one, and smaller ones may still fit. */
+		if (batch->n_pages > 1)
+			load->full = true;
 		batch_cut(batch, room >= bytes ? 0 : batch->n_pages * (room - room / CUT_MARGIN) / bytes);
 	}
+}
+
+int64_t
+load_room_after(Load *load, Work *work, const uint64_t *bytes)
+{
+	int64_t room = load_lock(load, work) && !load->full ? eviction_room_after(load, bytes) : -1;
+
+	load_unlock(load);
+	return room;
 }
 
 void
@@ -111,6 +122,8 @@ load_batch(Load *load, Reader *reader)
 		n_rows += batch->pages[p].n_rows;
 	if (n_rows != batch->n_rows)
 		work_fail(reader->work, STATUS_BAD_REQUEST, "a batch's pages do not add up to its rows");
+	if (batch->n_hollow > 0)
+		work_fail(reader->work, STATUS_BAD_REQUEST, "a load's batch has a hollow column");
 
 	uint32_t n_pages = batch->n_pages;
 

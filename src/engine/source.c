@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "core/needs.h"
 #include "engine/catalog.h"
 #include "engine/source.h"
 
@@ -17,6 +18,7 @@ source_create(const ColumnKey *columns, uint32_t n_columns, uint32_t most_parts)
 	source->columns = host_zeroed(n_columns, sizeof(ColumnKey));
 	source->dictionaries = host_zeroed(n_columns, sizeof(Dictionary *));
 	source->images = host_zeroed(n_columns, sizeof(DictionaryImage *));
+	source->hollow = host_zeroed(n_columns, sizeof(bool));
 	memcpy(source->columns, columns, n_columns * sizeof(ColumnKey));
 	return source;
 }
@@ -139,7 +141,23 @@ source_add_batch(Source *source, Reader *reader)
 
 	if (chunk != NULL)
 		chunk_list_append(&source->batches, chunk);
+	for (uint32_t c = 0; batch != NULL && c < source->n_columns; c++)
+		source->hollow[c] |= batch->columns[c].hollow;
 	free(batch);
+}
+
+bool
+source_meets_needs(const Source *source, const QueryHeader *query, Work *work)
+{
+	uint8_t needs[TABLE_MAX_COLUMNS];
+
+	if (memchr(source->hollow, true, source->n_columns) == NULL)
+		return true;
+	column_needs(query, needs, source->n_columns);
+	for (uint32_t c = 0; c < source->n_columns; c++)
+		if (source->hollow[c] && needs[c] == NEED_VALUE)
+			return work_fail(work, STATUS_BAD_REQUEST, "a query reads a hollow column's bytes");
+	return true;
 }
 
 bool
@@ -179,6 +197,7 @@ source_close(Source *source)
 		dictionary_image_release(source->images[c]);
 		dictionary_release(source->dictionaries[c]);
 	}
+	free(source->hollow);
 	free(source->images);
 	free(source->dictionaries);
 	free(source->columns);

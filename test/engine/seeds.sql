@@ -10,7 +10,8 @@ CREATE TABLE p (i int, s text) PARTITION BY HASH (i);
 CREATE TABLE p0 PARTITION OF p FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 CREATE TABLE p1 PARTITION OF p FOR VALUES WITH (MODULUS 2, REMAINDER 1);
 INSERT INTO p SELECT i, s FROM t;
-SELECT gpu.cache('t'), gpu.cache('p');
+CREATE TABLE long AS SELECT repeat('x', 1100000) AS s;
+SELECT gpu.cache('t'), gpu.cache('p'), gpu.cache('long');
 UPDATE t SET s = 'new' WHERE i = 1;
 UPDATE p SET s = 'new' WHERE i = 1;
 
@@ -31,5 +32,6 @@ SELECT gpu.pb_text(pb, '2.1:string'), sum(gpu.pb_bigint(pb, '1:int64')) FROM t
  WHERE gpu.pb_has(pb, '2:bytes') GROUP BY 1;
 SELECT gpu.pb_bigint_array(pb, '3[*]:int32') FROM t WHERE i > 9;
 SELECT e, count(*) FROM t, unnest(gpu.pb_bigint_array(pb, '3[*]:int32')) e GROUP BY 1;
+SELECT count(s), max(octet_length(u)), sum(length(pb)) FROM t;
 SELECT s, sum(i) FROM p GROUP BY 1;
 SELECT gpu.group_agg(s, d) FROM t;
