@@ -172,6 +172,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
 		}
+		info.query = (const QueryHeader *) request.message.data;
 		stopwatch_start(&state->totals.validation);
 		reader->scan = open_scan(state, &request, &info, refusal);
 		stopwatch_stop(&state->totals.validation);
