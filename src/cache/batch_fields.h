@@ -1,6 +1,7 @@
 /*
  * batch_fields.h
- *	  The inside of a Batch, which batch.c lays out and sends, and batch_tuples.c fills.
+ *	  The inside of a Batch, which batch.c lays out and sends, and batch_tuples.c and
+ *	  batch_values.c fill.
  */
 #ifndef CACHE_BATCH_FIELDS_H
 #define CACHE_BATCH_FIELDS_H
@@ -16,6 +17,9 @@
  * for the largest single value and the rest of its page, and well within a message.
  */
 #define BATCH_MAX_BYTES (MaxAllocSize + (size_t) BATCH_TARGET_BYTES)
+
+/* A string no longer than this is copied as a block of fixed size, which needs no call. */
+#define SHORT_STRING 16
 
 /* One attribute, up to the last that is wanted. */
 typedef struct Field
@@ -101,6 +105,27 @@ batch_bytes(const Batch *batch)
 	return bytes;
 }
 
+/* An integer, or the bits of a double. */
+static pg_attribute_always_inline int64
+stored_number(const char *data, Conversion conversion)
+{
+	switch (conversion)
+	{
+		case CONVERT_BOOL:
+			return *data != 0;
+		case CONVERT_INT2:
+			return *(const int16 *) data;
+		case CONVERT_INT4:
+			return *(const int32 *) data;
+		case CONVERT_OID:
+			return *(const Oid *) data;
+		case CONVERT_FLOAT4:
+			return (int64) double_to_bits(*(const float4 *) data);
+		default:
+			return *(const int64 *) data;
+	}
+}
+
 /* Has a query's rows sent in batches that begin small. */
 extern void batch_send_early(Batch *batch);
 
@@ -110,5 +135,11 @@ extern void batch_reserve_bytes(const Batch *batch, Field *field, size_t n_more)
 
 /* Room for the values that a trial has deferred, in the engine too. It may send the batch. */
 extern BatchResult batch_admit_deferred(Batch *batch);
+
+/* batch_values.c. The last is false if a key is too large. */
+extern void batch_append_null(Field *field, uint32 row);
+extern void batch_append_value(Batch *batch, Field *field, uint32 row, const char *data);
+extern void batch_append_missing(Batch *batch, int attribute, uint32 row);
+extern bool batch_append_sort_keys(Batch *batch, KeyField *keys, uint32 end);
 
 #endif /* CACHE_BATCH_FIELDS_H */

@@ -4,25 +4,17 @@
  *
  * This is where a load spends its time. So it takes one attribute at a time from all the page's
  * tuples, in a loop for its type that does not branch on NULLs. Rarer forms of a value, and columns
- * that a tuple lacks, go through append_value().
+ * that a tuple lacks, go through batch_values.c.
  *
  * Tuples are first appended as a trial, which only measures the values that are not stored plainly
  * in the page. If it meets any, it is taken back, and repeated once there is known to be room.
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "access/heaptoast.h"
-#include "fmgr.h"
-#include "miscadmin.h"
-#include "utils/uuid.h"
 
 #include "compat.h"
 #include "cache/batch_fields.h"
-#include "cache/sort_keys.h"
-
-/* A string no longer than this is copied as a block of fixed size, which needs no call. */
-#define SHORT_STRING 16
 
 StaticAssertDecl(sizeof(Datum) == 8, "pg_gpu needs a 64-bit machine");
 
@@ -44,138 +36,6 @@ presence(const Tuples *tuples, uint32 t, int attribute)
 	return -(uint32) (tuples->present[t] >> (attribute % 8) & 1);
 }
 
-static inline void
-mark_null(Field *field, uint32 row)
-{
-	field->present[row / 64] &= ~(UINT64CONST(1) << (row % 64));
-}
-
-static void
-append_null(Field *field, uint32 row)
-{
-	if (field->conversion == CONVERT_NOTHING)
-		return;
-
-	mark_null(field, row);
-	if (is_string(field))
-		field->ends[row] = field->n_bytes;
-	else if (field->conversion == CONVERT_NUMERIC)
-		field->numerics[row] = value_decimal(0, 0);
-	else
-		field->ints[row] = 0;
-}
-
-static void
-append_bytes(Batch *batch, Field *field, uint32 row, const char *bytes, uint32 length)
-{
-	if ((size_t) field->n_bytes + length >= field->byte_capacity)
-		batch_reserve_bytes(batch, field, (size_t) length + SHORT_STRING);
-	memcpy(field->bytes + field->n_bytes, bytes, length);
-	field->ends[row] = field->n_bytes += length;
-}
-
-static void
-append_length(Batch *batch, Field *field, uint32 row, Datum datum)
-{
-	size_t length = toast_raw_datum_size(datum) - VARHDRSZ;
-
-	if (field->n_bytes + length > PG_UINT32_MAX)
-		batch->deferred = true;
-	else
-		field->n_bytes += length;
-	field->ends[row] = field->n_bytes;
-}
-
-/* A string whose size the page does not bound. An empty one stands for one that is not needed. */
-static void
-append_long(Batch *batch, Field *field, uint32 row, Datum datum)
-{
-	field->ends[row] = field->n_bytes;
-	if (field->need == NEED_PRESENCE)
-		return;
-	if (batch->is_trial)
-	{
-		field->deferred_bytes += toast_raw_datum_size(datum) - VARHDRSZ;
-		batch->deferred = true;
-		return;
-	}
-	CHECK_FOR_INTERRUPTS();
-
-	struct varlena *value = PG_DETOAST_DATUM_PACKED(datum);
-
-	append_bytes(batch, field, row, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-	if (PointerGetDatum(value) != datum)
-		pfree(value);
-}
-
-static bool
-is_toasted(const char *data)
-{
-	return VARATT_IS_EXTERNAL(data) || VARATT_IS_COMPRESSED(data);
-}
-
-/* An integer, or the bits of a double. */
-static pg_attribute_always_inline int64
-stored_number(const char *data, Conversion conversion)
-{
-	switch (conversion)
-	{
-		case CONVERT_BOOL:
-			return *data != 0;
-		case CONVERT_INT2:
-			return *(const int16 *) data;
-		case CONVERT_INT4:
-			return *(const int32 *) data;
-		case CONVERT_OID:
-			return *(const Oid *) data;
-		case CONVERT_FLOAT4:
-			return (int64) double_to_bits(*(const float4 *) data);
-		default:
-			return *(const int64 *) data;
-	}
-}
-
-/* Appends the value that is stored at "data", in any form. */
-static void
-append_value(Batch *batch, Field *field, uint32 row, const char *data)
-{
-	if (is_hollow(field))
-		append_length(batch, field, row, PointerGetDatum(data));
-	else if (field->conversion == CONVERT_VARLENA)
-	{
-		/* Only a column's default can be plain and yet longer than a page. */
-		if (is_toasted(data) || VARSIZE_ANY(data) > BLCKSZ)
-			append_long(batch, field, row, PointerGetDatum(data));
-		else
-			append_bytes(batch, field, row, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data));
-	}
-	else if (field->conversion == CONVERT_UUID)
-		append_bytes(batch, field, row, data, UUID_LEN);
-	else if (field->conversion == CONVERT_NUMERIC)
-		field->numerics[row] = field->need == NEED_PRESENCE && is_toasted(data)
-								   ? value_decimal(0, 0)
-								   : numeric_to_value(PointerGetDatum(data));
-	else if (field->conversion != CONVERT_NOTHING)
-		field->ints[row] = stored_number(data, field->conversion);
-}
-
-/* For a column that was added to the table after the tuple was written. */
-static void
-append_missing(Batch *batch, int attribute, uint32 row)
-{
-	Field *field = &batch->fields[attribute];
-	bool is_null;
-	Datum datum = getmissingattr(batch->descriptor, attribute + 1, &is_null);
-
-	/* On a little-endian machine a datum begins with its value's stored form. */
-	if (is_null)
-		append_null(field, row);
-	else if (field->conversion != CONVERT_NUMERIC && !is_string(field))
-		append_value(batch, field, row, (const char *) &datum);
-	else
-		append_value(batch, field, row, DatumGetPointer(datum));
-}
-
 /* Takes one tuple's attribute, whatever it is like. */
 static pg_noinline void
 take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
@@ -185,12 +45,12 @@ take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
 
 	if (attribute >= (int) HeapTupleHeaderGetNatts(tuples->headers[t]))
 	{
-		append_missing(batch, attribute, batch->n_rows + t);
+		batch_append_missing(batch, attribute, batch->n_rows + t);
 		return;
 	}
 	if (!presence(tuples, t, attribute))
 	{
-		append_null(field, batch->n_rows + t);
+		batch_append_null(field, batch->n_rows + t);
 		return;
 	}
 
@@ -198,7 +58,7 @@ take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
 	if (field->length != -1 || *data == 0)
 		data += -(uintptr_t) data & field->align_mask;
 	tuples->places[t] = att_addlength_pointer(data, field->length, data) - tuples->page;
-	append_value(batch, field, batch->n_rows + t, data);
+	batch_append_value(batch, field, batch->n_rows + t, data);
 }
 
 /* For a NULL it reads the start of the page, and makes nothing of it. */
@@ -353,33 +213,6 @@ read_null_bitmaps(Tuples *tuples, int attribute)
 	memset(tuples->present + tuples->count, 0xFF, 8);
 }
 
-/* From the values that have just been appended. */
-static bool
-append_sort_keys(Batch *batch, KeyField *keys, uint32 end)
-{
-	const Field *source = keys->source;
-
-	for (uint32 row = batch->n_rows; row < end; row++)
-	{
-		uint32 start = row > 0 ? source->ends[row - 1] : 0;
-
-		if ((source->present[row / 64] >> (row % 64) & 1) == 0)
-		{
-			append_null(&keys->field, row);
-			continue;
-		}
-
-		const StringInfoData *key =
-			make_sort_key(source->bytes + start, source->ends[row] - start, keys->padded);
-
-		CHECK_FOR_INTERRUPTS();
-		if (key == NULL || batch_bytes(batch) + key->len > BATCH_MAX_BYTES)
-			return false;
-		append_bytes(batch, &keys->field, row, key->data, key->len);
-	}
-	return true;
-}
-
 static void
 take_back(Batch *batch, uint32 n_unfinished)
 {
@@ -433,7 +266,7 @@ append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count
 	bool fits = !batch->deferred;
 
 	for (int i = 0; i < batch->n_keys && fits; i++)
-		fits = append_sort_keys(batch, &batch->keys[i], batch->n_rows + count);
+		fits = batch_append_sort_keys(batch, &batch->keys[i], batch->n_rows + count);
 	if (fits)
 		batch->n_rows += count;
 	else
