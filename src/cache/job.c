@@ -179,6 +179,9 @@ job_run(Job *job)
 			break;
 	if (job->error != NULL)
 		job->vacuum_error = psprintf("could not vacuum the table: %s", job->error->message);
+	else if (job->postponed && job->table.urgent)
+		job->vacuum_error =
+			"could not vacuum the table: another transaction holds or awaits a lock on it";
 
 	/* Any patience with a lock has been spent. */
 	job->table.postponed = job->table.requested;

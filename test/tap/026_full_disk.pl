@@ -1,4 +1,4 @@
-# A load that cannot write says so.
+# A load that cannot write, or cannot vacuum, says why.
 use strict;
 use warnings;
 
@@ -7,7 +7,7 @@ use GpuTest;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = new_server('main');
+my $node = new_server('main', "deadlock_timeout = 10ms\n");
 install($node);
 fill($node, 't', 20);
 
@@ -24,6 +24,12 @@ unlink $map or die $!;
 is(messages_of($node, "SELECT gpu.refresh('t')"), '', 'with space, the next load has nothing to say');
 is(sql($node, 'SELECT state, last_error IS NULL FROM gpu.cached_tables'), 'ready|t', 'and clears the error');
 served($node, 't', 20, 0, 'every page is cached');
+
+sql($node, 'UPDATE t SET v = v + 1 WHERE id = 0');
+my $locker = session($node);
+$locker->query_safe('BEGIN; LOCK t IN SHARE MODE');
+like(messages_of($node, "SELECT gpu.refresh('t')"), qr/1 of 20 pages.*DETAIL: .*a lock on it/s, 'a lock that keeps VACUUM out');
+$locker->quit;
 
 # The directory of the engine's socket cannot be made either.
 my $directory = $node->data_dir . '/pg_stat_tmp/pg_gpu';
