@@ -80,5 +80,8 @@ cache_init(void)
 
 	transaction_init();
 	ddl_init();
-	supervisor_register();
+
+	/* A loader's VACUUM during pg_upgrade would change files that standbys take to be unchanged. */
+	if (!IsBinaryUpgrade)
+		supervisor_register();
 }
