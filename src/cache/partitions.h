@@ -44,6 +44,9 @@ extern bool partition_can_serve(const CachedTable *table, Relation rel, Oid root
 /* partition_commands.c: provisionally enters a table's partitions in the registry. Lists them. */
 extern List *partitions_register(const Registration *registration);
 
+/* For callers that may meet thousands of partitions, whose own locks could fill the lock table. */
+extern void partitions_lock_tree(Oid relid);
+
 /* These take any table, partitioned or not, and cover all that is below it. */
 extern void partitions_lock_registrations(Oid relid);
 extern bool partitions_any_registered(Oid relid);
