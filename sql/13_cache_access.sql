@@ -31,7 +31,7 @@ RESET ROLE;
 REVOKE ALL ON t FROM regress_stranger;
 SET ROLE regress_stranger;
 TABLE gpu.registration_store;
-INSERT INTO gpu.registration_dump VALUES ('public.t');
+INSERT INTO gpu.registration_dump VALUES ('public.t', '{id}');
 SET pg_gpu.debug_pauses = on;
 
 -- The views, even under a superuser's view, follow the caller's privileges.

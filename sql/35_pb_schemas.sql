@@ -186,7 +186,7 @@ SELECT count(gpu.pb_unregister('own.proto')) FROM generate_series(1, 2);
 
 -- A superuser acts for the owner, and can tidy up after a role that is dropped.
 SELECT gpu.pb_register(pb.shop('shop.proto', 'int64 id = 1'));
-SELECT owner, file FROM gpu.pb_files WHERE owner::text LIKE 'regress_pb%' ORDER BY owner::text, file;
+SELECT owner, file FROM gpu.pb_list_files() WHERE owner::text LIKE 'regress_pb%' ORDER BY owner::text, file;
 DROP FUNCTION pg_temp.meanings;
 DROP ROLE regress_pb_author, regress_pb_rival, regress_pb_reader;
 SELECT gpu.pb_to_jsonb(pb.int(1, 2), 'shop.Order');

@@ -13,30 +13,21 @@ COMMENT ON FUNCTION gpu.pb_owner_in IS 'text input of gpu.pb_owner';
 COMMENT ON FUNCTION gpu.pb_owner_out IS 'text output of gpu.pb_owner';
 COMMENT ON CAST (gpu.pb_owner AS pg_catalog.oid) IS 'the OID of the role';
 
--- The library reads and writes this table as PostgreSQL does a catalog, and like a catalog anyone
--- may read it. The bigints count registrations: they say who had a file or a message's name first.
-CREATE TABLE gpu.pb_files (
-	owner gpu.pb_owner,
-	file text COLLATE "C",
-	created bigint NOT NULL,
-	changed bigint NOT NULL,
-	messages text[] NOT NULL,
-	messages_created bigint[] NOT NULL,
-	descriptor bytea NOT NULL,
-	PRIMARY KEY (owner, file)
-) USING heap;
-GRANT SELECT ON gpu.pb_files TO PUBLIC;
-COMMENT ON TABLE gpu.pb_files IS 'registered protobuf files, each as a FileDescriptorProto';
-SELECT pg_catalog.pg_extension_config_dump('gpu.pb_files', '');
+-- Like a catalog, anyone may read these rows. The bigints count registrations: they say who had a
+-- file or a message's name first.
+CREATE FUNCTION gpu.pb_list_files()
+	RETURNS TABLE (owner gpu.pb_owner, file text, created bigint, changed bigint, messages text[],
+				   messages_created bigint[], descriptor bytea)
+	AS 'MODULE_PATHNAME', 'gpu_pb_list_files' LANGUAGE c ROWS 10;
+COMMENT ON FUNCTION gpu.pb_list_files IS 'the rows of gpu.pb_file_store';
 
-CREATE FUNCTION gpu.pb_files_changed() RETURNS trigger
-	AS 'MODULE_PATHNAME', 'gpu_pb_files_changed' LANGUAGE c;
-REVOKE EXECUTE ON FUNCTION gpu.pb_files_changed FROM PUBLIC;
-COMMENT ON FUNCTION gpu.pb_files_changed IS 'makes sessions see restored protobuf files';
-CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON gpu.pb_files
-	EXECUTE FUNCTION gpu.pb_files_changed();
-ALTER TABLE gpu.pb_files ENABLE ALWAYS TRIGGER changed;
-COMMENT ON TRIGGER changed ON gpu.pb_files IS 'makes sessions see restored protobuf files';
+-- A store of the same kind as gpu.registration_store.
+CREATE MATERIALIZED VIEW gpu.pb_file_store USING heap AS
+SELECT owner, file COLLATE "C", created, changed, messages, messages_created, descriptor
+  FROM gpu.pb_list_files();
+CREATE UNIQUE INDEX pb_file_store_pkey ON gpu.pb_file_store (owner, file);
+COMMENT ON MATERIALIZED VIEW gpu.pb_file_store IS
+	'registered protobuf files, each as a FileDescriptorProto';
 
 CREATE FUNCTION gpu.pb_register(descriptor_set bytea) RETURNS void
 	AS 'MODULE_PATHNAME', 'gpu_pb_register' LANGUAGE c STRICT;

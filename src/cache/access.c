@@ -50,15 +50,21 @@ user_may_read_column(Oid relid, AttrNumber attnum)
 }
 
 bool
+user_may_execute(const char *name, const Oid *arguments, int n_arguments)
+{
+	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+								   PointerGetDatum(buildoidvector(arguments, n_arguments)),
+								   ObjectIdGetDatum(get_namespace_oid("gpu", true)));
+
+	return OidIsValid(function) && function_execute_check(function) == ACLCHECK_OK;
+}
+
+bool
 user_may_load(Oid relid)
 {
 	const Oid arguments[] = {REGCLASSOID, NAMEARRAYOID, BOOLOID};
-	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("cache"),
-								   PointerGetDatum(buildoidvector(arguments, lengthof(arguments))),
-								   ObjectIdGetDatum(get_namespace_oid("gpu", true)));
 
-	return OidIsValid(function) && user_owns_relation(relid) &&
-		   function_execute_check(function) == ACLCHECK_OK;
+	return user_may_execute("cache", arguments, lengthof(arguments)) && user_owns_relation(relid);
 }
 
 bool

@@ -12,6 +12,9 @@ extern bool user_may_know_table(Oid relid);
 extern bool user_may_see_counts(Oid relid);
 extern bool user_may_read_column(Oid relid, AttrNumber attnum);
 
+/* For a function of schema gpu. False if it does not exist. */
+extern bool user_may_execute(const char *name, const Oid *arguments, int n_arguments);
+
 /* Would gpu.cache let the user cache the table? */
 extern bool user_may_load(Oid relid);
 

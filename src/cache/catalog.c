@@ -1,9 +1,10 @@
 /*
  * catalog.c
- *	  The table gpu.registration_store, which says what is to be cached in this database.
+ *	  The store gpu.registration_store, which says what is to be cached in this database.
  *
- * It is read and written as a system catalog is, so it may have no index but its primary key.
- * Columns are recorded by name because a dump does not preserve their numbers.
+ * It is a materialized view, so that no publication includes it. It is read and written as a
+ * system catalog is, so its indexes must be plain. Columns are recorded by name because a dump does
+ *not preserve their numbers.
  */
 #include "postgres.h"
 
@@ -33,24 +34,33 @@
 
 PG_FUNCTION_INFO_V1(gpu_list_registrations);
 
-#define ATTNUM_RELATION 1
-#define ATTNUM_COLUMNS 2
-#define ATTNUM_EXCLUDED 3
-
 /* Sets our lock on a relation apart from any of PostgreSQL's. No column has this number. */
 #define LOCK_SUBID 0x6770
+
+bool
+catalog_is_ours(Oid relid)
+{
+	Oid extension = OidIsValid(relid) ? get_extension_oid("pg_gpu", true) : InvalidOid;
+
+	return OidIsValid(extension) && getExtensionOfObject(RelationRelationId, relid) == extension;
+}
 
 /* NULL if the extension is not installed, or is being dropped. */
 static Relation
 open_catalog(LOCKMODE mode)
 {
-	Oid schema = get_namespace_oid("gpu", true);
-	Oid relid = OidIsValid(schema) ? get_relname_relid("registration_store", schema) : InvalidOid;
-	Oid extension = OidIsValid(relid) ? get_extension_oid("pg_gpu", true) : InvalidOid;
+	Relation catalog = NULL;
 
-	if (!OidIsValid(extension) || getExtensionOfObject(RelationRelationId, relid) != extension)
-		return NULL;
-	return try_table_open(relid, mode);
+	/* ALTER EXTENSION may replace the store while we wait for the lock. */
+	while (catalog == NULL)
+	{
+		Oid relid = get_relname_relid("registration_store", get_namespace_oid("gpu", true));
+
+		if (!catalog_is_ours(relid))
+			return NULL;
+		catalog = try_table_open(relid, mode);
+	}
+	return catalog;
 }
 
 /* Copies of the table's row, or with InvalidOid of all rows, that need no snapshot to read. */
@@ -58,13 +68,14 @@ static List *
 find_tuples(Relation catalog, Oid relid)
 {
 	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	Oid index = relation_primary_key(catalog);
+	Oid index = get_relname_relid("registration_store_pkey", RelationGetNamespace(catalog));
 	List *tuples = NIL;
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
 
-	ScanKeyInit(&key, ATTNUM_RELATION, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
+	ScanKeyInit(&key, REGISTRATION_RELATION + 1, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
 	scan = systable_beginscan(catalog, index, OidIsValid(index), snapshot,
 							  OidIsValid(relid) ? 1 : 0, &key);
 	while ((tuple = systable_getnext(scan)) != NULL)
@@ -74,27 +85,36 @@ find_tuples(Relation catalog, Oid relid)
 	return tuples;
 }
 
+Registration *
+catalog_decode(Oid relid, const Datum *values, const bool *nulls)
+{
+	Registration *registration = palloc0(sizeof(Registration));
+
+	registration->relid = relid;
+	registration->excluded = DatumGetBool(values[REGISTRATION_EXCLUDED]);
+	if (!nulls[REGISTRATION_COLUMNS])
+	{
+		ArrayIterator names =
+			array_create_iterator(DatumGetArrayTypeP(values[REGISTRATION_COLUMNS]), 0, NULL);
+		Datum name;
+		bool is_null;
+
+		while (array_iterate(names, &name, &is_null))
+			if (!is_null)
+				registration->columns = lappend(registration->columns, DatumGetName(name)->data);
+	}
+	return registration;
+}
+
 static Registration *
 decode(Relation catalog, HeapTuple tuple)
 {
-	Registration *registration = palloc0(sizeof(Registration));
-	TupleDesc descriptor = RelationGetDescr(catalog);
-	bool is_null;
-	Datum datum = heap_getattr(tuple, ATTNUM_RELATION, descriptor, &is_null);
+	Datum values[N_REGISTRATION_FIELDS];
+	bool nulls[N_REGISTRATION_FIELDS];
 
-	registration->relid = DatumGetObjectId(datum);
-	registration->excluded =
-		DatumGetBool(heap_getattr(tuple, ATTNUM_EXCLUDED, descriptor, &is_null));
-	datum = heap_getattr(tuple, ATTNUM_COLUMNS, descriptor, &is_null);
-	if (!is_null)
-	{
-		ArrayIterator names = array_create_iterator(DatumGetArrayTypeP(datum), 0, NULL);
-
-		while (array_iterate(names, &datum, &is_null))
-			if (!is_null)
-				registration->columns = lappend(registration->columns, DatumGetName(datum)->data);
-	}
-	return registration;
+	for (int i = 0; i < N_REGISTRATION_FIELDS; i++)
+		values[i] = heap_getattr(tuple, i + 1, RelationGetDescr(catalog), &nulls[i]);
+	return catalog_decode(DatumGetObjectId(values[REGISTRATION_RELATION]), values, nulls);
 }
 
 static HeapTuple
@@ -110,7 +130,7 @@ encode(Relation catalog, const Registration *registration)
 		names = accumArrayResult(names, DirectFunctionCall1(namein, CStringGetDatum(lfirst(cell))),
 								 false, NAMEOID, CurrentMemoryContext);
 	if (names != NULL)
-		values[ATTNUM_COLUMNS - 1] = makeArrayResult(names, CurrentMemoryContext);
+		values[REGISTRATION_COLUMNS] = makeArrayResult(names, CurrentMemoryContext);
 	return heap_form_tuple(RelationGetDescr(catalog), values, nulls);
 }
 
@@ -145,6 +165,16 @@ catalog_find(Oid relid)
 	return registrations != NIL ? linitial(registrations) : NULL;
 }
 
+bool
+catalog_may_list(Oid relid)
+{
+	char kind = get_rel_relkind(relid);
+
+	return (kind == RELKIND_RELATION || kind == RELKIND_MATVIEW ||
+			kind == RELKIND_PARTITIONED_TABLE) &&
+		   get_rel_persistence(relid) != RELPERSISTENCE_TEMP;
+}
+
 void
 catalog_lock(Oid relid)
 {
@@ -159,7 +189,7 @@ catalog_store(const Registration *registration)
 
 	if (catalog == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("table \"gpu.registration_store\" of extension \"pg_gpu\" does not exist"));
+				errmsg("\"gpu.registration_store\" of extension \"pg_gpu\" does not exist"));
 
 	old = find_tuples(catalog, registration->relid);
 	if (old != NIL)
@@ -186,7 +216,7 @@ catalog_delete(Oid relid)
 	CommandCounterIncrement();
 }
 
-/* The rows of the tables that the user may read. */
+/* The rows of the tables that the user may read. A REFRESH, as the store's owner, needs all. */
 Datum
 gpu_list_registrations(PG_FUNCTION_ARGS)
 {
@@ -200,8 +230,13 @@ gpu_list_registrations(PG_FUNCTION_ARGS)
 		return (Datum) 0;
 	tuples = find_tuples(catalog, InvalidOid);
 	foreach (cell, tuples)
-		if (user_may_know_table(decode(catalog, lfirst(cell))->relid))
+	{
+		Oid relid = decode(catalog, lfirst(cell))->relid;
+
+		if (user_owns_relation(RelationGetRelid(catalog)) ? catalog_may_list(relid)
+														  : user_may_know_table(relid))
 			tuplestore_puttuple(result->setResult, lfirst(cell));
+	}
 	table_close(catalog, AccessShareLock);
 	return (Datum) 0;
 }

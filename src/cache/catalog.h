@@ -1,6 +1,6 @@
 /*
  * catalog.h
- *	  The table gpu.registration_store, which says what is to be cached in this database.
+ *	  The store gpu.registration_store, which says what is to be cached in this database.
  */
 #ifndef CACHE_CATALOG_H
 #define CACHE_CATALOG_H
@@ -14,6 +14,24 @@ typedef struct Registration
 	bool excluded; /* the row keeps a partition out, though a table above it is registered */
 	Oid parent;	   /* the nearest registered table above; only partitions.c fills it in */
 } Registration;
+
+/* The columns of the store, and of gpu.registration_dump. */
+enum
+{
+	REGISTRATION_RELATION,
+	REGISTRATION_COLUMNS,
+	REGISTRATION_EXCLUDED,
+	N_REGISTRATION_FIELDS
+};
+
+/* From a row of either, whose first column names this table. Points into the values. */
+extern Registration *catalog_decode(Oid relid, const Datum *values, const bool *nulls);
+
+/* Does the relation exist, and is it of a kind that can have a row? */
+extern bool catalog_may_list(Oid relid);
+
+/* Is the relation a member of the extension? */
+extern bool catalog_is_ours(Oid relid);
 
 /* These see all that has committed, whatever the isolation level, and check no privilege. */
 extern List *catalog_list(void);

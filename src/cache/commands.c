@@ -262,7 +262,7 @@ gpu_uncache(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Fires when SQL changes gpu.registration_store, as the restore of a dump does. */
+/* The SQL of 0.1.0 names this, so pg_upgrade needs it. */
 Datum
 gpu_registrations_changed(PG_FUNCTION_ARGS)
 {

@@ -1,7 +1,7 @@
 /*
  * ddl.c
- *	  Follows the drops and renames that concern cached tables, and clears loaders out of
- *	  the way of commands on their database.
+ *	  Follows the drops and renames that concern cached tables, clears loaders out of the way
+ *	  of commands on their database, and skips the commands that pg_gpu's objects do not need.
  *
  * No other change needs a hook: new storage or a new column type no longer matches the version's
  * key, so queries fall back until the table has been loaded again.
@@ -32,6 +32,8 @@
 #include "cache/partitions.h"
 #include "cache/transaction.h"
 
+#define DUMPED_COMMENT "run grouping, sorting, string and protobuf queries on a GPU"
+
 static object_access_hook_type next_hook;
 static ProcessUtility_hook_type next_utility;
 
@@ -39,20 +41,13 @@ static ProcessUtility_hook_type next_utility;
 static Registration *
 lock_registration(Oid relid)
 {
-	char kind = get_rel_relkind(relid);
 	CachedTable table;
-	Oid root;
 
-	if ((kind != RELKIND_RELATION && kind != RELKIND_MATVIEW &&
-		 kind != RELKIND_PARTITIONED_TABLE) ||
-		get_rel_persistence(relid) == RELPERSISTENCE_TEMP)
+	if (!catalog_may_list(relid))
 		return NULL;
 	if (!registry_get(relid, &table) && catalog_find(relid) == NULL)
 		return NULL;
-
-	/* A lock for each of thousands of partitions could fill the lock table. */
-	root = partition_root(relid);
-	catalog_lock(OidIsValid(root) ? root : relid);
+	partitions_lock_tree(relid);
 	return catalog_find(relid);
 }
 
@@ -191,6 +186,32 @@ after_select_rule(const RuleStmt *rule)
 	}
 }
 
+/*
+ * Commands that reach pg_gpu's objects in passing, and would fail for all but their owner.
+ *
+ * A script may refresh every materialized view. That would leave a store as it is, but lock it.
+ * A dump made by 0.1.0 sets the comment that the extension then had.
+ */
+static bool
+is_needless(Node *command)
+{
+	if (IsA(command, RefreshMatViewStmt))
+	{
+		Oid relid = RangeVarGetRelid(((RefreshMatViewStmt *) command)->relation, NoLock, true);
+
+		return get_rel_relkind(relid) == RELKIND_MATVIEW && catalog_is_ours(relid);
+	}
+	if (IsA(command, CommentStmt))
+	{
+		const CommentStmt *comment = (CommentStmt *) command;
+
+		return comment->objtype == OBJECT_EXTENSION && comment->comment != NULL &&
+			   strcmp(strVal(comment->object), "pg_gpu") == 0 &&
+			   strcmp(comment->comment, DUMPED_COMMENT) == 0;
+	}
+	return false;
+}
+
 static void
 on_utility(PlannedStmt *statement, const char *text, bool read_only, ProcessUtilityContext context,
 		   ParamListInfo params, QueryEnvironment *environment, DestReceiver *receiver,
@@ -200,6 +221,8 @@ on_utility(PlannedStmt *statement, const char *text, bool read_only, ProcessUtil
 	const char *name = database_needed_alone(command);
 	Oid database = name != NULL ? get_database_oid(name, true) : InvalidOid;
 
+	if (is_needless(command))
+		return;
 	if (OidIsValid(database) && user_may_take_database(database, IsA(command, CreatedbStmt)))
 		stop_loaders(database);
 	(next_utility ? next_utility : standard_ProcessUtility)(

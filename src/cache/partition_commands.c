@@ -19,12 +19,17 @@
 
 /* One lock serves a whole tree, as a change to one row reaches other tables. */
 void
-partitions_lock_registrations(Oid relid)
+partitions_lock_tree(Oid relid)
 {
 	Oid root = partition_root(relid);
 
-	if (OidIsValid(root))
-		catalog_lock(root);
+	catalog_lock(OidIsValid(root) ? root : relid);
+}
+
+void
+partitions_lock_registrations(Oid relid)
+{
+	partitions_lock_tree(relid);
 	catalog_lock(relid);
 }
 

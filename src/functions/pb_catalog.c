@@ -1,16 +1,18 @@
 /*
  * pb_catalog.c
- *	  The table gpu.pb_files, which holds the registered protobuf schemas.
+ *	  The store gpu.pb_file_store, which holds the registered protobuf schemas.
  *
  * Each role's files, imports included, make a pool of their own, so nothing that one role
  * registers can change or break what another's files mean.
  *
- * The table is read and written as a system catalog is, so it may have no index but its primary
- * key. Every write invalidates its relcache entry, and with that each backend's copy.
+ * The store is a materialized view, so that no publication includes it. It is read and written as
+ * a system catalog is, so its indexes must be plain. Every write invalidates its relcache entry,
+ * and with that each backend's copy.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
@@ -19,6 +21,7 @@
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
+#include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -36,7 +39,9 @@
 PG_FUNCTION_INFO_V1(gpu_pb_owner_in);
 PG_FUNCTION_INFO_V1(gpu_pb_owner_out);
 PG_FUNCTION_INFO_V1(gpu_pb_files_changed);
+PG_FUNCTION_INFO_V1(gpu_pb_list_files);
 
+/* Of the store, and of gpu.pb_files. */
 enum
 {
 	COLUMN_OWNER,
@@ -94,6 +99,7 @@ gpu_pb_owner_out(PG_FUNCTION_ARGS)
 	PG_RETURN_CSTRING(pb_owner_name(PG_GETARG_OID(0)));
 }
 
+/* The SQL of 0.1.0 names this, so pg_upgrade needs it. */
 Datum
 gpu_pb_files_changed(PG_FUNCTION_ARGS)
 {
@@ -106,16 +112,29 @@ gpu_pb_files_changed(PG_FUNCTION_ARGS)
 static Relation
 open_files(LOCKMODE mode)
 {
-	Oid relid = get_relname_relid("pb_files", get_namespace_oid("gpu", false));
+	Relation files = NULL;
 
-	if (!OidIsValid(relid))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("table \"gpu.pb_files\" of extension \"pg_gpu\" does not exist"));
-	return table_open(relid, mode);
+	/* ALTER EXTENSION may replace the store while we wait for the lock. */
+	while (files == NULL)
+	{
+		Oid schema = get_namespace_oid("gpu", false);
+		Oid relid = get_relname_relid("pb_file_store", schema);
+
+		/* The upgrade from 0.1.0 reads the files from here. */
+		if (!OidIsValid(relid))
+			relid = get_relname_relid("pb_files", schema);
+		if (!OidIsValid(relid))
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+					errmsg("\"gpu.pb_file_store\" of extension \"pg_gpu\" does not exist"));
+		files = try_table_open(relid, mode);
+	}
+	if (RelationGetNumberOfAttributes(files) != N_COLUMNS)
+		elog(ERROR, "gpu.%s has been altered", RelationGetRelationName(files));
+	return files;
 }
 
-static PbRow *
-decode(HeapTuple tuple, const Datum *values)
+PbRow *
+pb_decode_row(const Datum *values, bool with_descriptor)
 {
 	PbRow *row = palloc0(sizeof(PbRow));
 	char *file = TextDatumGetCString(values[COLUMN_FILE]);
@@ -132,7 +151,9 @@ decode(HeapTuple tuple, const Datum *values)
 	row->file = pg_server_to_any(file, (int) strlen(file), PG_UTF8);
 	row->created = DatumGetInt64(values[COLUMN_CREATED]);
 	row->changed = DatumGetInt64(values[COLUMN_CHANGED]);
-	row->tid = tuple->t_self;
+	if (with_descriptor)
+		row->descriptor =
+			pb_datum_bytes(PointerGetDatum(DatumGetByteaPCopy(values[COLUMN_DESCRIPTOR])));
 	while (array_iterate(names, &name, &no_name) && array_iterate(moments, &since, &no_moment) &&
 		   !no_name && !no_moment)
 	{
@@ -147,10 +168,19 @@ decode(HeapTuple tuple, const Datum *values)
 static int
 compare_changed(const ListCell *a, const ListCell *b)
 {
-	int64 left = ((PbRow *) lfirst(a))->changed;
-	int64 right = ((PbRow *) lfirst(b))->changed;
+	const PbRow *left = lfirst(a);
+	const PbRow *right = lfirst(b);
 
-	return (left > right) - (left < right);
+	/* Restored rows may share a moment. */
+	if (left->changed == right->changed)
+		return strcmp(left->file, right->file);
+	return left->changed < right->changed ? -1 : 1;
+}
+
+void
+pb_sort_rows(List *rows)
+{
+	list_sort(rows, compare_changed);
 }
 
 /* One role's rows, or with InvalidOid all rows without their descriptors. */
@@ -162,8 +192,6 @@ pb_catalog_read(Oid owner)
 	List *rows = NIL;
 	HeapTuple tuple;
 
-	if (RelationGetNumberOfAttributes(files) != N_COLUMNS)
-		elog(ERROR, "table gpu.pb_files has been altered");
 	while ((tuple = systable_getnext(scan)) != NULL)
 	{
 		Datum values[N_COLUMNS];
@@ -174,17 +202,37 @@ pb_catalog_read(Oid owner)
 		if (OidIsValid(owner) && DatumGetObjectId(values[COLUMN_OWNER]) != owner)
 			continue;
 
-		PbRow *row = decode(tuple, values);
+		PbRow *row = pb_decode_row(values, OidIsValid(owner));
 
-		if (OidIsValid(owner))
-			row->descriptor =
-				pb_datum_bytes(PointerGetDatum(DatumGetByteaPCopy(values[COLUMN_DESCRIPTOR])));
+		row->tid = tuple->t_self;
 		rows = lappend(rows, row);
 	}
 	systable_endscan(scan);
 	table_close(files, AccessShareLock);
-	list_sort(rows, compare_changed);
+	pb_sort_rows(rows);
 	return rows;
+}
+
+/* Every row, for dumps, and for a REFRESH of the store to put back. */
+Datum
+gpu_pb_list_files(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	Relation files = open_files(AccessShareLock);
+	SysScanDesc scan = systable_beginscan(files, InvalidOid, false, NULL, 0, NULL);
+	HeapTuple tuple;
+
+	InitMaterializedSRF(fcinfo, 0);
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		tuple = toast_flatten_tuple(tuple, RelationGetDescr(files));
+		tuplestore_puttuple(result->setResult, tuple);
+		heap_freetuple(tuple);
+	}
+	systable_endscan(scan);
+	table_close(files, AccessShareLock);
+	return (Datum) 0;
 }
 
 static void

@@ -1,6 +1,6 @@
 /*
  * pb_catalog.h
- *	  The table gpu.pb_files, and each backend's copy of it.
+ *	  The store gpu.pb_file_store, and each backend's copy of it.
  */
 #ifndef FUNCTIONS_PB_CATALOG_H
 #define FUNCTIONS_PB_CATALOG_H
@@ -9,6 +9,8 @@
 #include "storage/itemptr.h"
 
 #include "functions/pb_schema.h"
+
+#define PB_MAX_SET_MEGABYTES 64
 
 /* Moments count registered files, so they order events without relying on a clock. */
 typedef struct PbClaim
@@ -41,6 +43,10 @@ extern void pb_catalog_lock(const char *function);
 extern List *pb_catalog_read(Oid owner);
 extern void pb_catalog_store(PbRow *row);
 extern void pb_catalog_delete(PbRow *row);
+
+/* From the columns of the store, or of gpu.pb_files, none of which is null. Copies them. */
+extern PbRow *pb_decode_row(const Datum *values, bool with_descriptor);
+extern void pb_sort_rows(List *rows);
 
 extern char *pb_from_utf8(const char *string);
 extern char *pb_owner_name(Oid owner);

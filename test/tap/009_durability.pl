@@ -64,14 +64,6 @@ for (
 $node->command_like([ 'pg_restore', '-a', '-t', 'registration_dump', '-f', '-', $dump ],
 	qr/\A(?!.*secret).*It's/s, "a user's dump does not name a table that they cannot read");
 
-my $rescue = 'WITH restored AS (DELETE FROM gpu.registration_dump RETURNING *)
-	INSERT INTO gpu.registration_dump TABLE restored';
-sql($node, 'CREATE DATABASE restored');
-$node->command_ok([ 'pg_restore', @$_, '-d', 'restored', $dump ], "pg_restore @$_")
-  for ['-s'], [ '-a', '--disable-triggers' ];
-is(sql($node, "$rescue; $list; TABLE gpu.registration_dump", 'restored'),
-	$renamed, 'registrations that were restored without triggers are not lost');
-
 # Dumps hold these rows, so every later release must take them.
 sql($node, <<'SQL');
 SELECT gpu.uncache('secret');

@@ -50,7 +50,7 @@ for my $case ([ 'int32', 3 ], [ 'sint32', -2 ])
 # Some tools restore with ordinary triggers off.
 my $late = "SELECT count(*) FROM gpu.pb_fields WHERE file = 'late.proto'";
 sql($node, <<~'SQL');
-	CREATE TABLE saved AS SELECT * FROM gpu.pb_files WHERE file = 'late.proto';
+	CREATE TABLE saved AS SELECT * FROM gpu.pb_list_files() WHERE file = 'late.proto';
 	SELECT gpu.pb_unregister('late.proto');
 	SQL
 is($other->query_safe($late), 0, 'and sees it go');

@@ -21,6 +21,7 @@ sub definition
 	  (grep { !/binary_upgrade_(set|create)|^SET relfrozenxid|^WHERE oid =|^\\|^--|^$/ }
 		  split /\n/, $dump),
 	  sql($node, <<~SQL, $database);
+		SELECT obj_description(oid, 'pg_extension') FROM pg_extension WHERE extname = 'pg_gpu';
 		SELECT config::regclass::text, condition
 		  FROM pg_extension, unnest(extconfig, extcondition) u(config, condition) ORDER BY 1
 		SQL

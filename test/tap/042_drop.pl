@@ -54,7 +54,7 @@ is( sql($node, <<~SQL), '0|0',
 sql($node, <<~SQL);
 	DROP EXTENSION pg_gpu;
 	DROP SCHEMA "Shop Floor" CASCADE;
-	DROP TABLE t, messages;
+	DROP TABLE t, messages, paths, parts;
 	DROP FUNCTION compare;
 	SQL
 is(catalogs(), $catalogs, 'every catalog has as many rows as before');

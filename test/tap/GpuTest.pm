@@ -6,10 +6,11 @@ use warnings;
 
 use Exporter 'import';
 use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 our @EXPORT = qw(new_server restart_with set_interval install sql messages_of fill served
-  eventually session);
+  eventually session pg_upgrade);
 
 my @servers;
 
@@ -66,6 +67,21 @@ sub restart_with
 	$node->stop;
 	$node->append_conf('postgresql.conf', $settings);
 	$node->start;
+}
+
+# Leaves the new server running. Returns what the servers logged during the upgrade.
+sub pg_upgrade
+{
+	my ($old, $new) = @_;
+	my $programs = $new->config_data('--bindir');
+
+	$_->stop for $old, $new;
+	system_or_bail(
+		'pg_upgrade', '--link', '--no-sync', '--retain', '--socketdir', $new->host,
+		-b => $programs, -d => $old->data_dir, -p => $old->port,
+		-B => $programs, -D => $new->data_dir, -P => $new->port);
+	$new->start;
+	return slurp_file(glob $new->data_dir . '/pg_upgrade_output.d/*/log/pg_upgrade_server.log');
 }
 
 sub set_interval
