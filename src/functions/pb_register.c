@@ -16,13 +16,12 @@
 #include "compat.h"
 #include "functions/pb_catalog.h"
 #include "functions/pb_choices.h"
+#include "functions/pb_claims.h"
 #include "functions/pb_indexes.h"
 #include "functions/protobuf.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_register);
 PG_FUNCTION_INFO_V1(gpu_pb_unregister);
-
-#define MAX_SET_MEGABYTES 64
 
 /* A descriptor of anything has control characters among its tags and numbers. */
 static void
@@ -191,47 +190,6 @@ read_files(List *rows, const PbVector *except)
 	return files;
 }
 
-/* For each type of the pool, when its owner first had a message of that name; or 0. */
-static int64 *
-earlier_claims(const PbPool *pool, List *own_rows)
-{
-	int64 *since = pb_allocate(pool->types.count * sizeof(int64));
-	ListCell *row;
-	ListCell *cell;
-
-	foreach (row, own_rows)
-		foreach (cell, ((PbRow *) lfirst(row))->claims)
-		{
-			const PbClaim *claim = lfirst(cell);
-			const PbTypeDef *type = pb_type_by_name(pool, claim->message);
-
-			if (type != NULL)
-				since[type->position] = claim->since;
-		}
-	return since;
-}
-
-static List *
-make_claims(const PbFile *file, const int64 *earlier, int64 now)
-{
-	List *claims = NIL;
-
-	for (uint32 i = 0; i < file->types.count; i++)
-	{
-		const PbTypeDef *type = file->types.items[i];
-		int64 since = earlier[pb_type_by_name(type->pool, type->name)->position];
-
-		if (type->is_enum || type->is_map_entry)
-			continue;
-
-		PbClaim *claim = palloc(sizeof(PbClaim));
-
-		*claim = (PbClaim){type->name, since != 0 ? since : now};
-		claims = lappend(claims, claim);
-	}
-	return claims;
-}
-
 static void
 warn_of_hiding(const PbFile *file)
 {
@@ -258,9 +216,9 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 {
 	PbBytes bytes = pb_datum_bytes(PG_GETARG_DATUM(0));
 
-	if (bytes.length > (uint32) MAX_SET_MEGABYTES << 20)
+	if (bytes.length > (uint32) PB_MAX_SET_MEGABYTES << 20)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("protobuf descriptor set is larger than %d MB", MAX_SET_MEGABYTES),
+				errmsg("protobuf descriptor set is larger than %d MB", PB_MAX_SET_MEGABYTES),
 				errhint("Register fewer files at a time, and leave out --include_source_info."));
 	refuse_text(bytes);
 
@@ -279,7 +237,7 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 	for (uint32 i = 0; i < set.count; i++)
 		pb_append(&files, set.items[i]);
 
-	const int64 *earlier = earlier_claims(pb_link(files), own_rows);
+	const int64 *earlier = pb_earlier_claims(pb_link(files), own_rows);
 	int64 now = all_rows != NIL ? ((PbRow *) llast(all_rows))->changed : 0;
 	List *index_paths = pb_read_index_paths();
 
@@ -290,7 +248,7 @@ gpu_pb_register(PG_FUNCTION_ARGS)
 		PbRow row = old != NULL ? *old : (PbRow){owner, file->name, .created = now + 1};
 
 		row.changed = ++now;
-		row.claims = make_claims(file, earlier, now);
+		row.claims = pb_make_claims(file, earlier, now);
 		row.descriptor = file->descriptor;
 		pb_catalog_store(&row);
 		warn_of_hiding(file);
