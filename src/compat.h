@@ -224,12 +224,6 @@ has_icu_rules(HeapTuple tuple, bool is_database)
 #define path_forget_disabled(path) ((void) 0)
 #endif
 
-#if PG_VERSION_NUM >= 180000
-#define relation_primary_key(rel) RelationGetPrimaryKeyIndex(rel, false)
-#else
-#define relation_primary_key(rel) RelationGetPrimaryKeyIndex(rel)
-#endif
-
 /* The PartitionPruneInfo for an Append of these paths, or NULL if it would prune nothing. */
 #if PG_VERSION_NUM >= 180000
 #define plan_partition_pruning(root, rel, paths, conditions)           \
