@@ -24,7 +24,8 @@ NAMES = r"""
 WITH members AS (
     SELECT objid, type, identity FROM pg_depend, pg_identify_object(classid, objid, 0)
      WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'pg_gpu'))
-SELECT substring(identity FROM 'gpu\.[\w<=>]+') FROM members WHERE type <> 'schema'
+SELECT coalesce(substring(identity FROM 'gpu\.[\w<=>]+'), identity)
+  FROM members WHERE type <> 'schema'
  UNION SELECT attname FROM members JOIN pg_attribute ON attrelid = objid WHERE type = 'view'
  UNION SELECT name FROM pg_settings WHERE name ^@ 'pg_gpu.'
 """
