@@ -45,6 +45,14 @@ SET pg_gpu.offload = force;
 SELECT reason FROM gpu.why('SELECT inlined(s) FROM t');
 RESET pg_gpu.offload;
 
+-- An inheritance parent's own rows are cached, and it says that its children's are not.
+CREATE TABLE parent (n int);
+CREATE TABLE child () INHERITS (parent);
+INSERT INTO child SELECT generate_series(1, 10);
+SELECT FROM gpu.cache('parent');
+SELECT offloaded('SELECT count(*), sum(n) FROM parent');
+DROP TABLE child, parent;
+
 DROP VIEW labelled;
 DROP FUNCTION parsed, inlined, procedural;
 DROP TABLE t, d;

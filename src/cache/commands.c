@@ -7,6 +7,7 @@
 #include "access/relation.h"
 #include "access/xlog.h"
 #include "catalog/objectaddress.h"
+#include "catalog/pg_inherits.h"
 #include "parser/scansup.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -215,6 +216,10 @@ gpu_cache(PG_FUNCTION_ARGS)
 	{
 		transaction_register(rel, &columns, registration_find(registration.relid) != NULL);
 		relids = list_make1_oid(registration.relid);
+		if (find_inheritance_children(registration.relid, NoLock) != NIL)
+			ereport(NOTICE,
+					errmsg("caching \"%s\" does not cover the tables that inherit from it", name),
+					errhint("Call gpu.cache on each of them too. pg_inherits lists them."));
 	}
 	catalog_store(&registration);
 	CacheInvalidateRelcache(rel);
