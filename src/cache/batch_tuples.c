@@ -4,29 +4,17 @@
  *
  * This is where a load spends its time. So it takes one attribute at a time from all the page's
  * tuples, in a loop for its type that does not branch on NULLs. Rarer forms of a value, and columns
- * that a tuple lacks, go through append_value().
+ * that a tuple lacks, go through batch_values.c.
+ *
+ * Tuples are first appended as a trial, which only measures the values that are not stored plainly
+ * in the page. If it meets any, it is taken back, and repeated once there is known to be room.
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "access/heaptoast.h"
-#include "fmgr.h"
-#include "miscadmin.h"
-#include "utils/memutils.h"
-#include "utils/uuid.h"
 
 #include "compat.h"
 #include "cache/batch_fields.h"
-#include "cache/sort_keys.h"
-
-/*
- * A page cannot be split, and its TOASTed values may come to hundreds of gigabytes. This is room
- * for the largest single value in a batch that is nearly full, and well within a message.
- */
-#define BATCH_MAX_BYTES (MaxAllocSize + (size_t) BATCH_TARGET_BYTES)
-
-/* A string no longer than this is copied as a block of fixed size, which needs no call. */
-#define SHORT_STRING 16
 
 StaticAssertDecl(sizeof(Datum) == 8, "pg_gpu needs a 64-bit machine");
 
@@ -48,133 +36,29 @@ presence(const Tuples *tuples, uint32 t, int attribute)
 	return -(uint32) (tuples->present[t] >> (attribute % 8) & 1);
 }
 
-static inline void
-mark_null(Field *field, uint32 row)
-{
-	field->present[row / 64] &= ~(UINT64CONST(1) << (row % 64));
-}
-
-static void
-append_null(Field *field, uint32 row)
-{
-	if (field->conversion == CONVERT_NOTHING)
-		return;
-
-	mark_null(field, row);
-	if (is_string(field))
-		field->ends[row] = field->n_bytes;
-	else if (field->conversion == CONVERT_NUMERIC)
-		field->numerics[row] = value_decimal(0, 0);
-	else
-		field->ints[row] = 0;
-}
-
-static void
-append_bytes(Batch *batch, Field *field, uint32 row, const char *bytes, uint32 length)
-{
-	if ((size_t) field->n_bytes + length >= field->byte_capacity)
-		batch_reserve_bytes(batch, field, (size_t) length + SHORT_STRING);
-	memcpy(field->bytes + field->n_bytes, bytes, length);
-	field->ends[row] = field->n_bytes += length;
-}
-
-static bool
-append_toasted(Batch *batch, Field *field, uint32 row, Datum datum)
-{
-	struct varlena *value;
-
-	CHECK_FOR_INTERRUPTS();
-	if (batch_bytes(batch) + toast_raw_datum_size(datum) > BATCH_MAX_BYTES)
-		return false;
-
-	value = PG_DETOAST_DATUM_PACKED(datum);
-	append_bytes(batch, field, row, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-	if (PointerGetDatum(value) != datum)
-		pfree(value);
-	return true;
-}
-
-/* An integer, or the bits of a double. */
-static pg_attribute_always_inline int64
-stored_number(const char *data, Conversion conversion)
-{
-	switch (conversion)
-	{
-		case CONVERT_BOOL:
-			return *data != 0;
-		case CONVERT_INT2:
-			return *(const int16 *) data;
-		case CONVERT_INT4:
-			return *(const int32 *) data;
-		case CONVERT_OID:
-			return *(const Oid *) data;
-		case CONVERT_FLOAT4:
-			return (int64) double_to_bits(*(const float4 *) data);
-		default:
-			return *(const int64 *) data;
-	}
-}
-
-/* Appends the value that is stored at "data", in any form. False if it is too large. */
-static bool
-append_value(Batch *batch, Field *field, uint32 row, const char *data)
-{
-	if (field->conversion == CONVERT_VARLENA)
-	{
-		if (VARATT_IS_EXTERNAL(data) || VARATT_IS_COMPRESSED(data))
-			return append_toasted(batch, field, row, PointerGetDatum(data));
-		append_bytes(batch, field, row, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data));
-	}
-	else if (field->conversion == CONVERT_UUID)
-		append_bytes(batch, field, row, data, UUID_LEN);
-	else if (field->conversion == CONVERT_NUMERIC)
-		field->numerics[row] = numeric_to_value(PointerGetDatum(data));
-	else if (field->conversion != CONVERT_NOTHING)
-		field->ints[row] = stored_number(data, field->conversion);
-	return true;
-}
-
-/* For a column that was added to the table after the tuple was written. */
-static bool
-append_missing(Batch *batch, int attribute, uint32 row)
-{
-	Field *field = &batch->fields[attribute];
-	bool is_null;
-	Datum datum = getmissingattr(batch->descriptor, attribute + 1, &is_null);
-
-	if (is_null)
-	{
-		append_null(field, row);
-		return true;
-	}
-
-	/* On a little-endian machine a datum begins with its value's stored form. */
-	if (field->conversion != CONVERT_NUMERIC && !is_string(field))
-		return append_value(batch, field, row, (const char *) &datum);
-	return append_value(batch, field, row, DatumGetPointer(datum)) &&
-		   batch_bytes(batch) <= BATCH_MAX_BYTES;
-}
-
 /* Takes one tuple's attribute, whatever it is like. */
-static pg_noinline bool
+static pg_noinline void
 take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
 {
 	Field *field = &batch->fields[attribute];
 	const char *data = tuples->page + tuples->places[t];
 
 	if (attribute >= (int) HeapTupleHeaderGetNatts(tuples->headers[t]))
-		return append_missing(batch, attribute, batch->n_rows + t);
+	{
+		batch_append_missing(batch, attribute, batch->n_rows + t);
+		return;
+	}
 	if (!presence(tuples, t, attribute))
 	{
-		append_null(field, batch->n_rows + t);
-		return true;
+		batch_append_null(field, batch->n_rows + t);
+		return;
 	}
 
 	/* Padding is zeros, and a varlena that is not aligned never starts with one. */
 	if (field->length != -1 || *data == 0)
 		data += -(uintptr_t) data & field->align_mask;
 	tuples->places[t] = att_addlength_pointer(data, field->length, data) - tuples->page;
-	return append_value(batch, field, batch->n_rows + t, data);
+	batch_append_value(batch, field, batch->n_rows + t, data);
 }
 
 /* For a NULL it reads the start of the page, and makes nothing of it. */
@@ -241,14 +125,12 @@ take_short_run(Batch *batch, Tuples *tuples, uint32 t, int attribute, Conversion
 	return t;
 }
 
-static pg_attribute_always_inline bool
+static pg_attribute_always_inline void
 take_varlenas(Batch *batch, Tuples *tuples, int attribute, Conversion conversion)
 {
 	for (uint32 t = 0;
 		 (t = take_short_run(batch, tuples, t, attribute, conversion)) < tuples->count; t++)
-		if (!take_any(batch, tuples, t, attribute))
-			return false;
-	return true;
+		take_any(batch, tuples, t, attribute);
 }
 
 /* Eight tuples at a time: the product gathers a bit from each byte. */
@@ -271,17 +153,17 @@ mark_nulls(Batch *batch, const Tuples *tuples, int attribute)
 	}
 }
 
-static bool
+static void
 take_attribute(Batch *batch, Tuples *tuples, int attribute)
 {
 	const Field *field = &batch->fields[attribute];
 
-	if (attribute >= tuples->least_natts || field->conversion == CONVERT_UUID || field->length < -1)
+	if (attribute >= tuples->least_natts || field->conversion == CONVERT_UUID ||
+		field->length < -1 || is_hollow(field))
 	{
 		for (uint32 t = 0; t < tuples->count; t++)
-			if (!take_any(batch, tuples, t, attribute))
-				return false;
-		return true;
+			take_any(batch, tuples, t, attribute);
+		return;
 	}
 	if (field->conversion != CONVERT_NOTHING)
 		mark_nulls(batch, tuples, attribute);
@@ -289,7 +171,7 @@ take_attribute(Batch *batch, Tuples *tuples, int attribute)
 #define FIXED(conversion)                                 \
 	case conversion:                                      \
 		take_fixed(batch, tuples, attribute, conversion); \
-		return true
+		break
 
 	switch (field->conversion)
 	{
@@ -300,14 +182,16 @@ take_attribute(Batch *batch, Tuples *tuples, int attribute)
 		FIXED(CONVERT_FLOAT4);
 		FIXED(CONVERT_WORD);
 		case CONVERT_NUMERIC:
-			return take_varlenas(batch, tuples, attribute, CONVERT_NUMERIC);
+			take_varlenas(batch, tuples, attribute, CONVERT_NUMERIC);
+			break;
 		case CONVERT_VARLENA:
-			return take_varlenas(batch, tuples, attribute, CONVERT_VARLENA);
+			take_varlenas(batch, tuples, attribute, CONVERT_VARLENA);
+			break;
 		default:
 			if (field->length == -1)
-				return take_varlenas(batch, tuples, attribute, CONVERT_NOTHING);
-			take_fixed(batch, tuples, attribute, CONVERT_NOTHING);
-			return true;
+				take_varlenas(batch, tuples, attribute, CONVERT_NOTHING);
+			else
+				take_fixed(batch, tuples, attribute, CONVERT_NOTHING);
 	}
 }
 
@@ -327,33 +211,6 @@ read_null_bitmaps(Tuples *tuples, int attribute)
 			(has_byte - 1);
 	}
 	memset(tuples->present + tuples->count, 0xFF, 8);
-}
-
-/* From the values that have just been appended. */
-static bool
-append_sort_keys(Batch *batch, KeyField *keys, uint32 end)
-{
-	const Field *source = keys->source;
-
-	for (uint32 row = batch->n_rows; row < end; row++)
-	{
-		uint32 start = row > 0 ? source->ends[row - 1] : 0;
-
-		if ((source->present[row / 64] >> (row % 64) & 1) == 0)
-		{
-			append_null(&keys->field, row);
-			continue;
-		}
-
-		const StringInfoData *key =
-			make_sort_key(source->bytes + start, source->ends[row] - start, keys->padded);
-
-		CHECK_FOR_INTERRUPTS();
-		if (key == NULL || batch_bytes(batch) + key->len > BATCH_MAX_BYTES)
-			return false;
-		append_bytes(batch, &keys->field, row, key->data, key->len);
-	}
-	return true;
 }
 
 static void
@@ -376,12 +233,16 @@ tuple_at(Page page, OffsetNumber offset)
 	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
 }
 
-/* Adds all of them, or none. */
+/* Adds all of them, or none: if a value was deferred, or a sort key is too large. */
 static bool
-append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count)
+append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count, bool is_trial)
 {
 	Tuples tuples;
-	bool fits = true;
+
+	for (int i = 0; batch->deferred && i < batch->n_columns; i++)
+		batch->columns[i]->deferred_bytes = 0;
+	batch->deferred = false;
+	batch->is_trial = is_trial;
 
 	tuples.page = page;
 	tuples.count = count;
@@ -395,14 +256,17 @@ append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count
 	}
 
 	batch_make_room(batch, count);
-	for (int attribute = 0; attribute < batch->n_fields && fits; attribute++)
+	for (int attribute = 0; attribute < batch->n_fields; attribute++)
 	{
 		if (attribute % 8 == 0)
 			read_null_bitmaps(&tuples, attribute);
-		fits = take_attribute(batch, &tuples, attribute);
+		take_attribute(batch, &tuples, attribute);
 	}
+
+	bool fits = !batch->deferred;
+
 	for (int i = 0; i < batch->n_keys && fits; i++)
-		fits = append_sort_keys(batch, &batch->keys[i], batch->n_rows + count);
+		fits = batch_append_sort_keys(batch, &batch->keys[i], batch->n_rows + count);
 	if (fits)
 		batch->n_rows += count;
 	else
@@ -410,24 +274,50 @@ append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count
 	return fits;
 }
 
-/* A tuple with TOASTed values ends a group, so that the batch can be sent before the next. */
-bool
-batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
+static BatchResult
+add_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count)
+{
+	if (append_tuples(batch, page, offsets, count, true))
+		return BATCH_ADDED;
+
+	BatchResult result = batch->deferred ? batch_admit_deferred(batch) : BATCH_TOO_LARGE;
+
+	if (result == BATCH_ADDED && !append_tuples(batch, page, offsets, count, false))
+		return BATCH_TOO_LARGE;
+	return result;
+}
+
+BatchResult
+batch_try_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
 {
 	batch_send_early(batch);
-	for (int first = 0, t = 0; t < count; t++)
+	if (count == 0 || append_tuples(batch, page, offsets, count, true))
+		return BATCH_ADDED;
+	for (int i = 0; i < batch->n_columns; i++)
+		if (!demand_spend(batch->demand, i, batch->columns[i]->deferred_bytes))
+			return BATCH_TOO_COSTLY;
+	return BATCH_DEFERRED;
+}
+
+/* A tuple with TOASTed values ends a group, so that the batch can be sent before the next. */
+BatchResult
+batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
+{
+	BatchResult result = BATCH_ADDED;
+
+	batch_send_early(batch);
+	for (int first = 0, t = 0; t < count && result == BATCH_ADDED; t++)
 	{
 		if (t + 1 < count && (tuple_at(page, offsets[t])->t_infomask & HEAP_HASEXTERNAL) == 0)
 			continue;
-		if (!append_tuples(batch, page, offsets + first, t + 1 - first))
-			return false;
+		result = add_tuples(batch, page, offsets + first, t + 1 - first);
 		first = t + 1;
 	}
-	return true;
+	return result;
 }
 
 /* Every tuple on the page is taken for visible. */
-bool
+BatchResult
 batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn)
 {
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
@@ -440,8 +330,10 @@ batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn)
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 		if (ItemIdIsNormal(PageGetItemId(page, offset)))
 			offsets[entry.n_rows++] = offset;
-	if (!append_tuples(batch, page, offsets, entry.n_rows))
-		return false;
-	appendBinaryStringInfoNT(&batch->pages, (const char *) &entry, sizeof(entry));
-	return true;
+
+	BatchResult result = add_tuples(batch, page, offsets, entry.n_rows);
+
+	if (result == BATCH_ADDED)
+		appendBinaryStringInfoNT(&batch->pages, (const char *) &entry, sizeof(entry));
+	return result;
 }
