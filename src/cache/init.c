@@ -19,6 +19,7 @@ int gpu_memory_limit;
 int gpu_max_tables = 4096;
 int gpu_refresh_interval = 5000;
 bool gpu_debug_pauses;
+bool gpu_debug_manual_refresh;
 
 /* The engine is given the name. */
 static int device;
@@ -72,6 +73,10 @@ cache_init(void)
 	DefineCustomBoolVariable(
 		"pg_gpu.debug_pauses", "Lets advisory locks hold loads and queries, for tests.", NULL,
 		&gpu_debug_pauses, false, PGC_SUSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	DefineCustomBoolVariable("pg_gpu.debug_manual_refresh",
+							 "Turns automatic refresh off in a database, for tests.", NULL,
+							 &gpu_debug_manual_refresh, false, PGC_SUSET,
+							 GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 
 	next_request_hook = shmem_request_hook;
 	shmem_request_hook = request_memory;

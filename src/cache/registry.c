@@ -262,7 +262,7 @@ registry_request_refresh(Oid relid)
 	TimestampTz now;
 	CachedTable *table;
 
-	if (gpu_refresh_interval == 0)
+	if (gpu_refresh_interval == 0 || gpu_debug_manual_refresh)
 		return;
 
 	now = GetCurrentTimestamp();
