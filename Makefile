@@ -8,9 +8,10 @@ DATA_built = $(patsubst %,sql/extension/pg_gpu--%.sql,$(EXTVERSION) $(UPGRADES))
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
-ISOLATION_OPTS = --inputdir=test/isolation
+REGRESS_PREP = test-databases
+REGRESS_OPTS = --use-existing
+ISOLATION_OPTS = --use-existing --inputdir=test/isolation
 ENCODING = UTF8
-NO_LOCALE = 1
 
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement $(COPT)
 PG_CPPFLAGS = -Isrc -idirafter src/compat
@@ -45,7 +46,12 @@ $(foreach step,$(UPGRADES),$(eval \
 $(DATA_built):
 	cat $^ >$@
 
-.PHONY: dist deb demo test test-install soak sanitize sanitize-cpu fuzz bench lint
+.PHONY: test-databases dist deb demo test test-install soak sanitize sanitize-cpu fuzz bench lint
+
+# For installcheck.
+test-databases:
+	$(foreach name,$(CONTRIB_TESTDB) $(ISOLATION_TESTDB),'$(bindir)/psql' -Xq -vON_ERROR_STOP=1 \
+		-vdatabase=$(name) -vencoding=$(ENCODING) -f sql/include/database.sql postgres &&) true
 
 # The archive for PGXN, from the last commit.
 dist:

@@ -2,8 +2,11 @@
 \pset format unaligned
 \pset tuples_only on
 \set home :DBNAME
-CREATE DATABASE regress_latin1 TEMPLATE template0 ENCODING LATIN1 LOCALE 'C';
-CREATE DATABASE regress_euc_jp TEMPLATE template0 ENCODING EUC_JP LOCALE 'C';
+\getenv source PG_ABS_SRCDIR
+\set database regress_latin1 \set encoding LATIN1
+\i :source/sql/include/database.sql
+\set database regress_euc_jp \set encoding EUC_JP
+\i :source/sql/include/database.sql
 
 \c regress_latin1
 SET client_encoding = UTF8;

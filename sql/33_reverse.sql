@@ -5,7 +5,9 @@ SELECT gpu.reverse('😀z') = 'z😀' AS four_bytes, gpu.reverse('xy'::char(5)) 
 	   gpu.reverse(repeat('é€a', 200000)) = repeat('a€é', 200000) AS long;
 
 \set home :DBNAME
-CREATE DATABASE regress_pg_gpu_euc ENCODING 'EUC_JP' LOCALE 'C' TEMPLATE template0;
+\getenv source PG_ABS_SRCDIR
+\set database regress_pg_gpu_euc \set encoding EUC_JP
+\i :source/sql/include/database.sql
 \connect regress_pg_gpu_euc
 SET client_encoding = 'UTF8';
 CREATE EXTENSION pg_gpu;

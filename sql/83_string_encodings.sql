@@ -2,9 +2,12 @@
 \pset format unaligned
 \pset tuples_only on
 \set home :DBNAME
+\getenv source PG_ABS_SRCDIR
 \set computed 'left(t, 1), right(t, 2), strpos(t, ''z''), split_part(t, d, 2), t || d, gpu.sort_key(t, 1)'
-CREATE DATABASE regress_latin1 TEMPLATE template0 ENCODING LATIN1 LOCALE 'C';
-CREATE DATABASE regress_euc_jp TEMPLATE template0 ENCODING EUC_JP LOCALE 'C';
+\set database regress_latin1 \set encoding LATIN1
+\i :source/sql/include/database.sql
+\set database regress_euc_jp \set encoding EUC_JP
+\i :source/sql/include/database.sql
 
 \c regress_latin1
 SET client_encoding = UTF8;

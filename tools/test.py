@@ -83,7 +83,10 @@ def pg_regress(suite: str, program: str, inputs: Path, names: list[str]) -> Iter
     for name in names:
         if not (inputs / f"expected/{name}.out").exists():
             (inputs / f"expected/{name}.out").touch()
-    _, output = run(pgxs_tests() / program, *options, *names)
+    variables = ["-vON_ERROR_STOP=1", f"-vdatabase={suite}", "-vencoding=UTF8"]
+    created, output = run("psql", *variables, "-f", "sql/include/database.sql")
+    if created:
+        _, output = run(pgxs_tests() / program, "--use-existing", *options, *names)
     for name in names:
         # PostgreSQL 15 puts the verdict after the name, and later versions before it.
         line = re.search(rf"^(.*) {re.escape(name)} (.*?) *(\d+) ms$", output, re.MULTILINE)
