@@ -86,6 +86,23 @@ END $$;
 CREATE FUNCTION huge(repeats int) RETURNS int IMMUTABLE
 RETURN repeats / coalesce(current_setting('test.huge_divisor', true)::int, 1);
 
+-- Comes before a VACUUM whose effect a test counts on. A loader or an autovacuum worker that merely
+-- looks at the database holds a snapshot for a moment, even before pg_stat_activity lists it.
+CREATE PROCEDURE await_older_snapshots() LANGUAGE plpgsql AS $$
+BEGIN
+	FOR i IN 1 .. 6000 LOOP
+		PERFORM FROM pg_locks l LEFT JOIN pg_stat_activity a USING (pid)
+		  WHERE locktype = 'virtualxid' AND pid <> pg_backend_pid()
+			AND (a.pid IS NULL OR a.datname = current_database());
+		IF NOT FOUND THEN
+			RETURN;
+		END IF;
+		COMMIT;
+		PERFORM pg_sleep(0.01);
+	END LOOP;
+	RAISE 'another transaction in this database does not end';
+END $$;
+
 \set ECHO all
 -- The helpers tell when answers differ, and when order counts.
 SELECT offloaded('SELECT generate_series(1, 3)');

@@ -87,6 +87,7 @@ SELECT offloaded($$SELECT count(repeat(g::text, 500000)) FROM t WHERE id = 1$$);
 PREPARE late AS SELECT count(*) FROM t WHERE plain ~ '^a';
 EXPLAIN (COSTS OFF) EXECUTE late;
 UPDATE t SET plain = left(plain, 1);
+CALL await_older_snapshots();
 VACUUM FULL t;
 SELECT FROM gpu.refresh('t');
 EXPLAIN (COSTS OFF) EXECUTE late;

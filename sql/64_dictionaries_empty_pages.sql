@@ -2,6 +2,7 @@
 CREATE TABLE emptied (id int, v text) WITH (autovacuum_enabled = off, vacuum_truncate = off);
 INSERT INTO emptied SELECT i, 'v' || i % 5 FROM generate_series(1, 20000) i;
 DELETE FROM emptied;
+CALL await_older_snapshots();
 VACUUM emptied;
 SELECT gpu.cache('emptied');
 INSERT INTO emptied SELECT i, 'v' || i % 5 FROM generate_series(1, 2000) i;

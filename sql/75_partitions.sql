@@ -93,6 +93,7 @@ TRUNCATE p_low;
 INSERT INTO p VALUES (1000, 1, 'new', 1);
 SELECT checked('SELECT s, count(*), sum(id) FROM p GROUP BY s');
 ROLLBACK;
+CALL await_older_snapshots();
 VACUUM p;
 SELECT checked('SELECT s, count(*), sum(id) FROM p GROUP BY s');
 SELECT FROM gpu.refresh('p');
