@@ -46,7 +46,7 @@ $(foreach step,$(UPGRADES),$(eval \
 $(DATA_built):
 	cat $^ >$@
 
-.PHONY: test-databases dist deb demo test test-install soak sanitize sanitize-cpu fuzz bench lint
+.PHONY: test-databases dist deb demo test test-install soak sanitize sanitize-cpu fuzz sqlsmith bench lint
 
 # For installcheck.
 test-databases:
@@ -98,6 +98,11 @@ sanitize-cpu:
 fuzz:
 	@tools/setup fuzz
 	@tools/fuzz $(or $(SECONDS),30) $(TARGETS)
+
+# make sqlsmith SECONDS=600 SEED=7
+sqlsmith:
+	@tools/setup sqlsmith
+	@tools/sandbox test/differential/smith.py $(if $(SECONDS),--seconds=$(SECONDS))
 
 # make bench ROWS=100000000 OPTIONS='--queries q1 q2'
 bench:

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Runs random queries with offload forced and off, and compares their rows and their errors.
+"""Runs random queries with offload off, forced and auto, and compares their rows and their errors.
 
     tools/sandbox test/differential/fuzz.py --seed 7 --queries 5000
 
-A failure is cut down to a small query, and saved with its table as a script in tmp_check/.
-Each table and its queries follow from the seed and the table's number, whatever the number of jobs.
+Some queries read one table (generate.py), and some are only partly offloaded (compose.py). A
+failure is cut down to a small query, and saved with its tables as a script in tmp_check/. Each
+table and its queries follow from the seed and the table's number, whatever the number of jobs.
 """
 
 import argparse
@@ -12,140 +13,142 @@ import multiprocessing
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from compare import difference
+from compose import NEIGHBOURS, PLANS, Case, Composer
+from evidence import crashes, save_script
 from generate import Generator
 from operators import AGGREGATES, OPERATORS
+from plans import PARTLY, WAYS, WHOLE, how_it_ran, served, shows
 from query import Query
-from session import SETUP, Session, connect, parse
+from session import Session, SessionEnded, connect
+from verdict import Subject, Verdict, check, minimise
 
-LOGS = Path(__file__).resolve().parents[2] / "tmp_check"
-DEFAULT_QUERIES = 1200
-QUERIES_PER_TABLE = 30
+DEFAULT_QUERIES = 1500
+QUERIES_PER_TABLE = 50
+COMPOSED_PER_TABLE = 20  # of those
 LARGE_TABLE_EVERY = 20
 PARTITIONED_EVERY = 3
 MAX_JOBS = 16
 MAX_FAILURES = 5  # of one job
-MIN_OFFLOADED = 0.8  # of the queries that raise no error
-DATA_ERRORS = ('"22', '"0A000: cannot convert')  # how such an answer begins
-
-WHOLE, PARTLY, FELL_BACK, NOT_OFFLOADED = WAYS = "whole", "in part", "fell back", "not offloaded"
+MIN_OFFLOADED = 0.8  # of the queries on one table that raise no error
 
 next_table = multiprocessing.Value("i", 0)
-
-
-@dataclass
-class Verdict:
-    problem: str | None
-    raised: bool
-
-
-def check(session: Session, query: Query) -> Verdict:
-    off, force = session.answer("off", query), session.answer("force", query)
-    raised = off.startswith('"')
-    if raised and not off.startswith(DATA_ERRORS):
-        return Verdict(f"the query is invalid: {off}", True)
-    # Above a Gpu node, PostgreSQL may meet the rows that fail in another order.
-    if off == force or (raised and force.startswith(DATA_ERRORS)):
-        return Verdict(None, raised)
-    expected, actual = parse(off), parse(force)
-    if isinstance(expected, str) or isinstance(actual, str):
-        got, wanted = (a if isinstance(a, str) else f"{len(a)} rows" for a in (actual, expected))
-        return Verdict(f"{got}, expected {wanted}", True)
-    return Verdict(difference(query, expected, actual, session.rows), False)
-
-
-def minimise(session: Session, query: Query) -> Query:
-    while smaller := next((q for q in query.smaller() if check(session, q).problem), None):
-        query = smaller
-    return query
-
-
-def report(session: Session, query: Query, statements: list[str], name: str) -> None:
-    query = minimise(session, query)
-    script = LOGS / f"differential_{name}.sql"
-    statements = [SETUP, *statements]
-    for offload in ("off", "force"):
-        statements += [f"SET pg_gpu.offload = {offload}", str(query)]
-    LOGS.mkdir(exist_ok=True)
-    script.write_text("".join(f"{statement};\n" for statement in statements), encoding="utf-8")
-    print(f"{query}\n  {check(session, query).problem!s:.500}\n  see {script}", flush=True)
-
-
-def spine(node: Any) -> Iterator[Any]:
-    """A plan's nodes from the top down, without the subqueries that give parameters."""
-    yield node
-    for child in node.get("Plans", []):
-        if child["Parent Relationship"] != "InitPlan":
-            yield from spine(child)
-
-
-def how_it_ran(plan: Any) -> list[str]:
-    """One of WAYS, and then details."""
-    nodes = list(spine(plan))
-    gpu = next((node for node in nodes if "Custom Plan Provider" in node), None)
-    if not gpu:
-        return [NOT_OFFLOADED if "Relation Name" in nodes[-1] else "needed no scan"]
-    if "Fallback" in gpu:
-        return [FELL_BACK, f"because {gpu['Fallback']}"]
-    whole = "Filter" not in gpu and all(n["Node Type"] in ("Limit", "Result") for n in nodes[:-1])
-    mixed = ["cache and heap"] if gpu.get("Cached Pages") and gpu.get("Heap Pages") else []
-    spans = ["over partitions"] if gpu.get("Partitions Read", 0) > 1 else []
-    return [WHOLE if whole else PARTLY, gpu["Custom Plan Provider"], *mixed, *spans]
 
 
 class Job:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        self.tally: Counter[str] = Counter()
-        self.kinds: set[str] = set()  # of the queries that were offloaded whole
+        self.failures = 0
+        self.tally: Counter[str] = Counter()  # of the queries on one table
+        self.kinds: set[str] = set()  # of those that were offloaded whole
+        self.shapes: Counter[tuple[str, str]] = Counter()  # of the others: a shape and a fact
+        self.statements: list[str] = []  # that made the tables as they are
+        self.number = 0  # of the query in hand
+        self.subject = ""  # its text
 
     def run(self, number: int) -> "Job":
         # In a database of its own, a session's snapshots hold back no other's VACUUM.
         with connect(f"differential_{number}") as session:
-            while self.tally["different"] < MAX_FAILURES:
+            while self.failures < MAX_FAILURES:
                 with next_table.get_lock():
                     table = next_table.value
                     next_table.value += 1
                 if table * QUERIES_PER_TABLE >= self.options.queries:
                     break
-                self.run_table(session, table)
+                try:
+                    self.run_table(session, table)
+                except SessionEnded as error:
+                    self.report_end(session, error)
+                    break
         return self
 
+    def execute(self, session: Session, *statements: str) -> None:
+        for statement in statements:
+            self.statements.append(statement)
+            session.run(statement)
+
     def run_table(self, session: Session, table: int) -> None:
-        seed, first = self.options.seed, table * QUERIES_PER_TABLE
+        first = table * QUERIES_PER_TABLE
         generator = Generator(
-            f"{seed}/{table}",
+            f"{self.options.seed}/{table}",
             large=table % LARGE_TABLE_EVERY == 1,
             partitioned=table % PARTITIONED_EVERY == 0,
         )
-        statements = generator.table()
-        for statement in statements:
-            session.run(statement)
-        session.await_cache()
+        self.statements, self.number, self.subject = [], first, ""
+        self.execute(session, *generator.table(), *NEIGHBOURS)
+        session.await_cache("t")
+        session.await_cache("d")
 
-        for n in range(first, min(first + QUERIES_PER_TABLE, self.options.queries)):
-            if n - first > QUERIES_PER_TABLE // 2 and generator.chance(0.4):
-                statements.append(generator.change())
-                session.run(statements[-1])
-            query = generator.query()
-            verdict = check(session, query)
-            if verdict.problem:
-                report(session, query, statements, f"{seed}_{n}")
-                outcome = ["different"]
+        # The shapes take turns, so that each comes as often.
+        names, turn = list(PLANS), table * COMPOSED_PER_TABLE
+        shapes = [names[(turn + i) % len(names)] for i in range(COMPOSED_PER_TABLE)]
+        shapes += [""] * (QUERIES_PER_TABLE - COMPOSED_PER_TABLE)
+        generator.random.shuffle(shapes)
+        for i, shape in enumerate(shapes[: self.options.queries - first]):
+            self.number, self.subject = first + i, ""
+            if i > QUERIES_PER_TABLE // 2 and generator.chance(0.25):
+                self.execute(session, generator.change())
+            if shape:
+                outcome = self.run_case(session, Composer(generator).case(shape))
             else:
-                outcome = ["raised an error"] if verdict.raised else how_it_ran(session.plan(query))
-            self.tally.update(outcome)
-            if WHOLE in outcome:
-                self.kinds |= query.kinds()
+                outcome = self.run_query(session, generator.query())
             if self.options.verbose:
                 size = f"{generator.rows}{' tame' * generator.tame} rows"
-                print(f"{n} ({size}) {', '.join(outcome)}: {query}", flush=True)
+                print(f"{self.number} ({size}) {', '.join(outcome)}: {self.subject}", flush=True)
+
+    def run_query(self, session: Session, query: Query) -> list[str]:
+        verdict = self.check(session, query)
+        if verdict.problem:
+            return ["different"]
+        outcome = how_it_ran(verdict.forced) if verdict.forced else ["raised an error"]
+        outcome += ["under auto too"] * verdict.chosen
+        self.tally.update(outcome)
+        if WHOLE in outcome:
+            self.kinds |= query.kinds()
+        return outcome
+
+    def run_case(self, session: Session, case: Case) -> list[str]:
+        verdict = self.check(session, case)
+        if verdict.problem:
+            return ["different"]
+        facts = {
+            "run": True,
+            "force": served(verdict.forced),
+            "auto": verdict.chosen,
+            "shown": shows(verdict.forced, PLANS[case.shape], session.version),
+        }
+        outcome = [fact for fact, holds in facts.items() if holds]
+        self.shapes.update((case.shape, fact) for fact in outcome)
+        return [case.shape, *outcome]
+
+    def check(self, session: Session, subject: Subject) -> Verdict:
+        self.subject = str(subject)
+        verdict = check(session, subject)
+        if verdict.problem:
+            subject = minimise(session, subject)
+            self.subject = str(subject)
+            self.report(check(session, subject).problem or verdict.problem)
+        return verdict
+
+    def report_end(self, session: Session, error: SessionEnded) -> None:
+        """A crash ends every session, and only the one whose backend it was has the query."""
+        crashed = crashes()
+        if session.pid in crashed:
+            self.report(f"the backend {crashed[session.pid]}")
+        elif crashed:
+            self.failures += 1
+            print(f"a job was stopped by the crash of process {list(crashed)[-1]}", flush=True)
+        else:
+            self.report(str(error))
+
+    def report(self, problem: str) -> None:
+        self.failures += 1
+        name = f"differential_{self.options.seed}_{self.number}"
+        script = save_script(name, self.statements, self.subject)
+        print(
+            f"{self.subject or self.statements[-1]}\n  {problem:.500}\n  see {script}", flush=True
+        )
 
 
 def parse_options() -> argparse.Namespace:
@@ -165,31 +168,57 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def sum_up_queries(jobs: list[Job], complete: bool) -> list[str]:
+    """Prints how the queries on one table ran, and returns what was lacking."""
+    tally = sum((job.tally for job in jobs), Counter[str]())
+    answered = max(1, sum(tally[way] for way in WAYS))
+    share = (tally[WHOLE] + tally[PARTLY]) / answered
+    counts = ", ".join(f"{count} {what}" for what, count in tally.most_common())
+    print(f"on one table: {share:.0%} offloaded, {tally[WHOLE] / answered:.0%} whole ({counts})")
+    problems = []
+    if share < MIN_OFFLOADED:
+        problems.append(f"less than {MIN_OFFLOADED:.0%} of the queries were offloaded")
+    if complete:
+        seen = set(tally).union(*(job.kinds for job in jobs))
+        details = ("GpuScan", "GpuAgg", "GpuSort", "cache and heap", "over partitions")
+        wanted = (*details, "under auto too", *OPERATORS, *AGGREGATES)
+        problems += [f'nothing offloaded counted as "{w}"' for w in wanted if w not in seen]
+    return problems
+
+
+def sum_up_shapes(jobs: list[Job], complete: bool) -> list[str]:
+    """Likewise for the queries that are only partly offloaded."""
+    shapes = sum((job.shapes for job in jobs), Counter[tuple[str, str]]())
+    counts = ", ".join(
+        f"{name} {shapes[name, 'force']}/{shapes[name, 'auto']}/{shapes[name, 'run']}"
+        for name in PLANS
+    )
+    print(f"by shape, with a Gpu node under force/under auto/in all: {counts}")
+    if not complete:
+        return []
+    problems = [
+        f'no query of the shape "{name}" had {plan.value}'
+        for name, plan in PLANS.items()
+        if not shapes[name, "shown"]
+    ]
+    if not any(shapes[name, "auto"] for name in PLANS):
+        problems.append("auto offloaded no part of any shape")
+    return problems
+
+
 def main() -> int:
     options = parse_options()
     n_jobs = min(options.jobs, -(-options.queries // QUERIES_PER_TABLE))
     with ProcessPoolExecutor(n_jobs, multiprocessing.get_context("fork")) as pool:
         jobs = list(pool.map(Job(options).run, range(n_jobs)))
-    tally = sum((job.tally for job in jobs), Counter[str]())
 
-    answered = max(1, sum(tally[way] for way in WAYS))
-    share = (tally[WHOLE] + tally[PARTLY]) / answered
-    counts = ", ".join(f"{count} {what}" for what, count in tally.most_common())
-    print(
-        f"seed {options.seed}: {options.queries} queries, {share:.0%} offloaded,"
-        f" {tally[WHOLE] / answered:.0%} whole ({counts})"
-    )
-    problems = ["some answers differ"] if tally["different"] else []
-    if share < MIN_OFFLOADED:
-        problems.append(f"less than {MIN_OFFLOADED:.0%} of the queries were offloaded")
-    if options.queries >= DEFAULT_QUERIES:
-        seen = set(tally).union(*(job.kinds for job in jobs))
-        details = ("GpuScan", "GpuAgg", "GpuSort", "cache and heap", "over partitions")
-        wanted = (*details, *OPERATORS, *AGGREGATES)
-        problems += [f'nothing offloaded counted as "{w}"' for w in wanted if w not in seen]
+    failures = sum(job.failures for job in jobs)
+    complete = options.queries >= DEFAULT_QUERIES and not failures
+    print(f"seed {options.seed}: {options.queries} queries, {failures} failures")
+    problems = sum_up_queries(jobs, complete) + sum_up_shapes(jobs, complete)
     for problem in problems:
         print(problem)
-    return int(bool(problems))
+    return int(bool(failures or problems))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Random tables, writes and queries. The table t has an id and the columns of schema.py."""
 
+from collections.abc import Container
 from dataclasses import replace
 from random import Random
 
@@ -31,6 +32,7 @@ GIVING = {
 
 # What the engine computes without checks, where the columns' ranges rule out an overflow.
 UNCHECKED_KINDS = ("sum", "product", "sign", "choice", "order", "range", "logic")
+SAFE_KINDS = ("equality", "order", "logic", "null", "range", "list", "like")  # that cannot fail
 DENSE_TYPES = (*EXACT, "bool", "date", "mood", "label")
 
 
@@ -43,6 +45,7 @@ class Generator:
         self.partitioned = partitioned
         self.tame = self.chance(0.35)
         self.simple = False  # of the query being made: dense keys and unchecked operators
+        self.kinds: Container[str] = OPERATORS  # that it may use
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -78,7 +81,7 @@ class Generator:
     def table(self) -> list[str]:
         layout = partitioned(self.random, self.rows) if self.partitioned else plain()
         return [
-            "DROP TABLE IF EXISTS t",
+            "DROP TABLE IF EXISTS t CASCADE",
             *layout.create,
             f"SELECT FROM setseed({self.random.random()})",
             self.zone(),
@@ -113,7 +116,7 @@ class Generator:
 
     def expr(self, name: str, depth: int) -> Expr:
         """An expression of this type that reads at least one column."""
-        kinds = [kind for kind in GIVING[name] if kind in UNCHECKED_KINDS or not self.simple]
+        kinds = [kind for kind in GIVING[name] if kind in self.kinds]
         if depth == 0 or not kinds:
             return self.column(name)
         kind = self.random.choice(kinds)
@@ -126,6 +129,10 @@ class Generator:
             for i, operand in enumerate(operator.operands)
         )
         return Expr(operator.sql, name, operands, kind)
+
+    def safe_condition(self) -> Expr:
+        self.kinds = SAFE_KINDS
+        return self.expr("bool", self.random.choice((1, 1, 2)))
 
     def operand(self, name: str) -> Expr:
         return self.expr(name, self.random.choice((0, 0, 0, 0, 1, 1, 2)))
@@ -150,6 +157,7 @@ class Generator:
     def query(self) -> Query:
         pick = self.random.choice
         self.simple = self.chance(0.5 if self.tame else 0.15)
+        self.kinds = UNCHECKED_KINDS if self.simple else OPERATORS
         grouped = self.chance(0.7)
         distinct = grouped and self.chance(0.08)
         if grouped and not distinct:

@@ -32,14 +32,19 @@ BEGIN
 EXCEPTION WHEN OTHERS THEN
     RETURN to_json(SQLSTATE || ': ' || SQLERRM);
 END $$;
-CREATE FUNCTION plan(query text) RETURNS jsonb LANGUAGE plpgsql SET pg_gpu.offload = force AS $$
+CREATE FUNCTION plan(offload text, options text, query text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     plan jsonb;
 BEGIN
-    EXECUTE 'EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ' || query INTO plan;
+    PERFORM set_config('pg_gpu.offload', offload, true);
+    EXECUTE format('EXPLAIN (%s, TIMING OFF, FORMAT JSON) %s', options, query) INTO plan;
     RETURN plan->0->'Plan';
 END $$
 """
+
+
+class SessionEnded(RuntimeError):
+    """By a crash, or by an error outside answer(), which psql has printed."""
 
 
 class Session:
@@ -52,6 +57,8 @@ class Session:
             stdout=subprocess.PIPE,
             encoding="utf-8",
         )
+        self.pid = int(self.run("SELECT pg_backend_pid()"))
+        self.version = int(self.run("SHOW server_version_num")) // 10000
 
     def run(self, sql: str) -> str:
         assert self.psql.stdin and self.psql.stdout
@@ -59,7 +66,7 @@ class Session:
         lines: list[str] = []
         while (line := self.psql.stdout.readline()) != "done\n":
             if not line:
-                raise RuntimeError(f"the session ended during: {sql}")
+                raise SessionEnded(f"the session ended during: {sql}")
             lines.append(line)
         return "".join(lines)
 
@@ -72,17 +79,21 @@ class Session:
         assert not isinstance(result, str), f"{query}: {result}"
         return result
 
-    def plan(self, query: Query | str) -> Any:
-        return json.loads(self.run(f"SELECT plan({quoted(str(query))})"))
+    def plan(self, query: Query | str, offload: str = "force", analyze: bool = True) -> Any:
+        arguments = (offload, f"ANALYZE {analyze}", str(query))
+        return json.loads(self.run(f"SELECT plan({', '.join(map(quoted, arguments))})"))
 
-    def await_cache(self) -> None:
+    def await_cache(self, table: str = "t") -> None:
         """Another session's transaction may have kept VACUUM from marking the pages."""
-        stale = "SELECT count(*) FROM gpu.cached_tables WHERE state <> 'failed' AND stale_pages > 0"
+        stale = (
+            "SELECT count(*) FROM gpu.cached_tables WHERE state <> 'failed' AND stale_pages > 0"
+            f" AND '{table}'::regclass IN (relation, parent)"
+        )
         for _ in range(100):
             if self.run(stale) == "0\n":
                 return
             time.sleep(0.03)
-            self.run("SELECT FROM gpu.refresh('t')")
+            self.run(f"SELECT FROM gpu.refresh('{table}')")
 
 
 def parse(answer: str) -> list[Row] | str:

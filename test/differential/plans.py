@@ -1,0 +1,50 @@
+"""What a plan from EXPLAIN (FORMAT JSON) says about how its query ran."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from shapes import Plan
+
+WHOLE, PARTLY, FELL_BACK, NOT_OFFLOADED = WAYS = "whole", "in part", "fell back", "not offloaded"
+
+
+def nodes(node: Any, parameters: bool = True) -> Iterator[Any]:
+    """A plan's nodes from the top down, with or without the subqueries that give parameters."""
+    yield node
+    for child in node.get("Plans", []):
+        if parameters or child["Parent Relationship"] != "InitPlan":
+            yield from nodes(child, parameters)
+
+
+def gpu_nodes(plan: Any) -> list[Any]:
+    return [node for node in nodes(plan) if "Custom Plan Provider" in node]
+
+
+def served(plan: Any) -> list[Any]:
+    """The Gpu nodes whose rows came from the engine."""
+    return [node for node in gpu_nodes(plan) if node["Actual Loops"] and "Fallback" not in node]
+
+
+def shows(plan: Any, wanted: Plan, version: int) -> bool:
+    if wanted == Plan.ANY:
+        return True
+    if wanted == Plan.NO_GPU:
+        return not gpu_nodes(plan)
+    if wanted == Plan.RESCAN:
+        return any(node["Actual Loops"] > 1 for node in served(plan))
+    removed = wanted == Plan.NO_JOIN or (wanted == Plan.NO_JOIN_FROM_18 and version >= 18)
+    return bool(served(plan)) and not (removed and any("Join Type" in n for n in nodes(plan)))
+
+
+def how_it_ran(plan: Any) -> list[str]:
+    """Of a query on one table: one of WAYS, and then details."""
+    spine = list(nodes(plan, parameters=False))
+    gpu = next((node for node in spine if "Custom Plan Provider" in node), None)
+    if not gpu:
+        return [NOT_OFFLOADED if "Relation Name" in spine[-1] else "needed no scan"]
+    if "Fallback" in gpu:
+        return [FELL_BACK, f"because {gpu['Fallback']}"]
+    whole = "Filter" not in gpu and all(n["Node Type"] in ("Limit", "Result") for n in spine[:-1])
+    mixed = ["cache and heap"] if gpu.get("Cached Pages") and gpu.get("Heap Pages") else []
+    spans = ["over partitions"] if gpu.get("Partitions Read", 0) > 1 else []
+    return [WHOLE if whole else PARTLY, gpu["Custom Plan Provider"], *mixed, *spans]

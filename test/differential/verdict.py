@@ -1,0 +1,116 @@
+"""Runs a query with offload off and on, and says what is wrong with its answer."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from compare import difference
+from compose import PLANS, Case
+from plans import gpu_nodes
+from query import Query
+from session import Session, parse
+from shapes import Plan
+
+# How such answers begin.
+DATA_ERRORS = ('"22', '"0A000: cannot convert')
+NO_CURRENT_ROW = '"24000: cursor \\"c\\" is not positioned'
+
+Subject = TypeVar("Subject", Query, Case)
+
+
+@dataclass
+class Verdict:
+    problem: str | None = None
+    forced: Any = None  # the plan under force, unless the query raised an error
+    chosen: bool = False  # whether auto took a Gpu node
+
+
+def summary(expected: str, actual: str) -> str:
+    got, wanted = (
+        a if isinstance(a, str) else f"{len(a)} rows" for a in map(parse, (actual, expected))
+    )
+    return f"{got}, expected {wanted}"
+
+
+def query_problem(session: Session, query: Query, off: str, on: str) -> str | None:
+    # Above a Gpu node, PostgreSQL may meet the rows that fail in another order.
+    if off == on or (off.startswith(DATA_ERRORS) and on.startswith(DATA_ERRORS)):
+        return None
+    expected, actual = parse(off), parse(on)
+    if isinstance(expected, str) or isinstance(actual, str):
+        return summary(off, on)
+    return difference(query, expected, actual, session.rows)
+
+
+def check_query(session: Session, query: Query) -> Verdict:
+    off = session.answer("off", query)
+    raised = off.startswith('"')
+    if raised and not off.startswith(DATA_ERRORS):
+        return Verdict(f"the query is invalid: {off}")
+    chosen = not raised and bool(gpu_nodes(session.plan(query, "auto", analyze=False)))
+    for offload in ("force", "auto") if chosen or raised else ("force",):
+        if problem := query_problem(session, query, off, session.answer(offload, query)):
+            return Verdict(f"under {offload}: {problem}")
+    return Verdict(None, None if raised else session.plan(query), chosen)
+
+
+def answers(session: Session, case: Case, offload: str) -> list[str]:
+    """Of the statements that return rows."""
+    result = []
+    session.run(f"SET pg_gpu.offload = {offload}")
+    for statement in case.statements:
+        if statement.startswith(("SELECT", "FETCH", "UPDATE", "DELETE")):
+            result.append(session.answer(offload, statement))
+        else:
+            session.run(statement)
+    return result
+
+
+def case_problem(case: Case, off: str, on: str) -> str | None:
+    if off == on:
+        return None
+    expected, actual = parse(off), parse(on)
+    if isinstance(expected, str) or isinstance(actual, str) or len(expected) != len(actual):
+        return summary(off, on)
+    for row in Counter(actual) - Counter(expected):
+        return f"unexpected row {row}"
+    return "the rows are in another order" if case.use.ordered else None
+
+
+@contextmanager
+def settings(session: Session, case: Case) -> Iterator[None]:
+    session.run(";".join(f"SET {name} = off" for name in case.disabled))
+    yield
+    session.run(";".join(f"RESET {name}" for name in (*case.disabled, "pg_gpu.offload")))
+
+
+def check_case(session: Session, case: Case) -> Verdict:
+    with settings(session, case):
+        expected = answers(session, case, "off")
+        for off in expected:
+            if off.startswith('"') and not off.startswith(NO_CURRENT_ROW):
+                return Verdict(f"the query is invalid: {off}")
+        for offload in ("force", "auto"):
+            for off, on in zip(expected, answers(session, case, offload), strict=True):
+                if problem := case_problem(case, off, on):
+                    return Verdict(f"under {offload}: {problem}")
+        forced = session.plan(case.query)
+        chosen = bool(gpu_nodes(session.plan(case.query, "auto", analyze=False)))
+    return Verdict(None, forced, chosen)
+
+
+def check(session: Session, subject: Query | Case) -> Verdict:
+    if isinstance(subject, Query):
+        return check_query(session, subject)
+    verdict = check_case(session, subject)
+    if PLANS[subject.shape] == Plan.NO_GPU and verdict.forced and gpu_nodes(verdict.forced):
+        return Verdict("it must not be offloaded")
+    return verdict
+
+
+def minimise(session: Session, subject: Subject) -> Subject:
+    while smaller := next((s for s in subject.smaller() if check(session, s).problem), None):
+        subject = smaller
+    return subject
