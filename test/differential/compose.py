@@ -42,6 +42,9 @@ PLANNER_SETTINGS = tuple(
     for method in ("hashjoin", "mergejoin", "nestloop", "hashagg", "sort", "indexscan")
 )
 
+# A Gpu node's cost is in multiples of this, so auto then offloads parts of small queries too.
+EAGER = {"cpu_tuple_cost": "0.00001"}
+
 # Equal values of these print alike, so it cannot matter which of them a plan keeps.
 EXACT_COLUMNS = [
     column.name
@@ -77,7 +80,7 @@ class Case:
     shape: str  # a key of PLANS
     use: Use
     relation: Expr
-    disabled: tuple[str, ...]  # planner settings
+    settings: dict[str, str]  # of the planner
 
     @property
     def statements(self) -> list[str]:
@@ -88,12 +91,16 @@ class Case:
         """The statement that is planned."""
         return next(s for s in self.use.statements if "{}" in s).format(self.relation)
 
+    @property
+    def setting_statements(self) -> list[str]:
+        return [f"SET {name} = {value}" for name, value in self.settings.items()]
+
     def __str__(self) -> str:
-        return ";\n".join([*(f"SET {name} = off" for name in self.disabled), *self.statements])
+        return ";\n".join([*self.setting_statements, *self.statements])
 
     def smaller(self) -> Iterator[Case]:
-        if self.disabled:
-            yield replace(self, disabled=())
+        if self.settings:
+            yield replace(self, settings={})
         yield from (replace(self, relation=other) for other in self.relation.smaller())
 
 
@@ -162,7 +169,8 @@ class Composer:
         else:
             # The planner would drop a system column that is not read, and then offload the scan.
             use = EVERYTHING if PLANS[name] == Plan.NO_GPU else self.pick(SELECTS)
-            disabled = SHAPES[name].settings or disabled
+            disabled = SHAPES[name].disabled or disabled
             relation = self.shaped(SHAPES[name], SUMMED_ROWS if use.summary else RETURNED_ROWS, 2)
         use = replace(use, statements=tuple(map(self.named, use.statements)))
-        return Case(name, use, relation, disabled)
+        settings = dict.fromkeys(disabled, "off")
+        return Case(name, use, relation, settings | (EAGER if self.generator.chance(0.5) else {}))

@@ -38,7 +38,7 @@ class Shape:
     sql: str
     slots: tuple[Slot, ...]
     plan: Plan = Plan.GPU
-    settings: tuple[str, ...] = ()  # that are turned off, to get the plan
+    disabled: tuple[str, ...] = ()  # the planner settings to turn off, to get that plan
 
 
 @dataclass(frozen=True)

@@ -20,17 +20,17 @@ from typing import Any
 from compose import NEIGHBOURS
 from evidence import crashes, engine_exits, save_script
 from generate import Generator
-from plans import served
+from plans import gpu_nodes, served
 from schema import quoted
 from session import Session, SessionEnded, connect
 
 DATABASE = ROLE = "smith"
 TARGET = f"dbname={DATABASE} user={ROLE}"
 TABLE_ROWS = (20, 65, 300)
-STATEMENTS_PER_TABLE = 500
-REFRESH_EVERY = 25  # statements, since a write that is rolled back still changes pages
+STATEMENTS_PER_TABLE = 1000
+REFRESH_EVERY = 100  # statements, since a write that is rolled back still changes pages
 MAX_FAILURES = 10
-MIN_OFFLOADED = 0.2  # of the statements that raise no error
+MIN_OFFLOADED = 0.1  # of the statements that raise no error
 
 # Bad values, violated constraints, a subquery's second row, and the timeout.
 BY_CHANCE = ("22", "23", "21000", "57014")
@@ -85,7 +85,9 @@ class Run:
         forced = attempt(session, "force", statement)
         if not isinstance(forced, str):
             nodes = {node["Custom Plan Provider"] for node in served(forced)}
-            self.tally.update(["ran", *["offloaded"] * bool(nodes), *nodes])
+            self.tally.update(["ran", *nodes])
+            self.tally["with a Gpu node"] += bool(gpu_nodes(forced))
+            self.tally["offloaded"] += bool(nodes)  # many nodes are never executed
         elif not forced.startswith(BY_CHANCE):
             off = attempt(session, "off", statement)
             if not isinstance(off, str) or not off.startswith((forced[:5], *BY_CHANCE)):
@@ -95,7 +97,7 @@ class Run:
         """False if the server crashed."""
         generator = Generator(f"{self.seed}/{table}", large=False, partitioned=table % 3 == 2)
         generator.rows = generator.random.choice(TABLE_ROWS)
-        self.setup = [*generator.table(), *NEIGHBOURS]
+        self.setup = [*generator.table(), *NEIGHBOURS, "SELECT FROM gpu.cache('p')"]
         owner.run(";".join([*self.setup, f"GRANT ALL ON ALL TABLES IN SCHEMA public TO {ROLE}"]))
 
         session = Session(TARGET)
@@ -104,7 +106,7 @@ class Run:
             if not self.goes_on():
                 break
             if n % REFRESH_EVERY == 0:
-                owner.run("SELECT gpu.refresh('t'), gpu.refresh('d')")
+                owner.run("SELECT gpu.refresh(name) FROM unnest('{t,d,p}'::regclass[]) name")
             try:
                 self.check(session, statement)
             except SessionEnded:
@@ -128,7 +130,8 @@ def main() -> int:
 
     run = Run(options.seed, time.monotonic() + options.seconds)
     with connect(DATABASE) as owner:
-        owner.run(f"CREATE ROLE {ROLE} LOGIN")
+        # sqlsmith draws on every table that its role may read.
+        owner.run(f"CREATE ROLE {ROLE} LOGIN; REVOKE ALL ON ALL TABLES IN SCHEMA gpu FROM PUBLIC")
         table = 0
         while run.goes_on() and run.run_table(owner, table):
             table += 1

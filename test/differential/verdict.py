@@ -81,9 +81,9 @@ def case_problem(case: Case, off: str, on: str) -> str | None:
 
 @contextmanager
 def settings(session: Session, case: Case) -> Iterator[None]:
-    session.run(";".join(f"SET {name} = off" for name in case.disabled))
+    session.run(";".join(case.setting_statements))
     yield
-    session.run(";".join(f"RESET {name}" for name in (*case.disabled, "pg_gpu.offload")))
+    session.run(";".join(f"RESET {name}" for name in (*case.settings, "pg_gpu.offload")))
 
 
 def check_case(session: Session, case: Case) -> Verdict:
