@@ -16,7 +16,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 from compose import NEIGHBOURS, PLANS, Case, Composer
-from evidence import crashes, save_script
+from evidence import crashes, engine_exits, save_script
 from generate import Generator
 from operators import AGGREGATES, OPERATORS
 from plans import PARTLY, WAYS, WHOLE, how_it_ran, served, shows
@@ -208,6 +208,7 @@ def sum_up_shapes(jobs: list[Job], complete: bool) -> list[str]:
 
 def main() -> int:
     options = parse_options()
+    earlier_exits = len(engine_exits())
     n_jobs = min(options.jobs, -(-options.queries // QUERIES_PER_TABLE))
     with ProcessPoolExecutor(n_jobs, multiprocessing.get_context("fork")) as pool:
         jobs = list(pool.map(Job(options).run, range(n_jobs)))
@@ -216,6 +217,7 @@ def main() -> int:
     complete = options.queries >= DEFAULT_QUERIES and not failures
     print(f"seed {options.seed}: {options.queries} queries, {failures} failures")
     problems = sum_up_queries(jobs, complete) + sum_up_shapes(jobs, complete)
+    problems += engine_exits()[earlier_exits:]
     for problem in problems:
         print(problem)
     return int(bool(failures or problems))

@@ -30,7 +30,7 @@ class Plan(Enum):
     NO_JOIN = "a Gpu node and no join"
     NO_JOIN_FROM_18 = "a Gpu node and, from PostgreSQL 18, no join"
     NO_GPU = "no Gpu node"
-    ANY = "anything"
+    ANY = "anything"  # what the shape needs of the heap depends on its use
 
 
 @dataclass(frozen=True)
@@ -292,11 +292,10 @@ CURSORS = {
     ),
     "unsorted scroll cursor": Use(
         (
-            *("BEGIN", "DECLARE c SCROLL CURSOR FOR SELECT $all FROM {} q"),
+            *("BEGIN", "DECLARE c SCROLL CURSOR FOR SELECT $all FROM {} q, generate_series(1, 2)"),
             *fetches("ALL", "BACKWARD ALL", "ALL"),
             "COMMIT",
         ),
-        plan=Plan.ANY,
     ),
     "held cursor": Use(
         (
