@@ -48,7 +48,7 @@ $(DATA_built):
 
 .PHONY: test-databases dist deb demo test test-install soak sanitize sanitize-cpu fuzz sqlsmith bench lint
 
-# For installcheck.
+installcheck: export PGOPTIONS += -c track_counts=on
 test-databases:
 	$(foreach name,$(CONTRIB_TESTDB) $(ISOLATION_TESTDB),'$(bindir)/psql' -Xq -vON_ERROR_STOP=1 \
 		-vdatabase=$(name) -vencoding=$(ENCODING) -f sql/include/database.sql postgres &&) true

@@ -86,7 +86,8 @@ def pg_regress(suite: str, program: str, inputs: Path, names: list[str]) -> Iter
     variables = ["-vON_ERROR_STOP=1", f"-vdatabase={suite}", "-vencoding=UTF8"]
     created, output = run("psql", *variables, "-f", "sql/include/database.sql")
     if created:
-        _, output = run(pgxs_tests() / program, "--use-existing", *options, *names)
+        environment = ["env", "PGOPTIONS=-c track_counts=on"]
+        _, output = run(*environment, pgxs_tests() / program, "--use-existing", *options, *names)
     for name in names:
         # PostgreSQL 15 puts the verdict after the name, and later versions before it.
         line = re.search(rf"^(.*) {re.escape(name)} (.*?) *(\d+) ms$", output, re.MULTILINE)

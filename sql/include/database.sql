@@ -18,6 +18,7 @@ ALTER DATABASE :"database" SET timezone_abbreviations = 'Default';
 ALTER DATABASE :"database" SET pg_gpu.debug_manual_refresh = on;
 
 -- Without counts, autovacuum neither vacuums nor analyzes anything here. It would change plans, and
--- the snapshot of an ANALYZE, even of a catalog, keeps new pages out of the cache.
+-- the snapshot of an ANALYZE, even of a catalog, keeps new pages out of the cache. The tests' own
+-- sessions get their counts back through PGOPTIONS.
 ALTER DATABASE :"database" SET track_counts = off;
 \set ECHO all
