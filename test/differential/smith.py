@@ -11,6 +11,7 @@ leave them to chance. A failure is saved with its tables as a script in tmp_chec
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -40,6 +41,7 @@ CREATE FUNCTION pg_temp.attempt(statement text) RETURNS json LANGUAGE plpgsql AS
 DECLARE
     plan json;
 BEGIN
+    PERFORM setseed(0);
     EXECUTE 'EXPLAIN (ANALYZE, VERBOSE, TIMING OFF, FORMAT JSON) ' || statement INTO plan;
     RETURN plan->0->'Plan';
 EXCEPTION WHEN query_canceled OR OTHERS THEN
@@ -57,7 +59,10 @@ def generate(seed: int) -> list[str]:
     process = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     if process.returncode:
         sys.exit(process.stderr)
-    return process.stdout.split(";\n")[:-1]
+    # A statement must meet the same rows each time that it runs.
+    return re.sub(r"tablesample \w+ \(.*?\)", r"\g<0> repeatable (0)", process.stdout).split(";\n")[
+        :-1
+    ]
 
 
 def attempt(session: Session, offload: str, statement: str) -> Any:
