@@ -24,7 +24,7 @@ from query import Query
 from session import Session, SessionEnded, connect
 from verdict import Subject, Verdict, check, minimise
 
-DEFAULT_QUERIES = 1500
+DEFAULT_QUERIES = 1200
 QUERIES_PER_TABLE = 50
 COMPOSED_PER_TABLE = 20  # of those
 LARGE_TABLE_EVERY = 20

@@ -196,7 +196,8 @@ CTES = {
     ),
     "recursive cte": Shape(
         "WITH RECURSIVE r AS (SELECT $a, 1 AS depth FROM {} a UNION"
-        " SELECT $b, depth + 1 FROM r a JOIN {} b ON b.id = a.id + 1 WHERE depth < 4)"
+        " SELECT b.id, a.$k, a.$v, a.$s, depth + 1 FROM r a JOIN {} b ON b.id = a.id + 1"
+        " WHERE depth < 4 AND b.$v IS NOT NULL)"
         " SELECT $all FROM r",
         (FEW, SHARE),
     ),

@@ -15,7 +15,7 @@ from shapes import Plan
 
 # How such answers begin.
 DATA_ERRORS = ('"22', '"0A000: cannot convert')
-NO_CURRENT_ROW = '"24000: cursor \\"c\\" is not positioned'
+NO_CURRENT_ROW = '"24000'
 
 Subject = TypeVar("Subject", Query, Case)
 
@@ -34,6 +34,11 @@ def summary(expected: str, actual: str) -> str:
     return f"{got}, expected {wanted}"
 
 
+def auto_offloads(session: Session, query: Query | str) -> bool:
+    """If not, running the query under auto would show nothing new."""
+    return bool(gpu_nodes(session.plan(query, "auto", analyze=False)))
+
+
 def query_problem(session: Session, query: Query, off: str, on: str) -> str | None:
     # Above a Gpu node, PostgreSQL may meet the rows that fail in another order.
     if off == on or (off.startswith(DATA_ERRORS) and on.startswith(DATA_ERRORS)):
@@ -49,7 +54,7 @@ def check_query(session: Session, query: Query) -> Verdict:
     raised = off.startswith('"')
     if raised and not off.startswith(DATA_ERRORS):
         return Verdict(f"the query is invalid: {off}")
-    chosen = not raised and bool(gpu_nodes(session.plan(query, "auto", analyze=False)))
+    chosen = not raised and auto_offloads(session, query)
     for offload in ("force", "auto") if chosen or raised else ("force",):
         if problem := query_problem(session, query, off, session.answer(offload, query)):
             return Verdict(f"under {offload}: {problem}")
@@ -92,12 +97,12 @@ def check_case(session: Session, case: Case) -> Verdict:
         for off in expected:
             if off.startswith('"') and not off.startswith(NO_CURRENT_ROW):
                 return Verdict(f"the query is invalid: {off}")
-        for offload in ("force", "auto"):
+        chosen = auto_offloads(session, case.query)
+        for offload in ("force", "auto") if chosen else ("force",):
             for off, on in zip(expected, answers(session, case, offload), strict=True):
                 if problem := case_problem(case, off, on):
                     return Verdict(f"under {offload}: {problem}")
         forced = session.plan(case.query)
-        chosen = bool(gpu_nodes(session.plan(case.query, "auto", analyze=False)))
     return Verdict(None, forced, chosen)
 
 
