@@ -35,6 +35,14 @@ extern int query_add_operator(QueryBuilder *query, OperatorKind kind, int input,
 extern void query_add_term(QueryBuilder *query, QueryTerm term);
 extern void query_add_key(QueryBuilder *query, int node);
 
+static inline QueryView
+query_view(const QueryBuilder *query)
+{
+	return (QueryView){(const QueryOperator *) query->operators.data,
+					   (const QueryTerm *) query->terms.data, (const ExprNode *) query->nodes.data,
+					   query->header.n_operators, query->header.n_nodes};
+}
+
 /* The pieces point into the builder. */
 extern void query_finish(QueryBuilder *query, bool timed, struct iovec pieces[QUERY_PIECES]);
 

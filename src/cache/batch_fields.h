@@ -105,27 +105,6 @@ batch_bytes(const Batch *batch)
 	return bytes;
 }
 
-/* An integer, or the bits of a double. */
-static pg_attribute_always_inline int64
-stored_number(const char *data, Conversion conversion)
-{
-	switch (conversion)
-	{
-		case CONVERT_BOOL:
-			return *data != 0;
-		case CONVERT_INT2:
-			return *(const int16 *) data;
-		case CONVERT_INT4:
-			return *(const int32 *) data;
-		case CONVERT_OID:
-			return *(const Oid *) data;
-		case CONVERT_FLOAT4:
-			return (int64) double_to_bits(*(const float4 *) data);
-		default:
-			return *(const int64 *) data;
-	}
-}
-
 /* Has a query's rows sent in batches that begin small. */
 extern void batch_send_early(Batch *batch);
 

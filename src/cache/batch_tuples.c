@@ -168,19 +168,14 @@ take_attribute(Batch *batch, Tuples *tuples, int attribute)
 	if (field->conversion != CONVERT_NOTHING)
 		mark_nulls(batch, tuples, attribute);
 
-#define FIXED(conversion)                                 \
-	case conversion:                                      \
-		take_fixed(batch, tuples, attribute, conversion); \
-		break
+#define TAKE_FIXED(name, ...)                                 \
+	case CONVERT_##name:                                      \
+		take_fixed(batch, tuples, attribute, CONVERT_##name); \
+		break;
 
 	switch (field->conversion)
 	{
-		FIXED(CONVERT_BOOL);
-		FIXED(CONVERT_INT2);
-		FIXED(CONVERT_INT4);
-		FIXED(CONVERT_OID);
-		FIXED(CONVERT_FLOAT4);
-		FIXED(CONVERT_WORD);
+		FOR_EACH_NUMBER_CONVERSION(TAKE_FIXED)
 		case CONVERT_NUMERIC:
 			take_varlenas(batch, tuples, attribute, CONVERT_NUMERIC);
 			break;

@@ -13,6 +13,7 @@
 #include "cache/outliers.h"
 #include "core/protocol.h"
 #include "query_builder.h"
+#include "types.h"
 
 /* Why something is not offloaded, and what the user can do about it. hint may be NULL. */
 typedef struct Refusal
@@ -20,9 +21,6 @@ typedef struct Refusal
 	const char *reason;
 	const char *hint;
 } Refusal;
-
-/* False if columns of this type cannot be cached. */
-extern bool cache_value_type(Oid type, ValueType *value_type);
 
 typedef struct CacheEstimate
 {
@@ -57,7 +55,7 @@ extern bool cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal);
  * One query's job in the engine. It belongs to the memory context that was current when it was
  * opened, and is closed when that goes, as it does at an abort. Every wait can be cancelled.
  */
-typedef struct CacheScan CacheScan;
+typedef struct CacheJob CacheJob;
 
 /* A scan of n pages is worth its while if at most share * n - pages of them come from the heap. */
 typedef struct HeapAllowance
@@ -68,60 +66,61 @@ typedef struct HeapAllowance
 
 #define ANY_HEAP_PAGES ((HeapAllowance){.share = 1})
 
-typedef struct CacheScanInfo
+/* A table for a job to read. */
+typedef struct CacheSource
 {
-	/* Set by the caller. The query that is run may differ from this one only in its tables. */
+	/* Set by the caller. */
+	Relation rel;
+	const List *relids;		   /* its own OID, or those of the partitions to read */
+	const AttrNumber *attnums; /* EXPR_COLUMN numbers are positions in this */
+	int n_columns;
 	HeapAllowance allowance;
-	const QueryHeader *query;
+	QueryView query; /* the one that is run may differ from this only in its tables */
 
 	DeviceKind device;
 	BlockNumber cached_pages;
 	BlockNumber heap_pages;
-} CacheScanInfo;
+} CacheSource;
 
 static inline double
-heap_pages_allowed(const CacheScanInfo *info)
+heap_pages_allowed(const CacheSource *source)
 {
-	double pages = (double) info->cached_pages + info->heap_pages;
+	double pages = (double) source->cached_pages + source->heap_pages;
 
-	return info->allowance.share * pages - info->allowance.pages;
+	return source->allowance.share * pages - source->allowance.pages;
 }
 
-/*
- * Passes the gate, pins the table's version, decides which pages it may serve under the snapshot,
- * and sends the rows of all the others. EXPR_COLUMN numbers are positions in attnums. Returns NULL
- * if the ordinary plan must run.
- */
-extern CacheScan *cache_scan_open(Relation rel, Snapshot snapshot, const AttrNumber *attnums,
-								  int n_columns, CacheScanInfo *info, Refusal *refusal);
-
-/* The same over those partitions, as one job. The attnums are the parent's. */
-extern CacheScan *cache_scan_open_partitions(Relation parent, const List *partitions,
-											 Snapshot snapshot, const AttrNumber *attnums,
-											 int n_columns, CacheScanInfo *info, Refusal *refusal);
+extern CacheJob *cache_job_create(void);
 
 /*
- * Entries of the dictionary of the column at this position, valid until the next call on the scan;
- * or NULL if the ordinary plan must run.
+ * Passes the gate, pins the table's versions, decides which pages they may serve under the
+ * snapshot, and sends the rows of all the others. Sources are numbered in the order in which they
+ * are added, and all have one snapshot. False if the ordinary plan must run; the job can then only
+ * be closed.
  */
-extern const EntriesReply *cache_scan_entries(CacheScan *scan, int source, int column, uint32 first,
-											  Refusal *refusal);
-
-/*
- * Runs a QueryHeader and its arrays, once for each scan, and returns the first rows; or NULL if
- * the ordinary plan must run. Rows stay valid until the next call on the scan.
- */
-extern RowsReply *cache_scan_run(CacheScan *scan, const struct iovec query[QUERY_PIECES],
+extern bool cache_job_add_source(CacheJob *job, CacheSource *wanted, Snapshot snapshot,
 								 Refusal *refusal);
 
-/* If cache_scan_run failed only because rows reached EXPR_TRAPs, a bit for each of those; else 0.
+/*
+ * Entries of the dictionary of the column at this position, valid until the next call on the job;
+ * or NULL if the ordinary plan must run.
  */
-extern uint32 cache_scan_traps(const CacheScan *scan);
+extern const EntriesReply *cache_job_entries(CacheJob *job, int source, int column, uint32 first,
+											 Refusal *refusal);
+
+/*
+ * Runs a query, once for each job, and returns the first rows; or NULL if the ordinary plan must
+ * run. Rows stay valid until the next call on the job.
+ */
+extern RowsReply *cache_job_run(CacheJob *job, QueryBuilder *query, bool timed, Refusal *refusal);
+
+/* If the run failed only because rows reached EXPR_TRAPs, a bit for each of those; else 0. */
+extern uint32 cache_job_traps(const CacheJob *job);
 
 /* The next rows, if the last were not "done". Rows have left by now, so a fault is an ERROR. */
-extern RowsReply *cache_scan_fetch(CacheScan *scan);
+extern RowsReply *cache_job_fetch(CacheJob *job);
 
-extern void cache_scan_close(CacheScan *scan);
+extern void cache_job_close(CacheJob *job);
 
 /* Counts one execution for gpu.cached_tables: a hit, or else a fallback. */
 extern void cache_count_execution(Oid relid, bool hit);

@@ -15,59 +15,6 @@
 #include "cache/columns.h"
 #include "compat.h"
 
-static const CachedType types[] = {
-	{BOOLOID, VALUE_INT, CONVERT_BOOL},			  {INT2OID, VALUE_INT, CONVERT_INT2},
-	{INT4OID, VALUE_INT, CONVERT_INT4},			  {INT8OID, VALUE_INT, CONVERT_WORD},
-	{FLOAT4OID, VALUE_FLOAT, CONVERT_FLOAT4},	  {FLOAT8OID, VALUE_FLOAT, CONVERT_WORD},
-	{NUMERICOID, VALUE_NUMERIC, CONVERT_NUMERIC}, {TEXTOID, VALUE_STRING, CONVERT_VARLENA},
-	{VARCHAROID, VALUE_STRING, CONVERT_VARLENA},  {BPCHAROID, VALUE_STRING, CONVERT_VARLENA},
-	{BYTEAOID, VALUE_STRING, CONVERT_VARLENA},	  {UUIDOID, VALUE_STRING, CONVERT_UUID},
-	{DATEOID, VALUE_INT, CONVERT_INT4},			  {TIMEOID, VALUE_INT, CONVERT_WORD},
-	{TIMESTAMPOID, VALUE_INT, CONVERT_WORD},	  {TIMESTAMPTZOID, VALUE_INT, CONVERT_WORD},
-};
-
-static const CachedType any_enum = {ANYENUMOID, VALUE_INT, CONVERT_OID};
-
-/* NULL if the type cannot be cached. A domain has the row of its base type. */
-const CachedType *
-cached_type(Oid type)
-{
-	for (size_t i = 0; i < lengthof(types); i++)
-		if (types[i].oid == type)
-			return &types[i];
-	switch (get_typtype(type))
-	{
-		case TYPTYPE_DOMAIN:
-			return cached_type(getBaseType(type));
-		case TYPTYPE_ENUM:
-			return &any_enum;
-		default:
-			return NULL;
-	}
-}
-
-bool
-cache_value_type(Oid type, ValueType *value_type)
-{
-	const CachedType *cached = cached_type(type);
-
-	if (cached != NULL)
-		*value_type = cached->value_type;
-	return cached != NULL;
-}
-
-char *
-cached_type_names(void)
-{
-	StringInfoData names;
-
-	initStringInfo(&names);
-	for (size_t i = 0; i < lengthof(types); i++)
-		appendStringInfo(&names, "%s, ", format_type_be(types[i].oid));
-	appendStringInfoString(&names, "enums, and domains over these");
-	return names.data;
-}
-
 /* All that is asked of a partitioned table, since an unlogged one may have logged partitions. */
 bool
 table_is_lasting(Relation rel, Refusal *refusal)

@@ -10,36 +10,12 @@
 
 #include "cache/cache.h"
 
-/* How a datum becomes the engine's value. */
-typedef enum Conversion
-{
-	CONVERT_NOTHING,
-	CONVERT_BOOL,
-	CONVERT_INT2,
-	CONVERT_INT4,
-	CONVERT_OID,
-	CONVERT_FLOAT4,
-	CONVERT_WORD, /* the datum's 8 bytes as they are */
-	CONVERT_NUMERIC,
-	CONVERT_UUID,
-	CONVERT_VARLENA
-} Conversion;
-
-typedef struct CachedType
-{
-	Oid oid;
-	ValueType value_type;
-	Conversion conversion;
-} CachedType;
-
 /* A set of attribute numbers that fits in shared memory. */
 typedef struct ColumnSet
 {
 	uint64 words[MaxHeapAttributeNumber / 64 + 1];
 } ColumnSet;
 
-extern const CachedType *cached_type(Oid type);
-extern char *cached_type_names(void);
 extern bool table_is_lasting(Relation rel, Refusal *refusal);
 extern bool table_is_cacheable(Relation rel, Refusal *refusal);
 

@@ -17,13 +17,6 @@
 /* So many are detoasted and sent in about the time that a changed row is read and sent. */
 #define BYTES_PER_ROW 16
 
-static bool
-is_conditional(const ExprNode *node)
-{
-	return node->op == EXPR_AND || node->op == EXPR_OR || node->op == EXPR_IF ||
-		   node->op == EXPR_COALESCE;
-}
-
 /* PostgreSQL answers the others from a string's length, or from a slice of it. */
 static bool
 reads_operands_through(const ExprNode *node)
@@ -45,8 +38,7 @@ reads_operands_through(const ExprNode *node)
 
 /* Marks the columns that the node reads through whenever it is evaluated. It may be NO_NODE. */
 static void
-mark_read_through(const ExprNode *nodes, int32 root, bool root_is_read, bool *columns,
-				  int n_columns)
+mark_read_through(const QueryView *query, int32 root, bool root_is_read, Demand *demand)
 {
 	enum
 	{
@@ -60,62 +52,59 @@ mark_read_through(const ExprNode *nodes, int32 root, bool root_is_read, bool *co
 		states[root] = root_is_read ? READ : EVALUATED;
 	for (int32 n = root; n >= 0; n--)
 	{
-		const ExprNode *node = &nodes[n];
-		int n_certain = is_conditional(node) ? 1 : 3;
+		const ExprNode *node = &query->nodes[n];
+		int n_certain = expr_has(node->op, EXPR_BRANCHES) ? 1 : EXPR_MAX_OPERANDS;
 		uint8 state = reads_operands_through(node) ? READ : EVALUATED;
 
 		if (states[n] == UNREACHED)
 			continue;
 		for (int a = 0; a < n_certain && node->args[a] != NO_NODE; a++)
 			states[node->args[a]] = Max(states[node->args[a]], state);
-		if (node->op == EXPR_COLUMN && states[n] == READ && node->number < n_columns)
-			columns[node->number] = true;
+		if (node->op == EXPR_COLUMN && states[n] == READ &&
+			reads_source(query, node, demand->source))
+			demand->read_through[node->number] = true;
 	}
 }
 
 /* Only the first filter meets every row, and even that does not if a limit may end the scan. */
-static bool *
-find_read_through(const QueryHeader *query, int n_columns)
+static void
+find_read_through(const QueryView *query, Demand *demand)
 {
-	QueryArrays arrays = query_arrays(query);
-	const QueryExpansion *expansion = query->n_expansions > 0 ? arrays.expansions : NULL;
-	int32 filter = expansion != NULL ? expansion->filter : query->filter;
-	bool *columns = palloc0(n_columns * sizeof(bool));
+	const QueryOperator *end = query->operators + query->n_operators;
+	bool is_grouped = false;
 
-	if (query->limit != NO_LIMIT && !query->grouped)
-		return columns;
-	if (filter != NO_NODE)
-		mark_read_through(arrays.nodes, filter, false, columns, n_columns);
-	else if (expansion != NULL)
-		for (uint32 i = 0; i < expansion->n_lists; i++)
-			mark_read_through(arrays.nodes, expansion->lists[i], false, columns, n_columns);
-	else
+	for (const QueryOperator *op = query->operators; op < end; op++)
 	{
-		for (uint32 i = 0; i < query->n_keys; i++)
-			mark_read_through(arrays.nodes, arrays.keys[i], true, columns, n_columns);
-		for (uint32 i = 0; i < query->n_aggregates; i++)
-			mark_read_through(arrays.nodes, arrays.aggregates[i].arg,
-							  aggregate_need(&arrays.aggregates[i]) == NEED_VALUE, columns,
-							  n_columns);
-		for (uint32 i = 0; i < query->n_sort_keys; i++)
-			mark_read_through(arrays.nodes, arrays.sort_keys[i].node, true, columns, n_columns);
-		for (uint32 i = 0; i < query->n_outputs; i++)
-			mark_read_through(arrays.nodes, arrays.outputs[i], false, columns, n_columns);
+		is_grouped |= op->kind == OPERATOR_AGGREGATE;
+		if (op->kind == OPERATOR_LIMIT && op->number != NO_LIMIT && !is_grouped)
+			return;
 	}
-	return columns;
+	for (const QueryOperator *op = query->operators; op < end; op++)
+	{
+		const QueryTerm *terms = query->terms + op->first_term;
+		bool compares = op->kind == OPERATOR_AGGREGATE || op->kind == OPERATOR_SORT;
+
+		for (uint32 t = 0; t < op->n_terms; t++)
+			mark_read_through(query, terms[t].node,
+							  compares && term_need(op, &terms[t], t) == NEED_VALUE, demand);
+		if (op->kind != OPERATOR_SCAN && op->kind != OPERATOR_PROJECT)
+			return;
+	}
 }
 
 Demand *
-demand_create(const CacheScanInfo *info, const AttrNumber *attnums, int n_columns,
-			  CachedSize cached)
+demand_create(const CacheSource *source, uint32 number, CachedSize cached)
 {
+	const AttrNumber *attnums = source->attnums;
+	int n_columns = source->n_columns;
 	Demand *demand = palloc(sizeof(Demand));
 	double held_pages = (double) Max(cached.pages, 1);
-	double spare_pages = heap_pages_allowed(info) - info->heap_pages;
+	double spare_pages = heap_pages_allowed(source) - source->heap_pages;
 
+	demand->source = number;
 	demand->n_columns = n_columns;
 	demand->needs = palloc(n_columns);
-	column_needs(info->query, demand->needs, n_columns);
+	column_needs(&source->query, number, demand->needs, n_columns);
 
 	/* Sort keys are made from their column's values. */
 	for (int key = 0; key < n_columns; key++)
@@ -123,23 +112,24 @@ demand_create(const CacheScanInfo *info, const AttrNumber *attnums, int n_column
 			if (abs(attnums[c]) == -attnums[key])
 				demand->needs[c] = NEED_VALUE;
 
-	demand->read_through = find_read_through(info->query, n_columns);
+	demand->read_through = palloc0(n_columns * sizeof(bool));
+	find_read_through(&source->query, demand);
 	demand->spare_bytes = gpu_offload == OFFLOAD_AUTO
 							  ? spare_pages * (double) cached.rows / held_pages * BYTES_PER_ROW
 							  : INFINITY;
 
 	/* The ordinary plan would detoast the cached rows' values too, which no estimate counts. */
-	demand->read_through_bytes = (double) cached.bytes * info->cached_pages / held_pages;
+	demand->read_through_bytes = (double) cached.bytes * source->cached_pages / held_pages;
 	return demand;
 }
 
 bool
-demand_covers(const Demand *demand, const QueryHeader *query)
+demand_covers(const Demand *demand, const QueryView *query)
 {
 	uint8 needs[TABLE_MAX_COLUMNS];
 
 	Assert(demand->n_columns <= TABLE_MAX_COLUMNS);
-	column_needs(query, needs, demand->n_columns);
+	column_needs(query, demand->source, needs, demand->n_columns);
 	for (int c = 0; c < demand->n_columns; c++)
 		if (needs[c] > demand->needs[c])
 			return false;

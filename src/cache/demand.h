@@ -10,6 +10,7 @@
 
 typedef struct Demand
 {
+	uint32 source; /* its number in the job */
 	int n_columns;
 
 	/* For each of the query's columns: */
@@ -30,11 +31,10 @@ typedef struct CachedSize
 } CachedSize;
 
 /* For a scan that has counted its pages, and found itself worthwhile. */
-extern Demand *demand_create(const CacheScanInfo *info, const AttrNumber *attnums, int n_columns,
-							 CachedSize cached);
+extern Demand *demand_create(const CacheSource *source, uint32 number, CachedSize cached);
 
 /* Were the rows sent with all that this query needs? */
-extern bool demand_covers(const Demand *demand, const QueryHeader *query);
+extern bool demand_covers(const Demand *demand, const QueryView *query);
 
 /* Counts bytes of a column as detoasted. False if the ordinary plan would now cost less. */
 extern bool demand_spend(Demand *demand, int column, uint64 bytes);

@@ -94,7 +94,7 @@ load_table(Relation rel, const CachedTable *table, LoaderSlot *slot)
 		Version version;
 
 		slot->progress.phase = LOAD_CHECKING;
-		if (!version_open(&version, engine, rel, table, OPEN_LOAD, attnums, n_columns))
+		if (!version_open_load(&version, engine, rel, table, attnums, n_columns))
 			engine_raise(engine);
 		if (pass == 0 || version.n_offered < result.pages)
 			result = build_version(rel, &version,

@@ -8,7 +8,8 @@
 #include "miscadmin.h"
 
 #include "cache/partitions.h"
-#include "cache/scan.h"
+#include "cache/visibility.h"
+#include "cache/estimate.h"
 
 /* Until a table that was attached is loaded again, its dictionaries are not its siblings'. */
 bool
@@ -16,7 +17,7 @@ partition_can_serve(const CachedTable *table, Relation rel, Oid root)
 {
 	Refusal unused;
 
-	return scan_is_loaded(table, rel) && table->last.root == root &&
+	return table_is_loaded(table, rel) && table->last.root == root &&
 		   cache_may_read(rel, NULL, &unused);
 }
 
@@ -85,7 +86,7 @@ cache_holds_any(const List *relids)
 	{
 		CachedTable table;
 
-		if (scan_find_table(lfirst_oid(cell), &table))
+		if (find_cached_table(lfirst_oid(cell), &table))
 			return true;
 	}
 	return false;
@@ -109,7 +110,7 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 
 		CHECK_FOR_INTERRUPTS();
 		estimate->total_pages += Min(summary.n_blocks, MaxBlockNumber - estimate->total_pages);
-		if (scan_find_table(RelationGetRelid(rel), &table))
+		if (find_cached_table(RelationGetRelid(rel), &table))
 		{
 			bool serves = partition_can_serve(&table, rel, root);
 

@@ -194,6 +194,7 @@ validate_for_query(Version *version, Engine *engine, Relation rel, const CachedT
 				   const VersionReply *reply)
 {
 	version->valid = NULL;
+	version->missing = reply->missing;
 	if (!validate(version, engine, rel, reply, table->born))
 		return false;
 	version->outdated |= room_is_wanted(table);
@@ -227,50 +228,108 @@ estimate_rows(Relation rel)
 	return (uint64) rows;
 }
 
-/*
- * Starts a job on the table's version, and finds its valid pages. The caller has locked the table
- * and taken its snapshot. Returns false with engine->error set.
- */
-bool
-version_open(Version *version, Engine *engine, Relation rel, const CachedTable *table,
-			 OpenMode mode, const AttrNumber *attnums, int n_columns)
+static ColumnKey *
+column_keys(Relation rel, const AttrNumber *attnums, int n_columns)
 {
-	OpenRequest request = {.table = table_key(rel),
-						   .mode = mode,
-						   .n_columns = n_columns,
-						   .expected_rows = mode == OPEN_LOAD ? estimate_rows(rel) : 0};
 	ColumnKey *columns = palloc(n_columns * sizeof(ColumnKey));
-	struct iovec parts[] = {message_part(&request, sizeof(request)),
-							message_part(columns, n_columns * sizeof(ColumnKey))};
-	const VersionReply *reply;
 
 	for (int i = 0; i < n_columns; i++)
 		columns[i] = column_key(rel, attnums[i]);
-	if (mode == OPEN_LOAD)
-		partition_describe(rel, &request, columns);
+	return columns;
+}
+
+bool
+version_open_load(Version *version, Engine *engine, Relation rel, const CachedTable *table,
+				  const AttrNumber *attnums, int n_columns)
+{
+	OpenRequest request = {.table = table_key(rel),
+						   .mode = OPEN_LOAD,
+						   .n_columns = n_columns,
+						   .expected_rows = estimate_rows(rel)};
+	ColumnKey *columns = column_keys(rel, attnums, n_columns);
+	struct iovec message[] = {message_part(&request, sizeof(request)),
+							  message_part(columns, n_columns * sizeof(ColumnKey))};
+
+	partition_describe(rel, &request, columns);
 	version->root = request.root;
 	room_claim(&request, table);
 	version->part = 0;
 
-	/* The engine's thread takes about as long to wake as a large map takes to read. */
-	engine_send(engine, REQUEST_OPEN, parts, lengthof(parts));
-	if (mode != OPEN_LOAD)
-	{
-		visibility_read(&version->now, rel);
-		pause_at(rel, PAUSE_QUERY_MAPPED);
-	}
-	reply = engine_await(engine, REQUEST_OPEN, parts, lengthof(parts));
-	if (reply == NULL)
-		return false;
-	return mode == OPEN_LOAD ? validate_for_load(version, engine, rel, table, reply)
-							 : validate_for_query(version, engine, rel, table, reply);
+	const VersionReply *reply = engine_call(engine, REQUEST_OPEN, message, lengthof(message));
+
+	return reply != NULL && validate_for_load(version, engine, rel, table, reply);
 }
 
-/* The same for version->part of a job that the caller has opened, and whose reply this is. */
-bool
-version_validate(Version *version, Engine *engine, Relation rel, const CachedTable *table,
-				 const VersionReply *reply)
+static const VersionReply *
+next_reply(const VersionReply *reply)
 {
-	visibility_read(&version->now, rel);
-	return validate_for_query(version, engine, rel, table, reply);
+	return (const VersionReply *) ((const char *) reply + version_reply_bytes(reply));
+}
+
+/* Validating one part may overwrite the replies of those after it. */
+static const VersionReply *
+keep_replies(const VersionReply *first, int n_parts)
+{
+	const VersionReply *end = first;
+
+	if (n_parts < 2)
+		return first;
+	for (int p = 0; p < n_parts; p++)
+		end = next_reply(end);
+
+	size_t length = (const char *) end - (const char *) first;
+
+	return memcpy(palloc(length), first, length);
+}
+
+bool
+versions_open_source(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns,
+					 SourcePart *parts, int n_parts)
+{
+	OpenRequest request = {.mode = OPEN_SOURCE,
+						   .n_columns = n_columns,
+						   .n_parts = n_parts,
+						   .coded = rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE};
+	size_t n_numbers = (size_t) n_parts * n_columns;
+	TableKey *keys = palloc(n_parts * sizeof(TableKey));
+	int32 *numbers = palloc(n_numbers * sizeof(int32));
+	struct iovec message[] = {
+		message_part(&request, sizeof(request)),
+		message_part(column_keys(rel, attnums, n_columns), n_columns * sizeof(ColumnKey)),
+		message_part(keys, n_parts * sizeof(TableKey)),
+		message_part(numbers, n_numbers * sizeof(int32))};
+
+	for (int p = 0; p < n_parts; p++)
+	{
+		keys[p] = table_key(parts[p].rel);
+		for (int c = 0; c < n_columns; c++)
+			*numbers++ = parts[p].attnums[c];
+	}
+
+	/* The engine's thread takes about as long to wake as a large map takes to read. */
+	engine_send(engine, REQUEST_OPEN, message, lengthof(message));
+	for (int p = 0; p < n_parts; p++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		parts[p].version.part = p;
+		visibility_read(&parts[p].version.now, parts[p].rel);
+		pause_at(parts[p].rel, PAUSE_QUERY_MAPPED);
+	}
+
+	const VersionReply *reply = engine_await(engine, REQUEST_OPEN, message, lengthof(message));
+
+	if (reply == NULL)
+		return false;
+	reply = keep_replies(reply, n_parts);
+	for (int p = 0; p < n_parts; p++)
+	{
+		const VersionReply *next = next_reply(reply);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!validate_for_query(&parts[p].version, engine, parts[p].rel, parts[p].table, reply))
+			return false;
+		pause_at(parts[p].rel, PAUSE_QUERY_CHECKED);
+		reply = next;
+	}
+	return true;
 }

@@ -12,7 +12,7 @@
 /* A version that is pinned in the engine, and what it is good for. */
 typedef struct Version
 {
-	uint32 part; /* its place in a job over partitions, else 0 */
+	uint32 part; /* its place in a query's source; in a load, 0 */
 	Oid root;	 /* in a load, of the table's tree of partitions */
 	DeviceKind device;
 	int threads;
@@ -25,12 +25,27 @@ typedef struct Version
 	uint32 *valid;
 	BlockNumber n_valid;
 	BlockNumber n_offered; /* the pages that it holds; in a load, that the engine would keep */
-	bool outdated;		   /* a VACUUM has run since it was loaded */
+	Missing missing;
+	bool outdated; /* a VACUUM has run since it was loaded */
 } Version;
 
-extern bool version_open(Version *version, Engine *engine, Relation rel, const CachedTable *table,
-						 OpenMode mode, const AttrNumber *attnums, int n_columns);
-extern bool version_validate(Version *version, Engine *engine, Relation rel,
-							 const CachedTable *table, const VersionReply *reply);
+/* One table of a query's source. */
+typedef struct SourcePart
+{
+	Relation rel;
+	const AttrNumber *attnums; /* its own, for the source's columns */
+	const CachedTable *table;
+	Version version;
+} SourcePart;
+
+/*
+ * Each of these pins versions and finds their valid pages, or returns false with engine->error set.
+ * The caller has locked the tables and taken its snapshot. The first opens a source whose columns
+ * are those of "rel", which may be the parts' parent.
+ */
+extern bool versions_open_source(Engine *engine, Relation rel, const AttrNumber *attnums,
+								 int n_columns, SourcePart *parts, int n_parts);
+extern bool version_open_load(Version *version, Engine *engine, Relation rel,
+							  const CachedTable *table, const AttrNumber *attnums, int n_columns);
 
 #endif /* CACHE_VALIDITY_H */

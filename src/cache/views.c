@@ -124,7 +124,7 @@ inspect(Oid relid, CachedTable *table)
 	if (rel != NULL && RELKIND_HAS_TABLE_AM(rel->rd_rel->relkind))
 	{
 		Refusal refusal;
-		Version version;
+		SourcePart part = {.rel = rel, .table = table};
 
 		if (!table_is_cacheable(rel, &refusal))
 		{
@@ -136,13 +136,14 @@ inspect(Oid relid, CachedTable *table)
 		{
 			Engine *engine = engine_acquire();
 
-			table->loaded = version_open(&version, engine, rel, table, OPEN_QUERY, NULL, 0);
-			table->last.pages = table->loaded ? version.n_valid : 0;
+			table->loaded = versions_open_source(engine, rel, NULL, 0, &part, 1) &&
+							part.version.missing == MISSING_NOTHING;
+			table->last.pages = table->loaded ? part.version.n_valid : 0;
 			if (table->loaded)
 				count_evictions(engine, table);
 			engine_release(engine);
 		}
-		table->last.total_pages = table->loaded ? version.now.n_blocks : blocks_in_use(rel);
+		table->last.total_pages = table->loaded ? part.version.now.n_blocks : blocks_in_use(rel);
 	}
 	if (rel != NULL)
 		relation_close(rel, NoLock);

@@ -18,34 +18,13 @@ typedef enum Need
 	NEED_VALUE
 } Need;
 
-/* The arrays that follow a QueryHeader in a message. */
-typedef struct QueryArrays
-{
-	const ExprNode *nodes;
-	const int32_t *keys;
-	const QueryAggregate *aggregates;
-	const QuerySortKey *sort_keys;
-	const int32_t *outputs;
-	const QueryExpansion *expansions;
-} QueryArrays;
-
-static inline QueryArrays
-query_arrays(const QueryHeader *query)
-{
-	QueryArrays arrays = {.nodes = (const ExprNode *) (query + 1)};
-
-	arrays.keys = (const int32_t *) (arrays.nodes + query->n_nodes);
-	arrays.aggregates = (const QueryAggregate *) (arrays.keys + round_up(query->n_keys, 2));
-	arrays.sort_keys = (const QuerySortKey *) (arrays.aggregates + query->n_aggregates);
-	arrays.outputs = (const int32_t *) (arrays.sort_keys + query->n_sort_keys);
-	arrays.expansions = (const QueryExpansion *) (arrays.outputs + round_up(query->n_outputs, 2));
-	return arrays;
-}
-
 static inline Need
-aggregate_need(const QueryAggregate *aggregate)
+term_need(const QueryOperator *op, const QueryTerm *term, uint32_t position)
 {
-	return aggregate->kind == AGGREGATE_COUNT && !aggregate->distinct ? NEED_PRESENCE : NEED_VALUE;
+	bool counts = op->kind == OPERATOR_AGGREGATE && position >= op->n_keys &&
+				  term->aggregate == AGGREGATE_COUNT && !(term->flags & TERM_DISTINCT);
+
+	return counts ? NEED_PRESENCE : NEED_VALUE;
 }
 
 /* Of the node's operand at this position, given the need for its result. */
@@ -69,36 +48,28 @@ raise_need(uint8_t *needs, int64_t place, Need need)
 		needs[place] = need;
 }
 
-/* Gives a Need for each opened column. The query is in its message, and is well formed. */
+/* Gives a Need for each of a source's columns. */
 static inline void
-column_needs(const QueryHeader *query, uint8_t *columns, uint32_t n_columns)
+column_needs(const QueryView *query, uint32_t source, uint8_t *columns, uint32_t n_columns)
 {
-	QueryArrays arrays = query_arrays(query);
 	uint8_t nodes[QUERY_MAX_NODES] = {NEED_PRESENCE};
 
 	memset(columns, NEED_PRESENCE, n_columns);
-	raise_need(nodes, query->filter, NEED_VALUE);
-	raise_need(nodes, query->having, NEED_VALUE);
-	for (uint32_t i = 0; i < query->n_keys; i++)
-		raise_need(nodes, arrays.keys[i], NEED_VALUE);
-	for (uint32_t i = 0; i < query->n_aggregates; i++)
-		if (arrays.aggregates[i].kind != AGGREGATE_COUNT_ROWS)
-			raise_need(nodes, arrays.aggregates[i].arg, aggregate_need(&arrays.aggregates[i]));
-	for (uint32_t i = 0; i < query->n_sort_keys; i++)
-		raise_need(nodes, arrays.sort_keys[i].node, NEED_VALUE);
-	for (uint32_t i = 0; i < query->n_outputs; i++)
-		raise_need(nodes, arrays.outputs[i], NEED_VALUE);
-	for (uint32_t i = 0; i < query->n_expansions; i++)
-		raise_need(nodes, arrays.expansions[i].filter, NEED_VALUE);
+	for (const QueryOperator *op = query->operators; op < query->operators + query->n_operators;
+		 op++)
+	{
+		const QueryTerm *terms = query->terms + op->first_term;
 
+		for (uint32_t t = 0; t < op->n_terms; t++)
+			raise_need(nodes, terms[t].node, term_need(op, &terms[t], t));
+	}
 	for (uint32_t n = query->n_nodes; n-- > 0;)
 	{
-		const ExprNode *node = &arrays.nodes[n];
+		const ExprNode *node = &query->nodes[n];
 
-		for (int a = 0; a < 3 && node->args[a] != NO_NODE; a++)
+		for (int a = 0; a < EXPR_MAX_OPERANDS; a++)
 			raise_need(nodes, node->args[a], operand_need(node, a, (Need) nodes[n]));
-		if ((node->op == EXPR_COLUMN || node->op == EXPR_CODE) &&
-			(uint64_t) node->number < n_columns)
+		if (reads_source(query, node, source))
 			raise_need(columns, node->number, node->op == EXPR_CODE ? NEED_VALUE : (Need) nodes[n]);
 	}
 }

@@ -14,8 +14,8 @@
  * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
  * all that the job held, which is also how a query is cancelled.
  *
- * A query opens its sources in turn, which numbers them from 0: OPEN, then PAGE_LSNS, BATCH and ROOM
- * as needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
+ * A query opens its sources in turn, which numbers them from 0: OPEN, then PAGE_LSNS, BATCH and
+ *ROOM as needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
  *
  * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH, ROOM and IS_FULL as needed, and PUBLISH.
  * Once it has sent SHARE it may not send PAGE_LSNS, and other connections may JOIN it and send
@@ -121,23 +121,20 @@ typedef struct ColumnKey
 
 typedef enum OpenMode
 {
-	OPEN_QUERY, /* pins the table's version, which must have these columns among its own */
+	/*
+	 * A source of a query: its batches, and the pinned versions of any number of tables, its parts.
+	 * The table key is ignored. After the columns come TableKey parts[n_parts], and int32_t
+	 * attnums[n_parts][n_columns], the columns' numbers in each. The reply is a VersionReply with
+	 * its arrays for each part.
+	 */
+	OPEN_SOURCE,
 
 	/*
 	 * Starts the table's next version, of exactly these columns. The reply lists the pages that
 	 * may be kept: none if the storage or the columns differ, and not those that the engine wants
 	 * again in order to reclaim memory.
 	 */
-	OPEN_LOAD,
-	OPEN_BATCHES, /* a query over its batches alone; the table key is ignored */
-
-	/*
-	 * One query over several tables; the table key is ignored. After the columns come TableKey
-	 * parts[n_parts], and int32_t attnums[n_parts][n_columns], the columns' numbers in each. The
-	 * reply is a VersionReply with its arrays for each part, and RUN has a RunRequest with its
-	 * bitmap for each.
-	 */
-	OPEN_PARTITIONS
+	OPEN_LOAD
 } OpenMode;
 
 /* Followed by ColumnKey columns[n_columns]. There may be none. */
@@ -147,13 +144,16 @@ typedef struct OpenRequest
 	uint32_t mode; /* OpenMode */
 	uint32_t n_columns;
 	uint64_t expected_rows; /* in a load, a guess at the whole table's, to choose encodings */
-	uint32_t n_parts;		/* of OPEN_PARTITIONS */
+	uint32_t n_parts;		/* of a source */
 
 	/* In a partition's load, the root of its tree. Tables of one root share dictionaries. */
 	uint32_t root;
 	uint64_t root_rows;		  /* a guess at all those tables' */
 	uint32_t root_rows_known; /* it is no mere guess, so dead dictionary entries can be counted */
-	uint32_t padding;
+
+	/* A source's strings get dictionaries even if it has no cached row, as other partitions have.
+	 */
+	uint32_t coded;
 
 	/*
 	 * A load that a user asked for may evict any column that was used before it began. Another may
@@ -177,6 +177,15 @@ typedef enum DeviceKind
 	DEVICE_CUDA
 } DeviceKind;
 
+/* Why a source's part cannot be served. */
+typedef enum Missing
+{
+	MISSING_NOTHING,
+	MISSING_TABLE,
+	MISSING_COLUMN,
+	MISSING_EVICTED_COLUMN
+} Missing;
+
 /*
  * Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages held. That is
  * left out if they all are.
@@ -189,7 +198,7 @@ typedef struct VersionReply
 	uint32_t padding;
 	uint16_t device;  /* DeviceKind */
 	uint16_t threads; /* of the CPU back end */
-	uint16_t missing; /* of a part: what would be STATUS_NOT_CACHED. It holds no pages */
+	uint16_t missing; /* Missing. If anything is, the part holds no pages */
 	uint16_t renewed; /* a load has given up a shared dictionary, so load the root's other tables */
 } VersionReply;
 
@@ -204,7 +213,7 @@ typedef struct PageRange
 {
 	uint32_t first;
 	uint32_t count;
-	uint32_t part; /* of OPEN_PARTITIONS, else 0 */
+	uint32_t part; /* of a source; in a load, 0 */
 	uint32_t padding;
 } PageRange;
 
@@ -259,8 +268,8 @@ typedef struct EntriesReply
 } EntriesReply;
 
 /*
- * Followed by a bitmap of n_blocks, the pages to take from the cache, and then a QueryHeader and
- * its arrays. The pages must be among those held.
+ * RUN has one for each part of each source, and then a QueryHeader and its arrays. Each is followed
+ * by a bitmap of n_blocks: the pages to take from the cache, which must be among those held.
  */
 typedef struct RunRequest
 {

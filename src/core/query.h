@@ -160,4 +160,23 @@ typedef struct QueryHeader
 	uint32_t padding;
 } QueryHeader;
 
+/* The arrays of a well-formed query, wherever they lie. */
+typedef struct QueryView
+{
+	const QueryOperator *operators;
+	const QueryTerm *terms;
+	const ExprNode *nodes;
+	uint32_t n_operators;
+	uint32_t n_nodes;
+} QueryView;
+
+/* Is the node a column, or its code, of a scan of this source? */
+CORE_FN bool
+reads_source(const QueryView *query, const ExprNode *node, uint32_t source)
+{
+	return (node->op == EXPR_COLUMN || node->op == EXPR_CODE) &&
+		   query->operators[node->detail].kind == OPERATOR_SCAN &&
+		   query->operators[node->detail].number == source;
+}
+
 #endif /* CORE_QUERY_H */

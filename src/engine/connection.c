@@ -140,7 +140,7 @@ serve_open(Connection *connection, Reader *body)
 					connection->n_sources < (request->mode == OPEN_LOAD ? 1 : QUERY_MAX_SOURCES)))
 		return;
 
-	bool valid = request->mode <= OPEN_PARTITIONS && request->n_columns <= TABLE_MAX_COLUMNS;
+	bool valid = request->mode <= OPEN_LOAD && request->n_columns <= TABLE_MAX_COLUMNS;
 
 	for (uint32_t c = 0; c < request->n_columns; c++)
 		valid &= columns[c].value_type < VALUE_TYPE_COUNT;
@@ -282,7 +282,7 @@ static void
 serve_room(Connection *connection, Reader *body)
 {
 	Load *load = connection->load;
-	const Source *source = connection->source;
+	const Source *source = latest_source(connection);
 	uint32_t n_columns = load != NULL	  ? load->next->n_columns
 						 : source != NULL ? source->n_columns
 										  : 0;

@@ -6,6 +6,7 @@
  * terms may read only the columns of its input, and those must exist and have the stated types.
  */
 #include "engine/query_check.h"
+#include "core/needs.h"
 #include "engine/measures.h"
 #include "engine/node_check.h"
 
@@ -163,6 +164,29 @@ check_operators(Work *work, Checker *checker)
 		   work_fail(work, STATUS_BAD_REQUEST, "a query has no outputs");
 }
 
+/* A batch may lack the bytes of strings that the query only counts or measures. */
+static bool
+check_needs(Work *work, const Checker *checker)
+{
+	const Query *query = checker->query;
+	QueryView view = {query->operators, query->terms, query->nodes, query->n_operators,
+					  query->n_nodes};
+	uint8_t needs[TABLE_MAX_COLUMNS];
+
+	for (uint32_t s = 0; s < checker->n_sources; s++)
+	{
+		const Source *source = checker->sources[s];
+
+		if (memchr(source->hollow, true, source->n_columns) == NULL)
+			continue;
+		column_needs(&view, s, needs, source->n_columns);
+		for (uint32_t c = 0; c < source->n_columns; c++)
+			if (source->hollow[c] && needs[c] == NEED_VALUE)
+				return work_fail(work, STATUS_BAD_REQUEST, "a query reads a hollow column's bytes");
+	}
+	return true;
+}
+
 bool
 query_read(Reader *reader, Source *const *sources, uint32_t n_sources, Query *query)
 {
@@ -188,7 +212,8 @@ query_read(Reader *reader, Source *const *sources, uint32_t n_sources, Query *qu
 	OperatorSet *reads = work_host(work, header->n_nodes * sizeof(OperatorSet));
 	Checker checker = {.query = query, .sources = sources, .n_sources = n_sources, .reads = reads};
 
-	if (work_failed(work) || !check_nodes(work, query, reads) || !check_operators(work, &checker))
+	if (work_failed(work) || !check_nodes(work, query, reads) || !check_operators(work, &checker) ||
+		!check_needs(work, &checker))
 		return false;
 	query->device_constants = work_upload(work, query->constants, header->constant_bytes);
 	query->device_tables = work_host(work, header->n_nodes * sizeof(Value));

@@ -4,7 +4,6 @@
  */
 #include <stdlib.h>
 
-#include "core/needs.h"
 #include "engine/catalog.h"
 #include "engine/source.h"
 
@@ -23,14 +22,14 @@ source_create(const ColumnKey *columns, uint32_t n_columns, uint32_t most_parts)
 	return source;
 }
 
-/* "attnums" numbers the columns in this table; NULL if as in the query. Returns what is amiss. */
-static const char *
+/* "attnums" numbers the columns in this table; NULL if as in the query. */
+static Missing
 find_columns(const Source *source, Part *part, TableKey key, const int32_t *attnums)
 {
 	if (part->version == NULL || memcmp(&part->version->key, &key, sizeof(TableKey)) != 0)
-		return "the table is not loaded";
+		return MISSING_TABLE;
 
-	const char *problem = NULL;
+	Missing missing = MISSING_NOTHING;
 	uint64_t now_ms = clock_ms();
 
 	for (uint32_t c = 0; c < source->n_columns; c++)
@@ -40,16 +39,16 @@ find_columns(const Source *source, Part *part, TableKey key, const int32_t *attn
 		if (attnums != NULL)
 			column.attnum = attnums[c];
 		if ((part->positions[c] = version_find_column(part->version, &column)) < 0)
-			return "a column is not loaded";
+			return MISSING_COLUMN;
 		part->version->states[part->positions[c]].queried_ms = now_ms;
 		if (version_lacks(part->version, part->positions[c]))
-			problem = "a column has been evicted for want of memory";
+			missing = MISSING_EVICTED_COLUMN;
 	}
-	return problem;
+	return missing;
 }
 
-/* Takes over the version, which may be NULL. If the part is missing, returns why. */
-static const char *
+/* Takes over the version, which may be NULL. */
+static void
 add_part(Source *source, Version *version, TableKey key, const int32_t *attnums)
 {
 	Part *part = &source->parts[source->n_parts++];
@@ -57,22 +56,18 @@ add_part(Source *source, Version *version, TableKey key, const int32_t *attnums)
 	part->version = version;
 	part->positions = host_zeroed(source->n_columns, sizeof(int));
 	part->images = host_zeroed(source->n_columns, sizeof(DictionaryImage *));
-
-	const char *problem = find_columns(source, part, key, attnums);
-
-	if (problem != NULL)
+	part->missing = find_columns(source, part, key, attnums);
+	if (part->missing != MISSING_NOTHING)
 	{
 		version_release(version);
 		part->version = version_create(key, source->columns, source->n_columns);
-		part->missing = true;
 		find_columns(source, part, key, NULL);
 	}
-	return problem;
 }
 
-/* The dictionaries of the largest part. Partitions with no rows cached get new ones. */
+/* The dictionaries of the largest part. If that has no rows, a coded source gets new ones. */
 static void
-choose_dictionaries(Source *source, bool spans)
+choose_dictionaries(Source *source, bool coded)
 {
 	const Part *largest = NULL;
 
@@ -81,10 +76,10 @@ choose_dictionaries(Source *source, bool spans)
 			largest = part;
 	for (uint32_t c = 0; c < source->n_columns; c++)
 	{
-		if (largest != NULL && (largest->version->rows > 0 || !spans))
+		if (largest != NULL && (largest->version->rows > 0 || !coded))
 			source->dictionaries[c] =
 				dictionary_retain(largest->version->dictionaries[largest->positions[c]]);
-		else if (source->columns[c].value_type == VALUE_STRING)
+		else if (coded && source->columns[c].value_type == VALUE_STRING)
 		{
 			source->dictionaries[c] = dictionary_create(0);
 			dictionary_encode(source->dictionaries[c], &(BatchColumn){0}, NULL);
@@ -92,8 +87,8 @@ choose_dictionaries(Source *source, bool spans)
 	}
 }
 
-static Source *
-open_partitions(Reader *reader, const OpenRequest *request, const ColumnKey *columns)
+Source *
+source_open(Reader *reader, const OpenRequest *request, const ColumnKey *columns)
 {
 	uint32_t n_columns = request->n_columns;
 	const TableKey *keys = reader_take(reader, request->n_parts, sizeof(TableKey));
@@ -107,29 +102,7 @@ open_partitions(Reader *reader, const OpenRequest *request, const ColumnKey *col
 
 	for (size_t p = 0; p < request->n_parts; p++)
 		add_part(source, catalog_find(keys[p]), keys[p], attnums + p * n_columns);
-	choose_dictionaries(source, true);
-	return source;
-}
-
-Source *
-source_open(Reader *reader, const OpenRequest *request, const ColumnKey *columns)
-{
-	if (request->mode == OPEN_PARTITIONS)
-		return open_partitions(reader, request, columns);
-
-	Source *source = source_create(columns, request->n_columns, 1);
-	Version *version = request->mode == OPEN_BATCHES
-						   ? version_create(request->table, columns, request->n_columns)
-						   : catalog_find(request->table);
-	const char *problem = add_part(source, version, request->table, NULL);
-
-	if (problem != NULL)
-	{
-		source_close(source);
-		work_fail(reader->work, STATUS_NOT_CACHED, "%s", problem);
-		return NULL;
-	}
-	choose_dictionaries(source, false);
+	choose_dictionaries(source, request->coded != 0);
 	return source;
 }
 
@@ -144,20 +117,6 @@ source_add_batch(Source *source, Reader *reader)
 	for (uint32_t c = 0; batch != NULL && c < source->n_columns; c++)
 		source->hollow[c] |= batch->columns[c].hollow;
 	free(batch);
-}
-
-bool
-source_meets_needs(const Source *source, const QueryHeader *query, Work *work)
-{
-	uint8_t needs[TABLE_MAX_COLUMNS];
-
-	if (memchr(source->hollow, true, source->n_columns) == NULL)
-		return true;
-	column_needs(query, needs, source->n_columns);
-	for (uint32_t c = 0; c < source->n_columns; c++)
-		if (source->hollow[c] && needs[c] == NEED_VALUE)
-			return work_fail(work, STATUS_BAD_REQUEST, "a query reads a hollow column's bytes");
-	return true;
 }
 
 bool

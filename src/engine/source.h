@@ -11,8 +11,8 @@
 /* A table, or one partition of it. */
 typedef struct Part
 {
-	Version *version; /* with no pages, if the query reads batches alone or it is missing */
-	bool missing;
+	Version *version; /* with no pages, if anything is missing */
+	Missing missing;
 	int *positions;			  /* of the query's columns in the version */
 	DictionaryImage **images; /* of its dictionaries, where those are not the source's */
 	const uint64_t *blocks; /* the pages to take, within the RUN request; or the version's "held" */
@@ -28,16 +28,13 @@ typedef struct Source
 	Dictionary **dictionaries; /* of the batches, and of most cached rows */
 	DictionaryImage **images;
 	ChunkList batches;
-	bool *hollow; /* for each column: some batch lacks its bytes */
+	bool *hollow;			 /* for each column: some batch lacks its bytes */
 	uint32_t longest_string; /* of all its rows, once it is scanned */
 } Source;
 
 /* Reads whatever follows the columns in the request. NULL if the job fails. */
 extern Source *source_open(Reader *reader, const OpenRequest *request, const ColumnKey *columns);
 extern void source_add_batch(Source *source, Reader *reader);
-
-/* Fails the job unless the batches have all that the query needs. It has been checked. */
-extern bool source_meets_needs(const Source *source, const QueryHeader *query, Work *work);
 
 /* Reads each part's RunRequest and bitmap. False if the job fails. */
 extern bool source_choose_pages(Source *source, Reader *reader);

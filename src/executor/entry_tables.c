@@ -17,7 +17,6 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"
-#include "utils/uuid.h"
 
 #include "compat.h"
 #include "cache/columns.h"
@@ -85,7 +84,7 @@ typedef struct Evaluation
 	ExprState *expr;
 	ExprContext *econtext;
 	ResourceOwner owner;
-	bool from_uuid;
+	const CachedType *column;
 	Oid type;
 	const CachedType *cached;
 } Evaluation;
@@ -187,12 +186,10 @@ store_result(Evaluation *evaluation, NullableDatum result)
 {
 	if (result.isnull || evaluation->cached->value_type != VALUE_STRING)
 		return datum_entry(NULL, evaluation->type, result);
-	if (evaluation->cached->conversion == CONVERT_UUID)
-		return store_string(evaluation->table, DatumGetPointer(result.value), UUID_LEN);
 
-	struct varlena *string = PG_DETOAST_DATUM_PACKED(result.value);
+	Value string = datum_to_value(evaluation->cached, result.value);
 
-	return store_string(evaluation->table, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
+	return store_string(evaluation->table, (const char *) string.bytes, string.length);
 }
 
 /* data is NULL for the column's NULL. */
@@ -206,9 +203,9 @@ evaluate_entry(Evaluation *evaluation, const char *data, uint32 length)
 
 	CHECK_FOR_INTERRUPTS();
 	econtext->domainValue_isNull = data == NULL;
-	econtext->domainValue_datum = PointerGetDatum(data);
-	if (data != NULL && !evaluation->from_uuid)
-		econtext->domainValue_datum = PointerGetDatum(cstring_to_text_with_len(data, (int) length));
+	if (data != NULL)
+		econtext->domainValue_datum =
+			value_to_datum(evaluation->column, value_string((const uint8 *) data, length));
 	if (try_evaluate(evaluation, &result))
 		entry = store_result(evaluation, result);
 	MemoryContextSwitchTo(caller);
@@ -254,12 +251,12 @@ restart_table(Evaluation *evaluation, const EntryFunction *function, uint64 dict
 
 /* Others may add entries meanwhile, but none of the query's rows has their codes. */
 static bool
-complete_table(Evaluation *evaluation, const EntryFunction *function, CacheScan *scan,
+complete_table(Evaluation *evaluation, const EntryFunction *function, CacheJob *job,
 			   Refusal *refusal)
 {
 	EntryTable *table = evaluation->table;
 	const EntriesReply *reply =
-		cache_scan_entries(scan, function->source, function->column, 0, refusal);
+		cache_job_entries(job, function->source, function->column, 0, refusal);
 
 	if (reply == NULL)
 		return false;
@@ -272,8 +269,8 @@ complete_table(Evaluation *evaluation, const EntryFunction *function, CacheScan 
 	add_entries(evaluation, reply, 0);
 	while (table_count(table) < total && !table->too_large)
 	{
-		reply = cache_scan_entries(scan, function->source, function->column, table_count(table),
-								   refusal);
+		reply =
+			cache_job_entries(job, function->source, function->column, table_count(table), refusal);
 		if (reply == NULL)
 			return false;
 		add_entries(evaluation, reply, table_count(table));
@@ -315,11 +312,11 @@ supply_entries(void *context, const EntryFunction *function, Refusal *refusal)
 		.expr = ExecInitExpr(function->bound, NULL),
 		.econtext = CreateStandaloneExprContext(),
 		.owner = create_owner(),
-		.from_uuid = cached_type(function->column_type)->conversion == CONVERT_UUID,
+		.column = cached_type(function->column_type),
 		.type = type,
 		.cached = cached_type(type),
 	};
-	bool complete = complete_table(&evaluation, function, tables->scan, refusal);
+	bool complete = complete_table(&evaluation, function, tables->job, refusal);
 
 	drop_owner(evaluation.owner);
 	FreeExprContext(evaluation.econtext, true);

@@ -11,7 +11,7 @@
 typedef struct EntryTables
 {
 	MemoryContext context; /* lasts as long as the node */
-	CacheScan *scan;	   /* the current execution's, with all its batches sent */
+	CacheJob *job;		   /* the current execution's, with all its batches sent */
 	List *tables;
 } EntryTables;
 

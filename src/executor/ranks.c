@@ -235,7 +235,7 @@ supply_ranks(void *context, const EntryFunction *function, Oid collation, Refusa
 {
 	EntryTables *tables = context;
 	const EntriesReply *reply =
-		cache_scan_entries(tables->scan, function->source, function->column, 0, refusal);
+		cache_job_entries(tables->job, function->source, function->column, 0, refusal);
 
 	if (reply == NULL)
 		return NULL;

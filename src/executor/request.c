@@ -91,19 +91,9 @@ add_output(Translator *translator, Expr *expr)
 		return CELL_LIST;
 	if (type == INT8ARRAYOID)
 		return CELL_KEY_WORDS;
-	switch (cached_type(type)->conversion)
-	{
-		case CONVERT_FLOAT4:
-			return CELL_FLOAT4;
-		case CONVERT_NUMERIC:
-			return CELL_NUMERIC;
-		case CONVERT_UUID:
-			return CELL_UUID;
-		case CONVERT_VARLENA:
-			return CELL_STRING;
-		default:
-			return CELL_AS_IS;
-	}
+	if (cached_type(type)->conversion == CONVERT_VARLENA)
+		return CELL_STRING;
+	return value_is_datum(cached_type(type)) ? CELL_AS_IS : CELL_CONVERTED;
 }
 
 static void

@@ -16,8 +16,6 @@
 #include "functions/strings.h"
 #include "numeric_value.h"
 
-StaticAssertDecl(FLOAT8PASSBYVAL, "a cell must fit in a Datum");
-
 /* One row of a reply: its first cell, and the distance to each next. */
 typedef struct Row
 {
@@ -36,7 +34,7 @@ next_row(RowReader *reader, Row *row)
 		if (reader->reply->done)
 			return false;
 		stopwatch_start(&reader->waiting);
-		reader->reply = cache_scan_fetch(reader->scan);
+		reader->reply = cache_job_fetch(reader->job);
 		stopwatch_stop(&reader->waiting);
 		reader->next_row = 0;
 	}
@@ -94,8 +92,6 @@ long_sum_at(const Row *row, int position)
 static Numeric
 numeric_at(const Row *row, int position, CellForm form)
 {
-	if (form == CELL_NUMERIC)
-		return value_to_numeric(decimal_at(row, position));
 	if (form == CELL_NUMERIC_SUM)
 		return wide_to_numeric(sum_at(row, position));
 
@@ -113,6 +109,21 @@ numeric_at(const Row *row, int position, CellForm form)
 									   form == CELL_VAR_SAMP || form == CELL_STDDEV_SAMP);
 
 	return variance != NULL && form >= CELL_STDDEV_POP ? finish_root(variance) : variance;
+}
+
+static inline Datum
+converted_at(const Row *row, int position, const CachedType *type, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	uint64 cell = cell_at(row, position);
+	Value value = type->value_type == VALUE_NUMERIC ? decimal_at(row, position)
+				  : type->value_type == VALUE_STRING
+					  ? value_string((const uint8 *) bytes_at(row, position), cell >> 32)
+					  : value_int((int64) cell);
+	Datum datum = value_to_datum(type, value);
+
+	MemoryContextSwitchTo(caller);
+	return datum;
 }
 
 static Datum
@@ -153,8 +164,13 @@ row_reader_start(RowReader *reader, List *outputs, CellForm *forms, int n_cells)
 	reader->next_row = 0;
 	reader->times = reader->reply->times;
 	reader->is_plain = forms != NULL;
-	for (int column = 0; reader->is_plain && column < reader->n_columns; column++)
-		reader->is_plain = forms[column] == CELL_AS_IS || forms[column] == CELL_STRING;
+	reader->types = palloc(reader->n_columns * sizeof(CachedType *));
+	for (int column = 0; forms != NULL && column < reader->n_columns; column++)
+	{
+		reader->is_plain &= forms[column] == CELL_AS_IS || forms[column] == CELL_STRING;
+		if (forms[column] == CELL_CONVERTED)
+			reader->types[column] = cached_type(exprType(list_nth(outputs, column)));
+	}
 }
 
 bool
@@ -175,15 +191,14 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 			values[column] = (Datum) cell_at(&row, position);
 		else if (form == CELL_STRING)
 			values[column] = is_null ? 0 : string_at(&row, position);
-		else if (form == CELL_UUID)
-			values[column] = is_null ? 0 : PointerGetDatum(bytes_at(&row, position));
+		else if (form == CELL_CONVERTED)
+			values[column] =
+				is_null ? 0 : converted_at(&row, position, reader->types[column], context);
 		else if (form == CELL_KEY_WORDS)
 			values[column] = is_null ? 0 : key_words_at(&row, position, context);
 		else if (form == CELL_LIST)
 			values[column] =
 				is_null ? 0 : list_at(&row, position, list_nth(reader->outputs, column), context);
-		else if (form == CELL_FLOAT4)
-			values[column] = Float4GetDatum((float4) DatumGetFloat8(cell_at(&row, position)));
 		else if (form == CELL_FLOAT_ROOT)
 			values[column] = Float8GetDatum(sqrt(DatumGetFloat8(cell_at(&row, position))));
 		else
@@ -194,9 +209,7 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 			MemoryContextSwitchTo(caller);
 			values[column] = NumericGetDatum(number);
 			nulls[column] = number == NULL;
-			position += form >= CELL_VAR_POP	   ? 4
-						: form == CELL_NUMERIC_AVG ? 2
-												   : form != CELL_NUMERIC;
+			position += form >= CELL_VAR_POP ? 4 : form == CELL_NUMERIC_AVG ? 2 : 1;
 		}
 	}
 	return true;
@@ -218,8 +231,8 @@ row_reader_assemble(RowReader *reader, const Aggref *aggref, bool *is_null)
 void
 row_reader_close(RowReader *reader)
 {
-	if (reader->scan != NULL)
-		cache_scan_close(reader->scan);
-	reader->scan = NULL;
+	if (reader->job != NULL)
+		cache_job_close(reader->job);
+	reader->job = NULL;
 	reader->is_plain = false;
 }

@@ -17,12 +17,10 @@
 typedef enum CellForm
 {
 	CELL_AS_IS, /* bool, integers and float8 */
-	CELL_FLOAT4,
 	CELL_STRING,
-	CELL_UUID,
+	CELL_CONVERTED, /* by value_to_datum() */
 	CELL_KEY_WORDS, /* a bigint[]: see planner/key_words.c */
 	CELL_LIST,		/* an array: see core/list.h */
-	CELL_NUMERIC,
 	CELL_FLOAT_ROOT,
 	CELL_NUMERIC_SUM, /* two cells: an integer sum's high and low halves */
 	CELL_LONG_SUM,	  /* two: a numeric sum's rest and carry */
@@ -35,12 +33,13 @@ typedef enum CellForm
 
 typedef struct RowReader
 {
-	CacheScan *scan; /* NULL once closed */
+	CacheJob *job; /* NULL once closed */
 	int n_cells;
 	int n_columns;
-	CellForm *forms; /* for each column */
-	List *outputs;	 /* and its expression */
-	bool is_plain;	 /* it is open, and all its columns are CELL_AS_IS or CELL_STRING */
+	CellForm *forms;		  /* for each column */
+	List *outputs;			  /* and its expression */
+	const CachedType **types; /* and, if it is CELL_CONVERTED, its type */
+	bool is_plain;			  /* it is open, and all its columns are CELL_AS_IS or CELL_STRING */
 	RowsReply *reply;
 	uint32 next_row;
 	QueryTimes times;  /* of this execution */

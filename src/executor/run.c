@@ -21,36 +21,49 @@ is_timed(const GpuState *state)
 	return instrument != NULL && instrument->need_timer;
 }
 
-/* Without a scan, the request names its columns but lacks the results for their dictionaries. */
+/* Without a job, the request names its columns but lacks the results for their dictionaries. */
 static bool
-build_request(Constants *constants, uint64 limit, CacheScan *scan, Request *request)
+build_request(Constants *constants, uint64 limit, CacheJob *job, Request *request)
 {
 	Translator *translator = &request->translator;
 
 	*request = (Request){.limit = limit};
 	translator_init(translator, &constants->state->offload);
 	constants_attach(constants, translator);
-	translator->entries.source = scan ? supply_entries : NULL;
+	translator->entries.source = job ? supply_entries : NULL;
 	translator->entries.source_context = &constants->state->entries;
-	translator->collations.source = scan ? supply_ranks : NULL;
-	constants->state->entries.scan = scan;
+	translator->collations.source = job ? supply_ranks : NULL;
+	constants->state->entries.job = job;
 	return request_build(request);
 }
 
-static CacheScan *
-open_scan(GpuState *state, Request *request, CacheScanInfo *info, Refusal *refusal)
+/* Opens the job, whose one source is the node's table. */
+static bool
+open_job(GpuState *state, Translator *translator, CacheSource *source, Refusal *refusal)
 {
-	Snapshot snapshot = state->custom.ss.ps.state->es_snapshot;
-	List *columns = operator_state(&request->translator, 0)->attnums;
+	List *columns = operator_state(translator, 0)->attnums;
 	AttrNumber *attnums = palloc(list_length(columns) * sizeof(AttrNumber));
 	ListCell *cell;
 
 	foreach (cell, columns)
 		attnums[foreach_current_index(cell)] = (AttrNumber) lfirst_int(cell);
-	if (state->scan->partitions != NIL)
-		return cache_scan_open_partitions(state->table, state->relids, snapshot, attnums,
-										  list_length(columns), info, refusal);
-	return cache_scan_open(state->table, snapshot, attnums, list_length(columns), info, refusal);
+	*source = (CacheSource){.rel = state->table,
+							.relids = state->relids,
+							.attnums = attnums,
+							.n_columns = list_length(columns),
+							.allowance = gpu_offload == OFFLOAD_AUTO ? state->scan->allowance
+																	 : ANY_HEAP_PAGES,
+							.query = query_view(&translator->query)};
+	stopwatch_start(&state->totals.validation);
+	state->reader.job = cache_job_create();
+
+	bool opened = cache_job_add_source(state->reader.job, source,
+									   state->custom.ss.ps.state->es_snapshot, refusal);
+
+	stopwatch_stop(&state->totals.validation);
+	if (!opened)
+		row_reader_close(&state->reader);
+	return opened;
 }
 
 RunResult
@@ -58,10 +71,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 {
 	RowReader *reader = &state->reader;
 	Constants constants = {.state = state};
-	CacheScanInfo info = {.allowance = gpu_offload == OFFLOAD_AUTO ? state->scan->allowance
-																   : ANY_HEAP_PAGES};
+	CacheSource source;
 	Request request;
-	struct iovec pieces[QUERY_PIECES];
 
 	state->totals.validation.enabled = reader->waiting.enabled = is_timed(state);
 	for (;;)
@@ -71,28 +82,24 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
 		}
-		info.query = (const QueryHeader *) request.message.data;
-		stopwatch_start(&state->totals.validation);
-		reader->scan = open_scan(state, &request, &info, refusal);
-		stopwatch_stop(&state->totals.validation);
-		if (reader->scan == NULL)
+		if (!open_job(state, &request.translator, &source, refusal))
 			return RUN_DECLINED;
 		if ((request.translator.entries.exprs != NIL ||
 			 request.translator.collations.ranked != NIL) &&
-			!build_request(&constants, limit, reader->scan, &request))
+			!build_request(&constants, limit, reader->job, &request))
 		{
 			*refusal = request.translator.refusal;
 			row_reader_close(reader);
 			return RUN_FAILED;
 		}
-		query_finish(&request.translator.query, is_timed(state), pieces);
 		stopwatch_start(&reader->waiting);
-		reader->reply = cache_scan_run(reader->scan, pieces, refusal);
+		reader->reply =
+			cache_job_run(reader->job, &request.translator.query, is_timed(state), refusal);
 		stopwatch_stop(&reader->waiting);
 		if (reader->reply != NULL)
 			break;
 
-		uint32 traps = cache_scan_traps(reader->scan);
+		uint32 traps = cache_job_traps(reader->job);
 
 		row_reader_close(reader);
 		if (traps == 0 || !constants_settle(&constants, traps, refusal))
@@ -103,10 +110,10 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	state->totals.ran_on_device = true;
 	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
 	state->totals.used_keys |= request.translator.collations.used_keys;
-	state->totals.device = info.device;
+	state->totals.device = source.device;
 	state->totals.partitions += list_length(state->relids);
-	state->totals.cached_pages += info.cached_pages;
-	state->totals.heap_pages += info.heap_pages;
+	state->totals.cached_pages += source.cached_pages;
+	state->totals.heap_pages += source.heap_pages;
 	return RUN_OK;
 }
 

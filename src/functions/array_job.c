@@ -49,7 +49,7 @@ open_job(Engine *engine, const ArrayJob *job)
 {
 	ColumnKey columns[] = {[COLUMN_ELEMENT] = {.attnum = 1, .value_type = input_type(job)},
 						   [COLUMN_ORDINAL] = {.attnum = 2, .value_type = VALUE_INT}};
-	OpenRequest request = {.mode = OPEN_BATCHES, .n_columns = lengthof(columns)};
+	OpenRequest request = {.mode = OPEN_SOURCE, .n_columns = lengthof(columns)};
 	struct iovec parts[] = {message_part(&request, sizeof(request)),
 							message_part(columns, sizeof(columns))};
 
@@ -153,8 +153,7 @@ add_result(QueryBuilder *query, const ArrayJob *job, int element)
 static RowsReply *
 run_query(Engine *engine, const ArrayJob *job)
 {
-	RunRequest request = {0};
-	struct iovec parts[1 + QUERY_PIECES] = {message_part(&request, sizeof(request))};
+	struct iovec parts[QUERY_PIECES];
 	QueryBuilder query;
 
 	query_builder_init(&query);
@@ -174,7 +173,7 @@ run_query(Engine *engine, const ArrayJob *job)
 			&query, (QueryTerm){.node = element, .flags = job->descending ? TERM_DESCENDING : 0});
 		query_add_term(&query, ordinal);
 	}
-	query_finish(&query, false, parts + 1);
+	query_finish(&query, false, parts);
 
 	RowsReply *reply = engine_call(engine, REQUEST_RUN, parts, lengthof(parts));
 

@@ -210,7 +210,7 @@ input_type(GroupAggKinds kinds, Input input)
 static void
 open_job(Engine *engine, const GroupBatch *batch)
 {
-	OpenRequest request = {.mode = OPEN_BATCHES, .n_columns = N_INPUTS};
+	OpenRequest request = {.mode = OPEN_SOURCE, .n_columns = N_INPUTS};
 	ColumnKey columns[N_INPUTS] = {
 		{.attnum = 1, .value_type = input_type(batch->kinds, INPUT_KEY)},
 		{.attnum = 2, .value_type = input_type(batch->kinds, INPUT_VALUE)}};
@@ -253,8 +253,7 @@ run_query(Engine *engine, GroupAggKinds kinds)
 {
 	ValueType types[N_GROUP_CELLS] = {[GROUP_CELL_KEY] = input_type(kinds, INPUT_KEY)};
 	ValueType value_type = input_type(kinds, INPUT_VALUE);
-	RunRequest request = {0};
-	struct iovec parts[1 + QUERY_PIECES] = {message_part(&request, sizeof(request))};
+	struct iovec parts[QUERY_PIECES];
 	QueryBuilder query;
 
 	query_builder_init(&query);
@@ -275,7 +274,7 @@ run_query(Engine *engine, GroupAggKinds kinds)
 	for (int cell = 0; cell < N_GROUP_CELLS; cell++)
 		query_add_term(&query,
 					   (QueryTerm){.node = query_add_column(&query, groups, cell, types[cell])});
-	query_finish(&query, false, parts + 1);
+	query_finish(&query, false, parts);
 
 	RowsReply *reply = engine_call(engine, REQUEST_RUN, parts, lengthof(parts));
 

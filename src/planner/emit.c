@@ -4,12 +4,9 @@
  */
 #include "postgres.h"
 
-#include "utils/uuid.h"
-
 #include "compat.h"
-#include "cache/columns.h"
+#include "core/decimal.h"
 #include "core/text.h"
-#include "numeric_value.h"
 #include "planner/emit.h"
 
 #define TOO_LARGE_HINT "Simplify the query."
@@ -244,31 +241,14 @@ datum_entry(Translator *translator, Oid type, NullableDatum value)
 {
 	if (value.isnull)
 		return (TableEntry){.state = ENTRY_NULL};
-	switch (cached_type(type)->conversion)
-	{
-		case CONVERT_BOOL:
-			return (TableEntry){.number = DatumGetBool(value.value)};
-		case CONVERT_INT2:
-			return (TableEntry){.number = DatumGetInt16(value.value)};
-		case CONVERT_INT4:
-			return (TableEntry){.number = DatumGetInt32(value.value)};
-		case CONVERT_OID:
-			return (TableEntry){.number = DatumGetObjectId(value.value)};
-		case CONVERT_FLOAT4:
-			return (TableEntry){.number = value_float(DatumGetFloat4(value.value)).i};
-		case CONVERT_WORD:
-			return (TableEntry){.number = DatumGetInt64(value.value)};
-		case CONVERT_NUMERIC:
-			return decimal_entry(numeric_to_value(value.value));
-		case CONVERT_UUID:
-			return string_entry(translator, DatumGetPointer(value.value), UUID_LEN);
-		default:
-		{
-			struct varlena *string = PG_DETOAST_DATUM_PACKED(value.value);
 
-			return string_entry(translator, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
-		}
-	}
+	const CachedType *cached = cached_type(type);
+	Value converted = datum_to_value(cached, value.value);
+
+	if (cached->value_type == VALUE_STRING)
+		return string_entry(translator, (const char *) converted.bytes, converted.length);
+	return cached->value_type == VALUE_NUMERIC ? decimal_entry(converted)
+											   : (TableEntry){.number = converted.i};
 }
 
 int

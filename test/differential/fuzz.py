@@ -20,7 +20,7 @@ from evidence import crashes, engine_exits, save_script
 from generate import Generator
 from operators import AGGREGATES, OPERATORS
 from plans import PARTLY, WAYS, WHOLE, how_it_ran, served, shows
-from query import Query
+from query import REGROUPING, Query
 from session import Session, SessionEnded, connect
 from verdict import Subject, Verdict, check, minimise
 
@@ -181,7 +181,7 @@ def sum_up_queries(jobs: list[Job], complete: bool) -> list[str]:
     if complete:
         seen = set(tally).union(*(job.kinds for job in jobs))
         details = ("GpuScan", "GpuAgg", "GpuSort", "cache and heap", "over partitions")
-        wanted = (*details, "under auto too", *OPERATORS, *AGGREGATES)
+        wanted = (*details, "under auto too", REGROUPING, *OPERATORS, *AGGREGATES)
         problems += [f'nothing offloaded counted as "{w}"' for w in wanted if w not in seen]
     return problems
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import replace
+from functools import reduce
 from random import Random
 
 from layout import partitioned, plain
@@ -33,6 +34,8 @@ GIVING = {
 # What the engine computes without checks, where the columns' ranges rule out an overflow.
 UNCHECKED_KINDS = ("sum", "product", "sign", "choice", "order", "range", "logic")
 SAFE_KINDS = ("equality", "order", "logic", "null", "range", "list", "like")  # that cannot fail
+# Those whose equal values print alike, and that have a minimum.
+PLAIN_TYPES = ("int2", "int4", "text", "varchar", "label", "mood", "date", "time", "timestamptz")
 DENSE_TYPES = (*EXACT, "bool", "date", "mood", "label")
 
 
@@ -154,6 +157,37 @@ class Generator:
             return f"count(*) > {self.random.choice((1, 10))}"
         return f"{output} {self.random.choice(('<', '>=', '<>'))} {self.constant(output.type)}"
 
+    def groups(self, source: str) -> str:
+        """A grouping of the source with the same columns, none of which leaves PostgreSQL a choice."""
+        pick = self.random.choice
+        modulus = pick((1, 7, 300, 70000))
+        keys = self.random.sample(
+            [c.name for c in COLUMNS if c.type in PLAIN_TYPES], pick((0, 1, 2))
+        )
+        keys += [key for key in pick(((), (), ("a_uuid",), ("a_bytea",))) if key not in keys]
+
+        def output(column: Column) -> str:
+            name = column.name
+            if name in keys:
+                return name
+            if column.type in ("uuid", "bytea"):
+                return f"NULL::{column.type}"
+            if column.type == "bool":
+                return f"{pick(('bool_and', 'bool_or'))}({name})"
+            if column.type == "int8":
+                return pick(("count(*)", "sum(a_int4)", "count(DISTINCT a_text)", f"max({name})"))
+            if column.type == "numeric":
+                return pick((f"sum({name})", "sum(a_int8)", "max(price)", "round(avg(a_int2), 3)"))
+            alone = "" if column.type in PLAIN_TYPES else f" FILTER (WHERE id < {modulus})"
+            return f"{pick(('min', 'max'))}({name}){alone}"
+
+        outputs = ", ".join(f"{output(column)} AS {column.name}" for column in COLUMNS)
+        having = pick(("", "", " HAVING count(*) > 1", " HAVING min(id) % 3 <> 1"))
+        return (
+            f"(SELECT min(id) AS id, {outputs} FROM {source}"
+            f" GROUP BY {', '.join([f'id % {modulus}', *keys])}{having}) t"
+        )
+
     def query(self) -> Query:
         pick = self.random.choice
         self.simple = self.chance(0.5 if self.tame else 0.15)
@@ -172,6 +206,7 @@ class Generator:
             if ordered and not output.rounded and (i == 0 or self.chance(0.5)):
                 outputs[i] = replace(output, direction=pick(DIRECTIONS))
         filtered = self.chance(0.5) or not (grouped or ordered)
+        depth = pick((1, 1, 2)) if grouped and self.chance(0.2) else 0
         return Query(
             tuple(outputs),
             where=self.expr("bool", pick((1, 1, 2, 3))) if filtered else None,
@@ -180,4 +215,5 @@ class Generator:
             having=self.having() if grouped and not distinct and self.chance(0.15) else None,
             limit=pick(LIMITS) if ordered else None,
             offset=pick((1, 64)) if ordered and self.chance(0.1) else 0,
+            source=reduce(lambda source, _: self.groups(source), range(depth), "t"),
         )

@@ -147,6 +147,7 @@ OPERATORS = {
     "building": [
         *(Operator("({} || {})", "text", ("text", t)) for t in (*STRINGS, *INTEGERS)),
         Operator("({} || {})", "bytea", ("bytea", "bytea")),
+        *(Operator("replace({}, {}, {})", "text", (t, "text", "text")) for t in STRINGS),
         *unary("", ("bytea",), "gpu.reverse_utf8({})"),
         *(
             Operator(

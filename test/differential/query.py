@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 from operators import Aggregate
 
+REGROUPING = "grouped subquery"
+
 
 @dataclass(frozen=True)
 class Expr:
@@ -69,6 +71,7 @@ class Query:
     having: str | None = None
     limit: int | None = None
     offset: int = 0
+    source: str = "t"  # or a grouped subquery that has the table's name and columns
 
     def unlimited(self) -> Query:
         return replace(self, limit=None, offset=0)
@@ -77,7 +80,8 @@ class Query:
         """Of the operators and aggregates that decide its rows, which no projection can do."""
         outputs = [output for output in self.outputs if self.grouped or output.direction]
         exprs = [self.where, *(e for o in outputs for e in (o.expr, o.filter))]
-        return {o.kind for o in outputs}.union(*(e.kinds() for e in exprs if e)) - {""}
+        kinds = {o.kind for o in outputs} | {REGROUPING if self.source != "t" else ""}
+        return kinds.union(*(e.kinds() for e in exprs if e)) - {""}
 
     def __str__(self) -> str:
         outputs = list(enumerate(self.outputs, 1))
@@ -85,7 +89,7 @@ class Query:
         columns = ", ".join(f"{output} AS c{n}" for n, output in outputs)
         clauses = {
             "SELECT DISTINCT" if self.distinct else "SELECT": columns,
-            "FROM": "t",
+            "FROM": self.source,
             "WHERE": self.where,
             "GROUP BY": self.grouped and not self.distinct and keys,
             "HAVING": self.having,
@@ -99,6 +103,8 @@ class Query:
         if self.where:
             yield replace(self, where=None)
             yield from (replace(self, where=other) for other in self.where.smaller())
+        if self.source != "t":
+            yield replace(self, source="t")
         if self.having:
             yield replace(self, having=None)
         if self.limit or self.offset:

@@ -25,11 +25,15 @@ PATIENCE_SECONDS = 120
 # From src/core/protocol.h.
 HEADER = struct.Struct("=IIQ")
 OPEN, BATCH, RUN, CLOSE, PUBLISH, EVICT, DEVICE, PROVOKE = 0, 2, 3, 5, 6, 7, 9, 32
+ENTRIES = 10
 PROVOKE_NO_MEMORY = 1
 STATUS_NO_MEMORY = 4
 N_STATUSES = 9
 SHARED_BUFFER_BYTES = 4 << 20
 TABLE_ID_BYTES = 8
+N_PARTS_AT = 32  # in an OpenRequest
+RUN_REQUEST = struct.Struct("=II")
+FIRST_SOURCE_AT = 48  # from a QueryHeader to the number of its first operator, a scan
 
 EDGES = [0, 1, 2, 3, 4, 7, 8, 16, 255, 256, 65535, 1 << 20, (1 << 31) - 1, 1 << 31, (1 << 32) - 1]
 
@@ -173,6 +177,34 @@ def try_one(rng: random.Random, job: Job) -> str:
     return "refused" if status else "answered"
 
 
+def split_run(job: Job) -> tuple[Job, bytes, bytes]:
+    """The requests that open a job's source, its choice of pages, and its query."""
+    at = next(i for i, (code, _) in enumerate(job) if code == RUN)
+    body, end = job[at][1], 0
+    for _ in range(struct.unpack_from("=I", job[0][1], N_PARTS_AT)[0]):
+        end += RUN_REQUEST.size + (RUN_REQUEST.unpack_from(body, end)[0] + 63) // 64 * 8
+    return [message for message in job[:at] if message[0] != ENTRIES], body[:end], body[end:]
+
+
+def first_reply(job: Job) -> tuple[int, int]:
+    """The status and the length of the last request's reply."""
+    with connect("engine") as engine:
+        receive(engine, HEADER.size)
+        status, _, length = HEADER.unpack_from([call(engine, *message) for message in job][-1])
+    return status, length
+
+
+def check_second_source(other: Job, job: Job) -> None:
+    """A query gives the same if its table is opened after another job's."""
+    other_opening, other_pages, _ = split_run(other)
+    opening, pages, query = split_run(job)
+    second = query[:FIRST_SOURCE_AT] + struct.pack("=Q", 1) + query[FIRST_SOURCE_AT + 8 :]
+    alone = first_reply([*opening, (RUN, pages + query)])
+    beside = first_reply([*other_opening, *opening, (RUN, other_pages + pages + second)])
+    if alone[0] != 0 or beside != alone:
+        sys.exit(f"a query's status and bytes are {alone}, but {beside} from a second source")
+
+
 def exercise(rng: random.Random, jobs: list[Job], n_requests: int) -> Counter[str]:
     queries = [job for job in jobs if any(code == RUN for code, _ in job)]
     loads = [job for job in jobs if any(code == PUBLISH for code, _ in job)]
@@ -180,6 +212,8 @@ def exercise(rng: random.Random, jobs: list[Job], n_requests: int) -> Counter[st
         sys.exit(
             f"{len(queries)} queries and {len(loads)} loads were recorded, or one fails as it is"
         )
+    for other, job in zip(reversed(queries), queries, strict=True):
+        check_second_source(other, job)
     outcomes = Counter(try_one(rng, rng.choice(queries)) for _ in range(n_requests * 7 // 8))
     outcomes["starved"] = sum(starve(job) for job in [*queries, *loads])
     if outcomes["starved"] < 8 * len(queries):

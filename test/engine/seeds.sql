@@ -34,5 +34,6 @@ SELECT gpu.pb_bigint_array(pb, '3[*]:int32') FROM t WHERE i > 9;
 SELECT e, count(*) FROM t, unnest(gpu.pb_bigint_array(pb, '3[*]:int32')) e GROUP BY 1;
 SELECT gpu.pb_confluent_index(pb, 'null'), count(gpu.pb_confluent_message(pb, '1.0', 'null')) FROM t GROUP BY 1;
 SELECT count(s), max(octet_length(u)), sum(length(pb)) FROM t;
+SELECT n, count(*), max(r) FROM (SELECT count(*) n, min(replace(s, 'a', s)) r FROM t GROUP BY i % 7) g WHERE n > 0 GROUP BY 1;
 SELECT s, sum(i) FROM p GROUP BY 1;
 SELECT gpu.group_agg(s, d) FROM t;
