@@ -158,7 +158,7 @@ class Generator:
         return f"{output} {self.random.choice(('<', '>=', '<>'))} {self.constant(output.type)}"
 
     def groups(self, source: str) -> str:
-        """A grouping of the source with the same columns, none of which leaves PostgreSQL a choice."""
+        """A grouping of the source, with its columns. None of them leaves PostgreSQL a choice."""
         pick = self.random.choice
         modulus = pick((1, 7, 300, 70000))
         keys = self.random.sample(
