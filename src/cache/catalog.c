@@ -3,8 +3,8 @@
  *	  The store gpu.registration_store, which says what is to be cached in this database.
  *
  * It is a materialized view, so that no publication includes it. It is read and written as a
- * system catalog is, so its indexes must be plain. Columns are recorded by name because a dump does
- *not preserve their numbers.
+ * system catalog is, so its indexes must be plain. Columns are recorded by name because a dump
+ * does not preserve their numbers.
  */
 #include "postgres.h"
 
