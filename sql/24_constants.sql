@@ -68,6 +68,20 @@ SELECT offloaded('SELECT count(CASE WHEN id < 0 THEN fails() WHEN id = 5 THEN sa
 SELECT count(CASE WHEN id = 5 THEN current_setting('TimeZone')::int END) FROM t;
 RESET ALL;
 
+-- An index spares the ordinary plan some rows, and with them a subquery that fails.
+CREATE TABLE indexed AS SELECT n AS id, n % 7 AS g, n < 9000 AS early FROM generate_series(1, 10000) n;
+CREATE INDEX ON indexed (id);
+ANALYZE indexed;
+SELECT FROM gpu.cache('indexed');
+SET pg_gpu.offload = force;
+SELECT DISTINCT id FROM indexed WHERE early OR g = (SELECT 1 / zero FROM z) LIMIT 1;
+SELECT id, count(*) FROM indexed WHERE early OR g = (SELECT 1 / zero FROM z) GROUP BY id LIMIT 1;
+SELECT offloaded('SELECT count(*) FROM indexed WHERE g = (SELECT 1 / zero FROM z) AND id < -1');
+SELECT offloaded('SELECT count(*) FROM indexed WHERE g = (SELECT 1 / zero FROM z) AND id = (SELECT zero FROM z)');
+SELECT count(*) FROM indexed WHERE g = (SELECT 1 / zero FROM z) AND id < 3;
+DROP TABLE indexed;
+RESET ALL;
+
 -- An entry of a dictionary may fail on a row that is filtered out, with others evaluated after it.
 CREATE TABLE hex AS
 SELECT CASE n WHEN 1 THEN 'zz' ELSE to_hex(16 + n % 20) END AS s, n > 1 AS ok FROM generate_series(1, 200) n;

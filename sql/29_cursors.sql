@@ -23,8 +23,8 @@ DELETE FROM t WHERE CURRENT OF locking RETURNING id;
 \set ON_ERROR_ROLLBACK off
 ROLLBACK;
 
--- Otherwise a cursor that PostgreSQL could update through is left to it, and others are offloaded.
-SET pg_gpu.offload = force;
+-- By default a cursor that PostgreSQL could update through is left to it, and no other is.
+SET pg_gpu.offload = auto;
 CREATE TABLE jobs (id int PRIMARY KEY, state text) PARTITION BY RANGE (id);
 CREATE TABLE jobs_low PARTITION OF jobs FOR VALUES FROM (0) TO (5000);
 CREATE TABLE jobs_high PARTITION OF jobs FOR VALUES FROM (5000) TO (20000);
@@ -42,8 +42,10 @@ BEGIN
 	UPDATE jobs_low SET state = state WHERE CURRENT OF c RETURNING id INTO updated;
 	RETURN updated;
 END $$;
+CREATE FUNCTION left_alone(query text) RETURNS boolean RETURN EXISTS
+	(SELECT FROM gpu.why('DECLARE c CURSOR FOR ' || query) WHERE reason LIKE '%WHERE CURRENT OF');
 BEGIN;
-SELECT updated_through(query) % 3 FROM unnest(ARRAY[
+SELECT left_alone(query), updated_through(query) % 3 FROM unnest(ARRAY[
 	$$SELECT id FROM jobs_low WHERE state = 'todo' ORDER BY id LIMIT 10$$,
 	$$SELECT id FROM jobs_low WHERE state = 'todo' ORDER BY id DESC$$,
 	$$SELECT id FROM jobs_low WHERE state = 'todo' ORDER BY state$$,
@@ -51,11 +53,12 @@ SELECT updated_through(query) % 3 FROM unnest(ARRAY[
 	$$SELECT * FROM (SELECT id FROM jobs_low WHERE state = 'todo' LIMIT 5) s WHERE id > 3$$,
 	$$SELECT id FROM todo UNION ALL SELECT id FROM t$$]) query;
 ROLLBACK;
-SELECT bool_and(offloaded) FROM unnest(ARRAY[
+SELECT bool_or(left_alone(query)) FROM unnest(ARRAY[
 	'SELECT id FROM jobs ORDER BY state COLLATE "C", id', 'SELECT state, count(*) FROM jobs GROUP BY 1',
 	'SELECT t.id FROM t JOIN jobs_low USING (id)', 'WITH w AS MATERIALIZED (TABLE t) TABLE w',
-	'SELECT sum(id) FROM todo']) query, gpu.why('DECLARE c CURSOR FOR ' || query) WHERE operation = 'scan';
-DROP FUNCTION updated_through;
+	'SELECT sum(id) FROM todo']) query;
+SET pg_gpu.offload = force;
+DROP FUNCTION updated_through, left_alone;
 DROP VIEW todo;
 DROP TABLE jobs;
 

@@ -96,6 +96,9 @@ extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
 /* path.c: NULL unless it is a Gpu node's path. */
 extern const Candidate *path_candidate(const Path *path);
 
+/* reach.c: keeps the node from running a subquery, and so failing, where this plan would not. */
+extern void follow_reserve_reach(Candidate *candidate, Plan *reserve);
+
 /* plan.c: a target list, with NULL for each key that nothing above the node reads. */
 extern void blank_unread_keys(const Candidate *candidate, List *tlist);
 extern CustomScan *candidate_plan(Candidate *candidate, List *tlist, Plan *reserve);

@@ -99,7 +99,7 @@ consider_table(ScannedTable *table, const RangeTblEntry *rte)
 		table_analyze(table);
 	if (table_is_readable(table))
 		table->candidates = list_make1(table_candidate(&planning->relations, table));
-	if (table_is_readable(table) && gpu_offload != OFFLOAD_REQUIRE &&
+	if (table_is_readable(table) && gpu_offload == OFFLOAD_AUTO &&
 		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && may_be_updatable(table))
 		table->refusal = (Refusal){"the cursor may be used with WHERE CURRENT OF",
 								   "Read the rows in a materialized WITH query."};

@@ -59,28 +59,6 @@ drop_blank_keys(Plan *top)
 		top->targetlist = list_delete_last(top->targetlist);
 }
 
-/* Does the plan evaluate its expressions on all rows before it returns the first? */
-static bool
-finishes_before_first_row(const Plan *plan)
-{
-	while (plan->lefttree != NULL &&
-		   (IsA(plan, Result) || IsA(plan, Gather) || IsA(plan, GatherMerge) || IsA(plan, Unique)))
-		plan = plan->lefttree;
-	return IsA(plan, Sort) || (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy != AGG_SORTED);
-}
-
-/* Groups in no order may come from a hash table, in one of PostgreSQL's plans if not in this. */
-static bool
-reads_every_row(const Candidate *candidate, const Plan *reserve)
-{
-	PlannerInfo *root = candidate->root;
-
-	return finishes_before_first_row(reserve) ||
-		   (offload_top(&candidate->offload, OPERATOR_AGGREGATE) != NULL &&
-			(offload_top(&candidate->offload, OPERATOR_SORT) == NULL ||
-			 (root->tuple_fraction <= 0 && !limit_needed(root->parse))));
-}
-
 /* A new entry asks for no privileges. The table's own, which the reserve brings along, does. */
 static int
 add_entry(PlannerInfo *root, RangeTblEntry entry)
@@ -178,6 +156,7 @@ candidate_plan(Candidate *candidate, List *tlist, Plan *reserve)
 	CustomScan *plan = makeNode(CustomScan);
 
 	blank_unread_keys(candidate, tlist);
+	follow_reserve_reach(candidate, reserve);
 
 	List *columns = candidate_outputs(
 		candidate, list_concat(get_tlist_exprs(tlist, true), candidate->residual));
@@ -190,7 +169,6 @@ candidate_plan(Candidate *candidate, List *tlist, Plan *reserve)
 	List *shown = shown_expressions(candidate, (int) plan->scan.scanrelid);
 
 	outputs->exprs = bind_expr(&candidate->bindings, columns);
-	offload->reads_every_row = reads_every_row(candidate, reserve);
 	scan->allowance = candidate->allowance;
 	scan->partitions = partitioned_plan_levels(candidate);
 	offload_store(offload, columns, shown, plan);

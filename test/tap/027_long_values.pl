@@ -63,11 +63,10 @@ ANALYZE t;
 SQL
 my $counted = 'SELECT max(n) FROM (SELECT k, count(att) + sum(octet_length(att)) AS n FROM t GROUP BY 1) q';
 my $selective = "SELECT count(*) FROM t WHERE k > 8 AND att LIKE '%7_'";
-my $add = "INSERT INTO t SELECT -n, 1, n || repeat('x', 1000000) FROM generate_series";
 
-sql($node, "$add(1, 1) n");
+sql($node, "INSERT INTO t VALUES (-1, 1, repeat('x', 200000))");
 is(where_ran($selective, 'auto'), 'cache and heap', 'a few long values are worth sending');
-sql($node, "$add(2, 20) n");
+sql($node, "INSERT INTO t SELECT -n, 1, n || repeat('x', 1000000) FROM generate_series(2, 20) n");
 like(where_ran($selective, 'auto'), qr/such long values/, 'with many, auto gives way');
 is(where_ran($selective, 'force'), 'cache and heap', 'and force does not');
 is(where_ran($counted, 'auto'), 'cache and heap', 'nor does a query that needs only their lengths');

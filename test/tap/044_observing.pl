@@ -77,7 +77,7 @@ SKIP:
 	  if system('cc', '-shared', '-fPIC', '-o', "$directory/libcuda.so.1", "$directory/driver.c") != 0;
 
 	local $ENV{LD_LIBRARY_PATH} = join(':', $directory, $ENV{LD_LIBRARY_PATH} // ());
-	my $too_old = qr/driver supports CUDA 11\.4, .*; upgrade the driver/;
+	my $too_old = qr/driver is too old for CUDA 12\.2, .*; upgrade the driver/;
 
 	$node->restart;
 	like(sql($node, $note), $too_old, 'an old driver is named in the view');
