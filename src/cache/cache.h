@@ -9,18 +9,11 @@
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
 
+#include "cache/cache_source.h"
 #include "cache/dictionaries.h"
 #include "cache/outliers.h"
-#include "core/protocol.h"
-#include "query_builder.h"
+#include "refusal.h"
 #include "types.h"
-
-/* Why something is not offloaded, and what the user can do about it. hint may be NULL. */
-typedef struct Refusal
-{
-	const char *reason;
-	const char *hint;
-} Refusal;
 
 typedef struct CacheEstimate
 {
@@ -56,39 +49,6 @@ extern bool cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal);
  * opened, and is closed when that goes, as it does at an abort. Every wait can be cancelled.
  */
 typedef struct CacheJob CacheJob;
-
-/* A scan of n pages is worth its while if at most share * n - pages of them come from the heap. */
-typedef struct HeapAllowance
-{
-	double share;
-	double pages;
-} HeapAllowance;
-
-#define ANY_HEAP_PAGES ((HeapAllowance){.share = 1})
-
-/* A table for a job to read. */
-typedef struct CacheSource
-{
-	/* Set by the caller. */
-	Relation rel;
-	const List *relids;		   /* its own OID, or those of the partitions to read */
-	const AttrNumber *attnums; /* EXPR_COLUMN numbers are positions in this */
-	int n_columns;
-	HeapAllowance allowance;
-	QueryView query; /* the one that is run may differ from this only in its tables */
-
-	DeviceKind device;
-	BlockNumber cached_pages;
-	BlockNumber heap_pages;
-} CacheSource;
-
-static inline double
-heap_pages_allowed(const CacheSource *source)
-{
-	double pages = (double) source->cached_pages + source->heap_pages;
-
-	return source->allowance.share * pages - source->allowance.pages;
-}
 
 extern CacheJob *cache_job_create(void);
 

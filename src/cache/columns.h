@@ -6,9 +6,13 @@
 #define CACHE_COLUMNS_H
 
 #include "access/htup_details.h"
+#include "nodes/bitmapset.h"
 #include "nodes/pg_list.h"
+#include "utils/relcache.h"
 
-#include "cache/cache.h"
+#include "core/protocol.h"
+#include "refusal.h"
+#include "types.h"
 
 /* A set of attribute numbers that fits in shared memory. */
 typedef struct ColumnSet
@@ -36,14 +40,6 @@ static inline void
 columns_add(ColumnSet *columns, AttrNumber attnum)
 {
 	columns->words[attnum / 64] |= UINT64CONST(1) << (attnum % 64);
-}
-
-static inline bool
-refuse(Refusal *refusal, const char *reason, const char *hint)
-{
-	refusal->reason = reason;
-	refusal->hint = hint;
-	return false;
 }
 
 #endif /* CACHE_COLUMNS_H */

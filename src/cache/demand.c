@@ -12,7 +12,7 @@
 #include <math.h>
 
 #include "cache/demand.h"
-#include "pg_gpu.h"
+#include "settings.h"
 
 /* So many are detoasted and sent in about the time that a changed row is read and sent. */
 #define BYTES_PER_ROW 16

@@ -5,7 +5,7 @@
 #ifndef CACHE_DEMAND_H
 #define CACHE_DEMAND_H
 
-#include "cache/cache.h"
+#include "cache/cache_source.h"
 #include "core/needs.h"
 
 typedef struct Demand

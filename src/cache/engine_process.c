@@ -21,7 +21,7 @@
 #include "utils/timestamp.h"
 
 #include "cache/client.h"
-#include "cache/settings.h"
+#include "settings.h"
 #include "cache/watchdog.h"
 #include "cache/workers.h"
 

@@ -8,6 +8,7 @@
 #include "access/xact.h"
 #include "common/hashfn.h"
 
+#include "cache/cache.h"
 #include "cache/blank_pages.h"
 #include "cache/estimate.h"
 #include "cache/partitions.h"

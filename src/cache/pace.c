@@ -12,7 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "cache/registry.h"
-#include "cache/settings.h"
+#include "settings.h"
 
 /* A table rests this many times as long as the work that added no pages to the cache. */
 #define REST_FACTOR 5

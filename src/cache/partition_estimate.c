@@ -7,6 +7,7 @@
 #include "access/table.h"
 #include "miscadmin.h"
 
+#include "cache/cache.h"
 #include "cache/partitions.h"
 #include "cache/visibility.h"
 #include "cache/estimate.h"

@@ -8,7 +8,7 @@
 #include "utils/rel.h"
 
 #include "cache/pause.h"
-#include "cache/settings.h"
+#include "settings.h"
 
 void
 pause_at(Relation rel, PausePlace place)

@@ -5,6 +5,7 @@
 #ifndef CACHE_QUERY_JOB_H
 #define CACHE_QUERY_JOB_H
 
+#include "cache/cache.h"
 #include "cache/batch.h"
 #include "cache/validity.h"
 

@@ -17,7 +17,7 @@
 
 #include "cache/client.h"
 #include "cache/registry.h"
-#include "cache/settings.h"
+#include "settings.h"
 
 #define TRANCHE "pg_gpu registry"
 

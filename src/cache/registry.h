@@ -14,6 +14,8 @@
 
 #include "compat.h"
 #include "cache/columns.h"
+#include "cache/dictionaries.h"
+#include "cache/outliers.h"
 #include "cache/pace.h"
 
 #define MAX_LOADERS 4

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "cache/room.h"
-#include "cache/settings.h"
+#include "settings.h"
 
 /* A column is cold after this many refresh intervals without a query: a minute, by default. */
 #define COLD_INTERVALS 12

@@ -18,7 +18,7 @@
 #include "cache/query_job.h"
 #include "cache/room.h"
 #include "compat.h"
-#include "pg_gpu.h"
+#include "settings.h"
 
 /* A table whose rows the source has. */
 typedef struct Member

@@ -20,7 +20,7 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-#include "cache/settings.h"
+#include "settings.h"
 #include "cache/workers.h"
 #include "compat.h"
 

@@ -16,7 +16,7 @@
 #include "utils/syscache.h"
 
 #include "cache/partitions.h"
-#include "cache/settings.h"
+#include "settings.h"
 #include "cache/validity.h"
 #include "cache/workers.h"
 

@@ -41,8 +41,9 @@ typedef enum Opcode
 #undef OPCODE_NAME
 
 /* Bits of Instruction.pops. With neither, the operands are the accumulator and the constant. */
-#define POPS_BEFORE_LAST 1 /* the last operand is the accumulator, and the one before is stacked \
-							*/
+#define POPS_BEFORE_LAST                                                    \
+	1 /* the last operand is the accumulator, and the one before is stacked \
+	   */
 #define POPS_FIRST_OF_THREE 2
 
 typedef struct __attribute__((aligned(8))) Instruction

@@ -19,7 +19,7 @@
 #include "executor/node.h"
 #include "executor/privileges.h"
 #include "executor/pruning.h"
-#include "pg_gpu.h"
+#include "settings.h"
 
 static TupleTableSlot *exec_unprojected(PlanState *node);
 

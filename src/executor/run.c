@@ -11,7 +11,7 @@
 #include "executor/constants.h"
 #include "executor/ranks.h"
 #include "executor/request.h"
-#include "pg_gpu.h"
+#include "settings.h"
 
 static bool
 is_timed(const GpuState *state)

@@ -15,7 +15,7 @@
 #include "cache/client.h"
 #include "cache/registry.h"
 #include "functions/array_job.h"
-#include "pg_gpu.h"
+#include "settings.h"
 #include "query_builder.h"
 
 /* For fewer elements the backend needs about as long as a round trip to the engine takes. */

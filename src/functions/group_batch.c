@@ -16,7 +16,7 @@
 #include "functions/group_batch.h"
 #include "numeric_value.h"
 #include "query_builder.h"
-#include "pg_gpu.h"
+#include "settings.h"
 
 /* With numerics and keys of the most bytes, a batch takes under 7 MB. */
 #define BATCH_ROWS (1 << 17)

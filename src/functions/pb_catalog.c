@@ -34,7 +34,7 @@
 
 #include "compat.h"
 #include "functions/pb_catalog.h"
-#include "functions/protobuf.h"
+#include "functions/pb_datum.h"
 
 PG_FUNCTION_INFO_V1(gpu_pb_owner_in);
 PG_FUNCTION_INFO_V1(gpu_pb_owner_out);

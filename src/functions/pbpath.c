@@ -15,7 +15,7 @@
 #include "compat.h"
 #include "core/pb_path_check.h"
 #include "functions/pbpath.h"
-#include "functions/protobuf.h"
+#include "functions/pb_datum.h"
 
 PG_FUNCTION_INFO_V1(gpu_pbpath_in);
 PG_FUNCTION_INFO_V1(gpu_pbpath_out);

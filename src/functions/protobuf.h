@@ -9,28 +9,10 @@
 #define FUNCTIONS_PROTOBUF_H
 
 #include "nodes/pg_list.h"
-#include "utils/builtins.h"
 
-#include "compat.h"
-#include "core/protobuf.h"
+#include "functions/pb_datum.h"
 
 #define PB_ON_ERROR_HINT "Pass on_error => 'null' to get NULL for such messages."
-
-/* Of a bytea or a gpu.pbpath, which is detoasted if need be. */
-static inline PbBytes
-pb_datum_bytes(Datum datum)
-{
-	struct varlena *value = PG_DETOAST_DATUM_PACKED(datum);
-
-	return (PbBytes){(const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
-}
-
-static inline Datum
-pb_bytes_datum(PbBytes bytes)
-{
-	return PointerGetDatum(
-		cstring_to_text_with_len((const char *) bytes.bytes, (int) bytes.length));
-}
 
 /* These read an argument, which must be detoasted. False for an unknown word. */
 extern bool pb_word_is(const text *given, const char *word);

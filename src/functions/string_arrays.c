@@ -18,7 +18,7 @@
 #include "compat.h"
 #include "functions/array_job.h"
 #include "functions/text_keys.h"
-#include "planner/gate.h"
+#include "string_gate.h"
 
 PG_FUNCTION_INFO_V1(gpu_reverse_all);
 PG_FUNCTION_INFO_V1(gpu_argsort);

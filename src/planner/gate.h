@@ -11,16 +11,7 @@
 #include "nodes/parsenodes.h"
 
 #include "cache/cache.h"
-
-/* What an operation asks of strings, if it is given any. */
-typedef enum StringNeeds
-{
-	NEEDS_NOTHING = 0,
-	NEEDS_EQUALITY = 1,	  /* equal strings are equal bytes */
-	NEEDS_ORDER = 2,	  /* the collation is byte order */
-	NEEDS_CHARACTERS = 4, /* the engine can step through the server's encoding */
-	NEEDS_UTF8 = 8
-} StringNeeds;
+#include "string_gate.h"
 
 typedef struct Translator Translator;
 typedef struct GateFunction GateFunction;
@@ -74,12 +65,7 @@ extern const GateAggregate *supported_aggregate(Oid aggregate);
 #define REWRITE_HINT "Rewrite the expression with supported operators and functions."
 #define FORCE_HINT "Set pg_gpu.offload to force to offload it anyway."
 
-/* Fills in the refusal and returns false. */
-extern bool gate_refuse(Refusal *refusal, const char *hint, const char *format, ...)
-	pg_attribute_printf(3, 4);
-
 extern bool gate_type(Oid type, ValueType *value_type, Refusal *refusal);
-extern bool gate_strings(int needs, Oid collation, Refusal *refusal);
 
 /* opno, if valid, is the operator through which the function was called. NULL means no. */
 extern const GateFunction *gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal);

@@ -21,7 +21,8 @@
 
 #include "cache/columns.h"
 #include "executor/node.h"
-#include "pg_gpu.h"
+#include "settings.h"
+#include "planner/hooks.h"
 #include "planner/partitions.h"
 
 /* One call of the planner. Calls nest, because planning may run functions. */

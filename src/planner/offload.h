@@ -17,9 +17,10 @@
 #include "cache/cache.h"
 
 /* The varno of a bound Var counts down from one of these, by its operator's position. */
-#define TABLE_VARNO (-100)	   /* a scan's: varattno is the table's */
-#define COMPUTED_VARNO (-1000) /* an unnest's, or a subquery's project's: varattno counts from 1 \
-								*/
+#define TABLE_VARNO (-100) /* a scan's: varattno is the table's */
+#define COMPUTED_VARNO                                                        \
+	(-1000) /* an unnest's, or a subquery's project's: varattno counts from 1 \
+			 */
 
 static inline bool
 is_table_column(const void *node)

@@ -7,7 +7,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "pg_gpu.h"
+#include "settings.h"
 #include "planner/emit.h"
 #include "planner/tree.h"
 

@@ -20,7 +20,7 @@
 #include "cache/partitions.h"
 #include "compat.h"
 #include "planner/partitions.h"
-#include "pg_gpu.h"
+#include "settings.h"
 
 #define SMALL_PARTITION_ROWS 500
 

@@ -19,7 +19,7 @@
 #include "optimizer/tlist.h"
 
 #include "compat.h"
-#include "pg_gpu.h"
+#include "settings.h"
 #include "planner/cost.h"
 #include "planner/partitions.h"
 
