@@ -50,7 +50,7 @@ struct Streams
 };
 
 static thread_local Streams mine;
-static thread_local Landing landing;
+static thread_local PinnedDownloads downloads;
 static thread_local Outbox outbox;
 
 cudaStream_t
@@ -140,7 +140,7 @@ cuda_wait(void)
 		n_spinners--;
 	}
 	mine.may_be_busy = mine.has_kernels = false;
-	landing.deliver();
+	downloads.deliver();
 	outbox.clear();
 }
 
@@ -238,7 +238,7 @@ cuda_upload(void *to, const void *from, size_t bytes)
 static void
 cuda_download(void *to, const void *from, size_t bytes)
 {
-	void *pad = landing.reserve(to, bytes);
+	void *pad = downloads.reserve(to, bytes);
 
 	if (pad != NULL)
 		to = pad;
@@ -312,7 +312,8 @@ open_device(uint64_t *limit)
 
 	cudaError_t error = cudaGetDeviceProperties(&device_properties, 0);
 
-	for (auto start : {cuda_step_start, cuda_filter_start, cuda_group_start, Landing::start})
+	for (auto start :
+		 {cuda_step_start, cuda_filter_start, cuda_group_start, PinnedDownloads::start})
 		if (error == cudaSuccess)
 			error = start();
 	if (error == cudaSuccess)

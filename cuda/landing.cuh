@@ -17,7 +17,7 @@
 #define N_PADS 32
 #define PAD_BYTES (64u << 10)
 
-class Landing
+class PinnedDownloads
 {
 	struct Parcel
 	{

@@ -1,4 +1,4 @@
--- The ordinary plan in reserve. The first zero is in row 50,000.
+-- The ordinary plan as a fallback. The first zero is in row 50,000.
 \pset format unaligned
 \pset tuples_only on
 \pset null NULL
@@ -23,21 +23,21 @@ COMMIT;
 SET pg_gpu.offload = require;
 SELECT 1 / d FROM t LIMIT 1;
 
--- A parallel reserve. A sum of floats this large always falls back.
+-- A parallel fallback. A sum of floats this large always falls back.
 SET pg_gpu.offload = force;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 SET max_parallel_workers_per_gather = 2;
-CREATE FUNCTION reserve_of(query text) RETURNS jsonb LANGUAGE sql AS $$
+CREATE FUNCTION fallback_of(query text) RETURNS jsonb LANGUAGE sql AS $$
 	SELECT jsonb_path_query_array(node->'Plans', 'strict $.**."Node Type"') FROM gpu_nodes(query) node
 $$;
 \set grouped 'SELECT id % 3 k, sum((id = 1)::int * 1e300::float8) FROM t GROUP BY 1 ORDER BY 1 LIMIT 2'
 \set rescanned 'SELECT * FROM (VALUES (1), (2), (3)) v(n) LEFT JOIN (' :grouped ') g ON k < n'
-SELECT offloaded(:'grouped'), reserve_of(:'grouped');
+SELECT offloaded(:'grouped'), fallback_of(:'grouped');
 :grouped;
 SET enable_material = off;
-SELECT offloaded(:'rescanned'), reserve_of(:'rescanned');
+SELECT offloaded(:'rescanned'), fallback_of(:'rescanned');
 RESET enable_material;
 
 -- So does a long list for <=, here below a join, where the planner has made no Gather of its own.
@@ -45,7 +45,7 @@ SET plan_cache_mode = force_generic_plan;
 PREPARE listed(int[]) AS
 	SELECT count(*) FROM (SELECT FROM t, generate_series(1, 2) n WHERE id <= ANY ($1) LIMIT 5) s;
 SELECT format('EXECUTE listed(%L)', ARRAY(SELECT generate_series(1, 200))) AS listed \gset
-SELECT offloaded(:'listed'), reserve_of(:'listed');
+SELECT offloaded(:'listed'), fallback_of(:'listed');
 :listed;
 DEALLOCATE listed;
 RESET ALL;
@@ -67,5 +67,5 @@ SELECT sum((SELECT id FROM t ORDER BY id * n % 1000 OFFSET 59999)) FROM generate
 ROLLBACK;
 RESET ALL;
 SELECT offloaded($$SELECT id FROM t ORDER BY id DESC LIMIT 3$$);
-DROP FUNCTION reserve_of;
+DROP FUNCTION fallback_of;
 DROP TABLE t;

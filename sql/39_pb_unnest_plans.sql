@@ -59,7 +59,7 @@ SELECT pb.outcome(pb.spelled(query)) FROM unnest(ARRAY[
 RESET pg_gpu.offload;
 DELETE FROM pb.orders WHERE id <= 0;
 
--- A prepared plan follows its parameters, and runs its reserve where the cache may not be read.
+-- A prepared plan follows its parameters, and runs its fallback where the cache may not be read.
 SET pg_gpu.offload = force;
 SET plan_cache_mode = force_generic_plan;
 PREPARE above (gpu.pbpath, int) AS

@@ -105,7 +105,7 @@ SELECT FROM gpu.refresh('p');
 UPDATE p SET extra = 8 WHERE id IN (2, 1002, 3002);
 SELECT checked('SELECT extra, count(*) FROM p GROUP BY 1');
 
--- The reserve.
+-- The fallback.
 BEGIN;
 SET LOCAL pg_gpu.offload = force;
 DECLARE backwards SCROLL CURSOR FOR SELECT id FROM p ORDER BY v DESC;

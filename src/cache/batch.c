@@ -47,10 +47,10 @@ value_width(const Field *field)
 	return is_string(field) ? sizeof(uint32) : sizeof(int64);
 }
 
-Batch *
+BatchBuilder *
 batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns, Demand *demand)
 {
-	Batch *batch = palloc0(sizeof(Batch));
+	BatchBuilder *batch = palloc0(sizeof(BatchBuilder));
 
 	batch->engine = engine;
 	batch->demand = demand;
@@ -92,7 +92,7 @@ batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_colu
 }
 
 bool
-batch_continue(Batch *batch, Relation rel, const AttrNumber *attnums)
+batch_continue(BatchBuilder *batch, Relation rel, const AttrNumber *attnums)
 {
 	TupleDesc descriptor = RelationGetDescr(rel);
 
@@ -114,7 +114,7 @@ batch_continue(Batch *batch, Relation rel, const AttrNumber *attnums)
 }
 
 static void *
-resize(const Batch *batch, void *buffer, size_t size)
+resize(const BatchBuilder *batch, void *buffer, size_t size)
 {
 	return buffer != NULL ? repalloc_huge(buffer, size)
 						  : MemoryContextAllocHuge(batch->buffers, size);
@@ -122,7 +122,7 @@ resize(const Batch *batch, void *buffer, size_t size)
 
 /* Rows start out as not NULL. A bitmap has a spare word, as it is written two bytes at a time. */
 static void
-reserve_rows(Batch *batch, uint32 n_more)
+reserve_rows(BatchBuilder *batch, uint32 n_more)
 {
 	size_t old_bitmap = bitmap_bytes(batch->row_capacity);
 
@@ -142,7 +142,7 @@ reserve_rows(Batch *batch, uint32 n_more)
 }
 
 void
-batch_reserve_bytes(const Batch *batch, Field *field, size_t n_more)
+batch_reserve_bytes(const BatchBuilder *batch, Field *field, size_t n_more)
 {
 	size_t needed = field->n_bytes + n_more;
 
@@ -151,7 +151,7 @@ batch_reserve_bytes(const Batch *batch, Field *field, size_t n_more)
 }
 
 static void
-clear(Batch *batch)
+clear(BatchBuilder *batch)
 {
 	bool shrink = MemoryContextMemAllocated(batch->buffers, false) > KEEP_BUFFER_BYTES;
 
@@ -179,13 +179,13 @@ clear(Batch *batch)
 }
 
 static bool
-is_empty(const Batch *batch)
+is_empty(const BatchBuilder *batch)
 {
 	return batch->n_rows == 0 && batch->pages.len == 0;
 }
 
 static void
-flush(Batch *batch)
+flush(BatchBuilder *batch)
 {
 	if (is_empty(batch))
 		return;
@@ -220,14 +220,14 @@ flush(Batch *batch)
 }
 
 void
-batch_send_early(Batch *batch)
+batch_send_early(BatchBuilder *batch)
 {
 	batch->target_rows = Min(Max(EARLY_ROWS, batch->n_sent / EARLY_SHARE), BATCH_TARGET_ROWS);
 }
 
 /* Stopping short of the target keeps the buffers from doubling for the last page's sake. */
 void
-batch_make_room(Batch *batch, uint32 n_rows)
+batch_make_room(BatchBuilder *batch, uint32 n_rows)
 {
 	if (batch->n_rows + n_rows > batch->target_rows || batch_bytes(batch) >= BATCH_TARGET_BYTES ||
 		(size_t) batch->pages.len >= BATCH_MAX_PAGES * sizeof(BatchPage))
@@ -237,7 +237,7 @@ batch_make_room(Batch *batch, uint32 n_rows)
 
 /* For the deferred values, and for the batch's rows too if asked. */
 static bool
-engine_has_room(Batch *batch, uint64 deferred_bytes, bool with_rows)
+engine_has_room(BatchBuilder *batch, uint64 deferred_bytes, bool with_rows)
 {
 	uint64 total = deferred_bytes + (with_rows ? batch_bytes(batch) : 0);
 
@@ -265,7 +265,7 @@ engine_has_room(Batch *batch, uint64 deferred_bytes, bool with_rows)
 
 /* So a batch passes its target only by a single page or row, which the engine has room for. */
 BatchResult
-batch_admit_deferred(Batch *batch)
+batch_admit_deferred(BatchBuilder *batch)
 {
 	uint64 bytes = 0;
 	bool ends_may_overflow = false;
@@ -287,7 +287,7 @@ batch_admit_deferred(Batch *batch)
 }
 
 void
-batch_finish(Batch *batch)
+batch_finish(BatchBuilder *batch)
 {
 	flush(batch);
 	MemoryContextDelete(batch->buffers);

@@ -11,7 +11,7 @@
 #include "cache/columns.h"
 #include "cache/demand.h"
 
-typedef struct Batch Batch;
+typedef struct BatchBuilder BatchBuilder;
 
 typedef enum BatchResult
 {
@@ -26,24 +26,26 @@ typedef enum BatchResult
  * It lives in the current memory context, and sends itself whenever it is full. If a column's sort
  * keys are among the attnums, so must the column be. A load has no demand.
  */
-extern Batch *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns,
-						   Demand *demand);
+extern BatchBuilder *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums,
+								  int n_columns, Demand *demand);
 
 /* Goes on with the rows of another partition. False if they are laid out differently. */
-extern bool batch_continue(Batch *batch, Relation rel, const AttrNumber *attnums);
+extern bool batch_continue(BatchBuilder *batch, Relation rel, const AttrNumber *attnums);
 
 /*
  * These add a query's rows. If they have long values that it needs, the first only counts those
  * against its Demand, and defers the rows for the second. Here and below, the caller holds no
  * buffer lock, as they read TOAST and wait for the engine.
  */
-extern BatchResult batch_try_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count);
-extern BatchResult batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count);
+extern BatchResult batch_try_rows(BatchBuilder *batch, Page page, const OffsetNumber *offsets,
+								  int count);
+extern BatchResult batch_add_rows(BatchBuilder *batch, Page page, const OffsetNumber *offsets,
+								  int count);
 
 /* For a load. It adds the whole page or nothing. */
-extern BatchResult batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn);
+extern BatchResult batch_add_page(BatchBuilder *batch, Page page, BlockNumber block, uint64 lsn);
 
 /* Sends what is left, and frees the batch. */
-extern void batch_finish(Batch *batch);
+extern void batch_finish(BatchBuilder *batch);
 
 #endif /* CACHE_BATCH_H */

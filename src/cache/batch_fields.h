@@ -1,6 +1,6 @@
 /*
  * batch_fields.h
- *	  The inside of a Batch, which batch.c lays out and sends, and batch_tuples.c and
+ *	  The inside of a BatchBuilder, which batch.c lays out and sends, and batch_tuples.c and
  *	  batch_values.c fill.
  */
 #ifndef CACHE_BATCH_FIELDS_H
@@ -49,7 +49,7 @@ typedef struct KeyField
 	bool padded;
 } KeyField;
 
-struct Batch
+struct BatchBuilder
 {
 	Engine *engine;
 	TupleDesc descriptor;
@@ -96,7 +96,7 @@ held_bytes(const Field *field)
 }
 
 static inline size_t
-batch_bytes(const Batch *batch)
+batch_bytes(const BatchBuilder *batch)
 {
 	size_t bytes = batch->n_rows * batch->row_bytes;
 
@@ -106,19 +106,19 @@ batch_bytes(const Batch *batch)
 }
 
 /* Has a query's rows sent in batches that begin small. */
-extern void batch_send_early(Batch *batch);
+extern void batch_send_early(BatchBuilder *batch);
 
 /* Room for more rows, apart from their strings. It may send the batch. */
-extern void batch_make_room(Batch *batch, uint32 n_rows);
-extern void batch_reserve_bytes(const Batch *batch, Field *field, size_t n_more);
+extern void batch_make_room(BatchBuilder *batch, uint32 n_rows);
+extern void batch_reserve_bytes(const BatchBuilder *batch, Field *field, size_t n_more);
 
 /* Room for the values that a trial has deferred, in the engine too. It may send the batch. */
-extern BatchResult batch_admit_deferred(Batch *batch);
+extern BatchResult batch_admit_deferred(BatchBuilder *batch);
 
 /* batch_values.c. The last is false if a key is too large. */
 extern void batch_append_null(Field *field, uint32 row);
-extern void batch_append_value(Batch *batch, Field *field, uint32 row, const char *data);
-extern void batch_append_missing(Batch *batch, int attribute, uint32 row);
-extern bool batch_append_sort_keys(Batch *batch, KeyField *keys, uint32 end);
+extern void batch_append_value(BatchBuilder *batch, Field *field, uint32 row, const char *data);
+extern void batch_append_missing(BatchBuilder *batch, int attribute, uint32 row);
+extern bool batch_append_sort_keys(BatchBuilder *batch, KeyField *keys, uint32 end);
 
 #endif /* CACHE_BATCH_FIELDS_H */

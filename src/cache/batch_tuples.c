@@ -38,7 +38,7 @@ presence(const Tuples *tuples, uint32 t, int attribute)
 
 /* Takes one tuple's attribute, whatever it is like. */
 static pg_noinline void
-take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
+take_any(BatchBuilder *batch, Tuples *tuples, uint32 t, int attribute)
 {
 	Field *field = &batch->fields[attribute];
 	const char *data = tuples->page + tuples->places[t];
@@ -63,7 +63,7 @@ take_any(Batch *batch, Tuples *tuples, uint32 t, int attribute)
 
 /* For a NULL it reads the start of the page, and makes nothing of it. */
 static pg_attribute_always_inline void
-take_fixed(Batch *batch, Tuples *tuples, int attribute, Conversion conversion)
+take_fixed(BatchBuilder *batch, Tuples *tuples, int attribute, Conversion conversion)
 {
 	const Field *field = &batch->fields[attribute];
 	const char *page = tuples->page;
@@ -89,7 +89,7 @@ take_fixed(Batch *batch, Tuples *tuples, int attribute, Conversion conversion)
  * is room to read and write a little past them. Returns the tuple that it stopped at.
  */
 static pg_attribute_always_inline uint32
-take_short_run(Batch *batch, Tuples *tuples, uint32 t, int attribute, Conversion conversion)
+take_short_run(BatchBuilder *batch, Tuples *tuples, uint32 t, int attribute, Conversion conversion)
 {
 	Field *field = &batch->fields[attribute];
 	Field copy = *field; /* which stays in registers */
@@ -126,7 +126,7 @@ take_short_run(Batch *batch, Tuples *tuples, uint32 t, int attribute, Conversion
 }
 
 static pg_attribute_always_inline void
-take_varlenas(Batch *batch, Tuples *tuples, int attribute, Conversion conversion)
+take_varlenas(BatchBuilder *batch, Tuples *tuples, int attribute, Conversion conversion)
 {
 	for (uint32 t = 0;
 		 (t = take_short_run(batch, tuples, t, attribute, conversion)) < tuples->count; t++)
@@ -135,7 +135,7 @@ take_varlenas(Batch *batch, Tuples *tuples, int attribute, Conversion conversion
 
 /* Eight tuples at a time: the product gathers a bit from each byte. */
 static void
-mark_nulls(Batch *batch, const Tuples *tuples, int attribute)
+mark_nulls(BatchBuilder *batch, const Tuples *tuples, int attribute)
 {
 	uint8 *bitmap = (uint8 *) batch->fields[attribute].present + batch->n_rows / 8;
 
@@ -154,7 +154,7 @@ mark_nulls(Batch *batch, const Tuples *tuples, int attribute)
 }
 
 static void
-take_attribute(Batch *batch, Tuples *tuples, int attribute)
+take_attribute(BatchBuilder *batch, Tuples *tuples, int attribute)
 {
 	const Field *field = &batch->fields[attribute];
 
@@ -209,7 +209,7 @@ read_null_bitmaps(Tuples *tuples, int attribute)
 }
 
 static void
-take_back(Batch *batch, uint32 n_unfinished)
+take_back(BatchBuilder *batch, uint32 n_unfinished)
 {
 	for (int i = 0; i < batch->n_columns; i++)
 	{
@@ -230,7 +230,8 @@ tuple_at(Page page, OffsetNumber offset)
 
 /* Adds all of them, or none: if a value was deferred, or a sort key is too large. */
 static bool
-append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count, bool is_trial)
+append_tuples(BatchBuilder *batch, Page page, const OffsetNumber *offsets, uint32 count,
+			  bool is_trial)
 {
 	Tuples tuples;
 
@@ -270,7 +271,7 @@ append_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count
 }
 
 static BatchResult
-add_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count)
+add_tuples(BatchBuilder *batch, Page page, const OffsetNumber *offsets, uint32 count)
 {
 	if (append_tuples(batch, page, offsets, count, true))
 		return BATCH_ADDED;
@@ -283,7 +284,7 @@ add_tuples(Batch *batch, Page page, const OffsetNumber *offsets, uint32 count)
 }
 
 BatchResult
-batch_try_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
+batch_try_rows(BatchBuilder *batch, Page page, const OffsetNumber *offsets, int count)
 {
 	batch_send_early(batch);
 	if (count == 0 || append_tuples(batch, page, offsets, count, true))
@@ -296,7 +297,7 @@ batch_try_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
 
 /* A tuple with TOASTed values ends a group, so that the batch can be sent before the next. */
 BatchResult
-batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
+batch_add_rows(BatchBuilder *batch, Page page, const OffsetNumber *offsets, int count)
 {
 	BatchResult result = BATCH_ADDED;
 
@@ -313,7 +314,7 @@ batch_add_rows(Batch *batch, Page page, const OffsetNumber *offsets, int count)
 
 /* Every tuple on the page is taken for visible. */
 BatchResult
-batch_add_page(Batch *batch, Page page, BlockNumber block, uint64 lsn)
+batch_add_page(BatchBuilder *batch, Page page, BlockNumber block, uint64 lsn)
 {
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 	OffsetNumber last = PageGetMaxOffsetNumber(page);

@@ -35,7 +35,7 @@ batch_append_null(Field *field, uint32 row)
 }
 
 static void
-append_bytes(Batch *batch, Field *field, uint32 row, const char *bytes, uint32 length)
+append_bytes(BatchBuilder *batch, Field *field, uint32 row, const char *bytes, uint32 length)
 {
 	if ((size_t) field->n_bytes + length >= field->byte_capacity)
 		batch_reserve_bytes(batch, field, (size_t) length + SHORT_STRING);
@@ -44,7 +44,7 @@ append_bytes(Batch *batch, Field *field, uint32 row, const char *bytes, uint32 l
 }
 
 static void
-append_length(Batch *batch, Field *field, uint32 row, Datum datum)
+append_length(BatchBuilder *batch, Field *field, uint32 row, Datum datum)
 {
 	size_t length = toast_raw_datum_size(datum) - VARHDRSZ;
 
@@ -57,7 +57,7 @@ append_length(Batch *batch, Field *field, uint32 row, Datum datum)
 
 /* A string whose size the page does not bound. An empty one stands for one that is not needed. */
 static void
-append_long(Batch *batch, Field *field, uint32 row, Datum datum)
+append_long(BatchBuilder *batch, Field *field, uint32 row, Datum datum)
 {
 	field->ends[row] = field->n_bytes;
 	if (field->need == NEED_PRESENCE)
@@ -85,7 +85,7 @@ is_toasted(const char *data)
 
 /* Appends the value that is stored at "data", in any form. */
 void
-batch_append_value(Batch *batch, Field *field, uint32 row, const char *data)
+batch_append_value(BatchBuilder *batch, Field *field, uint32 row, const char *data)
 {
 	if (is_hollow(field))
 		append_length(batch, field, row, PointerGetDatum(data));
@@ -109,7 +109,7 @@ batch_append_value(Batch *batch, Field *field, uint32 row, const char *data)
 
 /* For a column that was added to the table after the tuple was written. */
 void
-batch_append_missing(Batch *batch, int attribute, uint32 row)
+batch_append_missing(BatchBuilder *batch, int attribute, uint32 row)
 {
 	Field *field = &batch->fields[attribute];
 	bool is_null;
@@ -126,7 +126,7 @@ batch_append_missing(Batch *batch, int attribute, uint32 row)
 
 /* From the values that have just been appended. */
 bool
-batch_append_sort_keys(Batch *batch, KeyField *keys, uint32 end)
+batch_append_sort_keys(BatchBuilder *batch, KeyField *keys, uint32 end)
 {
 	const Field *source = keys->source;
 

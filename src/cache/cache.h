@@ -82,7 +82,4 @@ extern RowsReply *cache_job_fetch(CacheJob *job);
 
 extern void cache_job_close(CacheJob *job);
 
-/* Counts one execution for gpu.cached_tables: a hit, or else a fallback. */
-extern void cache_count_execution(Oid relid, bool hit);
-
 #endif /* CACHE_CACHE_H */

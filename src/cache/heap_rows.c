@@ -16,7 +16,7 @@
 
 /* Appends the page's number to "deferred" if it has long values. */
 static BatchResult
-try_page(Batch *batch, TableScanDesc scan, BlockNumber block, List **deferred)
+try_page(BatchBuilder *batch, TableScanDesc scan, BlockNumber block, List **deferred)
 {
 	HeapScanDesc heap = (HeapScanDesc) scan;
 
@@ -34,7 +34,7 @@ try_page(Batch *batch, TableScanDesc scan, BlockNumber block, List **deferred)
 }
 
 static BatchResult
-add_deferred_page(Batch *batch, TableScanDesc scan, BlockNumber block)
+add_deferred_page(BatchBuilder *batch, TableScanDesc scan, BlockNumber block)
 {
 	HeapScanDesc heap = (HeapScanDesc) scan;
 
@@ -44,8 +44,8 @@ add_deferred_page(Batch *batch, TableScanDesc scan, BlockNumber block)
 }
 
 BatchResult
-heap_rows_add(const Engine *engine, const Version *version, Relation rel, Snapshot snapshot,
-			  Batch *batch)
+heap_rows_add(const Engine *engine, const PinnedVersion *version, Relation rel, Snapshot snapshot,
+			  BatchBuilder *batch)
 {
 	const uint64 *valid = (const uint64 *) version->valid;
 	uint64 n_blocks = version->now.n_blocks;

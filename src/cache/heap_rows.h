@@ -9,7 +9,7 @@
 #include "cache/validity.h"
 
 /* Adds their visible rows, until one is refused. The version must lack some page. */
-extern BatchResult heap_rows_add(const Engine *engine, const Version *version, Relation rel,
-								 Snapshot snapshot, Batch *batch);
+extern BatchResult heap_rows_add(const Engine *engine, const PinnedVersion *version, Relation rel,
+								 Snapshot snapshot, BatchBuilder *batch);
 
 #endif /* CACHE_HEAP_ROWS_H */

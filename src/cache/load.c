@@ -18,7 +18,7 @@
 #include "cache/workers.h"
 
 static const TableReply *
-publish(Engine *engine, Version *version)
+publish(Engine *engine, PinnedVersion *version)
 {
 	Visibility *now = &version->now;
 	PublishRequest request = {.n_blocks = now->n_blocks, .n_segments = now->n_segments};
@@ -34,7 +34,8 @@ publish(Engine *engine, Version *version)
 
 /* Fills and publishes the version that has been opened. */
 static LoadResult
-build_version(Relation rel, Version *version, Reading *reading, Engine *engine, LoaderSlot *slot)
+build_version(Relation rel, PinnedVersion *version, Reading *reading, Engine *engine,
+			  LoaderSlot *slot)
 {
 	LoadResult result = {.relfilenumber = table_key(rel).relfilenumber, .shape = reading->shape};
 	LoadProgress *progress = &slot->progress;
@@ -91,7 +92,7 @@ load_table(Relation rel, const CachedTable *table, LoaderSlot *slot)
 	for (int pass = 0; pass < 2 && again; pass++)
 	{
 		Engine *engine = engine_acquire();
-		Version version;
+		PinnedVersion version;
 
 		slot->progress.phase = LOAD_CHECKING;
 		if (!version_open_load(&version, engine, rel, table, attnums, n_columns))

@@ -59,7 +59,7 @@ add_piece(StringInfo pieces, const void *data, size_t length)
 }
 
 static void
-add_chosen_pages(StringInfo pieces, const Version *version)
+add_chosen_pages(StringInfo pieces, const PinnedVersion *version)
 {
 	RunRequest *request = palloc(sizeof(RunRequest));
 

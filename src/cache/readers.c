@@ -131,7 +131,7 @@ help(Reading *reading)
 	Engine *engine = engine_acquire();
 
 	if (!ConditionalLockRelationOid(reading->table.relid, AccessShareLock) ||
-		engine_call(engine, REQUEST_JOIN, &part, 1) == NULL)
+		engine_call(engine, REQUEST_ATTACH_LOAD, &part, 1) == NULL)
 		return;
 
 	Relation rel = relation_open(reading->table.relid, NoLock);

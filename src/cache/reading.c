@@ -21,7 +21,7 @@ typedef struct Sender
 	Reading *reading;
 	Relation rel;
 	BufferAccessStrategy strategy;
-	Batch *batch;
+	BatchBuilder *batch;
 	Room room;
 	LoadProgress *progress;
 } Sender;
@@ -33,7 +33,7 @@ reading_size(const Reading *reading)
 }
 
 Reading *
-reading_create(Relation rel, const CachedTable *table, const Version *version,
+reading_create(Relation rel, const CachedTable *table, const PinnedVersion *version,
 			   const AttrNumber *attnums, int n_columns)
 {
 	uint32 n_words = divide_up(version->now.n_blocks, 32);

@@ -35,7 +35,7 @@ typedef struct Reading
 } Reading;
 
 /* The all-visible pages that the version cannot keep. */
-extern Reading *reading_create(Relation rel, const CachedTable *table, const Version *version,
+extern Reading *reading_create(Relation rel, const CachedTable *table, const PinnedVersion *version,
 							   const AttrNumber *attnums, int n_columns);
 extern size_t reading_size(const Reading *reading);
 

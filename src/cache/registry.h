@@ -165,4 +165,7 @@ extern void registry_scan_begin(HASH_SEQ_STATUS *scan);
 
 extern void invalidate_plans(Oid database, Oid relid);
 
+/* Counts one execution for gpu.cached_tables: a hit, or else a fallback. */
+extern void cache_count_execution(Oid relid, bool hit);
+
 #endif /* CACHE_REGISTRY_H */

@@ -24,9 +24,9 @@
 typedef struct Member
 {
 	Relation rel;
-	AttrNumber *attnums; /* its own, for the source's columns */
-	Version *version;	 /* of its part; if it has none, one that serves no page */
-	bool lacks_column;	 /* it is not registered there, or not in the engine */
+	AttrNumber *attnums;	/* its own, for the source's columns */
+	PinnedVersion *version; /* of its part; if it has none, one that serves no page */
+	bool lacks_column;		/* it is not registered there, or not in the engine */
 } Member;
 
 typedef struct Opening
@@ -158,11 +158,11 @@ add_up_pages(Opening *opening)
 	for (Member *member = opening->members; member < opening->members + opening->n_members;
 		 member++)
 	{
-		Version *version = member->version;
+		PinnedVersion *version = member->version;
 
 		if (version == NULL)
 		{
-			version = member->version = palloc0(sizeof(Version));
+			version = member->version = palloc0(sizeof(PinnedVersion));
 			version->now.n_blocks = blocks_in_use(member->rel);
 			version->valid = palloc0(bitmap_bytes(version->now.n_blocks));
 		}
@@ -228,7 +228,7 @@ send_heap_pages(const Opening *opening, Snapshot snapshot)
 	Engine *engine = opening->job->engine;
 	Demand *demand =
 		demand_create(wanted, list_length(opening->job->sources), cached_size(opening->source));
-	Batch *batch = NULL;
+	BatchBuilder *batch = NULL;
 	BatchResult result = BATCH_ADDED;
 
 	opening->source->demand = demand;

@@ -56,7 +56,7 @@ quiet_epoch(Relation rel)
 /* The state of one version_open. */
 typedef struct Validation
 {
-	Version *version;
+	PinnedVersion *version;
 	Engine *engine;
 	Relation rel;
 	BlockNumber n_blocks; /* that both the version and the heap have */
@@ -147,7 +147,8 @@ all_are_valid(Validation *validation, const VersionReply *reply)
 
 /* version->valid begins as the all-visible pages, or as NULL to use up version->now.pages. */
 static bool
-validate(Version *version, Engine *engine, Relation rel, const VersionReply *reply, uint64 born)
+validate(PinnedVersion *version, Engine *engine, Relation rel, const VersionReply *reply,
+		 uint64 born)
 {
 	const SegmentStamp *reply_stamps = (const SegmentStamp *) (reply + 1);
 	Validation validation = {.version = version, .engine = engine, .rel = rel};
@@ -190,7 +191,7 @@ validate(Version *version, Engine *engine, Relation rel, const VersionReply *rep
 }
 
 static bool
-validate_for_query(Version *version, Engine *engine, Relation rel, const CachedTable *table,
+validate_for_query(PinnedVersion *version, Engine *engine, Relation rel, const CachedTable *table,
 				   const VersionReply *reply)
 {
 	version->valid = NULL;
@@ -202,7 +203,7 @@ validate_for_query(Version *version, Engine *engine, Relation rel, const CachedT
 }
 
 static bool
-validate_for_load(Version *version, Engine *engine, Relation rel, const CachedTable *table,
+validate_for_load(PinnedVersion *version, Engine *engine, Relation rel, const CachedTable *table,
 				  const VersionReply *reply)
 {
 	if (reply->renewed)
@@ -239,7 +240,7 @@ column_keys(Relation rel, const AttrNumber *attnums, int n_columns)
 }
 
 bool
-version_open_load(Version *version, Engine *engine, Relation rel, const CachedTable *table,
+version_open_load(PinnedVersion *version, Engine *engine, Relation rel, const CachedTable *table,
 				  const AttrNumber *attnums, int n_columns)
 {
 	OpenRequest request = {.table = table_key(rel),

@@ -10,7 +10,7 @@
 #include "cache/visibility.h"
 
 /* A version that is pinned in the engine, and what it is good for. */
-typedef struct Version
+typedef struct PinnedVersion
 {
 	uint32 part; /* its place in a query's source; in a load, 0 */
 	Oid root;	 /* in a load, of the table's tree of partitions */
@@ -27,7 +27,7 @@ typedef struct Version
 	BlockNumber n_offered; /* the pages that it holds; in a load, that the engine would keep */
 	Missing missing;
 	bool outdated; /* a VACUUM has run since it was loaded */
-} Version;
+} PinnedVersion;
 
 /* One table of a query's source. */
 typedef struct SourcePart
@@ -35,7 +35,7 @@ typedef struct SourcePart
 	Relation rel;
 	const AttrNumber *attnums; /* its own, for the source's columns */
 	const CachedTable *table;
-	Version version;
+	PinnedVersion version;
 } SourcePart;
 
 /*
@@ -45,7 +45,7 @@ typedef struct SourcePart
  */
 extern bool versions_open_source(Engine *engine, Relation rel, const AttrNumber *attnums,
 								 int n_columns, SourcePart *parts, int n_parts);
-extern bool version_open_load(Version *version, Engine *engine, Relation rel,
+extern bool version_open_load(PinnedVersion *version, Engine *engine, Relation rel,
 							  const CachedTable *table, const AttrNumber *attnums, int n_columns);
 
 #endif /* CACHE_VALIDITY_H */

@@ -18,7 +18,7 @@
  *ROOM as needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
  *
  * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH, ROOM and IS_FULL as needed, and PUBLISH.
- * Once it has sent SHARE it may not send PAGE_LSNS, and other connections may JOIN it and send
+ * Once it has sent SHARE it may not send PAGE_LSNS, and other connections may ATTACH_LOAD and send
  * batches too. It then lasts until the last of them closes.
  *
  * A message is a MessageHeader and "length" bytes. The engine speaks first: a MessageHeader of
@@ -66,7 +66,7 @@ typedef enum RequestCode
 	REQUEST_ENTRIES,   /* EntriesRequest -> EntriesReply */
 	REQUEST_IS_FULL,   /* nothing -> uint64_t: whether this load will refuse all further pages */
 	REQUEST_SHARE,	   /* uint64_t number, not 0, that no other load has had -> nothing */
-	REQUEST_JOIN,	   /* uint64_t number -> nothing */
+	REQUEST_ATTACH_LOAD, /* uint64_t number -> nothing */
 
 	/*
 	 * uint64_t bytes[n_columns] -> int64_t: the room that would be left after a batch with so many

@@ -39,8 +39,8 @@
 	X(keep_tied, SortStep)          \
 	X(count_before, RankStep)       \
 	X(place_ranked, RankStep)       \
-	X(lead, LeadStep)               \
-	X(lead_light, LeadStep)         \
+	X(topn, TopnStep)               \
+	X(topn_light, TopnStep)         \
 	X(output, ReplyStep)            \
 	X(output_light, ReplyStep)      \
 	X(cut_reply, ReplyStep)         \

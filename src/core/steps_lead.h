@@ -7,7 +7,7 @@
 
 #include "core/steps_sort.h"
 
-typedef struct LeadStep
+typedef struct TopnStep
 {
 	EvaluateStep keys;
 	SortKeys sample;	   /* the keys of every stride-th row */
@@ -15,11 +15,11 @@ typedef struct LeadStep
 	uint32_t *kept;		   /* a bitmap of places in the list of rows; it begins empty */
 	uint32_t stride;
 	bool can_fail; /* so even the keys that decide nothing are evaluated */
-} LeadStep;
+} TopnStep;
 
 /* Rows that tie with the bound keep their order. */
 CORE_FN void
-lead_row(const LeadStep *step, uint64_t i, Row row, bool light)
+topn_row(const TopnStep *step, uint64_t i, Row row, bool light)
 {
 	uint32_t bound = *step->bound;
 	int order = 0;
@@ -37,18 +37,18 @@ lead_row(const LeadStep *step, uint64_t i, Row row, bool light)
 
 /* This and the next are for each row. */
 CORE_FN void
-step_lead(const LeadStep *step, uint64_t i)
+step_topn(const TopnStep *step, uint64_t i)
 {
 	PbSharedWalks walks;
 
-	lead_row(step, i, row_with_walks(row_to_evaluate(&step->keys, i), &step->keys.input, &walks),
+	topn_row(step, i, row_with_walks(row_to_evaluate(&step->keys, i), &step->keys.input, &walks),
 			 false);
 }
 
 CORE_FN void
-step_lead_light(const LeadStep *step, uint64_t i)
+step_topn_light(const TopnStep *step, uint64_t i)
 {
-	lead_row(step, i, row_to_evaluate(&step->keys, i), true);
+	topn_row(step, i, row_to_evaluate(&step->keys, i), true);
 }
 
 #endif /* CORE_STEPS_LEAD_H */

@@ -309,12 +309,12 @@ serve_share(Connection *connection, Reader *body)
 }
 
 static void
-serve_join(Connection *connection, Reader *body)
+serve_attach_load(Connection *connection, Reader *body)
 {
 	const uint64_t *number = reader_take(body, 1, sizeof(uint64_t));
 
 	if (number != NULL && expect(connection, !connection->load && connection->n_sources == 0) &&
-		(connection->load = load_join(*number)) == NULL)
+		(connection->load = load_attach(*number)) == NULL)
 		work_fail(body->work, STATUS_NOT_CACHED, "the load has ended");
 }
 
@@ -366,7 +366,7 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_PUBLISH] = serve_publish,	 [REQUEST_EVICT] = serve_evict,
 	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
 	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_IS_FULL] = serve_is_full,
-	[REQUEST_SHARE] = serve_share,		 [REQUEST_JOIN] = serve_join,
+	[REQUEST_SHARE] = serve_share,		 [REQUEST_ATTACH_LOAD] = serve_attach_load,
 	[REQUEST_ROOM] = serve_room,		 [REQUEST_PROVOKE] = serve_provoke,
 };
 

@@ -141,7 +141,7 @@ load_share(Load *load, uint64_t number)
 }
 
 Load *
-load_join(uint64_t number)
+load_attach(uint64_t number)
 {
 	pthread_mutex_lock(&shared_lock);
 

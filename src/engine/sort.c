@@ -111,7 +111,7 @@ sorted_places(Work *work, EvaluateStep keys, SortKeys *by, RowList list)
 
 /* The places of the rows that sort no later than this place of an even sample. */
 static RowList
-places_within(Work *work, LeadStep step, RowList list, uint32_t place)
+places_within(Work *work, TopnStep step, RowList list, uint32_t place)
 {
 	RowList sample =
 		sorted_places(work, step.keys, &step.sample, sample_rows(work, list, step.stride));
@@ -123,7 +123,7 @@ places_within(Work *work, LeadStep step, RowList list, uint32_t place)
 	step.bound = &sample.ids[place];
 	step.kept = (uint32_t *) kept;
 	work_zero(work, kept, bitmap_bytes(list.count));
-	work_step(work, step.keys.light ? STEP_lead_light : STEP_lead, &step, list.count);
+	work_step(work, step.keys.light ? STEP_topn_light : STEP_topn, &step, list.count);
 
 	RowList places = list_bits(work, kept, bitmap_words(list.count));
 
@@ -137,7 +137,7 @@ places_within(Work *work, LeadStep step, RowList list, uint32_t place)
  * and the bound is taken four deviations later. If that still proves too early, the margin grows.
  */
 static RowList
-leading_rows(Work *work, LeadStep step, RowList list, uint64_t limit)
+topn_candidates(Work *work, TopnStep step, RowList list, uint64_t limit)
 {
 	for (double margin = 1; list.count >= 2 * SAMPLE_ITEMS && !work_failed(work);)
 	{
@@ -196,8 +196,8 @@ run_sort(const Job *job, const QueryOperator *op)
 
 	EvaluateStep keys = compile_list(&rows, term_nodes(work, query, op), by.count, &can_fail);
 
-	list = leading_rows(work, (LeadStep){.keys = keys, .sample = by, .can_fail = can_fail}, list,
-						limit);
+	list = topn_candidates(work, (TopnStep){.keys = keys, .sample = by, .can_fail = can_fail}, list,
+						   limit);
 
 	RowList places = sorted_places(work, keys, &by, list);
 

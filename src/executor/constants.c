@@ -117,7 +117,7 @@ evaluate_in_subtransaction(GpuState *state, Constant *constant)
 }
 
 /*
- * False if an error could not have been caught. A plan with a Gather anywhere, even in reserve,
+ * False if an error could not have been caught. A plan with a Gather anywhere, even in a fallback,
  * runs in parallel mode, which bars subtransactions. It can be left while no worker is running.
  */
 static bool

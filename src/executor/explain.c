@@ -182,6 +182,6 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 			ExplainPropertyFloat("Copy Time", "ms", times.copies, 3, es);
 		}
 	}
-	if (es->analyze && totals->fallback != NULL)
-		ExplainPropertyText("Fallback", totals->fallback, es);
+	if (es->analyze && totals->fallback_reason != NULL)
+		ExplainPropertyText("Fallback", totals->fallback_reason, es);
 }

@@ -3,11 +3,12 @@
  *	  The executor's side of GpuScan, GpuAgg and GpuSort.
  *
  * An execution first tries the engine. If that declines, for any reason, no row has left yet and
- * the reserve runs in its place. The reserve yields the node's finished rows, so they skip the
+ * the fallback runs in its place. The fallback yields the node's finished rows, so they skip the
  * node's conditions and projection.
  */
 #include "postgres.h"
 
+#include "cache/registry.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -53,13 +54,13 @@ returns_outputs_as_they_are(const GpuState *state)
 }
 
 static void
-init_reserve(GpuState *state)
+init_fallback(GpuState *state)
 {
 	PlanState *node = &state->custom.ss.ps;
 	int flags_served_by_spool = EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND;
 
-	state->reserve = ExecInitNode(linitial(((CustomScan *) node->plan)->custom_plans), node->state,
-								  state->eflags & ~flags_served_by_spool);
+	state->fallback = ExecInitNode(linitial(((CustomScan *) node->plan)->custom_plans), node->state,
+								   state->eflags & ~flags_served_by_spool);
 }
 
 static void
@@ -83,7 +84,7 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 
 	/* Preparing the ordinary plan raises the error, if PostgreSQL needs the privilege. */
 	if (!may_execute_all(&state->offload))
-		init_reserve(state);
+		init_fallback(state);
 	state->entries.context = estate->es_query_cxt;
 	state->projects = !returns_outputs_as_they_are(state);
 	state->run_context =
@@ -100,15 +101,15 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 }
 
 static void
-start_reserve(GpuState *state, uint64 limit)
+start_fallback(GpuState *state, uint64 limit)
 {
-	if (state->reserve == NULL)
-		init_reserve(state);
+	if (state->fallback == NULL)
+		init_fallback(state);
 	else
-		ExecReScan(state->reserve);
+		ExecReScan(state->fallback);
 	if (state->custom.custom_ps == NIL)
-		state->custom.custom_ps = list_make1(state->reserve);
-	ExecSetTupleBound(limit == NO_LIMIT ? -1 : (int64) limit, state->reserve);
+		state->custom.custom_ps = list_make1(state->fallback);
+	ExecSetTupleBound(limit == NO_LIMIT ? -1 : (int64) limit, state->fallback);
 }
 
 static void
@@ -131,20 +132,20 @@ start_execution(GpuState *state)
 	foreach (cell, state->relids)
 		cache_count_execution(lfirst_oid(cell), hit);
 	MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-	state->phase = hit ? PHASE_ENGINE : PHASE_RESERVE;
+	state->phase = hit ? PHASE_ENGINE : PHASE_FALLBACK;
 	if (!hit)
 	{
-		if (state->totals.fallback != NULL)
-			pfree(state->totals.fallback);
-		state->totals.fallback = pstrdup(refusal.reason);
-		start_reserve(state, limit);
+		if (state->totals.fallback_reason != NULL)
+			pfree(state->totals.fallback_reason);
+		state->totals.fallback_reason = pstrdup(refusal.reason);
+		start_fallback(state, limit);
 	}
 	if (!hit && gpu_offload == OFFLOAD_REQUIRE)
 	{
 		/* If PostgreSQL has an error of its own to raise, that says more. */
 		for (uint64 rows = 0; result == RUN_FAILED && rows < limit; rows++)
 		{
-			TupleTableSlot *slot = ExecProcNode(state->reserve);
+			TupleTableSlot *slot = ExecProcNode(state->fallback);
 
 			if (TupIsNull(slot))
 				break;
@@ -244,10 +245,10 @@ next_row(GpuState *state)
 {
 	if (unlikely(state->phase == PHASE_START))
 		start_execution(state);
-	if (state->phase != PHASE_RESERVE)
+	if (state->phase != PHASE_FALLBACK)
 		return next_from_engine(state);
 
-	TupleTableSlot *slot = as_result(state, ExecProcNode(state->reserve));
+	TupleTableSlot *slot = as_result(state, ExecProcNode(state->fallback));
 
 	if (slot == NULL)
 		state->phase = PHASE_DONE;
@@ -300,8 +301,8 @@ exec_unprojected(PlanState *node)
 }
 
 /*
- * The node and its reserve share the plan of a hashed subquery but each has its own table, and only
- * the first to use it would notice a changed parameter.
+ * The node and its fallback share the plan of a hashed subquery but each has its own table, and
+ * only the first to use it would notice a changed parameter.
  */
 static void
 invalidate_subqueries(GpuState *state)
@@ -334,9 +335,9 @@ rescan_node(CustomScanState *node)
 		}
 		tuplestore_clear(state->spool);
 	}
-	if (state->reserve != NULL)
+	if (state->fallback != NULL)
 	{
-		UpdateChangedParamSet(state->reserve, changed);
+		UpdateChangedParamSet(state->fallback, changed);
 		invalidate_subqueries(state);
 	}
 	release_engine(state);
@@ -352,7 +353,7 @@ end_node(CustomScanState *node)
 	release_engine(state);
 	if (state->spool != NULL)
 		tuplestore_end(state->spool);
-	ExecEndNode(state->reserve);
+	ExecEndNode(state->fallback);
 }
 
 static const CustomExecMethods exec_methods = {

@@ -18,7 +18,7 @@ typedef enum Phase
 {
 	PHASE_START,
 	PHASE_ENGINE,
-	PHASE_RESERVE,
+	PHASE_FALLBACK,
 	PHASE_DONE
 } Phase;
 
@@ -34,7 +34,7 @@ typedef struct NodeTotals
 	uint64 heap_pages;
 	QueryTimes times; /* of the executions that have ended */
 	Stopwatch validation;
-	char *fallback; /* the latest reason, or NULL */
+	char *fallback_reason; /* the latest, or NULL */
 } NodeTotals;
 
 typedef struct GpuState
@@ -47,7 +47,7 @@ typedef struct GpuState
 	Aggref *assembled; /* the call of gpu.group_agg whose array the groups make up, or NULL */
 	int eflags;
 	bool projects;			/* false if the engine's rows are the node's result as they are */
-	PlanState *reserve;		/* NULL until it is needed */
+	PlanState *fallback;	/* NULL until it is needed */
 	Tuplestorestate *spool; /* the rows so far, if they may be read again */
 	TupleTableSlot *spool_slot;
 	NodeTotals totals;
@@ -84,7 +84,7 @@ typedef enum RunResult
 	RUN_FAILED	  /* perhaps where PostgreSQL raises an error */
 } RunResult;
 
-/* run.c: sends the query and readies the reader, or gives the reason why the reserve must run. */
+/* run.c: sends the query and readies the reader, or gives the reason why the fallback must run. */
 extern RunResult run_on_engine(GpuState *state, uint64 limit, Refusal *refusal);
 
 /* run.c: the most rows that the Limit node above can ask for, or NO_LIMIT. */

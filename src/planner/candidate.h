@@ -3,8 +3,8 @@
  *	  A Gpu node that the planner might use.
  *
  * A query has at most one, which takes over as much of it as it can. For a query of one table that
- * is settled when the table's paths are made, so that its reserve is all PostgreSQL's. For a query
- * that joins or has a subquery it is settled once those are planned, and the reserve may hold a
+ * is settled when the table's paths are made, so that its fallback is all PostgreSQL's. For a query
+ * that joins or has a subquery it is settled once those are planned, and the fallback may hold a
  * Gpu node that does less.
  */
 #ifndef PLANNER_CANDIDATE_H
@@ -55,7 +55,7 @@ typedef struct Candidate
 	Cost entries_cost;
 	Cost long_values_cost;
 	Cost own_cost; /* these two were compared, unless they are 0 */
-	Cost reserve_cost;
+	Cost fallback_cost;
 	HeapAllowance allowance;
 
 	CustomScan *plan; /* set if the node's path was chosen */
@@ -97,11 +97,11 @@ extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
 extern const Candidate *path_candidate(const Path *path);
 
 /* reach.c: keeps the node from running a subquery, and so failing, where this plan would not. */
-extern void follow_reserve_reach(Candidate *candidate, Plan *reserve);
+extern void follow_fallback_reach(Candidate *candidate, Plan *fallback);
 
 /* plan.c: a target list, with NULL for each key that nothing above the node reads. */
 extern void blank_unread_keys(const Candidate *candidate, List *tlist);
-extern CustomScan *candidate_plan(Candidate *candidate, List *tlist, Plan *reserve);
+extern CustomScan *candidate_plan(Candidate *candidate, List *tlist, Plan *fallback);
 
 /*
  * plan.c: if a node is the whole plan, its blank keys can go. That spares the executor a copy of

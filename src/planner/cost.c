@@ -1,6 +1,6 @@
 /*
  * cost.c
- *	  What a Gpu node costs, and whether that is less than its reserve.
+ *	  What a Gpu node costs, and whether that is less than its fallback.
  *
  * The node's work is reckoned in nanoseconds, and converted at the rate of a quick backend, since a
  * needless offload is worse than a missed one. All of the engine's work but writing the outputs
@@ -400,15 +400,15 @@ awaits_parameters(const RelOptInfo *rel)
 }
 
 bool
-candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double share)
+candidate_pays(Candidate *candidate, const Path *path, Path *fallback, double share)
 {
 	Cost heap = heap_cost(candidate);
 	Cost request = request_cost(candidate);
 
 	candidate->own_cost = cost_of_share(path, 0, share);
-	candidate->reserve_cost = cost_of_share(reserve, disk_cost(reserve), share);
+	candidate->fallback_cost = cost_of_share(fallback, disk_cost(fallback), share);
 
-	Cost gain = candidate->reserve_cost - candidate->own_cost;
+	Cost gain = candidate->fallback_cost - candidate->own_cost;
 
 	/* The plan may outlive the pages' state, or run on fewer partitions. */
 	if (heap > 0)
@@ -421,17 +421,17 @@ candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double sha
 Refusal
 cost_refusal(const Candidate *candidate)
 {
-	Cost excess = candidate->own_cost - candidate->reserve_cost;
+	Cost excess = candidate->own_cost - candidate->fallback_cost;
 	Refusal refusal = {"the ordinary plan is estimated to cost less", FORCE_HINT};
 
 	if (awaits_parameters(candidate->table->rel))
 		return (Refusal){"whether an index costs less depends on a parameter's value",
 						 "Give the value. A plan that is made for it may be offloaded."};
 
-	/* The node may have beaten its reserve, and lost as a part of the whole plan. */
+	/* The node may have beaten its fallback, and lost as a part of the whole plan. */
 	if (excess <= 0)
 		return refusal;
-	refusal.reason = psprintf("%s (%.2f against %.2f)", refusal.reason, candidate->reserve_cost,
+	refusal.reason = psprintf("%s (%.2f against %.2f)", refusal.reason, candidate->fallback_cost,
 							  candidate->own_cost);
 	if (excess < changed_share(&candidate->table->estimate) * heap_cost(candidate))
 		refusal = (Refusal){

@@ -1,6 +1,6 @@
 /*
  * cost.h
- *	  What a Gpu node costs, and whether that is less than its reserve. Times are in nanoseconds.
+ *	  What a Gpu node costs, and whether that is less than its fallback. Times are in nanoseconds.
  */
 #ifndef PLANNER_COST_H
 #define PLANNER_COST_H
@@ -16,9 +16,9 @@ extern double translation_time(const ScannedTable *table, const Translator *tran
 							   bool may_use_strips);
 extern void candidate_cost(Candidate *candidate, Path *path, List *target_exprs);
 
-/* Is the node's path quicker than its reserve, if this share of the rows is read? Sets the
+/* Is the node's path quicker than its fallback, if this share of the rows is read? Sets the
  * allowance. */
-extern bool candidate_pays(Candidate *candidate, const Path *path, Path *reserve, double share);
+extern bool candidate_pays(Candidate *candidate, const Path *path, Path *fallback, double share);
 
 /* Why a node that could have run was not chosen. */
 extern Refusal cost_refusal(const Candidate *candidate);

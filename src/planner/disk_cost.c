@@ -83,7 +83,7 @@ disk_cost(const Path *path)
 		case T_MergeAppendPath:
 			return append_disk_cost(path, ((const MergeAppendPath *) path)->subpaths);
 		case T_CustomPath:
-			/* A node that only scans is charged for its reserve's disk: see path.c. */
+			/* A node that only scans is charged for its fallback's disk: see path.c. */
 			return path_candidate(path) != NULL &&
 						   path_candidate(path)->placement == PLACEMENT_TABLE &&
 						   gpu_offload == OFFLOAD_AUTO

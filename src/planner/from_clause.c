@@ -194,7 +194,7 @@ read_subquery(Tree *tree, const Relations *relations, PlannerInfo *root, const R
 		!read_from(tree, relations, subroot, subroot->all_baserels, gates))
 		return false;
 
-	/* It would belong to a part of the reserve, and so not be ready to run. */
+	/* It would belong to a part of the fallback, and so not be ready to run. */
 	if (subroot->init_plans != NIL)
 		(void) REFUSE(&tree->translator, "Write unnest in the FROM clause of the outer query.",
 					  "the subquery that reads the table has a subquery of its own");

@@ -47,7 +47,7 @@ typedef struct OffloadScan
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
 	List *coded;		 /* attribute numbers of the columns that have a usable dictionary */
 	List *keyed;		 /* and of those that are ordered by sort keys */
-	HeapAllowance allowance; /* past it the reserve is estimated to be quicker */
+	HeapAllowance allowance; /* past it the fallback is estimated to be quicker */
 
 	/*
 	 * NIL unless the table is partitioned. A level of its tree is a list of three: the OIDs of the

@@ -3,7 +3,7 @@
  *	  Planning one Gpu node over all the partitions of a table.
  *
  * The node scans the partitioned table itself, in its columns and under its conditions, and its
- * reserve holds the ordinary Append. It lists the partitions that the planner did not prune, with
+ * fallback holds the ordinary Append. It lists the partitions that the planner did not prune, with
  * the steps by which an Append would prune more at execution.
  */
 #include "postgres.h"

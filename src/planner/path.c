@@ -2,8 +2,8 @@
  * path.c
  *	  A Gpu node's path, and its contest with the ordinary ones.
  *
- * The node's only child is the reserve: the best ordinary path for the same rows, with the same
- * target list. The planner frees paths that lose and changes others in place, so the reserve is
+ * The node's only child is the fallback: the best ordinary path for the same rows, with the same
+ * target list. The planner frees paths that lose and changes others in place, so the fallback is
  * always a path that no relation lists any more.
  */
 #include "postgres.h"
@@ -31,9 +31,9 @@ typedef struct GpuPath
 
 static Plan *
 plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
-			  List *reserve)
+			  List *fallback)
 {
-	CustomScan *plan = candidate_plan(((GpuPath *) path)->candidate, tlist, linitial(reserve));
+	CustomScan *plan = candidate_plan(((GpuPath *) path)->candidate, tlist, linitial(fallback));
 
 	plan->flags = path->flags;
 	return &plan->scan.plan;
@@ -51,7 +51,7 @@ path_candidate(const Path *path)
 }
 
 static Path *
-make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
+make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *fallback)
 {
 	GpuPath *gpu = (GpuPath *) newNode(sizeof(GpuPath), T_CustomPath);
 	bool sorts = offload_top(&candidate->offload, OPERATOR_SORT) != NULL;
@@ -59,7 +59,7 @@ make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 
 	gpu->candidate = candidate;
 	gpu->custom.methods = &path_methods;
-	gpu->custom.custom_paths = list_make1(reserve);
+	gpu->custom.custom_paths = list_make1(fallback);
 
 	/* Scroll wherever the ordinary plan could, which an Agg node cannot. */
 	if (sorts || offload_top(&candidate->offload, OPERATOR_AGGREGATE) == NULL)
@@ -67,8 +67,8 @@ make_gpu_path(Candidate *candidate, RelOptInfo *rel, Path *reserve)
 
 	path->pathtype = T_CustomScan;
 	path->parent = rel;
-	path->pathtarget = reserve->pathtarget;
-	path->rows = reserve->rows;
+	path->pathtarget = fallback->pathtarget;
+	path->rows = fallback->rows;
 	path->pathkeys = sorts ? candidate->root->sort_pathkeys : NIL;
 
 	List *tlist = make_tlist_from_pathtarget(path->pathtarget);
@@ -122,9 +122,9 @@ copy_table_path(PlannerInfo *root, Path *path)
 	}
 }
 
-/* A table's paths include no Gather yet, so make the one that the reserve may need. */
+/* A table's paths include no Gather yet, so make the one that the fallback may need. */
 static Path *
-table_reserve(PlannerInfo *root, RelOptInfo *rel)
+table_fallback(PlannerInfo *root, RelOptInfo *rel)
 {
 	List *paths = list_make1(copy_table_path(root, best_path(rel->pathlist, root->tuple_fraction)));
 
@@ -152,14 +152,14 @@ static void
 add_table_path(Candidate *candidate, RelOptInfo *rel)
 {
 	PlannerInfo *root = candidate->root;
-	Path *reserve = table_reserve(root, rel);
-	Path *path = make_gpu_path(candidate, rel, reserve);
+	Path *fallback = table_fallback(root, rel);
+	Path *path = make_gpu_path(candidate, rel, fallback);
 
 	if (gpu_offload == OFFLOAD_AUTO)
 	{
-		if (!candidate_pays(candidate, path, reserve, 1))
+		if (!candidate_pays(candidate, path, fallback, 1))
 			return;
-		path->total_cost += disk_cost(reserve);
+		path->total_cost += disk_cost(fallback);
 	}
 	offer(rel, path);
 	partitioned_protect_path(candidate->table);
@@ -179,21 +179,21 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 	/* A Limit's cost already allows for the rows that it leaves unread. */
 	bool limited = candidate->placement == PLACEMENT_FINAL && limit_needed(root->parse);
 	Path *ordinary = best_path(rel->pathlist, limited ? 0 : root->tuple_fraction);
-	Path *reserve = limited ? castNode(LimitPath, ordinary)->subpath : ordinary;
+	Path *fallback = limited ? castNode(LimitPath, ordinary)->subpath : ordinary;
 
 	/* This kind begins with the query's final targets, which may hold set-returning calls. */
-	if (IsA(reserve, MinMaxAggPath) && candidate->placement == PLACEMENT_GROUPS)
-		reserve->pathtarget = rel->reltarget;
+	if (IsA(fallback, MinMaxAggPath) && candidate->placement == PLACEMENT_GROUPS)
+		fallback->pathtarget = rel->reltarget;
 
-	Path *path = make_gpu_path(candidate, rel, reserve);
-	Cost run_cost = reserve->total_cost - reserve->startup_cost;
+	Path *path = make_gpu_path(candidate, rel, fallback);
+	Cost run_cost = fallback->total_cost - fallback->startup_cost;
 	double share = 1; /* as for a path that will have to be sorted */
 
 	if (limited && run_cost > 0)
-		share = (ordinary->total_cost - reserve->startup_cost) / run_cost;
+		share = (ordinary->total_cost - fallback->startup_cost) / run_cost;
 	else if (!limited && pathkeys_contained_in(root->sort_pathkeys, ordinary->pathkeys))
 		share = share_of_rows(ordinary, root->tuple_fraction);
-	if (gpu_offload == OFFLOAD_AUTO && !candidate_pays(candidate, path, reserve, share))
+	if (gpu_offload == OFFLOAD_AUTO && !candidate_pays(candidate, path, fallback, share))
 		return;
 
 	if (limited)

@@ -59,7 +59,7 @@ drop_blank_keys(Plan *top)
 		top->targetlist = list_delete_last(top->targetlist);
 }
 
-/* A new entry asks for no privileges. The table's own, which the reserve brings along, does. */
+/* A new entry asks for no privileges. The table's own, which the fallback brings along, does. */
 static int
 add_entry(PlannerInfo *root, RangeTblEntry entry)
 {
@@ -149,14 +149,14 @@ choose_name(const Offload *offload)
 }
 
 CustomScan *
-candidate_plan(Candidate *candidate, List *tlist, Plan *reserve)
+candidate_plan(Candidate *candidate, List *tlist, Plan *fallback)
 {
 	Offload *offload = &candidate->offload;
 	OffloadScan *scan = &candidate->table->scan;
 	CustomScan *plan = makeNode(CustomScan);
 
 	blank_unread_keys(candidate, tlist);
-	follow_reserve_reach(candidate, reserve);
+	follow_fallback_reach(candidate, fallback);
 
 	List *columns = candidate_outputs(
 		candidate, list_concat(get_tlist_exprs(tlist, true), candidate->residual));
@@ -174,7 +174,7 @@ candidate_plan(Candidate *candidate, List *tlist, Plan *reserve)
 	offload_store(offload, columns, shown, plan);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->residual;
-	plan->custom_plans = list_make1(reserve);
+	plan->custom_plans = list_make1(fallback);
 	plan->methods = choose_name(offload);
 	candidate->plan = plan;
 	return plan;

@@ -24,11 +24,11 @@ finishes_before_first_row(const Plan *plan)
 
 /* Groups that are all wanted take every row, in whatever plan. */
 static bool
-reads_every_row(const Candidate *candidate, const Plan *reserve)
+reads_every_row(const Candidate *candidate, const Plan *fallback)
 {
 	PlannerInfo *root = candidate->root;
 
-	return finishes_before_first_row(reserve) ||
+	return finishes_before_first_row(fallback) ||
 		   (offload_top(&candidate->offload, OPERATOR_AGGREGATE) != NULL &&
 			root->tuple_fraction <= 0 && !limit_needed(root->parse));
 }
@@ -92,12 +92,12 @@ search_first(List *conditions, List *search)
 }
 
 void
-follow_reserve_reach(Candidate *candidate, Plan *reserve)
+follow_fallback_reach(Candidate *candidate, Plan *fallback)
 {
-	List *search = search_conditions(reserve);
+	List *search = search_conditions(fallback);
 	ListCell *cell;
 
-	candidate->offload.reads_every_row = reads_every_row(candidate, reserve);
+	candidate->offload.reads_every_row = reads_every_row(candidate, fallback);
 	foreach (cell, search != NIL ? candidate->offload.operators : NIL)
 	{
 		OffloadOperator *op = lfirst(cell);

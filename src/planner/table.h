@@ -29,7 +29,8 @@ typedef struct ScannedTable
 	Refusal filter_refusal; /* of the first of those */
 	List *columns;			/* the Vars that the residual and the rest of the query read */
 
-	/* The nodes that might read it, innermost first. A later one has the earlier in reserve. */
+	/* The nodes that might read it, innermost first. A later one has the earlier in its fallback.
+	 */
 	List *candidates;
 } ScannedTable;
 
@@ -55,7 +56,7 @@ extern bool entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel);
 extern bool is_cheap_lookup(const RelOptInfo *rel);
 extern bool has_too_many_terms(const ScannedTable *table);
 
-/* heap_only.c: the paths that feed this one. NIL for a scan, or a kind that no reserve has. */
+/* heap_only.c: the paths that feed this one. NIL for a scan, or a kind that no fallback has. */
 extern List *path_inputs(const Path *path);
 
 /* heap_only.c: do the paths of the table, and of this relation above it, read just its heap? */

@@ -3,8 +3,8 @@
  *	  Building an Offload from the planner's relations, an operator at a time.
  *
  * Each operator is translated as it is added. Once one has been refused the translator has the
- * reason, and those that follow are only listed. Nothing of PostgreSQL's is changed, so the reserve
- * is the plan that it would have chosen.
+ * reason, and those that follow are only listed. Nothing of PostgreSQL's is changed, so the
+ *fallback is the plan that it would have chosen.
  */
 #ifndef PLANNER_TREE_H
 #define PLANNER_TREE_H
