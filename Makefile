@@ -1,7 +1,7 @@
 EXTENSION = pg_gpu
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pg_gpu.control)
 MODULE_big = pg_gpu
-OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c $(foreach part,cache executor functions planner,src/$(part)/*.c)))
+OBJS = $(patsubst %.c,%.o,$(filter-out src/engine/%,$(wildcard src/*.c src/*/*.c src/*/*/*.c)))
 DATA = $(wildcard sql/upgrade/pg_gpu--*.sql)
 UPGRADES = $(notdir $(patsubst %/,%,$(dir $(wildcard sql/upgrade/*/00_guard.sql))))
 DATA_built = $(patsubst %,sql/extension/pg_gpu--%.sql,$(EXTVERSION) $(UPGRADES))
@@ -14,7 +14,7 @@ ISOLATION_OPTS = --use-existing --inputdir=test/isolation
 ENCODING = UTF8
 
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement $(COPT)
-PG_CPPFLAGS = -Isrc -idirafter src/compat
+PG_CPPFLAGS = -Isrc -idirafter src/common/glibc
 PG_CFLAGS = $(WARNINGS) -ffp-contract=off -MMD -MP
 EXTRA_CLEAN = $(OBJS:.o=.d) build/flags build/engine pg_gpu_engine
 

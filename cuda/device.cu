@@ -9,7 +9,7 @@
 #include <atomic>
 #include <vector>
 
-#include "landing.cuh"
+#include "pinned_downloads.cuh"
 #include "outbox.cuh"
 
 /* The first whose pools take a maxSize. engine.mk asks the same of the toolkit. */

@@ -2,7 +2,7 @@
  * filter.cu
  *	  Evaluating a filter into a bitmap, with a block for each tile.
  */
-#include "core/strip.h"
+#include "core/eval/strip.h"
 #include "launch.cuh"
 
 #define FILTER_THREADS TILE_STRIPS

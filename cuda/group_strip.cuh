@@ -9,7 +9,7 @@
 #ifndef CUDA_GROUP_STRIP_CUH
 #define CUDA_GROUP_STRIP_CUH
 
-#include "core/steps_number.h"
+#include "core/kernels/steps_packed_keys.h"
 
 typedef struct StripGroups
 {

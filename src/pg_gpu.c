@@ -7,9 +7,9 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
-#include "cache/init.h"
+#include "cache/commands/init.h"
+#include "common/settings.h"
 #include "planner/hooks.h"
-#include "settings.h"
 
 PG_MODULE_MAGIC;
 

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "engine/connection.h"
-#include "engine/execute.h"
-#include "engine/load.h"
-#include "engine/provoke.h"
-#include "engine/quiet.h"
-#include "engine/threads.h"
-#include "engine/turn.h"
+#include "engine/operators/execute.h"
+#include "engine/runtime/fault_injection.h"
+#include "engine/runtime/host_load.h"
+#include "engine/runtime/memory_queue.h"
+#include "engine/runtime/threads.h"
+#include "engine/storage/load.h"
 
 #define MAX_PAGE_RANGE (SHARED_BUFFER_BYTES / sizeof(uint64_t))
 

@@ -10,7 +10,8 @@ ENGINE_CFLAGS ?= -O2 -g
 # Fused multiply-add would round differently from PostgreSQL.
 engine_cflags = -std=gnu11 -D_GNU_SOURCE -Isrc -pthread -ffp-contract=off -fno-strict-aliasing \
 	-ftree-vectorize $(WARNINGS) -MMD -MP $(ENGINE_CFLAGS)
-engine_objects = $(patsubst %.c,build/engine/%.o,$(wildcard src/engine/*.c))
+engine_sources = $(wildcard src/engine/*.c src/engine/*/*.c)
+engine_objects = $(patsubst %.c,build/engine/%.o,$(engine_sources))
 
 ifneq ($(NVCC),)
 # Code for a capability also runs on the later ones of its generation, as 80 does on 86 and 89. An
@@ -82,7 +83,7 @@ sanitize_address = -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize_thread = -fsanitize=thread
 
 define sanitized_engine
-$(1)_objects = $$(patsubst src/engine/%.c,build/engine/$(1)/%.o,$$(wildcard src/engine/*.c))
+$(1)_objects = $$(patsubst src/engine/%.c,build/engine/$(1)/%.o,$$(engine_sources))
 
 build/engine/$(1)/pg_gpu_engine: $$($(1)_objects)
 	$$(CC) $$(sanitize_$(1)) -o $$@ $$^ -lpthread -lm

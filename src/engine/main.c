@@ -16,10 +16,10 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-#include "engine/channel.h"
 #include "engine/connection.h"
-#include "engine/threads.h"
-#include "engine/work.h"
+#include "engine/runtime/channel.h"
+#include "engine/runtime/threads.h"
+#include "engine/runtime/work.h"
 
 /* After a failure to accept, such as running out of files. */
 #define ACCEPT_PAUSE_US 100000

@@ -25,7 +25,7 @@
 #include "utils/resowner.h"
 
 #include "executor/constants.h"
-#include "planner/emit.h"
+#include "translate/emit.h"
 
 typedef struct Constant
 {

@@ -6,7 +6,7 @@
 #define EXECUTOR_CONSTANTS_H
 
 #include "executor/node.h"
-#include "planner/translate.h"
+#include "translate/translate.h"
 
 typedef struct Constants
 {

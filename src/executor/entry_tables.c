@@ -18,10 +18,10 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
-#include "compat.h"
-#include "cache/columns.h"
+#include "cache/registry/columns.h"
+#include "common/compat.h"
 #include "executor/entry_tables.h"
-#include "planner/emit.h"
+#include "translate/emit.h"
 
 /* A table is kept in the backend, and sent with every execution. */
 #define MAX_TABLE_BYTES (64u << 20)

@@ -5,7 +5,7 @@
 #ifndef EXECUTOR_ENTRY_TABLES_H
 #define EXECUTOR_ENTRY_TABLES_H
 
-#include "planner/entries.h"
+#include "translate/strings/dictionary_functions.h"
 
 /* A node's results, which serve its later executions if the constants stay the same. */
 typedef struct EntryTables

@@ -12,7 +12,7 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
-#include "compat.h"
+#include "common/compat.h"
 #include "executor/node.h"
 #include "executor/pruning.h"
 

@@ -5,7 +5,7 @@
 #ifndef EXECUTOR_FINISH_H
 #define EXECUTOR_FINISH_H
 
-#include "numeric_value.h"
+#include "common/numeric_value.h"
 
 /* A sum's PART_SUM_REST and PART_SUM_CARRY. */
 typedef struct LongSum

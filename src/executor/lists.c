@@ -8,11 +8,11 @@
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
-#include "cache/columns.h"
-#include "compat.h"
-#include "core/list.h"
+#include "cache/registry/columns.h"
+#include "common/compat.h"
+#include "common/numeric_value.h"
+#include "core/scalar/list.h"
 #include "executor/lists.h"
-#include "numeric_value.h"
 
 static Datum
 element_datum(Value element, ValueType type)

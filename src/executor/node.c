@@ -8,7 +8,7 @@
  */
 #include "postgres.h"
 
-#include "cache/registry.h"
+#include "cache/registry/registry.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -16,11 +16,11 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "compat.h"
+#include "common/compat.h"
+#include "common/settings.h"
 #include "executor/node.h"
 #include "executor/privileges.h"
 #include "executor/pruning.h"
-#include "settings.h"
 
 static TupleTableSlot *exec_unprojected(PlanState *node);
 

@@ -7,11 +7,11 @@
 
 #include "nodes/extensible.h"
 
-#include "compat.h"
-#include "cache/cache.h"
+#include "cache/scan/cache.h"
+#include "common/compat.h"
 #include "executor/entry_tables.h"
 #include "executor/rows.h"
-#include "planner/offload.h"
+#include "translate/offload.h"
 
 /* Where the node's next row comes from. */
 typedef enum Phase

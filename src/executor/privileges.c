@@ -12,7 +12,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "compat.h"
+#include "common/compat.h"
 #include "executor/privileges.h"
 
 static bool

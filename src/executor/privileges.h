@@ -5,7 +5,7 @@
 #ifndef EXECUTOR_PRIVILEGES_H
 #define EXECUTOR_PRIVILEGES_H
 
-#include "planner/offload.h"
+#include "translate/offload.h"
 
 /* True if the user may execute every function that the node's ordinary plan might check. */
 extern bool may_execute_all(const Offload *offload);

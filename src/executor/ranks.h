@@ -5,7 +5,7 @@
 #ifndef EXECUTOR_RANKS_H
 #define EXECUTOR_RANKS_H
 
-#include "planner/collation.h"
+#include "translate/strings/collation.h"
 
 /* A RankSource, whose context is the node's EntryTables. */
 extern const Ranks *supply_ranks(void *context, const EntryFunction *function, Oid collation,

@@ -8,13 +8,13 @@
 #include "port/pg_bswap.h"
 #include "utils/numeric.h"
 
-#include "compat.h"
+#include "common/compat.h"
+#include "common/numeric_value.h"
 #include "executor/finish.h"
 #include "executor/lists.h"
 #include "executor/rows.h"
 #include "functions/group_agg.h"
 #include "functions/strings.h"
-#include "numeric_value.h"
 
 /* One row of a reply: its first cell, and the distance to each next. */
 typedef struct Row

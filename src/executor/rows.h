@@ -7,7 +7,7 @@
 
 #include "nodes/primnodes.h"
 
-#include "cache/cache.h"
+#include "cache/scan/cache.h"
 #include "executor/stopwatch.h"
 
 /* A reply that a device has written is in none of the processor's caches. */
@@ -19,8 +19,8 @@ typedef enum CellForm
 	CELL_AS_IS, /* bool, integers and float8 */
 	CELL_STRING,
 	CELL_CONVERTED, /* by value_to_datum() */
-	CELL_KEY_WORDS, /* a bigint[]: see planner/key_words.c */
-	CELL_LIST,		/* an array: see core/list.h */
+	CELL_KEY_WORDS, /* a bigint[]: see translate/strings/key_words.c */
+	CELL_LIST,		/* an array: see core/scalar/list.h */
 	CELL_FLOAT_ROOT,
 	CELL_NUMERIC_SUM, /* two cells: an integer sum's high and low halves */
 	CELL_LONG_SUM,	  /* two: a numeric sum's rest and carry */

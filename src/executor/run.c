@@ -8,10 +8,10 @@
 
 #include "common/int.h"
 
+#include "common/settings.h"
 #include "executor/constants.h"
+#include "executor/query_message.h"
 #include "executor/ranks.h"
-#include "executor/request.h"
-#include "settings.h"
 
 static bool
 is_timed(const GpuState *state)

@@ -11,12 +11,12 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "compat.h"
-#include "cache/client.h"
-#include "cache/registry.h"
+#include "cache/registry/client.h"
+#include "cache/registry/registry.h"
+#include "common/compat.h"
+#include "common/query_builder.h"
+#include "common/settings.h"
 #include "functions/array_job.h"
-#include "settings.h"
-#include "query_builder.h"
 
 /* For fewer elements the backend needs about as long as a round trip to the engine takes. */
 #define MIN_ELEMENTS 32768

@@ -7,7 +7,7 @@
 
 #include "utils/array.h"
 
-#include "core/value.h"
+#include "core/base/value.h"
 
 /* In storage order. The strings of an array are never TOASTed, and point into it. */
 typedef struct Elements

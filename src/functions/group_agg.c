@@ -19,7 +19,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
+#include "common/compat.h"
 #include "functions/group_batch.h"
 #include "functions/group_partial.h"
 #include "functions/group_table.h"

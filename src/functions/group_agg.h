@@ -11,7 +11,7 @@
 #include "nodes/primnodes.h"
 #include "utils/array.h"
 
-#include "core/protocol.h"
+#include "core/wire/protocol.h"
 
 /* No sum of squares of floats up to this size overflows. */
 #define GROUP_FLOAT_LIMIT 1e140

@@ -10,13 +10,13 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
-#include "compat.h"
-#include "cache/client.h"
-#include "cache/registry.h"
+#include "cache/registry/client.h"
+#include "cache/registry/registry.h"
+#include "common/compat.h"
+#include "common/numeric_value.h"
+#include "common/query_builder.h"
+#include "common/settings.h"
 #include "functions/group_batch.h"
-#include "numeric_value.h"
-#include "query_builder.h"
-#include "settings.h"
 
 /* With numerics and keys of the most bytes, a batch takes under 7 MB. */
 #define BATCH_ROWS (1 << 17)

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "common/compat.h"
+#include "common/numeric_value.h"
 #include "functions/group_agg.h"
-#include "numeric_value.h"
 
 QueryTerm
 group_cell_aggregate(GroupCell cell, int argument)

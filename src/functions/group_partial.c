@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "compat.h"
+#include "common/compat.h"
 #include "functions/group_partial.h"
 
 static void

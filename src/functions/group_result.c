@@ -16,9 +16,9 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
-#include "compat.h"
+#include "common/compat.h"
+#include "common/numeric_value.h"
 #include "functions/group_agg.h"
-#include "numeric_value.h"
 
 typedef enum GroupColumn
 {

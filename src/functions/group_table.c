@@ -13,10 +13,10 @@
 #include "utils/float.h"
 #include "utils/numeric.h"
 
-#include "compat.h"
+#include "common/compat.h"
+#include "common/numeric_value.h"
 #include "functions/group_table.h"
 #include "functions/text_keys.h"
-#include "numeric_value.h"
 
 /* An outer GROUP BY may hold very many tables, so each starts small. */
 #define INITIAL_GROUPS 2

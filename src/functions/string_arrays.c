@@ -15,10 +15,10 @@
 #include "utils/memutils.h"
 #include "utils/sortsupport.h"
 
-#include "compat.h"
+#include "common/compat.h"
+#include "common/string_gate.h"
 #include "functions/array_job.h"
 #include "functions/text_keys.h"
-#include "string_gate.h"
 
 PG_FUNCTION_INFO_V1(gpu_reverse_all);
 PG_FUNCTION_INFO_V1(gpu_argsort);

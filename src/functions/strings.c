@@ -7,8 +7,8 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "compat.h"
-#include "core/text_build.h"
+#include "common/compat.h"
+#include "core/scalar/text_build.h"
 #include "functions/strings.h"
 
 PG_FUNCTION_INFO_V1(gpu_reverse_utf8);

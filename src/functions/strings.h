@@ -5,7 +5,7 @@
 #ifndef FUNCTIONS_STRINGS_H
 #define FUNCTIONS_STRINGS_H
 
-#include "core/text_build.h"
+#include "core/scalar/text_build.h"
 
 static inline bool
 key_words_are_valid(int n_words)

@@ -8,8 +8,8 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
-#include "core/compare.h"
+#include "common/compat.h"
+#include "core/scalar/compare.h"
 
 typedef struct TextKeys
 {

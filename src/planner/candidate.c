@@ -11,7 +11,7 @@
 #include "optimizer/tlist.h"
 
 #include "planner/candidate.h"
-#include "planner/emit.h"
+#include "translate/emit.h"
 
 static Candidate *
 create_candidate(PlannerInfo *root, ScannedTable *table)

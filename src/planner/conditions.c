@@ -9,8 +9,8 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
-#include "planner/emit.h"
 #include "planner/tree.h"
+#include "translate/emit.h"
 
 typedef struct Condition
 {

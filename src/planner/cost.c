@@ -21,7 +21,7 @@
 #include "utils/selfuncs.h"
 
 #include "planner/cost.h"
-#include "planner/emit.h"
+#include "translate/emit.h"
 
 /* The time that cpu_tuple_cost stands for. */
 #define TUPLE_TIME 30
@@ -84,7 +84,8 @@ static const DeviceTimes device_times[] = {
 #define THREAD_ROWS 16384
 #define THREAD_SHARE 0.6
 
-/* An expression of more nodes, counting repeats, is about too long for engine/compile_strips.c. */
+/* An expression of more nodes, counting repeats, is about too long for
+ * engine/expr/compile_strips.c. */
 #define STRIP_NODES 256
 
 /* A COST_REWRITE reads its string twice, and writes another. */

@@ -13,7 +13,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/spccache.h"
 
-#include "settings.h"
+#include "common/settings.h"
 #include "planner/cost.h"
 
 /* What remains in memory, in multiples of cpu_tuple_cost: for a page, and for an index's row. */

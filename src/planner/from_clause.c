@@ -16,8 +16,8 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "planner/emit.h"
 #include "planner/tree.h"
+#include "translate/emit.h"
 
 /* One way to make a join relation. Its sets have only base relations. */
 typedef struct FunctionJoin

@@ -11,8 +11,8 @@
 #include "utils/selfuncs.h"
 
 #include "functions/group_agg.h"
-#include "planner/emit.h"
 #include "planner/tree.h"
+#include "translate/emit.h"
 
 /* What is read above a grouping, other than its keys. */
 typedef struct GroupInputs

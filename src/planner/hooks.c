@@ -19,9 +19,9 @@
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
 
-#include "cache/columns.h"
+#include "cache/registry/columns.h"
+#include "common/settings.h"
 #include "executor/node.h"
-#include "settings.h"
 #include "planner/hooks.h"
 #include "planner/partitions.h"
 

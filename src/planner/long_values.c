@@ -10,7 +10,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 
-#include "cache/access.h"
+#include "common/access.h"
 #include "planner/cost.h"
 
 /* A getter takes longer over a byte than a string's function does, and an unnest longer still. */

@@ -7,9 +7,9 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "settings.h"
-#include "planner/emit.h"
+#include "common/settings.h"
 #include "planner/tree.h"
+#include "translate/emit.h"
 
 /* PostgreSQL sorts this many groups in less time than another aggregate takes over the rows. */
 #define FEW_GROUPS 1000

@@ -12,7 +12,7 @@
 #include "optimizer/optimizer.h"
 
 #include "planner/cost.h"
-#include "planner/emit.h"
+#include "translate/emit.h"
 
 typedef struct Division
 {

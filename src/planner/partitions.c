@@ -17,10 +17,10 @@
 #include "partitioning/partprune.h"
 #include "utils/lsyscache.h"
 
-#include "cache/partitions.h"
-#include "compat.h"
+#include "cache/registry/partitions.h"
+#include "common/compat.h"
+#include "common/settings.h"
 #include "planner/partitions.h"
-#include "settings.h"
 
 #define SMALL_PARTITION_ROWS 500
 

@@ -18,8 +18,8 @@
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 
-#include "compat.h"
-#include "settings.h"
+#include "common/compat.h"
+#include "common/settings.h"
 #include "planner/cost.h"
 #include "planner/partitions.h"
 

@@ -7,8 +7,8 @@
 #include "parser/parsetree.h"
 #include "utils/rls.h"
 
-#include "cache/partitions.h"
-#include "compat.h"
+#include "cache/registry/partitions.h"
+#include "common/compat.h"
 #include "planner/partitions.h"
 
 /* May a partition's dictionaries hold strings of siblings that the user cannot read? */

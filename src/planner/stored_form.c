@@ -15,9 +15,9 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
-#include "planner/gate.h"
+#include "common/compat.h"
 #include "planner/table.h"
+#include "translate/gate.h"
 
 static bool asks_stored_form(Node *node, List **visited);
 

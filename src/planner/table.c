@@ -7,8 +7,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "planner/entries.h"
 #include "planner/table.h"
+#include "translate/strings/dictionary_functions.h"
 
 ScannedTable *
 table_create(PlannerInfo *root, RelOptInfo *rel)

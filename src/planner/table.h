@@ -7,7 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
-#include "planner/offload.h"
+#include "translate/offload.h"
 
 typedef struct ScannedTable
 {

@@ -9,8 +9,8 @@
 #include "optimizer/optimizer.h"
 
 #include "planner/cost.h"
-#include "planner/emit.h"
-#include "planner/operators.h"
+#include "translate/emit.h"
+#include "translate/operators.h"
 
 /* A node's own project, which is added last, needs a place too. */
 #define MAX_OPERATORS (QUERY_MAX_OPERATORS - 1)

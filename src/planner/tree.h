@@ -10,7 +10,7 @@
 #define PLANNER_TREE_H
 
 #include "planner/table.h"
-#include "planner/translate.h"
+#include "translate/translate.h"
 
 #define SUBQUERY_HINT "Move it into a subquery that reads only the cached table."
 

@@ -12,8 +12,8 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "planner/arrays.h"
 #include "planner/tree.h"
+#include "translate/protobuf/arrays.h"
 
 /* As PostgreSQL assumes of any array, so that the two plans' costs compare. */
 #define ELEMENTS_PER_ARRAY 10

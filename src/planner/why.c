@@ -16,7 +16,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 
-#include "compat.h"
+#include "common/compat.h"
 #include "planner/cost.h"
 
 static const char *const operation_names[OPERATION_COUNT] = {

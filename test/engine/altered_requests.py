@@ -22,7 +22,7 @@ from pathlib import Path
 DATABASE = "altered_requests"
 PATIENCE_SECONDS = 120
 
-# From src/core/protocol.h.
+# From src/core/wire/protocol.h.
 HEADER = struct.Struct("=IIQ")
 OPEN, BATCH, RUN, CLOSE, PUBLISH, EVICT, DEVICE, PROVOKE = 0, 2, 3, 5, 6, 7, 9, 32
 ENTRIES = 10

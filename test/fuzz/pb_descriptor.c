@@ -5,10 +5,12 @@
  * An input is a byte that gives a message's length, the message, and then a schema. That is tried
  * both as a descriptor set and as a carried schema.
  *
- * Links: src/functions/pb_schema.c src/functions/pb_descriptor.c src/functions/pb_default.c
- * Links: src/functions/pb_link.c src/functions/pb_well_known.c src/functions/pb_carried.c
- * Links: src/functions/pb_vector.c src/functions/pb_same_file.c src/functions/pb_forms.c
- * Links: src/functions/pb_message.c src/functions/pb_json.c src/functions/pb_json_known.c
+ * Links: src/protobuf/schema/pb_schema.c src/protobuf/schema/pb_descriptor.c
+ *src/protobuf/schema/pb_default.c Links: src/protobuf/schema/pb_link.c
+ *src/protobuf/schema/pb_well_known.c src/protobuf/schema/pb_carried.c Links:
+ *src/protobuf/schema/pb_vector.c src/protobuf/schema/pb_same_file.c src/protobuf/schema/pb_forms.c
+ * Links: src/protobuf/schema/pb_message.c src/protobuf/schema/pb_json.c
+ *src/protobuf/schema/pb_json_known.c
  */
 #include <assert.h>
 #include <setjmp.h>
@@ -16,8 +18,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "functions/pb_forms.h"
-#include "functions/pb_json.h"
+#include "protobuf/schema/pb_forms.h"
+#include "protobuf/schema/pb_json.h"
 
 /* Of a set's messages, how many are tried. */
 #define TRIED_MESSAGES 4

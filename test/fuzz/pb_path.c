@@ -6,7 +6,7 @@
  * so what follows the NUL is a count and that many changes to the bytes that the text gave, each a
  * place and a value. The rest is a message, for whatever path is accepted.
  *
- * Links: test/fuzz/support/[a-z]*.c src/functions/pbpath_*.c
+ * Links: test/fuzz/support/[a-z]*.c src/protobuf/path/pbpath_*.c
  */
 #include "postgres.h"
 

@@ -2,11 +2,11 @@
  * pb_walk.c
  *	  Fuzzes the protobuf walker. An input is a path's text, a NUL, and a message.
  *
- * Links: test/fuzz/support/[a-z]*.c src/functions/pbpath_*.c
+ * Links: test/fuzz/support/[a-z]*.c src/protobuf/path/pbpath_*.c
  */
 #include "postgres.h"
 
-#include "core/protobuf.h"
+#include "core/protobuf/protobuf.h"
 #include "support/getters.h"
 #include "support/server.h"
 

@@ -12,7 +12,7 @@ use Test::More;
 my ($headers) = run_command([ 'pg_config', '--includedir-server' ]);
 $headers =~ s{^\Q$ENV{PG_GPU_SANDBOX}\E/install}{};
 my $provider = getcwd() . '/provider.so';
-append_to_file('xlocale.h', "#include <locale.h>\n");    # as src/compat/xlocale.h
+append_to_file('xlocale.h', "#include <locale.h>\n");    # as src/common/glibc/xlocale.h
 system_or_bail('cc', '-shared', '-fPIC', "-I$headers", '-I.', '-o', $provider, 'provider.c');
 
 my $node = new_server('others');

@@ -1,4 +1,4 @@
-# Holds loads and queries at the places of src/cache/pause.h.
+# Holds loads and queries at the places of src/cache/pages/test_pauses.h.
 package GpuPause;
 
 use strict;

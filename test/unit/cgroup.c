@@ -5,7 +5,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "engine/cgroup.c" /* NOLINT(bugprone-suspicious-include) */
+#include "engine/runtime/cgroup.c" /* NOLINT(bugprone-suspicious-include) */
 #include "unit.h"
 
 #define GROUPS "proc/self/cgroup"

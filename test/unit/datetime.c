@@ -4,7 +4,7 @@
  */
 #include <time.h>
 
-#include "core/datetime.h"
+#include "core/datetime/datetime.h"
 #include "unit.h"
 
 #define MAX_TRANSITIONS 8

@@ -2,7 +2,7 @@
  * pb_path.c
  *	  The check of a gpu.pbpath's stored bytes, on random input.
  */
-#include "core/protobuf.h"
+#include "core/protobuf/protobuf.h"
 
 #include "unit.h"
 

@@ -2,7 +2,7 @@
  * pb_walk.c
  *	  The protobuf walker against a plain recursive decoder, on random and damaged messages.
  */
-#include "core/protobuf.h"
+#include "core/protobuf/protobuf.h"
 
 #include "unit.h"
 

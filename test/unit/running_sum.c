@@ -3,9 +3,9 @@
  *	  An array that is too long for the back end's running sum is summed in pieces.
  */
 /* NOLINTBEGIN(bugprone-suspicious-include) */
-#include "engine/memory.c"
-#include "engine/turn.c"
-#include "engine/work.c"
+#include "engine/runtime/memory.c"
+#include "engine/runtime/memory_queue.c"
+#include "engine/runtime/work.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 #include "unit.h"
 

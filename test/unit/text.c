@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "core/text_build.h"
+#include "core/scalar/text_build.h"
 
 #include "unit.h"
 

@@ -4,7 +4,7 @@
  */
 #define SANITIZED
 
-#include "engine/cpu_vector.c" /* NOLINT(bugprone-suspicious-include) */
+#include "engine/cpu/cpu_vector.c" /* NOLINT(bugprone-suspicious-include) */
 #include "unit.h"
 
 #define N_COLUMNS 6

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "core/protobuf.h"
+#include "core/protobuf/protobuf.h"
 #include "getters.h"
 #include "server.h"
 

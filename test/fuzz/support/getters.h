@@ -5,7 +5,7 @@
 #ifndef FUZZ_GETTERS_H
 #define FUZZ_GETTERS_H
 
-#include "core/pb_path.h"
+#include "core/protobuf/pb_path.h"
 
 /* Aborts if ways to get one result disagree. */
 extern void check_getters(PbBytes message, PbBytes path);

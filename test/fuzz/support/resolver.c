@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "functions/pb_resolver.h"
+#include "protobuf/catalog/pb_resolver.h"
 
 #define MESSAGE(name, fields) \
 	.type = PB_TYPE_MESSAGE, .has_presence = true, .message = {name, fields}

@@ -9,7 +9,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
-#include "core/pb_path_check.h"
+#include "core/protobuf/pb_path_check.h"
 #include "server.h"
 
 typedef struct Block

@@ -5,7 +5,7 @@
 #ifndef FUZZ_SERVER_H
 #define FUZZ_SERVER_H
 
-#include "functions/pbpath.h"
+#include "protobuf/path/pbpath.h"
 
 #define CHECK(condition) ((condition) ? (void) 0 : fuzz_fail(#condition, __FILE__, __LINE__))
 

@@ -1,0 +1,21 @@
+/*
+ * wait.h
+ *	  A backend's waits for the engine and for loads. Queries never use them.
+ */
+#ifndef CACHE_COMMANDS_WAIT_H
+#define CACHE_COMMANDS_WAIT_H
+
+#include "nodes/pg_list.h"
+
+/* Returns NULL if the engine is running or, without "wait", starting; or else the reason. */
+extern char *wait_for_engine(bool wait);
+
+/*
+ * Requests loads of a table, or of its partitions, and reports how they went as one. The caller
+ * holds no lock on them.
+ */
+extern void wait_for_loads(const List *relids, const char *name);
+
+extern void require_engine(const char *name, bool wait);
+
+#endif /* CACHE_COMMANDS_WAIT_H */

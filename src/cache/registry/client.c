@@ -1,0 +1,372 @@
+/*
+ * client.c
+ *	  Connections to the engine, and this process's pool of idle ones.
+ *
+ * A connection returns to the pool only through engine_release. On every other way out it is
+ * closed, which cancels its job, so a pooled connection is never in the middle of a message.
+ * Trouble with the engine is returned and not raised, since most callers have another way to go.
+ */
+#include "postgres.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "storage/fd.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "cache/registry/client.h"
+#include "cache/registry/registry.h"
+#include "common/compat.h"
+#include "core/base/spin.h"
+
+/* Each idle connection holds a shared buffer, and few queries need more at once. */
+#define POOL_SIZE 2
+
+/*
+ * PostgreSQL lends a third of a process's files to all that it does not manage itself, and fails
+ * past that. A connection takes two, so this leaves half of them to others.
+ */
+#define MAX_CONNECTIONS (max_safe_fds / 12)
+
+/* After a longer wait, the time to wake up is a small part of the whole. */
+#define SPIN_MICROSECONDS 1000
+
+#define SOCKET_EVENT 0 /* its position in the wait set */
+
+typedef struct Connection
+{
+	int socket;
+	void *shared;
+	WaitEventSet *events;
+	bool may_spin; /* as the last reply said */
+} Connection;
+
+const struct sockaddr_un engine_address = {.sun_family = AF_UNIX, .sun_path = ENGINE_SOCKET};
+
+static Connection *pool[POOL_SIZE];
+static int n_pooled;
+static int n_connections; /* pooled or in use */
+
+static void
+disconnect(void *argument)
+{
+	Engine *engine = argument;
+	Connection *connection = engine->connection;
+
+	if (connection == NULL)
+		return;
+	engine->connection = NULL;
+
+	if (connection->events != NULL)
+		FreeWaitEventSet(connection->events);
+	if (connection->shared != NULL)
+		munmap(connection->shared, SHARED_BUFFER_BYTES);
+	if (connection->socket >= 0)
+	{
+		close(connection->socket);
+		ReleaseExternalFD();
+	}
+	pfree(connection);
+	n_connections--;
+}
+
+static bool
+fail(Engine *engine, const char *error)
+{
+	engine->status = STATUS_DEVICE_ERROR;
+	engine->error = error;
+	disconnect(engine);
+	return false;
+}
+
+static bool
+fail_lost(Engine *engine)
+{
+	return fail(engine, "the connection to the engine was lost");
+}
+
+static bool
+fail_to_connect(Engine *engine)
+{
+	char *error = psprintf("could not connect to the engine: %m");
+
+	return fail(engine, MemoryContextStrdup(engine->context, error));
+}
+
+/* A cancelled query's memory may linger, as a failed cursor's does, but its job must stop now. */
+static void
+check_for_interrupts(Engine *engine)
+{
+	if (!INTERRUPTS_PENDING_CONDITION())
+		return;
+
+	PG_TRY();
+	{
+		CHECK_FOR_INTERRUPTS();
+	}
+	PG_CATCH();
+	{
+		fail_lost(engine);
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+}
+
+static void
+wait_for_socket(Engine *engine, uint32 readiness)
+{
+	static uint32 waiting;
+	WaitEventSet *events = engine->connection->events;
+	WaitEvent event;
+
+	ModifyWaitEvent(events, SOCKET_EVENT, readiness, NULL);
+	for (;;)
+	{
+		check_for_interrupts(engine);
+		WaitEventSetWait(events, -1, &event, 1, named_wait_event(&waiting, "GpuEngine"));
+		if (event.pos == SOCKET_EVENT)
+			return;
+		ResetLatch(MyLatch);
+	}
+}
+
+static bool
+receive_greeting(Engine *engine)
+{
+	Connection *connection = engine->connection;
+	MessageHeader header;
+	struct iovec part = message_part(&header, sizeof(header));
+	union
+	{
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(int))];
+	} control;
+	struct msghdr message = {.msg_iov = &part,
+							 .msg_iovlen = 1,
+							 .msg_control = &control,
+							 .msg_controllen = sizeof(control)};
+	void *shared;
+	int file;
+
+	wait_for_socket(engine, WL_SOCKET_READABLE);
+	if (recvmsg(connection->socket, &message, MSG_CMSG_CLOEXEC) != sizeof(header) ||
+		CMSG_FIRSTHDR(&message) == NULL)
+		return fail_lost(engine);
+
+	memcpy(&file, CMSG_DATA(&control.header), sizeof(file));
+	shared = mmap(NULL, SHARED_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	close(file);
+	if (shared == MAP_FAILED)
+		return fail_to_connect(engine);
+	connection->shared = shared;
+
+	if (header.code != PROTOCOL_VERSION)
+		return fail(engine, "the engine is of another version than the library");
+	return true;
+}
+
+static bool
+connect_afresh(Engine *engine)
+{
+	int send_buffer = 4 << 20; /* the kernel grants what it can */
+	Connection *connection;
+
+	if (registry == NULL || registry->engine_state != ENGINE_READY)
+		return fail(engine, "the engine is not running");
+	if (n_connections >= MAX_CONNECTIONS)
+		return fail(engine, "the session has too many offloaded scans open");
+
+	connection = engine->connection = MemoryContextAllocZero(TopMemoryContext, sizeof(Connection));
+	n_connections++;
+	connection->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (connection->socket < 0)
+		return fail_to_connect(engine);
+	ReserveExternalFD();
+	setsockopt(connection->socket, SOL_SOCKET, SO_SNDBUF, &send_buffer, sizeof(send_buffer));
+	if (connect(connection->socket, (const struct sockaddr *) &engine_address,
+				sizeof(engine_address)) != 0)
+		return fail_to_connect(engine);
+
+	connection->events = create_lasting_wait_set(3);
+	AddWaitEventToSet(connection->events, WL_SOCKET_READABLE, connection->socket, NULL, NULL);
+	AddWaitEventToSet(connection->events, WL_LATCH_SET, PGINVALID_SOCKET, MyLatch, NULL);
+	AddWaitEventToSet(connection->events, WL_EXIT_ON_PM_DEATH, PGINVALID_SOCKET, NULL, NULL);
+	return receive_greeting(engine);
+}
+
+/* Never NULL: a failure to connect is that of the first call. */
+Engine *
+engine_acquire(void)
+{
+	Engine *engine = palloc0(sizeof(Engine));
+
+	engine->context = CurrentMemoryContext;
+	engine->callback.func = disconnect;
+	engine->callback.arg = engine;
+	MemoryContextRegisterResetCallback(engine->context, &engine->callback);
+
+	engine->untried = n_pooled > 0;
+	if (engine->untried)
+		engine->connection = pool[--n_pooled];
+	else
+		connect_afresh(engine);
+	return engine;
+}
+
+/* Ends the job. The struct itself stays until its memory context goes. */
+void
+engine_release(Engine *engine)
+{
+	if (engine->in_job && n_pooled < POOL_SIZE)
+		engine_send(engine, REQUEST_CLOSE, NULL, 0);
+
+	if (engine->connection != NULL && n_pooled < POOL_SIZE)
+	{
+		pool[n_pooled++] = engine->connection;
+		engine->connection = NULL;
+	}
+	disconnect(engine);
+}
+
+/* Consumes the vector. */
+static bool
+send_vector(Engine *engine, struct iovec *vector, int count)
+{
+	while (count > 0)
+	{
+		struct msghdr message = {.msg_iov = vector, .msg_iovlen = Min(count, IOV_MAX)};
+		ssize_t sent = sendmsg(engine->connection->socket, &message, MSG_NOSIGNAL);
+
+		if (sent < 0)
+		{
+			if (errno != EAGAIN && errno != EINTR)
+				return fail_lost(engine);
+			wait_for_socket(engine, WL_SOCKET_WRITEABLE);
+			continue;
+		}
+		for (; count > 0 && (size_t) sent >= vector->iov_len; vector++, count--)
+			sent -= (ssize_t) vector->iov_len;
+		if (count > 0)
+			*vector = message_part((char *) vector->iov_base + sent, vector->iov_len - sent);
+	}
+	return true;
+}
+
+bool
+engine_send(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
+{
+	static const char padding[8];
+	MessageHeader header = {.code = code};
+	struct iovec *vector;
+	int count = 0;
+	bool sent;
+
+	if (engine->error != NULL)
+		return false;
+
+	vector = palloc((1 + 2 * (size_t) n_parts) * sizeof(struct iovec));
+	vector[count++] = message_part(&header, sizeof(header));
+	for (int i = 0; i < n_parts; i++)
+	{
+		size_t padded = round_up(parts[i].iov_len, 8);
+
+		if (padded > 0)
+			vector[count++] = parts[i];
+		if (padded > parts[i].iov_len)
+			vector[count++] = message_part(padding, padded - parts[i].iov_len);
+		header.length += padded;
+	}
+
+	engine->in_job |= code == REQUEST_OPEN;
+	sent = send_vector(engine, vector, count);
+	pfree(vector);
+	return sent;
+}
+
+static bool
+receive(Engine *engine, void *buffer, size_t length)
+{
+	for (size_t done = 0; done < length;)
+	{
+		ssize_t received;
+
+		check_for_interrupts(engine);
+		if (!engine->connection->may_spin ||
+			!spin_until_readable(engine->connection->socket, SPIN_MICROSECONDS))
+			wait_for_socket(engine, WL_SOCKET_READABLE);
+		received = recv(engine->connection->socket, (char *) buffer + done, length - done, 0);
+		if (received > 0)
+			done += received;
+		else if (received == 0 || (errno != EAGAIN && errno != EINTR))
+			return fail_lost(engine);
+	}
+	return true;
+}
+
+static void *
+receive_reply(Engine *engine)
+{
+	MessageHeader header;
+	void *body;
+
+	if (!receive(engine, &header, sizeof(header)))
+		return NULL;
+
+	engine->connection->may_spin = header.may_spin;
+	body = engine->connection->shared;
+	if (header.length > SHARED_BUFFER_BYTES)
+	{
+		body = engine->overflow = MemoryContextAllocHuge(engine->context, header.length);
+		if (!receive(engine, body, header.length))
+			return NULL;
+	}
+	if (header.code == STATUS_OK)
+		return body;
+
+	engine->in_job = false;
+	engine->status = header.code;
+	engine->error = MemoryContextStrdup(engine->context, pnstrdup(body, header.length));
+	return NULL;
+}
+
+void *
+engine_await(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
+{
+	bool may_retry = engine->untried;
+	void *reply;
+
+	if (engine->overflow != NULL)
+		pfree(engine->overflow);
+	engine->overflow = NULL;
+	engine->untried = false;
+
+	reply = engine->error == NULL ? receive_reply(engine) : NULL;
+	if (may_retry && engine->connection == NULL)
+	{
+		engine->status = STATUS_OK;
+		engine->error = NULL;
+		if (connect_afresh(engine) && engine_send(engine, code, parts, n_parts))
+			reply = receive_reply(engine);
+	}
+	return reply;
+}
+
+/* Returns the reply's body, or NULL with engine->error set. */
+void *
+engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
+{
+	engine_send(engine, code, parts, n_parts);
+	return engine_await(engine, code, parts, n_parts);
+}
+
+void
+engine_raise(const Engine *engine)
+{
+	ereport(ERROR,
+			errcode(engine->status == STATUS_NO_MEMORY	   ? ERRCODE_OUT_OF_MEMORY
+					: engine->status == STATUS_UNSUPPORTED ? ERRCODE_PROGRAM_LIMIT_EXCEEDED
+														   : ERRCODE_SYSTEM_ERROR),
+			errmsg("pg_gpu engine: %s", engine->error));
+}

@@ -1,0 +1,85 @@
+/*
+ * cache.h
+ *	  What the planner and the executor may ask of the cache.
+ */
+#ifndef CACHE_SCAN_CACHE_H
+#define CACHE_SCAN_CACHE_H
+
+#include "nodes/bitmapset.h"
+#include "utils/relcache.h"
+#include "utils/snapshot.h"
+
+#include "cache/pages/cache_source.h"
+#include "cache/registry/dictionaries.h"
+#include "cache/registry/outliers.h"
+#include "common/refusal.h"
+#include "common/types.h"
+
+typedef struct CacheEstimate
+{
+	Bitmapset *columns; /* registered attribute numbers */
+	bool loaded;		/* false while there is no version to read */
+	DeviceKind device;
+	int threads;			  /* of the CPU back end */
+	BlockNumber cached_pages; /* about how many a query would take from the cache now */
+	BlockNumber total_pages;
+	Dictionaries dictionaries; /* none unless it is loaded */
+	Outliers outliers;
+} CacheEstimate;
+
+/*
+ * False, at almost no cost, if the table is not registered. Never talks to the engine. Plans are
+ * invalidated when a table's registration changes, when its first version is ready, and when
+ * its Dictionaries or Outliers change.
+ */
+extern bool cache_estimate(Oid relid, CacheEstimate *estimate);
+
+/* For a partitioned table, given the OIDs of the partitions to read: heap tables, cached or not. */
+extern bool cache_holds_any(const List *relids);
+extern void cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *estimate);
+
+/*
+ * The part of the gate that depends on the table and the transaction. The planner, which has no
+ * snapshot to offer, passes NULL.
+ */
+extern bool cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal);
+
+/*
+ * One query's job in the engine. It belongs to the memory context that was current when it was
+ * opened, and is closed when that goes, as it does at an abort. Every wait can be cancelled.
+ */
+typedef struct CacheJob CacheJob;
+
+extern CacheJob *cache_job_create(void);
+
+/*
+ * Passes the gate, pins the table's versions, decides which pages they may serve under the
+ * snapshot, and sends the rows of all the others. Sources are numbered in the order in which they
+ * are added, and all have one snapshot. False if the ordinary plan must run; the job can then only
+ * be closed.
+ */
+extern bool cache_job_add_source(CacheJob *job, CacheSource *wanted, Snapshot snapshot,
+								 Refusal *refusal);
+
+/*
+ * Entries of the dictionary of the column at this position, valid until the next call on the job;
+ * or NULL if the ordinary plan must run.
+ */
+extern const EntriesReply *cache_job_entries(CacheJob *job, int source, int column, uint32 first,
+											 Refusal *refusal);
+
+/*
+ * Runs a query, once for each job, and returns the first rows; or NULL if the ordinary plan must
+ * run. Rows stay valid until the next call on the job.
+ */
+extern RowsReply *cache_job_run(CacheJob *job, QueryBuilder *query, bool timed, Refusal *refusal);
+
+/* If the run failed only because rows reached EXPR_TRAPs, a bit for each of those; else 0. */
+extern uint32 cache_job_traps(const CacheJob *job);
+
+/* The next rows, if the last were not "done". Rows have left by now, so a fault is an ERROR. */
+extern RowsReply *cache_job_fetch(CacheJob *job);
+
+extern void cache_job_close(CacheJob *job);
+
+#endif /* CACHE_SCAN_CACHE_H */

@@ -1,0 +1,16 @@
+/*
+ * courtesy.h
+ *	  Cancels the loader's work when it is keeping others waiting.
+ */
+#ifndef CACHE_WORKERS_COURTESY_H
+#define CACHE_WORKERS_COURTESY_H
+
+#include "storage/lockdefs.h"
+
+extern void courtesy_init(void);
+extern void courtesy_begin(Oid relid, LOCKMODE held);
+
+/* Returns whether the work was cancelled for another's sake. */
+extern bool courtesy_end(void);
+
+#endif /* CACHE_WORKERS_COURTESY_H */

@@ -1,0 +1,31 @@
+/*
+ * job.h
+ *	  What a loader does for one request.
+ */
+#ifndef CACHE_WORKERS_JOB_H
+#define CACHE_WORKERS_JOB_H
+
+#include "cache/registry/registry.h"
+
+#define LOCK_PATIENCE_MS 1000
+
+typedef struct Job
+{
+	CachedTable table; /* as it was when the job began, but for the columns */
+	TimestampTz started;
+	Effort effort;
+	BlockNumber n_unmarked; /* before the last VACUUM, or 0 if there was none */
+	bool unregistered;
+	bool postponed;
+	bool unusable; /* the last version is of no more use */
+	ErrorData *error;
+	const char *vacuum_error; /* NULL unless the last VACUUM failed */
+	LoadResult result;
+	LoaderSlot *slot;
+} Job;
+
+/* These run transactions of their own and raise no error. They allocate in PortalContext. */
+extern void job_run(Job *job);
+extern void job_survey(void);
+
+#endif /* CACHE_WORKERS_JOB_H */

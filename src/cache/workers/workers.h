@@ -1,0 +1,35 @@
+/*
+ * workers.h
+ *	  The supervisor, which runs the engine and starts loaders, and the parts of a loader.
+ */
+#ifndef CACHE_WORKERS_WORKERS_H
+#define CACHE_WORKERS_WORKERS_H
+
+#include "postmaster/bgworker.h"
+
+#include "cache/pages/validity.h"
+
+extern void supervisor_register(void);
+extern PGDLLEXPORT void gpu_supervisor_main(Datum argument);
+extern PGDLLEXPORT void gpu_loader_main(Datum argument);
+extern PGDLLEXPORT void gpu_reader_main(Datum argument);
+extern BackgroundWorker describe_worker(const char *name, const char *function,
+										int restart_seconds);
+
+/* How a loader begins, and so does a reader. */
+extern void loader_handle_signals(void);
+extern void loader_connect(Oid database);
+
+/* In the supervisor. Tending starts, pings or replaces the engine, and returns when to tend next.
+ */
+extern void engine_process_init(void);
+extern TimestampTz engine_process_tend(void);
+extern void engine_process_add_events(WaitEventSet *events);
+
+/* In a loader, within a transaction. */
+extern void survey_database(void);
+extern BlockNumber pages_to_vacuum(VisibilitySummary summary);
+extern void vacuum_table(Oid relid, bool clean_indexes, bool wait_for_lock);
+extern LoadResult load_table(Relation rel, const CachedTable *table, LoaderSlot *slot);
+
+#endif /* CACHE_WORKERS_WORKERS_H */

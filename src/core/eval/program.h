@@ -1,0 +1,205 @@
+/*
+ * program.h
+ *	  The evaluator of compiled expressions.
+ *
+ * It is a machine with one accumulator. An instruction holds its last operand if that is a
+ *constant, and takes any that are not in the accumulator from a stack. Jumps go only forward. The
+ *engine's compiler guarantees the operands' types and the depth of the stack.
+ */
+#ifndef CORE_EVAL_PROGRAM_H
+#define CORE_EVAL_PROGRAM_H
+
+#include "core/base/atomic.h"
+#include "core/eval/column.h"
+#include "core/eval/instructions.h"
+#include "core/protobuf/pb_shared.h"
+
+/* ANDs and ORs whose second operand is being evaluated: the bits of a word. */
+#define PROGRAM_MAX_PENDING 64
+
+/* Bits of the word in which a kernel reports to the host. */
+#define FAULT_ROW 1		   /* PostgreSQL would, or might, raise an error */
+#define FAULT_TABLE_FULL 2 /* the table of groups must grow */
+#define FAULT_SET_FULL 4   /* the table of distinct values must grow */
+#define FAULT_SCALE 8	   /* a numeric does not fit at the scale of its sum */
+#define FAULT_FIRST_TRAP (1u << (32 - QUERY_MAX_TRAPS)) /* each higher bit is the next trap's */
+
+CORE_FN void
+raise_fault(uint32_t *faults, uint32_t fault)
+{
+	if (!(load_shared32(faults) & fault))
+		atomic_or32(faults, fault);
+}
+
+/* What a kernel needs to evaluate expressions over rows. */
+typedef struct Input
+{
+	RowSource source;
+	const Instruction *filter;					 /* or NULL */
+	const struct StripInstruction *strip_filter; /* the same, if it can be said for strips */
+	bool light_filter;
+	uint32_t *faults;
+	Arena arena;
+} Input;
+
+/*
+ * After an error, or if the arena is full, it sets FAULT_ROW and gives NULL. "light" is a constant,
+ * true only for programs of light instructions. Those need so few registers that a device can run
+ * twice as many threads.
+ */
+CORE_FN Value
+program_run_inline(const Instruction *code, Row row, const Input *input, bool light)
+{
+	Value stack[QUERY_MAX_STACK];
+	uint32_t depth = 0;
+	uint64_t pending_nulls = 0;
+	Value top = value_null();
+
+	/* Most light programs begin so, and many end there. The loop would cost more than they do. */
+	if (light && code->opcode == OP_COLUMN)
+	{
+		top = column_value(&row.columns[code->number], row.index);
+		if ((++code)->opcode == OP_REVERSE && !top.is_null)
+			top = text_reversed(top, (code++)->detail);
+		if (code->opcode == OP_RETURN)
+			return top;
+	}
+	for (;; code++)
+	{
+		const Instruction instruction = *code;
+		Value second = instruction.constant;
+
+		if (instruction.pops & POPS_BEFORE_LAST)
+		{
+			second = top;
+			top = stack[--depth]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
+		}
+		switch (instruction.opcode)
+		{
+			case OP_RETURN:
+				return top;
+			case OP_FAULT:
+				raise_fault(input->faults, instruction.number);
+				return value_null();
+			case OP_CONST:
+				top = second;
+				break;
+			case OP_COLUMN:
+				top = column_value(&row.columns[instruction.number], row.index);
+				break;
+			case OP_CODE:
+				top = column_is_null(&row.columns[instruction.number], row.index)
+						  ? value_null()
+						  : value_int(column_int(&row.columns[instruction.number], row.index));
+				break;
+			case OP_PUSH:
+				stack[depth++] = top;
+				break;
+			case OP_JUMP:
+				code += instruction.number;
+				break;
+			case OP_JUMP_UNLESS_TRUE:
+				if (top.is_null || top.i == 0)
+					code += instruction.number;
+				break;
+			case OP_JUMP_UNLESS_NULL:
+				if (!top.is_null)
+					code += instruction.number;
+				break;
+			case OP_LOGIC_FIRST:
+				if (!top.is_null && top.i == instruction.detail)
+					code += instruction.number;
+				else
+					pending_nulls = pending_nulls << 1 | top.is_null;
+				break;
+			case OP_LOGIC_SECOND:
+				if ((pending_nulls & 1) && top.i != instruction.detail)
+					top = value_null();
+				pending_nulls >>= 1;
+				break;
+			case OP_NOT:
+				top.i = top.i == 0;
+				break;
+			case OP_IS_NULL:
+				top = value_int(top.is_null);
+				break;
+			case OP_NOT_DISTINCT:
+				top = value_int(value_same(top, second, (ValueType) instruction.type));
+				break;
+			case OP_SHARED_WALK:
+				if (!light)
+					top = pb_shared_part(&row.walks->of[instruction.detail], top,
+										 (uint32_t) second.i, instruction.number);
+				break;
+			case OP_ARRAY_CONTAINS:
+				if (!light)
+					top = array_contains(top, second, (ValueType) instruction.type);
+				break;
+			default:
+			{
+				Outcome out = {top, true};
+
+				if (!light && (instruction.pops & POPS_FIRST_OF_THREE))
+					out = apply_to_three(code, stack[--depth], top, second, &input->arena);
+				else if (top.is_null || second.is_null)
+					out.value = value_null();
+				else
+					out.ok = apply_strict(code, &out.value, second, &input->arena, light);
+				if (!out.ok)
+				{
+					raise_fault(input->faults, FAULT_ROW);
+					return value_null();
+				}
+				top = out.value;
+				break;
+			}
+		}
+	}
+}
+
+CORE_COLD Value
+program_run(const Instruction *code, Row row, const Input *input)
+{
+	return program_run_inline(code, row, input, false);
+}
+
+CORE_COLD Value
+program_run_light(const Instruction *code, Row row, const Input *input)
+{
+	return program_run_inline(code, row, input, true);
+}
+
+CORE_FN Value
+program_run_as(const Instruction *code, Row row, const Input *input, bool light)
+{
+	return light ? program_run_inline(code, row, input, true) : program_run(code, row, input);
+}
+
+/* The row, ready for any number of programs. A query with no arena has no getters. */
+CORE_FN Row
+row_with_walks(Row row, const Input *input, PbSharedWalks *walks)
+{
+	if (input->arena.size > 0)
+		row.walks = pb_shared_forget(walks);
+	return row;
+}
+
+CORE_FN bool
+is_true(Value verdict)
+{
+	return !verdict.is_null && verdict.i != 0;
+}
+
+/* For a loop that runs the filter, of which there must be one, and no other program. */
+CORE_FN bool
+tile_row_passes(const Input *input, const Tile *tile, uint32_t i, bool light)
+{
+	PbSharedWalks walks;
+	Row row = tile_row(tile, i);
+
+	return tile_shows(tile, i) &&
+		   is_true(program_run_as(input->filter, light ? row : row_with_walks(row, input, &walks),
+								  input, light));
+}
+
+#endif /* CORE_EVAL_PROGRAM_H */

@@ -1,0 +1,279 @@
+/*
+ * strip.h
+ *	  The evaluator for expressions that are certain not to fail, a strip of rows at a time.
+ *
+ * Its values are 64-bit integers: integers, dictionary codes, and numerics of one scale. A float
+ * passes through as its bits. Since nothing can fail, nothing need be skipped, so it has no jumps
+ * and evaluates every row of the strip. Rows that are NULL or past the end hold anything.
+ */
+#ifndef CORE_EVAL_STRIP_H
+#define CORE_EVAL_STRIP_H
+
+#include "core/eval/column.h"
+#include "core/scalar/compare.h"
+
+#define STRIP_ALL ((1u << STRIP_ROWS) - 1)
+#define STRIP_MAX_STACK 6
+#define STRIP_MAX_TESTS (64 / STRIP_ROWS)
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): r is declared */
+#define FOR_STRIP_ROWS(r) CORE_UNROLL for (int r = 0; r < STRIP_ROWS; r++)
+
+typedef struct Strip
+{
+	uint64_t at[STRIP_ROWS];
+	uint32_t valid; /* a bit for each row that is not NULL */
+} Strip;
+
+/* Each changes the accumulator, using the instruction's operand if it has one. */
+typedef enum StripOpcode
+{
+	STRIP_RETURN,
+	STRIP_LOAD,
+	STRIP_PUSH,
+	STRIP_ADD,
+	STRIP_SUBTRACT,
+	STRIP_MULTIPLY,
+	STRIP_DIVIDE, /* this and the next, of an unsigned 32-bit accumulator by a positive constant */
+	STRIP_MODULO,
+	STRIP_COMPARE,	 /* detail's bits 0, 1 and 2 are the results for less, equal and greater */
+	STRIP_FLOAT_KEY, /* an integer in the order of the floats */
+	STRIP_LOGIC,	 /* detail is the value that decides: 0 for AND, 1 for OR */
+	STRIP_IS_NULL,
+	STRIP_COALESCE,
+	STRIP_TEST,	  /* remembers which rows are true, on a stack of its own */
+	STRIP_CHOOSE, /* takes the operand in the rows that the latest test did not find true */
+	STRIP_ELEMENT /* the constant points to "number" Values */
+} StripOpcode;
+
+typedef enum StripOperand
+{
+	OPERAND_NULL,
+	OPERAND_CONSTANT,
+	OPERAND_COLUMN, /* its position is in number */
+	OPERAND_STACK
+} StripOperand;
+
+typedef struct __attribute__((aligned(16))) StripInstruction
+{
+	uint8_t opcode;
+	uint8_t operand;
+	uint16_t detail;
+	uint32_t number;
+	union
+	{
+		uint64_t constant;
+		const Value *table;
+	};
+} StripInstruction;
+
+/* The bits of a bitmap for the strip that begins at row "first". */
+CORE_FN uint32_t
+strip_bits(const uint64_t *bitmap, uint32_t first)
+{
+	return ((const uint8_t *) bitmap)[first / STRIP_ROWS];
+}
+
+/* A bit for each row of the tile's strip that the query may see. */
+CORE_FN uint32_t
+strip_shown(const Tile *tile, uint32_t strip)
+{
+	uint32_t i = strip * STRIP_ROWS;
+
+	if (i >= tile->n_rows)
+		return 0;
+
+	uint32_t shown = (1u << CORE_MIN(tile->n_rows - i, STRIP_ROWS)) - 1;
+
+	return tile->skip == NULL ? shown : shown & ~strip_bits(tile->skip, tile->first + i);
+}
+
+/* Aligned so that the device reads it in as few loads as it can. */
+#define READ_STRIP(type, convert)                                                        \
+	do                                                                                   \
+	{                                                                                    \
+		typedef struct __attribute__((aligned(CORE_MIN(16, STRIP_ROWS * sizeof(type))))) \
+		{                                                                                \
+			type at[STRIP_ROWS];                                                         \
+		} Packed;                                                                        \
+		Packed packed = ((const Packed *) column->data)[first / STRIP_ROWS];             \
+		FOR_STRIP_ROWS (r)                                                               \
+			strip.at[r] = convert(packed.at[r]) + base;                                  \
+	} while (0)
+
+CORE_FN Strip
+strip_of_column(const ColumnView *column, uint32_t first)
+{
+	uint64_t base = (uint64_t) column->base;
+	Strip strip;
+
+	strip.valid = column->valid == NULL ? STRIP_ALL : strip_bits(column->valid, first);
+	if (column->width == 1)
+		READ_STRIP(uint8_t, (uint64_t));
+	else if (column->width == 2)
+		READ_STRIP(uint16_t, (uint64_t));
+	else if (column->width == 8)
+		READ_STRIP(uint64_t, (uint64_t));
+	else if (column->layout == LAYOUT_FLOAT)
+		READ_STRIP(float, double_to_bits);
+	else
+		READ_STRIP(uint32_t, (uint64_t));
+	return strip;
+}
+
+/* A bit for each row that is true, or for each that is false. */
+CORE_FN uint32_t
+strip_truth(const Strip *strip, bool wanted)
+{
+	uint32_t nonzero = 0;
+
+	FOR_STRIP_ROWS (r)
+		nonzero |= (uint32_t) (strip->at[r] != 0) << r;
+	return (wanted ? nonzero : ~nonzero) & strip->valid;
+}
+
+CORE_FN void
+strip_set_truth(Strip *strip, uint32_t truth, uint32_t valid)
+{
+	FOR_STRIP_ROWS (r)
+		strip->at[r] = (truth >> r) & 1;
+	strip->valid = valid;
+}
+
+CORE_FN uint64_t
+strip_float_key(uint64_t bits)
+{
+	return number_key(value_int((int64_t) bits), VALUE_FLOAT) ^ SIGN_BIT;
+}
+
+CORE_FN void
+strip_choose(Strip *a, const Strip *b, uint32_t keep)
+{
+	FOR_STRIP_ROWS (r)
+		a->at[r] = (keep & (1u << r)) ? a->at[r] : b->at[r];
+	a->valid = (a->valid & keep) | (b->valid & ~keep);
+}
+
+CORE_FN void
+strip_apply(const StripInstruction *instruction, Strip *a, const Strip *b, uint64_t *tests)
+{
+	uint32_t detail = instruction->detail;
+
+	switch (instruction->opcode)
+	{
+		case STRIP_LOAD:
+			*a = *b;
+			return;
+		case STRIP_ADD:
+			FOR_STRIP_ROWS (r)
+				a->at[r] += b->at[r];
+			break;
+		case STRIP_SUBTRACT:
+			FOR_STRIP_ROWS (r)
+				a->at[r] -= b->at[r];
+			break;
+		case STRIP_MULTIPLY:
+			FOR_STRIP_ROWS (r)
+				a->at[r] *= b->at[r];
+			break;
+		case STRIP_DIVIDE:
+			FOR_STRIP_ROWS (r)
+				a->at[r] = (uint32_t) a->at[r] / (uint32_t) instruction->constant;
+			break;
+		case STRIP_MODULO:
+			FOR_STRIP_ROWS (r)
+				a->at[r] = (uint32_t) a->at[r] % (uint32_t) instruction->constant;
+			break;
+		case STRIP_COMPARE:
+			FOR_STRIP_ROWS (r)
+				a->at[r] = (detail >> ((int64_t) a->at[r] < (int64_t) b->at[r] ? 0
+									   : a->at[r] == b->at[r]				   ? 1
+																			   : 2)) &
+						   1;
+			break;
+		case STRIP_FLOAT_KEY:
+			FOR_STRIP_ROWS (r)
+				a->at[r] = strip_float_key(a->at[r]);
+			return;
+		case STRIP_LOGIC:
+		{
+			uint32_t decided = strip_truth(a, detail) | strip_truth(b, detail);
+
+			strip_set_truth(a, detail ? decided : ~decided, decided | (a->valid & b->valid));
+			return;
+		}
+		case STRIP_IS_NULL:
+			strip_set_truth(a, ~a->valid, STRIP_ALL);
+			return;
+		case STRIP_COALESCE:
+			strip_choose(a, b, a->valid);
+			return;
+		case STRIP_TEST:
+			*tests = *tests << STRIP_ROWS | strip_truth(a, true);
+			return;
+		case STRIP_CHOOSE:
+			strip_choose(a, b, (uint32_t) *tests & STRIP_ALL);
+			*tests >>= STRIP_ROWS;
+			return;
+		default:
+			FOR_STRIP_ROWS (r)
+			{
+				const Value *entry =
+					&instruction->table[CORE_MIN(a->at[r], instruction->number - 1)];
+
+				a->at[r] = (uint64_t) entry->i;
+				a->valid &= ~((uint32_t) entry->is_null << r);
+			}
+			return;
+	}
+	a->valid &= b->valid;
+}
+
+CORE_FN Strip
+strip_run(const StripInstruction *code, Row first)
+{
+	Strip stack[STRIP_MAX_STACK];
+	uint32_t depth = 0;
+	uint64_t tests = 0;
+	Strip top = {{0}, 0};
+
+	for (StripInstruction instruction = *code; instruction.opcode != STRIP_RETURN;
+		 instruction = *++code)
+	{
+		Strip operand;
+
+		if (instruction.opcode == STRIP_PUSH)
+		{
+			stack[depth++] = top;
+			continue;
+		}
+		if (instruction.operand == OPERAND_COLUMN)
+			operand = strip_of_column(&first.columns[instruction.number], first.index);
+		else if (instruction.operand == OPERAND_STACK)
+			operand = stack[--depth];
+		else
+		{
+			FOR_STRIP_ROWS (r)
+				operand.at[r] = instruction.constant;
+			operand.valid = instruction.operand == OPERAND_NULL ? 0 : STRIP_ALL;
+		}
+		strip_apply(&instruction, &top, &operand, &tests);
+	}
+	return top;
+}
+
+/* As strip_shown(), less the rows that do not pass the filter, if any. */
+CORE_FN uint32_t
+strip_passes(const StripInstruction *filter, const Tile *tile, uint32_t strip)
+{
+	uint32_t shown = strip_shown(tile, strip);
+
+	if (shown == 0 || filter == NULL)
+		return shown;
+
+	Strip verdicts = strip_run(filter, tile_row(tile, strip * STRIP_ROWS));
+
+	return shown & strip_truth(&verdicts, true);
+}
+
+#endif /* CORE_EVAL_STRIP_H */

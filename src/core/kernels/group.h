@@ -1,0 +1,196 @@
+/*
+ * group.h
+ *	  Finding each row's group and adding the row to it.
+ *
+ * A group has a slot in the table. If every key is an integer of known range and the ranges are
+ * small, the keys are the digits of the slot's number. Otherwise slots are found by hashing, either
+ * that number (core/kernels/steps_packed_keys.h) or the keys themselves.
+ */
+#ifndef CORE_KERNELS_GROUP_H
+#define CORE_KERNELS_GROUP_H
+
+#include "core/kernels/group_cache.h"
+#include "core/kernels/key_table.h"
+
+/* Dictionary codes, and numerics of one scale, are grouped as integers. */
+typedef struct GroupKey
+{
+	const Instruction *code;
+	const struct StripInstruction *strip_code;
+	int32_t column; /* if the key is a bare column */
+	uint64_t radix;
+	int64_t min; /* the digit is key - min, or radix - 1 for NULL */
+} GroupKey;
+
+typedef enum GroupLoop
+{
+	LOOP_ROWS,
+	LOOP_STRIPS,	/* see core/eval/strip.h */
+	LOOP_COLUMNS,	/* likewise, with every key and measure a bare column */
+	LOOP_DEVIATIONS /* as LOOP_ROWS, but a second pass over the groups' rows */
+} GroupLoop;
+
+/* At most one in 256 such terms makes a 32-bit sum wrap. */
+#define NARROW_TERM (1 << 24)
+
+typedef struct NumberTable
+{
+	uint64_t *numbers; /* 1 + each slot's, or 0; NULL if there is no such table */
+	uint32_t *slots;   /* of the rows, by id */
+	uint32_t max_probes;
+} NumberTable;
+
+typedef struct Grouping
+{
+	Input input;
+	Accumulators accumulators;
+	const GroupKey *keys;
+	uint32_t n_keys;
+	uint32_t key_types; /* as in a Tuple */
+	uint32_t n_slots;
+	GroupLoop loop;
+	bool narrow; /* strips, with only words that are narrow, and no integer term beyond NARROW_TERM
+				  */
+	bool light;	 /* the row loop runs only light programs */
+	uint32_t n_float_sums;
+	uint32_t first_int_sum; /* its word, or NO_WORD */
+	NumberTable numbered;
+	KeyTable hashed;	  /* the groups' keys, if hashing them */
+	KeyTable distinct;	  /* of measure and slot, and value: what distinct measures have had */
+	const uint64_t *kept; /* for strips: the rows that passed the filter, by id, or NULL */
+} Grouping;
+
+CORE_FN Value
+group_evaluate(const Grouping *grouping, const Instruction *code, Row row)
+{
+	return grouping->light ? program_run_light(code, row, &grouping->input)
+						   : program_run(code, row, &grouping->input);
+}
+
+CORE_FN uint32_t
+direct_slot(const Grouping *grouping, Row row)
+{
+	uint32_t slot = 0;
+
+	for (uint32_t k = 0; k < grouping->n_keys; k++)
+	{
+		const GroupKey *key = &grouping->keys[k];
+		Value value = group_evaluate(grouping, key->code, row);
+
+		slot = (uint32_t) (slot * key->radix +
+						   (value.is_null ? key->radix - 1 : (uint64_t) (value.i - key->min)));
+	}
+	return slot;
+}
+
+/* NO_SLOT if the table is too full. */
+CORE_FN uint32_t
+hashed_slot(const Grouping *grouping, Row row)
+{
+	Value values[QUERY_MAX_KEYS];
+	Tuple tuple = {values, grouping->n_keys, grouping->key_types};
+	bool added;
+
+	for (uint32_t k = 0; k < grouping->n_keys; k++)
+		values[k] = group_evaluate(grouping, grouping->keys[k].code, row);
+
+	uint32_t slot = key_table_place(&grouping->hashed, tuple, &added);
+
+	if (slot == NO_SLOT)
+		raise_fault(grouping->input.faults, FAULT_TABLE_FULL);
+	return slot;
+}
+
+CORE_COLD bool
+is_first_in_group(const Grouping *grouping, uint32_t measure, uint32_t slot, Value value)
+{
+	Value values[2] = {value_int((int64_t) measure << 32 | slot), value};
+	Tuple tuple = {values, 2,
+				   VALUE_INT | (uint32_t) grouping->accumulators.measures[measure].type
+								   << TYPE_BITS};
+	bool added;
+
+	if (key_table_place(&grouping->distinct, tuple, &added) == NO_SLOT)
+		raise_fault(grouping->input.faults, FAULT_SET_FULL);
+	return added;
+}
+
+/* One row, on its way into its group. */
+typedef struct Arrival
+{
+	uint32_t id;
+	uint32_t slot;
+	bool second_pass;
+} Arrival;
+
+CORE_FN void
+accumulate_value(const Grouping *grouping, const Measure *measure, Value value, Arrival arrival,
+				 Place place, Scope scope)
+{
+	const Accumulators *all = &grouping->accumulators;
+
+	if (arrival.second_pass)
+	{
+		if (!value.is_null)
+			accumulate_deviation(measure, place, table_place(all, arrival.slot).first, value.f,
+								 scope);
+	}
+	else if (value.is_null)
+		accumulate_null(measure, place, scope);
+	else if (measure->type == VALUE_INT || measure->type == VALUE_FLOAT)
+		accumulate_number(measure, place, value, scope, grouping->input.faults);
+	else
+	{
+		if (measure_has(measure, WORD_SUM_FORM))
+			accumulate_decimal_sum(measure, place, value, scope, grouping->input.faults);
+		accumulate_candidate(measure, all->words, place, value, arrival.id);
+	}
+}
+
+/* The general loop's body: filters, groups and accumulates row i of the tile. */
+CORE_FN void
+group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t i)
+{
+	const Accumulators *all = &grouping->accumulators;
+	PbSharedWalks walks;
+	Row row = row_with_walks(tile_row(tile, i), &grouping->input, &walks);
+
+	if (!tile_shows(tile, i) || (grouping->input.filter != NULL &&
+								 !is_true(group_evaluate(grouping, grouping->input.filter, row))))
+		return;
+
+	uint32_t slot = grouping->numbered.slots  ? grouping->numbered.slots[tile->first_id + i]
+					: grouping->hashed.states ? hashed_slot(grouping, row)
+											  : direct_slot(grouping, row);
+	Arrival arrival = {tile->first_id + i, slot, grouping->loop == LOOP_DEVIATIONS};
+
+	if (slot == NO_SLOT)
+		return;
+
+	uint32_t found = group_cache_find(cache, slot);
+
+	if (!arrival.second_pass && found != NO_SLOT)
+		atomic_add(group_cache_place(cache, found).first, 1, SCOPE_LOCAL);
+	else if (!arrival.second_pass)
+		atomic_add(table_place(all, slot).first, 1, SCOPE_GLOBAL);
+	for (uint32_t m = 0; m < all->n_measures; m++)
+	{
+		const Measure *measure = &all->measures[m];
+
+		if (arrival.second_pass && !measure_has(measure, WORD_DRIFT))
+			continue;
+
+		Value value = group_evaluate(grouping, measure->code, row);
+
+		if (measure->distinct && !value.is_null && !is_first_in_group(grouping, m, slot, value))
+			value = value_null();
+		if (found != NO_SLOT)
+			accumulate_value(grouping, measure, value, arrival, group_cache_place(cache, found),
+							 SCOPE_LOCAL);
+		else
+			accumulate_value(grouping, measure, value, arrival, table_place(all, slot),
+							 SCOPE_GLOBAL);
+	}
+}
+
+#endif /* CORE_KERNELS_GROUP_H */

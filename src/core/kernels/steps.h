@@ -1,0 +1,59 @@
+/*
+ * steps.h
+ *	  The list of steps. A step is a function of its arguments and an index, called once for each
+ *	  index in no order. Each back end builds its loops or kernels from this list.
+ */
+#ifndef CORE_KERNELS_STEPS_H
+#define CORE_KERNELS_STEPS_H
+
+#include "core/kernels/steps_group.h"
+#include "core/kernels/steps_packed_keys.h"
+#include "core/kernels/steps_rank.h"
+#include "core/kernels/steps_reply.h"
+#include "core/kernels/steps_select.h"
+#include "core/kernels/steps_sort.h"
+#include "core/kernels/steps_topn.h"
+#include "core/kernels/steps_unnest.h"
+
+#define FOR_EACH_STEP(X)            \
+	X(number_strip, Grouping)       \
+	X(clear_slot, GroupStep)        \
+	X(flag_group, GroupStep)        \
+	X(finish_group, GroupStep)      \
+	X(count_kept, SelectStep)       \
+	X(list_kept, SelectStep)        \
+	X(pick, SelectStep)             \
+	X(mask_piece, MaskStep)         \
+	X(pack_key, SearchTable)        \
+	X(insert_key, SearchTable)      \
+	X(evaluate, EvaluateStep)       \
+	X(evaluate_light, EvaluateStep) \
+	X(count_elements, UnnestStep)   \
+	X(name_parent, UnnestStep)      \
+	X(fill_strip, UnnestStep)       \
+	X(begin_sort, SortStep)         \
+	X(find_split, SortStep)         \
+	X(pack_word, SortStep)          \
+	X(pack_run, SortStep)           \
+	X(place_item, SortStep)         \
+	X(keep_tied, SortStep)          \
+	X(count_before, RankStep)       \
+	X(place_ranked, RankStep)       \
+	X(topn, TopnStep)               \
+	X(topn_light, TopnStep)         \
+	X(output, ReplyStep)            \
+	X(output_light, ReplyStep)      \
+	X(cut_reply, ReplyStep)         \
+	X(write_cell, ReplyStep)        \
+	X(gather_short, ReplyStep)      \
+	X(set_mark, ReplyStep)          \
+	X(gather_span, ReplyStep)
+
+#define STEP_NAME(name, Args) STEP_##name,
+typedef enum Step
+{
+	FOR_EACH_STEP(STEP_NAME)
+} Step;
+#undef STEP_NAME
+
+#endif /* CORE_KERNELS_STEPS_H */

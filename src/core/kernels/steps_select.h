@@ -1,0 +1,132 @@
+/*
+ * steps_select.h
+ *	  The steps that turn a choice of rows into a list of ids, and evaluate expressions for a list.
+ */
+#ifndef CORE_KERNELS_STEPS_SELECT_H
+#define CORE_KERNELS_STEPS_SELECT_H
+
+#include "core/eval/program.h"
+
+/* A list that is NULL stands for 0, 1, 2 and so on. */
+CORE_FN uint32_t
+list_item(const uint32_t *list, uint64_t i)
+{
+	return list == NULL ? (uint32_t) i : list[i];
+}
+
+typedef struct SelectStep
+{
+	const uint64_t *kept; /* a bitmap */
+	uint64_t *places;	  /* counts, and then their running sum */
+	const uint32_t *from;
+	const uint32_t *picks; /* or NULL for every stride-th */
+	uint32_t *to;
+	uint32_t stride;
+} SelectStep;
+
+/* For each word of the bitmap. */
+CORE_FN void
+step_count_kept(const SelectStep *step, uint64_t word)
+{
+	step->places[word] = count_bits(step->kept[word]);
+}
+
+/* For each bit of the bitmap. */
+CORE_FN void
+step_list_kept(const SelectStep *step, uint64_t id)
+{
+	uint64_t word = step->kept[id / 64];
+	uint64_t bit = (uint64_t) 1 << (id % 64);
+
+	if (word & bit)
+		step->to[step->places[id / 64] + count_bits(word & (bit - 1))] = (uint32_t) id;
+}
+
+/* For each pick. */
+CORE_FN void
+step_pick(const SelectStep *step, uint64_t i)
+{
+	step->to[i] = list_item(step->from, step->picks != NULL ? step->picks[i] : i * step->stride);
+}
+
+/* Rows to set in one chunk's mask. */
+typedef struct MaskPiece
+{
+	uint64_t mask;		  /* its first word */
+	const uint32_t *only; /* unless NULL, just the rows that are set here */
+	uint32_t from;
+	uint32_t to;
+} MaskPiece;
+
+typedef struct MaskStep
+{
+	const MaskPiece *pieces;
+	uint64_t *masks;
+} MaskStep;
+
+/* For each piece. */
+CORE_FN void
+step_mask_piece(const MaskStep *step, uint64_t i)
+{
+	MaskPiece piece = step->pieces[i];
+	uint32_t *mask = (uint32_t *) (step->masks + piece.mask);
+
+	for (uint32_t row = piece.from; row < piece.to; row += 32 - row % 32)
+	{
+		uint32_t bits = UINT32_MAX >> (32 - CORE_MIN(piece.to - row, 32)) << row % 32;
+
+		if (piece.only != NULL)
+			bits &= piece.only[row / 32];
+		if (bits != 0)
+			atomic_or32(&mask[row / 32], bits);
+	}
+}
+
+typedef struct EvaluateStep
+{
+	Input input;
+	const Instruction *const *programs;
+	const uint32_t *ids;
+	Value *values; /* [rows][n_programs], or NULL to look only for errors */
+	uint32_t first;
+	uint32_t n_programs;
+	bool light;
+} EvaluateStep;
+
+CORE_FN Row
+row_to_evaluate(const EvaluateStep *step, uint64_t i)
+{
+	return source_row(&step->input.source, list_item(step->ids, step->first + i));
+}
+
+/* Runs the programs from "first" to before "end". */
+CORE_FN void
+evaluate_row(const EvaluateStep *step, uint64_t i, Row row, uint32_t first, uint32_t end,
+			 bool light)
+{
+	for (uint32_t p = first; p < end; p++)
+	{
+		Value value = program_run_as(step->programs[p], row, &step->input, light);
+
+		if (step->values != NULL)
+			step->values[i * step->n_programs + p] = value;
+	}
+}
+
+/* This and the next are for each row from "first" on. */
+CORE_FN void
+step_evaluate(const EvaluateStep *step, uint64_t i)
+{
+	PbSharedWalks walks;
+	Row row = row_with_walks(row_to_evaluate(step, i), &step->input, &walks);
+
+	evaluate_row(step, i, row, 0, step->n_programs, false);
+}
+
+CORE_FN void
+step_evaluate_light(const EvaluateStep *step, uint64_t i)
+{
+	evaluate_row(step, i, row_to_evaluate(step, i), 0, step->n_programs, true);
+}
+
+#endif /* CORE_KERNELS_STEPS_SELECT_H */

@@ -1,0 +1,289 @@
+/*
+ * text.h
+ *	  Reading, comparing, reversing and matching strings in any of their forms.
+ *
+ * Reversal moves no bytes: it flips a bit of the view, and text_byte() finds any byte of the
+ * result in constant time. No routine reads outside its own string, even in broken UTF-8.
+ */
+#ifndef CORE_SCALAR_TEXT_H
+#define CORE_SCALAR_TEXT_H
+
+#include "core/base/value.h"
+
+#define LIKE_ESCAPE '\\'
+
+CORE_FN bool
+utf8_is_continuation(uint8_t byte)
+{
+	return (byte & 0xC0) == 0x80;
+}
+
+CORE_COLD uint8_t
+digit_byte(int64_t number, uint32_t length, uint32_t position)
+{
+	uint64_t digits = number < 0 ? 0 - (uint64_t) number : (uint64_t) number;
+
+	if (number < 0 && position == 0)
+		return '-';
+	for (uint32_t i = position + 1; i < length; i++)
+		digits /= 10;
+	return (uint8_t) ('0' + digits % 10);
+}
+
+/* The byte as far from the end of its character as bytes[position] is from the start. */
+CORE_FN uint8_t
+utf8_mirrored_byte(const uint8_t *bytes, uint32_t length, uint32_t position)
+{
+	uint32_t first = position;
+	uint32_t last = position;
+
+	while (first > 0 && position - first < 3 && utf8_is_continuation(bytes[first]))
+		first--;
+	while (last + 1 < length && last - first < 3 && utf8_is_continuation(bytes[last + 1]))
+		last++;
+	return bytes[first + (last - position)];
+}
+
+/* The caller keeps position below the length. */
+CORE_FN uint8_t
+text_byte(Value text, uint32_t position)
+{
+	if (text.form == 0)
+		return text.bytes[position];
+	if (text.form & FORM_REVERSED)
+		position = text.length - 1 - position;
+	if (text.form & FORM_DIGITS)
+		return digit_byte(text.i, text.length, position);
+
+	uint8_t byte = text.bytes[position];
+
+	if (byte < 0x80 || !(text.form & FORM_UTF8))
+		return byte;
+	return utf8_mirrored_byte(text.bytes, text.length, position);
+}
+
+CORE_FN Value
+text_reversed(Value text, bool utf8)
+{
+	if (text.form & FORM_REVERSED)
+		text.form &= ~(FORM_REVERSED | FORM_UTF8);
+	else
+		text.form |= FORM_REVERSED | (utf8 ? FORM_UTF8 : 0);
+	return text;
+}
+
+CORE_COLD uint64_t
+text_bytes_one_by_one(Value text, uint32_t position, uint32_t count)
+{
+	uint64_t word = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		word |= (uint64_t) text_byte(text, position + i) << (8 * i);
+	return word;
+}
+
+/* One to eight bytes, the first lowest. A device's allocations end at a multiple of 8. */
+CORE_FN uint64_t
+load_bytes(const uint8_t *bytes, uint32_t count)
+{
+	uint64_t word = 0;
+
+#ifdef __CUDA_ARCH__
+	uint32_t skipped = (uintptr_t) bytes % 8;
+	const uint64_t *words = (const uint64_t *) (bytes - skipped);
+
+	word = words[0] >> (8 * skipped);
+	if (skipped + count > 8)
+		word |= words[1] << (64 - 8 * skipped);
+	return word & UINT64_MAX >> (64 - 8 * count);
+#else
+	if (count == 8)
+		memcpy(&word, bytes, 8);
+	else
+		while (count-- > 0)
+			word = word << 8 | bytes[count];
+	return word;
+#endif
+}
+
+/* Asks a device's memory for the start, middle and end of the string. */
+CORE_FN void
+text_prefetch(Value text)
+{
+#ifdef __CUDA_ARCH__
+	for (uint32_t half = 0; half <= 2 && text.length > 0 && !(text.form & FORM_DIGITS); half++)
+		asm volatile("prefetch.global.L1 [%0];" ::"l"(text.bytes + (text.length - 1) * half / 2));
+#endif
+}
+
+/* Up to eight bytes from within the string, the first lowest. */
+CORE_FN uint64_t
+text_word(Value text, uint32_t position, uint32_t count)
+{
+	if (count == 0)
+		return 0;
+	if (text.form & FORM_DIGITS)
+		return text_bytes_one_by_one(text, position, count);
+	if (!(text.form & FORM_REVERSED))
+		return load_bytes(text.bytes + position, count);
+
+	uint64_t word = load_bytes(text.bytes + (text.length - position - count), count);
+
+	if ((text.form & FORM_UTF8) && (word & 0x8080808080808080) != 0)
+		return text_bytes_one_by_one(text, position, count);
+	return swap_bytes(word) >> (64 - 8 * count);
+}
+
+/* The first position in [from, to) at which the strings differ, or "to". */
+CORE_FN uint32_t
+text_mismatch(Value a, Value b, uint32_t from, uint32_t to)
+{
+	if (a.i == b.i && a.length == b.length && a.form == b.form)
+		return to;
+	while (from < to)
+	{
+		uint32_t count = CORE_MIN(to - from, 8);
+		uint64_t differing = text_word(a, from, count) ^ text_word(b, from, count);
+
+		if (differing != 0)
+			return from + lowest_bit(differing) / 8;
+		from += count;
+	}
+	return from;
+}
+
+CORE_FN bool
+text_equal(Value a, Value b)
+{
+	return a.length == b.length && text_mismatch(a, b, 0, a.length) == a.length;
+}
+
+/* Byte order; a prefix sorts first. */
+CORE_FN int
+text_compare(Value a, Value b)
+{
+	uint32_t common = CORE_MIN(a.length, b.length);
+	uint32_t at = text_mismatch(a, b, 0, common);
+
+	if (at < common)
+		return (int) text_byte(a, at) - (int) text_byte(b, at);
+	return (a.length > b.length) - (a.length < b.length);
+}
+
+/* Where the character after the one at position begins. */
+CORE_FN uint32_t
+text_next_character(Value text, uint32_t position, bool utf8)
+{
+	do
+		position++;
+	while (utf8 && position < text.length && utf8_is_continuation(text_byte(text, position)));
+	return position;
+}
+
+/* The bytes in the first n characters. */
+CORE_FN uint32_t
+text_character_bytes(Value text, int64_t n, bool utf8)
+{
+	uint32_t position = 0;
+
+	if (!utf8 || n >= text.length)
+		return (uint32_t) CORE_MIN(CORE_MAX(n, 0), text.length);
+	for (; n > 0 && position < text.length; n--)
+		position = text_next_character(text, position, true);
+	return position;
+}
+
+CORE_FN uint32_t
+text_characters(Value text, bool utf8)
+{
+	uint32_t n = text.length;
+
+	for (uint32_t i = 0; utf8 && !(text.form & FORM_DIGITS) && i < text.length; i++)
+		n -= utf8_is_continuation(text.bytes[i]);
+	return n;
+}
+
+/* Cuts between characters. False for a part of an integer's digits, which has no view. */
+CORE_FN bool
+text_slice(Value *text, uint32_t from, uint32_t to)
+{
+	if (text->form & FORM_DIGITS)
+		return from == 0 && to == text->length;
+	text->bytes += (text->form & FORM_REVERSED) ? text->length - to : from;
+	text->length = to - from;
+	return true;
+}
+
+CORE_FN Value
+text_trimmed(Value text)
+{
+	uint32_t end = text.length;
+
+	while (end > 0 && text_byte(text, end - 1) == ' ')
+		end--;
+	text_slice(&text, 0, end);
+	return text;
+}
+
+CORE_FN bool
+text_has_prefix(Value text, Value prefix)
+{
+	return prefix.length <= text.length &&
+		   text_mismatch(text, prefix, 0, prefix.length) == prefix.length;
+}
+
+/* False if the pattern ends in an escape with nothing to escape. */
+CORE_FN bool
+like_pattern_is_valid(const uint8_t *pattern, uint32_t length)
+{
+	uint32_t i = 0;
+
+	while (i < length)
+		i += pattern[i] == LIKE_ESCAPE ? 2 : 1;
+	return i == length;
+}
+
+/* SQL's LIKE, for a valid pattern. Only the latest % is ever retried, which is enough. */
+CORE_FN bool
+text_like(Value text, const uint8_t *pattern, uint32_t length, bool utf8)
+{
+	uint32_t t = 0;
+	uint32_t p = 0;
+	uint32_t retry_t = 0;
+	uint32_t retry_p = 0; /* just after the latest %, or 0 */
+
+	while (t < text.length)
+	{
+		if (p < length)
+		{
+			uint8_t wanted = pattern[p++];
+
+			if (wanted == '%')
+			{
+				if (p == length)
+					return true;
+				retry_p = p;
+				retry_t = t;
+				continue;
+			}
+			if (wanted == '_')
+			{
+				t = text_next_character(text, t, utf8);
+				continue;
+			}
+			if (wanted == LIKE_ESCAPE)
+				wanted = pattern[p++];
+			if (wanted == text_byte(text, t++))
+				continue;
+		}
+		if (retry_p == 0)
+			return false;
+		t = retry_t = text_next_character(text, retry_t, utf8);
+		p = retry_p;
+	}
+	while (p < length && pattern[p] == '%')
+		p++;
+	return p == length;
+}
+
+#endif /* CORE_SCALAR_TEXT_H */

@@ -1,0 +1,92 @@
+/*
+ * text_search.h
+ *	  Finding one string in another. In valid UTF-8 a match of bytes is a match of characters.
+ */
+#ifndef CORE_SCALAR_TEXT_SEARCH_H
+#define CORE_SCALAR_TEXT_SEARCH_H
+
+#include "core/scalar/text.h"
+
+#define NOT_FOUND UINT32_MAX
+
+/* The first place at or after "from" where the text has the part, or NOT_FOUND. */
+CORE_FN uint32_t
+text_find(Value text, Value part, uint32_t from)
+{
+	for (; from + part.length <= text.length; from++)
+	{
+		uint32_t i = 0;
+
+		while (i < part.length && text_byte(text, from + i) == text_byte(part, i))
+			i++;
+		if (i == part.length)
+			return from;
+	}
+	return NOT_FOUND;
+}
+
+/* As strpos(). */
+CORE_FN uint32_t
+text_position(Value text, Value part, bool utf8)
+{
+	uint32_t at = text_find(text, part, 0);
+
+	if (at == NOT_FOUND)
+		return 0;
+	return 1 + (text_slice(&text, 0, at) ? text_characters(text, utf8) : at);
+}
+
+/* As split_part(), for a field other than 0. Returns as text_slice() does. */
+CORE_FN bool
+text_split_part(Value *text, Value separator, int64_t field)
+{
+	uint32_t from = 0;
+
+	if (separator.length == 0)
+		return field == 1 || field == -1 || text_slice(text, 0, 0);
+
+	/* Separators may overlap, so even fields counted from the end are found from the start. */
+	if (field < 0)
+	{
+		field += 2;
+		for (uint32_t at = 0; (at = text_find(*text, separator, at)) != NOT_FOUND;
+			 at += separator.length)
+			field++;
+	}
+	for (; field > 0; field--)
+	{
+		uint32_t at = text_find(*text, separator, from);
+
+		if (field == 1)
+			return text_slice(text, from, CORE_MIN(at, text->length));
+		if (at == NOT_FOUND)
+			break;
+		from = at + separator.length;
+	}
+	return text_slice(text, 0, 0);
+}
+
+/* As replace(). Returns the result's length, and writes it too unless "out" is NULL. */
+CORE_FN uint64_t
+text_replace(Value text, Value old_part, Value new_part, uint8_t *out)
+{
+	uint64_t length = 0;
+
+	for (uint32_t from = 0;;)
+	{
+		uint32_t at = old_part.length == 0 ? NOT_FOUND : text_find(text, old_part, from);
+		uint32_t kept = CORE_MIN(at, text.length) - from;
+
+		for (uint32_t i = 0; out != NULL && i < kept; i++)
+			out[length + i] = text_byte(text, from + i);
+		length += kept;
+		if (at == NOT_FOUND)
+			return length;
+		for (uint32_t i = 0; out != NULL && i < new_part.length; i++)
+			out[length + i] = text_byte(new_part, i);
+		length += new_part.length;
+		from = at + old_part.length;
+	}
+}
+
+#endif /* CORE_SCALAR_TEXT_SEARCH_H */

@@ -1,0 +1,182 @@
+/*
+ * query.h
+ *	  A query as the extension describes it to the engine: a tree of operators.
+ *
+ * Each operator turns its inputs' rows into rows, and those of the last are the result. A scan, an
+ * unnest and an aggregate make columns. An expression names a column by the operator that made it,
+ * so it means the same wherever it is used, and it may be used wherever its columns are present.
+ *
+ * A row error ends the query with STATUS_ROW_ERROR before any row is returned.
+ */
+#ifndef CORE_WIRE_QUERY_H
+#define CORE_WIRE_QUERY_H
+
+#include "core/wire/expressions.h"
+
+#define QUERY_MAX_OPERATORS 64 /* so that a set of them is a word */
+#define QUERY_MAX_SOURCES 32
+#define QUERY_MAX_NODES 4096
+#define QUERY_MAX_KEYS 16		/* of a grouping, and of a sort */
+#define QUERY_MAX_AGGREGATES 64 /* of a grouping; the parts of one count once */
+#define QUERY_MAX_TERMS 1664	/* of an operator */
+#define QUERY_MAX_TRAPS 24
+#define UNNEST_MAX_LISTS 8
+#define QUERY_MAX_CONSTANT_BYTES (512u << 20)
+
+/* Operands waiting at once. Nesting in a first operand, AND, OR, IF or COALESCE adds none. */
+#define QUERY_MAX_STACK 12
+
+/* The instructions of one expression. A shared node is compiled once for each use. */
+#define QUERY_MAX_STEPS 16384
+
+#define NO_OPERATOR (-1)
+#define NO_LIMIT UINT64_MAX
+
+typedef enum OperatorKind
+{
+	/* The rows and columns of the job's source "number". It has no input and no term. */
+	OPERATOR_SCAN,
+
+	/* The rows for which its one term is true. */
+	OPERATOR_FILTER,
+
+	/*
+	 * The same rows, once its terms are known to raise no error on any of them. It stores nothing:
+	 * later operators repeat its terms. Those of the last project are the result's columns, and
+	 * only a sort and a limit may follow that.
+	 */
+	OPERATOR_PROJECT,
+
+	/*
+	 * As a lateral unnest() WITH ORDINALITY, of terms that are EXPR_PROTOBUF_LIST. Each row becomes
+	 * as many as its longest list has elements. It adds a column for each list, NULL past its end,
+	 * and then an integer that counts from 1. If "number" is 1 it is a LEFT JOIN: a row with no
+	 * elements stays, with NULL in the new columns.
+	 */
+	OPERATOR_UNNEST,
+
+	/*
+	 * A row for each group, with a column for each term and no other. The first n_keys terms are
+	 * keys, and the rest aggregates. With no keys there is one group, even of no rows. "number" is
+	 * the planner's guess at the groups, or 0, and affects speed alone.
+	 */
+	OPERATOR_AGGREGATE,
+
+	/* The rows in the order of its terms. */
+	OPERATOR_SORT,
+
+	/* The first "number" rows. */
+	OPERATOR_LIMIT,
+
+	OPERATOR_KIND_COUNT
+} OperatorKind;
+
+/* Its inputs come earlier in the array, and may feed others too. */
+typedef struct QueryOperator
+{
+	uint32_t kind;	   /* OperatorKind */
+	int32_t inputs[2]; /* NO_OPERATOR past the last */
+	uint32_t first_term;
+	uint32_t n_terms;
+	uint32_t n_keys;
+	uint64_t number;
+} QueryOperator;
+
+/* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF in the argument. */
+typedef enum AggregateKind
+{
+	AGGREGATE_COUNT_ROWS, /* its node is NO_NODE */
+	AGGREGATE_COUNT,
+
+	/*
+	 * Of integers, a numeric. Of floats, a double that starts at -0. Of numerics, one with the
+	 * largest scale in its group, which is a row error to read if it does not fit.
+	 */
+	AGGREGATE_SUM,
+	AGGREGATE_MIN, /* of any type */
+	AGGREGATE_MAX,
+
+	/* Of floats: the sum of squared distances from the mean; NaN unless all are finite. */
+	AGGREGATE_DEVIATIONS,
+	AGGREGATE_KIND_COUNT
+} AggregateKind;
+
+typedef enum AggregatePart
+{
+	PART_VALUE,
+	PART_SUM_HIGH,	/* an integer sum is high * 2^64 + (uint64_t) low... */
+	PART_SUM_LOW,	/* ...so this is all of it, if the terms have 32 bits */
+	PART_SUM_CARRY, /* an integer or numeric sum of any length is a mantissa of carry * 10^28... */
+	PART_SUM_REST,	/* ...plus this numeric, whose scale it has; the carry is 0 if the sum fits */
+	N_AGGREGATE_PARTS
+} AggregatePart;
+
+/* Bits of a term's flags. */
+#define TERM_DISTINCT 1 /* of a count or a sum: equal values count once */
+#define TERM_PADDED 2	/* of a minimum or maximum of strings: trailing spaces do not count */
+#define TERM_DESCENDING 4
+#define TERM_NULLS_FIRST 8
+
+/* One of an operator's expressions, and what is done with it. */
+typedef struct QueryTerm
+{
+	int32_t node;
+	uint8_t aggregate; /* AggregateKind */
+	uint8_t part;	   /* AggregatePart */
+	uint16_t flags;
+
+	/*
+	 * For a sum or deviations of floats: a finite input of greater magnitude is a row error. Choose
+	 * it so that PostgreSQL could not overflow on 2^32 smaller ones, in any order.
+	 */
+	double float_limit;
+} QueryTerm;
+
+/* The type of an aggregate's column, given that of its argument. */
+CORE_FN ValueType
+aggregate_type(const QueryTerm *term, ValueType argument)
+{
+	if (term->aggregate == AGGREGATE_COUNT_ROWS || term->aggregate == AGGREGATE_COUNT ||
+		(term->part != PART_VALUE && term->part != PART_SUM_REST))
+		return VALUE_INT;
+	return term->aggregate == AGGREGATE_SUM && argument == VALUE_INT ? VALUE_NUMERIC : argument;
+}
+
+/*
+ * Followed by these arrays, each padded to a multiple of 8 bytes:
+ *
+ *	QueryOperator operators[n_operators]
+ *	QueryTerm terms[n_terms]
+ *	ExprNode nodes[n_nodes]
+ *	uint8_t constants[constant_bytes]
+ */
+typedef struct QueryHeader
+{
+	uint32_t n_operators;
+	uint32_t n_terms;
+	uint32_t n_nodes;
+	uint32_t constant_bytes;
+	uint32_t timed; /* measure RowsReply.times */
+	uint32_t padding;
+} QueryHeader;
+
+/* The arrays of a well-formed query, wherever they lie. */
+typedef struct QueryView
+{
+	const QueryOperator *operators;
+	const QueryTerm *terms;
+	const ExprNode *nodes;
+	uint32_t n_operators;
+	uint32_t n_nodes;
+} QueryView;
+
+/* Is the node a column, or its code, of a scan of this source? */
+CORE_FN bool
+reads_source(const QueryView *query, const ExprNode *node, uint32_t source)
+{
+	return (node->op == EXPR_COLUMN || node->op == EXPR_CODE) &&
+		   query->operators[node->detail].kind == OPERATOR_SCAN &&
+		   query->operators[node->detail].number == source;
+}
+
+#endif /* CORE_WIRE_QUERY_H */

@@ -1,0 +1,185 @@
+/*
+ * compile_strips.c
+ *	  From an expression that facts.c has cleared to a program for core/eval/strip.h.
+ */
+#include "engine/expr/compile.h"
+#include "engine/expr/constant_tables.h"
+
+/* Longer expressions are left to the evaluator of rows. */
+#define MAX_STRIP_INSTRUCTIONS 256
+
+typedef struct StripCompiler
+{
+	const Rows *rows;
+	StripInstruction code[MAX_STRIP_INSTRUCTIONS];
+	uint32_t length;
+	uint32_t depth;
+	uint32_t tests;
+	bool failed;
+} StripCompiler;
+
+/* A node, and what must be done to it to make it comparable with the other operand. */
+typedef struct Term
+{
+	int32_t node;
+	uint64_t factor;
+	bool float_key;
+} Term;
+
+static void compile_node(StripCompiler *compiler, int32_t number);
+
+static void
+emit(StripCompiler *compiler, StripInstruction instruction)
+{
+	compiler->failed |= compiler->length == MAX_STRIP_INSTRUCTIONS;
+	if (!compiler->failed)
+		compiler->code[compiler->length++] = instruction;
+	compiler->depth += (instruction.opcode == STRIP_PUSH) - (instruction.operand == OPERAND_STACK);
+	compiler->tests += (instruction.opcode == STRIP_TEST) - (instruction.opcode == STRIP_CHOOSE);
+	compiler->failed |= compiler->depth > STRIP_MAX_STACK || compiler->tests > STRIP_MAX_TESTS;
+}
+
+static void
+emit_with_constant(StripCompiler *compiler, StripOpcode opcode, uint16_t detail, uint64_t constant)
+{
+	emit(compiler, (StripInstruction){.opcode = opcode,
+									  .operand = OPERAND_CONSTANT,
+									  .detail = detail,
+									  .constant = constant});
+}
+
+static Term
+plain(int32_t node)
+{
+	return (Term){node, 1, false};
+}
+
+static void
+compile_term(StripCompiler *compiler, Term term)
+{
+	compile_node(compiler, term.node);
+	if (term.factor != 1)
+		emit_with_constant(compiler, STRIP_MULTIPLY, 0, term.factor);
+	if (term.float_key)
+		emit(compiler, (StripInstruction){.opcode = STRIP_FLOAT_KEY});
+}
+
+/* Returns an instruction, lacking its opcode, that has the term as its operand. */
+static StripInstruction
+compile_operand(StripCompiler *compiler, Term term)
+{
+	const ExprNode *node = &compiler->rows->query->nodes[term.node];
+
+	if (node->op == EXPR_NULL)
+		return (StripInstruction){.operand = OPERAND_NULL};
+	if (node->op == EXPR_CONST)
+		return (StripInstruction){.operand = OPERAND_CONSTANT,
+								  .constant = term.float_key
+												  ? strip_float_key((uint64_t) node->number)
+												  : (uint64_t) node->number * term.factor};
+	if (node->args[0] == NO_NODE && term.factor == 1 && !term.float_key)
+		return (StripInstruction){.operand = OPERAND_COLUMN, .number = node->number};
+	compile_term(compiler, term);
+	emit(compiler, (StripInstruction){.opcode = STRIP_PUSH});
+	return (StripInstruction){.operand = OPERAND_STACK};
+}
+
+static void
+compile_binary(StripCompiler *compiler, const ExprNode *node, StripOpcode opcode, uint16_t detail)
+{
+	const Rows *rows = compiler->rows;
+	Term terms[2] = {plain(node->args[0]), plain(node->args[1])};
+	uint32_t scales[2] = {rows->nodes[terms[0].node].bounds.max_scale,
+						  rows->nodes[terms[1].node].bounds.max_scale};
+
+	for (int i = 0;
+		 i < 2 && (opcode == STRIP_ADD || opcode == STRIP_SUBTRACT || opcode == STRIP_COMPARE); i++)
+	{
+		terms[i].factor = power_of_ten(CORE_MAX(scales[0], scales[1]) - scales[i]);
+		terms[i].float_key = node_type(rows->query, terms[i].node) == VALUE_FLOAT;
+	}
+
+	/* A chain leans left. Taken from that end, any length needs one place on the stack. */
+	bool swap = (opcode == STRIP_LOGIC || opcode == STRIP_ADD) &&
+				rows->query->nodes[node->args[0]].op == node->op &&
+				rows->query->nodes[node->args[1]].args[0] != NO_NODE;
+	StripInstruction instruction = compile_operand(compiler, terms[swap ? 0 : 1]);
+
+	instruction.opcode = opcode;
+	instruction.detail = detail;
+	compile_term(compiler, terms[swap ? 1 : 0]);
+	emit(compiler, instruction);
+}
+
+static void
+compile_if(StripCompiler *compiler, const ExprNode *node)
+{
+	StripInstruction choose = compile_operand(compiler, plain(node->args[2]));
+
+	choose.opcode = STRIP_CHOOSE;
+	compile_node(compiler, node->args[0]);
+	emit(compiler, (StripInstruction){.opcode = STRIP_TEST});
+	compile_node(compiler, node->args[1]);
+	emit(compiler, choose);
+}
+
+static void
+compile_unary(StripCompiler *compiler, int32_t number)
+{
+	const ExprNode *node = &compiler->rows->query->nodes[number];
+
+	compile_node(compiler, node->args[0]);
+	if (node->op == EXPR_IS_NULL)
+		emit(compiler, (StripInstruction){.opcode = STRIP_IS_NULL});
+	else if (node->op == EXPR_NOT)
+		emit_with_constant(compiler, STRIP_COMPARE, comparison_results(EXPR_EQ), 0);
+	else if (node->op == EXPR_NEGATE)
+		emit_with_constant(compiler, STRIP_MULTIPLY, 0, UINT64_MAX);
+	else if (node->op == EXPR_ELEMENT)
+		emit(compiler, (StripInstruction){
+						   .opcode = STRIP_ELEMENT,
+						   .number = node->length,
+						   .table = (const Value *) table_constant(compiler->rows, number).bytes});
+}
+
+static void
+compile_node(StripCompiler *compiler, int32_t number)
+{
+	static const uint8_t opcodes[EXPR_OP_COUNT] = {
+		[EXPR_ADD] = STRIP_ADD,			  [EXPR_SUBTRACT] = STRIP_SUBTRACT,
+		[EXPR_MULTIPLY] = STRIP_MULTIPLY, [EXPR_DIVIDE] = STRIP_DIVIDE,
+		[EXPR_MODULO] = STRIP_MODULO,	  [EXPR_AND] = STRIP_LOGIC,
+		[EXPR_OR] = STRIP_LOGIC,		  [EXPR_COALESCE] = STRIP_COALESCE,
+	};
+	const ExprNode *node = &compiler->rows->query->nodes[number];
+
+	if (compiler->failed)
+		return;
+	if (node->args[0] == NO_NODE)
+	{
+		StripInstruction load = compile_operand(compiler, plain(number));
+
+		load.opcode = STRIP_LOAD;
+		emit(compiler, load);
+	}
+	else if (node->args[1] == NO_NODE)
+		compile_unary(compiler, number);
+	else if (node->op == EXPR_IF)
+		compile_if(compiler, node);
+	else if (comparison_results((ExprOp) node->op) != 0)
+		compile_binary(compiler, node, STRIP_COMPARE, comparison_results((ExprOp) node->op));
+	else
+		compile_binary(compiler, node, (StripOpcode) opcodes[node->op], node->op == EXPR_OR);
+}
+
+const StripInstruction *
+compile_for_strips(const Rows *rows, int32_t node)
+{
+	StripCompiler compiler = {.rows = rows, .failed = !rows->nodes[node].in_strips};
+
+	compile_node(&compiler, node);
+	emit(&compiler, (StripInstruction){.opcode = STRIP_RETURN});
+	if (compiler.failed)
+		return NULL;
+	return work_upload(rows->work, compiler.code, compiler.length * sizeof(StripInstruction));
+}

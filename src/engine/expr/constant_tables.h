@@ -1,0 +1,13 @@
+/*
+ * constant_tables.h
+ *	  A query's tables of constants, as the evaluators read them.
+ */
+#ifndef ENGINE_EXPR_CONSTANT_TABLES_H
+#define ENGINE_EXPR_CONSTANT_TABLES_H
+
+#include "engine/expr/rows.h"
+
+/* The constant of the instruction for an EXPR_SEARCH or EXPR_ELEMENT. */
+extern Value table_constant(const Rows *rows, int32_t node);
+
+#endif /* ENGINE_EXPR_CONSTANT_TABLES_H */

@@ -1,0 +1,128 @@
+/*
+ * query.h
+ *	  A query that has been checked: every number is in range, and every operand of the right type.
+ */
+#ifndef ENGINE_EXPR_QUERY_H
+#define ENGINE_EXPR_QUERY_H
+
+#include "engine/runtime/work.h"
+
+/* A bit for each operator, by its position. */
+typedef uint64_t OperatorSet;
+
+/* It points into the request. Only the nodes of a copy may be changed. */
+typedef struct Query
+{
+	const QueryOperator *operators;
+	const QueryTerm *terms;
+	ExprNode *nodes;
+	const uint8_t *constants;
+	uint32_t n_operators;
+	uint32_t n_terms;
+	uint32_t n_nodes;
+	uint32_t constant_bytes;
+	bool timed;
+	const uint8_t *device_constants;
+	Value *device_tables; /* by node, once table_constant() has made them */
+} Query;
+
+/* A copy with nodes of its own, and room for so many more. It lasts until the job ends. */
+static inline Query *
+query_copy(Work *work, const Query *query, uint32_t more_nodes)
+{
+	Query *copy = work_host(work, sizeof(Query));
+
+	*copy = *query;
+	copy->nodes = memcpy(work_host(work, (query->n_nodes + more_nodes) * sizeof(ExprNode)),
+						 query->nodes, query->n_nodes * sizeof(ExprNode));
+	return copy;
+}
+
+static inline OperatorSet
+operator_bit(const Query *query, const QueryOperator *op)
+{
+	return (OperatorSet) 1 << (op - query->operators);
+}
+
+static inline const QueryTerm *
+operator_terms(const Query *query, const QueryOperator *op)
+{
+	return query->terms + op->first_term;
+}
+
+/* The nodes of an operator's terms. They last until the job ends. */
+static inline int32_t *
+term_nodes(Work *work, const Query *query, const QueryOperator *op)
+{
+	int32_t *nodes = work_host(work, op->n_terms * sizeof(int32_t));
+
+	for (uint32_t t = 0; t < op->n_terms; t++)
+		nodes[t] = operator_terms(query, op)[t].node;
+	return nodes;
+}
+
+static inline bool
+is_column(const ExprNode *node)
+{
+	return node->op == EXPR_COLUMN || node->op == EXPR_CODE;
+}
+
+static inline ValueType
+node_type(const Query *query, int32_t node)
+{
+	return (ValueType) query->nodes[node].type;
+}
+
+/* Of an EXPR_PROTOBUF_LIST. */
+static inline ValueType
+element_type(const Query *query, int32_t list)
+{
+	return pb_getter_type((PbGetter) query->nodes[list].detail);
+}
+
+static inline const TableEntry *
+node_table(const Query *query, const ExprNode *node)
+{
+	return (const TableEntry *) (query->constants + node->number);
+}
+
+/* Of an EXPR_CONST or EXPR_NULL. */
+static inline TableEntry
+constant_entry(const ExprNode *node)
+{
+	return (TableEntry){node->number, node->length, node->detail,
+						node->op == EXPR_NULL ? ENTRY_NULL : ENTRY_VALUE};
+}
+
+/* A string points into these constants, the host's or the device's. */
+static inline Value
+entry_value(TableEntry entry, ValueType type, const uint8_t *constants)
+{
+	Value value = value_int(entry.number);
+
+	if (entry.state != ENTRY_VALUE)
+	{
+		value = value_null();
+		value.form = entry.state == ENTRY_FAILS ? FORM_FAILS : 0;
+	}
+	else if (type == VALUE_STRING)
+		value = value_string(constants + entry.number, entry.length);
+	else if (type == VALUE_NUMERIC)
+	{
+		value.length = entry.length;
+		value.form = entry.detail;
+	}
+	return value;
+}
+
+/* The type of the column that one of an aggregate operator's terms makes. */
+static inline ValueType
+group_column_type(const Query *query, const QueryOperator *op, uint32_t position)
+{
+	const QueryTerm *term = &operator_terms(query, op)[position];
+	ValueType type = term->node == NO_NODE ? VALUE_INT : node_type(query, term->node);
+
+	return position < op->n_keys ? type : aggregate_type(term, type);
+}
+
+#endif /* ENGINE_EXPR_QUERY_H */

@@ -1,0 +1,453 @@
+/*
+ * aggregate.c
+ *	  The aggregate operator: choosing how to group, and running it.
+ *
+ * The choice rests on facts that are certain, except for a hash table's size and the scale of a sum
+ * of quotients, which are guesses: a table that proves one wrong is thrown away and filled again.
+ */
+#include "engine/operators/measures.h"
+#include "engine/operators/operators.h"
+#include "engine/operators/select.h"
+
+/*
+ * Keys index the table directly if it has no more slots than this, than there are rows, or than
+ * twice the expected groups, as for a serial key with gaps...
+ */
+#define ALWAYS_DIRECT_SLOTS 65536
+
+/* ...and takes no more than this fraction of the free memory. */
+#define DIRECT_MEMORY_SHARE 4
+
+#define NO_NUMBERS UINT64_MAX
+#define MAX_SLOTS (1u << 31)
+#define MIN_HASH_SLOTS 1024
+
+/* Linear probing seldom goes further until a table is more than half full. */
+#define MAX_PROBES 128
+
+/* A full table is found early in the rows, so growing by steps costs little. */
+#define HASH_GROWTH 8
+
+/* The most slots that a table starts with, if the estimate of its groups is only a bound. */
+#define MAX_GUESSED_SLOTS (1u << 18)
+
+/* Nothing says how many values a DISTINCT aggregate will meet. A table for this many is cheap. */
+#define EXPECTED_DISTINCT 65536
+
+static uint32_t
+hash_slots_for(uint64_t n_groups)
+{
+	uint32_t n_slots = MIN_HASH_SLOTS;
+
+	while (n_slots < MAX_SLOTS && n_slots / 2 < n_groups)
+		n_slots *= 2;
+	return n_slots;
+}
+
+/* Returns how many numbers have these keys as their digits, or NO_NUMBERS. */
+static uint64_t
+plan_keys(const Rows *rows, const QueryOperator *op, GroupKey *keys, uint32_t *types)
+{
+	const Query *query = rows->query;
+	uint64_t n_numbers = 1;
+
+	for (uint32_t k = 0; k < op->n_keys; k++)
+	{
+		const ExprNode *node = &query->nodes[operator_terms(query, op)[k].node];
+		const Facts *facts = &rows->nodes[operator_terms(query, op)[k].node];
+		bool coded = facts->dictionary.offsets != NULL;
+		bool scaled = node->type == VALUE_NUMERIC && bounds_are_integral(facts->bounds);
+		ValueType type = coded || scaled ? VALUE_INT : (ValueType) node->type;
+		Range range = range_is_empty(facts->bounds.range) ? (Range){0, 0} : facts->bounds.range;
+		uint64_t radix = CORE_MIN((uint64_t) range.max - (uint64_t) range.min, NO_NUMBERS - 2) + 2;
+
+		keys[k] = (GroupKey){
+			.column =
+				node->op == EXPR_COLUMN && facts->in_strips ? (int32_t) node->number : NO_COLUMN,
+			.min = range.min,
+			.radix = radix,
+		};
+		*types |= (uint32_t) type << (TYPE_BITS * k);
+		n_numbers =
+			type == VALUE_INT ? CORE_MIN((UWide) n_numbers * radix, NO_NUMBERS) : NO_NUMBERS;
+	}
+	return n_numbers;
+}
+
+/* The fastest loop for keys that are digits. It gives keys and measures their strip programs. */
+static GroupLoop
+choose_loop(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePlan *plan)
+{
+	const Query *query = rows->query;
+	bool all_columns = true;
+	bool compiled = true;
+
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
+		if (plan->measures[m].distinct)
+			return LOOP_ROWS;
+		all_columns &= plan->measures[m].column != NO_COLUMN;
+	}
+	for (uint32_t k = 0; k < op->n_keys; k++)
+		all_columns &= keys[k].column != NO_COLUMN;
+	if (all_columns)
+		return LOOP_COLUMNS;
+
+	for (uint32_t k = 0; k < op->n_keys && compiled; k++)
+		compiled = (keys[k].strip_code =
+						compile_for_strips(rows, operator_terms(query, op)[k].node)) != NULL;
+	for (uint32_t m = 0; m < plan->n_measures && compiled; m++)
+		compiled =
+			plan->measures[m].type != VALUE_STRING &&
+			(plan->measures[m].strip_code = compile_for_strips(rows, plan->nodes[m])) != NULL;
+	return compiled ? LOOP_STRIPS : LOOP_ROWS;
+}
+
+static void
+find_if_narrow(const Rows *rows, const MeasurePlan *plan, Grouping *grouping)
+{
+	grouping->narrow = plan->narrow && grouping->loop != LOOP_ROWS;
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
+		const Measure *measure = &plan->measures[m];
+		Range range = rows->nodes[plan->nodes[m]].bounds.range;
+
+		grouping->n_float_sums += measure_has(measure, WORD_SUM_FLOAT);
+		if (!measure_has(measure, WORD_SUM))
+			continue;
+		grouping->narrow &= range.min >= -NARROW_TERM && range.max <= NARROW_TERM;
+		if (grouping->first_int_sum == NO_WORD)
+			grouping->first_int_sum = measure->words[WORD_SUM];
+	}
+}
+
+/* Returns whether they and the filter are all light. */
+static bool
+upload_row_programs(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePlan *plan)
+{
+	const Query *query = rows->query;
+	bool heavy = rows->input.filter != NULL && !rows->input.light_filter;
+
+	for (uint32_t k = 0; k < op->n_keys; k++)
+	{
+		int32_t key = operator_terms(query, op)[k].node;
+		Program program = rows->nodes[key].dictionary.offsets != NULL ? compile_codes(rows, key)
+																	  : compile(rows, key);
+
+		keys[k].code = program_upload(rows->work, program);
+		heavy |= program.heavy;
+	}
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
+		plan->measures[m].code = program_upload(rows->work, plan->programs[m]);
+		heavy |= plan->programs[m].heavy;
+	}
+	return !heavy;
+}
+
+static uint64_t
+expected_groups(const Rows *rows, const QueryOperator *op)
+{
+	return CORE_MIN(op->number, rows->n_rows);
+}
+
+static bool
+direct_pays(const Rows *rows, const QueryOperator *op, uint64_t n_slots, uint32_t n_words)
+{
+	uint64_t bytes = CORE_MIN(n_slots, MAX_SLOTS) * (n_words + 1) * sizeof(uint64_t);
+	uint64_t most = CORE_MAX(rows->n_rows, 2 * expected_groups(rows, op));
+
+	return n_slots == 1 || (n_slots <= CORE_MIN(CORE_MAX(most, ALWAYS_DIRECT_SLOTS), MAX_SLOTS) &&
+							bytes <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
+}
+
+static bool
+slots_are_affordable(const Rows *rows)
+{
+	return count_ids(rows) * sizeof(uint32_t) <=
+		   (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE;
+}
+
+/* A hash table's size so far, and one that is sure to be enough. Both are 0 if there is none. */
+typedef struct Sizing
+{
+	uint32_t n_slots;
+	uint32_t enough;
+} Sizing;
+
+static Sizing
+first_sizing(uint64_t expected, uint64_t most)
+{
+	return (Sizing){hash_slots_for(CORE_MIN(2 * expected, most)), hash_slots_for(most)};
+}
+
+/*
+ * For a computed key the planner counts the values of the columns in it, and a getter of distinct
+ * messages may have ten. So that table starts small, at a size that grows to the expected one.
+ */
+static Sizing
+first_sizing_of_groups(const Rows *rows, const QueryOperator *op)
+{
+	const Query *query = rows->query;
+	Sizing sizing = first_sizing(expected_groups(rows, op), rows->n_rows);
+	bool computed = false;
+
+	for (uint32_t k = 0; k < op->n_keys; k++)
+		computed |= query->nodes[operator_terms(query, op)[k].node].op != EXPR_COLUMN;
+	while (computed && sizing.n_slots > MAX_GUESSED_SLOTS)
+		sizing.n_slots /= HASH_GROWTH;
+	return sizing;
+}
+
+static void
+grow(Work *work, Sizing *sizing)
+{
+	if (sizing->n_slots == sizing->enough)
+		work_fail(work, STATUS_UNSUPPORTED, "there are too many distinct values");
+	sizing->n_slots = CORE_MIN((uint64_t) sizing->n_slots * HASH_GROWTH, sizing->enough);
+}
+
+static uint32_t
+max_probes(Sizing sizing)
+{
+	return sizing.n_slots == sizing.enough ? sizing.n_slots : MAX_PROBES;
+}
+
+static KeyTable
+create_key_table(Work *work, Sizing sizing, uint32_t n_keys)
+{
+	size_t n_slots = sizing.n_slots;
+	KeyTable table = {.n_slots = n_slots, .max_probes = max_probes(sizing)};
+
+	if (n_slots == 0)
+		return table;
+	table.states = work_allocate(work, n_slots * sizeof(uint32_t));
+	table.keys = work_allocate(work, n_slots * n_keys * sizeof(Value));
+	work_zero(work, table.states, n_slots * sizeof(uint32_t));
+	return table;
+}
+
+/* Finds every kept row's slot, as often as it takes for the table to be large enough. */
+static void
+number_rows(const Rows *rows, Grouping *grouping, Sizing sizing)
+{
+	Work *work = rows->work;
+	NumberTable *table = &grouping->numbered;
+
+	table->slots = work_allocate(work, count_ids(rows) * sizeof(uint32_t));
+	for (;;)
+	{
+		grouping->n_slots = sizing.n_slots;
+		table->max_probes = max_probes(sizing);
+		table->numbers = work_allocate(work, (size_t) sizing.n_slots * sizeof(uint64_t));
+		work_zero(work, table->numbers, (size_t) sizing.n_slots * sizeof(uint64_t));
+		work_step(work, STEP_number_strip, grouping, count_ids(rows) / STRIP_ROWS);
+		if (read_faults(rows) == 0 || work_failed(work))
+			return;
+		grow(work, &sizing);
+		work_zero(work, rows->input.faults, sizeof(uint32_t));
+		work_release(work, table->numbers);
+	}
+}
+
+static void
+release_tables(Work *work, const GroupStep *step)
+{
+	const Grouping *grouping = &step->grouping;
+
+	work_release(work, step->flags);
+	work_release(work, grouping->accumulators.state);
+	work_release(work, grouping->hashed.states);
+	work_release(work, grouping->hashed.keys);
+	work_release(work, grouping->distinct.states);
+	work_release(work, grouping->distinct.keys);
+}
+
+static void
+run_loop(const Rows *rows, const Grouping *grouping)
+{
+	if (rows->input.source.n_tiles > 0 && work_is_ready(rows->work))
+		backend.group(rows->work, grouping);
+}
+
+/* Gives each sum of numerics the largest scale that it has met. False if all have it already. */
+static bool
+rescale_sums(Work *work, MeasurePlan *plan)
+{
+	bool changed = false;
+
+	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
+		Measure *measure = &plan->measures[m];
+		uint64_t largest = measure->scale;
+
+		if (measure_has(measure, WORD_SUM_FORM))
+			work_download(work, &largest, measure->largest_scale, sizeof(largest));
+		changed |= largest != measure->scale;
+		measure->scale = largest;
+	}
+	return changed;
+}
+
+/*
+ * Adds all rows to an empty table, as often as it takes for the sizes and scales to be right, and
+ * numbers the groups.
+ */
+static void
+fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, Sizing distinct)
+{
+	Work *work = rows->work;
+	Grouping *grouping = &step->grouping;
+	Accumulators *all = &grouping->accumulators;
+
+	for (;;)
+	{
+		if (groups.n_slots != 0)
+			grouping->n_slots = groups.n_slots;
+		grouping->hashed = create_key_table(work, groups, grouping->n_keys);
+		grouping->distinct = create_key_table(work, distinct, 2);
+		all->state =
+			work_allocate(work, (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t));
+		all->measures = work_upload(work, plan->measures, plan->n_measures * sizeof(Measure));
+		work_step(work, STEP_clear_slot, step, grouping->n_slots);
+		run_loop(rows, grouping);
+
+		uint64_t n_groups = 0;
+
+		step->flags = work_allocate(work, ((size_t) grouping->n_slots + 1) * sizeof(uint64_t));
+		work_step(work, STEP_flag_group, step, grouping->n_slots);
+		work_running_sum(work, step->flags, grouping->n_slots);
+		if (!work_failed(work))
+			work_download_too(work, &n_groups, &step->flags[grouping->n_slots], sizeof(n_groups));
+
+		uint32_t faults = read_faults(rows);
+
+		step->n_groups = n_groups;
+		if (faults == 0 || work_failed(work))
+			return;
+		if (faults & FAULT_TABLE_FULL)
+			grow(work, &groups);
+		if (faults & FAULT_SET_FULL)
+			grow(work, &distinct);
+		if (faults == FAULT_SCALE && !rescale_sums(work, plan))
+			work_fail(work, STATUS_ROW_ERROR, "the terms of a sum need too many digits");
+		work_zero(work, rows->input.faults, sizeof(uint32_t));
+		release_tables(work, step);
+	}
+}
+
+/* A Value says by itself whether it is NULL. */
+static bool
+needs_bitmap(const ColumnView *column, const Facts *facts)
+{
+	return facts->nullable && column->layout != LAYOUT_VALUE;
+}
+
+/* The groups' columns, in one allocation. It begins with the bitmaps, which are cleared. */
+static ColumnView *
+create_columns(const Rows *rows, const QueryOperator *op, const Facts *facts, uint32_t n_groups)
+{
+	Work *work = rows->work;
+	ColumnView *columns = work_host(work, op->n_terms * sizeof(ColumnView));
+	size_t n_padded = round_up(n_groups, 128);
+	size_t all_bitmaps = 0;
+	size_t all_values = 0;
+
+	for (uint32_t c = 0; c < op->n_terms; c++)
+	{
+		columns[c] = column_for(&facts[c], group_column_type(rows->query, op, c));
+		all_bitmaps += needs_bitmap(&columns[c], &facts[c]) ? n_padded / 8 : 0;
+		all_values += n_padded * columns[c].width;
+	}
+
+	uint8_t *bitmap = work_allocate(work, all_bitmaps + all_values);
+
+	if (bitmap == NULL)
+		return columns;
+	if (all_bitmaps > 0)
+		work_zero(work, bitmap, all_bitmaps);
+
+	uint8_t *values = bitmap + all_bitmaps;
+
+	for (uint32_t c = 0; c < op->n_terms; c++)
+	{
+		columns[c].data = values;
+		values += n_padded * columns[c].width;
+		if (needs_bitmap(&columns[c], &facts[c]))
+		{
+			columns[c].valid = (const uint64_t *) bitmap;
+			bitmap += n_padded / 8;
+		}
+	}
+	return columns;
+}
+
+/* Turns the table's groups into rows, and frees it. */
+static Rows
+finish_groups(const Job *job, const QueryOperator *op, const Rows *rows, GroupStep *step,
+			  const MeasurePlan *plan)
+{
+	Work *work = job->work;
+	Rows groups = rows_of_columns(rows, job->query, operator_bit(job->query, op),
+								  create_columns(rows, op, plan->facts, step->n_groups),
+								  plan->facts, op->n_terms, step->n_groups);
+
+	step->n_results = op->n_terms - op->n_keys;
+	step->results = work_upload(work, plan->results, step->n_results * sizeof(GroupResult));
+	step->columns = groups.input.source.columns;
+	work_step(work, STEP_finish_group, step, step->grouping.n_slots);
+	work_release(work, step->grouping.numbered.numbers);
+	release_tables(work, step);
+	return groups;
+}
+
+Rows
+run_aggregate(const Job *job, const QueryOperator *op)
+{
+	Work *work = job->work;
+	const Rows input = operator_input(job, op, 0);
+	const Rows *rows = &input;
+	MeasurePlan *plan = plan_measures(rows, op);
+	GroupKey keys[QUERY_MAX_KEYS];
+	GroupStep step = {.grouping = {.input = rows->input, .n_keys = op->n_keys}};
+	Grouping *grouping = &step.grouping;
+	uint64_t n_numbers = plan_keys(rows, op, keys, &grouping->key_types);
+	bool direct = direct_pays(rows, op, n_numbers, plan->n_words);
+	Sizing groups = {0};
+	Sizing distinct = {0};
+
+	if (direct || (n_numbers != NO_NUMBERS && slots_are_affordable(rows)))
+		grouping->loop = choose_loop(rows, op, keys, plan);
+	if (direct)
+		grouping->n_slots = n_numbers;
+	else
+		groups = first_sizing_of_groups(rows, op);
+	find_if_narrow(rows, plan, grouping);
+	if (plan->n_distinct > 0)
+		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);
+	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
+		grouping->light = upload_row_programs(rows, op, keys, plan);
+	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL)
+		grouping->kept = filter_rows(rows);
+
+	grouping->keys = work_upload(work, keys, grouping->n_keys * sizeof(GroupKey));
+	grouping->accumulators = (Accumulators){
+		.words = work_upload(work, plan->words, plan->n_words * sizeof(Word)),
+		.n_words = plan->n_words,
+		.n_measures = plan->n_measures,
+	};
+	if (!direct && grouping->loop != LOOP_ROWS)
+	{
+		number_rows(rows, grouping, groups);
+		groups = (Sizing){0};
+	}
+	fill_table(rows, &step, plan, groups, distinct);
+	if (plan->has_deviations)
+	{
+		grouping->loop = LOOP_DEVIATIONS;
+		run_loop(rows, grouping);
+		read_faults(rows);
+	}
+	work_release(work, grouping->numbered.slots);
+	return finish_groups(job, op, rows, &step, plan);
+}

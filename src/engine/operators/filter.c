@@ -1,0 +1,40 @@
+/*
+ * filter.c
+ *	  The filter operator. It runs no kernel: its condition stays pending on the rows.
+ */
+#include "engine/expr/compile.h"
+#include "engine/operators/operators.h"
+
+/* Returns a new node that tests the condition only on rows that pass the pending one. */
+static int32_t
+after_pending(Rows *rows, int32_t condition)
+{
+	Query *query = query_copy(rows->work, rows->query, 2);
+	int32_t rejected = (int32_t) query->n_nodes++;
+
+	query->nodes[rejected] =
+		(ExprNode){.op = EXPR_CONST, .type = VALUE_INT, .args = {NO_NODE, NO_NODE, NO_NODE}};
+	query->nodes[query->n_nodes++] =
+		(ExprNode){.op = EXPR_IF, .type = VALUE_INT, .args = {rows->filter, condition, rejected}};
+	rows->query = query;
+	rows->nodes = infer_facts(rows);
+	return rejected + 1;
+}
+
+Rows
+run_filter(const Job *job, const QueryOperator *op)
+{
+	Rows rows = operator_input(job, op, 0);
+	int32_t condition = operator_terms(job->query, op)[0].node;
+
+	rows.filter = rows.filter == NO_NODE ? condition : after_pending(&rows, condition);
+	rows.is_listed = false;
+
+	Program program = compile(&rows, rows.filter);
+
+	rows.input.strip_filter = compile_for_strips(&rows, rows.filter);
+	rows.input.filter = program_upload(job->work, program);
+	rows.input.light_filter = !program.heavy;
+	rows.filter_can_fail = program.can_fail;
+	return rows;
+}

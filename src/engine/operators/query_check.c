@@ -1,0 +1,221 @@
+/*
+ * query_check.c
+ *	  Reading a query out of a request, and checking it so that no operator or kernel has to.
+ *
+ * The nodes are checked first, each by itself. Then the operators are, inputs first: an operator's
+ * terms may read only the columns of its input, and those must exist and have the stated types.
+ */
+#include "core/wire/needs.h"
+#include "engine/expr/node_check.h"
+#include "engine/operators/measures.h"
+#include "engine/operators/query_check.h"
+
+/* What an operator's rows are like. */
+typedef struct Shape
+{
+	OperatorSet makers; /* of their columns */
+	bool projected;		/* so they could be the result */
+	bool listed;		/* by a sort or a limit, which the loops over tiles would not heed */
+} Shape;
+
+typedef struct Checker
+{
+	const Query *query;
+	Source *const *sources;
+	uint32_t n_sources;
+	const OperatorSet *reads; /* for each node, the makers of its columns */
+	Shape shapes[QUERY_MAX_OPERATORS];
+} Checker;
+
+/* For each kind, how many inputs and terms it may have. */
+static const struct
+{
+	int inputs;
+	uint32_t least_terms;
+	uint32_t most_terms;
+} limits[OPERATOR_KIND_COUNT] = {
+	[OPERATOR_SCAN] = {0, 0, 0},
+	[OPERATOR_FILTER] = {1, 1, 1},
+	[OPERATOR_PROJECT] = {1, 0, QUERY_MAX_TERMS},
+	[OPERATOR_UNNEST] = {1, 1, UNNEST_MAX_LISTS},
+	[OPERATOR_AGGREGATE] = {1, 0, QUERY_MAX_TERMS},
+	[OPERATOR_SORT] = {1, 1, QUERY_MAX_KEYS},
+	[OPERATOR_LIMIT] = {1, 0, 0},
+};
+
+static bool
+is_within_limits(const Query *query, const QueryOperator *op)
+{
+	if (op->kind >= OPERATOR_KIND_COUNT || op->n_terms < limits[op->kind].least_terms ||
+		op->n_terms > limits[op->kind].most_terms ||
+		(uint64_t) op->first_term + op->n_terms > query->n_terms ||
+		op->n_keys > CORE_MIN(op->n_terms, QUERY_MAX_KEYS))
+		return false;
+	for (int i = 0; i < 2; i++)
+	{
+		if (i < limits[op->kind].inputs ? (uint32_t) op->inputs[i] >= op - query->operators
+										: op->inputs[i] != NO_OPERATOR)
+			return false;
+	}
+	return true;
+}
+
+static bool
+term_is_valid(const Checker *checker, const QueryOperator *op, uint32_t position, Shape input)
+{
+	const Query *query = checker->query;
+	const QueryTerm *term = &operator_terms(query, op)[position];
+	bool aggregates = op->kind == OPERATOR_AGGREGATE && position >= op->n_keys;
+
+	if (aggregates && term->aggregate == AGGREGATE_COUNT_ROWS)
+		return term->node == NO_NODE && term->part == PART_VALUE;
+	if ((uint32_t) term->node >= query->n_nodes || (checker->reads[term->node] & ~input.makers))
+		return false;
+	if (aggregates)
+		return aggregate_is_valid(term, node_type(query, term->node));
+	if (op->kind == OPERATOR_UNNEST)
+		return query->nodes[term->node].op == EXPR_PROTOBUF_LIST;
+	return op->kind != OPERATOR_FILTER || node_type(query, term->node) == VALUE_INT;
+}
+
+/* The type of a column that the operator makes, or VALUE_TYPE_COUNT if it makes no such column. */
+static ValueType
+column_type(const Checker *checker, const QueryOperator *op, uint64_t number)
+{
+	const Query *query = checker->query;
+
+	if (op->kind == OPERATOR_SCAN && number < checker->sources[op->number]->n_columns)
+		return checker->sources[op->number]->columns[number].value_type;
+	if (op->kind == OPERATOR_UNNEST && number <= op->n_terms)
+		return number == op->n_terms ? VALUE_INT
+									 : element_type(query, operator_terms(query, op)[number].node);
+	if (op->kind == OPERATOR_AGGREGATE && number < op->n_terms)
+		return group_column_type(query, op, number);
+	return VALUE_TYPE_COUNT;
+}
+
+static bool
+column_exists(const Checker *checker, const ExprNode *node)
+{
+	const QueryOperator *maker = &checker->query->operators[node->detail];
+	ValueType type = column_type(checker, maker, (uint64_t) node->number);
+
+	return node->op == EXPR_COLUMN ? node->type == type
+								   : maker->kind == OPERATOR_SCAN && type == VALUE_STRING;
+}
+
+/* Sets its shape too. */
+static bool
+operator_is_valid(Checker *checker, const QueryOperator *op)
+{
+	const Query *query = checker->query;
+	Shape *shape = &checker->shapes[op - query->operators];
+
+	if (!is_within_limits(query, op))
+		return false;
+	*shape = op->kind == OPERATOR_SCAN ? (Shape){0} : checker->shapes[op->inputs[0]];
+	for (uint32_t t = 0; t < op->n_terms; t++)
+		if (!term_is_valid(checker, op, t, *shape))
+			return false;
+
+	if (op->kind == OPERATOR_SORT || op->kind == OPERATOR_LIMIT)
+	{
+		shape->listed = true;
+		return true;
+	}
+	shape->projected = op->kind == OPERATOR_PROJECT;
+	if (op->kind == OPERATOR_AGGREGATE)
+		shape->makers = 0;
+	if (op->kind != OPERATOR_FILTER && op->kind != OPERATOR_PROJECT)
+		shape->makers |= operator_bit(query, op);
+	return !shape->listed && (op->kind != OPERATOR_SCAN || op->number < checker->n_sources);
+}
+
+static bool
+check_nodes(Work *work, const Query *query, OperatorSet *reads)
+{
+	for (uint32_t n = 0; n < query->n_nodes; n++)
+	{
+		const ExprNode *node = &query->nodes[n];
+
+		if (!node_is_valid(work, query, n) ||
+			(is_column(node) && node->detail >= query->n_operators))
+			return work_fail(work, STATUS_BAD_REQUEST,
+							 "expression %u of a query, of kind %u, is malformed", n, node->op);
+		reads[n] = is_column(node) ? (OperatorSet) 1 << node->detail : 0;
+		for (int i = 0; i < EXPR_MAX_OPERANDS && node->args[i] != NO_NODE; i++)
+			reads[n] |= reads[node->args[i]];
+	}
+	return true;
+}
+
+static bool
+check_operators(Work *work, Checker *checker)
+{
+	const Query *query = checker->query;
+
+	for (uint32_t o = 0; o < query->n_operators; o++)
+		if (!operator_is_valid(checker, &query->operators[o]))
+			return work_fail(work, STATUS_BAD_REQUEST, "operator %u of a query is malformed", o);
+	for (uint32_t n = 0; n < query->n_nodes; n++)
+		if (is_column(&query->nodes[n]) && !column_exists(checker, &query->nodes[n]))
+			return work_fail(work, STATUS_BAD_REQUEST, "expression %u of a query is no column", n);
+	return (query->n_operators > 0 && checker->shapes[query->n_operators - 1].projected) ||
+		   work_fail(work, STATUS_BAD_REQUEST, "a query has no outputs");
+}
+
+/* A batch may lack the bytes of strings that the query only counts or measures. */
+static bool
+check_needs(Work *work, const Checker *checker)
+{
+	const Query *query = checker->query;
+	QueryView view = {query->operators, query->terms, query->nodes, query->n_operators,
+					  query->n_nodes};
+	uint8_t needs[TABLE_MAX_COLUMNS];
+
+	for (uint32_t s = 0; s < checker->n_sources; s++)
+	{
+		const Source *source = checker->sources[s];
+
+		if (memchr(source->hollow, true, source->n_columns) == NULL)
+			continue;
+		column_needs(&view, s, needs, source->n_columns);
+		for (uint32_t c = 0; c < source->n_columns; c++)
+			if (source->hollow[c] && needs[c] == NEED_VALUE)
+				return work_fail(work, STATUS_BAD_REQUEST, "a query reads a hollow column's bytes");
+	}
+	return true;
+}
+
+bool
+query_read(Reader *reader, Source *const *sources, uint32_t n_sources, Query *query)
+{
+	Work *work = reader->work;
+	const QueryHeader *header = reader_take(reader, 1, sizeof(QueryHeader));
+
+	if (header == NULL)
+		return false;
+	if (header->n_operators > QUERY_MAX_OPERATORS || header->n_nodes > QUERY_MAX_NODES ||
+		header->constant_bytes > QUERY_MAX_CONSTANT_BYTES)
+		return work_fail(work, STATUS_UNSUPPORTED, "the query is too large");
+
+	*query = (Query){.n_operators = header->n_operators,
+					 .n_terms = header->n_terms,
+					 .n_nodes = header->n_nodes,
+					 .constant_bytes = header->constant_bytes,
+					 .timed = header->timed != 0};
+	query->operators = reader_take(reader, header->n_operators, sizeof(QueryOperator));
+	query->terms = reader_take(reader, header->n_terms, sizeof(QueryTerm));
+	query->nodes = (ExprNode *) reader_take(reader, header->n_nodes, sizeof(ExprNode));
+	query->constants = reader_take(reader, header->constant_bytes, 1);
+
+	OperatorSet *reads = work_host(work, header->n_nodes * sizeof(OperatorSet));
+	Checker checker = {.query = query, .sources = sources, .n_sources = n_sources, .reads = reads};
+
+	if (work_failed(work) || !check_nodes(work, query, reads) || !check_operators(work, &checker) ||
+		!check_needs(work, &checker))
+		return false;
+	query->device_constants = work_upload(work, query->constants, header->constant_bytes);
+	query->device_tables = work_host(work, header->n_nodes * sizeof(Value));
+	return !work_failed(work);
+}

@@ -1,0 +1,135 @@
+/*
+ * scan.c
+ *	  The scan operator: a source's chunks laid end to end, with the rows of unwanted pages masked.
+ */
+#include "engine/expr/compile.h"
+#include "engine/operators/masks.h"
+#include "engine/operators/operators.h"
+
+/* Row ids have 32 bits. */
+#define MAX_TILES (UINT32_MAX / TILE_ROWS)
+
+typedef struct Builder
+{
+	Work *work;
+	Source *source;
+	ChunkView *chunks;
+	ColumnView *columns;
+	const uint64_t **skips; /* the next member's, and those after */
+	Facts *facts;
+	uint32_t n_chunks;
+	uint64_t n_tiles;
+	uint64_t n_rows;
+} Builder;
+
+/* A batch has no part, and just the query's columns. */
+static void
+add_chunk(Builder *builder, const Part *part, const Chunk *chunk, const uint64_t *skip)
+{
+	Source *source = builder->source;
+	ColumnView *views = builder->columns + (size_t) builder->n_chunks * source->n_columns;
+
+	if (chunk->n_rows == 0)
+		return;
+	builder->chunks[builder->n_chunks++] = (ChunkView){skip, chunk->n_rows, builder->n_tiles};
+	builder->n_tiles += divide_up(chunk->n_rows, TILE_ROWS);
+	builder->n_rows += chunk->n_rows;
+	for (uint32_t c = 0; c < source->n_columns; c++)
+	{
+		const StoredColumn *stored = &chunk->columns[part == NULL ? (int) c : part->positions[c]];
+		const DictionaryImage *own = part == NULL ? NULL : part->images[c];
+		const DictionaryImage *image = own != NULL ? own : source->images[c];
+		bool coded = stored->view.layout == LAYOUT_CODE && image != NULL;
+		Facts *facts = &builder->facts[c];
+
+		views[c] = stored->view;
+		source->longest_string = CORE_MAX(source->longest_string, stored->max_length);
+		facts->bounds = bounds_union(facts->bounds, stored->bounds);
+		facts->nullable |= stored->view.valid != NULL;
+		if (coded)
+		{
+			views[c].offsets = image->offsets;
+			views[c].bytes = image->bytes;
+		}
+		if (!coded || own != NULL)
+			facts->dictionary.offsets = NULL;
+	}
+}
+
+static void
+add_part(Builder *builder, Part *part)
+{
+	const Source *source = builder->source;
+	const Version *version = part->version;
+
+	for (uint32_t c = 0; c < source->n_columns; c++)
+		if (version->dictionaries[part->positions[c]] != source->dictionaries[c] &&
+			part->images[c] == NULL)
+			part->images[c] = dictionary_image(version->dictionaries[part->positions[c]]);
+	for (uint32_t m = 0; m < version->n_members; m++)
+		add_chunk(builder, part, version->members[m].chunk, *builder->skips++);
+}
+
+static Builder
+builder_create(Source *source, Work *work)
+{
+	size_t most_chunks = source->batches.count;
+
+	for (uint32_t p = 0; p < source->n_parts; p++)
+		most_chunks += source->parts[p].version->n_members;
+	return (Builder){.work = work,
+					 .source = source,
+					 .chunks = work_host(work, most_chunks * sizeof(ChunkView)),
+					 .columns =
+						 work_host(work, most_chunks * source->n_columns * sizeof(ColumnView)),
+					 .skips = mask_unwanted_pages(source, work),
+					 .facts = work_host(work, source->n_columns * sizeof(Facts))};
+}
+
+Rows
+run_scan(const Job *job, const QueryOperator *op)
+{
+	Work *work = job->work;
+	Source *source = job->sources[op->number];
+	uint32_t n_columns = source->n_columns;
+	Builder builder = builder_create(source, work);
+
+	/* Only now, after the batches, is an image sure to have all their strings. */
+	for (uint32_t c = 0; c < n_columns; c++)
+	{
+		if (source->images[c] == NULL)
+			source->images[c] = dictionary_image(source->dictionaries[c]);
+
+		const DictionaryImage *image = source->images[c];
+
+		builder.facts[c].bounds = NO_VALUES;
+		if (image != NULL)
+			builder.facts[c].dictionary =
+				(ColumnView){.offsets = image->offsets, .bytes = image->bytes};
+	}
+	for (uint32_t p = 0; p < source->n_parts; p++)
+		add_part(&builder, &source->parts[p]);
+	for (uint32_t i = 0; i < source->batches.count; i++)
+		add_chunk(&builder, NULL, source->batches.chunks[i], NULL);
+	if (builder.n_tiles > MAX_TILES)
+		work_fail(work, STATUS_UNSUPPORTED, "the table has more than four billion rows");
+
+	RowSource chunks = {
+		.chunks = work_upload(work, builder.chunks, builder.n_chunks * sizeof(ChunkView)),
+		.columns = work_upload(work, builder.columns,
+							   (size_t) builder.n_chunks * n_columns * sizeof(ColumnView)),
+		.n_chunks = builder.n_chunks,
+		.n_columns = n_columns,
+		.n_tiles = builder.n_tiles};
+	Rows rows = {.work = work,
+				 .query = job->query,
+				 .input = {.source = chunks, .faults = job->faults, .arena = job->arena},
+				 .n_rows = builder.n_rows,
+				 .dense = builder.n_chunks == 1 && builder.chunks[0].skip == NULL,
+				 .makers = operator_bit(job->query, op),
+				 .columns = builder.facts,
+				 .filter = NO_NODE};
+
+	rows.nodes = infer_facts(&rows);
+	return rows;
+}

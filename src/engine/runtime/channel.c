@@ -1,0 +1,270 @@
+/*
+ * channel.c
+ *	  One client's socket and shared buffer.
+ *
+ * The engine only writes a shared buffer, so nothing that a client does to it can mislead a kernel.
+ * Pinning one is slow and commits all its memory. So that waits for its first long reply, and
+ * buffers pass from one client to the next.
+ */
+#include <err.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "core/base/spin.h"
+#include "engine/runtime/channel.h"
+#include "engine/runtime/memory_queue.h"
+
+/* An idle connection keeps no larger buffer for requests. */
+#define IDLE_REQUEST_BYTES (1u << 20)
+
+/* For the larger buffers of all queries together. A lone request may pass it. */
+#define REQUEST_ALLOWANCE ((uint64_t) 512 << 20)
+
+#define PINNED_REPLY_BYTES (64u << 10)
+#define KEPT_SPARES 4
+
+/* Enough for a client to check a large table's pages, or to read a short reply. */
+#define SPIN_MICROSECONDS 200
+
+struct SharedBuffer
+{
+	SharedBuffer *next;
+	int file;
+	void *memory;
+	bool pinned;
+};
+
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+static SharedBuffer *spare_buffers;
+static _Atomic uint64_t large_request_bytes;
+
+static SharedBuffer *
+create_buffer(void)
+{
+	int file = memfd_create("pg_gpu", MFD_CLOEXEC);
+	void *memory = MAP_FAILED;
+
+	if (file >= 0 && ftruncate(file, SHARED_BUFFER_BYTES) == 0)
+		memory = mmap(NULL, SHARED_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	if (memory == MAP_FAILED)
+	{
+		warn("could not create a shared buffer");
+		if (file >= 0)
+			close(file);
+		return NULL;
+	}
+
+	SharedBuffer *buffer = host_zeroed(1, sizeof(SharedBuffer));
+
+	*buffer = (SharedBuffer){.file = file, .memory = memory};
+	return buffer;
+}
+
+static SharedBuffer *
+take_buffer(void)
+{
+	pthread_mutex_lock(&spare_lock);
+
+	SharedBuffer *buffer = spare_buffers;
+
+	if (buffer != NULL)
+		spare_buffers = buffer->next;
+	pthread_mutex_unlock(&spare_lock);
+	return buffer != NULL ? buffer : create_buffer();
+}
+
+void
+channel_free_spares(void)
+{
+	SharedBuffer **link = &spare_buffers;
+
+	pthread_mutex_lock(&spare_lock);
+	for (int i = 0; i < KEPT_SPARES && *link != NULL; i++)
+		link = &(*link)->next;
+
+	SharedBuffer *rest = *link;
+
+	*link = NULL;
+	pthread_mutex_unlock(&spare_lock);
+	while (rest != NULL)
+	{
+		SharedBuffer *buffer = rest;
+
+		rest = buffer->next;
+		if (buffer->pinned)
+			backend.unpin(buffer->memory);
+		munmap(buffer->memory, SHARED_BUFFER_BYTES);
+		close(buffer->file);
+		free(buffer);
+	}
+}
+
+static void
+free_request(Channel *channel)
+{
+	if (channel->allowance > 0)
+		large_request_bytes -= channel->allowance;
+	channel->allowance = 0;
+	free(channel->request);
+	channel->request = NULL;
+	channel->request_capacity = 0;
+}
+
+bool
+channel_open(Channel *channel, int socket)
+{
+	*channel = (Channel){.socket = socket, .shared = take_buffer()};
+	if (channel->shared == NULL)
+		return false;
+
+	MessageHeader hello = {.code = PROTOCOL_VERSION};
+	struct iovec part = {&hello, sizeof(hello)};
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
+	struct msghdr message = {.msg_iov = &part,
+							 .msg_iovlen = 1,
+							 .msg_control = control,
+							 .msg_controllen = sizeof(control)};
+	struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+
+	rights->cmsg_level = SOL_SOCKET;
+	rights->cmsg_type = SCM_RIGHTS;
+	rights->cmsg_len = CMSG_LEN(sizeof(int));
+	memcpy(CMSG_DATA(rights), &channel->shared->file, sizeof(int));
+	return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof(hello);
+}
+
+void
+channel_close(Channel *channel)
+{
+	close(channel->socket);
+	free_request(channel);
+	free(channel->long_reply);
+	if (channel->shared == NULL)
+		return;
+	pthread_mutex_lock(&spare_lock);
+	channel->shared->next = spare_buffers;
+	spare_buffers = channel->shared;
+	pthread_mutex_unlock(&spare_lock);
+}
+
+static bool
+transfer(int socket, void *bytes, size_t length, bool sending)
+{
+	for (uint8_t *next = bytes; length > 0;)
+	{
+		ssize_t n = sending ? send(socket, next, length, MSG_NOSIGNAL)
+							: recv(socket, next, length, MSG_WAITALL);
+
+		if (n <= 0)
+			return false;
+		next += n;
+		length -= n;
+	}
+	return true;
+}
+
+static bool
+take_allowance(Channel *channel, uint64_t bytes)
+{
+	uint64_t taken = large_request_bytes;
+
+	do
+	{
+		if (taken > 0 && taken + bytes > REQUEST_ALLOWANCE)
+			return false;
+	} while (!atomic_compare_exchange_weak(&large_request_bytes, &taken, taken + bytes));
+	channel->allowance = bytes;
+	return true;
+}
+
+static bool
+grow_request(Channel *channel, uint64_t length, Work *work)
+{
+	uint64_t capacity = length + length / 8 + 1;
+	uint64_t since_ms = clock_ms();
+
+	free_request(channel);
+	while (capacity > IDLE_REQUEST_BYTES && !channel->is_loading &&
+		   !take_allowance(channel, capacity))
+		if (!turn_pause(work, since_ms))
+			return work_fail(work, STATUS_NO_MEMORY, MEMORY_IS_BUSY);
+	channel->request_capacity = capacity;
+	if ((channel->request = host_try_large(capacity)) != NULL)
+		return true;
+	free_request(channel);
+	return work_fail(work, STATUS_NO_MEMORY, "the engine's host is out of memory");
+}
+
+static bool
+skip(int socket, uint64_t length)
+{
+	uint8_t piece[1 << 16];
+
+	for (; length > sizeof(piece); length -= sizeof(piece))
+		if (!transfer(socket, piece, sizeof(piece), false))
+			return false;
+	return transfer(socket, piece, length, false);
+}
+
+bool
+channel_receive(Channel *channel, uint32_t *code, Reader *body)
+{
+	MessageHeader header;
+
+	if (channel->may_spin)
+		spin_until_readable(channel->socket, SPIN_MICROSECONDS);
+	if (!transfer(channel->socket, &header, sizeof(header), false) ||
+		header.length > MESSAGE_MAX_BYTES)
+		return false;
+	*code = header.code;
+	if (header.length >= channel->request_capacity &&
+		!grow_request(channel, header.length, body->work))
+		return skip(channel->socket, header.length);
+	body->next = channel->request;
+	body->left = header.length;
+	return transfer(channel->socket, channel->request, header.length, false);
+}
+
+void
+channel_trim(Channel *channel)
+{
+	if (channel->request_capacity > IDLE_REQUEST_BYTES)
+		free_request(channel);
+}
+
+void
+channel_trim_if_crowded(Channel *channel)
+{
+	if (channel->allowance > 0 && large_request_bytes > REQUEST_ALLOWANCE / 2)
+		channel_trim(channel);
+}
+
+void *
+channel_reply_body(Channel *channel, size_t length)
+{
+	free(channel->long_reply);
+	channel->long_reply = length > SHARED_BUFFER_BYTES ? host_resize(NULL, length, 1) : NULL;
+	channel->reply_length = length;
+	if (length > PINNED_REPLY_BYTES && !channel->shared->pinned)
+	{
+		backend.pin(channel->shared->memory, SHARED_BUFFER_BYTES);
+		channel->shared->pinned = true;
+	}
+	return channel->long_reply != NULL ? channel->long_reply : channel->shared->memory;
+}
+
+bool
+channel_reply(Channel *channel, Status status)
+{
+	MessageHeader header = {
+		.code = status, .may_spin = channel->may_spin, .length = channel->reply_length};
+	bool sent = transfer(channel->socket, &header, sizeof(header), true) &&
+				(channel->long_reply == NULL ||
+				 transfer(channel->socket, channel->long_reply, header.length, true));
+
+	channel_reply_body(channel, 0);
+	return sent;
+}

@@ -1,0 +1,301 @@
+/*
+ * load.c
+ *	  A job that builds a table's next version.
+ *
+ * The engine never rewrites a chunk. It reclaims memory by not offering to keep some pages, so that
+ * the loader sends them again.
+ */
+#include <stdlib.h>
+
+#include "engine/storage/eviction.h"
+
+/* Once refreshes have left this many small chunks, they are loaded again together. */
+#define MAX_SMALL_CHUNKS 32
+#define SMALL_CHUNK_SHARE 16
+
+/* Encodings are chosen again when the table has grown by this factor. */
+#define GROWTH_TO_CHOOSE_AGAIN 8
+
+/* New dictionary entries that are never worth a reload. */
+#define FEW_ENTRIES 4096
+
+/* Guards each load's n_connections too. */
+static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, Load) shared_loads = LIST_HEAD_INITIALIZER(shared_loads);
+
+static uint64_t
+count_entries(const Version *version)
+{
+	uint64_t count = 0;
+
+	for (uint32_t c = 0; c < version->n_columns; c++)
+		count += dictionary_size(version->dictionaries[c]);
+	return count;
+}
+
+/* Dead entries are not counted. But by now a reload costs no more than the refreshes have. */
+static bool
+may_have_dead_entries(const Version *version)
+{
+	return version->family.root == 0 && version->rows_dropped >= version->rows &&
+		   count_entries(version) > 2 * version->first_entries + FEW_ENTRIES;
+}
+
+static Family
+family_of(const OpenRequest *request)
+{
+	return (Family){.database = request->table.database,
+					.root = request->root,
+					.rows = request->root != 0 ? request->root_rows : request->expected_rows};
+}
+
+static bool
+can_extend(const Version *base, const OpenRequest *request, const Version *next)
+{
+	const ColumnKey *columns = next->columns;
+
+	if (base == NULL || memcmp(&base->key, &request->table, sizeof(TableKey)) != 0 ||
+		base->n_columns != request->n_columns || base->family.root != request->root)
+		return false;
+	for (uint32_t c = 0; c < base->n_columns; c++)
+	{
+		if (version_find_column(base, &columns[c]) != (int) c ||
+			version_lacks(base, c) != version_lacks(next, c) ||
+			(request->root != 0
+				 ? !family_keeps(family_of(request), &columns[c], base->dictionaries[c])
+				 : dictionary_is_mostly_dead(base->dictionaries[c], base->rows)))
+			return false;
+	}
+	if (may_have_dead_entries(base))
+		return false;
+	return base->chosen_for_rows == 0 ||
+		   request->expected_rows <= GROWTH_TO_CHOOSE_AGAIN * base->chosen_for_rows;
+}
+
+static bool
+is_small(const Chunk *chunk)
+{
+	return chunk->n_rows < BATCH_TARGET_ROWS / SMALL_CHUNK_SHARE &&
+		   chunk->bytes < BATCH_TARGET_BYTES / SMALL_CHUNK_SHARE / 8;
+}
+
+static uint64_t *
+offer_pages(const Version *base)
+{
+	uint64_t *offered = host_zeroed(bitmap_words(base->n_blocks), sizeof(uint64_t));
+	uint32_t n_small = 0;
+
+	for (uint32_t m = 0; m < base->n_members; m++)
+		n_small += is_small(base->members[m].chunk);
+	for (uint32_t block = 0; block < base->n_blocks; block++)
+	{
+		if (!bitmap_test(base->held, block))
+			continue;
+
+		const Member *member = &base->members[base->homes[block].member];
+
+		if (member->live_rows >= member->chunk->n_rows / 2 &&
+			(n_small <= MAX_SMALL_CHUNKS || !is_small(member->chunk)))
+			bitmap_set(offered, block);
+	}
+	return offered;
+}
+
+Load *
+load_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
+{
+	Load *load = host_zeroed(1, sizeof(Load));
+
+	catalog_issue_ticket(&load->ticket, request->table);
+	pthread_mutex_init(&load->lock, NULL);
+	load->n_connections = 1;
+	load->work = work;
+	load->expected_rows = request->expected_rows;
+	load->renewed = request->root_rows_known && family_renew(family_of(request));
+	load->asked = request->asked;
+	load->cold_ms = request->cold_ms;
+	load->base = catalog_find(request->table);
+	load->next = version_create(request->table, columns, request->n_columns);
+	load->next->family = family_of(request);
+	eviction_plan(load, load->base);
+	load->extends = can_extend(load->base, request, load->next);
+	if (!load->extends)
+	{
+		version_release(load->base);
+		load->base = version_create(request->table, columns, request->n_columns);
+	}
+	load->offered = offer_pages(load->base);
+	load->next->chosen_for_rows = load->base->chosen_for_rows;
+	for (uint32_t c = 0; c < request->n_columns; c++)
+		load->next->dictionaries[c] = dictionary_retain(load->base->dictionaries[c]);
+	return load;
+}
+
+void
+load_share(Load *load, uint64_t number)
+{
+	pthread_mutex_lock(&shared_lock);
+	load->number = number;
+	LIST_INSERT_HEAD(&shared_loads, load, link);
+	pthread_mutex_unlock(&shared_lock);
+}
+
+Load *
+load_attach(uint64_t number)
+{
+	pthread_mutex_lock(&shared_lock);
+
+	Load *load = LIST_FIRST(&shared_loads);
+
+	while (load != NULL && load->number != number)
+		load = LIST_NEXT(load, link);
+	if (load != NULL)
+		load->n_connections++;
+	pthread_mutex_unlock(&shared_lock);
+	return load;
+}
+
+bool
+load_lock(Load *load, Work *work)
+{
+	pthread_mutex_lock(&load->lock);
+	load->work = work;
+	return !load->published || work_fail(work, STATUS_BAD_REQUEST, "the load has been published");
+}
+
+void
+load_unlock(Load *load)
+{
+	backend.wait();
+	pthread_mutex_unlock(&load->lock);
+}
+
+void
+load_note_uses(Load *load)
+{
+	Version *current = catalog_find(load->next->key);
+
+	version_copy_uses(load->next, current);
+	version_release(current);
+}
+
+typedef struct Kept
+{
+	const Version *base;
+	const uint64_t *blocks;
+	uint32_t n_blocks;
+} Kept;
+
+static bool
+page_is_kept(const void *context, const Chunk *chunk, uint32_t page)
+{
+	const Kept *kept = context;
+	uint32_t block = chunk->pages[page].block;
+
+	return block < kept->n_blocks && bitmap_test(kept->blocks, block) &&
+		   kept->base->members[kept->base->homes[block].member].chunk == chunk;
+}
+
+static bool
+pages_are_new(const ChunkList *added, const Kept *kept)
+{
+	uint64_t *seen = host_zeroed(bitmap_words(kept->n_blocks), sizeof(uint64_t));
+	bool all_new = true;
+
+	memcpy(seen, kept->blocks, bitmap_bytes(kept->n_blocks));
+	for (uint32_t i = 0; i < added->count; i++)
+	{
+		for (uint32_t p = 0; p < added->chunks[i]->n_pages && all_new; p++)
+		{
+			uint32_t block = added->chunks[i]->pages[p].block;
+
+			all_new = block < kept->n_blocks && !bitmap_test(seen, block);
+			if (all_new)
+				bitmap_set(seen, block);
+		}
+	}
+	free(seen);
+	return all_new;
+}
+
+static int
+compare_first_pages(const void *left, const void *right)
+{
+	uint32_t a = (*(Chunk *const *) left)->pages[0].block;
+	uint32_t b = (*(Chunk *const *) right)->pages[0].block;
+
+	return (a > b) - (a < b);
+}
+
+static void
+publish(Load *load, Reader *reader)
+{
+	const PublishRequest *request = reader_take(reader, 1, sizeof(PublishRequest));
+
+	if (request == NULL)
+		return;
+
+	Version *base = load->base;
+	Version *next = load->next;
+	const SegmentStamp *stamps = reader_take(reader, request->n_segments, sizeof(SegmentStamp));
+	Kept kept = {base, reader_bitmap(reader, request->n_blocks), request->n_blocks};
+
+	if (stamps == NULL || kept.blocks == NULL)
+		return;
+	if (!blocks_within(kept.blocks, kept.n_blocks, load->offered, base->n_blocks) ||
+		!pages_are_new(&load->added, &kept))
+	{
+		work_fail(reader->work, STATUS_BAD_REQUEST, "a load's pages are out of range or repeated");
+		return;
+	}
+
+	load->published = true;
+	next->n_segments = request->n_segments;
+	next->stamps = host_zeroed(next->n_segments, sizeof(SegmentStamp));
+	memcpy(next->stamps, stamps, next->n_segments * sizeof(SegmentStamp));
+	version_reserve(next, request->n_blocks, base->n_members + load->added.count);
+	for (uint32_t m = 0; m < base->n_members; m++)
+		version_add(next, base->members[m].chunk, page_is_kept, &kept);
+	next->rows_dropped = base->rows_dropped + base->rows - next->rows;
+	next->first_entries = base->chosen_for_rows != 0 ? base->first_entries : count_entries(next);
+	if (load->added.count > 1)
+		qsort(load->added.chunks, load->added.count, sizeof(Chunk *), compare_first_pages);
+	for (uint32_t i = 0; i < load->added.count; i++)
+		version_add(next, load->added.chunks[i], NULL, NULL);
+	backend.wait();
+	load_note_uses(load);
+	for (uint32_t c = 0; c < next->n_columns && next->rows > base->rows; c++)
+		family_add_rows(next->family, &next->columns[c], next->dictionaries[c],
+						next->rows - base->rows);
+	if (!catalog_publish(&load->ticket, next))
+		work_fail(reader->work, STATUS_NOT_CACHED, "the table was evicted during its load");
+}
+
+void
+load_publish(Load *load, Reader *reader)
+{
+	if (load_lock(load, reader->work))
+		publish(load, reader);
+	load_unlock(load);
+}
+
+void
+load_close(Load *load)
+{
+	pthread_mutex_lock(&shared_lock);
+
+	bool is_last = --load->n_connections == 0;
+
+	if (is_last && load->number != 0)
+		LIST_REMOVE(load, link);
+	pthread_mutex_unlock(&shared_lock);
+	if (!is_last)
+		return;
+	pthread_mutex_destroy(&load->lock);
+	catalog_return_ticket(&load->ticket);
+	chunk_list_release(&load->added);
+	version_release(load->base);
+	version_release(load->next);
+	free(load->offered);
+	free(load);
+}

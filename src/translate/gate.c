@@ -1,0 +1,183 @@
+/*
+ * gate.c
+ *	  Which functions, aggregates, types and collations the engine may be given.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/regproc.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "common/compat.h"
+#include "translate/gate.h"
+#include "translate/protobuf/arrays.h"
+
+/* clang-format off */
+/* Common functions that fail on no value, though they are not marked LEAKPROOF. */
+static const Oid harmless_functions[] = {
+	F_LOWER_TEXT, F_UPPER_TEXT, F_LENGTH_TEXT, F_OCTET_LENGTH_TEXT, F_OCTET_LENGTH_BYTEA,
+	F_LENGTH_BYTEA, F_MD5_TEXT, F_MD5_BYTEA, F_TEXTCAT, F_LEFT, F_RIGHT, F_REVERSE_TEXT, F_NOW,
+	F_NUMERIC_INT2, F_NUMERIC_INT4, F_NUMERIC_INT8, F_ROUND_NUMERIC_INT4, F_ROUND_NUMERIC,
+	F_ABS_NUMERIC, F_NUMERIC_UMINUS, F_TEXT_BPCHAR, F_LENGTH_BPCHAR,
+	F_NUMERIC_EQ, F_NUMERIC_NE, F_NUMERIC_LT, F_NUMERIC_LE, F_NUMERIC_GT, F_NUMERIC_GE,
+};
+/* clang-format on */
+
+bool
+gate_type(Oid type, ValueType *value_type, Refusal *refusal)
+{
+	*value_type = VALUE_STRING; /* for the results of gpu.sort_key: see key_words.c */
+	return type == INT8ARRAYOID || cache_value_type(type, value_type) ||
+		   gate_refuse(refusal, "Cast to a supported type, if that keeps the meaning.",
+					   "type %s is not supported", format_type_be(type));
+}
+
+const GateFunction *
+gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal)
+{
+	const GateFunction *row = supported_function(function);
+
+	if (row != NULL)
+		return gate_strings(row->needs, collation, refusal) ? row : NULL;
+	if (OidIsValid(opno))
+		gate_refuse(refusal, REWRITE_HINT, "operator %s is not supported", format_operator(opno));
+	else
+		gate_refuse(refusal, REWRITE_HINT, "function %s is not supported",
+					format_procedure(function));
+	return NULL;
+}
+
+static bool
+gate_distinct(const Aggref *aggref, const GateAggregate *row, Refusal *refusal)
+{
+	Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
+	ValueType type = VALUE_STRING;
+
+	if (row->kind == AGGREGATE_MIN || row->kind == AGGREGATE_MAX)
+		return true;
+	if (!is_list(argument) && !gate_type(exprType((Node *) argument), &type, refusal))
+		return false;
+	if (row->kind == AGGREGATE_COUNT ||
+		(type == VALUE_INT && row->finish != FINISH_NUMERIC_VARIANCE))
+		return gate_group_key(linitial(aggref->aggdistinct), argument, refusal);
+	return gate_refuse(refusal, "Select the distinct values in a subquery, and aggregate its rows.",
+					   "DISTINCT is not supported in aggregate %s",
+					   format_procedure(aggref->aggfnoid));
+}
+
+const GateAggregate *
+gate_aggregate(const Aggref *aggref, Refusal *refusal)
+{
+	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
+
+	if (row == NULL)
+		gate_refuse(refusal,
+					"The supported aggregates are count, sum, avg, min, max, bool_and, bool_or, "
+					"and the variances and standard deviations.",
+					"aggregate %s is not supported", format_procedure(aggref->aggfnoid));
+	else if (aggref->aggorder != NIL)
+		gate_refuse(refusal, "Leave it out.", "ORDER BY inside an aggregate is not supported");
+	else if (gate_strings(row->needs, aggref->inputcollid, refusal) &&
+			 (aggref->aggdistinct == NIL || gate_distinct(aggref, row, refusal)))
+		return row;
+	return NULL;
+}
+
+static bool
+gate_key(Expr *key, bool default_operator, Oid opno, int needs, Refusal *refusal)
+{
+	if (!default_operator)
+		return gate_refuse(refusal, "Leave out USING.", "operator %s is not the type's default",
+						   format_operator(opno));
+	if (exprType((Node *) key) == FLOAT8ARRAYOID)
+		return gate_refuse(refusal, "Unnest the array.", "arrays of floats cannot be compared");
+	return !type_is_collatable(exprType((Node *) key)) ||
+		   gate_strings(needs, exprCollation((Node *) key), refusal);
+}
+
+bool
+gate_group_key(const SortGroupClause *clause, Expr *key, Refusal *refusal)
+{
+	TypeCacheEntry *type = lookup_type_cache(exprType((Node *) key), TYPECACHE_EQ_OPR);
+
+	return gate_key(key, clause->eqop == type->eq_opr, clause->eqop, NEEDS_EQUALITY, refusal);
+}
+
+bool
+gate_sort_key(const SortGroupClause *clause, Expr *key, bool *descending, Refusal *refusal)
+{
+	TypeCacheEntry *type =
+		lookup_type_cache(exprType((Node *) key), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+
+	*descending = clause->sortop == type->gt_opr;
+	return gate_key(key, *descending || clause->sortop == type->lt_opr, clause->sortop,
+					NEEDS_EQUALITY, refusal);
+}
+
+static bool
+function_may_fail(Oid function, void *context)
+{
+	for (size_t i = 0; i < lengthof(harmless_functions); i++)
+	{
+		if (harmless_functions[i] == function)
+			return false;
+	}
+	return !get_func_leakproof(function) || func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
+static bool
+is_string_operand(Node *node, void *context)
+{
+	if (node == NULL || IsA(node, List))
+		return expression_tree_walker(node, is_string_operand, context);
+	return type_is_collatable(exprType(node));
+}
+
+/* Even a leakproof comparison fails on strings whose collations conflict. */
+static bool
+lacks_collation(Node *call)
+{
+	return !OidIsValid(exprInputCollation(call)) &&
+		   expression_tree_walker(call, is_string_operand, NULL);
+}
+
+bool
+gate_is_harmless(Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_List:
+		case T_Var:
+		case T_Const:
+		case T_RelabelType:
+		case T_BoolExpr:
+		case T_NullTest:
+		case T_BooleanTest:
+		case T_CaseExpr:
+		case T_CaseTestExpr:
+		case T_CoalesceExpr:
+		case T_SQLValueFunction:
+			return true;
+		case T_ArrayExpr:
+			return !((ArrayExpr *) node)->multidims;
+		case T_Param:
+			/* Any other kind may run a subquery when it is first read. */
+			return ((Param *) node)->paramkind == PARAM_EXTERN;
+		case T_FuncExpr:
+		case T_OpExpr:
+		case T_DistinctExpr:
+		case T_NullIfExpr:
+		case T_ScalarArrayOpExpr:
+			return !check_functions_in_node(node, function_may_fail, NULL) &&
+				   !lacks_collation(node);
+		default:
+			return false;
+	}
+}

@@ -1,0 +1,86 @@
+/*
+ * gate.h
+ *	  Which functions, aggregates, types and collations the engine may be given.
+ *
+ * Each routine that says no fills in the Refusal.
+ */
+#ifndef TRANSLATE_GATE_H
+#define TRANSLATE_GATE_H
+
+#include "fmgr.h"
+#include "nodes/parsenodes.h"
+
+#include "cache/scan/cache.h"
+#include "common/string_gate.h"
+
+typedef struct Translator Translator;
+typedef struct GateFunction GateFunction;
+
+/* Translates a call that is more than one operation. The first argument is already translated. */
+typedef int (*CallTranslator)(Translator *translator, const GateFunction *function, int first,
+							  List *args);
+
+struct GateFunction
+{
+	PGFunction own; /* either one of this library's functions, */
+	Oid builtin;	/* or a built-in one */
+	ExprOp op;
+	CallTranslator translate; /* if not NULL, in place of op */
+	int needs;				  /* StringNeeds */
+	bool negated;
+	bool mixes_datetimes; /* compares two of date, timestamp and timestamptz */
+	int detail;			  /* a PbGetter, a Rounding or a DatetimeCall */
+};
+
+/* How the engine's accumulator becomes the SQL result. */
+typedef enum AggregateFinish
+{
+	FINISH_NONE,
+	FINISH_FLOAT4,
+	FINISH_FLOAT_AVG,
+	FINISH_FLOAT_VARIANCE,
+	FINISH_NUMERIC_SUM, /* of integers */
+	FINISH_NUMERIC_AVG,
+	FINISH_NUMERIC_VARIANCE
+} AggregateFinish;
+
+/* The float_limit where PostgreSQL also keeps a sum of squares, which overflows first. */
+#define FLOAT_AVG_LIMIT 1e140
+
+typedef struct GateAggregate
+{
+	Oid builtin;
+	AggregateKind kind;
+	AggregateFinish finish;
+	int needs; /* StringNeeds */
+	double float_limit;
+	bool sample; /* of a variance: it divides by one less than the count */
+	bool root;	 /* of a variance: the result is its square root */
+} GateAggregate;
+
+/* supported.c: NULL if there is no row. */
+extern const GateFunction *supported_function(Oid function);
+extern const GateAggregate *supported_aggregate(Oid aggregate);
+
+#define REWRITE_HINT "Rewrite the expression with supported operators and functions."
+#define FORCE_HINT "Set pg_gpu.offload to force to offload it anyway."
+
+extern bool gate_type(Oid type, ValueType *value_type, Refusal *refusal);
+
+/* opno, if valid, is the operator through which the function was called. NULL means no. */
+extern const GateFunction *gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal);
+extern const GateAggregate *gate_aggregate(const Aggref *aggref, Refusal *refusal);
+
+extern bool gate_group_key(const SortGroupClause *clause, Expr *key, Refusal *refusal);
+
+/* Whether a collation can be ordered is for translate_sort_key() to find. */
+extern bool gate_sort_key(const SortGroupClause *clause, Expr *key, bool *descending,
+						  Refusal *refusal);
+
+/*
+ * True if this node, its operands aside, is known to raise no error and to have no effect. Only
+ * then may it be evaluated more or less often than the ordinary plan would evaluate it.
+ */
+extern bool gate_is_harmless(Node *node);
+
+#endif /* TRANSLATE_GATE_H */

@@ -1,0 +1,232 @@
+/*
+ * offload.c
+ *	  Searching an Offload, and keeping it in a plan.
+ *
+ * It lies in custom_private, which the rest of the planner leaves alone. So whatever the planner
+ * must see is repeated where it looks: parameters in custom_exprs, so that a change to one causes
+ * a rescan, and the expressions in a last, unused column of the scan tuple, so that the plan
+ *depends on their functions and EXPLAIN can name their columns.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/tlist.h"
+
+#include "translate/offload.h"
+
+/* The members of the lists that stand for each struct. */
+typedef enum OffloadSlot
+{
+	OFFLOAD_OPERATORS,
+	OFFLOAD_READS_EVERY_ROW,
+	OFFLOAD_SLOTS
+} OffloadSlot;
+
+typedef enum OperatorSlot
+{
+	SLOT_KIND,
+	SLOT_INPUT,
+	SLOT_EXPRS,
+	SLOT_AGGREGATES,
+	SLOT_SORT_FLAGS,
+	SLOT_NAMES,
+	SLOT_SCAN,
+	SLOT_ONCE,
+	SLOT_OUTER,
+	SLOT_ASSEMBLED,
+	SLOT_ROWS,
+	OPERATOR_SLOTS
+} OperatorSlot;
+
+typedef enum ScanSlot
+{
+	SCAN_RELID,
+	SCAN_SECRET_ENTRIES,
+	SCAN_CODED,
+	SCAN_KEYED,
+	SCAN_ALLOWED_SHARE,
+	SCAN_ALLOWED_PAGES,
+	SCAN_PARTITIONS,
+	SCAN_SLOTS
+} ScanSlot;
+
+int
+offload_find(const Offload *offload, int from, OperatorKind kind)
+{
+	for (; from != NO_OPERATOR; from = offload_operator(offload, from)->input)
+	{
+		if (ends_subquery(offload_operator(offload, from)))
+			return NO_OPERATOR;
+		if (offload_operator(offload, from)->kind == kind)
+			break;
+	}
+	return from;
+}
+
+OffloadOperator *
+offload_top(const Offload *offload, OperatorKind kind)
+{
+	int position = offload_find(offload, offload_root(offload), kind);
+
+	return position != NO_OPERATOR ? offload_operator(offload, position) : NULL;
+}
+
+List *
+offload_expressions(const Offload *offload)
+{
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach (cell, offload->operators)
+	{
+		const OffloadOperator *op = lfirst(cell);
+
+		exprs = list_concat(list_concat(exprs, op->exprs), op->aggregates);
+	}
+	return exprs;
+}
+
+static List *
+list_of(void *const *members, int count)
+{
+	List *list = NIL;
+
+	for (int i = 0; i < count; i++)
+		list = lappend(list, members[i]);
+	return list;
+}
+
+static Float *
+make_number(double number)
+{
+	return makeFloat(psprintf("%e", number));
+}
+
+static List *
+store_scan(const OffloadScan *scan)
+{
+	void *slots[SCAN_SLOTS] = {[SCAN_RELID] = list_make1_oid(scan->relid),
+							   [SCAN_SECRET_ENTRIES] = makeBoolean(scan->secret_entries),
+							   [SCAN_CODED] = scan->coded,
+							   [SCAN_KEYED] = scan->keyed,
+							   [SCAN_ALLOWED_SHARE] = make_number(scan->allowance.share),
+							   [SCAN_ALLOWED_PAGES] = make_number(scan->allowance.pages),
+							   [SCAN_PARTITIONS] = scan->partitions};
+
+	return list_of(slots, SCAN_SLOTS);
+}
+
+static OffloadScan *
+load_scan(List *slots)
+{
+	OffloadScan *scan = palloc(sizeof(OffloadScan));
+
+	*scan = (OffloadScan){.relid = linitial_oid(list_nth(slots, SCAN_RELID)),
+						  .secret_entries = boolVal(list_nth(slots, SCAN_SECRET_ENTRIES)),
+						  .coded = list_nth(slots, SCAN_CODED),
+						  .keyed = list_nth(slots, SCAN_KEYED),
+						  .allowance = {.share = floatVal(list_nth(slots, SCAN_ALLOWED_SHARE)),
+										.pages = floatVal(list_nth(slots, SCAN_ALLOWED_PAGES))},
+						  .partitions = list_nth(slots, SCAN_PARTITIONS)};
+	return scan;
+}
+
+static List *
+store_operator(const OffloadOperator *op)
+{
+	void *slots[OPERATOR_SLOTS] = {[SLOT_KIND] = makeInteger(op->kind),
+								   [SLOT_INPUT] = makeInteger(op->input),
+								   [SLOT_EXPRS] = op->exprs,
+								   [SLOT_AGGREGATES] = op->aggregates,
+								   [SLOT_SORT_FLAGS] = op->sort_flags,
+								   [SLOT_NAMES] = op->names,
+								   [SLOT_SCAN] = op->scan != NULL ? store_scan(op->scan) : NIL,
+								   [SLOT_ONCE] = makeBoolean(op->once),
+								   [SLOT_OUTER] = makeBoolean(op->outer),
+								   [SLOT_ASSEMBLED] = makeBoolean(op->assembled),
+								   [SLOT_ROWS] = makeInteger((int) Min(op->rows, PG_INT32_MAX))};
+
+	return list_of(slots, OPERATOR_SLOTS);
+}
+
+static OffloadOperator *
+load_operator(List *slots)
+{
+	OffloadOperator *op = palloc(sizeof(OffloadOperator));
+	List *scan = list_nth(slots, SLOT_SCAN);
+
+	*op = (OffloadOperator){.kind = intVal(list_nth(slots, SLOT_KIND)),
+							.input = intVal(list_nth(slots, SLOT_INPUT)),
+							.exprs = list_nth(slots, SLOT_EXPRS),
+							.aggregates = list_nth(slots, SLOT_AGGREGATES),
+							.sort_flags = list_nth(slots, SLOT_SORT_FLAGS),
+							.names = list_nth(slots, SLOT_NAMES),
+							.scan = scan != NIL ? load_scan(scan) : NULL,
+							.once = boolVal(list_nth(slots, SLOT_ONCE)),
+							.outer = boolVal(list_nth(slots, SLOT_OUTER)),
+							.assembled = boolVal(list_nth(slots, SLOT_ASSEMBLED)),
+							.rows = intVal(list_nth(slots, SLOT_ROWS))};
+	return op;
+}
+
+static bool
+collect_params(Node *node, List **params)
+{
+	if (node != NULL && IsA(node, Param))
+		*params = lappend(*params, node);
+	return expression_tree_walker(node, collect_params, params);
+}
+
+static Expr *
+make_row(List *fields)
+{
+	RowExpr *row = makeNode(RowExpr);
+
+	row->args = fields;
+	row->row_typeid = RECORDOID;
+	row->location = -1;
+	return (Expr *) row;
+}
+
+void
+offload_store(const Offload *offload, List *columns, List *shown, CustomScan *plan)
+{
+	Node *exprs = (Node *) offload_expressions(offload);
+	void *slots[OFFLOAD_SLOTS] = {[OFFLOAD_READS_EVERY_ROW] =
+									  makeBoolean(offload->reads_every_row)};
+	List *rows = NIL;
+	ListCell *op;
+	ListCell *cell;
+
+	Assert(list_length(shown) == list_length(offload->operators));
+	fix_opfuncids(exprs);
+	collect_params(exprs, &plan->custom_exprs);
+	forboth (op, offload->operators, cell, shown)
+	{
+		slots[OFFLOAD_OPERATORS] = lappend(slots[OFFLOAD_OPERATORS], store_operator(lfirst(op)));
+		rows = lappend(rows, make_row(lfirst(cell)));
+	}
+	plan->custom_private = copyObject(list_of(slots, OFFLOAD_SLOTS));
+	plan->custom_scan_tlist = add_to_flat_tlist(NIL, lappend(list_copy(columns), make_row(rows)));
+}
+
+Offload
+offload_load(const CustomScan *plan)
+{
+	Offload offload = {.reads_every_row =
+						   boolVal(list_nth(plan->custom_private, OFFLOAD_READS_EVERY_ROW))};
+	ListCell *cell;
+
+	foreach (cell, list_nth(plan->custom_private, OFFLOAD_OPERATORS))
+		offload.operators = lappend(offload.operators, load_operator(lfirst(cell)));
+	return offload;
+}
+
+List *
+offload_shown(const CustomScan *plan, int position)
+{
+	RowExpr *shown = castNode(RowExpr, llast_node(TargetEntry, plan->custom_scan_tlist)->expr);
+
+	return list_nth_node(RowExpr, shown->args, position)->args;
+}

@@ -1,0 +1,132 @@
+/*
+ * offload.h
+ *	  What one Gpu node asks of the engine: a tree of operators, in PostgreSQL's own expressions.
+ *
+ * The planner decides it and stores it in the plan. Each execution translates it afresh, with the
+ * values that parameters have then. Its operators are those of core/wire/query.h, one for one.
+ *
+ * Its expressions are bound: a Var names the operator that makes its column, and no entry of a
+ *range table. Above an aggregate they read its keys and Aggrefs instead, up to the end of its
+ *subquery.
+ */
+#ifndef TRANSLATE_OFFLOAD_H
+#define TRANSLATE_OFFLOAD_H
+
+#include "nodes/plannodes.h"
+
+#include "cache/scan/cache.h"
+
+/* The varno of a bound Var counts down from one of these, by its operator's position. */
+#define TABLE_VARNO (-100) /* a scan's: varattno is the table's */
+#define COMPUTED_VARNO                                                        \
+	(-1000) /* an unnest's, or a subquery's project's: varattno counts from 1 \
+			 */
+
+static inline bool
+is_table_column(const void *node)
+{
+	return IsA(node, Var) && ((const Var *) node)->varno > COMPUTED_VARNO;
+}
+
+static inline int
+column_maker(const Var *var)
+{
+	Assert(var->varno <= TABLE_VARNO);
+	return (is_table_column(var) ? TABLE_VARNO : COMPUTED_VARNO) - var->varno;
+}
+
+static inline bool
+is_null_constant(const void *node)
+{
+	return IsA(node, Const) && ((const Const *) node)->constisnull;
+}
+
+typedef struct OffloadScan
+{
+	Oid relid;
+	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
+	List *coded;		 /* attribute numbers of the columns that have a usable dictionary */
+	List *keyed;		 /* and of those that are ordered by sort keys */
+	HeapAllowance allowance; /* past it the fallback is estimated to be quicker */
+
+	/*
+	 * NIL unless the table is partitioned. A level of its tree is a list of three: the OIDs of the
+	 * partitions that the planner did not prune; for each its own level, or NIL if it has storage;
+	 * and the PartitionPruneSteps that prune more at execution.
+	 */
+	List *partitions;
+
+	/* Only while planning. */
+	const CacheEstimate *estimate;
+	List *keyable; /* columns that would be ordered by sort keys, if those were loaded */
+} OffloadScan;
+
+typedef struct OffloadOperator
+{
+	OperatorKind kind;
+	int input; /* or NO_OPERATOR */
+
+	/*
+	 * A filter's conditions, in the order in which PostgreSQL would test them; a project's outputs;
+	 * an unnest's calls of unnest(); an aggregate's or a sort's keys; a limit's count and offset.
+	 */
+	List *exprs;
+	List *aggregates; /* distinct Aggrefs */
+	List *sort_flags; /* for each key, an integer of TERM_ bits */
+	List *names;	  /* the name of an unnest, or of the subquery that a project ends; then of
+						 each column */
+	OffloadScan *scan;
+	bool once;		/* of a filter: its conditions read no column, and come before all else */
+	bool outer;		/* of an unnest: it is a LEFT JOIN */
+	bool assembled; /* the one aggregate is gpu.group_agg, and the groups make up its array */
+	double rows;	/* that it is estimated to give */
+
+	/* Only while planning: the engine's nanoseconds on its expressions, for each input row. */
+	double time;
+} OffloadOperator;
+
+typedef struct Offload
+{
+	List *operators; /* inputs first; the last project's outputs are the scan tuple's columns */
+	bool reads_every_row; /* the ordinary plan would, however few rows are asked of it */
+} Offload;
+
+static inline OffloadOperator *
+offload_operator(const Offload *offload, int position)
+{
+	return list_nth(offload->operators, position);
+}
+
+static inline int
+offload_root(const Offload *offload)
+{
+	return list_length(offload->operators) - 1;
+}
+
+static inline bool
+ends_subquery(const OffloadOperator *op)
+{
+	return op->kind == OPERATOR_PROJECT && op->names != NIL;
+}
+
+/* The nearest operator of the kind, from this one down to a grouped subquery; or NO_OPERATOR. */
+extern int offload_find(const Offload *offload, int from, OperatorKind kind);
+
+/* The same from the root; or NULL. */
+extern OffloadOperator *offload_top(const Offload *offload, OperatorKind kind);
+
+/* Every expression, as one tree to walk. */
+extern List *offload_expressions(const Offload *offload);
+
+/*
+ * Fills in the plan's custom_private, custom_exprs and custom_scan_tlist. The columns are the
+ * outputs as the plan's target list has them. "shown" has a list for each operator: its expressions
+ * as EXPLAIN is to print them, in Vars of the plan's range table.
+ */
+extern void offload_store(const Offload *offload, List *columns, List *shown, CustomScan *plan);
+extern Offload offload_load(const CustomScan *plan);
+
+/* An operator's part of "shown", fit for deparsing against the finished plan. */
+extern List *offload_shown(const CustomScan *plan, int position);
+
+#endif /* TRANSLATE_OFFLOAD_H */

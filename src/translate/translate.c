@@ -1,0 +1,277 @@
+/*
+ * translate.c
+ *	  Turning PostgreSQL's expressions into the engine's.
+ *
+ * Operands are translated in the order of their evaluation, on which the ConstantSource relies.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "cache/registry/columns.h"
+#include "translate/calls.h"
+#include "translate/comparisons.h"
+#include "translate/emit.h"
+#include "translate/groups.h"
+#include "translate/operators.h"
+#include "translate/protobuf/arrays.h"
+
+static bool
+varies_by_row(Node *node, void *inside_case)
+{
+	if (node == NULL)
+		return false;
+	switch (nodeTag(node))
+	{
+		case T_Var:
+		case T_PlaceHolderVar:
+		case T_Aggref:
+		case T_GroupingFunc:
+		case T_WindowFunc:
+		case T_SubPlan:
+		case T_AlternativeSubPlan:
+		case T_CurrentOfExpr:
+			return true;
+		case T_Param:
+			return ((Param *) node)->paramkind == PARAM_MULTIEXPR;
+		case T_CaseTestExpr:
+			return inside_case == NULL;
+		case T_CaseExpr:
+			if (((CaseExpr *) node)->arg != NULL)
+				return varies_by_row((Node *) ((CaseExpr *) node)->arg, inside_case) ||
+					   expression_tree_walker(node, varies_by_row, node);
+			break;
+		case T_ArrayCoerceExpr:
+			return varies_by_row((Node *) ((ArrayCoerceExpr *) node)->arg, inside_case);
+		default:
+			break;
+	}
+	return expression_tree_walker(node, varies_by_row, inside_case);
+}
+
+bool
+is_scan_constant(Expr *expr)
+{
+	return IsA(expr, Const) ||
+		   (!varies_by_row((Node *) expr, NULL) && !contain_volatile_functions((Node *) expr) &&
+			!expression_returns_set((Node *) expr));
+}
+
+static bool
+may_fail(Node *node, void *context)
+{
+	return node != NULL &&
+		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
+}
+
+bool
+expression_may_fail(Node *node)
+{
+	return may_fail(node, NULL);
+}
+
+bool
+has_constant_that_may_fail(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, List) && is_scan_constant((Expr *) node))
+		return may_fail(node, NULL);
+	return expression_tree_walker(node, has_constant_that_may_fail, context);
+}
+
+int
+translate_guarded(Translator *translator, Expr *expr)
+{
+	Reach reach = translator->reach;
+
+	translator->reach = REACH_SOME_ROWS;
+
+	int node = translate_expr(translator, expr);
+
+	translator->reach = reach;
+	return node;
+}
+
+Expr *
+without_relabeling(Expr *expr)
+{
+	while (IsA(expr, RelabelType))
+		expr = ((RelabelType *) expr)->arg;
+	return expr;
+}
+
+int
+position_in(List *list, const void *member)
+{
+	ListCell *cell;
+
+	foreach (cell, list)
+	{
+		if (equal(lfirst(cell), member))
+			return foreach_current_index(cell);
+	}
+	return -1;
+}
+
+/* AND, OR and COALESCE. */
+static int
+translate_chain(Translator *translator, ExprOp op, Oid type, List *operands)
+{
+	int chain = translate_expr(translator, linitial(operands));
+	ListCell *cell;
+
+	for_each_from (cell, operands, 1)
+	{
+		int next = translate_guarded(translator, lfirst(cell));
+
+		chain = emit_binary(translator, op, emitted_type(translator, type), 0, chain, next);
+	}
+	return chain;
+}
+
+static int
+translate_boolean_test(Translator *translator, BooleanTest *test)
+{
+	BoolTestType kind = test->booltesttype;
+	int operand = translate_expr(translator, test->arg);
+	int holds;
+
+	if (kind == IS_UNKNOWN || kind == IS_NOT_UNKNOWN)
+		holds = emit_is_null(translator, operand);
+	else
+		holds = emit_test(translator, EXPR_NOT_DISTINCT, operand,
+						  emit_int(translator, kind == IS_TRUE || kind == IS_NOT_TRUE));
+	if (kind == IS_TRUE || kind == IS_FALSE || kind == IS_UNKNOWN)
+		return holds;
+	return emit_not(translator, holds);
+}
+
+static int
+translate_case(Translator *translator, CaseExpr *expr)
+{
+	int outer_operand = translator->case_operand;
+	int operand = expr->arg ? translate_expr(translator, expr->arg) : outer_operand;
+	int *tests = palloc(list_length(expr->args) * sizeof(int));
+	int *results = palloc(list_length(expr->args) * sizeof(int));
+	ListCell *cell;
+
+	translator->case_operand = operand;
+	foreach (cell, expr->args)
+	{
+		CaseWhen *when = lfirst(cell);
+
+		tests[foreach_current_index(cell)] = translate_guarded(translator, when->expr);
+		results[foreach_current_index(cell)] = translate_guarded(translator, when->result);
+	}
+
+	int result = translate_guarded(translator, expr->defresult);
+
+	translator->case_operand = outer_operand;
+	for (int i = list_length(expr->args) - 1; i >= 0; i--)
+		result = emit_if(translator, tests[i], results[i], result);
+	return result;
+}
+
+/* A cast that changes no bits, which a user may have declared between any two types of a size. */
+static int
+translate_relabel(Translator *translator, RelabelType *cast)
+{
+	int node = translate_expr(translator, cast->arg);
+	Oid source = exprType((Node *) cast->arg);
+	ValueType type = emitted_type(translator, cast->resulttype);
+
+	if (!translator_failed(translator) &&
+		(source == INT8ARRAYOID || type != cached_type(source)->value_type ||
+		 cached_type(cast->resulttype)->conversion != cached_type(source)->conversion))
+		return refuse_cast(translator, source, cast->resulttype);
+	return translator_failed(translator) ? NO_NODE : node;
+}
+
+int
+translate_expr(Translator *translator, Expr *expr)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (translator_failed(translator))
+		return NO_NODE;
+
+	int key = grouping_of(translator) ? position_in(grouping_of(translator)->exprs, expr) : -1;
+
+	if (key >= 0)
+		return translate_key_value(translator, key);
+	if (is_scan_constant(expr))
+		return translate_constant(translator, expr);
+
+	int whole;
+
+	if (translate_arrays(translator, expr, &whole) ||
+		translate_by_sort_keys(translator, expr, &whole) ||
+		translate_by_entries(translator, expr, &whole))
+		return whole;
+
+	switch (nodeTag(expr))
+	{
+		case T_Var:
+			return translate_column(translator, (Var *) expr);
+		case T_Aggref:
+			return translate_aggregate(translator, (Aggref *) expr);
+		case T_RelabelType:
+			return translate_relabel(translator, (RelabelType *) expr);
+		case T_FuncExpr:
+			return translate_call(translator, expr, ((FuncExpr *) expr)->funcid, InvalidOid,
+								  ((FuncExpr *) expr)->args);
+		case T_OpExpr:
+		case T_DistinctExpr:
+		case T_NullIfExpr:
+			set_opfuncid((OpExpr *) expr);
+			return translate_call(translator, expr, ((OpExpr *) expr)->opfuncid,
+								  ((OpExpr *) expr)->opno, ((OpExpr *) expr)->args);
+		case T_ScalarArrayOpExpr:
+			return translate_list(translator, (ScalarArrayOpExpr *) expr);
+		case T_BoolExpr:
+		{
+			BoolExpr *logic = (BoolExpr *) expr;
+
+			if (logic->boolop == NOT_EXPR)
+				return emit_not(translator, translate_expr(translator, linitial(logic->args)));
+			return translate_chain(translator, logic->boolop == AND_EXPR ? EXPR_AND : EXPR_OR,
+								   BOOLOID, logic->args);
+		}
+		case T_CoalesceExpr:
+			return translate_chain(translator, EXPR_COALESCE, exprType((Node *) expr),
+								   ((CoalesceExpr *) expr)->args);
+		case T_NullTest:
+		{
+			int node =
+				emit_is_null(translator, translate_expr(translator, ((NullTest *) expr)->arg));
+
+			return ((NullTest *) expr)->nulltesttype == IS_NULL ? node : emit_not(translator, node);
+		}
+		case T_BooleanTest:
+			return translate_boolean_test(translator, (BooleanTest *) expr);
+		case T_CaseExpr:
+			return translate_case(translator, (CaseExpr *) expr);
+		case T_CaseTestExpr:
+			return translator->case_operand;
+		case T_MinMaxExpr:
+			return translate_extreme(translator, (MinMaxExpr *) expr);
+		case T_CoerceViaIO:
+			return translate_printing(translator, (CoerceViaIO *) expr);
+		case T_CoerceToDomain:
+			return REFUSE(translator, "Cast to the domain's base type.",
+						  "the constraints of domain %s must be checked",
+						  format_type_be(exprType((Node *) expr)));
+		case T_SubPlan:
+		case T_AlternativeSubPlan:
+			return REFUSE(translator, "Rewrite it as a join.",
+						  "a subquery that is tested for each row is not supported");
+		default:
+			return REFUSE(translator, REWRITE_HINT, "an expression of this kind is not supported");
+	}
+}
