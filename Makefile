@@ -6,10 +6,10 @@ DATA = $(wildcard sql/upgrade/pg_gpu--*.sql)
 UPGRADES = $(notdir $(patsubst %/,%,$(dir $(wildcard sql/upgrade/*/00_guard.sql))))
 DATA_built = $(patsubst %,sql/extension/pg_gpu--%.sql,$(EXTVERSION) $(UPGRADES))
 
-REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS = setup $(sort $(patsubst test/regress/sql/%.sql,%,$(wildcard test/regress/sql/*/*.sql)))
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
 REGRESS_PREP = test-databases
-REGRESS_OPTS = --use-existing
+REGRESS_OPTS = --use-existing --inputdir=test/regress
 ISOLATION_OPTS = --use-existing --inputdir=test/isolation
 ENCODING = UTF8
 
@@ -50,8 +50,9 @@ $(DATA_built):
 
 installcheck: export PGOPTIONS += -c track_counts=on
 test-databases:
+	mkdir -p $(addprefix results/,$(sort $(dir $(REGRESS))))
 	$(foreach name,$(CONTRIB_TESTDB) $(ISOLATION_TESTDB),'$(bindir)/psql' -Xq -vON_ERROR_STOP=1 \
-		-vdatabase=$(name) -vencoding=$(ENCODING) -f sql/include/database.sql postgres &&) true
+		-vdatabase=$(name) -vencoding=$(ENCODING) -f test/regress/include/database.sql postgres &&) true
 
 # The archive for PGXN, from the last commit.
 dist:
@@ -69,7 +70,7 @@ demo:
 	@tools/setup
 	@tools/sandbox -c shared_buffers=1GB psql -v rows=$(or $(ROWS),1000000) -f tools/demo.sql
 
-# make test TESTS='regress/00_setup tap'
+# make test TESTS='regress/plans/* tap'
 test:
 	@tools/setup test
 	@tools/sandbox tools/test.py $(TESTS)
@@ -89,7 +90,7 @@ sanitize:
 	@tools/setup test
 	@tools/sanitize $(or $(TOOL),memcheck) $(TESTS)
 
-# make sanitize-cpu TOOL=thread TESTS='tap/02*'
+# make sanitize-cpu TOOL=thread TESTS='tap/engine/*'
 sanitize-cpu:
 	@tools/setup test
 	@$(foreach tool,$(or $(TOOL),address thread),tools/sanitize-cpu $(tool) $(TESTS) &&) true

@@ -9,7 +9,7 @@
 
 #include <cuda_runtime.h>
 
-#include "core/kernels/backend.h"
+#include "engine/runtime/backend.h"
 
 #define STREAM thread_stream()
 #define WARP_THREADS 32

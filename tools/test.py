@@ -46,6 +46,12 @@ def run(*command: str | Path) -> tuple[bool, str]:
     return process.returncode == 0, process.stdout
 
 
+def name_of(test: Path) -> str:
+    """Within its suite. The larger suites have a folder for each subject."""
+    has_subject = test.parent.parent.name in ("sql", "tap")
+    return f"{test.parent.name}/{test.stem}" if has_subject else test.stem
+
+
 def pgxs_tests() -> Path:
     return Path(run("pg_config", "--pkglibdir")[1].strip()) / "pgxs/src/test"
 
@@ -77,14 +83,14 @@ def check_device() -> Result:
 
 def pg_regress(suite: str, program: str, inputs: Path, names: list[str]) -> Iterator[Result]:
     outputs = LOGS / suite
-    (outputs / "results").mkdir(parents=True)
     options = [f"--inputdir={inputs}", f"--outputdir={outputs}", "--bindir=", "--dbname=" + suite]
     # A test with no expected file would stop the run.
     for name in names:
+        (outputs / "results" / name).parent.mkdir(parents=True, exist_ok=True)
         if not (inputs / f"expected/{name}.out").exists():
             (inputs / f"expected/{name}.out").touch()
     variables = ["-vON_ERROR_STOP=1", f"-vdatabase={suite}", "-vencoding=UTF8"]
-    created, output = run("psql", *variables, "-f", "sql/include/database.sql")
+    created, output = run("psql", *variables, "-f", "test/regress/include/database.sql")
     if created:
         environment = ["env", "PGOPTIONS=-c track_counts=on"]
         _, output = run(*environment, pgxs_tests() / program, "--use-existing", *options, *names)
@@ -102,8 +108,8 @@ def pg_regress(suite: str, program: str, inputs: Path, names: list[str]) -> Iter
 
 
 def regress(tests: list[Path]) -> Iterator[Result]:
-    names = sorted({"00_setup", *(test.stem for test in tests)})
-    return pg_regress("regress", "regress/pg_regress", ROOT, names)
+    names = ["setup", *map(name_of, tests)]
+    return pg_regress("regress", "regress/pg_regress", ROOT / "test/regress", names)
 
 
 def isolation(tests: list[Path]) -> Iterator[Result]:
@@ -141,7 +147,8 @@ def tap(test: Path) -> Result:
     """Runs a copy of the test, since the server's user may be unable to read the checkout."""
     start = time.monotonic()
     home = server_directory() / test.stem
-    shutil.copytree(test.parent, home)
+    shutil.copytree(ROOT / "test/tap/lib", home)
+    shutil.copy(test, home)
     (home / "device.conf").write_text(f"pg_gpu.device = '{os.environ['PG_GPU_DEVICE']}'\n")
     run("chown", "-R", f"--reference={home.parent}", home)
     environment = {
@@ -158,7 +165,7 @@ def tap(test: Path) -> Result:
         shutil.copytree(home / "tmp_check/log", LOGS / "tap", dirs_exist_ok=True)
     if not passed:
         output += run("tail", "-n30", LOGS / f"tap/regress_log_{test.stem}")[1]
-    return proved(f"tap/{test.stem}", start, passed, output)
+    return proved(f"tap/{name_of(test)}", start, passed, output)
 
 
 def unit(test: Path) -> Result:
@@ -176,14 +183,14 @@ def unit(test: Path) -> Result:
 
 
 FILES = {
-    "regress": "sql/*.sql",
+    "regress": "test/regress/sql/*/*.sql",
     "isolation": "test/isolation/specs/*.spec",
     "differential": "test/differential/fuzz.py",
     "docs": "README.md docs/*.md",
     "engine": "test/engine/*.py",
     "protobuf": "test/protobuf/check_*.py",
     "soak": "test/soak/soak.py",
-    "tap": "test/tap/*.pl",
+    "tap": "test/tap/*/*.pl",
     "unit": "test/unit/*.c",
 }
 
@@ -206,7 +213,8 @@ def choose(patterns: list[str]) -> dict[str, list[Path]]:
     tests = [(suite, test) for suite, glob in globs for test in sorted(ROOT.glob(glob))]
 
     def matches(pattern: str, suite: str, test: Path) -> bool:
-        return any(fnmatch(name, pattern) for name in (suite, test.stem, f"{suite}/{test.stem}"))
+        names = (suite, test.stem, name_of(test), f"{suite}/{name_of(test)}")
+        return any(fnmatch(name, pattern) for name in names)
 
     for pattern in patterns:
         if not any(matches(pattern, *test) for test in tests):
@@ -225,7 +233,7 @@ def skip_icu_tests(chosen: dict[str, list[Path]]) -> Iterator[Result]:
     for suite, tests in chosen.items():
         for test in [test for test in tests if NEEDS_ICU.search(test.read_text(errors="replace"))]:
             tests.remove(test)
-            yield Result(f"{suite}/{test.stem}", True, 0, "the server has no ICU", skipped=True)
+            yield Result(f"{suite}/{name_of(test)}", True, 0, "the server has no ICU", skipped=True)
 
 
 def results(chosen: dict[str, list[Path]]) -> Iterator[Result]:
@@ -252,7 +260,7 @@ def results(chosen: dict[str, list[Path]]) -> Iterator[Result]:
 
 def show(result: Result) -> None:
     verdict = "skip" if result.skipped else "ok" if result.passed else "FAILED"
-    line = f"{verdict:6} {result.name:36} {result.seconds:5.1f} s"
+    line = f"{verdict:6} {result.name:40} {result.seconds:5.1f} s"
     if result.passed:
         print(f"{line}  {result.report}".rstrip(), flush=True)
         return

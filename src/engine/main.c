@@ -17,6 +17,7 @@
 #endif
 
 #include "engine/connection.h"
+#include "engine/cpu/cpu.h"
 #include "engine/runtime/channel.h"
 #include "engine/runtime/threads.h"
 #include "engine/runtime/work.h"
@@ -30,14 +31,6 @@
 #define MALLOC_ARENAS 8
 #define MALLOC_FREE_END_BYTES (16 << 20)
 #define MALLOC_MMAP_BYTES (32 << 20)
-
-#ifndef WITH_CUDA
-const char *
-cuda_backend_start(Backend *cuda)
-{
-	return "pg_gpu was built without CUDA; install the CUDA toolkit and build it again";
-}
-#endif
 
 /* A thread of its own, so that nothing the engine may be stuck in can delay its echo or its end. */
 static void *

@@ -7,7 +7,7 @@
  *
  * - One that calls only built-in functions is tried at once, and its error is caught. If it fails,
  *   the engine gets a row error in its place, and a row that reaches that calls in the ordinary
- *plan.
+ *   plan.
  * - A user's function or a subquery may be slow, or may recurse, so it runs only if a row needs it.
  *   The engine gets a trap in its place, and reports the traps that rows have reached.
  * - A subquery's error cannot be caught, because the ordinary plan shares the subquery's state. It
@@ -179,7 +179,8 @@ table_has_row(Constants *constants)
 	return constants->saw_row;
 }
 
-/* The first time that it is met, this evaluates the constant if that needs no pass of the engine.
+/*
+ * The first time that it is met, this evaluates the constant if that needs no pass of the engine.
  */
 static Constant *
 find_constant(Constants *constants, Expr *expr, Reach reach)

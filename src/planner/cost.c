@@ -84,8 +84,10 @@ static const DeviceTimes device_times[] = {
 #define THREAD_ROWS 16384
 #define THREAD_SHARE 0.6
 
-/* An expression of more nodes, counting repeats, is about too long for
- * engine/expr/compile_strips.c. */
+/*
+ * An expression of more nodes, counting repeats, is about too long for
+ * engine/expr/compile_strips.c.
+ */
 #define STRIP_NODES 256
 
 /* A COST_REWRITE reads its string twice, and writes another. */

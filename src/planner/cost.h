@@ -16,8 +16,10 @@ extern double translation_time(const ScannedTable *table, const Translator *tran
 							   bool may_use_strips);
 extern void candidate_cost(Candidate *candidate, Path *path, List *target_exprs);
 
-/* Is the node's path quicker than its fallback, if this share of the rows is read? Sets the
- * allowance. */
+/*
+ * Is the node's path quicker than its fallback, if this share of the rows is read? Sets the
+ * allowance.
+ */
 extern bool candidate_pays(Candidate *candidate, const Path *path, Path *fallback, double share);
 
 /* Why a node that could have run was not chosen. */

@@ -14,7 +14,8 @@
 /* PostgreSQL sorts this many groups in less time than another aggregate takes over the rows. */
 #define FEW_GROUPS 1000
 
-/* False if PostgreSQL would sort the rows by this key for less than ranking its dictionary costs.
+/*
+ * False if PostgreSQL would sort the rows by this key for less than ranking its dictionary costs.
  */
 static bool
 collated_sort_pays(const Tree *tree, Expr *key)

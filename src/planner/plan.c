@@ -88,7 +88,8 @@ place_table(const Candidate *candidate)
 													  .eref = rte->eref});
 }
 
-/* "places" has, for each operator that makes columns, an entry of the range table that names them.
+/*
+ * "places" has, for each operator that makes columns, an entry of the range table that names them.
  */
 static Node *
 place_columns(Node *node, int *places)

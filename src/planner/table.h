@@ -29,7 +29,8 @@ typedef struct ScannedTable
 	Refusal filter_refusal; /* of the first of those */
 	List *columns;			/* the Vars that the residual and the rest of the query read */
 
-	/* The nodes that might read it, innermost first. A later one has the earlier in its fallback.
+	/*
+	 * The nodes that might read it, innermost first. A later one has the earlier in its fallback.
 	 */
 	List *candidates;
 } ScannedTable;

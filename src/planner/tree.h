@@ -4,7 +4,7 @@
  *
  * Each operator is translated as it is added. Once one has been refused the translator has the
  * reason, and those that follow are only listed. Nothing of PostgreSQL's is changed, so the
- *fallback is the plan that it would have chosen.
+ * fallback is the plan that it would have chosen.
  */
 #ifndef PLANNER_TREE_H
 #define PLANNER_TREE_H
@@ -77,7 +77,8 @@ extern void note_join(Relations *relations, PlannerInfo *root, const RelOptInfo 
  */
 extern bool tree_add_from(Tree *tree, const Relations *relations, PlannerInfo *root, Relids relids);
 
-/* unnests.c: a function in FROM, or a subquery that is only a select list of set-returning calls.
+/*
+ * unnests.c: a function in FROM, or a subquery that is only a select list of set-returning calls.
  */
 extern List *calls_of_item(PlannerInfo *root, Index relid);
 extern void tree_add_unnest_item(Tree *tree, PlannerInfo *root, Index relid, bool outer);

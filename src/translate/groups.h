@@ -3,7 +3,7 @@
  *	  Translating keys and aggregates: first as they read rows, then as they are read from groups.
  *
  * An aggregate operator adds every key and aggregate, in order, before any is read. A trial may
- *read them without, as it has no use for their positions.
+ * read them without, as it has no use for their positions.
  */
 #ifndef TRANSLATE_GROUPS_H
 #define TRANSLATE_GROUPS_H

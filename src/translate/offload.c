@@ -5,7 +5,7 @@
  * It lies in custom_private, which the rest of the planner leaves alone. So whatever the planner
  * must see is repeated where it looks: parameters in custom_exprs, so that a change to one causes
  * a rescan, and the expressions in a last, unused column of the scan tuple, so that the plan
- *depends on their functions and EXPLAIN can name their columns.
+ * depends on their functions and EXPLAIN can name their columns.
  */
 #include "postgres.h"
 

@@ -6,8 +6,8 @@
  * values that parameters have then. Its operators are those of core/wire/query.h, one for one.
  *
  * Its expressions are bound: a Var names the operator that makes its column, and no entry of a
- *range table. Above an aggregate they read its keys and Aggrefs instead, up to the end of its
- *subquery.
+ * range table. Above an aggregate they read its keys and Aggrefs instead, up to the end of its
+ * subquery.
  */
 #ifndef TRANSLATE_OFFLOAD_H
 #define TRANSLATE_OFFLOAD_H

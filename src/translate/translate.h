@@ -85,8 +85,10 @@ extern int translate_expr(Translator *translator, Expr *expr);
 /* Translates an operand that is evaluated only if those before it call for it. */
 extern int translate_guarded(Translator *translator, Expr *expr);
 
-/* dictionary_functions.c: at execution, sets the bound form. Returns the worst state among the
- * constants. */
+/*
+ * dictionary_functions.c: at execution, sets the bound form. Returns the worst state among the
+ * constants.
+ */
 extern ConstantState bind_entry_function(Translator *translator, EntryFunction *function);
 
 /* What is left without the casts that change no bits, COLLATE among them. */

@@ -11,7 +11,7 @@ from compose import PLANS, Case
 from plans import gpu_nodes
 from query import Query
 from session import Session, parse
-from shapes import Plan
+from shapes import UPDATING_CURSORS, Plan
 
 # How such answers begin.
 DATA_ERRORS = ('"22', '"0A000: cannot convert')
@@ -98,7 +98,9 @@ def check_case(session: Session, case: Case) -> Verdict:
             if off.startswith('"') and not off.startswith(NO_CURRENT_ROW):
                 return Verdict(f"the query is invalid: {off}")
         chosen = auto_offloads(session, case.query)
-        for offload in ("force", "auto") if chosen else ("force",):
+        modes = ["force", "auto"] if chosen else ["force"]
+        # Under force, WHERE CURRENT OF raises an error.
+        for offload in ["auto"] if case.use in UPDATING_CURSORS.values() else modes:
             for off, on in zip(expected, answers(session, case, offload), strict=True):
                 if problem := case_problem(case, off, on):
                     return Verdict(f"under {offload}: {problem}")

@@ -16,8 +16,8 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 
+#include "cache/commands/partition_commands.h"
 #include "cache/commands/wait.h"
-#include "cache/registry/partitions.h"
 #include "cache/registry/transaction.h"
 #include "common/compat.h"
 

@@ -28,7 +28,8 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-#include "cache/registry/partitions.h"
+#include "cache/commands/init.h"
+#include "cache/commands/partition_commands.h"
 #include "cache/registry/transaction.h"
 #include "common/access.h"
 

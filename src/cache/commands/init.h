@@ -8,4 +8,7 @@
 /* Only under shared_preload_libraries. */
 extern void cache_init(void);
 
+/* ddl.c: a part of the above. */
+extern void ddl_init(void);
+
 #endif /* CACHE_COMMANDS_INIT_H */

@@ -14,7 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-#include "cache/registry/partitions.h"
+#include "cache/commands/partition_commands.h"
 #include "cache/registry/transaction.h"
 
 /* One lock serves a whole tree, as a change to one row reaches other tables. */

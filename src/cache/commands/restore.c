@@ -13,8 +13,8 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "cache/commands/partition_commands.h"
 #include "cache/commands/restore.h"
-#include "cache/registry/partitions.h"
 #include "cache/registry/transaction.h"
 #include "common/access.h"
 #include "common/compat.h"

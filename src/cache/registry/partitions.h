@@ -8,7 +8,7 @@
 #include "cache/registry/catalog.h"
 #include "cache/registry/registry.h"
 
-/* partitions.c: these take no lock on a table, and pass over one that is gone. */
+/* These take no lock on a table, and pass over one that is gone. */
 
 /* The top of a partition's tree; InvalidOid if the table is not a partition. */
 extern Oid partition_root(Oid relid);
@@ -37,25 +37,5 @@ extern void partition_describe(Relation rel, OpenRequest *request, ColumnKey *co
 
 /* Has the root's other tables loaded, in the background. */
 extern void partition_load_siblings(Oid relid, Oid root);
-
-/* partition_estimate.c: whether a query on that tree may read the partition from the cache. */
-extern bool partition_can_serve(const CachedTable *table, Relation rel, Oid root);
-
-/* partition_commands.c: provisionally enters a table's partitions in the registry. Lists them. */
-extern List *partitions_register(const Registration *registration);
-
-/* For callers that may meet thousands of partitions, whose own locks could fill the lock table. */
-extern void partitions_lock_tree(Oid relid);
-
-/* These take any table, partitioned or not, and cover all that is below it. */
-extern void partitions_lock_registrations(Oid relid);
-extern bool partitions_any_registered(Oid relid);
-extern void partitions_unregister(Oid relid);
-
-/* Makes sure that the registry has the registered tables, and returns their OIDs. */
-extern List *partitions_enrol(Oid relid);
-
-/* The table is becoming a partition of the parent, or ceasing to be one. */
-extern void partition_moves(Oid relid, Oid parent);
 
 #endif /* CACHE_REGISTRY_PARTITIONS_H */

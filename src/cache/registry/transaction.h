@@ -8,7 +8,6 @@
 #include "cache/registry/columns.h"
 
 extern void transaction_init(void);
-extern void ddl_init(void);
 
 /* The caller holds catalog_lock. in_catalog says whether the table had a row there already. */
 extern void transaction_register(Relation rel, const ColumnSet *columns, bool in_catalog);

@@ -15,4 +15,7 @@ extern bool table_is_loaded(const CachedTable *table, Relation rel);
 extern BlockNumber pages_last_served(const CachedTable *table);
 extern void note_pages_served(const CachedTable *table, BlockNumber pages);
 
+/* partition_estimate.c: whether a query on that tree may read the partition from the cache. */
+extern bool partition_can_serve(const CachedTable *table, Relation rel, Oid root);
+
 #endif /* CACHE_SCAN_ESTIMATE_H */

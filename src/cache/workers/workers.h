@@ -20,7 +20,8 @@ extern BackgroundWorker describe_worker(const char *name, const char *function,
 extern void loader_handle_signals(void);
 extern void loader_connect(Oid database);
 
-/* In the supervisor. Tending starts, pings or replaces the engine, and returns when to tend next.
+/*
+ * In the supervisor. Tending starts, pings or replaces the engine, and returns when to tend next.
  */
 extern void engine_process_init(void);
 extern TimestampTz engine_process_tend(void);

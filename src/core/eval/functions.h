@@ -186,8 +186,10 @@ call_PROTOBUF(Call *call)
 		   pb_evaluate(&call->a, call->b.bytes, (PbGetter) call->detail, call->number, call->arena);
 }
 
-/* It gives an array of core/scalar/array.h. The compiler adds OP_ARRAY_TO_LIST where a list is
- * wanted. */
+/*
+ * It gives an array of core/scalar/array.h. The compiler adds OP_ARRAY_TO_LIST where a list is
+ * wanted.
+ */
 CORE_FN bool
 call_PROTOBUF_LIST(Call *call)
 {

@@ -3,8 +3,8 @@
  *	  The evaluator of compiled expressions.
  *
  * It is a machine with one accumulator. An instruction holds its last operand if that is a
- *constant, and takes any that are not in the accumulator from a stack. Jumps go only forward. The
- *engine's compiler guarantees the operands' types and the depth of the stack.
+ * constant, and takes any that are not in the accumulator from a stack. Jumps go only forward. The
+ * engine's compiler guarantees the operands' types and the depth of the stack.
  */
 #ifndef CORE_EVAL_PROGRAM_H
 #define CORE_EVAL_PROGRAM_H

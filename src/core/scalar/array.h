@@ -26,8 +26,10 @@ array_contains(Value array, Value sought, ValueType type)
 	return unknown ? value_null() : value_int(0);
 }
 
-/* Replaces an array by its string of core/scalar/list.h. False if that is too long, or the arena
- * full. */
+/*
+ * Replaces an array by its string of core/scalar/list.h. False if that is too long, or the arena
+ * full.
+ */
 CORE_FN bool
 array_to_list(Value *array, ValueType type, const Arena *arena)
 {

@@ -15,7 +15,7 @@
  * all that the job held, which is also how a query is cancelled.
  *
  * A query opens its sources in turn, which numbers them from 0: OPEN, then PAGE_LSNS, BATCH and
- *ROOM as needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
+ * ROOM as needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
  *
  * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH, ROOM and IS_FULL as needed, and PUBLISH.
  * Once it has sent SHARE it may not send PAGE_LSNS, and other connections may ATTACH_LOAD and send
@@ -151,7 +151,8 @@ typedef struct OpenRequest
 	uint64_t root_rows;		  /* a guess at all those tables' */
 	uint32_t root_rows_known; /* it is no mere guess, so dead dictionary entries can be counted */
 
-	/* A source's strings get dictionaries even if it has no cached row, as other partitions have.
+	/*
+	 * A source's strings get dictionaries even if it has no cached row, as other partitions have.
 	 */
 	uint32_t coded;
 
@@ -237,7 +238,7 @@ typedef struct BatchPage
  * In a load the pages account for all the rows, and no page comes twice. A query lists no pages.
  *
  * "hollow" lists positions of string columns that come with their ends but without their bytes.
- *Only a query that needs no more than their lengths (core/wire/needs.h) may have any.
+ * Only a query that needs no more than their lengths (core/wire/needs.h) may have any.
  */
 typedef struct BatchHeader
 {

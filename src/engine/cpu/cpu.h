@@ -13,6 +13,9 @@
 /* What stays in a core's second-level cache. */
 #define CORE_CACHE_BYTES (1u << 20)
 
+/* Chooses the memory_limit if it is 0. */
+extern void cpu_backend_start(Backend *backend);
+
 /* Sets a bit for each row of the tile that the query may see and that passes the filter, if any. */
 extern void cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept);
 

@@ -44,7 +44,8 @@ rewind_arena(Work *work, const Projection *projection)
 		work_write(work, arena->used, &projection->arena_kept, sizeof(uint64_t));
 }
 
-/* As compile_list(), for getters, which can fail. A list comes as an array of core/scalar/array.h.
+/*
+ * As compile_list(), for getters, which can fail. A list comes as an array of core/scalar/array.h.
  */
 extern EvaluateStep compile_arrays(const Rows *rows, const int32_t *nodes, uint32_t count);
 

@@ -1,7 +1,7 @@
 /*
  * getters.c
  *	  Finding the protobuf getters that can share a walk over their message: see
- *core/protobuf/pb_shared.h.
+ *	  core/protobuf/pb_shared.h.
  */
 #include "engine/expr/getters.h"
 

@@ -1,7 +1,7 @@
 /*
  * node_check.c
  *	  Checking one node of a query's expressions: its row of core/wire/expressions.h, then its
- *settings.
+ *	  settings.
  */
 #include <ctype.h>
 

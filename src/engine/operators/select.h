@@ -10,7 +10,8 @@
 /* A bitmap, by id, of the rows that pass the pending filter. */
 extern uint64_t *filter_rows(const Rows *rows);
 
-/* The same rows as a list, which they then keep: in the order of their ids, unless they are sorted.
+/*
+ * The same rows as a list, which they then keep: in the order of their ids, unless they are sorted.
  */
 extern RowList list_rows(Rows *rows);
 

@@ -5,7 +5,7 @@
 #ifndef ENGINE_RUNTIME_MEMORY_H
 #define ENGINE_RUNTIME_MEMORY_H
 
-#include "core/kernels/backend.h"
+#include "engine/runtime/backend.h"
 
 #define HUGE_PAGE_BYTES ((size_t) 2 << 20)
 

@@ -31,8 +31,10 @@ typedef struct Load
 
 extern Load *load_open(Work *work, const OpenRequest *request, const ColumnKey *columns);
 
-/* Lets other connections attach to the load, each of which must close it. NULL if there is none
- * such. */
+/*
+ * Lets other connections attach to the load, each of which must close it. NULL if there is none
+ * such.
+ */
 extern void load_share(Load *load, uint64_t number);
 extern Load *load_attach(uint64_t number);
 

@@ -1,7 +1,7 @@
 /*
  * pbpath.h
  *	  The type gpu.pbpath, as other code sees it. Its bytes are described in
- *core/protobuf/pb_path.h.
+ *	  core/protobuf/pb_path.h.
  */
 #ifndef PROTOBUF_PATH_PBPATH_H
 #define PROTOBUF_PATH_PBPATH_H

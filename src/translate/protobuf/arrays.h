@@ -3,7 +3,7 @@
  *	  Translating the arrays that protobuf getters return, and what is done with them.
  *
  * To the engine such an array is a string of core/scalar/list.h. The bigint[] of gpu.sort_key is
- *another kind of string, so it is the expression that tells a list, and not its type.
+ * another kind of string, so it is the expression that tells a list, and not its type.
  */
 #ifndef TRANSLATE_PROTOBUF_ARRAYS_H
 #define TRANSLATE_PROTOBUF_ARRAYS_H

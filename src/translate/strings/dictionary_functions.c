@@ -18,7 +18,8 @@
 
 static const char leakproof_hint[] = "Use operators that the engine has itself, such as LIKE.";
 
-/* Why the engine's own functions will not do; no reason if they will. Sets whether they are slow.
+/*
+ * Why the engine's own functions will not do; no reason if they will. Sets whether they are slow.
  */
 static Refusal
 try_own_functions(const Translator *translator, Expr *expr, bool *rewrites)
