@@ -100,7 +100,7 @@ def check_case(session: Session, case: Case) -> Verdict:
         chosen = auto_offloads(session, case.query)
         modes = ["force", "auto"] if chosen else ["force"]
         # Under force, WHERE CURRENT OF raises an error.
-        for offload in ["auto"] if case.use in UPDATING_CURSORS.values() else modes:
+        for offload in ["auto"] if case.shape in UPDATING_CURSORS else modes:
             for off, on in zip(expected, answers(session, case, offload), strict=True):
                 if problem := case_problem(case, off, on):
                     return Verdict(f"under {offload}: {problem}")
