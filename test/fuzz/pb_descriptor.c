@@ -5,12 +5,12 @@
  * An input is a byte that gives a message's length, the message, and then a schema. That is tried
  * both as a descriptor set and as a carried schema.
  *
- * Links: src/protobuf/schema/pb_schema.c src/protobuf/schema/pb_descriptor.c
- *src/protobuf/schema/pb_default.c Links: src/protobuf/schema/pb_link.c
- *src/protobuf/schema/pb_well_known.c src/protobuf/schema/pb_carried.c Links:
- *src/protobuf/schema/pb_vector.c src/protobuf/schema/pb_same_file.c src/protobuf/schema/pb_forms.c
- * Links: src/protobuf/schema/pb_message.c src/protobuf/schema/pb_json.c
- *src/protobuf/schema/pb_json_known.c
+ * Links: src/protobuf/schema/pb_carried.c src/protobuf/schema/pb_default.c
+ * Links: src/protobuf/schema/pb_descriptor.c src/protobuf/schema/pb_forms.c
+ * Links: src/protobuf/schema/pb_json*.c src/protobuf/schema/pb_link.c
+ * Links: src/protobuf/schema/pb_message.c src/protobuf/schema/pb_same_file.c
+ * Links: src/protobuf/schema/pb_schema.c src/protobuf/schema/pb_vector.c
+ * Links: src/protobuf/schema/pb_well_known.c
  */
 #include <assert.h>
 #include <setjmp.h>
