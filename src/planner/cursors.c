@@ -59,10 +59,11 @@ bool
 may_be_updatable(const ScannedTable *table)
 {
 	/* Subqueries in expressions and in WITH are planned before their parent lists its tables. */
-	for (const PlannerInfo *root = table->root; root != NULL; root = root->parent_root)
+	for (const PlannerInfo *root = table->root;; root = root->parent_root)
 	{
 		if (root->simple_rel_array == NULL || !passes_rows_on(root))
 			return false;
+		if (root->parent_root == NULL)
+			return needs_no_sort(table);
 	}
-	return needs_no_sort(table);
 }

@@ -220,8 +220,7 @@ add_join(Tree *tree, PlannerInfo *root, const FunctionJoin *join)
 	foreach (cell, join->conditions)
 		has_on |= !lfirst_node(RestrictInfo, cell)->is_pushed_down;
 	if (join->is_left && has_on)
-		(void) REFUSE(&tree->translator,
-					  "Join ON true, and move the condition to a FILTER clause.",
+		(void) REFUSE(&tree->translator, "Join ON true, and move the condition to a FILTER clause.",
 					  "the LEFT JOIN with unnest has a condition");
 	if (root->placeholder_list != NIL)
 		(void) REFUSE(&tree->translator, "Compute it in the outer query.",
