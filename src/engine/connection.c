@@ -222,6 +222,16 @@ serve_fetch(Connection *connection, Reader *body)
 }
 
 static void
+serve_report(Connection *connection, Reader *body)
+{
+	const Result *result = &connection->result;
+	size_t bytes = result->n_reports * sizeof(OperatorReport);
+
+	if (expect(connection, connection->running))
+		memcpy(channel_reply_body(&connection->channel, bytes), result->reports, bytes);
+}
+
+static void
 run_query(Connection *connection, Reader body)
 {
 	execute_query(connection->sources, connection->n_sources, &body, &connection->result);
@@ -367,7 +377,8 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
 	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_IS_FULL] = serve_is_full,
 	[REQUEST_SHARE] = serve_share,		 [REQUEST_ATTACH_LOAD] = serve_attach_load,
-	[REQUEST_ROOM] = serve_room,		 [REQUEST_PROVOKE] = serve_provoke,
+	[REQUEST_ROOM] = serve_room,		 [REQUEST_REPORT] = serve_report,
+	[REQUEST_PROVOKE] = serve_provoke,
 };
 
 /* False if the client has gone. */

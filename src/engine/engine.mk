@@ -10,7 +10,7 @@ ENGINE_CFLAGS ?= -O2 -g
 # Fused multiply-add would round differently from PostgreSQL.
 engine_cflags = -std=gnu11 -D_GNU_SOURCE -Isrc -pthread -ffp-contract=off -fno-strict-aliasing \
 	-ftree-vectorize $(WARNINGS) -MMD -MP $(ENGINE_CFLAGS)
-engine_sources = $(wildcard src/engine/*.c src/engine/*/*.c)
+engine_sources = $(wildcard src/engine/*.c src/engine/*/*.c src/engine/*/*/*.c)
 engine_objects = $(patsubst %.c,build/engine/%.o,$(engine_sources))
 
 ifneq ($(NVCC),)

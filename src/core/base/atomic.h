@@ -116,6 +116,13 @@ atomic_take(uint64_t *counter, uint64_t amount)
 	return __shfl_sync(lanes, first, leader) + before;
 }
 
+/* Adds 1 to one of many counters, and returns the count before. */
+CORE_FN uint64_t
+atomic_next(uint64_t *counter)
+{
+	return atomicAdd((unsigned long long *) counter, 1);
+}
+
 CORE_FN void
 atomic_or32(uint32_t *word, uint32_t bits)
 {
@@ -236,6 +243,12 @@ atomic_take(uint64_t *counter, uint64_t amount)
 	return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 }
 
+CORE_FN uint64_t
+atomic_next(uint64_t *counter)
+{
+	return atomic_take(counter, 1);
+}
+
 CORE_FN void
 atomic_or32(uint32_t *word, uint32_t bits)
 {
@@ -276,5 +289,15 @@ atomic_max(uint64_t *word, uint64_t value, Scope scope)
 }
 
 #endif
+
+/* Many threads may want the same bit, so it is read first. */
+CORE_FN void
+atomic_set_bit(uint64_t *bitmap, uint32_t i)
+{
+	uint32_t *word = (uint32_t *) bitmap + i / 32;
+
+	if (!(load_shared32(word) >> i % 32 & 1))
+		atomic_or32(word, 1u << i % 32);
+}
 
 #endif /* CORE_BASE_ATOMIC_H */

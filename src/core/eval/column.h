@@ -175,6 +175,15 @@ column_value(const ColumnView *column, uint32_t i)
 	}
 }
 
+/* What another column of this layout would store for the row: its code, or else its value. */
+CORE_FN Value
+column_copy(const ColumnView *column, uint32_t i, Layout to)
+{
+	if (to == LAYOUT_CODE && !column_is_null(column, i))
+		return value_int(column_int(column, i));
+	return column_value(column, i);
+}
+
 /* Fills in a column that an operator makes: 8 bytes wide, or of Values. Its bitmap is apart. */
 CORE_FN void
 column_store(const ColumnView *column, uint64_t i, Value value)

@@ -7,6 +7,7 @@
 #define CORE_KERNELS_STEPS_H
 
 #include "core/kernels/steps_group.h"
+#include "core/kernels/steps_join_pairs.h"
 #include "core/kernels/steps_packed_keys.h"
 #include "core/kernels/steps_rank.h"
 #include "core/kernels/steps_reply.h"
@@ -31,6 +32,20 @@
 	X(count_elements, UnnestStep)   \
 	X(name_parent, UnnestStep)      \
 	X(fill_strip, UnnestStep)       \
+	X(gather_strip, GatherStep)     \
+	X(compute_rows, ComputeStep)    \
+	X(compute_strip, ComputeStep)   \
+	X(hide_tile, HideStep)          \
+	X(build_numbers, JoinTable)     \
+	X(build_values, JoinTable)      \
+	X(mark_met, JoinTable)          \
+	X(probe_numbers, JoinTable)     \
+	X(probe_values, JoinTable)      \
+	X(count_family, FamilyStep)     \
+	X(list_family, FamilyStep)      \
+	X(count_pairs, PairStep)        \
+	X(list_pairs, PairStep)         \
+	X(mark_row, MarkStep)           \
 	X(begin_sort, SortStep)         \
 	X(find_split, SortStep)         \
 	X(pack_word, SortStep)          \

@@ -19,8 +19,9 @@ typedef struct SelectStep
 	const uint64_t *kept; /* a bitmap */
 	uint64_t *places;	  /* counts, and then their running sum */
 	const uint32_t *from;
-	const uint32_t *picks; /* or NULL for every stride-th */
+	const uint32_t *picks; /* or NULL for every stride-th, from "first" */
 	uint32_t *to;
+	uint32_t first;
 	uint32_t stride;
 } SelectStep;
 
@@ -46,7 +47,8 @@ step_list_kept(const SelectStep *step, uint64_t id)
 CORE_FN void
 step_pick(const SelectStep *step, uint64_t i)
 {
-	step->to[i] = list_item(step->from, step->picks != NULL ? step->picks[i] : i * step->stride);
+	step->to[i] = list_item(step->from,
+							step->picks != NULL ? step->picks[i] : step->first + i * step->stride);
 }
 
 /* Rows to set in one chunk's mask. */

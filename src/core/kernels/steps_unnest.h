@@ -88,11 +88,8 @@ unnested_value(const UnnestStep *step, uint64_t row)
 	}
 
 	Row from = row_to_evaluate(&step->of_parents, parent);
-	const ColumnView *column = &from.columns[step->position];
 
-	if (step->column.layout == LAYOUT_CODE && !column_is_null(column, from.index))
-		return value_int(column_int(column, from.index));
-	return column_value(column, from.index);
+	return column_copy(&from.columns[step->position], from.index, (Layout) step->column.layout);
 }
 
 /* For each strip of the new rows, to the end of a word of the bitmap. */

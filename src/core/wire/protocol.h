@@ -73,6 +73,7 @@ typedef enum RequestCode
 	 * bytes in each opened column. It is negative if the batch would not fit.
 	 */
 	REQUEST_ROOM,
+	REQUEST_REPORT, /* nothing -> OperatorReport reports[n_operators] of the running query */
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;
@@ -298,6 +299,14 @@ typedef struct RowsReply
 	uint32_t done; /* no rows follow these */
 	QueryTimes times;
 } RowsReply;
+
+/* What one operator did, if the query is reported. */
+typedef struct OperatorReport
+{
+	uint64_t rows;
+	double time;	   /* milliseconds without its inputs', if the query is timed too */
+	int32_t inputs[2]; /* an inner join's may differ from those that were asked for */
+} OperatorReport;
 
 /* A numeric comes as a string whose bytes are its Value. */
 

@@ -2,9 +2,9 @@
  * query.h
  *	  A query as the extension describes it to the engine: a tree of operators.
  *
- * Each operator turns its inputs' rows into rows, and those of the last are the result. A scan, an
- * unnest and an aggregate make columns. An expression names a column by the operator that made it,
- * so it means the same wherever it is used, and it may be used wherever its columns are present.
+ * Each operator turns its inputs' rows into rows, and those of the last are the result. Some make
+ * columns. An expression names a column by the operator that made it, so it means the same wherever
+ * it is used, and it may be used wherever its columns are present.
  *
  * A row error ends the query with STATUS_ROW_ERROR before any row is returned.
  */
@@ -13,10 +13,10 @@
 
 #include "core/wire/expressions.h"
 
-#define QUERY_MAX_OPERATORS 64 /* so that a set of them is a word */
-#define QUERY_MAX_SOURCES 32
+#define QUERY_MAX_OPERATORS 128 /* so that a set of them is an integer */
+#define QUERY_MAX_SOURCES 64
 #define QUERY_MAX_NODES 4096
-#define QUERY_MAX_KEYS 16		/* of a grouping, and of a sort */
+#define QUERY_MAX_KEYS 16		/* of a grouping, a sort or a join */
 #define QUERY_MAX_AGGREGATES 64 /* of a grouping; the parts of one count once */
 #define QUERY_MAX_TERMS 1664	/* of an operator */
 #define QUERY_MAX_TRAPS 24
@@ -65,11 +65,48 @@ typedef enum OperatorKind
 	/* The rows in the order of its terms. */
 	OPERATOR_SORT,
 
-	/* The first "number" rows. */
+	/* The first "number" rows, less the first "offset". */
 	OPERATOR_LIMIT,
+
+	/*
+	 * Rows of its two inputs, which have no column in common, match if all its terms are true.
+	 * "number" is a JoinKind. The engine finds the keys among the terms, and tests the terms in any
+	 * order. Inner joins that feed only one another are done in an order of its own choosing.
+	 */
+	OPERATOR_JOIN,
+
+	/* The same rows, with one more column for each term. An outer join can make those NULL. */
+	OPERATOR_COMPUTE,
+
+	/*
+	 * The rows of its first input, and then of its second if it has one. Each input has an equal
+	 * share of the terms. Those become its columns, and it has no other.
+	 */
+	OPERATOR_APPEND,
 
 	OPERATOR_KIND_COUNT
 } OperatorKind;
+
+/* The first input is the left. */
+typedef enum JoinKind
+{
+	JOIN_KIND_INNER,
+	JOIN_KIND_LEFT,
+	JOIN_KIND_FULL,
+	JOIN_KIND_SINGLE, /* as a left join, but right rows with equal keys are a row error */
+
+	/* These give left rows, without the right's columns. */
+	JOIN_KIND_SEMI,
+	JOIN_KIND_ANTI,
+	JOIN_KIND_MARK, /* all of them, and one column: whether the row has a match */
+	JOIN_KIND_COUNT
+} JoinKind;
+
+CORE_FN bool
+join_gives_pairs(JoinKind kind)
+{
+	return kind < JOIN_KIND_SEMI;
+}
 
 /* Its inputs come earlier in the array, and may feed others too. */
 typedef struct QueryOperator
@@ -80,6 +117,7 @@ typedef struct QueryOperator
 	uint32_t n_terms;
 	uint32_t n_keys;
 	uint64_t number;
+	uint64_t offset;
 } QueryOperator;
 
 /* All but the counts are NULL for a group with no value. FILTER is an EXPR_IF in the argument. */
@@ -156,8 +194,8 @@ typedef struct QueryHeader
 	uint32_t n_terms;
 	uint32_t n_nodes;
 	uint32_t constant_bytes;
-	uint32_t timed; /* measure RowsReply.times */
-	uint32_t padding;
+	uint32_t timed;	   /* measure RowsReply.times */
+	uint32_t reported; /* count each operator's rows, for REQUEST_REPORT */
 } QueryHeader;
 
 /* The arrays of a well-formed query, wherever they lie. */

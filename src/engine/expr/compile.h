@@ -55,6 +55,9 @@ extern const StripInstruction *compile_for_strips(const Rows *rows, int32_t node
 /* What is known of each node, for these rows. */
 extern const Facts *infer_facts(const Rows *rows);
 
+/* The range of the mantissas at a larger scale. False unless they are integers that fit. */
+extern bool range_at_scale(Bounds bounds, uint32_t scale, Range *range);
+
 /* Bits 0, 1 and 2 are the results for less, equal and greater. None is set for other operators. */
 static inline uint8_t
 comparison_results(ExprOp op)

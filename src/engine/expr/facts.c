@@ -74,8 +74,7 @@ narrow(WideRange wide, uint32_t width, Range *range)
 	return range->min == wide.min && range->max == wide.max;
 }
 
-/* The range of the mantissas at a larger scale. False unless they are integers that fit. */
-static bool
+bool
 range_at_scale(Bounds bounds, uint32_t scale, Range *range)
 {
 	uint32_t digits = scale - bounds.max_scale;
@@ -245,7 +244,7 @@ leaf_facts(const Rows *rows, const ExprNode *node)
 
 	if (is_column(node))
 	{
-		if (!(rows->makers >> node->detail & 1))
+		if (!(rows->makers >> node->detail & 1) || node->number == DROPPED_COLUMN)
 			return (Facts){0};
 		facts = rows->columns[node->number];
 		facts.in_strips = type != VALUE_STRING || facts.dictionary.offsets != NULL;

@@ -8,7 +8,8 @@
 #include "engine/runtime/work.h"
 
 /* A bit for each operator, by its position. */
-typedef uint64_t OperatorSet;
+typedef UWide OperatorSet;
+static_assert(QUERY_MAX_OPERATORS <= 8 * sizeof(OperatorSet), "each operator needs a bit");
 
 /* It points into the request. Only the nodes of a copy may be changed. */
 typedef struct Query
@@ -22,6 +23,8 @@ typedef struct Query
 	uint32_t n_nodes;
 	uint32_t constant_bytes;
 	bool timed;
+	bool reported;
+	const OperatorSet *reads; /* for each node as it came, the makers of its columns */
 	const uint8_t *device_constants;
 	Value *device_tables; /* by node, once table_constant() has made them */
 } Query;
@@ -44,6 +47,12 @@ operator_bit(const Query *query, const QueryOperator *op)
 	return (OperatorSet) 1 << (op - query->operators);
 }
 
+static inline uint32_t
+count_inputs(const QueryOperator *op)
+{
+	return (op->inputs[0] != NO_OPERATOR) + (op->inputs[1] != NO_OPERATOR);
+}
+
 static inline const QueryTerm *
 operator_terms(const Query *query, const QueryOperator *op)
 {
@@ -58,6 +67,20 @@ term_nodes(Work *work, const Query *query, const QueryOperator *op)
 
 	for (uint32_t t = 0; t < op->n_terms; t++)
 		nodes[t] = operator_terms(query, op)[t].node;
+	return nodes;
+}
+
+/* For each node, whether it is a term of an operator after this position. */
+static inline bool *
+later_terms(Work *work, const Query *query, int64_t position)
+{
+	bool *nodes = work_host(work, query->n_nodes);
+
+	for (const QueryOperator *op = query->operators + position + 1;
+		 op < query->operators + query->n_operators; op++)
+		for (uint32_t t = 0; t < op->n_terms; t++)
+			if (operator_terms(query, op)[t].node != NO_NODE)
+				nodes[operator_terms(query, op)[t].node] = true;
 	return nodes;
 }
 

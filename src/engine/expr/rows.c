@@ -20,26 +20,64 @@ column_for(const Facts *facts, ValueType type)
 }
 
 Rows
+rows_begin(const Rows *before, const Query *query, OperatorSet makers)
+{
+	return (Rows){.work = before->work,
+				  .query = query,
+				  .input = {.faults = before->input.faults, .arena = before->input.arena},
+				  .makers = makers,
+				  .filter = NO_NODE};
+}
+
+void
+rows_lay_out(Rows *rows, RowSource host, const Facts *facts)
+{
+	RowSource *source = &rows->input.source;
+
+	*source = rows->host = host;
+	source->chunks = work_upload(rows->work, host.chunks, host.n_chunks * sizeof(ChunkView));
+	source->columns = work_upload(rows->work, host.columns,
+								  (size_t) host.n_chunks * host.n_columns * sizeof(ColumnView));
+	rows->dense = host.n_chunks == 1 && host.chunks[0].skip == NULL;
+	rows->columns = facts;
+	rows->nodes = infer_facts(rows);
+}
+
+Rows
 rows_of_columns(const Rows *before, const Query *query, OperatorSet makers,
 				const ColumnView *columns, const Facts *facts, uint32_t n_columns, uint32_t n_rows)
 {
-	Work *work = before->work;
-	ChunkView chunk = {.n_rows = n_rows};
-	RowSource source = {.chunks = work_upload(work, &chunk, sizeof(chunk)),
-						.columns = work_upload(work, columns, n_columns * sizeof(ColumnView)),
-						.n_chunks = 1,
-						.n_columns = n_columns,
-						.n_tiles = divide_up(n_rows, TILE_ROWS)};
-	Rows rows = {
-		.work = work,
-		.query = query,
-		.input = {.source = source, .faults = before->input.faults, .arena = before->input.arena},
-		.n_rows = n_rows,
-		.dense = true,
-		.makers = makers,
-		.columns = facts,
-		.filter = NO_NODE};
+	Rows rows = rows_begin(before, query, makers);
+	ChunkView *chunk = work_host(rows.work, sizeof(ChunkView));
 
-	rows.nodes = infer_facts(&rows);
+	rows.n_rows = chunk->n_rows = n_rows;
+	rows_lay_out(&rows, (RowSource){chunk, columns, 1, n_columns, divide_up(n_rows, TILE_ROWS)},
+				 facts);
 	return rows;
+}
+
+void *
+rows_allocate(Work *work, Owned **owned, size_t bytes)
+{
+	Owned *link = work_host(work, sizeof(Owned));
+
+	*link = (Owned){*owned, work_allocate(work, bytes)};
+	*owned = link;
+	return link->memory;
+}
+
+void
+owned_release(Work *work, Owned **owned)
+{
+	for (; *owned != NULL; *owned = (*owned)->next)
+	{
+		work_release(work, (*owned)->memory);
+		(*owned)->memory = NULL;
+	}
+}
+
+void
+rows_release(Rows *rows)
+{
+	owned_release(rows->work, &rows->owned);
 }

@@ -4,7 +4,7 @@
  *
  * An operator does as little as it can. A filter stays pending on its rows, so that the loop that
  * next reads them can test it, and a sort or a limit only changes a list of ids. Copying a Rows
- * copies none of its data, and no operator changes or frees its input's.
+ * copies none of its data, and no operator changes its input's.
  */
 #ifndef ENGINE_EXPR_ROWS_H
 #define ENGINE_EXPR_ROWS_H
@@ -39,13 +39,29 @@ typedef struct Projection
 	uint64_t arena_kept;  /* the bytes of the arena that they may read */
 } Projection;
 
+/* Memory of the device that no rows read but these, and those that are made of them. */
+typedef struct Owned
+{
+	struct Owned *next;
+	void *memory;
+} Owned;
+
+/* The number of a column that was left behind, since nothing reads it any more. */
+#define DROPPED_COLUMN (-1)
+
+/* Row ids have 32 bits. */
+#define MAX_TILES (UINT32_MAX / TILE_ROWS)
+
 typedef struct Rows
 {
 	Work *work;
 	const Query *query; /* in its nodes, the number of a column that is present is its position */
 	Input input;		/* the columns, and the pending filter */
-	uint64_t n_rows;	/* at most */
-	bool dense;			/* before the filter, the rows' ids are exactly 0 to n_rows - 1 */
+	RowSource host;		/* the same chunks and columns, described on the host */
+	Owned *owned;
+	uint64_t n_rows;	   /* at most; or exactly, if there is a "shown" */
+	const uint64_t *shown; /* a bitmap by id, once rows_settle() has made it */
+	bool dense;			   /* before the filter, the rows' ids are exactly 0 to n_rows - 1 */
 
 	OperatorSet makers;	  /* the operators whose columns are present */
 	const Facts *columns; /* by position */
@@ -53,7 +69,8 @@ typedef struct Rows
 
 	int32_t filter; /* pending, or NO_NODE */
 	bool filter_can_fail;
-	bool is_listed; /* "list" has the rows that pass, or what a sort or a limit made of those */
+	bool is_listed;	 /* "list" has the rows that pass, or what a sort or a limit made of those */
+	bool is_ordered; /* by one of those two, which a loop over the tiles would not heed */
 	RowList list;
 	Projection projection; /* of the latest project */
 } Rows;
@@ -71,6 +88,13 @@ count_ids(const Rows *rows)
  */
 extern ColumnView column_for(const Facts *facts, ValueType type);
 
+/* A Value says by itself whether it is NULL. */
+static inline bool
+needs_bitmap(const ColumnView *column, const Facts *facts)
+{
+	return facts->nullable && column->layout != LAYOUT_VALUE;
+}
+
 /*
  * New rows of the same job: one chunk of these columns, which are described on the host. The query
  * is bound to them.
@@ -78,5 +102,18 @@ extern ColumnView column_for(const Facts *facts, ValueType type);
 extern Rows rows_of_columns(const Rows *before, const Query *query, OperatorSet makers,
 							const ColumnView *columns, const Facts *facts, uint32_t n_columns,
 							uint32_t n_rows);
+
+/* Gives the rows these chunks and columns, described on the host, and these facts of each column.
+ */
+extern void rows_lay_out(Rows *rows, RowSource host, const Facts *facts);
+
+/* Rows of the same job, which lack only that. */
+extern Rows rows_begin(const Rows *before, const Query *query, OperatorSet makers);
+
+extern void *rows_allocate(Work *work, Owned **owned, size_t bytes);
+extern void owned_release(Work *work, Owned **owned);
+
+/* Frees what the rows own. Strings are not among that, so copies of their Values stay good. */
+extern void rows_release(Rows *rows);
 
 #endif /* ENGINE_EXPR_ROWS_H */

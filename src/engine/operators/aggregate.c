@@ -336,13 +336,6 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, 
 	}
 }
 
-/* A Value says by itself whether it is NULL. */
-static bool
-needs_bitmap(const ColumnView *column, const Facts *facts)
-{
-	return facts->nullable && column->layout != LAYOUT_VALUE;
-}
-
 /* The groups' columns, in one allocation. It begins with the bitmaps, which are cleared. */
 static ColumnView *
 create_columns(const Rows *rows, const QueryOperator *op, const Facts *facts, uint32_t n_groups)
@@ -405,7 +398,7 @@ Rows
 run_aggregate(const Job *job, const QueryOperator *op)
 {
 	Work *work = job->work;
-	const Rows input = operator_input(job, op, 0);
+	Rows input = operator_input(job, op, 0);
 	const Rows *rows = &input;
 	MeasurePlan *plan = plan_measures(rows, op);
 	GroupKey keys[QUERY_MAX_KEYS];
@@ -449,5 +442,6 @@ run_aggregate(const Job *job, const QueryOperator *op)
 		read_faults(rows);
 	}
 	work_release(work, grouping->numbered.slots);
+	rows_release(&input);
 	return finish_groups(job, op, rows, &step, plan);
 }

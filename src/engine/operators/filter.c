@@ -4,6 +4,7 @@
  */
 #include "engine/expr/compile.h"
 #include "engine/operators/operators.h"
+#include "engine/operators/select.h"
 
 /* Returns a new node that tests the condition only on rows that pass the pending one. */
 static int32_t
@@ -21,20 +22,26 @@ after_pending(Rows *rows, int32_t condition)
 	return rejected + 1;
 }
 
+void
+rows_add_filter(Rows *rows, int32_t condition)
+{
+	rows->filter = rows->filter == NO_NODE ? condition : after_pending(rows, condition);
+	rows->is_listed = false;
+	rows->shown = NULL;
+
+	Program program = compile(rows, rows->filter);
+
+	rows->input.strip_filter = compile_for_strips(rows, rows->filter);
+	rows->input.filter = program_upload(rows->work, program);
+	rows->input.light_filter = !program.heavy;
+	rows->filter_can_fail = program.can_fail;
+}
+
 Rows
 run_filter(const Job *job, const QueryOperator *op)
 {
 	Rows rows = operator_input(job, op, 0);
-	int32_t condition = operator_terms(job->query, op)[0].node;
 
-	rows.filter = rows.filter == NO_NODE ? condition : after_pending(&rows, condition);
-	rows.is_listed = false;
-
-	Program program = compile(&rows, rows.filter);
-
-	rows.input.strip_filter = compile_for_strips(&rows, rows.filter);
-	rows.input.filter = program_upload(job->work, program);
-	rows.input.light_filter = !program.heavy;
-	rows.filter_can_fail = program.can_fail;
+	rows_add_filter(&rows, operator_terms(job->query, op)[0].node);
 	return rows;
 }

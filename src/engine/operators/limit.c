@@ -1,6 +1,6 @@
 /*
  * limit.c
- *	  The limit operator. An OFFSET is PostgreSQL's to skip, and counts toward the limit.
+ *	  The limit operator.
  */
 #include "engine/operators/operators.h"
 #include "engine/operators/select.h"
@@ -12,5 +12,8 @@ run_limit(const Job *job, const QueryOperator *op)
 
 	list_rows(&rows);
 	rows.list.count = CORE_MIN(rows.list.count, op->number);
+	rows.is_ordered = true;
+	if (op->offset > 0)
+		rows.list = rows_after(job->work, rows.list, CORE_MIN(op->offset, rows.list.count));
 	return rows;
 }

@@ -15,7 +15,6 @@ typedef struct Shape
 {
 	OperatorSet makers; /* of their columns */
 	bool projected;		/* so they could be the result */
-	bool listed;		/* by a sort or a limit, which the loops over tiles would not heed */
 } Shape;
 
 typedef struct Checker
@@ -23,24 +22,27 @@ typedef struct Checker
 	const Query *query;
 	Source *const *sources;
 	uint32_t n_sources;
-	const OperatorSet *reads; /* for each node, the makers of its columns */
 	Shape shapes[QUERY_MAX_OPERATORS];
 } Checker;
 
 /* For each kind, how many inputs and terms it may have. */
 static const struct
 {
-	int inputs;
+	uint32_t least_inputs;
+	uint32_t most_inputs;
 	uint32_t least_terms;
 	uint32_t most_terms;
 } limits[OPERATOR_KIND_COUNT] = {
-	[OPERATOR_SCAN] = {0, 0, 0},
-	[OPERATOR_FILTER] = {1, 1, 1},
-	[OPERATOR_PROJECT] = {1, 0, QUERY_MAX_TERMS},
-	[OPERATOR_UNNEST] = {1, 1, UNNEST_MAX_LISTS},
-	[OPERATOR_AGGREGATE] = {1, 0, QUERY_MAX_TERMS},
-	[OPERATOR_SORT] = {1, 1, QUERY_MAX_KEYS},
-	[OPERATOR_LIMIT] = {1, 0, 0},
+	[OPERATOR_SCAN] = {0, 0, 0, 0},
+	[OPERATOR_FILTER] = {1, 1, 1, 1},
+	[OPERATOR_PROJECT] = {1, 1, 0, QUERY_MAX_TERMS},
+	[OPERATOR_UNNEST] = {1, 1, 1, UNNEST_MAX_LISTS},
+	[OPERATOR_AGGREGATE] = {1, 1, 0, QUERY_MAX_TERMS},
+	[OPERATOR_SORT] = {1, 1, 1, QUERY_MAX_KEYS},
+	[OPERATOR_LIMIT] = {1, 1, 0, 0},
+	[OPERATOR_JOIN] = {2, 2, 0, QUERY_MAX_TERMS},
+	[OPERATOR_COMPUTE] = {1, 1, 0, QUERY_MAX_TERMS},
+	[OPERATOR_APPEND] = {1, 2, 0, 2 * QUERY_MAX_TERMS},
 };
 
 static bool
@@ -51,17 +53,18 @@ is_within_limits(const Query *query, const QueryOperator *op)
 		(uint64_t) op->first_term + op->n_terms > query->n_terms ||
 		op->n_keys > CORE_MIN(op->n_terms, QUERY_MAX_KEYS))
 		return false;
-	for (int i = 0; i < 2; i++)
-	{
-		if (i < limits[op->kind].inputs ? (uint32_t) op->inputs[i] >= op - query->operators
-										: op->inputs[i] != NO_OPERATOR)
+
+	uint32_t n_inputs = count_inputs(op);
+
+	for (uint32_t i = 0; i < n_inputs; i++)
+		if ((uint32_t) op->inputs[i] >= op - query->operators)
 			return false;
-	}
-	return true;
+	return n_inputs >= limits[op->kind].least_inputs && n_inputs <= limits[op->kind].most_inputs;
 }
 
 static bool
-term_is_valid(const Checker *checker, const QueryOperator *op, uint32_t position, Shape input)
+term_is_valid(const Checker *checker, const QueryOperator *op, uint32_t position,
+			  OperatorSet makers)
 {
 	const Query *query = checker->query;
 	const QueryTerm *term = &operator_terms(query, op)[position];
@@ -69,13 +72,14 @@ term_is_valid(const Checker *checker, const QueryOperator *op, uint32_t position
 
 	if (aggregates && term->aggregate == AGGREGATE_COUNT_ROWS)
 		return term->node == NO_NODE && term->part == PART_VALUE;
-	if ((uint32_t) term->node >= query->n_nodes || (checker->reads[term->node] & ~input.makers))
+	if ((uint32_t) term->node >= query->n_nodes || (query->reads[term->node] & ~makers))
 		return false;
 	if (aggregates)
 		return aggregate_is_valid(term, node_type(query, term->node));
 	if (op->kind == OPERATOR_UNNEST)
 		return query->nodes[term->node].op == EXPR_PROTOBUF_LIST;
-	return op->kind != OPERATOR_FILTER || node_type(query, term->node) == VALUE_INT;
+	return (op->kind != OPERATOR_FILTER && op->kind != OPERATOR_JOIN) ||
+		   node_type(query, term->node) == VALUE_INT;
 }
 
 /* The type of a column that the operator makes, or VALUE_TYPE_COUNT if it makes no such column. */
@@ -91,6 +95,11 @@ column_type(const Checker *checker, const QueryOperator *op, uint64_t number)
 									 : element_type(query, operator_terms(query, op)[number].node);
 	if (op->kind == OPERATOR_AGGREGATE && number < op->n_terms)
 		return group_column_type(query, op, number);
+	if ((op->kind == OPERATOR_COMPUTE || op->kind == OPERATOR_APPEND) &&
+		number < op->n_terms / count_inputs(op))
+		return node_type(query, operator_terms(query, op)[number].node);
+	if (op->kind == OPERATOR_JOIN && op->number == JOIN_KIND_MARK && number == 0)
+		return VALUE_INT;
 	return VALUE_TYPE_COUNT;
 }
 
@@ -104,31 +113,71 @@ column_exists(const Checker *checker, const ExprNode *node)
 								   : maker->kind == OPERATOR_SCAN && type == VALUE_STRING;
 }
 
+/* Each input has its share of the terms, of the same types. */
+static bool
+append_is_valid(const Checker *checker, const QueryOperator *op)
+{
+	const QueryTerm *terms = operator_terms(checker->query, op);
+	uint32_t n_columns = op->n_terms / count_inputs(op);
+
+	if (op->n_terms % count_inputs(op) != 0)
+		return false;
+	for (uint32_t t = 0; t < op->n_terms; t++)
+		if (!term_is_valid(checker, op, t, checker->shapes[op->inputs[t / n_columns]].makers) ||
+			node_type(checker->query, terms[t].node) !=
+				node_type(checker->query, terms[t % n_columns].node))
+			return false;
+	return true;
+}
+
+/* The makers of the columns of its rows, given those of its inputs. */
+static OperatorSet
+makers_after(const Query *query, const QueryOperator *op, OperatorSet left, OperatorSet right)
+{
+	OperatorSet own = operator_bit(query, op);
+
+	switch ((OperatorKind) op->kind)
+	{
+		case OPERATOR_SCAN:
+		case OPERATOR_AGGREGATE:
+		case OPERATOR_APPEND:
+			return own;
+		case OPERATOR_UNNEST:
+		case OPERATOR_COMPUTE:
+			return left | own;
+		case OPERATOR_JOIN:
+			return left | (op->number == JOIN_KIND_MARK	  ? own
+						   : join_gives_pairs(op->number) ? right
+														  : 0);
+		default:
+			return left;
+	}
+}
+
 /* Sets its shape too. */
 static bool
 operator_is_valid(Checker *checker, const QueryOperator *op)
 {
 	const Query *query = checker->query;
-	Shape *shape = &checker->shapes[op - query->operators];
+	Shape inputs[2] = {0};
 
 	if (!is_within_limits(query, op))
 		return false;
-	*shape = op->kind == OPERATOR_SCAN ? (Shape){0} : checker->shapes[op->inputs[0]];
+	for (uint32_t i = 0; i < count_inputs(op); i++)
+		inputs[i] = checker->shapes[op->inputs[i]];
+	checker->shapes[op - query->operators] =
+		(Shape){.makers = makers_after(query, op, inputs[0].makers, inputs[1].makers),
+				.projected = op->kind == OPERATOR_SORT || op->kind == OPERATOR_LIMIT
+								 ? inputs[0].projected
+								 : op->kind == OPERATOR_PROJECT};
+	if (op->kind == OPERATOR_APPEND)
+		return append_is_valid(checker, op);
 	for (uint32_t t = 0; t < op->n_terms; t++)
-		if (!term_is_valid(checker, op, t, *shape))
+		if (!term_is_valid(checker, op, t, inputs[0].makers | inputs[1].makers))
 			return false;
-
-	if (op->kind == OPERATOR_SORT || op->kind == OPERATOR_LIMIT)
-	{
-		shape->listed = true;
-		return true;
-	}
-	shape->projected = op->kind == OPERATOR_PROJECT;
-	if (op->kind == OPERATOR_AGGREGATE)
-		shape->makers = 0;
-	if (op->kind != OPERATOR_FILTER && op->kind != OPERATOR_PROJECT)
-		shape->makers |= operator_bit(query, op);
-	return !shape->listed && (op->kind != OPERATOR_SCAN || op->number < checker->n_sources);
+	if (op->kind == OPERATOR_JOIN)
+		return op->number < JOIN_KIND_COUNT && (inputs[0].makers & inputs[1].makers) == 0;
+	return op->kind != OPERATOR_SCAN || op->number < checker->n_sources;
 }
 
 static bool
@@ -203,15 +252,17 @@ query_read(Reader *reader, Source *const *sources, uint32_t n_sources, Query *qu
 					 .n_terms = header->n_terms,
 					 .n_nodes = header->n_nodes,
 					 .constant_bytes = header->constant_bytes,
-					 .timed = header->timed != 0};
+					 .timed = header->timed != 0,
+					 .reported = header->reported != 0};
 	query->operators = reader_take(reader, header->n_operators, sizeof(QueryOperator));
 	query->terms = reader_take(reader, header->n_terms, sizeof(QueryTerm));
 	query->nodes = (ExprNode *) reader_take(reader, header->n_nodes, sizeof(ExprNode));
 	query->constants = reader_take(reader, header->constant_bytes, 1);
 
 	OperatorSet *reads = work_host(work, header->n_nodes * sizeof(OperatorSet));
-	Checker checker = {.query = query, .sources = sources, .n_sources = n_sources, .reads = reads};
+	Checker checker = {.query = query, .sources = sources, .n_sources = n_sources};
 
+	query->reads = reads;
 	if (work_failed(work) || !check_nodes(work, query, reads) || !check_operators(work, &checker) ||
 		!check_needs(work, &checker))
 		return false;

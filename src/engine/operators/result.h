@@ -27,6 +27,8 @@ typedef struct Result
 
 	bool timed;
 	QueryTimes times;
+	const OperatorReport *reports;
+	uint32_t n_reports;
 } Result;
 
 /* The rows are those of a project, or of a sort or a limit above one. */

@@ -6,9 +6,6 @@
 #include "engine/operators/masks.h"
 #include "engine/operators/operators.h"
 
-/* Row ids have 32 bits. */
-#define MAX_TILES (UINT32_MAX / TILE_ROWS)
-
 typedef struct Builder
 {
 	Work *work;
@@ -114,22 +111,16 @@ run_scan(const Job *job, const QueryOperator *op)
 	if (builder.n_tiles > MAX_TILES)
 		work_fail(work, STATUS_UNSUPPORTED, "the table has more than four billion rows");
 
-	RowSource chunks = {
-		.chunks = work_upload(work, builder.chunks, builder.n_chunks * sizeof(ChunkView)),
-		.columns = work_upload(work, builder.columns,
-							   (size_t) builder.n_chunks * n_columns * sizeof(ColumnView)),
-		.n_chunks = builder.n_chunks,
-		.n_columns = n_columns,
-		.n_tiles = builder.n_tiles};
 	Rows rows = {.work = work,
 				 .query = job->query,
-				 .input = {.source = chunks, .faults = job->faults, .arena = job->arena},
+				 .input = {.faults = job->faults, .arena = job->arena},
 				 .n_rows = builder.n_rows,
-				 .dense = builder.n_chunks == 1 && builder.chunks[0].skip == NULL,
 				 .makers = operator_bit(job->query, op),
-				 .columns = builder.facts,
 				 .filter = NO_NODE};
 
-	rows.nodes = infer_facts(&rows);
+	rows_lay_out(
+		&rows,
+		(RowSource){builder.chunks, builder.columns, builder.n_chunks, n_columns, builder.n_tiles},
+		builder.facts);
 	return rows;
 }

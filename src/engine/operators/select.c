@@ -15,6 +15,65 @@ filter_rows(const Rows *rows)
 	return kept;
 }
 
+/* Runs a step that has its first bitmaps, and leaves the rows no filter. */
+static void
+hide_rows(Rows *rows, HideStep step)
+{
+	Work *work = rows->work;
+	RowSource *host = &rows->host;
+	ChunkView *chunks = work_host(work, host->n_chunks * sizeof(ChunkView));
+	uint64_t n_shown = 0;
+
+	step.hidden = rows_allocate(work, &rows->owned, bitmap_bytes(count_ids(rows)));
+	step.n_shown = work_upload(work, &n_shown, sizeof(n_shown));
+	work_step(work, STEP_hide_tile, &step, host->n_tiles);
+	work_download(work, &n_shown, step.n_shown, sizeof(n_shown));
+	work_release(work, step.n_shown);
+	if (n_shown < rows->n_rows && !work_failed(work))
+	{
+		for (uint32_t c = 0; c < host->n_chunks; c++)
+		{
+			chunks[c] = host->chunks[c];
+			chunks[c].skip = step.hidden + (size_t) chunks[c].first_tile * TILE_WORDS;
+		}
+		host->chunks = chunks;
+		rows->input.source.chunks = work_upload(work, chunks, host->n_chunks * sizeof(ChunkView));
+		rows->dense = false;
+	}
+	rows->n_rows = n_shown;
+	rows->shown = step.shown;
+	rows->filter = NO_NODE;
+	rows->filter_can_fail = false;
+	rows->input.filter = NULL;
+	rows->input.strip_filter = NULL;
+}
+
+void
+rows_settle(Rows *rows)
+{
+	assert(!rows->is_ordered);
+	if (rows->shown != NULL)
+		return;
+
+	uint64_t *kept = filter_rows(rows);
+
+	if (rows->filter_can_fail)
+		read_faults(rows);
+	hide_rows(rows, (HideStep){.before = kept, .shown = kept});
+}
+
+void
+rows_keep(Rows *rows, const uint64_t *bitmap, bool set)
+{
+	rows_settle(rows);
+	rows->is_listed = false;
+	hide_rows(rows, (HideStep){.before = rows->shown,
+							   .test = bitmap,
+							   .flip = set ? 0 : UINT64_MAX,
+							   .shown = rows_allocate(rows->work, &rows->owned,
+													  bitmap_bytes(count_ids(rows)))});
+}
+
 RowList
 list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words)
 {
@@ -39,6 +98,8 @@ list_rows(Rows *rows)
 	rows->is_listed = true;
 	if (rows->dense && rows->filter == NO_NODE)
 		return rows->list = (RowList){NULL, rows->n_rows};
+	if (rows->shown != NULL)
+		return rows->list = list_bits(rows->work, rows->shown, bitmap_words(count_ids(rows)));
 
 	uint64_t *kept = filter_rows(rows);
 
@@ -49,15 +110,29 @@ list_rows(Rows *rows)
 	return rows->list;
 }
 
-RowList
-sample_rows(Work *work, RowList from, uint32_t stride)
+static RowList
+pick_evenly(Work *work, RowList from, uint32_t first, uint32_t stride)
 {
-	uint32_t count = from.count / stride;
-	SelectStep step = {
-		.from = from.ids, .to = work_allocate(work, count * sizeof(uint32_t)), .stride = stride};
+	uint32_t count = (from.count - first) / stride;
+	SelectStep step = {.from = from.ids,
+					   .to = work_allocate(work, count * sizeof(uint32_t)),
+					   .first = first,
+					   .stride = stride};
 
 	work_step(work, STEP_pick, &step, count);
 	return (RowList){step.to, count};
+}
+
+RowList
+sample_rows(Work *work, RowList from, uint32_t stride)
+{
+	return pick_evenly(work, from, 0, stride);
+}
+
+RowList
+rows_after(Work *work, RowList from, uint32_t n_skipped)
+{
+	return pick_evenly(work, from, n_skipped, 1);
 }
 
 RowList

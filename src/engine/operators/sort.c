@@ -206,5 +206,6 @@ run_sort(const Job *job, const QueryOperator *op)
 	places.count = CORE_MIN(places.count, limit);
 	work_release(work, (void *) by.values);
 	rows.list = pick_rows(work, list, places);
+	rows.is_ordered = true;
 	return rows;
 }

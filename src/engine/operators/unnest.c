@@ -32,18 +32,6 @@ mark(bool *marked, int32_t node)
 		marked[node] = true;
 }
 
-/* For each node, whether it is a term of a later operator. */
-static bool *
-later_terms(Work *work, const Query *query, const QueryOperator *op)
-{
-	bool *nodes = work_host(work, query->n_nodes);
-
-	while (++op < query->operators + query->n_operators)
-		for (uint32_t t = 0; t < op->n_terms; t++)
-			mark(nodes, operator_terms(query, op)[t].node);
-	return nodes;
-}
-
 static bool
 is_parent_getter(const Rows *parents, int32_t number)
 {
@@ -63,7 +51,7 @@ plan_columns(const Rows *parents, const QueryOperator *op, Query *query)
 	uint16_t position = (uint16_t) (op - query->operators);
 	uint32_t n_old = parents->input.source.n_columns;
 	uint32_t most_columns = n_old + op->n_terms + 1 + MAX_PARENT_GETTERS;
-	bool *later = later_terms(parents->work, query, op);
+	bool *later = later_terms(parents->work, query, position);
 	UnnestPlan plan = {.n_columns = n_old + op->n_terms + 1,
 					   .types = work_host(parents->work, most_columns),
 					   .needed = work_host(parents->work, most_columns)};
@@ -181,6 +169,7 @@ run_unnest(const Job *job, const QueryOperator *op)
 	work_release(work, step.parents);
 	work_release(work, step.starts);
 	work_release(work, step.of_parents.values);
+	rows_release(&parents);
 	return rows_of_columns(&parents, query, parents.makers | operator_bit(query, op), columns,
 						   facts, plan.n_columns, step.n_rows);
 }
