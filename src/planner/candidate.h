@@ -10,7 +10,7 @@
 #ifndef PLANNER_CANDIDATE_H
 #define PLANNER_CANDIDATE_H
 
-#include "planner/tree.h"
+#include "planner/tree/tree.h"
 
 /* The point in planning at which the node competes with the ordinary paths. */
 typedef enum Placement

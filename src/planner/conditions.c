@@ -9,7 +9,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
-#include "planner/tree.h"
+#include "planner/tree/tree.h"
 #include "translate/emit.h"
 
 typedef struct Condition

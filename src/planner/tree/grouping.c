@@ -11,7 +11,7 @@
 #include "utils/selfuncs.h"
 
 #include "functions/group_agg.h"
-#include "planner/tree.h"
+#include "planner/tree/tree.h"
 #include "translate/emit.h"
 
 /* What is read above a grouping, other than its keys. */

@@ -12,7 +12,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "planner/tree.h"
+#include "planner/tree/tree.h"
 #include "translate/protobuf/arrays.h"
 
 /* As PostgreSQL assumes of any array, so that the two plans' costs compare. */

@@ -16,7 +16,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "planner/tree.h"
+#include "planner/tree/tree.h"
 #include "translate/emit.h"
 
 /* One way to make a join relation. Its sets have only base relations. */

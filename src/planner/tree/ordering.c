@@ -8,7 +8,7 @@
 #include "optimizer/optimizer.h"
 
 #include "common/settings.h"
-#include "planner/tree.h"
+#include "planner/tree/tree.h"
 #include "translate/emit.h"
 
 /* PostgreSQL sorts this many groups in less time than another aggregate takes over the rows. */
