@@ -106,6 +106,7 @@ sqlsmith:
 	@tools/sandbox test/differential/smith.py $(if $(SECONDS),--seconds=$(SECONDS))
 
 # make bench ROWS=100000000 OPTIONS='--queries q1 q2'
+# make bench OPTIONS='--queries tpch --scale 1'
 bench:
 	@tools/setup bench
 	@bench/run $(if $(ROWS),--rows=$(ROWS)) $(OPTIONS)

@@ -16,6 +16,7 @@ import billion
 import costs
 import messages
 import sweeps
+import tpch
 import workload
 from benchmark import Benchmark
 from engines import CORES, progress
@@ -35,11 +36,12 @@ PEERS = ("postgres", "duckdb", "pytorch", "jsonb", "upb")
 NEED_DUCKDB = ("duckdb", "pytorch")
 KERNELS = workload.KERNELS | messages.KERNELS
 GROUPS = {
-    "default": [*QUERIES, *messages.QUERIES, *KERNELS, "functions", *SYSTEM],
+    "default": [*QUERIES, *messages.QUERIES, *KERNELS, "functions", *SYSTEM, *tpch.NAMES],
     "strings": workload.STRINGS,
     "kernels": [*KERNELS],
     "protobuf": [*messages.QUERIES, *messages.KERNELS],
     "system": [*SYSTEM],
+    "tpch": [*tpch.NAMES],
 }
 
 
@@ -57,6 +59,13 @@ def row_count(text: str) -> int:
     return rows
 
 
+def scale_factor(text: str) -> float:
+    # Below these, tpchgen-cli repeats keys of partsupp. Above, order keys outgrow an integer.
+    if not 0.01 <= float(text) <= 300:
+        raise argparse.ArgumentTypeError("must be from 0.01 to 300")
+    return float(text)
+
+
 def row_names(given: list[str]) -> list[str]:
     return [*dict.fromkeys(name for word in given for name in GROUPS.get(word, [word]))]
 
@@ -67,6 +76,7 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--rows", type=row_count, default="10M", help="of x; lineitem has 60%%, u, m, x_small 10%%")
+    add("--scale", type=scale_factor, help="of TPC-H; if none, 10 on a GPU and 0.1 on the CPU")
     choices = [*GROUPS["default"], *GROUPS, "sweeps", "billion", "costs"]
     add("--queries", nargs="+", choices=choices, default=["default"], help="what to time")
     add("--skip", nargs="+", choices=choices, default=[], metavar="NAME", help="what not to time")
@@ -80,15 +90,16 @@ def parse_options() -> argparse.Namespace:
     )
     add("--peer-runs", type=positive, default=5, help="timed runs of a peer, at most")
     add("--peer-seconds", type=float, default=2, help="a peer repeats no query after this long")
-    add("--timeout", type=positive, default=10, help="seconds for one run of PostgreSQL")
+    add("--timeout", type=positive, default=10, help="seconds for a run of PostgreSQL or TPC-H")
     add("--pgbench-seconds", type=positive, default=6, help="of a run of writers; half for clients")
     add("--outlier", action="store_true", help="make one URL 50 kB long")
     add("--json", type=Path, default="build/bench.json", help="where to write the results")
+    add("--explain", type=Path, help="where to write the EXPLAIN ANALYZE of TPC-H's queries")
     options = parser.parse_args()
 
     words: list[str] = []
     for name, value in vars(options).items():
-        if name not in ("rows", "json") and value != parser.get_default(name):
+        if name not in ("rows", "json", "explain") and value != parser.get_default(name):
             values = value if isinstance(value, list) else [] if value is True else [value]
             words += f"--{name.replace('_', '-')}", *map(str, values)
     options.given = " ".join(words)
@@ -194,6 +205,9 @@ def measure(benchmark: Benchmark, names: list[str]) -> None:
     for name in filter(names.__contains__, apart):
         with benchmark.step(name):
             apart[name](benchmark)
+    if of_tpch := [name for name in names if name in tpch.NAMES]:
+        with benchmark.step("tpch"):
+            tpch.measure(benchmark, of_tpch)
 
 
 def main() -> int:

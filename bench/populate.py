@@ -86,7 +86,11 @@ def fill(postgres: Postgres, tables: list[Table]) -> None:
     # Interleaved, so that the writers do not all wait to extend the same table.
     turns = [(n / len(each), sql) for each in map(inserts, tables) for n, sql in enumerate(each)]
     in_parallel([sql for _, sql in sorted(turns)])
-    # A commit that waits for the log, since VACUUM marks no page whose commit is not yet in it.
+    flush_log(postgres)
+
+
+def flush_log(postgres: Postgres) -> None:
+    """A commit that waits for the log, since VACUUM marks no page whose commit is not yet in it."""
     postgres.connection.execute("CREATE TABLE loaded (); DROP TABLE loaded")
 
 

@@ -170,6 +170,29 @@ def step_cell(step: Record) -> str:
     )
 
 
+def tpch_table(runs: list[Record]) -> str:
+    """Of the last run that has TPC-H, since runs may differ in scale."""
+    last = [run for run in runs if "tpch" in run][-1:]
+    queries = merge(last, "tpch")
+    if not queries:
+        return ""
+
+    def total(rows: list[Record], engine: str) -> Time | None:
+        times = [t for row in rows if (t := time(row, engine))]
+        whole = Time(sum(t.ms for t in times), over=any(t.over for t in times))
+        return whole if len(times) == len(rows) else None
+
+    def line(title: str, rows: list[Record]) -> list[Any]:
+        ours, duckdb, postgres = (total(rows, e) for e in ("pg_gpu", "duckdb", "postgres"))
+        return [title, ours, duckdb, postgres, ours and duckdb and figure(duckdb.ms / ours.ms)]
+
+    table = markdown(
+        [f"Scale {last[0]['options']['scale']:g}", "pg_gpu", "DuckDB", "PostgreSQL", "Ratio"],
+        [*(line(f"`{q['name']}`", [q]) for q in queries), line(f"These {len(queries)}", queries)],
+    )
+    return f"{setting(last)}\n\n{table}"
+
+
 def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str, str]:
     """By the names of their places in the pages."""
     headings = ["Row", "pg_gpu", "Target", "Floor", "PostgreSQL", "DuckDB", "Other peers"]
@@ -191,6 +214,7 @@ def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str
         "sizes": pivot("Operation", sizes),
         "groups": pivot("Groups", groups),
         "functions": pivot("Function", map(function_cell, sections["functions"])),
+        "tpch": tpch_table(runs),
     }
 
 
