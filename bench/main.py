@@ -60,7 +60,7 @@ def row_count(text: str) -> int:
 
 
 def scale_factor(text: str) -> float:
-    # Below these, tpchgen-cli repeats keys of partsupp. Above, order keys outgrow an integer.
+    # Smaller scales repeat keys of partsupp, and larger ones have order keys beyond an integer.
     if not 0.01 <= float(text) <= 300:
         raise argparse.ArgumentTypeError("must be from 0.01 to 300")
     return float(text)

@@ -10,7 +10,7 @@ import populate
 from benchmark import Benchmark
 from duck import DuckDB
 from engines import CORES, progress, scratch_file
-from tpch_schema import COLUMNS, PRIMARY_KEYS
+from tpch_schema import COLUMNS, FEW_VALUES, PRIMARY_KEYS
 
 # Small files, taken in their order, leave a table nearly in the order of its key.
 FILES_PER_SCALE = 32
@@ -37,13 +37,21 @@ def create_table(table: str, columns: dict[str, str]) -> str:
     return f"CREATE TABLE {table} ({', '.join(definitions)})"
 
 
+def read_csv(files: list[Path], columns: dict[str, str]) -> str:
+    paths = [str(file) for file in files]
+    return f"read_csv({paths}, columns = {columns}, header = true, auto_detect = false)"
+
+
 def fill_duckdb(duckdb: DuckDB, files: dict[str, list[Path]]) -> None:
+    """With ENUMs, whose values are all in a table's first file, and with no keys to maintain."""
     for table, columns in COLUMNS.items():
-        duckdb.execute(create_table(table, columns))
-        duckdb.execute(
-            f"INSERT INTO {table} FROM read_csv({[*map(str, files[table])]},"
-            f" columns = {columns}, header = true, auto_detect = false)"
-        )
+        enums = {name: f"{name}_enum" for name in columns if name in FEW_VALUES}
+        for name, enum in enums.items():
+            values = f"SELECT DISTINCT {name} FROM {read_csv(files[table][:1], columns)} ORDER BY 1"
+            duckdb.execute(f"CREATE TYPE {enum} AS ENUM ({values})")
+        duckdb.execute(create_table(table, columns | enums))
+        duckdb.execute(f"INSERT INTO {table} FROM {read_csv(files[table], columns)}")
+    duckdb.execute("CHECKPOINT")  # compresses the tables
     progress("loaded DuckDB's tables")
 
 

@@ -92,3 +92,8 @@ PRIMARY_KEYS = {
     "nation": "n_nationkey",
     "region": "r_regionkey",
 }
+
+FEW_VALUES = {
+    *("l_returnflag", "l_linestatus", "l_shipinstruct", "l_shipmode"),
+    *("o_orderstatus", "o_orderpriority", "p_mfgr", "p_brand", "p_container", "c_mktsegment"),
+}
