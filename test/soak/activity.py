@@ -1,4 +1,7 @@
-"""What the soak test does to its tables, t0 and the partitioned t1."""
+"""What the soak test does to its tables: t0, the partitioned t1, and the twins t2 and t3.
+
+Every transaction leaves the twins with the same rows, so their joins always have one answer.
+"""
 
 ROWS = 2000
 COLUMNS = "(id int PRIMARY KEY, k int, amount numeric(12, 2), tag text)"
@@ -13,6 +16,7 @@ TABLES = {
     "t0": f"CREATE TABLE t0 {COLUMNS} {ROOMY}",
     "t1": "; ".join([f"CREATE TABLE t1 {COLUMNS} PARTITION BY RANGE (id)", *PARTITIONS]),
 }
+TWINS = {name: f"CREATE TABLE {name} {COLUMNS} {ROOMY}" for name in ("t2", "t3")}
 FILL = (
     f"INSERT INTO {{t}} SELECT r.* FROM generate_series(1, {ROWS}) n, make_row(n) r"
     " ON CONFLICT DO NOTHING"
@@ -20,26 +24,40 @@ FILL = (
 
 VARIABLES = f"""
 \\set t random(0, {len(TABLES) - 1})
+\\set other 1 - :t
+\\set twin :t + 2
 \\set id random(1, {ROWS})
 \\set n random(0, 999999)
 """
 SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ;"
-COMPARE = "SELECT compare('t' || :t, :n);"
-UPDATE = "UPDATE t:t SET amount = -:n * 0.01, k = :n % 23 WHERE id = :id;"
+COMPARE = "SELECT compare('table', :n, 't' || :t);"
+JOIN = "SELECT compare('join', :n, 't' || :t, 't' || :other);"
+WRITE = "UPDATE {} SET amount = -:n * 0.01, k = :n % 23 WHERE id = :id;"
+UPDATE = WRITE.format("t:t")
+VACUUM = "VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED)"
 
 # pgbench's scripts and their weights. With one mix for all clients, the share of changed pages
 # does not depend on the machine's speed.
 SCRIPTS = {
-    "compare": (400, f"{SNAPSHOT} {COMPARE} END;"),
+    "compare": (300, f"{SNAPSHOT} {COMPARE} END;"),
+    "join": (60, f"{SNAPSHOT} {JOIN} END;"),
+    # Under READ COMMITTED, where each statement takes a snapshot of its own.
+    "join_twins": (40, "SELECT compare('twins', :n, 't' || :twin, 't' || :other + 2);"),
     "old_snapshot": (4, f"{SNAPSHOT} SELECT 1;\n\\sleep 10 ms\n{COMPARE} END;"),
     "own_write": (8, f"{SNAPSHOT} {UPDATE} {COMPARE} END;"),
-    "update": (50, UPDATE),
+    "old_join": (2, f"{SNAPSHOT} SELECT 1;\n\\sleep 10 ms\n{JOIN} END;"),
+    "own_write_join": (3, f"{SNAPSHOT} {UPDATE} {JOIN} END;"),
+    "update": (30, UPDATE),
+    "update_both": (10, f"BEGIN; {WRITE.format('t0')} {WRITE.format('t1')} END;"),
+    "update_twins": (40, f"BEGIN; {WRITE.format('t2')} {WRITE.format('t3')} END;"),
     "new_string": (15, "UPDATE t:t SET tag = md5(:n::text) WHERE id = :id AND id % 8 = 0;"),
     "rollback": (8, f"BEGIN; {UPDATE} ROLLBACK;"),
     "delete": (8, "DELETE FROM t:t WHERE id = :id;"),
     "insert": (30, "INSERT INTO t:t SELECT * FROM make_row(:id) ON CONFLICT DO NOTHING;"),
-    "vacuum": (10, "VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) t:t;"),
+    "vacuum": (10, f"{VACUUM} t:t;"),
+    "vacuum_twin": (4, f"{VACUUM} t:twin;"),
     "refresh": (5, "SELECT try_refresh('t' || :t);"),
+    "refresh_twin": (3, "SELECT try_refresh('t' || :twin);"),
 }
 
 # Each entry's statements run one by one, and leave the table as the scripts expect it.

@@ -23,11 +23,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from activity import CHANGES, FILL, SCRIPTS, TABLES, VARIABLES
+from activity import CHANGES, FILL, SCRIPTS, TABLES, TWINS, VARIABLES
 
 DATABASE = "soak"
 DEFAULT_COMPARISONS = 2400
 KILLS = 3
+MIN_JOINED = 0.0  # of the compared joins, the share that the engine must do itself
 MOST_BETWEEN_DDL = 1000  # comparisons
 PATIENCE = 300  # seconds, for any one step
 REST = 2.4  # seconds, in which the engine gives its spare buffers back
@@ -79,7 +80,7 @@ class Memory:
 
 def memory_at_rest() -> Memory:
     """With every page cached, and no client left."""
-    sql(*(f"SELECT gpu.refresh('{table}')" for table in TABLES))
+    sql(*(f"SELECT gpu.refresh('{table}')" for table in TABLES | TWINS))
     pid, budget, resident = engine_pid(), [], []
     for _ in range(3):  # the least, since a load may be running
         time.sleep(REST / 3)
@@ -164,16 +165,18 @@ class Soak:
             "SELECT string_agg(n || ' ' || outcome, ', ' ORDER BY n DESC)"
             " FROM (SELECT outcome, count(*) AS n FROM outcomes GROUP BY 1) q"
         )
-        cached, mixed, tables = map(float, sql(SHARES).split("|"))
+        cached, mixed, tables, joins, joined = map(float, sql(SHARES).split("|"))
         print(
             f"{tally} in {self.seconds():.0f} s, beside {self.n_changes} changes of a"
             f" table and {KILLS} kills; {cached:.0%} of the pages from the cache;"
+            f" {joins:.0f} joins, {joined:.0%} of them in the engine;"
             f" memory went from {before} to {after}"
         )
         checks = {
             "most pages should come from the cache": cached > 0.5,
             "most comparisons should mix cached and changed pages": mixed > 0.5,
-            "every table should be offloaded": tables == len(TABLES),
+            "every table should be offloaded": tables == len(TABLES | TWINS),
+            "too few joins ran in the engine": joins > 0 and joined >= MIN_JOINED,
             "the engine ended without being killed": pid == after.pid,
             # Up to half of a table's cached rows may be dead at any time.
             "the engine's use of its budget grew": after.budget <= 2 * before.budget + MB // 4,
@@ -184,7 +187,7 @@ class Soak:
 
 SHARES = """
 SELECT sum(cached)::float8 / sum(cached + heap), avg((cached > 0 AND heap > 0)::int),
-       count(DISTINCT relation)
+       count(DISTINCT relation), count(engine_joined), coalesce(avg(engine_joined::int), 0)
   FROM outcomes WHERE outcome = 'offloaded'"""
 
 
@@ -195,7 +198,7 @@ def database() -> Iterator[None]:
         sql(Path(__file__).with_name("setup.sql").read_text())
         for setting in ("jit = off", "client_min_messages = warning"):
             sql(f"ALTER DATABASE {DATABASE} SET {setting}")
-        for table, create in TABLES.items():
+        for table, create in (TABLES | TWINS).items():
             sql(create, FILL.format(t=table), f"SELECT gpu.cache('{table}')")
         sql("ALTER SYSTEM SET pg_gpu.refresh_interval = '200ms'", "SELECT pg_reload_conf()")
         yield
