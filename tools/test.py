@@ -185,7 +185,7 @@ def unit(test: Path) -> Result:
 FILES = {
     "regress": "test/regress/sql/*/*.sql",
     "isolation": "test/isolation/specs/*.spec",
-    "differential": "test/differential/fuzz.py",
+    "differential": "test/differential/fuzz.py test/differential/joins.py",
     "docs": "README.md docs/*.md",
     "engine": "test/engine/*.py",
     "protobuf": "test/protobuf/check_*.py",

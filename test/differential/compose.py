@@ -14,7 +14,7 @@ from string import Template
 
 from generate import Generator
 from query import Expr
-from schema import COLUMNS
+from schema import COLUMNS, INEXACT
 from shapes import (
     CONDITIONS,
     CURSORS,
@@ -46,11 +46,7 @@ PLANNER_SETTINGS = tuple(
 EAGER = {"cpu_tuple_cost": "0.00001"}
 
 # Equal values of these print alike, so it cannot matter which of them a plan keeps.
-EXACT_COLUMNS = [
-    column.name
-    for column in COLUMNS
-    if column.declared not in ("float4", "float8", "numeric", "bpchar")
-]
+EXACT_COLUMNS = [column.name for column in COLUMNS if column.declared not in INEXACT]
 
 CACHED_TABLES, OTHER_TABLES = ("t", "t", "t", "d", "d"), ("u", "p")
 NEIGHBOUR_ROWS = 300

@@ -9,73 +9,43 @@ table and its queries follow from the seed and the table's number, whatever the 
 """
 
 import argparse
-import multiprocessing
-import os
 import sys
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 
 from compose import NEIGHBOURS, PLANS, Case, Composer
-from evidence import crashes, engine_exits, save_script
+from evidence import engine_exits
 from generate import Generator
+from job import Job, parse_options, run_jobs
 from operators import AGGREGATES, OPERATORS
 from plans import PARTLY, WAYS, WHOLE, how_it_ran, served, shows
 from query import REGROUPING, Query
-from session import Session, SessionEnded, connect
-from verdict import Subject, Verdict, check, minimise
+from session import Session
 
 DEFAULT_QUERIES = 1200
 QUERIES_PER_TABLE = 50
 COMPOSED_PER_TABLE = 20  # of those
 LARGE_TABLE_EVERY = 20
 PARTITIONED_EVERY = 3
-MAX_JOBS = 16
-MAX_FAILURES = 5  # of one job
 MIN_OFFLOADED = 0.8  # of the queries on one table that raise no error
 
-next_table = multiprocessing.Value("i", 0)
 
+class TableJob(Job):
+    name = "differential"
+    queries_per_round = QUERIES_PER_TABLE
 
-class Job:
     def __init__(self, options: argparse.Namespace) -> None:
-        self.options = options
-        self.failures = 0
+        super().__init__(options)
         self.tally: Counter[str] = Counter()  # of the queries on one table
         self.kinds: set[str] = set()  # of those that were offloaded whole
         self.shapes: Counter[tuple[str, str]] = Counter()  # of the others: a shape and a fact
-        self.statements: list[str] = []  # that made the tables as they are
-        self.number = 0  # of the query in hand
-        self.subject = ""  # its text
 
-    def run(self, number: int) -> "Job":
-        # In a database of its own, a session's snapshots hold back no other's VACUUM.
-        with connect(f"differential_{number}") as session:
-            while self.failures < MAX_FAILURES:
-                with next_table.get_lock():
-                    table = next_table.value
-                    next_table.value += 1
-                if table * QUERIES_PER_TABLE >= self.options.queries:
-                    break
-                try:
-                    self.run_table(session, table)
-                except SessionEnded as error:
-                    self.report_end(session, error)
-                    break
-        return self
-
-    def execute(self, session: Session, *statements: str) -> None:
-        for statement in statements:
-            self.statements.append(statement)
-            session.run(statement)
-
-    def run_table(self, session: Session, table: int) -> None:
+    def run_round(self, session: Session, table: int) -> None:
         first = table * QUERIES_PER_TABLE
         generator = Generator(
             f"{self.options.seed}/{table}",
             large=table % LARGE_TABLE_EVERY == 1,
             partitioned=table % PARTITIONED_EVERY == 0,
         )
-        self.statements, self.number, self.subject = [], first, ""
         self.execute(session, *generator.table(), *NEIGHBOURS)
         session.await_cache("t")
         session.await_cache("d")
@@ -122,53 +92,8 @@ class Job:
         self.shapes.update((case.shape, fact) for fact in outcome)
         return [case.shape, *outcome]
 
-    def check(self, session: Session, subject: Subject) -> Verdict:
-        self.subject = str(subject)
-        verdict = check(session, subject)
-        if verdict.problem:
-            subject = minimise(session, subject)
-            self.subject = str(subject)
-            self.report(check(session, subject).problem or verdict.problem)
-        return verdict
 
-    def report_end(self, session: Session, error: SessionEnded) -> None:
-        """A crash ends every session, and only the one whose backend it was has the query."""
-        crashed = crashes()
-        if session.pid in crashed:
-            self.report(f"the backend {crashed[session.pid]}")
-        elif crashed:
-            self.failures += 1
-            print(f"a job was stopped by the crash of process {list(crashed)[-1]}", flush=True)
-        else:
-            self.report(str(error))
-
-    def report(self, problem: str) -> None:
-        self.failures += 1
-        name = f"differential_{self.options.seed}_{self.number}"
-        script = save_script(name, self.statements, self.subject)
-        print(
-            f"{self.subject or self.statements[-1]}\n  {problem:.500}\n  see {script}", flush=True
-        )
-
-
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    add = parser.add_argument
-    add("--seed", type=int, default=os.environ.get("SEED", "1"))
-    add("--queries", type=int, default=os.environ.get("QUERIES", str(DEFAULT_QUERIES)))
-    add("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), MAX_JOBS))
-    add("--verbose", action="store_true", help="print each query and how it ran")
-    options = parser.parse_args()
-    if "PG_GPU_SANDBOX" not in os.environ:
-        parser.error("start this through tools/sandbox")
-    if options.queries < 1 or options.jobs < 1:
-        parser.error("the numbers of queries and jobs must be at least 1")
-    return options
-
-
-def sum_up_queries(jobs: list[Job], complete: bool) -> list[str]:
+def sum_up_queries(jobs: list[TableJob], complete: bool) -> list[str]:
     """Prints how the queries on one table ran, and returns what was lacking."""
     tally = sum((job.tally for job in jobs), Counter[str]())
     answered = max(1, sum(tally[way] for way in WAYS))
@@ -186,7 +111,7 @@ def sum_up_queries(jobs: list[Job], complete: bool) -> list[str]:
     return problems
 
 
-def sum_up_shapes(jobs: list[Job], complete: bool) -> list[str]:
+def sum_up_shapes(jobs: list[TableJob], complete: bool) -> list[str]:
     """Likewise for the queries that are only partly offloaded."""
     shapes = sum((job.shapes for job in jobs), Counter[tuple[str, str]]())
     counts = ", ".join(
@@ -207,11 +132,9 @@ def sum_up_shapes(jobs: list[Job], complete: bool) -> list[str]:
 
 
 def main() -> int:
-    options = parse_options()
+    options = parse_options(argparse.ArgumentParser(description=__doc__), DEFAULT_QUERIES)
     earlier_exits = len(engine_exits())
-    n_jobs = min(options.jobs, -(-options.queries // QUERIES_PER_TABLE))
-    with ProcessPoolExecutor(n_jobs, multiprocessing.get_context("fork")) as pool:
-        jobs = list(pool.map(Job(options).run, range(n_jobs)))
+    jobs = run_jobs(TableJob(options))
 
     failures = sum(job.failures for job in jobs)
     complete = options.queries >= DEFAULT_QUERIES and not failures

@@ -42,6 +42,11 @@ DENSE_TYPES = (*EXACT, "bool", "date", "mood", "label")
 class Generator:
     """A tame table has small values and no edges, so that its queries take the fastest paths."""
 
+    name = "t"
+    columns: tuple[Column, ...] = COLUMNS
+    distinct_values: tuple[int | None, ...] = DISTINCT_VALUES
+    null_shares: tuple[float, ...] = NULL_SHARES
+
     def __init__(self, seed: str, large: bool, partitioned: bool) -> None:
         self.random = Random(seed)
         self.rows = self.random.choice(LARGE_TABLES if large else SMALL_TABLES)
@@ -53,27 +58,35 @@ class Generator:
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
+    def formula(self, column: Column) -> str:
+        return self.random.choice(column.values[:2] if self.tame else column.values)
+
+    def edges(self, column: Column) -> tuple[tuple[str, ...], float]:
+        """Some of the column's edges, and the share of the rows that hold one."""
+        pick = self.random.choice
+        count = pick((1, 2, self.random.randint(1, len(column.edges))))
+        return tuple(self.random.sample(column.edges, count)), 0 if self.tame else pick(EDGE_SHARES)
+
     def value(self, column: Column) -> str:
         """An expression for a column in the row numbered id."""
         pick = self.random.choice
-        distinct = pick(DISTINCT_VALUES)
+        distinct = pick(self.distinct_values)
         k = f"((hashint4(id + {pick(range(999))}) & 65535) % {distinct})" if distinct else "id"
         if self.chance(0.15):
             k = f"(CASE WHEN hashint4(id) % 10 = 0 THEN {k} ELSE 1 END)"
-        value = pick(column.values[:2] if self.tame else column.values).format(k=k)
-        count = pick((1, 2, self.random.randint(1, len(column.edges))))
-        edges = tuple(self.random.sample(column.edges, count))
+        value = self.formula(column).format(k=k)
+        edges, share = self.edges(column)
         return (
-            f"CASE WHEN random() < {pick(NULL_SHARES)} THEN NULL"
-            f" WHEN random() < {0 if self.tame else pick(EDGE_SHARES)}"
-            f" THEN ({array(column.declared, edges)})[1 + id % {count}]"
+            f"CASE WHEN random() < {pick(self.null_shares)} THEN NULL"
+            f" WHEN random() < {share}"
+            f" THEN ({array(column.declared, edges)})[1 + id % {len(edges)}]"
             f" ELSE ({value})::{column.declared} END"
         )
 
     def insert(self, first: int, count: int) -> list[str]:
-        values = ", ".join(map(self.value, COLUMNS))
+        values = ", ".join(map(self.value, self.columns))
         return [
-            f"INSERT INTO t SELECT id, {values}"
+            f"INSERT INTO {self.name} SELECT id, {values}"
             f" FROM generate_series({n}, {min(n + INSERT_ROWS, first + count) - 1}) id"
             for n in range(first, first + count, INSERT_ROWS)
         ]
@@ -82,14 +95,19 @@ class Generator:
         return f"SET TimeZone = '{self.random.choice(ZONES)}'"
 
     def table(self) -> list[str]:
-        layout = partitioned(self.random, self.rows) if self.partitioned else plain()
+        name = self.name
+        layout = (
+            partitioned(self.random, name, self.columns, self.rows)
+            if self.partitioned
+            else plain(name, self.columns)
+        )
         return [
-            "DROP TABLE IF EXISTS t CASCADE",
+            f"DROP TABLE IF EXISTS {name} CASCADE",
             *layout.create,
             f"SELECT FROM setseed({self.random.random()})",
             self.zone(),
             *self.insert(1, self.rows),
-            *(["SET default_statistics_target = 5", "ANALYZE t"] if self.chance(0.7) else []),
+            *(["SET default_statistics_target = 5", f"ANALYZE {name}"] if self.chance(0.7) else []),
             *layout.cache,
         ]
 
@@ -97,13 +115,13 @@ class Generator:
         pick = self.random.choice
         first, count = self.random.randint(0, self.rows), pick((1, 3, 70, 300))
         rows = f"id BETWEEN {first} AND {first + count - 1}"
-        column = pick(COLUMNS)
+        name, column = self.name, pick(self.columns)
         return pick(
             (
                 *self.insert(first, count),
-                f"UPDATE t SET {column.name} = {self.value(column)} WHERE {rows}",
-                f"DELETE FROM t WHERE {rows}",
-                pick(("VACUUM t", "SELECT FROM gpu.refresh('t')", self.zone())),
+                f"UPDATE {name} SET {column.name} = {self.value(column)} WHERE {rows}",
+                f"DELETE FROM {name} WHERE {rows}",
+                pick((f"VACUUM {name}", f"SELECT FROM gpu.refresh('{name}')", self.zone())),
             )
         )
 
@@ -188,10 +206,9 @@ class Generator:
             f" GROUP BY {', '.join([f'id % {modulus}', *keys])}{having}) t"
         )
 
-    def query(self) -> Query:
+    def select(self) -> Query:
+        """All of a query but its FROM and WHERE."""
         pick = self.random.choice
-        self.simple = self.chance(0.5 if self.tame else 0.15)
-        self.kinds = UNCHECKED_KINDS if self.simple else OPERATORS
         grouped = self.chance(0.7)
         distinct = grouped and self.chance(0.08)
         if grouped and not distinct:
@@ -205,15 +222,25 @@ class Generator:
         for i, output in enumerate(outputs):
             if ordered and not output.rounded and (i == 0 or self.chance(0.5)):
                 outputs[i] = replace(output, direction=pick(DIRECTIONS))
-        filtered = self.chance(0.5) or not (grouped or ordered)
-        depth = pick((1, 1, 2)) if grouped and self.chance(0.2) else 0
         return Query(
             tuple(outputs),
-            where=self.expr("bool", pick((1, 1, 2, 3))) if filtered else None,
             grouped=grouped,
             distinct=distinct,
             having=self.having() if grouped and not distinct and self.chance(0.15) else None,
             limit=pick(LIMITS) if ordered else None,
             offset=pick((1, 64)) if ordered and self.chance(0.1) else 0,
+        )
+
+    def query(self) -> Query:
+        pick = self.random.choice
+        self.simple = self.chance(0.5 if self.tame else 0.15)
+        self.kinds = UNCHECKED_KINDS if self.simple else OPERATORS
+        query = self.select()
+        ordered = any(output.direction for output in query.outputs)
+        filtered = self.chance(0.5) or not (query.grouped or ordered)
+        depth = pick((1, 1, 2)) if query.grouped and self.chance(0.2) else 0
+        return replace(
+            query,
+            where=self.expr("bool", pick((1, 1, 2, 3))) if filtered else None,
             source=reduce(lambda source, _: self.groups(source), range(depth), "t"),
         )

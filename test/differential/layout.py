@@ -1,11 +1,10 @@
-"""How the table t is stored: by itself, or in partitions that differ in every way they can."""
+"""How a table is stored: by itself, or in partitions that differ in every way they can."""
 
 from dataclasses import dataclass
 from random import Random
 
-from schema import COLUMNS
+from schema import Column
 
-DEFINITIONS = ("id int4", *(f"{column.name} {column.declared}" for column in COLUMNS))
 KEYS = ("id", "id", "a_int2", "a_text", "a_date", "a_mood")
 
 
@@ -15,8 +14,13 @@ class Layout:
     cache: list[str]  # run once the rows are in
 
 
-def plain() -> Layout:
-    return Layout([f"CREATE TABLE t ({', '.join(DEFINITIONS)})"], ["SELECT FROM gpu.cache('t')"])
+def definitions(columns: tuple[Column, ...]) -> list[str]:
+    return ["id int4", *(f"{column.name} {column.declared}" for column in columns)]
+
+
+def plain(table: str, columns: tuple[Column, ...]) -> Layout:
+    create = f"CREATE TABLE {table} ({', '.join(definitions(columns))})"
+    return Layout([create], [f"SELECT FROM gpu.cache('{table}')"])
 
 
 def bounds(random: Random, key: str, rows: int) -> tuple[str, list[str]]:
@@ -30,12 +34,12 @@ def bounds(random: Random, key: str, rows: int) -> tuple[str, list[str]]:
     return "RANGE", [*ranges, "DEFAULT"]
 
 
-def partitioned(random: Random, rows: int) -> Layout:
-    layout = Layout([], ["SELECT FROM gpu.cache('t')"])
+def partitioned(random: Random, table: str, declared: tuple[Column, ...], rows: int) -> Layout:
+    layout = Layout([], [f"SELECT FROM gpu.cache('{table}')"])
     leaves: list[str] = []
 
     def create(name: str, depth: int) -> None:
-        columns = list(DEFINITIONS)
+        columns = definitions(declared)
         shuffled = depth > 0 and random.random() < 0.4
         if shuffled:
             columns.append(f"gone {random.choice(('text', 'int2', 'float8'))}")
@@ -57,7 +61,7 @@ def partitioned(random: Random, rows: int) -> Layout:
             create(f"{name}_{n}", depth + 1)
             layout.create.append(f"ALTER TABLE {name} ATTACH PARTITION {name}_{n} {bound}")
 
-    create("t", 0)
+    create(table, 0)
     if len(leaves) > 1 and random.random() < 0.3:
         layout.cache.append(f"SELECT FROM gpu.uncache('{random.choice(leaves)}')")
     return layout

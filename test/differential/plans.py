@@ -1,11 +1,13 @@
 """What a plan from EXPLAIN (FORMAT JSON) says about how its query ran."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from shapes import Plan
 
 WHOLE, PARTLY, FELL_BACK, NOT_OFFLOADED = WAYS = "whole", "in part", "fell back", "not offloaded"
+NO_SCAN = "needed no scan"
+TRIVIAL_NODES = ("Limit", "Result")
 
 
 def nodes(node: Any, parameters: bool = True) -> Iterator[Any]:
@@ -41,10 +43,34 @@ def how_it_ran(plan: Any) -> list[str]:
     spine = list(nodes(plan, parameters=False))
     gpu = next((node for node in spine if "Custom Plan Provider" in node), None)
     if not gpu:
-        return [NOT_OFFLOADED if "Relation Name" in spine[-1] else "needed no scan"]
+        return [NOT_OFFLOADED if "Relation Name" in spine[-1] else NO_SCAN]
     if "Fallback" in gpu:
         return [FELL_BACK, f"because {gpu['Fallback']}"]
-    whole = "Filter" not in gpu and all(n["Node Type"] in ("Limit", "Result") for n in spine[:-1])
+    whole = "Filter" not in gpu and all(n["Node Type"] in TRIVIAL_NODES for n in spine[:-1])
     mixed = ["cache and heap"] if gpu.get("Cached Pages") and gpu.get("Heap Pages") else []
     spans = ["over partitions"] if gpu.get("Partitions Read", 0) > 1 else []
     return [WHOLE if whole else PARTLY, gpu["Custom Plan Provider"], *mixed, *spans]
+
+
+def gpu_at_root(plan: Any) -> bool:
+    """Whether a Gpu node gives the query's rows, with only trivial nodes above it."""
+    top = next((n for n in nodes(plan, False) if n["Node Type"] not in TRIVIAL_NODES), plan)
+    return "Custom Plan Provider" in top and "Filter" not in top
+
+
+def fallbacks(plan: Any) -> list[str]:
+    return [node["Fallback"] for node in gpu_nodes(plan) if "Fallback" in node]
+
+
+def how_join_ran(plan: Any, cached: Container[str]) -> str:
+    """Of a query on several tables, of which these are cached: one of WAYS, or NO_SCAN."""
+    if fallbacks(plan):
+        return FELL_BACK
+    scanned = any(
+        node.get("Relation Name") in cached and node["Actual Loops"]
+        for node in nodes(plan)
+        if "Custom Plan Provider" not in node
+    )
+    if not served(plan):
+        return NOT_OFFLOADED if scanned else NO_SCAN
+    return WHOLE if gpu_at_root(plan) and not scanned else PARTLY

@@ -37,6 +37,7 @@ class Output:
     filter: Expr | None = None
     direction: str | None = None  # if it is a sort key
     kind: str = ""  # of its aggregate
+    dependent: bool = False  # on a primary key among the keys, so GROUP BY leaves it out
 
     @property
     def type(self) -> str:
@@ -63,6 +64,16 @@ class Output:
 
 
 @dataclass(frozen=True)
+class Risk:
+    """Text in a query that fails on some rows, which one plan may meet and another not."""
+
+    failing: str
+    stand_ins: tuple[
+        str, ...
+    ]  # equal to it where it does not fail, and unlike each other elsewhere
+
+
+@dataclass(frozen=True)
 class Query:
     outputs: tuple[Output, ...]
     where: Expr | None = None
@@ -71,7 +82,10 @@ class Query:
     having: str | None = None
     limit: int | None = None
     offset: int = 0
-    source: str = "t"  # or a grouped subquery that has the table's name and columns
+    source: str | Expr = "t"  # or a grouped subquery with the table's name and columns, or a join
+    ctes: tuple[Expr, ...] = ()
+    risk: Risk | None = None
+    stand_in: str | None = None  # the one of the risk's that is printed
 
     def unlimited(self) -> Query:
         return replace(self, limit=None, offset=0)
@@ -85,9 +99,10 @@ class Query:
 
     def __str__(self) -> str:
         outputs = list(enumerate(self.outputs, 1))
-        keys = ", ".join(str(n) for n, output in outputs if not output.aggregate)
+        keys = ", ".join(str(n) for n, o in outputs if not (o.aggregate or o.dependent))
         columns = ", ".join(f"{output} AS c{n}" for n, output in outputs)
         clauses = {
+            "WITH": ", ".join(map(str, self.ctes)),
             "SELECT DISTINCT" if self.distinct else "SELECT": columns,
             "FROM": self.source,
             "WHERE": self.where,
@@ -97,14 +112,19 @@ class Query:
             "LIMIT": self.limit,
             "OFFSET": self.offset,
         }
-        return " ".join(f"{word} {clause}" for word, clause in clauses.items() if clause)
+        sql = " ".join(f"{word} {clause}" for word, clause in clauses.items() if clause)
+        return sql.replace(self.risk.failing, self.stand_in) if self.risk and self.stand_in else sql
 
     def smaller(self) -> Iterator[Query]:
         if self.where:
             yield replace(self, where=None)
             yield from (replace(self, where=other) for other in self.where.smaller())
-        if self.source != "t":
+        if isinstance(self.source, Expr):
+            yield from (replace(self, source=other) for other in self.source.smaller())
+        elif self.source != "t":
             yield replace(self, source="t")
+        for i in range(len(self.ctes)):
+            yield replace(self, ctes=self.ctes[:i] + self.ctes[i + 1 :])
         if self.having:
             yield replace(self, having=None)
         if self.limit or self.offset:

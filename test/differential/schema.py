@@ -192,3 +192,6 @@ COLUMNS = (
     Column("quantity", "quantity", "int4", ("{k} % 50", "{k}"), ("0", "255", "256")),
     Column("code", "char(3)", "bpchar", (*TEXT[:2], TEXT[4]), STRING.edges),
 )
+
+# Equal values of these types can print differently.
+INEXACT = ("float4", "float8", "numeric", "bpchar")

@@ -3,19 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from compare import difference
 from compose import PLANS, Case
-from plans import gpu_nodes
+from plans import gpu_at_root, gpu_nodes
 from query import Query
 from session import Session, parse
 from shapes import UPDATING_CURSORS, Plan
 
 # How such answers begin.
 DATA_ERRORS = ('"22', '"0A000: cannot convert')
+RISKED_ERRORS = ('"22012', '"21000')  # a division by zero, and a subquery's second row
 NO_CURRENT_ROW = '"24000'
+
+INVALID = "the query is invalid"
 
 Subject = TypeVar("Subject", Query, Case)
 
@@ -25,6 +28,7 @@ class Verdict:
     problem: str | None = None
     forced: Any = None  # the plan under force, unless the query raised an error
     chosen: bool = False  # whether auto took a Gpu node
+    empty: bool = False  # whether the query returned no row
 
 
 def summary(expected: str, actual: str) -> str:
@@ -49,16 +53,38 @@ def query_problem(session: Session, query: Query, off: str, on: str) -> str | No
     return difference(query, expected, actual, session.rows)
 
 
+def risk_problem(session: Session, query: Query, offload: str, off: str, on: str) -> str | None:
+    """Of a query with a risk, where either answer is its error."""
+    assert query.risk
+    if on.startswith(RISKED_ERRORS):
+        # Above a Gpu node PostgreSQL may choose another plan, which meets other rows.
+        if off == on or not gpu_at_root(session.plan(query, offload, analyze=False)):
+            return None
+        return summary(off, on)
+    # A plan may avoid the rows that fail only if the answer does not depend on them.
+    for stand_in in query.risk.stand_ins:
+        harmless = replace(query, stand_in=stand_in)
+        if problem := query_problem(session, harmless, session.answer("off", harmless), on):
+            return f"{summary(off, on)}; with {stand_in} in its place: {problem}"
+    return None
+
+
 def check_query(session: Session, query: Query) -> Verdict:
+    risked = RISKED_ERRORS if query.risk else ()
     off = session.answer("off", query)
     raised = off.startswith('"')
-    if raised and not off.startswith(DATA_ERRORS):
-        return Verdict(f"the query is invalid: {off}")
+    if raised and not off.startswith(DATA_ERRORS + risked):
+        return Verdict(f"{INVALID}: {off}")
     chosen = not raised and auto_offloads(session, query)
     for offload in ("force", "auto") if chosen or raised else ("force",):
-        if problem := query_problem(session, query, off, session.answer(offload, query)):
+        on = session.answer(offload, query)
+        if off.startswith(risked) or on.startswith(risked):
+            raised, problem = True, risk_problem(session, query, offload, off, on)
+        else:
+            problem = query_problem(session, query, off, on)
+        if problem:
             return Verdict(f"under {offload}: {problem}")
-    return Verdict(None, None if raised else session.plan(query), chosen)
+    return Verdict(None, None if raised else session.plan(query), chosen, off == "[]\n")
 
 
 def answers(session: Session, case: Case, offload: str) -> list[str]:
@@ -96,7 +122,7 @@ def check_case(session: Session, case: Case) -> Verdict:
         expected = answers(session, case, "off")
         for off in expected:
             if off.startswith('"') and not off.startswith(NO_CURRENT_ROW):
-                return Verdict(f"the query is invalid: {off}")
+                return Verdict(f"{INVALID}: {off}")
         chosen = auto_offloads(session, case.query)
         modes = ["force", "auto"] if chosen else ["force"]
         # Under force, WHERE CURRENT OF raises an error.
@@ -118,6 +144,12 @@ def check(session: Session, subject: Query | Case) -> Verdict:
 
 
 def minimise(session: Session, subject: Subject) -> Subject:
-    while smaller := next((s for s in subject.smaller() if check(session, s).problem), None):
+    """Leaving out a table may make a query invalid, which is not the failure that is sought."""
+
+    def fails(candidate: Subject) -> bool:
+        problem = check(session, candidate).problem
+        return problem is not None and not problem.startswith(INVALID)
+
+    while smaller := next(filter(fails, subject.smaller()), None):
         subject = smaller
     return subject
