@@ -228,6 +228,38 @@ has_icu_rules(HeapTuple tuple, bool is_database)
 #define path_forget_disabled(path) ((void) 0)
 #endif
 
+/* The relids of the relation that joins all of a query's. From 16 on, outer joins have one too. */
+#if PG_VERSION_NUM >= 160000
+#define all_relids_of(root) ((root)->all_query_rels)
+#else
+#define all_relids_of(root) ((root)->all_baserels)
+#endif
+
+/* Has a query read its one entry, a copy of another's, with that one's role. */
+#if PG_VERSION_NUM >= 160000
+#define read_as_role(query, rte, role) \
+	((rte)->perminfoindex = 0,         \
+	 addRTEPermissionInfo(&(query)->rteperminfos, rte)->checkAsUser = (role))
+#else
+#define read_as_role(query, rte, role) ((rte)->checkAsUser = (role))
+#endif
+
+/* Once such a query is planned: it asks for no privileges. */
+#if PG_VERSION_NUM >= 160000
+#define ask_no_privileges(query, rte) ((query)->rteperminfos = NIL, (rte)->perminfoindex = 0)
+#else
+#define ask_no_privileges(query, rte) ((rte)->requiredPerms = 0)
+#endif
+
+/* The PlannerInfo of a query that refers to no other; and noting its path among the subplans'. */
+#if PG_VERSION_NUM >= 170000
+#define plan_lone_query(glob, query) subquery_planner(glob, query, NULL, false, 0, NULL)
+#define note_subplan_path(glob, path) ((glob)->subpaths = lappend((glob)->subpaths, path))
+#else
+#define plan_lone_query(glob, query) subquery_planner(glob, query, NULL, false, 0)
+#define note_subplan_path(glob, path) ((void) 0)
+#endif
+
 /* The PartitionPruneInfo for an Append of these paths, or NULL if it would prune nothing. */
 #if PG_VERSION_NUM >= 180000
 #define plan_partition_pruning(root, rel, paths, conditions)           \

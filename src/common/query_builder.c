@@ -51,8 +51,8 @@ query_add_operator(QueryBuilder *query, OperatorKind kind, int input, uint64 num
 	return (int) query->header.n_operators++;
 }
 
-static QueryOperator *
-latest_operator(QueryBuilder *query)
+QueryOperator *
+query_latest_operator(QueryBuilder *query)
 {
 	Assert(query->header.n_operators > 0);
 	return (QueryOperator *) query->operators.data + query->header.n_operators - 1;
@@ -63,15 +63,15 @@ query_add_term(QueryBuilder *query, QueryTerm term)
 {
 	appendBinaryStringInfo(&query->terms, (const char *) &term, sizeof(term));
 	query->header.n_terms++;
-	latest_operator(query)->n_terms++;
+	query_latest_operator(query)->n_terms++;
 }
 
 void
 query_add_key(QueryBuilder *query, int node)
 {
-	Assert(latest_operator(query)->n_keys == latest_operator(query)->n_terms);
+	Assert(query_latest_operator(query)->n_keys == query_latest_operator(query)->n_terms);
 	query_add_term(query, (QueryTerm){.node = node});
-	latest_operator(query)->n_keys++;
+	query_latest_operator(query)->n_keys++;
 }
 
 void

@@ -31,6 +31,8 @@ extern int query_add_node(QueryBuilder *query, ExprNode node);
 extern int query_add_column(QueryBuilder *query, int maker, int number, ValueType type);
 extern int query_add_operator(QueryBuilder *query, OperatorKind kind, int input, uint64 number);
 
+extern QueryOperator *query_latest_operator(QueryBuilder *query);
+
 /* These add to the latest operator. An aggregate's keys come before its other terms. */
 extern void query_add_term(QueryBuilder *query, QueryTerm term);
 extern void query_add_key(QueryBuilder *query, int node);

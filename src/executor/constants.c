@@ -163,10 +163,12 @@ static bool
 table_has_row(Constants *constants)
 {
 	GpuState *state = constants->state;
+	List *relids = ((NodeSource *) linitial(state->sources))->relids;
 
-	for (int i = 0; i < list_length(state->relids) && !constants->saw_row; i++)
+	Assert(state->is_chain);
+	for (int i = 0; i < list_length(relids) && !constants->saw_row; i++)
 	{
-		Relation table = table_open(list_nth_oid(state->relids, i), AccessShareLock);
+		Relation table = table_open(list_nth_oid(relids, i), AccessShareLock);
 		TupleTableSlot *slot = table_slot_create(table, NULL);
 		TableScanDesc scan = table_beginscan_strat(table, state->custom.ss.ps.state->es_snapshot, 0,
 												   NULL, true, false);
@@ -211,7 +213,10 @@ static ConstantState
 supply_constant(Translator *translator, Expr *expr, NullableDatum *value)
 {
 	Constants *constants = translator->source_context;
-	Constant *constant = find_constant(constants, expr, translator->reach);
+
+	/* The ordinary plan need not read one side of a join if the other has no rows. */
+	Reach least = constants->state->is_chain ? REACH_ALWAYS : REACH_KEPT_ROWS;
+	Constant *constant = find_constant(constants, expr, Max(translator->reach, least));
 
 	if (constant->known)
 	{

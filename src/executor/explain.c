@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_collation.h"
-#include "commands/explain.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
@@ -13,21 +12,13 @@
 #include "utils/ruleutils.h"
 
 #include "common/compat.h"
-#include "executor/node.h"
+#include "executor/explain.h"
 #include "executor/pruning.h"
-
-typedef struct Explainer
-{
-	ExplainState *es;
-	const CustomScan *plan;
-	const Offload *offload;
-	List *context;
-} Explainer;
 
 static char *
 deparse(const Explainer *explainer, void *expr)
 {
-	return deparse_expression(expr, explainer->context, explainer->es->verbose, false);
+	return deparse_expression(expr, explainer->context, explainer->names_tables, false);
 }
 
 /* The clauses of one query, each gathered from its operators. */
@@ -39,9 +30,10 @@ typedef struct Clauses
 	List *group_keys;
 	List *group_filter;
 	List *sort_keys;
+	const OffloadOperator *limit;
 } Clauses;
 
-static void
+void
 show_conditions(const Explainer *explainer, const char *label, List *conditions)
 {
 	if (conditions != NIL)
@@ -49,7 +41,7 @@ show_conditions(const Explainer *explainer, const char *label, List *conditions)
 							explainer->es);
 }
 
-static void
+void
 show_list(const Explainer *explainer, const char *label, List *texts)
 {
 	if (texts != NIL)
@@ -72,11 +64,46 @@ with_sort_options(char *text, Node *key, int flags)
 	return text;
 }
 
+List *
+describe_terms(const Explainer *explainer, int position)
+{
+	const OffloadOperator *op = offload_operator(explainer->offload, position);
+	List *shown = offload_shown(explainer->plan, position);
+	List *texts = NIL;
+
+	for (int i = 0; i < list_length(op->exprs) && shown != NIL; i++)
+	{
+		char *text = deparse(explainer, list_nth(shown, op->kind == OPERATOR_UNNEST ? 2 * i : i));
+
+		if (op->kind == OPERATOR_UNNEST)
+			text = psprintf("%s AS %s%s", text, deparse(explainer, list_nth(shown, 2 * i + 1)),
+							op->outer ? " (left join)" : "");
+		else if (op->kind == OPERATOR_SORT)
+			text = with_sort_options(text, list_nth(shown, i), list_nth_int(op->sort_flags, i));
+		texts = lappend(texts, text);
+	}
+	return texts;
+}
+
+void
+show_limit(const Explainer *explainer, const OffloadOperator *op)
+{
+	static const char *const labels[] = {"Limit", "Offset"};
+
+	for (int i = 0; i < (int) lengthof(labels); i++)
+	{
+		const Const *value = list_nth(op->exprs, i);
+
+		if (value != NULL && !value->constisnull)
+			ExplainPropertyInteger(labels[i], NULL, DatumGetInt64(value->constvalue),
+								   explainer->es);
+	}
+}
+
 static void
 add_clause(const Explainer *explainer, int position, Clauses *clauses)
 {
 	const OffloadOperator *op = offload_operator(explainer->offload, position);
-	List *shown = offload_shown(explainer->plan, position);
 
 	if (op->kind == OPERATOR_FILTER)
 	{
@@ -86,24 +113,16 @@ add_clause(const Explainer *explainer, int position, Clauses *clauses)
 			: clauses->unnests != NIL ? &clauses->element_filter
 									  : &clauses->row_filter;
 
-		*filter = list_concat(*filter, shown);
+		*filter = list_concat(*filter, offload_shown(explainer->plan, position));
 	}
-	for (int i = 0; i < list_length(op->exprs); i++)
-	{
-		if (op->kind == OPERATOR_UNNEST)
-			clauses->unnests = lappend(
-				clauses->unnests, psprintf("%s AS %s%s", deparse(explainer, list_nth(shown, 2 * i)),
-										   deparse(explainer, list_nth(shown, 2 * i + 1)),
-										   op->outer ? " (left join)" : ""));
-		else if (op->kind == OPERATOR_AGGREGATE)
-			clauses->group_keys =
-				lappend(clauses->group_keys, deparse(explainer, list_nth(shown, i)));
-		else if (op->kind == OPERATOR_SORT)
-			clauses->sort_keys =
-				lappend(clauses->sort_keys,
-						with_sort_options(deparse(explainer, list_nth(shown, i)),
-										  list_nth(shown, i), list_nth_int(op->sort_flags, i)));
-	}
+	else if (op->kind == OPERATOR_UNNEST)
+		clauses->unnests = list_concat(clauses->unnests, describe_terms(explainer, position));
+	else if (op->kind == OPERATOR_AGGREGATE)
+		clauses->group_keys = describe_terms(explainer, position);
+	else if (op->kind == OPERATOR_SORT)
+		clauses->sort_keys = describe_terms(explainer, position);
+	else if (op->kind == OPERATOR_LIMIT && position != offload_root(explainer->offload))
+		clauses->limit = op;
 }
 
 static void show_query(const Explainer *explainer, int last);
@@ -123,7 +142,7 @@ show_subquery(const Explainer *explainer, int project)
 	ExplainCloseGroup("Subquery", "Subquery", true, es);
 }
 
-/* The query whose last operator this is, after the grouped subquery that it reads, if any. */
+/* The query whose last operator this is, after the subquery that it reads, if any. */
 static void
 show_query(const Explainer *explainer, int last)
 {
@@ -142,20 +161,38 @@ show_query(const Explainer *explainer, int last)
 	show_list(explainer, "Group Key", clauses.group_keys);
 	show_conditions(explainer, "Group Filter", clauses.group_filter);
 	show_list(explainer, "Sort Key", clauses.sort_keys);
+	if (clauses.limit != NULL)
+		show_limit(explainer, clauses.limit);
+}
+
+static bool
+reads_partitions(const GpuState *state)
+{
+	ListCell *cell;
+
+	foreach (cell, state->sources)
+	{
+		if (((NodeSource *) lfirst(cell))->scan->partitions != NIL)
+			return true;
+	}
+	return false;
 }
 
 void
 explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 {
-	const GpuState *state = (GpuState *) node;
+	GpuState *state = (GpuState *) node;
 	const NodeTotals *totals = &state->totals;
 	Explainer explainer = {es, (CustomScan *) node->ss.ps.plan, &state->offload,
-						   set_deparse_context_plan(es->deparse_cxt, node->ss.ps.plan, ancestors)};
+						   set_deparse_context_plan(es->deparse_cxt, node->ss.ps.plan, ancestors),
+						   es->verbose || !state->is_chain};
 
-	show_query(&explainer, offload_root(&state->offload));
-	if (state->scan->partitions != NIL)
-		ExplainPropertyInteger("Partitions", NULL, count_partitions(state->scan->partitions), es);
-
+	if (state->is_chain)
+		show_query(&explainer, offload_root(&state->offload));
+	if (state->is_chain && reads_partitions(state))
+		ExplainPropertyInteger(
+			"Partitions", NULL,
+			count_partitions(offload_operator(&state->offload, 0)->scan->partitions), es);
 	if (es->analyze && totals->ran_on_device)
 	{
 		if (totals->used_ranks || totals->used_keys)
@@ -165,7 +202,7 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 													  : "ranks and sort keys",
 								es);
 		ExplainPropertyText("Device", totals->device == DEVICE_CUDA ? "cuda" : "cpu", es);
-		if (state->scan->partitions != NIL)
+		if (reads_partitions(state))
 			ExplainPropertyUInteger("Partitions Read", NULL, totals->partitions, es);
 		ExplainPropertyUInteger("Cached Pages", NULL, totals->cached_pages, es);
 		ExplainPropertyUInteger("Heap Pages", NULL, totals->heap_pages, es);
@@ -184,4 +221,7 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 	}
 	if (es->analyze && totals->fallback_reason != NULL)
 		ExplainPropertyText("Fallback", totals->fallback_reason, es);
+	collect_report(state);
+	if (!state->is_chain)
+		show_operator_tree(&explainer, totals);
 }

@@ -1,6 +1,6 @@
 /*
  * node.c
- *	  The executor's side of GpuScan, GpuAgg and GpuSort.
+ *	  The executor's side of GpuScan, GpuJoin, GpuAgg and GpuSort.
  *
  * An execution first tries the engine. If that declines, for any reason, no row has left yet and
  * the fallback runs in its place. The fallback yields the node's finished rows, so they skip the
@@ -63,17 +63,45 @@ init_fallback(GpuState *state)
 								   state->eflags & ~flags_served_by_spool);
 }
 
+/* An input's plan is one of the statement's subplans, which are ready before any that reads them.
+ */
+static void
+init_sources(GpuState *state, const EState *estate)
+{
+	ListCell *cell;
+
+	foreach (cell, state->offload.operators)
+	{
+		const OffloadScan *scan = ((OffloadOperator *) lfirst(cell))->scan;
+
+		if (scan == NULL)
+			continue;
+
+		NodeSource *source = palloc(sizeof(NodeSource));
+
+		*source = (NodeSource){.position = foreach_current_index(cell), .scan = scan};
+		state->sources = lappend(state->sources, source);
+		if (scan->is_input)
+		{
+			source->input = list_nth(estate->es_subplanstates, scan->plan_id - 1);
+			state->custom.custom_ps = lappend(state->custom.custom_ps, source->input);
+		}
+		else if (!OidIsValid(state->blamed))
+			state->blamed = scan->relid;
+	}
+}
+
 static void
 begin_node(CustomScanState *node, EState *estate, int eflags)
 {
 	GpuState *state = (GpuState *) node;
 
 	/* WHERE CURRENT OF would take the node for a scan that knows where its row lies. */
-	state->table = node->ss.ss_currentRelation;
 	node->ss.ss_currentRelation = NULL;
 
 	state->offload = offload_load((CustomScan *) node->ss.ps.plan);
-	state->scan = offload_operator(&state->offload, 0)->scan;
+	state->is_chain = offload_is_chain(&state->offload);
+	init_sources(state, estate);
 	state->outputs = offload_top(&state->offload, OPERATOR_PROJECT)->exprs;
 
 	const OffloadOperator *grouping = offload_top(&state->offload, OPERATOR_AGGREGATE);
@@ -107,30 +135,53 @@ start_fallback(GpuState *state, uint64 limit)
 		init_fallback(state);
 	else
 		ExecReScan(state->fallback);
-	if (state->custom.custom_ps == NIL)
-		state->custom.custom_ps = list_make1(state->fallback);
+	state->custom.custom_ps = list_append_unique_ptr(state->custom.custom_ps, state->fallback);
 	ExecSetTupleBound(limit == NO_LIMIT ? -1 : (int64) limit, state->fallback);
+}
+
+static void
+choose_relids(GpuState *state)
+{
+	ListCell *cell;
+
+	foreach (cell, state->sources)
+	{
+		NodeSource *source = lfirst(cell);
+		const OffloadScan *scan = source->scan;
+
+		if (scan->partitions != NIL)
+			source->relids =
+				prune_partitions(scan->relid, scan->partitions, state->custom.ss.ps.ps_ExprContext);
+		else if (!scan->is_input)
+			source->relids = list_make1_oid(scan->relid);
+	}
+}
+
+static void
+count_execution(const GpuState *state, bool hit)
+{
+	ListCell *source;
+	ListCell *cell;
+
+	foreach (source, state->sources)
+		foreach (cell, ((NodeSource *) lfirst(source))->relids)
+			cache_count_execution(lfirst_oid(cell), hit);
 }
 
 static void
 start_execution(GpuState *state)
 {
 	ScanState *node = &state->custom.ss;
-	Oid relid = RelationGetRelid(state->table);
 	MemoryContext caller = MemoryContextSwitchTo(state->run_context);
 	uint64 limit = evaluate_limit(state);
 	Refusal refusal = {0};
-	ListCell *cell;
 
-	state->relids = state->scan->partitions == NIL
-						? list_make1_oid(relid)
-						: prune_partitions(relid, state->scan->partitions, node->ps.ps_ExprContext);
+	choose_relids(state);
 
 	RunResult result = run_on_engine(state, node->ps.qual ? NO_LIMIT : limit, &refusal);
 	bool hit = result == RUN_OK;
 
-	foreach (cell, state->relids)
-		cache_count_execution(lfirst_oid(cell), hit);
+	count_execution(state, hit);
 	MemoryContextSwitchTo(node->ps.state->es_query_cxt);
 	state->phase = hit ? PHASE_ENGINE : PHASE_FALLBACK;
 	if (!hit)
@@ -150,7 +201,7 @@ start_execution(GpuState *state)
 			if (TupIsNull(slot))
 				break;
 		}
-		report_not_offloaded(relid, &refusal);
+		report_not_offloaded(state->blamed, &refusal);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -158,6 +209,7 @@ start_execution(GpuState *state)
 static void
 release_engine(GpuState *state)
 {
+	collect_report(state);
 	state->totals.times = times_so_far(state);
 	state->reader.times = (QueryTimes){0};
 	row_reader_close(&state->reader);
@@ -375,5 +427,6 @@ create_state(CustomScan *plan)
 }
 
 const CustomScanMethods gpu_scan_methods = {"GpuScan", create_state};
+const CustomScanMethods gpu_join_methods = {"GpuJoin", create_state};
 const CustomScanMethods gpu_agg_methods = {"GpuAgg", create_state};
 const CustomScanMethods gpu_sort_methods = {"GpuSort", create_state};

@@ -1,6 +1,6 @@
 /*
  * node.h
- *	  GpuScan, GpuAgg and GpuSort: three names for one executor node.
+ *	  GpuScan, GpuJoin, GpuAgg and GpuSort: four names for one executor node.
  */
 #ifndef EXECUTOR_NODE_H
 #define EXECUTOR_NODE_H
@@ -35,14 +35,28 @@ typedef struct NodeTotals
 	QueryTimes times; /* of the executions that have ended */
 	Stopwatch validation;
 	char *fallback_reason; /* the latest, or NULL */
+
+	/* Unless it is a chain, under ANALYZE. The inputs are those of the latest execution. */
+	OperatorReport *reports;
+	uint64 n_reported;
 } NodeTotals;
+
+/* What one scan operator reads. */
+typedef struct NodeSource
+{
+	int position;
+	const OffloadScan *scan;
+	PlanState *input; /* or NULL, for a cached table */
+	bool has_run;	  /* the input */
+	List *relids;	  /* in this execution: the table, or the partitions that pruning leaves */
+} NodeSource;
 
 typedef struct GpuState
 {
 	CustomScanState custom;
-	Relation table;
 	Offload offload;
-	const OffloadScan *scan;
+	bool is_chain;
+	List *sources;	   /* of NodeSource */
 	List *outputs;	   /* the columns of the scan tuple */
 	Aggref *assembled; /* the call of gpu.group_agg whose array the groups make up, or NULL */
 	int eflags;
@@ -56,7 +70,8 @@ typedef struct GpuState
 	/* One execution, from a start or rescan to the next. */
 	MemoryContext run_context;
 	Phase phase;
-	List *relids; /* what it reads: the table, or the partitions that pruning leaves */
+	Oid blamed;		 /* the table that an error under "require" names */
+	bool report_due; /* the engine has counts for the totals */
 	RowReader reader;
 } GpuState;
 
@@ -71,6 +86,7 @@ times_so_far(const GpuState *state)
 }
 
 extern const CustomScanMethods gpu_scan_methods;
+extern const CustomScanMethods gpu_join_methods;
 extern const CustomScanMethods gpu_agg_methods;
 extern const CustomScanMethods gpu_sort_methods;
 
@@ -86,6 +102,9 @@ typedef enum RunResult
 
 /* run.c: sends the query and readies the reader, or gives the reason why the fallback must run. */
 extern RunResult run_on_engine(GpuState *state, uint64 limit, Refusal *refusal);
+
+/* run.c: adds the engine's counts to the totals. No more rows may be read after that. */
+extern void collect_report(GpuState *state);
 
 /* run.c: the most rows that the Limit node above can ask for, or NO_LIMIT. */
 extern uint64 evaluate_limit(GpuState *state);

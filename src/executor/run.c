@@ -6,7 +6,9 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "common/int.h"
+#include "executor/executor.h"
 
 #include "common/settings.h"
 #include "executor/constants.h"
@@ -37,29 +39,78 @@ build_request(Constants *constants, uint64 limit, CacheJob *job, Request *reques
 	return request_build(request);
 }
 
-/* Opens the job, whose one source is the node's table. */
-static bool
-open_job(GpuState *state, Translator *translator, CacheSource *source, Refusal *refusal)
+/* The positions in the input's plan, from 1, of these of its columns. */
+static void
+renumber_for_input(const OffloadScan *scan, AttrNumber *attnums, int n_columns)
 {
-	List *columns = operator_state(translator, 0)->attnums;
+	for (int c = 0; c < n_columns; c++)
+	{
+		int position = 0;
+
+		while (list_nth_int(scan->plan_attnums, position) != attnums[c])
+			position++;
+		attnums[c] = (AttrNumber) (position + 1);
+	}
+}
+
+static bool
+open_input(GpuState *state, NodeSource *source, AttrNumber *attnums, int n_columns,
+		   Refusal *refusal)
+{
+	MemoryContext caller = MemoryContextSwitchTo(source->input->state->es_query_cxt);
+
+	if (source->has_run)
+		ExecReScan(source->input);
+	source->has_run = true;
+	MemoryContextSwitchTo(caller);
+	renumber_for_input(source->scan, attnums, n_columns);
+	return cache_job_add_rows(state->reader.job, source->input, attnums, n_columns, refusal);
+}
+
+/* Adds the source to the job, and its pages to the counts. */
+static bool
+open_source(GpuState *state, NodeSource *source, Translator *translator, NodeTotals *counts,
+			Refusal *refusal)
+{
+	List *columns = operator_state(translator, source->position)->attnums;
 	AttrNumber *attnums = palloc(list_length(columns) * sizeof(AttrNumber));
 	ListCell *cell;
 
 	foreach (cell, columns)
 		attnums[foreach_current_index(cell)] = (AttrNumber) lfirst_int(cell);
-	*source = (CacheSource){.rel = state->table,
-							.relids = state->relids,
-							.attnums = attnums,
-							.n_columns = list_length(columns),
-							.allowance = gpu_offload == OFFLOAD_AUTO ? state->scan->allowance
-																	 : ANY_HEAP_PAGES,
-							.query = query_view(&translator->query)};
-	stopwatch_start(&state->totals.validation);
-	state->reader.job = cache_job_create();
+	if (source->input != NULL)
+		return open_input(state, source, attnums, list_length(columns), refusal);
 
-	bool opened = cache_job_add_source(state->reader.job, source,
+	CacheSource table = {.rel = table_open(source->scan->relid, AccessShareLock),
+						 .relids = source->relids,
+						 .attnums = attnums,
+						 .n_columns = list_length(columns),
+						 .allowance =
+							 gpu_offload == OFFLOAD_AUTO ? source->scan->allowance : ANY_HEAP_PAGES,
+						 .query = query_view(&translator->query)};
+	bool opened = cache_job_add_source(state->reader.job, &table,
 									   state->custom.ss.ps.state->es_snapshot, refusal);
 
+	table_close(table.rel, NoLock);
+	if (!opened)
+		state->blamed = source->scan->relid;
+	counts->device = table.device;
+	counts->partitions += source->scan->partitions != NIL ? list_length(source->relids) : 0;
+	counts->cached_pages += table.cached_pages;
+	counts->heap_pages += table.heap_pages;
+	return opened;
+}
+
+static bool
+open_job(GpuState *state, Translator *translator, NodeTotals *counts, Refusal *refusal)
+{
+	bool opened = true;
+
+	*counts = (NodeTotals){0};
+	stopwatch_start(&state->totals.validation);
+	state->reader.job = cache_job_create();
+	for (int s = 0; s < list_length(state->sources) && opened; s++)
+		opened = open_source(state, list_nth(state->sources, s), translator, counts, refusal);
 	stopwatch_stop(&state->totals.validation);
 	if (!opened)
 		row_reader_close(&state->reader);
@@ -71,7 +122,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 {
 	RowReader *reader = &state->reader;
 	Constants constants = {.state = state};
-	CacheSource source;
+	bool is_reported = !state->is_chain && state->custom.ss.ps.instrument != NULL;
+	NodeTotals counts;
 	Request request;
 
 	state->totals.validation.enabled = reader->waiting.enabled = is_timed(state);
@@ -82,7 +134,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
 		}
-		if (!open_job(state, &request.translator, &source, refusal))
+		if (!open_job(state, &request.translator, &counts, refusal))
 			return RUN_DECLINED;
 		if ((request.translator.entries.exprs != NIL ||
 			 request.translator.collations.ranked != NIL) &&
@@ -92,6 +144,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 			row_reader_close(reader);
 			return RUN_FAILED;
 		}
+		request.translator.query.header.reported = is_reported;
 		stopwatch_start(&reader->waiting);
 		reader->reply =
 			cache_job_run(reader->job, &request.translator.query, is_timed(state), refusal);
@@ -110,11 +163,31 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	state->totals.ran_on_device = true;
 	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
 	state->totals.used_keys |= request.translator.collations.used_keys;
-	state->totals.device = source.device;
-	state->totals.partitions += list_length(state->relids);
-	state->totals.cached_pages += source.cached_pages;
-	state->totals.heap_pages += source.heap_pages;
+	state->totals.device = counts.device;
+	state->totals.partitions += counts.partitions;
+	state->totals.cached_pages += counts.cached_pages;
+	state->totals.heap_pages += counts.heap_pages;
+	state->report_due = is_reported;
 	return RUN_OK;
+}
+
+void
+collect_report(GpuState *state)
+{
+	const OperatorReport *latest = state->report_due ? cache_job_report(state->reader.job) : NULL;
+	int n_operators = list_length(state->offload.operators);
+	NodeTotals *totals = &state->totals;
+
+	state->report_due = false;
+	if (latest == NULL)
+		return;
+	if (totals->n_reported++ == 0)
+		totals->reports = MemoryContextAllocZero(state->custom.ss.ps.state->es_query_cxt,
+												 n_operators * sizeof(OperatorReport));
+	for (int o = 0; o < n_operators; o++)
+		totals->reports[o] = (OperatorReport){.rows = totals->reports[o].rows + latest[o].rows,
+											  .time = totals->reports[o].time + latest[o].time,
+											  .inputs = {latest[o].inputs[0], latest[o].inputs[1]}};
 }
 
 /* The Limit node has evaluated both expressions by now, and has refused negative values. */

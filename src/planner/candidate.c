@@ -13,15 +13,37 @@
 #include "planner/candidate.h"
 #include "translate/emit.h"
 
+static void
+add_table(Candidate *candidate, ScannedTable *table)
+{
+	candidate->tables = list_append_unique_ptr(candidate->tables, table);
+	if (candidate->table == NULL || table->tuples > candidate->table->tuples)
+		candidate->table = table;
+}
+
+static void
+list_tables(Candidate *candidate, const Tree *tree)
+{
+	ListCell *cell;
+
+	candidate->tables = NIL;
+	candidate->table = NULL;
+	foreach (cell, tree->offload.operators)
+	{
+		ScannedTable *table = table_of(lfirst(cell));
+
+		if (table != NULL && !table->scan.is_input)
+			add_table(candidate, table);
+	}
+}
+
 static Candidate *
-create_candidate(PlannerInfo *root, ScannedTable *table)
+create_candidate(PlannerInfo *root)
 {
 	Candidate *candidate = palloc(sizeof(Candidate));
 
-	*candidate = (Candidate){.root = root, .table = table, .allowance = ANY_HEAP_PAGES};
+	*candidate = (Candidate){.root = root};
 	candidate->verdicts[OPERATION_SCAN].wanted = true;
-	candidate->verdicts[OPERATION_FILTER] =
-		(Verdict){table->filter != NIL || table->residual != NIL, table->filter_refusal};
 	candidate->verdicts[OPERATION_AGGREGATE].wanted = has_grouping(root);
 	candidate->verdicts[OPERATION_SORT].wanted = root->parse->sortClause != NIL;
 	return candidate;
@@ -29,19 +51,34 @@ create_candidate(PlannerInfo *root, ScannedTable *table)
 
 /* The node is now the tree as it stands, unless something in that has been refused. */
 static bool
-place(Candidate *candidate, const Tree *tree, Placement placement)
+place(Candidate *candidate, Tree *tree, Placement placement)
 {
 	const Translator *translator = &tree->translator;
 
+	check_shared_results(tree);
 	if (translator_failed(translator))
 		return false;
+	list_tables(candidate, tree);
 	candidate->placement = placement;
 	candidate->offload.operators = list_copy(tree->offload.operators);
 	candidate->bindings = tree->bindings;
-	candidate->n_columns = count_table_columns(translator);
+	candidate->n_columns =
+		(double) count_table_columns(translator) / Max(list_length(candidate->tables), 1);
 	candidate->entries_cost =
 		entries_cost(candidate->root, translator) + ranks_cost(candidate->root, translator);
+	candidate->spared = tree->spared;
+	candidate->disk_share = tree->disk_share;
 	return true;
+}
+
+/* The node must be able to return these, though which parts it computes is settled later. */
+static void
+check_outputs(Tree *tree, List *exprs)
+{
+	ListCell *cell;
+
+	foreach (cell, tree_failed(tree) ? NIL : bound_leaves(&tree->bindings, exprs))
+		translate_expr(&tree->translator, lfirst(cell));
 }
 
 static void
@@ -83,22 +120,25 @@ take_rest(Candidate *candidate, Tree *tree)
 		*candidate = whole;
 }
 
-/* Elements are offloaded only with all that follows them, and the node must return them. */
+/* Elements are offloaded only with all that follows them. */
 static void
-check_elements(Candidate *candidate, Tree *tree)
+check_elements(Tree *tree, const Query *query)
 {
-	const Query *query = candidate->root->parse;
-	ListCell *cell;
-
 	if (query->commandType != CMD_SELECT || query->hasWindowFuncs || query->hasTargetSRFs)
 		(void) REFUSE(
 			&tree->translator, "Unnest in a subquery that ends with OFFSET 0.",
 			"the elements go to an INSERT, a window function or a set-returning function");
+}
 
-	/* A column of a subquery may be any expression. */
-	foreach (cell, pull_var_clause((Node *) candidate->root->processed_tlist,
-								   PVC_RECURSE_WINDOWFUNCS | PVC_RECURSE_PLACEHOLDERS))
-		translate_expr(&tree->translator, bind_expr(&tree->bindings, lfirst(cell)));
+/* Only a node that ends the query evaluates its select list. */
+static void
+add_select_list_sublinks(Tree *tree, PlannerInfo *root)
+{
+	const OffloadOperator *grouping = offload_top(&tree->offload, OPERATOR_AGGREGATE);
+
+	if (root->parse->commandType == CMD_SELECT && !root->parse->hasWindowFuncs &&
+		(grouping == NULL || !grouping->assembled))
+		tree_add_sublinks(tree, root, root->processed_tlist, true);
 }
 
 /* The tree has the query's rows. Goes as far as the gate allows, and records what came of it. */
@@ -112,6 +152,8 @@ take_query(Candidate *candidate, Tree *tree)
 	{
 		List *residual = tree_add_grouping(tree, root);
 
+		if (residual == NIL)
+			add_select_list_sublinks(tree, root);
 		add_outputs(tree);
 		if (place(candidate, tree, has_group_by(root) ? PLACEMENT_GROUPS : PLACEMENT_DISTINCT))
 			candidate->residual = residual;
@@ -119,7 +161,9 @@ take_query(Candidate *candidate, Tree *tree)
 	else
 	{
 		if (unnests_getter(&tree->offload, 0))
-			check_elements(candidate, tree);
+			check_elements(tree, root->parse);
+		add_select_list_sublinks(tree, root);
+		check_outputs(tree, root->processed_tlist);
 		add_outputs(tree);
 	}
 	take_rest(candidate, tree);
@@ -133,13 +177,13 @@ take_query(Candidate *candidate, Tree *tree)
 }
 
 Candidate *
-table_candidate(const Relations *relations, ScannedTable *table)
+table_candidate(Relations *relations, ScannedTable *table)
 {
 	PlannerInfo *root = table->root;
-	Candidate *candidate = create_candidate(root, table);
-	Tree *tree = tree_create();
+	Candidate *candidate = create_candidate(root);
 
 	Assert(table_is_readable(table));
+	add_table(candidate, table);
 	if (table->rel->reloptkind != RELOPT_BASEREL ||
 		bms_membership(root->all_baserels) != BMS_SINGLETON)
 		candidate->verdicts[OPERATION_AGGREGATE].refusal =
@@ -147,15 +191,17 @@ table_candidate(const Relations *relations, ScannedTable *table)
 				(Refusal){"the query reads more than one table", SUBQUERY_HINT};
 	else
 	{
-		tree_add_from(tree, relations, root, table->rel->relids);
-		take_query(candidate, tree);
+		Tree *whole = tree_create(relations, root);
+
+		tree_add_from(whole, root, table->rel->relids, NIL, false);
+		take_query(candidate, whole);
 		if (candidate->placement != PLACEMENT_NONE)
 			return candidate;
-		tree = tree_create();
 	}
 
 	/* The planner puts a Result node above a table's scan to test the gates. */
-	tree_add_table(tree, table, NIL);
+	Tree *tree = tree_of_table(table);
+
 	add_outputs(tree);
 	candidate->residual = table->residual;
 	if (!place(candidate, tree, PLACEMENT_TABLE))
@@ -174,17 +220,115 @@ start_of_rows(const Offload *offload)
 	return position;
 }
 
-Candidate *
-query_candidate(const Relations *relations, PlannerInfo *root, Relids relids)
+/* A subquery's order is no operator of the tree's, yet users count on it if nothing upsets it. */
+static bool
+adds_to_inner_nodes(const Tree *tree, const PlannerInfo *root)
 {
-	Tree *tree = tree_create();
+	if (has_grouping(root))
+		return true;
+	if (tree->has_inner_order && root->parse->sortClause == NIL)
+		return false;
+	return unnests_getter(&tree->offload, start_of_rows(&tree->offload)) ||
+		   !offload_is_chain(&tree->offload);
+}
 
-	if (!tree_add_from(tree, relations, root, relids) ||
-		(!has_grouping(root) && !unnests_getter(&tree->offload, start_of_rows(&tree->offload))))
+/* For a tree that joins nothing. */
+static Candidate *
+take_single_relation(Tree *tree, PlannerInfo *root)
+{
+	Candidate *candidate = create_candidate(root);
+
+	if (!has_grouping(root))
+		add_select_list_sublinks(tree, root);
+	if (!adds_to_inner_nodes(tree, root))
 		return NULL;
-
-	Candidate *candidate = create_candidate(root, tree->table);
-
 	take_query(candidate, tree);
-	return candidate;
+	if (candidate->placement == PLACEMENT_NONE)
+		list_tables(candidate, tree);
+	return candidate->tables != NIL ? candidate : NULL;
+}
+
+Candidate *
+query_candidate(Relations *relations, PlannerInfo *root, Relids relids)
+{
+	Tree *tree = tree_create(relations, root);
+
+	/* An InitPlan may read the same CTE, which is then evaluated once. */
+	if (root->parse->cteList != NIL)
+		tree->init_plans = list_copy(root->init_plans);
+	tree_add_from(tree, root, relids, NIL, false);
+	return take_single_relation(tree, root);
+}
+
+/* So that gpu.why has a verdict for each of them. */
+static void
+add_query_tables(Candidate *candidate, const Relations *relations, Relids relids)
+{
+	ListCell *cell;
+
+	foreach (cell, relations->tables)
+	{
+		ScannedTable *table = lfirst(cell);
+
+		if (table->root == candidate->root && table_is_readable(table) &&
+			bms_is_subset(table->rel->top_parent_relids ? table->rel->top_parent_relids
+														: table->rel->relids,
+						  relids))
+			add_table(candidate, table);
+	}
+}
+
+static void
+refuse_after_join(Candidate *candidate, Refusal refusal)
+{
+	candidate->verdicts[OPERATION_AGGREGATE].refusal = candidate->verdicts[OPERATION_SORT].refusal =
+		refusal;
+}
+
+Candidate *
+join_candidate(Relations *relations, PlannerInfo *root, const RelOptInfo *joined,
+			   bool leaves_residual)
+{
+	Candidate *candidate = create_candidate(root);
+	Tree *tree = tree_create(relations, root);
+
+	candidate->is_part = !bms_is_subset(root->all_baserels, joined->relids);
+	tree->is_join = count_joined(root, joined->relids) > 1;
+	if (tree->is_join)
+		tree->init_plans = list_copy(root->init_plans);
+
+	/* Above an outer join, a condition's Vars would not be those that the node's target has. */
+	List *residual = tree_add_from(tree, root, joined->relids, NIL,
+								   leaves_residual && tree->is_join && root->join_info_list == NIL);
+
+	if (!tree->is_join)
+		return candidate->is_part ? NULL : take_single_relation(tree, root);
+	refuse_after_join(candidate,
+					  tree_failed(tree) ? tree->translator.refusal : tree->residual_refusal);
+	if (!tree_failed(tree) && !candidate->is_part && residual == NIL)
+	{
+		const Tree *saved = tree_save(tree);
+
+		refuse_after_join(candidate, (Refusal){0});
+		take_query(candidate, tree);
+		if (candidate->placement == PLACEMENT_NONE)
+			tree_restore(tree, saved);
+	}
+	if (candidate->placement == PLACEMENT_NONE)
+	{
+		check_outputs(tree, list_concat_copy(joined->reltarget->exprs, residual));
+		add_outputs(tree);
+		candidate->residual = residual;
+		candidate->culprit = tree->culprit;
+		if (!place(candidate, tree, PLACEMENT_JOIN))
+		{
+			list_tables(candidate, tree);
+			add_query_tables(candidate, relations, joined->relids);
+			candidate->verdicts[OPERATION_JOIN].refusal = tree->translator.refusal;
+		}
+		candidate->verdicts[OPERATION_UNNEST] = (Verdict){
+			unnests_getter(&tree->offload, 0), candidate->verdicts[OPERATION_JOIN].refusal};
+	}
+	candidate->verdicts[OPERATION_JOIN].wanted = true;
+	return candidate->tables != NIL ? candidate : NULL;
 }

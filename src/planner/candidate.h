@@ -2,10 +2,10 @@
  * candidate.h
  *	  A Gpu node that the planner might use.
  *
- * A query has at most one, which takes over as much of it as it can. For a query of one table that
- * is settled when the table's paths are made, so that its fallback is all PostgreSQL's. For a query
- * that joins or has a subquery it is settled once those are planned, and the fallback may hold a
- * Gpu node that does less.
+ * A query has at most one that takes over all its relations, and as much else as it can. For a
+ *query of one table that is settled when the table's paths are made, so that its fallback is all
+ * PostgreSQL's. For any other it is settled once its joins and subqueries are planned, and the
+ * fallback may hold Gpu nodes that do less.
  */
 #ifndef PLANNER_CANDIDATE_H
 #define PLANNER_CANDIDATE_H
@@ -17,6 +17,7 @@ typedef enum Placement
 {
 	PLACEMENT_NONE, /* it was refused, and only its verdicts are of use */
 	PLACEMENT_TABLE,
+	PLACEMENT_JOIN,
 	PLACEMENT_GROUPS,
 	PLACEMENT_DISTINCT,
 	PLACEMENT_FINAL /* the whole query but its Limit node */
@@ -27,6 +28,7 @@ typedef enum Operation
 {
 	OPERATION_SCAN,
 	OPERATION_FILTER,
+	OPERATION_JOIN,
 	OPERATION_UNNEST,
 	OPERATION_AGGREGATE,
 	OPERATION_SORT,
@@ -42,8 +44,11 @@ typedef struct Verdict
 typedef struct Candidate
 {
 	PlannerInfo *root;
-	ScannedTable *table;
+	List *tables;		 /* the cached ones that it reads, or would have read */
+	ScannedTable *table; /* the largest of them */
 	Verdict verdicts[OPERATION_COUNT];
+	bool is_part;	/* it joins only some of its query's relations, so its verdicts say nothing */
+	Relids culprit; /* if a join was refused, those of the relations that it was about; or NULL */
 
 	Placement placement;
 	Offload offload;		/* its last project gets outputs once the target list is known */
@@ -51,12 +56,13 @@ typedef struct Candidate
 	List *residual;			/* conditions that the node tests on the engine's rows */
 	bool computes_numerics; /* the outputs may hold numeric arithmetic */
 
-	int n_columns; /* that the scan reads */
+	double n_columns; /* that a scan reads, on average */
 	Cost entries_cost;
 	Cost long_values_cost;
+	Cost spared; /* these two are the Tree's */
+	double disk_share;
 	Cost own_cost; /* these two were compared, unless they are 0 */
 	Cost fallback_cost;
-	HeapAllowance allowance;
 
 	CustomScan *plan; /* set if the node's path was chosen */
 } Candidate;
@@ -65,13 +71,20 @@ typedef struct Candidate
  * candidate.c: the node for the rows of a table that is readable. If its query reads nothing else,
  * the node goes on as far as it can. If not even its scan can be translated, the table is refused.
  */
-extern Candidate *table_candidate(const Relations *relations, ScannedTable *table);
+extern Candidate *table_candidate(Relations *relations, ScannedTable *table);
 
 /*
- * candidate.c: the node for these relations of a query, and for all that follows them. NULL unless
- * it would unnest an array getter or group.
+ * candidate.c: the node for all these relations of a query, and for all that follows them. NULL
+ * unless it would do more than the nodes of its tables and subqueries.
  */
-extern Candidate *query_candidate(const Relations *relations, PlannerInfo *root, Relids relids);
+extern Candidate *query_candidate(Relations *relations, PlannerInfo *root, Relids relids);
+
+/* candidate.c: the same for a join. If it can go no further, the node gives the join's rows. */
+extern Candidate *join_candidate(Relations *relations, PlannerInfo *root, const RelOptInfo *joined,
+								 bool leaves_residual);
+
+/* outputs.c: the parts of these expressions that only the engine can give, bound. */
+extern List *bound_leaves(const Bindings *bindings, List *exprs);
 
 /* outputs.c: what the engine must return for the node to evaluate these expressions. */
 extern List *candidate_outputs(const Candidate *candidate, List *exprs);
@@ -93,6 +106,9 @@ extern bool candidate_take_failures(Candidate *candidate, List *exprs);
 /* path.c: offers the node to the relation of its placement, whose own paths are complete. */
 extern void candidate_add_path(Candidate *candidate, RelOptInfo *rel);
 
+/* path.c: would that add a path to this join? */
+extern bool candidate_suits_join(Candidate *candidate, RelOptInfo *joined);
+
 /* path.c: NULL unless it is a Gpu node's path. */
 extern const Candidate *path_candidate(const Path *path);
 
@@ -103,11 +119,11 @@ extern void follow_fallback_reach(Candidate *candidate, Plan *fallback);
 extern void blank_unread_keys(const Candidate *candidate, List *tlist);
 extern CustomScan *candidate_plan(Candidate *candidate, List *tlist, Plan *fallback);
 
-/*
- * plan.c: if a node is the whole plan, its blank keys can go. That spares the executor a copy of
- * each row, which it would make in order to leave them out.
- */
-extern void drop_blank_keys(Plan *top);
+/* plan.c: the last touches, once the planner has given the statement's plans their final form. */
+extern void finish_plans(PlannedStmt *statement, List *candidates);
+
+/* hooks.c: plans an input's query, where the hooks are not to act. */
+extern void plan_input_unhooked(ScannedTable *input);
 
 /* hooks.c: plans a query for gpu.why, and lists a ScannedTable for each scan of a table. */
 extern PlannedStmt *plan_with_tables(Query *query, const char *text, int cursor_options,

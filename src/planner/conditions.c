@@ -15,6 +15,7 @@
 typedef struct Condition
 {
 	Expr *expr;
+	void *clause; /* as it was given */
 	Index security_level;
 	Cost cost;
 	int position;
@@ -46,7 +47,7 @@ order_conditions(PlannerInfo *root, List *clauses)
 		QualCost cost;
 
 		cost_qual_eval_node(&cost, lfirst(cell), root);
-		condition->expr = lfirst(cell);
+		condition->expr = condition->clause = lfirst(cell);
 		condition->cost = cost.per_tuple;
 		condition->position = foreach_current_index(cell);
 		if (IsA(lfirst(cell), RestrictInfo))
@@ -74,6 +75,30 @@ conditions_in_order(PlannerInfo *root, List *clauses)
 	return exprs;
 }
 
+List *
+restrictions_in_order(PlannerInfo *root, List *restrictions)
+{
+	List *ordered = NIL;
+	ListCell *cell;
+
+	foreach (cell, order_conditions(root, restrictions))
+		ordered = lappend(ordered, ((Condition *) lfirst(cell))->clause);
+	return ordered;
+}
+
+List *
+columns_tested(List *restrictions)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach (cell, restrictions)
+		columns =
+			list_concat(columns, pull_var_clause((Node *) lfirst_node(RestrictInfo, cell)->clause,
+												 PVC_RECURSE_PLACEHOLDERS));
+	return columns;
+}
+
 /*
  * Divides WHERE between the filter and the residual. An offloaded condition is tested before every
  * residual one, so it may overtake only those that cannot fail, and that hide no row from it.
@@ -82,12 +107,11 @@ void
 divide_where(ScannedTable *table)
 {
 	Index lowest_residual = UINT_MAX;
-	Tree *scan = tree_create();
+	Tree *scan = tree_of_table(table);
 	List *clauses = NIL;
 	bool blocked = false;
 	ListCell *cell;
 
-	tree_add_table(scan, table, NIL);
 	foreach (cell, table->rel->baserestrictinfo)
 	{
 		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant)
@@ -98,7 +122,7 @@ divide_where(ScannedTable *table)
 		Condition *condition = lfirst(cell);
 		Translator trial;
 
-		begin_trial(&trial, &scan->offload);
+		begin_trial(&trial, &scan->offload, scan->top);
 		if (!blocked && condition->security_level <= lowest_residual &&
 			(table->residual == NIL ||
 			 !has_constant_that_may_fail((Node *) condition->expr, NULL)) &&

@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "cache/registry/registry.h"
 #include "planner/cost.h"
 #include "translate/emit.h"
 
@@ -31,6 +32,7 @@ typedef struct DeviceTimes
 {
 	double request;			/* validation and the round trips */
 	double sort_request;	/* more, if it sorts */
+	double join_request;	/* more for each join, whose steps wait for one another's counts */
 	double long_value_byte; /* which one thread reads while the others wait */
 
 	/* For each row: */
@@ -41,6 +43,8 @@ typedef struct DeviceTimes
 	double getter;
 	double accumulate; /* a key or an aggregate */
 	double hash;	   /* more, if the groups are many or an aggregate is DISTINCT */
+	double probe;	   /* a row of the larger side of a join; one of the smaller is a "hash" */
+	double gather;	   /* a pair that a join gives, or tests */
 	double top;		   /* a sort with a small limit */
 	double sort;	   /* a key that is a number */
 	double string_sort;
@@ -51,6 +55,7 @@ typedef struct DeviceTimes
 static const DeviceTimes device_times[] = {
 	[DEVICE_CPU] = {.request = 250e3,
 					.sort_request = 50e3,
+					.join_request = 80e3,
 					.long_value_byte = 1,
 					.integer_step = 1,
 					.strip_step = 6,
@@ -59,6 +64,8 @@ static const DeviceTimes device_times[] = {
 					.getter = 200,
 					.accumulate = 3,
 					.hash = 40,
+					.probe = 8,
+					.gather = 20,
 					.top = 15,
 					.sort = 60,
 					.string_sort = 150,
@@ -66,6 +73,7 @@ static const DeviceTimes device_times[] = {
 					.sorted_cell = 30},
 	[DEVICE_CUDA] = {.request = 600e3,
 					 .sort_request = 200e3,
+					 .join_request = 250e3,
 					 .long_value_byte = 300,
 					 .integer_step = 0.01,
 					 .strip_step = 0.05,
@@ -74,6 +82,8 @@ static const DeviceTimes device_times[] = {
 					 .getter = 1,
 					 .accumulate = 0.03,
 					 .hash = 0.5,
+					 .probe = 0.05,
+					 .gather = 0.1,
 					 .top = 0.2,
 					 .sort = 0.6,
 					 .string_sort = 2,
@@ -97,6 +107,7 @@ static const DeviceTimes device_times[] = {
 #define FEW_GROUPS 2000
 
 /* The backend's times. */
+#define SOURCE_TIME 40e3   /* to open each table but the first */
 #define PARTITION_TIME 4e3 /* to validate one */
 #define PAGE_TIME 3		   /* likewise */
 #define HEAP_ROW_TIME 40   /* to read a changed page's row and send it */
@@ -156,11 +167,11 @@ strips_have(const Translator *translator, const ExprNode *node)
 
 /* One operator that strips lack, or one long expression, sends all to the evaluator of rows. */
 static bool
-fits_strips(const Translator *translator)
+fits_strips(const Translator *translator, int first_node)
 {
-	int *sizes = palloc(translator_node_count(translator) * sizeof(int));
+	int *sizes = palloc0(translator_node_count(translator) * sizeof(int));
 
-	for (int i = 0; i < translator_node_count(translator); i++)
+	for (int i = first_node; i < translator_node_count(translator); i++)
 	{
 		const ExprNode *node = translator_node(translator, i);
 
@@ -175,19 +186,19 @@ fits_strips(const Translator *translator)
 
 /* The engine joins the conditions into one expression, of about three times their nodes. */
 bool
-filter_is_short(const Translator *translator)
+filter_is_short(const Translator *translator, int first_node)
 {
-	return 3 * translator_node_count(translator) <= STRIP_NODES;
+	return 3 * (translator_node_count(translator) - first_node) <= STRIP_NODES;
 }
 
 double
-translation_time(const ScannedTable *table, const Translator *translator, bool may_use_strips)
+translation_time(const Translator *translator, int first_node, bool may_use_strips)
 {
-	bool in_strips = may_use_strips && fits_strips(translator);
+	bool in_strips = may_use_strips && fits_strips(translator, first_node);
 	double time = 0;
 
-	for (int i = 0; i < translator_node_count(translator); i++)
-		time += step_time(&device_times[table->estimate.device], translator,
+	for (int i = first_node; i < translator_node_count(translator); i++)
+		time += step_time(&device_times[registry->device], translator,
 						  translator_node(translator, i), in_strips);
 	return time;
 }
@@ -228,7 +239,8 @@ sorting_time(const Candidate *candidate, const DeviceTimes *device, const Offloa
 	double each = 0;
 	ListCell *cell;
 
-	if (offload_top(&candidate->offload, OPERATOR_LIMIT) != NULL && candidate->residual == NIL &&
+	if (op == offload_top(&candidate->offload, OPERATOR_SORT) &&
+		offload_top(&candidate->offload, OPERATOR_LIMIT) != NULL && candidate->residual == NIL &&
 		limit > 0)
 		sorted = Min(limit, rows);
 	foreach (cell, op->exprs)
@@ -237,25 +249,52 @@ sorting_time(const Candidate *candidate, const DeviceTimes *device, const Offloa
 		   pass_time(candidate, sorted, each);
 }
 
+static double
+join_time(const Candidate *candidate, const DeviceTimes *device, const OffloadOperator *op)
+{
+	double left = offload_operator(&candidate->offload, op->input)->rows;
+	double right = offload_operator(&candidate->offload, op->second)->rows;
+
+	return device->join_request + pass_time(candidate, Min(left, right), device->hash) +
+		   pass_time(candidate, Max(left, right), device->probe) +
+		   pass_time(candidate, Max(op->rows, op->pairs), device->gather + op->time);
+}
+
+static double
+scan_time(const Candidate *candidate, const ScannedTable *table)
+{
+	if (table->scan.is_input)
+		return table->input_cost / cost_of(1) +
+			   table->tuples *
+				   (HEAP_ROW_TIME + HEAP_VALUE_TIME * list_length(table->scan.plan_attnums));
+	return (table != candidate->table ? SOURCE_TIME : 0) +
+		   list_length(table->partitions) * PARTITION_TIME +
+		   (double) table->estimate.total_pages * PAGE_TIME;
+}
+
 /* The engine's time on one operator, if the node returns so many rows. */
 static double
 operator_time(const Candidate *candidate, const OffloadOperator *op, double returned)
 {
-	const ScannedTable *table = candidate->table;
-	const DeviceTimes *device = &device_times[table->estimate.device];
-	double rows = op->input == NO_OPERATOR ? op->rows
-										   : offload_operator(&candidate->offload, op->input)->rows;
+	const DeviceTimes *device = &device_times[candidate->table->estimate.device];
+	double rows = op->input == NO_OPERATOR || op->kind == OPERATOR_APPEND
+					  ? op->rows
+					  : offload_operator(&candidate->offload, op->input)->rows;
 	double time = pass_time(candidate, rows, op->time);
 
 	switch (op->kind)
 	{
 		case OPERATOR_SCAN:
-			return time + list_length(table->partitions) * PARTITION_TIME +
-				   (double) table->estimate.total_pages * PAGE_TIME;
+			return time + scan_time(candidate, table_of(op));
+		case OPERATOR_JOIN:
+			return join_time(candidate, device, op);
 		case OPERATOR_AGGREGATE:
 			return time + grouping_time(candidate, device, op, rows);
 		case OPERATOR_SORT:
-			return time + sorting_time(candidate, device, op, returned);
+			return time + sorting_time(candidate, device, op,
+									   op == offload_top(&candidate->offload, OPERATOR_SORT)
+										   ? returned
+										   : rows);
 		default:
 			return time;
 	}
@@ -315,12 +354,11 @@ request_cost(const Candidate *candidate)
 	return cost_of(device_times[candidate->table->estimate.device].request);
 }
 
-/* What it would add if every page had changed. */
+/* What it would add if every page of the table had changed. */
 static Cost
-heap_cost(const Candidate *candidate)
+heap_cost(const Candidate *candidate, const ScannedTable *table)
 {
-	return cost_of(candidate->table->tuples *
-				   (HEAP_ROW_TIME + HEAP_VALUE_TIME * candidate->n_columns));
+	return cost_of(table->tuples * (HEAP_ROW_TIME + HEAP_VALUE_TIME * candidate->n_columns));
 }
 
 static double
@@ -329,11 +367,25 @@ changed_share(const CacheEstimate *cache)
 	return Max((double) cache->total_pages - cache->cached_pages, 0) / Max(cache->total_pages, 1);
 }
 
+static Cost
+changed_pages_cost(const Candidate *candidate)
+{
+	Cost cost = 0;
+	ListCell *cell;
+
+	foreach (cell, candidate->tables)
+	{
+		const ScannedTable *table = lfirst(cell);
+
+		cost += changed_share(&table->estimate) * heap_cost(candidate, table);
+	}
+	return cost;
+}
+
 void
 candidate_cost(Candidate *candidate, Path *path, List *target_exprs)
 {
-	const CacheEstimate *cache = &candidate->table->estimate;
-	const DeviceTimes *device = &device_times[cache->device];
+	const DeviceTimes *device = &device_times[candidate->table->estimate.device];
 	double returned = returned_rows(candidate, path);
 	TargetWork target = candidate_target_work(candidate, target_exprs);
 	double time = 0;
@@ -348,10 +400,9 @@ candidate_cost(Candidate *candidate, Path *path, List *target_exprs)
 	candidate->long_values_cost =
 		cost_of(device->long_value_byte * long_value_bytes(candidate, target.outputs));
 	cost_qual_eval(&residual, candidate->residual, candidate->root);
-	path->startup_cost = request_cost(candidate) + cost_of(time) +
-						 changed_share(cache) * heap_cost(candidate) + candidate->long_values_cost +
-						 ENTRY_FACTOR * candidate->entries_cost + residual.startup +
-						 target.projection.startup;
+	path->startup_cost = request_cost(candidate) + cost_of(time) + changed_pages_cost(candidate) +
+						 candidate->long_values_cost + ENTRY_FACTOR * candidate->entries_cost +
+						 residual.startup + target.projection.startup;
 	path->total_cost =
 		path->startup_cost + cost_of(pass_time(candidate, returned, target.engine_time)) +
 		returned *
@@ -382,7 +433,7 @@ has_client_parameter(Node *node, void *context)
  * look cheaper than custom plans that count their pages as read from disk, and would oust them.
  */
 static bool
-awaits_parameters(const RelOptInfo *rel)
+index_awaits_parameters(const RelOptInfo *rel)
 {
 	Bitmapset *columns = NULL;
 	ListCell *cell;
@@ -402,23 +453,43 @@ awaits_parameters(const RelOptInfo *rel)
 	return false;
 }
 
+static bool
+awaits_parameters(const Candidate *candidate)
+{
+	ListCell *cell;
+
+	foreach (cell, candidate->tables)
+	{
+		if (index_awaits_parameters(((ScannedTable *) lfirst(cell))->rel))
+			return true;
+	}
+	return false;
+}
+
 bool
 candidate_pays(Candidate *candidate, const Path *path, Path *fallback, double share)
 {
-	Cost heap = heap_cost(candidate);
-	Cost request = request_cost(candidate);
+	Cost disk = Max(disk_cost(fallback), candidate->disk_share * fallback->total_cost);
 
 	candidate->own_cost = cost_of_share(path, 0, share);
-	candidate->fallback_cost = cost_of_share(fallback, disk_cost(fallback), share);
+	candidate->fallback_cost = cost_of_share(fallback, disk, share) + candidate->spared;
+	return candidate->fallback_cost > candidate->own_cost && !awaits_parameters(candidate);
+}
 
+/* The plan may outlive the pages' state, or run on fewer partitions. */
+HeapAllowance
+heap_allowance(const Candidate *candidate, const ScannedTable *table)
+{
 	Cost gain = candidate->fallback_cost - candidate->own_cost;
+	Cost heap = heap_cost(candidate, table);
 
-	/* The plan may outlive the pages' state, or run on fewer partitions. */
-	if (heap > 0)
-		candidate->allowance = (HeapAllowance){
-			.share = changed_share(&candidate->table->estimate) + (gain + request) / heap,
-			.pages = request / heap * candidate->table->estimate.total_pages};
-	return gain > 0 && !awaits_parameters(candidate->table->rel);
+	/* A request is worth a small table's while if it joins a large one. */
+	Cost request = offload_is_chain(&candidate->offload) ? request_cost(candidate) : 0;
+
+	if (candidate->own_cost == 0 || heap == 0)
+		return ANY_HEAP_PAGES;
+	return (HeapAllowance){.share = changed_share(&table->estimate) + (gain + request) / heap,
+						   .pages = request / heap * table->estimate.total_pages};
 }
 
 Refusal
@@ -427,7 +498,7 @@ cost_refusal(const Candidate *candidate)
 	Cost excess = candidate->own_cost - candidate->fallback_cost;
 	Refusal refusal = {"the ordinary plan is estimated to cost less", FORCE_HINT};
 
-	if (awaits_parameters(candidate->table->rel))
+	if (awaits_parameters(candidate))
 		return (Refusal){"whether an index costs less depends on a parameter's value",
 						 "Give the value. A plan that is made for it may be offloaded."};
 
@@ -436,7 +507,7 @@ cost_refusal(const Candidate *candidate)
 		return refusal;
 	refusal.reason = psprintf("%s (%.2f against %.2f)", refusal.reason, candidate->fallback_cost,
 							  candidate->own_cost);
-	if (excess < changed_share(&candidate->table->estimate) * heap_cost(candidate))
+	if (excess < changed_pages_cost(candidate))
 		refusal = (Refusal){
 			psprintf("%s, because pages have changed since the table was loaded", refusal.reason),
 			"Call gpu.refresh() on the table."};

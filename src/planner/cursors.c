@@ -56,14 +56,15 @@ needs_no_sort(const ScannedTable *table)
 }
 
 bool
-may_be_updatable(const ScannedTable *table)
+cursor_may_follow(const PlannerInfo *root)
 {
 	/* Subqueries in expressions and in WITH are planned before their parent lists its tables. */
-	for (const PlannerInfo *root = table->root;; root = root->parent_root)
-	{
-		if (root->simple_rel_array == NULL || !passes_rows_on(root))
-			return false;
-		if (root->parent_root == NULL)
-			return needs_no_sort(table);
-	}
+	return root->simple_rel_array != NULL && passes_rows_on(root) &&
+		   (root->parent_root == NULL || cursor_may_follow(root->parent_root));
+}
+
+bool
+may_be_updatable(const ScannedTable *table)
+{
+	return cursor_may_follow(table->root) && needs_no_sort(table);
 }

@@ -66,6 +66,26 @@ append_disk_cost(const Path *append, List *paths)
 	return total > append->total_cost ? disk * append->total_cost / total : disk;
 }
 
+/* A nested loop reads its inner side many times, and any other join once. */
+static Cost
+join_disk_cost(const JoinPath *join)
+{
+	const Path *outer = join->outerjoinpath;
+	const Path *inner = join->innerjoinpath;
+	Cost inner_disk = disk_cost(inner);
+
+	if (join->path.pathtype == T_NestLoop && inner->param_info != NULL && inner->total_cost > 0)
+		inner_disk *= Max(join->path.total_cost - outer->total_cost, 0) / inner->total_cost;
+	return Min(disk_cost(outer) + inner_disk, join->path.total_cost);
+}
+
+static bool
+is_charged_for_disk(const Candidate *candidate)
+{
+	return candidate != NULL && gpu_offload == OFFLOAD_AUTO &&
+		   (candidate->placement == PLACEMENT_TABLE || candidate->placement == PLACEMENT_JOIN);
+}
+
 Cost
 disk_cost(const Path *path)
 {
@@ -82,11 +102,13 @@ disk_cost(const Path *path)
 			return append_disk_cost(path, ((const AppendPath *) path)->subpaths);
 		case T_MergeAppendPath:
 			return append_disk_cost(path, ((const MergeAppendPath *) path)->subpaths);
+		case T_NestPath:
+		case T_HashPath:
+		case T_MergePath:
+			return join_disk_cost((const JoinPath *) path);
 		case T_CustomPath:
-			/* A node that only scans is charged for its fallback's disk: see path.c. */
-			return path_candidate(path) != NULL &&
-						   path_candidate(path)->placement == PLACEMENT_TABLE &&
-						   gpu_offload == OFFLOAD_AUTO
+			/* A node that only scans or joins is charged for its fallback's disk: see path.c. */
+			return is_charged_for_disk(path_candidate(path))
 					   ? disk_cost(linitial(((const CustomPath *) path)->custom_paths))
 					   : 0;
 		case T_MinMaxAggPath:
@@ -95,7 +117,7 @@ disk_cost(const Path *path)
 		{
 			List *inputs = path_inputs(path);
 
-			/* A Limit reads only a part of its input, and a join's inner side is an unnest. */
+			/* A Limit reads only a part of its input. */
 			return inputs != NIL && !IsA(path, LimitPath) ? disk_cost(linitial(inputs)) : 0;
 		}
 	}

@@ -37,10 +37,13 @@ path_inputs(const Path *path)
 			SUBPATH_OF(GatherPath);
 			SUBPATH_OF(GroupPath);
 			SUBPATH_OF(LimitPath);
+			SUBPATH_OF(MaterialPath);
+			SUBPATH_OF(MemoizePath);
 			SUBPATH_OF(ProjectSetPath);
 			SUBPATH_OF(ProjectionPath);
 			SUBPATH_OF(SortPath);
 			SUBPATH_OF(SubqueryScanPath);
+			SUBPATH_OF(UniquePath);
 			SUBPATH_OF(UpperUniquePath);
 		default:
 			return NIL;
@@ -77,9 +80,21 @@ all_read_heap(const ScannedTable *table, List *paths)
 	return true;
 }
 
+/* The paths of a query's only relation become the query's own, and may have been freed since. */
+static List *
+paths_of(const ScannedTable *table)
+{
+	List *final = table->root->upper_rels[UPPERREL_FINAL];
+	bool is_alone = bms_equal(table->rel->relids, table->root->all_baserels);
+
+	if (is_alone && final != NIL && linitial_node(RelOptInfo, final)->pathlist != NIL)
+		return linitial_node(RelOptInfo, final)->pathlist;
+	return table->rel->pathlist;
+}
+
 bool
 paths_read_heap(const ScannedTable *table, const RelOptInfo *rel)
 {
-	return all_read_heap(table, table->rel->pathlist) &&
-		   (rel == table->rel || all_read_heap(table, rel->pathlist));
+	return all_read_heap(table, paths_of(table)) &&
+		   (rel == NULL || rel == table->rel || all_read_heap(table, rel->pathlist));
 }

@@ -7,13 +7,11 @@
 #include "access/table.h"
 #include "catalog/catalog.h"
 #include "catalog/pg_class.h"
-#include "jit/jit.h"
 #include "miscadmin.h"
 #include "optimizer/geqo.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
-#include "optimizer/prep.h"
 #include "optimizer/restrictinfo.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
@@ -23,17 +21,9 @@
 #include "common/settings.h"
 #include "executor/node.h"
 #include "planner/hooks.h"
+#include "planner/offers.h"
 #include "planner/partitions.h"
-
-/* One call of the planner. Calls nest, because planning may run functions. */
-typedef struct Planning
-{
-	int cursor_options;
-	bool explaining; /* for gpu.why */
-	Relations relations;
-	List *partitioned; /* each such ScannedTable that was considered, even if it is "apart" */
-	List *queries;	   /* the PlannerInfos whose candidate, if any, has been made */
-} Planning;
+#include "planner/tree/join_pairs.h"
 
 static Planning *planning;
 static List **explained_tables; /* set while gpu.why is about to call the planner */
@@ -46,85 +36,32 @@ static join_search_hook_type next_join_search;
 static create_upper_paths_hook_type next_upper_paths;
 static ProcessUtility_hook_type next_utility;
 
-static bool
-scan_is_possible(const ScannedTable *table, const RangeTblEntry *rte, Refusal *refusal)
-{
-	PlannerInfo *root = table->root;
-	RelOptInfo *rel = table->rel;
-
-	if (gpu_offload == OFFLOAD_OFF)
-		return gate_refuse(refusal, "Set it to auto.", "pg_gpu.offload is off");
-	if (bms_is_member((int) rel->relid, root->all_result_relids) || root->parse->rowMarks != NIL ||
-		get_plan_rowmark(root->rowMarks, rel->relid) != NULL)
-		return gate_refuse(refusal,
-						   "Read the table in a materialized WITH query that locks no rows.",
-						   "the query locks or changes rows");
-	if (rte->tablesample != NULL)
-		return gate_refuse(refusal, "Leave it out.", "TABLESAMPLE is not supported");
-	if (!bms_is_empty(rel->lateral_relids))
-		return gate_refuse(refusal, "Add OFFSET 0 to the subquery.",
-						   "the scan has lateral references");
-	if (gpu_offload == OFFLOAD_AUTO && !table->estimate.loaded)
-		return gate_refuse(refusal, "See gpu.cached_tables.", "the table is not loaded yet");
-	if (gpu_offload == OFFLOAD_AUTO && has_too_many_terms(table))
-		return gate_refuse(refusal, FORCE_HINT,
-						   "the query reads too little to repay weighing its many expressions");
-
-	Relation relation = table_open(rte->relid, NoLock);
-	bool readable = cache_may_read(relation, NULL, refusal);
-
-	table_close(relation, NoLock);
-
-	/* The reason may end with the transaction, and so should the plan. */
-	if (!readable)
-		root->glob->transientPlan = true;
-	return readable;
-}
-
-static void
-enforce_require(const ScannedTable *table)
-{
-	CmdType command = table->root->parse->commandType;
-
-	if (!table_is_readable(table) && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
-		(command == CMD_SELECT || command == CMD_INSERT))
-		report_not_offloaded(table->scan.relid, &table->refusal);
-}
-
 /* Gives the table its own candidate, or else a refusal. It is then the last of the tables. */
 static void
-consider_table(ScannedTable *table, const RangeTblEntry *rte)
+consider_table(ScannedTable *table)
 {
 	planning->relations.tables = lappend(planning->relations.tables, table);
-	if (table_is_readable(table) && scan_is_possible(table, rte, &table->refusal))
+	if (table_is_readable(table) && table_passes_gate(table) && gpu_offload == OFFLOAD_AUTO &&
+		has_too_many_terms(table))
+		gate_refuse(&table->refusal, FORCE_HINT,
+					"the query reads too little to repay weighing its many expressions");
+	if (table_is_readable(table))
 		table_analyze(table);
 	if (table_is_readable(table))
-		table->candidates = list_make1(table_candidate(&planning->relations, table));
+		add_candidate(planning, table_candidate(&planning->relations, table));
 	if (table_is_readable(table) && gpu_offload == OFFLOAD_AUTO &&
 		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && may_be_updatable(table))
 		table->refusal = (Refusal){"the cursor may be used with WHERE CURRENT OF",
 								   "Read the rows in a materialized WITH query."};
-}
-
-static void
-offer_path(Candidate *candidate, Placement placement, RelOptInfo *rel)
-{
-	ScannedTable *table = candidate->table;
-
-	if (candidate->placement != placement || !table_is_readable(table))
-		return;
-	if (paths_read_heap(table, rel))
-		candidate_add_path(candidate, rel);
-	else
-		table->refusal = (Refusal){"another extension plans the reading of this table", NULL};
-	enforce_require(table);
+	if (table->candidates != NIL && bms_equal(table->rel->relids, table->root->all_baserels))
+		planning->queries = lappend(planning->queries, table->root);
 }
 
 static void
 offer_scan(const ScannedTable *table)
 {
 	if (table->candidates != NIL)
-		offer_path(linitial(table->candidates), PLACEMENT_TABLE, table->rel);
+		offer_path(planning, linitial(table->candidates), PLACEMENT_TABLE, table->rel);
 }
 
 /*
@@ -150,12 +87,13 @@ find_partitioned(PlannerInfo *root, RelOptInfo *rel)
 
 	bool is_cached = partitioned_survey(table);
 
-	consider_table(table, root->simple_rte_array[rel->relid]);
+	consider_table(table);
 	if (is_cached)
-		enforce_require(table);
+		enforce_require(planning, table);
 	if (table_is_readable(table) && partitioned_gives_way(linitial(table->candidates)))
 	{
 		table->apart = true;
+		planning->candidates = list_delete_last(planning->candidates);
 		planning->relations.tables = list_delete_last(planning->relations.tables);
 	}
 	return table->apart ? NULL : table;
@@ -231,9 +169,17 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	table->estimate = estimate;
 	if (!registered)
 		refuse_uncached(table);
-	consider_table(table, rte);
-	enforce_require(table);
+	consider_table(table);
+	enforce_require(planning, table);
 	offer_scan(table);
+}
+
+/* A subquery's joins may become part of a node for an outer query, whose tables come later. */
+static bool
+notes_joins(const PlannerInfo *root)
+{
+	return planning != NULL && gpu_offload != OFFLOAD_OFF &&
+		   (planning->relations.tables != NIL || root->parent_root != NULL);
 }
 
 static void
@@ -243,7 +189,7 @@ gpu_join_pathlist(PlannerInfo *root, RelOptInfo *joined, RelOptInfo *outer, RelO
 	if (next_join_pathlist &&
 		(JOIN_HOOK_SEES_GATES || extract_actual_clauses(extra->restrictlist, true) == NIL))
 		next_join_pathlist(root, joined, outer, inner, type, extra);
-	if (planning != NULL && planning->relations.tables != NIL)
+	if (notes_joins(root))
 		note_join(&planning->relations, root, joined, outer, inner, type, extra->restrictlist);
 }
 
@@ -266,17 +212,21 @@ static RelOptInfo *
 gpu_join_search(PlannerInfo *root, int n_levels, List *rels)
 {
 	bool has_gates = root->hasPseudoConstantQuals;
+	bool is_genetic = enable_geqo && n_levels >= geqo_threshold;
+	int first_join = list_length(root->join_rel_list);
 	RelOptInfo *joined;
 
-	if (!JOIN_HOOK_SEES_GATES && planning != NULL && planning->relations.tables != NIL &&
-		!has_foreign_table(rels))
+	if (!JOIN_HOOK_SEES_GATES && notes_joins(root) && !has_foreign_table(rels))
 		root->hasPseudoConstantQuals = false;
 	if (next_join_search)
 		joined = next_join_search(root, n_levels, rels);
-	else if (enable_geqo && n_levels >= geqo_threshold)
+	else if (is_genetic)
 		joined = geqo(root, n_levels, rels);
 	else
 		joined = standard_join_search(root, n_levels, rels);
+	if (notes_joins(root) && planning->relations.tables != NIL)
+		joined = offer_joins(planning, root, rels, joined, first_join,
+							 next_join_search == NULL && !is_genetic);
 	root->hasPseudoConstantQuals |= has_gates;
 	return joined;
 }
@@ -295,32 +245,37 @@ offer_partition_groups(RelOptInfo *input, RelOptInfo *output, void *extra)
 		if (table->rel == input && table_is_readable(table) &&
 			(grouping = partition_grouping(&planning->relations, table, extra)) != NULL)
 		{
-			table->candidates = lappend(table->candidates, grouping);
-			offer_path(grouping, PLACEMENT_GROUPS, output);
+			add_candidate(planning, grouping);
+			offer_path(planning, grouping, PLACEMENT_GROUPS, output);
 		}
 	}
 }
 
-/* A query of one table has had its candidate since the table's paths were made. */
-static void
-consider_query(PlannerInfo *root)
+/* Might the query's one relation, with the subqueries in its expressions, read several tables? */
+static bool
+may_read_more(const PlannerInfo *root, const RelOptInfo *rel)
 {
-	CmdType command = root->parse->commandType;
+	const RangeTblEntry *rte = root->simple_rte_array[rel->relid];
+
+	return rte->rtekind == RTE_SUBQUERY || rte->rtekind == RTE_CTE ||
+		   (rte->inh && !is_partitioned(root, rel)) ||
+		   (root->parse->hasSubLinks && root->glob->subplans != NIL);
+}
+
+/* A query that joins, or whose one table can be read, has had its candidate by now. */
+static void
+consider_query(PlannerInfo *root, const RelOptInfo *output)
+{
 	int relid;
 
 	if (list_member_ptr(planning->queries, root))
 		return;
 	planning->queries = lappend(planning->queries, root);
-	if ((command != CMD_SELECT && command != CMD_INSERT) || root->parse->rowMarks != NIL ||
-		bms_is_empty(root->all_baserels) ||
-		(bms_get_singleton_member(root->all_baserels, &relid) &&
-		 root->simple_rel_array[relid]->rtekind != RTE_SUBQUERY))
-		return;
-
-	Candidate *candidate = query_candidate(&planning->relations, root, root->all_baserels);
-
-	if (candidate != NULL)
-		candidate->table->candidates = lappend(candidate->table->candidates, candidate);
+	if (bms_get_singleton_member(root->all_baserels, &relid) &&
+		may_read_more(root, root->simple_rel_array[relid]) &&
+		is_worth_a_tree(planning, root, output, 1) &&
+		!((planning->cursor_options & CURSOR_OPT_FAST_PLAN) && cursor_may_follow(root)))
+		add_candidate(planning, query_candidate(&planning->relations, root, root->all_baserels));
 }
 
 static void
@@ -332,7 +287,6 @@ gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, Re
 						  : kind == UPPERREL_FINAL	  ? PLACEMENT_FINAL
 													  : PLACEMENT_NONE;
 	ListCell *cell;
-	ListCell *candidate;
 
 	if (next_upper_paths)
 		next_upper_paths(root, kind, input, output, extra);
@@ -343,51 +297,28 @@ gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, Re
 		offer_partition_groups(input, output, extra);
 		return;
 	}
-	consider_query(root);
+	consider_query(root, output);
 	foreach (cell, planning->relations.tables)
 	{
-		ScannedTable *table = lfirst(cell);
-
-		if (placement == PLACEMENT_FINAL && table->root == root)
-			partitioned_unprotect_path(table);
-		foreach (candidate, table->candidates)
-			if (((Candidate *) lfirst(candidate))->root == root)
-				offer_path(lfirst(candidate), placement, output);
+		if (placement == PLACEMENT_FINAL && ((ScannedTable *) lfirst(cell))->root == root)
+			partitioned_unprotect_path(lfirst(cell));
+	}
+	foreach (cell, planning->candidates)
+	{
+		if (((Candidate *) lfirst(cell))->root == root)
+			offer_path(planning, lfirst(cell), placement, output);
 	}
 }
 
-static void
-finish_plan(PlannedStmt *statement, List *tables)
+/* After an error, gpu_planner() sets it back. */
+void
+plan_input_unhooked(ScannedTable *input)
 {
-	Cost offloaded = 0;
-	ListCell *cell;
-	ListCell *candidate;
+	Planning *current = planning;
 
-	foreach (cell, tables)
-	{
-		CustomScan *outermost = NULL;
-
-		foreach (candidate, ((ScannedTable *) lfirst(cell))->candidates)
-		{
-			CustomScan *plan = ((Candidate *) lfirst(candidate))->plan;
-
-			if (plan == NULL)
-				continue;
-			outermost = plan;
-
-			/* EXPLAIN names tables by this, which the planner leaves empty above a table's scan. */
-			plan->custom_relids = bms_make_singleton((int) plan->scan.scanrelid);
-		}
-		if (outermost == NULL)
-			continue;
-		offloaded += outermost->scan.plan.total_cost;
-		if (statement->planTree == &outermost->scan.plan)
-			drop_blank_keys(statement->planTree);
-	}
-
-	/* Compiling would speed up none of the engine's work. */
-	if (offloaded > 0 && statement->planTree->total_cost - offloaded <= jit_above_cost)
-		statement->jitFlags = PGJIT_NONE;
+	planning = NULL;
+	plan_input(input);
+	planning = current;
 }
 
 static PlannedStmt *
@@ -411,7 +342,7 @@ gpu_planner(Query *query, const char *text, int cursor_options, ParamListInfo pa
 	}
 	PG_END_TRY();
 
-	finish_plan(statement, current.relations.tables);
+	finish_plans(statement, current.candidates);
 	if (explained)
 		*explained = current.relations.tables;
 	return statement;
@@ -476,6 +407,7 @@ planner_init(void)
 	ProcessUtility_hook = gpu_utility;
 
 	RegisterCustomScanMethods(&gpu_scan_methods);
+	RegisterCustomScanMethods(&gpu_join_methods);
 	RegisterCustomScanMethods(&gpu_agg_methods);
 	RegisterCustomScanMethods(&gpu_sort_methods);
 }

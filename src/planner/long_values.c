@@ -19,8 +19,7 @@
 
 typedef struct Tally
 {
-	Oid relid;
-	const Outliers *outliers;
+	const Offload *offload;
 	double bytes;
 } Tally;
 
@@ -71,9 +70,29 @@ count_bytes(Node *node, Tally *tally)
 
 	Var *column = (Var *) node;
 
-	if (is_table_column(column) && user_may_read_column(tally->relid, column->varattno))
-		tally->bytes += (double) outlier_bytes(tally->outliers, column->varattno) *
-						(column->vartype == BYTEAOID ? MESSAGE_FACTOR : 1);
+	if (!is_table_column(column))
+		return false;
+
+	const OffloadScan *scan = offload_operator(tally->offload, column_maker(column))->scan;
+	double bytes = (double) outlier_bytes(&scan->estimate->outliers, column->varattno);
+
+	/* EXPLAIN prints the cost, so it may depend on no row that the user cannot read. */
+	if (bytes > 0 && user_may_see_counts(scan->relid) &&
+		user_may_read_column(scan->relid, column->varattno))
+		tally->bytes += bytes * (column->vartype == BYTEAOID ? MESSAGE_FACTOR : 1);
+	return false;
+}
+
+static bool
+any_has_outliers(List *tables)
+{
+	ListCell *cell;
+
+	foreach (cell, tables)
+	{
+		if (has_outliers(&((ScannedTable *) lfirst(cell))->estimate.outliers))
+			return true;
+	}
 	return false;
 }
 
@@ -81,18 +100,13 @@ double
 long_value_bytes(const Candidate *candidate, List *outputs)
 {
 	const Offload *offload = &candidate->offload;
-	Tally tally = {.relid = candidate->table->scan.relid,
-				   .outliers = &candidate->table->estimate.outliers};
+	Tally tally = {.offload = offload};
 	List *computed = NIL;
 	ListCell *cell;
 
-	if (!has_outliers(tally.outliers))
+	if (!any_has_outliers(candidate->tables))
 		return 0;
-
-	/* EXPLAIN prints the cost, so it may depend on no row that the user cannot read. */
 	candidate->root->glob->dependsOnRole = true;
-	if (!user_may_see_counts(candidate->table->scan.relid))
-		return 0;
 
 	/* Many threads share the copying of a value, so a column that is only returned adds nothing. */
 	foreach (cell, (List *) bind_expr(&candidate->bindings, outputs))

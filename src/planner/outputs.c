@@ -59,7 +59,7 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics, double *
 {
 	Translator translator;
 
-	begin_trial(&translator, &candidate->offload);
+	begin_trial(&translator, &candidate->offload, offload_root(&candidate->offload));
 	translator.entries.allowed = is_worth_entries(candidate->root, expr);
 	translate_expr(&translator, bind_expr(&candidate->bindings, expr));
 
@@ -67,7 +67,7 @@ can_compute(const Candidate *candidate, Expr *expr, bool with_numerics, double *
 		!translator_failed(&translator) && (with_numerics || !has_numeric_arithmetic(&translator));
 
 	if (can)
-		*time += translation_time(candidate->table, &translator, false);
+		*time += translation_time(&translator, 0, false);
 	end_trial(&translator);
 	return can;
 }
@@ -98,6 +98,44 @@ try_to_compute(Node *node, Division *division)
 	return true;
 }
 
+/* Its value is a column of the engine's rows, or depends on one. */
+static bool
+is_leaf(const Bindings *bindings, Node *node)
+{
+	return IsA(node, Var) || IsA(node, Aggref) || binding_of(bindings, node) != NULL;
+}
+
+typedef struct LeafSearch
+{
+	const Bindings *bindings;
+	List *leaves;
+} LeafSearch;
+
+static bool
+find_leaves(Node *node, LeafSearch *search)
+{
+	if (node == NULL || !is_leaf(search->bindings, node))
+		return expression_tree_walker(node, find_leaves, search);
+	search->leaves = lappend(search->leaves, bind_expr(search->bindings, node));
+	return false;
+}
+
+List *
+bound_leaves(const Bindings *bindings, List *exprs)
+{
+	LeafSearch search = {.bindings = bindings};
+
+	find_leaves((Node *) exprs, &search);
+	return search.leaves;
+}
+
+static bool
+is_constant(const Candidate *candidate, Node *node)
+{
+	return is_scan_constant((Expr *) node) &&
+		   bound_leaves(&candidate->bindings, list_make1(node)) == NIL;
+}
+
 static bool
 divide(Node *node, Division *division)
 {
@@ -106,8 +144,8 @@ divide(Node *node, Division *division)
 
 	if (node == NULL)
 		return false;
-	if (!IsA(node, List) && !is_scan_constant((Expr *) node) &&
-		(IsA(node, Var) || IsA(node, Aggref) ||
+	if (!IsA(node, List) && !is_constant(candidate, node) &&
+		(is_leaf(&candidate->bindings, node) ||
 		 (!leaves_only && list_member(division->outputs, node)) || is_group_key(candidate, node) ||
 		 (!leaves_only && try_to_compute(node, division))))
 	{

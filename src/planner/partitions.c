@@ -163,7 +163,7 @@ partitioned_unprotect_path(ScannedTable *table)
 
 /* The analysis is shown a query that ends with the grouping, in the partition's own columns. */
 Candidate *
-partition_grouping(const Relations *relations, const ScannedTable *table,
+partition_grouping(Relations *relations, const ScannedTable *table,
 				   const GroupPathExtraData *grouping)
 {
 	PlannerInfo *root = memcpy(palloc(sizeof(PlannerInfo)), table->root, sizeof(PlannerInfo));
@@ -190,15 +190,16 @@ partition_grouping(const Relations *relations, const ScannedTable *table,
 
 /* The PartitionedRelPruneInfos that an Append of all the partitions would have. */
 static List *
-plan_pruning(const ScannedTable *table, PlannerInfo *root)
+plan_pruning(const ScannedTable *table, Bitmapset *params)
 {
+	PlannerInfo *root = table->root;
 	List *conditions = NIL;
 	List *paths = NIL;
 	ListCell *cell;
 
-	/* The node evaluates the steps with no parent plan, so they can hold no subquery. */
+	/* The node evaluates the steps with no parent plan, and has only these parameters' values. */
 	foreach (cell, extract_actual_clauses(table->rel->baserestrictinfo, false))
-		if (!contain_subplans(lfirst(cell)))
+		if (!contain_subplans(lfirst(cell)) && bms_is_subset(pull_paramids(lfirst(cell)), params))
 			conditions = lappend(conditions, lfirst(cell));
 	if (!enable_partition_pruning || conditions == NIL)
 		return NIL;
@@ -256,15 +257,16 @@ plan_level(const PlannerInfo *root, List *infos, const RelOptInfo *rel, bool is_
 }
 
 List *
-partitioned_plan_levels(const Candidate *candidate)
+partitioned_plan_levels(const Offload *offload, const ScannedTable *table)
 {
-	const ScannedTable *table = candidate->table;
 	bool is_gated = false;
 	ListCell *cell;
 
 	if (table->partitions == NIL)
 		return NIL;
-	foreach (cell, candidate->offload.operators)
+	foreach (cell, offload->operators)
 		is_gated |= ((OffloadOperator *) lfirst(cell))->once;
-	return plan_level(table->root, plan_pruning(table, table->root), table->rel, is_gated);
+	return plan_level(table->root,
+					  plan_pruning(table, pull_paramids((Expr *) offload_expressions(offload))),
+					  table->rel, is_gated);
 }

@@ -33,10 +33,10 @@ extern void partitioned_unprotect_path(ScannedTable *table);
  * For a partition that has a node of its own, and whose groups the planner means to finish by
  * themselves: a candidate for that grouping, or NULL.
  */
-extern Candidate *partition_grouping(const Relations *relations, const ScannedTable *table,
+extern Candidate *partition_grouping(Relations *relations, const ScannedTable *table,
 									 const GroupPathExtraData *grouping);
 
 /* For OffloadScan.partitions. */
-extern List *partitioned_plan_levels(const Candidate *candidate);
+extern List *partitioned_plan_levels(const Offload *offload, const ScannedTable *table);
 
 #endif /* PLANNER_PARTITIONS_H */

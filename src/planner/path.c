@@ -104,8 +104,9 @@ best_path(List *paths, double fraction)
 	return best;
 }
 
+/* NULL if it is another extension's. */
 static Path *
-copy_table_path(PlannerInfo *root, Path *path)
+copy_path(PlannerInfo *root, Path *path)
 {
 	switch (nodeTag(path))
 	{
@@ -117,23 +118,46 @@ copy_table_path(PlannerInfo *root, Path *path)
 			return memcpy(palloc(sizeof(AppendPath)), path, sizeof(AppendPath));
 		case T_MergeAppendPath:
 			return memcpy(palloc(sizeof(MergeAppendPath)), path, sizeof(MergeAppendPath));
+		case T_NestPath:
+			return memcpy(palloc(sizeof(NestPath)), path, sizeof(NestPath));
+		case T_MergePath:
+			return memcpy(palloc(sizeof(MergePath)), path, sizeof(MergePath));
+		case T_HashPath:
+			return memcpy(palloc(sizeof(HashPath)), path, sizeof(HashPath));
+		case T_GatherPath:
+			return memcpy(palloc(sizeof(GatherPath)), path, sizeof(GatherPath));
+		case T_GatherMergePath:
+			return memcpy(palloc(sizeof(GatherMergePath)), path, sizeof(GatherMergePath));
 		default:
-			return create_seqscan_path(root, path->parent, NULL, path->parallel_workers);
+			return IS_JOIN_REL(path->parent)
+					   ? NULL
+					   : create_seqscan_path(root, path->parent, NULL, path->parallel_workers);
 	}
 }
 
-/* A table's paths include no Gather yet, so make the one that the fallback may need. */
+/* The paths of a table or a join may include no Gather yet, so make the one that it may need. */
 static Path *
-table_fallback(PlannerInfo *root, RelOptInfo *rel)
+copied_fallback(PlannerInfo *root, RelOptInfo *rel)
 {
-	List *paths = list_make1(copy_table_path(root, best_path(rel->pathlist, root->tuple_fraction)));
+	Path *serial = copy_path(root, best_path(rel->pathlist, root->tuple_fraction));
+	Path *partial =
+		rel->partial_pathlist != NIL ? copy_path(root, linitial(rel->partial_pathlist)) : NULL;
 
-	if (rel->partial_pathlist != NIL)
-		paths = lappend(paths,
-						create_gather_path(root, rel,
-										   copy_table_path(root, linitial(rel->partial_pathlist)),
-										   rel->reltarget, NULL, NULL));
-	return best_path(paths, root->tuple_fraction);
+	if (serial == NULL || partial == NULL)
+		return serial;
+	return best_path(
+		list_make2(serial, create_gather_path(root, rel, partial, rel->reltarget, NULL, NULL)),
+		root->tuple_fraction);
+}
+
+/* The planner will charge every path for the InitPlans, also for those that the node spares. */
+static void
+deduct_spared(const Candidate *candidate, Path *path)
+{
+	Cost spared = Min(candidate->spared, path->startup_cost);
+
+	path->startup_cost -= spared;
+	path->total_cost -= spared;
 }
 
 static void
@@ -148,21 +172,41 @@ offer(RelOptInfo *rel, Path *path)
  * Whole plans are compared later, and those without the node are charged for a disk. So the node
  * is too, or it would displace joins through an index, and parallel plans, that are quicker.
  */
-static void
-add_table_path(Candidate *candidate, RelOptInfo *rel)
+static Path *
+table_or_join_path(Candidate *candidate, RelOptInfo *rel)
 {
-	PlannerInfo *root = candidate->root;
-	Path *fallback = table_fallback(root, rel);
-	Path *path = make_gpu_path(candidate, rel, fallback);
+	Path *fallback = copied_fallback(candidate->root, rel);
+	Path *path = fallback != NULL ? make_gpu_path(candidate, rel, fallback) : NULL;
 
-	if (gpu_offload == OFFLOAD_AUTO)
-	{
-		if (!candidate_pays(candidate, path, fallback, 1))
-			return;
-		path->total_cost += disk_cost(fallback);
-	}
+	if (path == NULL || gpu_offload != OFFLOAD_AUTO)
+		return path;
+	if (!candidate_pays(candidate, path, fallback, 1))
+		return NULL;
+	deduct_spared(candidate, path);
+	path->total_cost += disk_cost(fallback);
+	return path;
+}
+
+/* Above a join of partitions, the planner builds its paths anew and would lose the node's. */
+bool
+candidate_suits_join(Candidate *candidate, RelOptInfo *joined)
+{
+	return candidate->placement == PLACEMENT_JOIN && !IS_PARTITIONED_REL(joined) &&
+		   table_or_join_path(candidate, joined) != NULL;
+}
+
+static void
+add_table_or_join_path(Candidate *candidate, RelOptInfo *rel)
+{
+	Path *path = table_or_join_path(candidate, rel);
+
+	if (path == NULL)
+		return;
 	offer(rel, path);
-	partitioned_protect_path(candidate->table);
+	if (candidate->placement == PLACEMENT_TABLE)
+		partitioned_protect_path(candidate->table);
+	else
+		set_cheapest(rel);
 }
 
 void
@@ -170,9 +214,9 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 {
 	PlannerInfo *root = candidate->root;
 
-	if (candidate->placement == PLACEMENT_TABLE)
+	if (candidate->placement == PLACEMENT_TABLE || candidate->placement == PLACEMENT_JOIN)
 	{
-		add_table_path(candidate, rel);
+		add_table_or_join_path(candidate, rel);
 		return;
 	}
 
@@ -195,6 +239,7 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 		share = share_of_rows(ordinary, root->tuple_fraction);
 	if (gpu_offload == OFFLOAD_AUTO && !candidate_pays(candidate, path, fallback, share))
 		return;
+	deduct_spared(candidate, path);
 
 	if (limited)
 	{

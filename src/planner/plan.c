@@ -11,6 +11,7 @@
 #include "parser/parsetree.h"
 
 #include "executor/node.h"
+#include "planner/cost.h"
 #include "planner/partitions.h"
 
 static bool
@@ -51,14 +52,6 @@ blank_unread_keys(const Candidate *candidate, List *tlist)
 	}
 }
 
-void
-drop_blank_keys(Plan *top)
-{
-	while (top->targetlist != NIL && llast_node(TargetEntry, top->targetlist)->resjunk &&
-		   is_null_constant(llast_node(TargetEntry, top->targetlist)->expr))
-		top->targetlist = list_delete_last(top->targetlist);
-}
-
 /* A new entry asks for no privileges. The table's own, which the fallback brings along, does. */
 static int
 add_entry(PlannerInfo *root, RangeTblEntry entry)
@@ -73,19 +66,29 @@ add_entry(PlannerInfo *root, RangeTblEntry entry)
 
 /* The table's place in the range table of the node's own query. */
 static int
-place_table(const Candidate *candidate)
+place_table(const Candidate *candidate, const ScannedTable *table)
 {
-	const ScannedTable *table = candidate->table;
 	const RangeTblEntry *rte = planner_rt_fetch(table->rel->relid, table->root);
 
-	if (candidate->bindings.table != 0)
-		return (int) candidate->bindings.table;
+	if (table->root->simple_rel_array == candidate->root->simple_rel_array)
+		return (int) table->rel->relid;
 	return add_entry(candidate->root, (RangeTblEntry){.rtekind = RTE_RELATION,
 													  .relid = rte->relid,
 													  .relkind = rte->relkind,
 													  .rellockmode = rte->rellockmode,
 													  .alias = rte->alias,
 													  .eref = rte->eref});
+}
+
+static int
+place_operator(const Candidate *candidate, const OffloadOperator *op)
+{
+	if (op->names == NIL)
+		return op->scan != NULL ? place_table(candidate, table_of(op)) : 0;
+	return add_entry(candidate->root,
+					 (RangeTblEntry){.rtekind = RTE_FUNCTION,
+									 .eref = makeAlias(strVal(linitial(op->names)),
+													   list_copy_tail(op->names, 1))});
 }
 
 /*
@@ -105,11 +108,13 @@ place_columns(Node *node, int *places)
 							var->varcollid, 0);
 }
 
-/* For offload_store(). An unnest shows each call's array, and then its element. */
+/*
+ * For offload_store(). An unnest shows each call's array, and then its element. An operator that
+ * has a place ends with a Var for its whole row.
+ */
 static List *
-shown_expressions(const Candidate *candidate, int table)
+shown_expressions(const Candidate *candidate, int *places)
 {
-	int places[QUERY_MAX_OPERATORS];
 	List *shown = NIL;
 	ListCell *cell;
 	ListCell *call;
@@ -121,12 +126,7 @@ shown_expressions(const Candidate *candidate, int table)
 		List *exprs =
 			op->kind == OPERATOR_LIMIT ? NIL : list_concat_copy(op->exprs, op->aggregates);
 
-		places[position] = table;
-		if (op->names != NIL)
-			places[position] = add_entry(
-				candidate->root, (RangeTblEntry){.rtekind = RTE_FUNCTION,
-												 .eref = makeAlias(strVal(linitial(op->names)),
-																   list_copy_tail(op->names, 1))});
+		places[position] = place_operator(candidate, op);
 		if (op->kind == OPERATOR_UNNEST)
 		{
 			exprs = NIL;
@@ -136,7 +136,10 @@ shown_expressions(const Candidate *candidate, int table)
 										(AttrNumber) (foreach_current_index(call) + 1),
 										exprType(lfirst(call)), -1, InvalidOid, 0));
 		}
-		shown = lappend(shown, place_columns((Node *) exprs, places));
+		exprs = (List *) place_columns((Node *) exprs, places);
+		if (places[position] != 0)
+			exprs = lappend(exprs, makeVar(places[position], 0, RECORDOID, -1, InvalidOid, 0));
+		shown = lappend(shown, exprs);
 	}
 	return shown;
 }
@@ -146,14 +149,35 @@ choose_name(const Offload *offload)
 {
 	if (offload_top(offload, OPERATOR_AGGREGATE) != NULL)
 		return &gpu_agg_methods;
-	return offload_top(offload, OPERATOR_SORT) != NULL ? &gpu_sort_methods : &gpu_scan_methods;
+	if (offload_top(offload, OPERATOR_SORT) != NULL)
+		return &gpu_sort_methods;
+	return offload_top(offload, OPERATOR_JOIN) != NULL ? &gpu_join_methods : &gpu_scan_methods;
+}
+
+static void
+plan_scans(const Candidate *candidate)
+{
+	ListCell *cell;
+
+	foreach (cell, candidate->offload.operators)
+	{
+		ScannedTable *table = table_of(lfirst(cell));
+
+		if (table != NULL && table->scan.is_input)
+			plan_input_unhooked(table);
+		else if (table != NULL)
+		{
+			table->scan.allowance = heap_allowance(candidate, table);
+			table->scan.partitions = partitioned_plan_levels(&candidate->offload, table);
+		}
+	}
 }
 
 CustomScan *
 candidate_plan(Candidate *candidate, List *tlist, Plan *fallback)
 {
 	Offload *offload = &candidate->offload;
-	OffloadScan *scan = &candidate->table->scan;
+	int places[QUERY_MAX_OPERATORS] = {0};
 	CustomScan *plan = makeNode(CustomScan);
 
 	blank_unread_keys(candidate, tlist);
@@ -165,13 +189,12 @@ candidate_plan(Candidate *candidate, List *tlist, Plan *fallback)
 
 	/* The columns show the outputs, and a path may be made a plan more than once. */
 	outputs->exprs = NIL;
-	plan->scan.scanrelid = place_table(candidate);
 
-	List *shown = shown_expressions(candidate, (int) plan->scan.scanrelid);
+	List *shown = shown_expressions(candidate, places);
 
+	plan->scan.scanrelid = offload_is_chain(offload) ? places[0] : 0;
 	outputs->exprs = bind_expr(&candidate->bindings, columns);
-	scan->allowance = candidate->allowance;
-	scan->partitions = partitioned_plan_levels(candidate);
+	plan_scans(candidate);
 	offload_store(offload, columns, shown, plan);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->residual;

@@ -94,7 +94,7 @@ search_first(List *conditions, List *search)
 void
 follow_fallback_reach(Candidate *candidate, Plan *fallback)
 {
-	List *search = search_conditions(fallback);
+	List *search = offload_is_chain(&candidate->offload) ? search_conditions(fallback) : NIL;
 	ListCell *cell;
 
 	candidate->offload.reads_every_row = reads_every_row(candidate, fallback);

@@ -4,10 +4,14 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "catalog/catalog.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/prep.h"
 #include "utils/lsyscache.h"
 
-#include "planner/table.h"
+#include "common/settings.h"
+#include "planner/partitions.h"
 #include "translate/strings/dictionary_functions.h"
 
 ScannedTable *
@@ -21,6 +25,40 @@ table_create(PlannerInfo *root, RelOptInfo *rel)
 		.tuples = rel->tuples,
 		.scan = {.relid = root->simple_rte_array[rel->relid]->relid, .estimate = &table->estimate}};
 	return table;
+}
+
+bool
+table_passes_gate(ScannedTable *table)
+{
+	PlannerInfo *root = table->root;
+	RelOptInfo *rel = table->rel;
+	const RangeTblEntry *rte = root->simple_rte_array[rel->relid];
+	Refusal *refusal = &table->refusal;
+
+	if (gpu_offload == OFFLOAD_OFF)
+		return gate_refuse(refusal, "Set it to auto.", "pg_gpu.offload is off");
+	if (bms_is_member((int) rel->relid, root->all_result_relids) || root->parse->rowMarks != NIL ||
+		get_plan_rowmark(root->rowMarks, rel->relid) != NULL)
+		return gate_refuse(refusal,
+						   "Read the table in a materialized WITH query that locks no rows.",
+						   "the query locks or changes rows");
+	if (rte->tablesample != NULL)
+		return gate_refuse(refusal, "Leave it out.", "TABLESAMPLE is not supported");
+	if (!bms_is_empty(rel->lateral_relids))
+		return gate_refuse(refusal, "Add OFFSET 0 to the subquery.",
+						   "the scan has lateral references");
+	if (gpu_offload == OFFLOAD_AUTO && !table->estimate.loaded)
+		return gate_refuse(refusal, "See gpu.cached_tables.", "the table is not loaded yet");
+
+	Relation relation = table_open(rte->relid, NoLock);
+	bool readable = cache_may_read(relation, NULL, refusal);
+
+	table_close(relation, NoLock);
+
+	/* The reason may end with the transaction, and so should the plan. */
+	if (!readable)
+		root->glob->transientPlan = true;
+	return readable;
 }
 
 /* Ranks from a dictionary are shorter than sort keys, so keys serve only where there is none. */
@@ -53,4 +91,30 @@ table_analyze(ScannedTable *table)
 		pull_var_clause((Node *) list_concat_copy(table->rel->reltarget->exprs, table->residual),
 						PVC_RECURSE_PLACEHOLDERS);
 	gate_stored_form(table->root, table->columns, &table->refusal);
+}
+
+ScannedTable *
+find_table(Relations *relations, PlannerInfo *root, RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, relations->tables)
+	{
+		if (((ScannedTable *) lfirst(cell))->rel == rel)
+			return lfirst(cell);
+	}
+
+	ScannedTable *table = table_create(root, rel);
+
+	if (is_partitioned(root, rel))
+		partitioned_survey(table);
+	else if (IsCatalogRelationOid(table->scan.relid) ||
+			 !cache_estimate(table->scan.relid, &table->estimate))
+		return NULL;
+	if (table_is_readable(table) && table_passes_gate(table))
+		table_analyze(table);
+	if (table_is_readable(table))
+		table->refusal = tree_of_table(table)->translator.refusal;
+	relations->tables = lappend(relations->tables, table);
+	return table;
 }

@@ -6,6 +6,7 @@
 #define PLANNER_TABLE_H
 
 #include "nodes/pathnodes.h"
+#include "utils/hsearch.h"
 
 #include "translate/offload.h"
 
@@ -33,7 +34,26 @@ typedef struct ScannedTable
 	 * The nodes that might read it, innermost first. A later one has the earlier in its fallback.
 	 */
 	List *candidates;
+
+	/* Of an input, which need not be a table: see tree/inputs.c. */
+	Query *query;
+	Cost input_cost;
 } ScannedTable;
+
+/* What the planner has met so far in one statement. */
+typedef struct Relations
+{
+	List *tables;	  /* of ScannedTable */
+	HTAB *join_pairs; /* see tree/join_pairs.c */
+} Relations;
+
+/* NULL unless the operator is a scan. */
+static inline ScannedTable *
+table_of(const OffloadOperator *op)
+{
+	return op->scan != NULL ? (ScannedTable *) ((char *) op->scan - offsetof(ScannedTable, scan))
+							: NULL;
+}
 
 static inline bool
 table_is_readable(const ScannedTable *table)
@@ -43,11 +63,19 @@ table_is_readable(const ScannedTable *table)
 
 extern ScannedTable *table_create(PlannerInfo *root, RelOptInfo *rel);
 
+/* False, with its refusal, if the statement or the transaction rules out any node. */
+extern bool table_passes_gate(ScannedTable *table);
+
+/* NULL if it is not cached. A table that was not worth a look by itself gets one now. */
+extern ScannedTable *find_table(Relations *relations, PlannerInfo *root, RelOptInfo *rel);
+
 /* For a table that has passed the gate: divides its conditions, and lists its columns. */
 extern void table_analyze(ScannedTable *table);
 
 /* conditions.c: RestrictInfos or bare conditions, as expressions in the order that a plan tests. */
 extern List *conditions_in_order(PlannerInfo *root, List *clauses);
+extern List *restrictions_in_order(PlannerInfo *root, List *restrictions);
+extern List *columns_tested(List *restrictions);
 extern void divide_where(ScannedTable *table);
 
 /* secrets.c: true if row security or a barrier view may hide some of the table's rows. */
@@ -60,7 +88,7 @@ extern bool has_too_many_terms(const ScannedTable *table);
 /* heap_only.c: the paths that feed this one. NIL for a scan, or a kind that no fallback has. */
 extern List *path_inputs(const Path *path);
 
-/* heap_only.c: do the paths of the table, and of this relation above it, read just its heap? */
+/* heap_only.c: do the paths of the table, and of this relation if any, read just its heap? */
 extern bool paths_read_heap(const ScannedTable *table, const RelOptInfo *rel);
 
 /* stored_form.c: false if the statement asks how any of these columns might be stored. */
@@ -68,5 +96,8 @@ extern bool gate_stored_form(PlannerInfo *root, List *returned, Refusal *refusal
 
 /* cursors.c: might WHERE CURRENT OF follow the ordinary plan of a cursor down to this table? */
 extern bool may_be_updatable(const ScannedTable *table);
+
+/* cursors.c: might it follow that plan down into this query? */
+extern bool cursor_may_follow(const PlannerInfo *root);
 
 #endif /* PLANNER_TABLE_H */

@@ -20,53 +20,86 @@
 #include "planner/cost.h"
 
 static const char *const operation_names[OPERATION_COUNT] = {
-	[OPERATION_SCAN] = "scan",	   [OPERATION_FILTER] = "filter",
-	[OPERATION_UNNEST] = "unnest", [OPERATION_AGGREGATE] = "aggregate",
-	[OPERATION_SORT] = "sort",
+	[OPERATION_SCAN] = "scan",	   [OPERATION_FILTER] = "filter",		[OPERATION_JOIN] = "join",
+	[OPERATION_UNNEST] = "unnest", [OPERATION_AGGREGATE] = "aggregate", [OPERATION_SORT] = "sort",
 };
 
 /*
  * The candidate that speaks for a table: the outermost that was chosen, unless one further out
- * failed to unnest. An outer grouping that was not chosen leaves the inner query's verdicts.
+ * failed to join or to unnest. An outer grouping that was not chosen leaves the inner query's
+ * verdicts.
  */
 static const Candidate *
-reported_candidate(const ScannedTable *table, bool *is_read)
+reported_candidate(const ScannedTable *table)
 {
 	const Candidate *reported = NULL;
 	ListCell *cell;
 
-	*is_read = false;
 	foreach (cell, table->candidates)
 	{
 		const Candidate *candidate = lfirst(cell);
 
+		if (candidate->is_part)
+			continue;
 		if (reported == NULL || candidate->plan != NULL ||
-			(candidate->verdicts[OPERATION_UNNEST].wanted &&
+			((candidate->verdicts[OPERATION_JOIN].wanted ||
+			  candidate->verdicts[OPERATION_UNNEST].wanted) &&
 			 (reported->plan == NULL || reported->placement == PLACEMENT_TABLE)))
 			reported = candidate;
-		*is_read |= candidate->plan != NULL;
 	}
 	return reported;
+}
+
+/* The outermost node that reads the table, or NULL. */
+static const Candidate *
+reader_of(const ScannedTable *table)
+{
+	const Candidate *reader = NULL;
+	ListCell *cell;
+
+	foreach (cell, table->candidates)
+	{
+		if (((Candidate *) lfirst(cell))->plan != NULL)
+			reader = lfirst(cell);
+	}
+	return reader;
+}
+
+/* A node that joins can test conditions with subqueries, which the table's own could not. */
+static Verdict
+filter_verdict(const ScannedTable *table, const Candidate *reader)
+{
+	Verdict verdict = {.wanted = table->candidates != NIL &&
+								 (table->filter != NIL || table->residual != NIL)};
+
+	if (reader == NULL || list_length(list_difference_ptr(table->residual, reader->residual)) <
+							  list_length(table->residual))
+		verdict.refusal = table->filter_refusal;
+	return verdict;
 }
 
 static void
 add_verdicts(ReturnSetInfo *result, const ScannedTable *table)
 {
 	static const Verdict scan_alone[OPERATION_COUNT] = {[OPERATION_SCAN].wanted = true};
-	bool is_read;
-	const Candidate *candidate = reported_candidate(table, &is_read);
+	const Candidate *candidate = reported_candidate(table);
+	const Candidate *reader = reader_of(table);
 	const Verdict *verdicts = candidate != NULL ? candidate->verdicts : scan_alone;
 
 	for (int operation = 0; operation < OPERATION_COUNT; operation++)
 	{
-		Refusal refusal = verdicts[operation].refusal;
+		Verdict verdict =
+			operation == OPERATION_FILTER ? filter_verdict(table, reader) : verdicts[operation];
+		Refusal refusal = verdict.refusal;
 		bool reads = operation == OPERATION_SCAN || operation == OPERATION_FILTER;
 
-		if (!verdicts[operation].wanted)
+		if (!verdict.wanted)
 			continue;
 		if (!table_is_readable(table) && (refusal.reason == NULL || !reads))
 			refusal = table->refusal;
-		else if (refusal.reason == NULL && !(reads ? is_read : candidate->plan != NULL))
+		else if (refusal.reason == NULL && candidate == NULL)
+			refusal.reason = reader == NULL ? "its partitions are planned one by one" : NULL;
+		else if (refusal.reason == NULL && (reads ? reader == NULL : candidate->plan == NULL))
 			refusal = cost_refusal(
 				candidate->placement != PLACEMENT_NONE ? candidate : linitial(table->candidates));
 

@@ -11,6 +11,7 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 
 #include "translate/offload.h"
@@ -27,6 +28,8 @@ typedef enum OperatorSlot
 {
 	SLOT_KIND,
 	SLOT_INPUT,
+	SLOT_SECOND,
+	SLOT_JOIN,
 	SLOT_EXPRS,
 	SLOT_AGGREGATES,
 	SLOT_SORT_FLAGS,
@@ -48,18 +51,57 @@ typedef enum ScanSlot
 	SCAN_ALLOWED_SHARE,
 	SCAN_ALLOWED_PAGES,
 	SCAN_PARTITIONS,
+	SCAN_PLAN_ID,
+	SCAN_PLAN_ATTNUMS,
 	SCAN_SLOTS
 } ScanSlot;
+
+bool
+offload_is_chain(const Offload *offload)
+{
+	ListCell *cell;
+
+	foreach (cell, offload->operators)
+	{
+		OperatorKind kind = ((OffloadOperator *) lfirst(cell))->kind;
+
+		if (kind == OPERATOR_JOIN || kind == OPERATOR_APPEND)
+			return false;
+	}
+	return true;
+}
+
+OperatorSet
+offload_makers(const Offload *offload, int position)
+{
+	OperatorSet makers = 0;
+
+	while (position != NO_OPERATOR)
+	{
+		const OffloadOperator *op = offload_operator(offload, position);
+
+		Assert(position < QUERY_MAX_OPERATORS);
+		makers |= (OperatorSet) 1 << position;
+		if (op->kind == OPERATOR_JOIN && join_gives_pairs(op->join))
+			makers |= offload_makers(offload, op->second);
+		position =
+			op->kind == OPERATOR_AGGREGATE || op->kind == OPERATOR_APPEND ? NO_OPERATOR : op->input;
+	}
+	return makers;
+}
 
 int
 offload_find(const Offload *offload, int from, OperatorKind kind)
 {
-	for (; from != NO_OPERATOR; from = offload_operator(offload, from)->input)
+	while (from != NO_OPERATOR)
 	{
-		if (ends_subquery(offload_operator(offload, from)))
+		const OffloadOperator *op = offload_operator(offload, from);
+
+		if (ends_subquery(op) || op->kind == OPERATOR_APPEND)
 			return NO_OPERATOR;
-		if (offload_operator(offload, from)->kind == kind)
+		if (op->kind == kind)
 			break;
+		from = op->input;
 	}
 	return from;
 }
@@ -112,7 +154,9 @@ store_scan(const OffloadScan *scan)
 							   [SCAN_KEYED] = scan->keyed,
 							   [SCAN_ALLOWED_SHARE] = make_number(scan->allowance.share),
 							   [SCAN_ALLOWED_PAGES] = make_number(scan->allowance.pages),
-							   [SCAN_PARTITIONS] = scan->partitions};
+							   [SCAN_PARTITIONS] = scan->partitions,
+							   [SCAN_PLAN_ID] = makeInteger(scan->plan_id),
+							   [SCAN_PLAN_ATTNUMS] = scan->plan_attnums};
 
 	return list_of(slots, SCAN_SLOTS);
 }
@@ -128,7 +172,10 @@ load_scan(List *slots)
 						  .keyed = list_nth(slots, SCAN_KEYED),
 						  .allowance = {.share = floatVal(list_nth(slots, SCAN_ALLOWED_SHARE)),
 										.pages = floatVal(list_nth(slots, SCAN_ALLOWED_PAGES))},
-						  .partitions = list_nth(slots, SCAN_PARTITIONS)};
+						  .partitions = list_nth(slots, SCAN_PARTITIONS),
+						  .is_input = intVal(list_nth(slots, SCAN_PLAN_ID)) != 0,
+						  .plan_id = intVal(list_nth(slots, SCAN_PLAN_ID)),
+						  .plan_attnums = list_nth(slots, SCAN_PLAN_ATTNUMS)};
 	return scan;
 }
 
@@ -137,6 +184,8 @@ store_operator(const OffloadOperator *op)
 {
 	void *slots[OPERATOR_SLOTS] = {[SLOT_KIND] = makeInteger(op->kind),
 								   [SLOT_INPUT] = makeInteger(op->input),
+								   [SLOT_SECOND] = makeInteger(op->second),
+								   [SLOT_JOIN] = makeInteger(op->join),
 								   [SLOT_EXPRS] = op->exprs,
 								   [SLOT_AGGREGATES] = op->aggregates,
 								   [SLOT_SORT_FLAGS] = op->sort_flags,
@@ -158,6 +207,8 @@ load_operator(List *slots)
 
 	*op = (OffloadOperator){.kind = intVal(list_nth(slots, SLOT_KIND)),
 							.input = intVal(list_nth(slots, SLOT_INPUT)),
+							.second = intVal(list_nth(slots, SLOT_SECOND)),
+							.join = intVal(list_nth(slots, SLOT_JOIN)),
 							.exprs = list_nth(slots, SLOT_EXPRS),
 							.aggregates = list_nth(slots, SLOT_AGGREGATES),
 							.sort_flags = list_nth(slots, SLOT_SORT_FLAGS),
@@ -229,4 +280,15 @@ offload_shown(const CustomScan *plan, int position)
 	RowExpr *shown = castNode(RowExpr, llast_node(TargetEntry, plan->custom_scan_tlist)->expr);
 
 	return list_nth_node(RowExpr, shown->args, position)->args;
+}
+
+Bitmapset *
+offload_shown_relids(const CustomScan *plan)
+{
+	Bitmapset *relids = NULL;
+	ListCell *cell;
+
+	foreach (cell, pull_var_clause((Node *) plan->custom_scan_tlist, PVC_RECURSE_AGGREGATES))
+		relids = bms_add_member(relids, lfirst_node(Var, cell)->varno);
+	return relids;
 }

@@ -17,10 +17,11 @@
 #include "cache/scan/cache.h"
 
 /* The varno of a bound Var counts down from one of these, by its operator's position. */
-#define TABLE_VARNO (-100) /* a scan's: varattno is the table's */
-#define COMPUTED_VARNO                                                        \
-	(-1000) /* an unnest's, or a subquery's project's: varattno counts from 1 \
-			 */
+#define TABLE_VARNO (-100)	   /* a scan's: varattno is the table's */
+#define COMPUTED_VARNO (-1000) /* any other's: varattno counts from 1 */
+
+/* The varattno of a Var for a value that no operator has, which the translator refuses. */
+#define UNAVAILABLE_ATTNO (-100)
 
 static inline bool
 is_table_column(const void *node)
@@ -43,7 +44,7 @@ is_null_constant(const void *node)
 
 typedef struct OffloadScan
 {
-	Oid relid;
+	Oid relid;			 /* invalid if it reads a function or VALUES */
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
 	List *coded;		 /* attribute numbers of the columns that have a usable dictionary */
 	List *keyed;		 /* and of those that are ordered by sort keys */
@@ -56,6 +57,11 @@ typedef struct OffloadScan
 	 */
 	List *partitions;
 
+	/* An input is a scan whose rows PostgreSQL gives, from one of the statement's subplans. */
+	bool is_input;
+	int plan_id;
+	List *plan_attnums; /* of that plan's columns */
+
 	/* Only while planning. */
 	const CacheEstimate *estimate;
 	List *keyable; /* columns that would be ordered by sort keys, if those were loaded */
@@ -64,25 +70,28 @@ typedef struct OffloadScan
 typedef struct OffloadOperator
 {
 	OperatorKind kind;
-	int input; /* or NO_OPERATOR */
+	int input;	/* or NO_OPERATOR */
+	int second; /* a join's right input, or an append's second; or NO_OPERATOR */
 
 	/*
 	 * A filter's conditions, in the order in which PostgreSQL would test them; a project's outputs;
-	 * an unnest's calls of unnest(); an aggregate's or a sort's keys; a limit's count and offset.
+	 * an unnest's calls of unnest(); an aggregate's or a sort's keys; a limit's count and offset; a
+	 * join's conditions; the columns of a compute; those of an append, for each input in turn.
 	 */
 	List *exprs;
 	List *aggregates; /* distinct Aggrefs */
 	List *sort_flags; /* for each key, an integer of TERM_ bits */
-	List *names;	  /* the name of an unnest, or of the subquery that a project ends; then of
-						 each column */
+	List *names;	  /* if it makes columns and scans no cached table: an alias, and then theirs */
+	JoinKind join;
 	OffloadScan *scan;
 	bool once;		/* of a filter: its conditions read no column, and come before all else */
 	bool outer;		/* of an unnest: it is a LEFT JOIN */
 	bool assembled; /* the one aggregate is gpu.group_agg, and the groups make up its array */
 	double rows;	/* that it is estimated to give */
 
-	/* Only while planning: the engine's nanoseconds on its expressions, for each input row. */
-	double time;
+	/* Only while planning. */
+	double time;  /* the engine's nanoseconds on its expressions, for each row or pair */
+	double pairs; /* that a join tests, if it has no key */
 } OffloadOperator;
 
 typedef struct Offload
@@ -109,7 +118,16 @@ ends_subquery(const OffloadOperator *op)
 	return op->kind == OPERATOR_PROJECT && op->names != NIL;
 }
 
-/* The nearest operator of the kind, from this one down to a grouped subquery; or NO_OPERATOR. */
+/* Is it just one table's scan and what follows that, with no join or append? */
+extern bool offload_is_chain(const Offload *offload);
+
+/* The operators whose columns this one's rows have. */
+extern OperatorSet offload_makers(const Offload *offload, int position);
+
+/*
+ * The nearest operator of the kind, from this one down its first inputs to where a subquery ends or
+ * an append; or NO_OPERATOR.
+ */
 extern int offload_find(const Offload *offload, int from, OperatorKind kind);
 
 /* The same from the root; or NULL. */
@@ -128,5 +146,8 @@ extern Offload offload_load(const CustomScan *plan);
 
 /* An operator's part of "shown", fit for deparsing against the finished plan. */
 extern List *offload_shown(const CustomScan *plan, int position);
+
+/* The entries of the range table that the finished plan's columns and "shown" name. */
+extern Bitmapset *offload_shown_relids(const CustomScan *plan);
 
 #endif /* TRANSLATE_OFFLOAD_H */

@@ -46,28 +46,41 @@ static int
 translate_projected(Translator *translator, const OffloadOperator *project, const Var *var)
 {
 	int input = translator->input;
+	OperatorSet makers = translator->makers;
 
 	translator_read(translator, project->input);
 
 	int node = translate_expr(translator, list_nth(project->exprs, var->varattno - 1));
 
 	translator_read(translator, input);
+	translator->makers = makers;
 	return node;
+}
+
+static int
+refuse_unavailable(Translator *translator)
+{
+	return REFUSE(translator, "Move the condition to the subquery's own WHERE, or join instead.",
+				  "a value of an outer query is read where the engine does not have it");
 }
 
 int
 translate_column(Translator *translator, Var *var)
 {
+	if (var->varattno == UNAVAILABLE_ATTNO)
+		return refuse_unavailable(translator);
 	if (var->varattno <= 0)
 		return REFUSE(translator, "Name the columns that are needed, and no system column.",
 					  "system columns and whole rows are not cached");
 
 	const OffloadOperator *maker = offload_operator(translator->offload, column_maker(var));
+	bool is_present = (translator->makers >> column_maker(var) & 1) != 0;
 
-	Assert(column_maker(var) <= translator->input);
-	if (translator->grouping != NO_OPERATOR)
+	if (!is_present && translator->grouping != NO_OPERATOR)
 		return REFUSE(translator, "Add it to GROUP BY.", "column \"%s\" is not a grouping key",
 					  column_name(translator, var));
+	if (!is_present)
+		return refuse_unavailable(translator);
 	if (maker->kind == OPERATOR_SCAN)
 		return translate_table_column(translator, var);
 	if (maker->kind == OPERATOR_PROJECT)
@@ -127,6 +140,10 @@ translate_each(Translator *translator, int position, int (*translate)(Translator
 
 	foreach (cell, op->exprs)
 	{
+		if (op->kind == OPERATOR_APPEND && op->second != NO_OPERATOR &&
+			foreach_current_index(cell) == list_length(op->exprs) / 2)
+			translator_read(translator, op->second);
+
 		QueryTerm term = {.node = translate(translator, lfirst(cell))};
 
 		if (op->sort_flags != NIL)
@@ -152,7 +169,13 @@ translate_operator(Translator *translator, int position)
 			add_operator_term(translator, position,
 							  (QueryTerm){.node = translate_conditions(translator, op->exprs)});
 			break;
+		case OPERATOR_JOIN:
+			translator->makers |= offload_makers(translator->offload, op->second);
+			translate_each(translator, position, translate_expr);
+			break;
 		case OPERATOR_PROJECT:
+		case OPERATOR_COMPUTE:
+		case OPERATOR_APPEND:
 			translate_each(translator, position, translate_expr);
 			break;
 		case OPERATOR_UNNEST:
@@ -174,10 +197,43 @@ translate_operator(Translator *translator, int position)
 			translate_each(translator, position, translate_sort_key);
 			break;
 		default:
+			translator->reach = REACH_KEPT_ROWS;
 			break;
 	}
 	translator_read(translator, position);
 	return !translator_failed(translator);
+}
+
+/* A subquery's count and offset are constants that are not negative. */
+static void
+set_subquery_limit(QueryOperator *written, const OffloadOperator *op)
+{
+	const Const *count = linitial(op->exprs);
+	const Const *offset = lsecond(op->exprs);
+
+	if (offset != NULL && !offset->constisnull)
+		written->offset = DatumGetInt64(offset->constvalue);
+	written->number = count != NULL && !count->constisnull
+						  ? written->offset + DatumGetInt64(count->constvalue)
+						  : NO_LIMIT;
+}
+
+static uint64
+operator_number(const OffloadOperator *op, int n_sources, uint64 limit)
+{
+	switch (op->kind)
+	{
+		case OPERATOR_SCAN:
+			return n_sources;
+		case OPERATOR_LIMIT:
+			return limit;
+		case OPERATOR_AGGREGATE:
+			return (uint64) op->rows;
+		case OPERATOR_JOIN:
+			return op->join;
+		default:
+			return op->outer;
+	}
 }
 
 void
@@ -192,12 +248,12 @@ finish_operators(Translator *translator, uint64 limit)
 	{
 		const OffloadOperator *op = lfirst(cell);
 		const OperatorState *state = operator_state(translator, foreach_current_index(cell));
-		uint64 number = op->kind == OPERATOR_SCAN		 ? (uint64) n_sources++
-						: op->kind == OPERATOR_LIMIT	 ? limit
-						: op->kind == OPERATOR_AGGREGATE ? (uint64) op->rows
-														 : op->outer;
 
-		query_add_operator(query, op->kind, op->input, number);
+		query_add_operator(query, op->kind, op->input, operator_number(op, n_sources, limit));
+		query_latest_operator(query)->inputs[1] = op->second;
+		n_sources += op->kind == OPERATOR_SCAN;
+		if (op->kind == OPERATOR_LIMIT && op != llast(translator->offload->operators))
+			set_subquery_limit(query_latest_operator(query), op);
 		foreach (term, state->terms)
 		{
 			if (op->kind == OPERATOR_AGGREGATE)

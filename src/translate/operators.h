@@ -15,7 +15,7 @@ extern void add_operator_term(Translator *translator, int position, QueryTerm te
 
 extern int translate_column(Translator *translator, Var *var);
 
-/* Once all have been translated, writes them into the query. A limit operator gets this count. */
+/* Once all have been translated, writes them into the query. A last limit gets this count. */
 extern void finish_operators(Translator *translator, uint64 limit);
 
 #endif /* TRANSLATE_OPERATORS_H */

@@ -270,7 +270,7 @@ translate_expr(Translator *translator, Expr *expr)
 		case T_SubPlan:
 		case T_AlternativeSubPlan:
 			return REFUSE(translator, "Rewrite it as a join.",
-						  "a subquery that is tested for each row is not supported");
+						  "a subquery is not supported in this place");
 		default:
 			return REFUSE(translator, REWRITE_HINT, "an expression of this kind is not supported");
 	}

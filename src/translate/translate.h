@@ -58,8 +58,9 @@ struct Translator
 	CollationUse collations;
 
 	/* Where the expression at hand is evaluated. */
-	int input;	  /* the operator whose rows it reads */
-	int grouping; /* if those are groups, the aggregate whose keys and Aggrefs it reads */
+	int input;			/* the operator whose rows it reads */
+	int grouping;		/* if those are groups, the aggregate whose keys and Aggrefs it reads */
+	OperatorSet makers; /* of the columns that it may read */
 	Reach reach;
 	int case_operand;
 

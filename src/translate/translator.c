@@ -26,6 +26,7 @@ translator_read(Translator *translator, int input)
 {
 	translator->input = input;
 	translator->grouping = offload_find(translator->offload, input, OPERATOR_AGGREGATE);
+	translator->makers = offload_makers(translator->offload, input);
 }
 
 OperatorState *
@@ -51,8 +52,9 @@ count_table_columns(const Translator *translator)
 const char *
 column_name(const Translator *translator, const Var *column)
 {
-	if (is_table_column(column))
+	List *names = offload_operator(translator->offload, column_maker(column))->names;
+
+	if (names == NIL)
 		return get_attname(scan_of(translator, column)->relid, column->varattno, false);
-	return strVal(list_nth(offload_operator(translator->offload, column_maker(column))->names,
-						   column->varattno));
+	return strVal(list_nth(names, column->varattno));
 }

@@ -48,14 +48,15 @@ value_width(const Field *field)
 }
 
 BatchBuilder *
-batch_create(Engine *engine, Relation rel, const AttrNumber *attnums, int n_columns, Demand *demand)
+batch_create(Engine *engine, TupleDesc descriptor, const AttrNumber *attnums, int n_columns,
+			 Demand *demand)
 {
 	BatchBuilder *batch = palloc0(sizeof(BatchBuilder));
 
 	batch->engine = engine;
 	batch->demand = demand;
 	batch->target_rows = BATCH_TARGET_ROWS;
-	batch->descriptor = RelationGetDescr(rel);
+	batch->descriptor = descriptor;
 	batch->buffers =
 		AllocSetContextCreate(CurrentMemoryContext, "pg_gpu batch", ALLOCSET_DEFAULT_SIZES);
 	initStringInfo(&batch->pages);

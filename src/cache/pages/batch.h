@@ -26,7 +26,7 @@ typedef enum BatchResult
  * It lives in the current memory context, and sends itself whenever it is full. If a column's sort
  * keys are among the attnums, so must the column be. A load has no demand.
  */
-extern BatchBuilder *batch_create(Engine *engine, Relation rel, const AttrNumber *attnums,
+extern BatchBuilder *batch_create(Engine *engine, TupleDesc descriptor, const AttrNumber *attnums,
 								  int n_columns, Demand *demand);
 
 /* Goes on with the rows of another partition. False if they are laid out differently. */
@@ -41,6 +41,9 @@ extern BatchResult batch_try_rows(BatchBuilder *batch, Page page, const OffsetNu
 								  int count);
 extern BatchResult batch_add_rows(BatchBuilder *batch, Page page, const OffsetNumber *offsets,
 								  int count);
+
+/* Adds a row that is in no table, from the arrays of a slot that has the descriptor. */
+extern BatchResult batch_add_datums(BatchBuilder *batch, const Datum *values, const bool *nulls);
 
 /* For a load. It adds the whole page or nothing. */
 extern BatchResult batch_add_page(BatchBuilder *batch, Page page, BlockNumber block, uint64 lsn);

@@ -107,14 +107,9 @@ batch_append_value(BatchBuilder *batch, Field *field, uint32 row, const char *da
 		field->ints[row] = stored_number(data, field->conversion);
 }
 
-/* For a column that was added to the table after the tuple was written. */
-void
-batch_append_missing(BatchBuilder *batch, int attribute, uint32 row)
+static void
+append_datum(BatchBuilder *batch, Field *field, uint32 row, Datum datum, bool is_null)
 {
-	Field *field = &batch->fields[attribute];
-	bool is_null;
-	Datum datum = getmissingattr(batch->descriptor, attribute + 1, &is_null);
-
 	/* On a little-endian machine a datum begins with its value's stored form. */
 	if (is_null)
 		batch_append_null(field, row);
@@ -122,6 +117,33 @@ batch_append_missing(BatchBuilder *batch, int attribute, uint32 row)
 		batch_append_value(batch, field, row, (const char *) &datum);
 	else
 		batch_append_value(batch, field, row, DatumGetPointer(datum));
+}
+
+/* For a column that was added to the table after the tuple was written. */
+void
+batch_append_missing(BatchBuilder *batch, int attribute, uint32 row)
+{
+	bool is_null;
+	Datum datum = getmissingattr(batch->descriptor, attribute + 1, &is_null);
+
+	append_datum(batch, &batch->fields[attribute], row, datum, is_null);
+}
+
+BatchResult
+batch_add_datums(BatchBuilder *batch, const Datum *values, const bool *nulls)
+{
+	batch_send_early(batch);
+	batch_make_room(batch, 1);
+	for (int i = 0; i < batch->n_columns; i++)
+	{
+		ptrdiff_t attribute = batch->columns[i] - batch->fields;
+
+		append_datum(batch, batch->columns[i], batch->n_rows, values[attribute], nulls[attribute]);
+		if (batch_bytes(batch) > BATCH_MAX_BYTES)
+			return BATCH_TOO_LARGE;
+	}
+	batch->n_rows++;
+	return BATCH_ADDED;
 }
 
 /* From the values that have just been appended. */

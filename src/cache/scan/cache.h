@@ -5,7 +5,7 @@
 #ifndef CACHE_SCAN_CACHE_H
 #define CACHE_SCAN_CACHE_H
 
-#include "nodes/bitmapset.h"
+#include "nodes/execnodes.h"
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
 
@@ -34,6 +34,9 @@ typedef struct CacheEstimate
  */
 extern bool cache_estimate(Oid relid, CacheEstimate *estimate);
 
+/* For so many rows that PostgreSQL sends, of which these Vars are read. */
+extern void cache_estimate_rows(double rows, List *columns, CacheEstimate *estimate);
+
 /* For a partitioned table, given the OIDs of the partitions to read: heap tables, cached or not. */
 extern bool cache_holds_any(const List *relids);
 extern void cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *estimate);
@@ -61,6 +64,10 @@ extern CacheJob *cache_job_create(void);
 extern bool cache_job_add_source(CacheJob *job, CacheSource *wanted, Snapshot snapshot,
 								 Refusal *refusal);
 
+/* The same for a source that is not cached. It runs the plan, and sends these of its columns. */
+extern bool cache_job_add_rows(CacheJob *job, PlanState *plan, const AttrNumber *attnums,
+							   int n_columns, Refusal *refusal);
+
 /*
  * Entries of the dictionary of the column at this position, valid until the next call on the job;
  * or NULL if the ordinary plan must run.
@@ -79,6 +86,9 @@ extern uint32 cache_job_traps(const CacheJob *job);
 
 /* The next rows, if the last were not "done". Rows have left by now, so a fault is an ERROR. */
 extern RowsReply *cache_job_fetch(CacheJob *job);
+
+/* After a run that was reported: one for each operator, or NULL. The last rows are then invalid. */
+extern const OperatorReport *cache_job_report(CacheJob *job);
 
 extern void cache_job_close(CacheJob *job);
 

@@ -105,6 +105,29 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	return true;
 }
 
+void
+cache_estimate_rows(double rows, List *columns, CacheEstimate *estimate)
+{
+	Bitmapset *strings = NULL;
+	ListCell *cell;
+
+	*estimate = (CacheEstimate){.device = registry->device, .threads = registry->threads};
+	foreach (cell, columns)
+	{
+		const Var *column = lfirst(cell);
+		ValueType type;
+
+		if (column->varattno <= 0 || column->varattno > MaxHeapAttributeNumber ||
+			!cache_value_type(column->vartype, &type))
+			continue;
+		estimate->columns = bms_add_member(estimate->columns, column->varattno);
+		if (type == VALUE_STRING && rows <= DICTIONARY_LEAST_ROOM)
+			strings = bms_add_member(strings, column->varattno);
+	}
+	for (int attnum = -1; (attnum = bms_next_member(strings, attnum)) >= 0;)
+		dictionaries_add(&estimate->dictionaries, (AttrNumber) attnum, Max(rows, 1), false);
+}
+
 static bool
 transaction_may_read(Snapshot snapshot, Refusal *refusal)
 {

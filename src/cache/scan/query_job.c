@@ -38,6 +38,26 @@ job_refuse_for_engine(const CacheJob *job, Refusal *refusal)
 	}
 }
 
+bool
+job_took_rows(const CacheJob *job, BatchResult result, Refusal *refusal)
+{
+	if (job->engine->error != NULL)
+		return job_refuse_for_engine(job, refusal);
+	switch (result)
+	{
+		case BATCH_TOO_LARGE:
+			return refuse(refusal, "a row is too large to send to the engine", NULL);
+		case BATCH_NO_ROOM:
+			return refuse(refusal, "a row is too large for the engine's memory", HINT_MEMORY);
+		case BATCH_TOO_COSTLY:
+			return refuse(refusal,
+						  "changed pages hold such long values that the ordinary plan costs less",
+						  HINT_REFRESH);
+		default:
+			return true;
+	}
+}
+
 const EntriesReply *
 cache_job_entries(CacheJob *job, int source, int column, uint32 first, Refusal *refusal)
 {
@@ -112,6 +132,12 @@ cache_job_fetch(CacheJob *job)
 	if (rows == NULL)
 		engine_raise(job->engine);
 	return rows;
+}
+
+const OperatorReport *
+cache_job_report(CacheJob *job)
+{
+	return engine_call(job->engine, REQUEST_REPORT, NULL, 0);
 }
 
 void

@@ -30,4 +30,7 @@ struct CacheJob
 /* Gives the engine's error as a refusal that outlives the job, and returns false. */
 extern bool job_refuse_for_engine(const CacheJob *job, Refusal *refusal);
 
+/* After a source's batches: false, with the reason, unless the engine has them all. */
+extern bool job_took_rows(const CacheJob *job, BatchResult result, Refusal *refusal);
+
 #endif /* CACHE_SCAN_QUERY_JOB_H */

@@ -242,33 +242,14 @@ send_heap_pages(const Opening *opening, Snapshot snapshot)
 		{
 			if (batch != NULL)
 				batch_finish(batch);
-			batch = batch_create(engine, member->rel, member->attnums, wanted->n_columns, demand);
+			batch = batch_create(engine, RelationGetDescr(member->rel), member->attnums,
+								 wanted->n_columns, demand);
 		}
 		result = heap_rows_add(engine, member->version, member->rel, snapshot, batch);
 	}
 	if (batch != NULL)
 		batch_finish(batch);
 	return result;
-}
-
-static bool
-took_heap_rows(const CacheJob *job, BatchResult result, Refusal *refusal)
-{
-	if (job->engine->error != NULL)
-		return job_refuse_for_engine(job, refusal);
-	switch (result)
-	{
-		case BATCH_TOO_LARGE:
-			return refuse(refusal, "a row is too large to send to the engine", NULL);
-		case BATCH_NO_ROOM:
-			return refuse(refusal, "a row is too large for the engine's memory", HINT_MEMORY);
-		case BATCH_TOO_COSTLY:
-			return refuse(refusal,
-						  "changed pages hold such long values that the ordinary plan costs less",
-						  HINT_REFRESH);
-		default:
-			return true;
-	}
 }
 
 static bool
@@ -289,7 +270,7 @@ open_source(Opening *opening, Snapshot snapshot, Refusal *refusal)
 	add_up_pages(opening);
 	return has_its_columns(opening, refusal) && is_worthwhile(wanted, refusal) &&
 		   (wanted->heap_pages == 0 ||
-			took_heap_rows(job, send_heap_pages(opening, snapshot), refusal));
+			job_took_rows(job, send_heap_pages(opening, snapshot), refusal));
 }
 
 bool

@@ -138,7 +138,8 @@ reading_send(Reading *reading, Relation rel, Engine *engine, LoadProgress *progr
 	Sender sender = {.reading = reading,
 					 .rel = rel,
 					 .strategy = GetAccessStrategy(BAS_BULKREAD),
-					 .batch = batch_create(engine, rel, reading->attnums, reading->n_columns, NULL),
+					 .batch = batch_create(engine, RelationGetDescr(rel), reading->attnums,
+										   reading->n_columns, NULL),
 					 .room = {.engine = engine},
 					 .progress = progress};
 	uint32 n_taken = 0;

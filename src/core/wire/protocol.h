@@ -51,6 +51,9 @@
 #define BATCH_TARGET_BYTES (48u << 20)
 #define BATCH_MAX_ROWS (1u << 20)
 
+/* Any dictionary may grow to this many entries, however few rows are expected. */
+#define DICTIONARY_LEAST_ROOM 65536
+
 typedef enum RequestCode
 {
 	REQUEST_OPEN,	   /* OpenRequest -> VersionReply */

@@ -32,6 +32,9 @@
 #define NO_OPERATOR (-1)
 #define NO_LIMIT UINT64_MAX
 
+/* A bit for each operator, by its position. PostgreSQL's memory is aligned to only 8 bytes. */
+typedef unsigned __int128 OperatorSet __attribute__((aligned(8)));
+
 typedef enum OperatorKind
 {
 	/* The rows and columns of the job's source "number". It has no input and no term. */

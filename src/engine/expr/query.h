@@ -7,8 +7,6 @@
 
 #include "engine/runtime/work.h"
 
-/* A bit for each operator, by its position. */
-typedef UWide OperatorSet;
 static_assert(QUERY_MAX_OPERATORS <= 8 * sizeof(OperatorSet), "each operator needs a bit");
 
 /* It points into the request. Only the nodes of a copy may be changed. */

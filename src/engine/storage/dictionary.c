@@ -10,8 +10,6 @@
 #include "engine/storage/dictionary_table.h"
 #include "engine/storage/shared_dictionaries.h"
 
-#define MIN_ENTRY_LIMIT 65536
-
 /* A table of so few rows gets dictionaries for the functions they bring, repeats or not. */
 #define FEW_ROWS 256
 
@@ -129,7 +127,7 @@ dictionary_create(uint64_t expected_rows)
 void
 dictionary_expect(Dictionary *dictionary, uint64_t rows)
 {
-	uint32_t limit = CORE_MIN(CORE_MAX(rows / 2, MIN_ENTRY_LIMIT), MAX_ENTRIES);
+	uint32_t limit = CORE_MIN(CORE_MAX(rows / 2, DICTIONARY_LEAST_ROOM), MAX_ENTRIES);
 
 	if (limit <= dictionary->entry_limit)
 		return;

@@ -1,265 +1,189 @@
 /*
  * from_clause.c
- *	  The operators that give a query's rows: a table or a subquery, joined with unnests.
- *
- * They are read from the planner's relations, and not from the join tree as it was written, which
- * still has removed joins and moved conditions. A condition is tested as soon as its columns exist,
- * but after all of an inner query, so a security barrier holds.
+ *	  The operators that give the rows of a query's FROM, and of each relation in it.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/restrictinfo.h"
-#include "optimizer/tlist.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
 #include "parser/parsetree.h"
-#include "utils/lsyscache.h"
 
-#include "planner/tree/tree.h"
-#include "translate/emit.h"
+#include "common/settings.h"
+#include "planner/partitions.h"
+#include "planner/tree/reading.h"
 
-/* One way to make a join relation. Its sets have only base relations. */
-typedef struct FunctionJoin
+/* PostgreSQL reads a cached table of so few rows, if the engine lacks one of its conditions. */
+#define SMALL_TABLE_ROWS 100000
+
+#define NAMED_RELATIONS 4
+
+int
+count_joined(PlannerInfo *root, Relids relids)
 {
-	const PlannerInfo *root;
-	Relids joined;
-	Index inner; /* a function */
-	bool is_left;
-	List *conditions; /* RestrictInfos */
-} FunctionJoin;
+	int count = 0;
 
-static bool read_from(Tree *tree, const Relations *relations, PlannerInfo *root, Relids relids,
-					  List *gates);
+	for (int relid = -1; (relid = bms_next_member(relids, relid)) >= 0;)
+		count += root->simple_rel_array[relid] != NULL &&
+				 !is_unnest_item(root, root->simple_rel_array[relid]);
+	return count;
+}
 
-/* Of several ways, the one that keeps the functions in the order in which they were written. */
-static const FunctionJoin *
-find_join(const Relations *relations, const PlannerInfo *root, Relids joined)
+char *
+describe_relids(const PlannerInfo *root, Relids relids)
 {
-	const FunctionJoin *best = NULL;
-	ListCell *cell;
+	StringInfoData text;
+	int count = 0;
 
-	foreach (cell, relations->joins)
+	initStringInfo(&text);
+	for (int relid = -1; (relid = bms_next_member(relids, relid)) >= 0;)
 	{
-		const FunctionJoin *join = lfirst(cell);
-
-		if (join->root == root && bms_equal(join->joined, joined) &&
-			(best == NULL || join->inner > best->inner))
-			best = join;
+		if (root->simple_rel_array[relid] != NULL && ++count <= NAMED_RELATIONS)
+			appendStringInfo(&text, "%s\"%s\"", count > 1 ? ", " : "",
+							 root->simple_rte_array[relid]->eref->aliasname);
 	}
-	return best;
+	if (count > NAMED_RELATIONS)
+		appendStringInfo(&text, " and %d more", count - NAMED_RELATIONS);
+	return text.data;
 }
 
-void
-note_join(Relations *relations, PlannerInfo *root, const RelOptInfo *joined,
-		  const RelOptInfo *outer, const RelOptInfo *inner, JoinType type, List *conditions)
+/* The target of a query's only relation becomes the query's own, which reads the same Vars. */
+List *
+columns_read(const RelOptInfo *rel)
 {
-	if ((type != JOIN_INNER && type != JOIN_LEFT) || inner->reloptkind != RELOPT_BASEREL ||
-		inner->rtekind == RTE_RELATION || outer->rtekind == RTE_FUNCTION ||
-		!bms_is_empty(outer->lateral_relids) || calls_of_item(root, inner->relid) == NIL)
-		return;
-
-	/* The genetic search throws its joins' memory away. */
-	MemoryContext caller = MemoryContextSwitchTo(root->planner_cxt);
-	FunctionJoin *join = palloc(sizeof(FunctionJoin));
-
-	*join = (FunctionJoin){.root = root,
-						   .joined = bms_intersect(joined->relids, root->all_baserels),
-						   .inner = inner->relid,
-						   .is_left = type == JOIN_LEFT,
-						   .conditions = list_copy(conditions)};
-	relations->joins = lappend(relations->joins, join);
-	MemoryContextSwitchTo(caller);
-}
-
-/* Gates are tested before anything else, those of an outer query first. */
-static List *
-add_gates(Tree *tree, List *gates, List *conditions)
-{
-	List *own = extract_actual_clauses(conditions, true);
-
-	if (own != NIL && !is_scan_constant((Expr *) own))
-		(void) REFUSE(&tree->translator, "Move the condition to an outer query.",
-					  "a condition that reads no column contains a subquery");
-	return list_concat_unique(list_copy(gates), own);
-}
-
-static List *
-without_gates(List *conditions)
-{
-	List *others = NIL;
-	ListCell *cell;
-
-	foreach (cell, conditions)
-	{
-		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant)
-			others = lappend(others, lfirst(cell));
-	}
-	return others;
+	return list_concat_unique(
+		NIL, pull_var_clause((Node *) rel->reltarget->exprs, PVC_RECURSE_PLACEHOLDERS));
 }
 
 static bool
-read_table(Tree *tree, const Relations *relations, const RelOptInfo *rel, List *gates)
+is_better_as_input(const Tree *tree, const ScannedTable *table)
 {
-	ListCell *cell;
-
-	foreach (cell, relations->tables)
-	{
-		ScannedTable *table = lfirst(cell);
-
-		if (table->rel != rel || !table_is_readable(table))
-			continue;
-		if (table->residual != NIL)
-			tree->translator.refusal = table->filter_refusal;
-		tree_add_table(tree, table, gates);
-		return true;
-	}
-	return false;
-}
-
-/* Is its result just its select list, on its rows or on its groups, in no order? */
-static bool
-is_plain_subquery(const PlannerInfo *root)
-{
-	const Query *query = root->parse;
-
-	return query->rowMarks == NIL && query->setOperations == NULL && !query->hasWindowFuncs &&
-		   query->sortClause == NIL && query->limitCount == NULL && query->limitOffset == NULL &&
-		   (query->distinctClause == NIL || !has_group_by(root));
-}
-
-/*
- * The query above reads the groups through Vars, since an Aggref of its own could look the same as
- * one of these. A column that it does not read has become a NULL.
- */
-static List *
-add_group_columns(Tree *tree, PlannerInfo *root, const Alias *alias)
-{
-	OffloadOperator project = {.kind = OPERATOR_PROJECT,
-							   .names = list_make1(makeString(alias->aliasname))};
-	int varno = COMPUTED_VARNO - list_length(tree->offload.operators);
-	List *columns = NIL;
-	ListCell *name;
-	ListCell *cell;
-
-	forboth (cell, get_tlist_exprs(root->processed_tlist, false), name, alias->colnames)
-	{
-		Node *expr = bind_expr(&tree->bindings, lfirst(cell));
-
-		if (!is_null_constant(expr))
-		{
-			if (type_is_array(exprType(expr)))
-				(void) REFUSE(&tree->translator, "Unnest it in the subquery.",
-							  "a grouped subquery returns an array");
-			project.exprs = lappend(project.exprs, expr);
-			project.names = lappend(project.names, lfirst(name));
-			expr = (Node *) makeVar(varno, (AttrNumber) list_length(project.exprs), exprType(expr),
-									exprTypmod(expr), exprCollation(expr), 0);
-		}
-		columns = lappend(columns, expr);
-	}
-	tree_add(tree, project);
-	return columns;
-}
-
-static List *
-add_grouped_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, bool is_gated)
-{
-	if (tree_add_grouping(tree, root) != NIL || returns_sets(tree, root) || is_gated)
-		(void) REFUSE(&tree->translator, NULL,
-					  "a condition or a set-returning function above the subquery's groups is not "
-					  "supported");
-	return add_group_columns(tree, root, alias);
-}
-
-/* Its expressions stand in for its columns, so that they keep the table's dictionaries. */
-static List *
-add_select_list(Tree *tree, PlannerInfo *root)
-{
-	List *exprs = get_tlist_exprs(root->processed_tlist, true);
-
-	tree_add_set_calls(tree, root, exprs);
-	tree_add_checks(tree, exprs);
-	return bind_expr(&tree->bindings, exprs);
-}
-
-static bool
-read_subquery(Tree *tree, const Relations *relations, PlannerInfo *root, const RelOptInfo *rel,
-			  List *gates)
-{
-	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, root);
-	PlannerInfo *subroot = rel->subroot;
-
-	if (rte->inh || rte->lateral || subroot == NULL || !is_plain_subquery(subroot) ||
-		!read_from(tree, relations, subroot, subroot->all_baserels, gates))
+	if (!tree->is_join || gpu_offload == OFFLOAD_REQUIRE || table->tuples > SMALL_TABLE_ROWS)
 		return false;
-
-	/* It would belong to a part of the fallback, and so not be ready to run. */
-	if (subroot->init_plans != NIL)
-		(void) REFUSE(&tree->translator, "Write unnest in the FROM clause of the outer query.",
-					  "the subquery that reads the table has a subquery of its own");
-
-	List *columns = has_grouping(subroot)
-						? add_grouped_subquery(tree, subroot, rte->eref, gates != NIL)
-						: add_select_list(tree, subroot);
-
-	tree->bindings =
-		(Bindings){.relids = list_make1_int((int) rel->relid), .columns = list_make1(columns)};
-	tree_add_filter(tree, conditions_in_order(root, without_gates(rel->baserestrictinfo)));
-	return true;
+	return table->residual != NIL && !has_sublinks(tree, table->residual);
 }
 
-/* The conditions of a LEFT JOIN's ON are those that the planner has not marked as WHERE's. */
+/* Returns the conditions that the relation's own operators do not see to. */
+static List *
+add_source(Tree *tree, Reading reading, RelOptInfo *rel)
+{
+	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, reading.root);
+	bool is_table =
+		rte->rtekind == RTE_RELATION && (!rte->inh || is_partitioned(reading.root, rel));
+	ScannedTable *table = is_table ? find_table(tree->relations, reading.root, rel) : NULL;
+
+	if (table != NULL ? table->apart : rte->inh && !is_table)
+	{
+		add_members(tree, reading, rel);
+		return NIL;
+	}
+
+	List *conditions = take_gates(tree, &reading, rel->baserestrictinfo);
+
+	if (rte->rtekind == RTE_SUBQUERY)
+		add_subquery_in_from(tree, reading, rel);
+	else if (rte->rtekind == RTE_CTE)
+		add_cte_scan(tree, reading, rel);
+	else if (table != NULL && table_is_readable(table) && !is_better_as_input(tree, table))
+		tree_add_scan(tree, table, NIL, reading.gates);
+	else
+		conditions = add_input(tree, reading, rel, conditions);
+	return conditions;
+}
+
+/* The planner's estimate is for all the conditions, and for one value of the domain. */
 static void
-add_join(Tree *tree, PlannerInfo *root, const FunctionJoin *join)
+estimate_rows(Tree *tree, PlannerInfo *root, const RelOptInfo *rel, List *waiting)
 {
-	List *own = root->simple_rel_array[join->inner]->baserestrictinfo;
-	bool has_on = own != NIL;
-	ListCell *cell;
+	OffloadOperator *top = offload_operator(&tree->offload, tree->top);
+	double share = clauselist_selectivity(root, waiting, 0, JOIN_INNER, NULL);
 
-	foreach (cell, join->conditions)
-		has_on |= !lfirst_node(RestrictInfo, cell)->is_pushed_down;
-	if (join->is_left && has_on)
-		(void) REFUSE(&tree->translator, "Join ON true, and move the condition to a FILTER clause.",
-					  "the LEFT JOIN with unnest has a condition");
-	if (root->placeholder_list != NIL)
-		(void) REFUSE(&tree->translator, "Compute it in the outer query.",
-					  "a subquery below a LEFT JOIN or grouping sets computes an expression");
-	tree_add_unnest_item(tree, root, join->inner, join->is_left);
-	tree_add_filter(
-		tree, conditions_in_order(root, without_gates(list_concat_copy(own, join->conditions))));
+	if (top->kind == OPERATOR_FILTER && rel->rows < share * top->rows)
+		top->rows = clamp_row_est(rel->rows / share);
 }
 
-static bool
-read_from(Tree *tree, const Relations *relations, PlannerInfo *root, Relids relids, List *gates)
+static List *
+join_domain(Tree *tree, Reading reading, const RelOptInfo *rel, List *waiting)
 {
+	double n_values = operator_rows(tree, tree->domain->rows);
+
+	return add_inner_join(tree, reading, tree->top, tree->domain->rows, waiting,
+						  Min(rel->rows * n_values, Max(tree_rows(tree), n_values)));
+}
+
+List *
+read_relation(Tree *tree, Reading reading, RelOptInfo *rel)
+{
+	Reading alone = reading;
+	List *waiting = NIL;
+
+	alone.joins_domain = false;
+	if (!bms_is_empty(rel->lateral_relids))
+		(void) REFUSE(&tree->translator, "Write it as a subquery in the select list, or as a join.",
+					  "%s has a lateral reference", describe_relids(reading.root, rel->relids));
+	else if (IS_DUMMY_REL(rel))
+		(void) REFUSE(&tree->translator, NULL, "%s is known to have no rows",
+					  describe_relids(reading.root, rel->relids));
+	if (!tree_failed(tree))
+		waiting = add_ready_conditions(tree, alone, add_source(tree, alone, rel));
+	if (tree_failed(tree))
+	{
+		if (reading.root == tree->root && rel->reloptkind == RELOPT_BASEREL &&
+			tree->culprit == NULL)
+			tree->culprit = rel->relids;
+		return NIL;
+	}
+	estimate_rows(tree, reading.root, rel, waiting);
+	add_semijoins(tree, reading.root, reading.semijoins);
+	return reading.joins_domain ? join_domain(tree, reading, rel, waiting) : waiting;
+}
+
+List *
+read_relids(Tree *tree, Reading reading, Relids relids)
+{
+	const JoinPair *pair = find_join_pair(tree->relations, reading.root, relids);
 	int relid;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (tree_failed(tree))
+		return NIL;
 	if (bms_get_singleton_member(relids, &relid))
-	{
-		const RelOptInfo *rel = root->simple_rel_array[relid];
-
-		gates = add_gates(tree, gates, rel->baserestrictinfo);
-		return rel->rtekind == RTE_SUBQUERY ? read_subquery(tree, relations, root, rel, gates)
-											: read_table(tree, relations, rel, gates);
-	}
-
-	const FunctionJoin *join = find_join(relations, root, relids);
-
-	if (join == NULL)
-		return false;
-	gates = add_gates(tree, gates, join->conditions);
-	gates = add_gates(tree, gates, root->simple_rel_array[join->inner]->baserestrictinfo);
-	if (!read_from(tree, relations, root, bms_del_member(bms_copy(relids), (int) join->inner),
-				   gates))
-		return false;
-	add_join(tree, root, join);
-	return true;
+		return read_relation(tree, reading, reading.root->simple_rel_array[relid]);
+	if (pair != NULL)
+		return read_join(tree, reading, pair);
+	tree->has_named_join = true;
+	(void) REFUSE(&tree->translator, "Write a lateral subquery in the select list, or as a join.",
+				  "the join of %s has a lateral reference, or is known to have no rows",
+				  describe_relids(reading.root, relids));
+	return NIL;
 }
 
-bool
-tree_add_from(Tree *tree, const Relations *relations, PlannerInfo *root, Relids relids)
+/* With no FROM the planner makes no relations but that of the one row, and leaves WHERE alone. */
+static void
+add_lone_row(Tree *tree, Reading reading)
 {
-	return read_from(tree, relations, root, relids, NIL);
+	FromExpr *from = reading.root->parse->jointree;
+	RelOptInfo *rel =
+		reading.root->simple_rel_array[linitial_node(RangeTblRef, from->fromlist)->rtindex];
+	Bindings before = tree->bindings;
+
+	read_relation(tree, reading, rel);
+	tree_add_sublinks(tree, reading.root, from->quals, false);
+	tree_add_filter(tree, (List *) from->quals);
+	tree->bindings = before;
+}
+
+List *
+tree_add_from(Tree *tree, PlannerInfo *root, Relids relids, List *gates, bool leaves_residual)
+{
+	Reading reading = {.root = root,
+					   .gates = gates,
+					   .joins_domain = tree->domain != NULL,
+					   .leaves_residual = leaves_residual};
+
+	if (!bms_is_empty(relids))
+		return add_all_conditions(tree, reading, read_relids(tree, reading, relids));
+	add_lone_row(tree, reading);
+	return NIL;
 }

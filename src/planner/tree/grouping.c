@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_constraint.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
@@ -53,28 +54,31 @@ find_group_inputs(Node *node, GroupInputs *inputs)
 		return false;
 	if (IsA(node, Aggref))
 		inputs->aggregates = list_append_unique(inputs->aggregates, node);
-	else if (IsA(node, Var))
+	else if (IsA(node, Var) && ((Var *) node)->varattno != UNAVAILABLE_ATTNO)
 		inputs->columns = list_append_unique(inputs->columns, node);
 	else
 		return IsA(node, GroupingFunc) || expression_tree_walker(node, find_group_inputs, inputs);
 	return false;
 }
 
-/* If the keys hold the table's primary key, its other columns are the same throughout a group. */
+/* If the keys hold a table's primary key, its other columns are the same throughout a group. */
 static bool
 keys_determine(const Tree *tree, const GroupInputs *inputs)
 {
-	const Var *first = linitial(inputs->columns);
 	List *constraints = NIL;
 	ListCell *cell;
 
 	foreach (cell, inputs->columns)
 	{
-		if (!is_table_column(lfirst(cell)))
+		const Var *column = lfirst(cell);
+		Oid relid =
+			is_table_column(column) ? scan_of(&tree->translator, column)->relid : InvalidOid;
+
+		if (!OidIsValid(relid) ||
+			!check_functional_grouping(relid, column->varno, 0, inputs->keys, &constraints))
 			return false;
 	}
-	return check_functional_grouping(scan_of(&tree->translator, first)->relid, first->varno, 0,
-									 inputs->keys, &constraints);
+	return true;
 }
 
 static void
@@ -128,22 +132,88 @@ assemble_groups(Tree *tree, PlannerInfo *root, OffloadOperator *op)
 
 /* Once a condition is PostgreSQL's, so are all after it. */
 static List *
-add_having(Tree *tree, PlannerInfo *root, bool assembled)
+add_having(Tree *tree, PlannerInfo *root)
 {
 	List *conditions = conditions_in_order(root, (List *) root->parse->havingQual);
 	int n_taken = 0;
 
-	for (bool can = !assembled; can && n_taken < list_length(conditions); n_taken += can)
+	tree_add_sublinks(tree, root, conditions, root == tree->root);
+	for (bool can = !tree_failed(tree); can && n_taken < list_length(conditions); n_taken += can)
 	{
 		Translator trial;
 
-		begin_trial(&trial, &tree->offload);
+		begin_trial(&trial, &tree->offload, tree->top);
 		can = translate_expr(&trial, bind_expr(&tree->bindings, list_nth(conditions, n_taken))) !=
 			  NO_NODE;
 		end_trial(&trial);
 	}
 	tree_add_filter(tree, list_truncate(list_copy(conditions), n_taken));
 	return list_copy_tail(conditions, n_taken);
+}
+
+static bool
+find_aggregate_inputs(Node *node, List **inputs)
+{
+	if (node == NULL || !IsA(node, Aggref))
+		return expression_tree_walker(node, find_aggregate_inputs, inputs);
+	*inputs = lappend(lappend(*inputs, ((Aggref *) node)->args), ((Aggref *) node)->aggfilter);
+	return false;
+}
+
+static Node *
+value_without_rows(const Aggref *aggref, Node *column)
+{
+	AggregateKind kind = supported_aggregate(aggref->aggfnoid)->kind;
+	CoalesceExpr *count = makeNode(CoalesceExpr);
+
+	if (kind != AGGREGATE_COUNT && kind != AGGREGATE_COUNT_ROWS)
+		return column;
+	count->coalescetype = INT8OID;
+	count->args = list_make2(column, makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+											   Int64GetDatum(0), false, FLOAT8PASSBYVAL));
+	count->location = -1;
+	return (Node *) count;
+}
+
+/* Without GROUP BY, each value of the domain has a group, even one that has no rows. */
+static void
+add_empty_groups(Tree *tree, List *aggregates)
+{
+	const Domain *domain = tree->domain;
+	List *exprs = list_concat_copy(aggregates, domain->columns);
+	List *columns = tree_add_columns(tree, OPERATOR_APPEND, exprs,
+									 numbered_names("groups", "column", list_length(exprs)));
+	List *keys = list_copy_tail(columns, list_length(aggregates));
+	ListCell *aggref;
+	ListCell *column;
+
+	tree_add_join(
+		tree,
+		(OffloadOperator){.join = JOIN_KIND_LEFT, .exprs = not_distinct(domain->columns, keys)},
+		domain->rows, tree->top);
+	forboth (aggref, aggregates, column, columns)
+		add_binding(&tree->bindings,
+					(Binding){.kind = BIND_CALL,
+							  .key = lfirst(aggref),
+							  .value = value_without_rows(lfirst(aggref), lfirst(column))});
+}
+
+/* The order of its terms decides how a sum of floats is rounded. */
+static bool
+sums_floats(List *aggregates)
+{
+	ListCell *cell;
+
+	foreach (cell, aggregates)
+	{
+		const Aggref *aggref = lfirst(cell);
+		AggregateKind kind = supported_aggregate(aggref->aggfnoid)->kind;
+
+		if ((aggref->aggtype == FLOAT4OID || aggref->aggtype == FLOAT8OID) &&
+			kind != AGGREGATE_MIN && kind != AGGREGATE_MAX)
+			return true;
+	}
+	return false;
 }
 
 List *
@@ -153,8 +223,12 @@ tree_add_grouping(Tree *tree, PlannerInfo *root)
 	Translator *translator = &tree->translator;
 	List *clauses = has_group_by(root) ? query->groupClause : query->distinctClause;
 	List *written = get_sortgrouplist_exprs(clauses, root->processed_tlist);
+	List *inputs = list_copy(written);
 	ListCell *clause;
 	ListCell *key;
+
+	find_aggregate_inputs((Node *) list_make2(root->processed_tlist, query->havingQual), &inputs);
+	tree_add_sublinks(tree, root, inputs, false);
 
 	/* Any other set-returning call comes after the grouping and the sort, and stays there. */
 	tree_add_set_calls(tree, root, written);
@@ -168,18 +242,26 @@ tree_add_grouping(Tree *tree, PlannerInfo *root)
 	List *keys = bind_expr(&tree->bindings, written);
 	OffloadOperator op = {.kind = OPERATOR_AGGREGATE, .exprs = list_concat_unique(NIL, keys)};
 
+	if (tree->domain != NULL)
+		op.exprs = list_concat_unique(op.exprs, tree->domain->columns);
 	if (has_group_by(root))
 		find_aggregates(tree, root, &op);
-	if (list_length(op.exprs) > QUERY_MAX_KEYS)
-		(void) REFUSE(translator, "Group by fewer keys.",
-					  "the query has more than %d grouping keys", QUERY_MAX_KEYS);
 	written = list_concat(written, assemble_groups(tree, root, &op));
 	op.rows = estimate_num_groups(root, written, tree_rows(tree), NULL, NULL);
+	if (tree->domain != NULL)
+		op.rows = Min(op.rows * operator_rows(tree, tree->domain->rows), tree_rows(tree));
 	tree_add(tree, op);
 	forboth (clause, clauses, key, keys)
 	{
 		if (!translator_failed(translator))
 			gate_group_key(lfirst(clause), lfirst(key), &translator->refusal);
 	}
-	return translator_failed(translator) ? NIL : add_having(tree, root, op.assembled);
+	if (translator_failed(translator))
+		return NIL;
+	if (op.assembled)
+		return conditions_in_order(root, (List *) query->havingQual);
+	tree->n_unstable += sums_floats(op.aggregates);
+	if (tree->domain != NULL && clauses == NIL)
+		add_empty_groups(tree, op.aggregates);
+	return add_having(tree, root);
 }

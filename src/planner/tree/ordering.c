@@ -6,6 +6,7 @@
 
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/planner.h"
 
 #include "common/settings.h"
 #include "planner/tree/tree.h"
@@ -52,7 +53,7 @@ add_sort(Tree *tree, PlannerInfo *root, bool has_residual)
 	{
 		bool descending = false;
 
-		if (!collated_sort_pays(tree, lfirst(key)))
+		if (root == tree->root && !tree_failed(tree) && !collated_sort_pays(tree, lfirst(key)))
 			(void) REFUSE(translator, FORCE_HINT,
 						  "so few rows are estimated to cost less to sort in PostgreSQL");
 		if (refusal.reason == NULL)
@@ -83,4 +84,50 @@ tree_add_order(Tree *tree, PlannerInfo *root, bool has_residual)
 		tree_add(tree,
 				 (OffloadOperator){.kind = OPERATOR_LIMIT,
 								   .exprs = list_make2(query->limitCount, query->limitOffset)});
+}
+
+static bool
+is_valid_bound(const Node *bound)
+{
+	return bound == NULL || is_null_constant(bound) ||
+		   (IsA(bound, Const) && DatumGetInt64(((const Const *) bound)->constvalue) >= 0);
+}
+
+static double
+limited_rows(const Tree *tree, const Node *count)
+{
+	if (count == NULL || is_null_constant(count))
+		return tree_rows(tree);
+	return clamp_row_est(Min(tree_rows(tree), DatumGetInt64(((const Const *) count)->constvalue)));
+}
+
+bool
+tree_add_subquery_limit(Tree *tree, PlannerInfo *root)
+{
+	Query *query = root->parse;
+	Translator *translator = &tree->translator;
+	bool has_inner_order = tree->has_inner_order;
+
+	tree->has_inner_order |= query->sortClause != NIL;
+	if (!limit_needed(query))
+		return false;
+	if (!is_valid_bound(query->limitCount) || !is_valid_bound(query->limitOffset) ||
+		query->limitOption == LIMIT_OPTION_WITH_TIES)
+		(void) REFUSE(translator, "Give the limit as a number.",
+					  "a subquery's limit has ties, is negative or is not a constant");
+	if (tree->domain != NULL)
+		(void) REFUSE(translator, "Use an aggregate, such as max.",
+					  "a correlated subquery has a limit");
+	if (query->sortClause == NIL && has_inner_order)
+		(void) REFUSE(translator, "Write ORDER BY beside LIMIT.",
+					  "a subquery's limit may rely on the order of another");
+	if (tree_failed(tree))
+		return true;
+	if (query->sortClause != NIL)
+		add_sort(tree, root, false);
+	tree_add(tree, (OffloadOperator){.kind = OPERATOR_LIMIT,
+									 .exprs = list_make2(query->limitCount, query->limitOffset),
+									 .rows = limited_rows(tree, query->limitCount)});
+	tree->n_unstable++;
+	return true;
 }

@@ -6,81 +6,149 @@
  * reason, and those that follow are only listed. Nothing of PostgreSQL's is changed, so the
  * fallback is the plan that it would have chosen.
  */
-#ifndef PLANNER_TREE_H
-#define PLANNER_TREE_H
+#ifndef PLANNER_TREE_TREE_H
+#define PLANNER_TREE_TREE_H
 
 #include "planner/table.h"
-#include "translate/translate.h"
+#include "planner/tree/bindings.h"
+#include "translate/emit.h"
 
-#define SUBQUERY_HINT "Move it into a subquery that reads only the cached table."
+#define SUBQUERY_HINT "Move it into a subquery that reads only cached tables."
 
-/* What one query's Vars and set-returning calls are, in bound expressions. */
-typedef struct Bindings
+/*
+ * The distinct values of the outer query's that a correlated subquery reads. The subquery runs once
+ * for all of them: they are one more input of its FROM, and more keys of its grouping.
+ */
+typedef struct Domain
 {
-	Index table;  /* the place in the range table of what the scan reads, or 0 if a subquery does */
-	int scan;	  /* and that operator */
-	List *relids; /* the other places */
-	List *columns;	/* for each, a list of its columns */
-	List *calls;	/* of the select list, with bound arguments */
-	List *elements; /* for each of those calls */
-} Bindings;
+	int rows;		  /* the operator that gives them */
+	List *columns;	  /* bound */
+	List *parameters; /* the Binding of each of the subquery's */
+} Domain;
 
 typedef struct Tree
 {
 	Offload offload;
-	Bindings bindings; /* of the query whose operators are being added */
 	Translator translator;
-	ScannedTable *table;
-	double time;		 /* of all the translation so far: see cost.c */
-	bool may_use_strips; /* the table's filter is short enough */
+	int top; /* the operator whose rows the next one reads */
+	Relations *relations;
+	PlannerInfo *root; /* of the node's own query */
+	bool is_join;	   /* that reads several relations, not counting unnests */
+
+	/* Of the query whose operators are being added. */
+	Bindings bindings;
+	const Domain *domain; /* or NULL */
+
+	/* Of the queries so far. */
+	List *roots;
+	List *init_plans; /* the SubPlans that the engine may run in PostgreSQL's place */
+	Bindings hidden;  /* the parameters that a part of the fallback sets */
+	List *results;	  /* see shared_results.c */
+	List *cte_uses;	  /* the RelOptInfos that have read them */
+	int n_unstable;	  /* limits and sums of floats, whose result may differ if they run again */
+	bool has_inner_order;
+
+	/* For the costs. */
+	int first_node;		 /* of the latest scan or join */
+	double time;		 /* of the translation since then */
+	bool may_use_strips; /* the latest table's filter is short enough */
+	Cost spared;		 /* of the own query's InitPlans, which no path of its has yet */
+	double disk_share;	 /* the most, of a subquery that PostgreSQL would run for each row */
+
+	/* Once something has been refused: the own query's relations that it is about, or NULL. */
+	Relids culprit;
+	bool has_named_join;
+	Refusal residual_refusal; /* of the first condition that was left to PostgreSQL */
 } Tree;
 
-extern Tree *tree_create(void);
+extern Tree *tree_create(Relations *relations, PlannerInfo *root);
 
-/* An expression of the query, or a list of them, as a copy that is bound. */
-extern void *bind_expr(const Bindings *bindings, void *expr);
+static inline bool
+tree_failed(const Tree *tree)
+{
+	return translator_failed(&tree->translator);
+}
 
-/* Its input is the operator that was added before. Without an estimate, it keeps its input's. */
+/* The second forgets all since the first, and any refusal. */
+extern const Tree *tree_save(const Tree *tree);
+extern void tree_restore(Tree *tree, const Tree *saved);
+
+/* Its input is the top. Without an estimate, it keeps its input's. */
 extern void tree_add(Tree *tree, OffloadOperator op);
+
+/* The same for a join or an append, whose first input is not the top. */
+extern void tree_add_binary(Tree *tree, OffloadOperator op, int first, int second);
 
 /* Conditions of the query, in order. NIL adds nothing. */
 extern void tree_add_filter(Tree *tree, List *conditions);
 
-/* The table's scan, the gates, which are conditions that read no column, and then its filter. */
-extern void tree_add_table(Tree *tree, ScannedTable *table, List *gates);
+/* The table's scan, and then the gates, which are bound conditions that read no column. */
+extern void tree_add_scan(Tree *tree, ScannedTable *table, List *names, List *gates);
 
-/* A translator for trying expressions over the Offload's rows, which leaves no trace. */
-extern void begin_trial(Translator *trial, const Offload *offload);
+/* The same and its filter, in a tree of its own. */
+extern Tree *tree_of_table(ScannedTable *table);
+
+/* Vars for the columns of the operator that is added next, of the types of these expressions. */
+extern List *tree_next_columns(const Tree *tree, List *exprs);
+
+/* Adds a project, a compute or an append of the top alone, and returns its columns. */
+extern List *tree_add_columns(Tree *tree, OperatorKind kind, List *exprs, List *names);
+
+/* An alias, and a name for each of so many columns. */
+extern List *numbered_names(const char *alias, const char *prefix, int count);
+
+/* A translator for trying expressions over an operator's rows, which leaves no trace. */
+extern void begin_trial(Translator *trial, const Offload *offload, int input);
 extern void end_trial(Translator *trial);
+
+/* Could the engine evaluate this expression of the query, given its columns? */
+extern bool tree_can_translate(const Tree *tree, Expr *expr);
+
+static inline double
+operator_rows(const Tree *tree, int position)
+{
+	return position != NO_OPERATOR ? offload_operator(&tree->offload, position)->rows : 0;
+}
 
 static inline double
 tree_rows(const Tree *tree)
 {
-	return offload_operator(&tree->offload, offload_root(&tree->offload))->rows;
+	return operator_rows(tree, tree->top);
 }
 
-/* What the planner has met so far in one statement. */
-typedef struct Relations
-{
-	List *tables; /* of ScannedTable */
-	List *joins;  /* see from_clause.c */
-} Relations;
+/*
+ * from_clause.c: adds all that gives the rows of these relations of the query, with its WHERE. If
+ * that is allowed, it leaves out the conditions that the engine cannot test, and returns them.
+ */
+extern List *tree_add_from(Tree *tree, PlannerInfo *root, Relids relids, List *gates,
+						   bool leaves_residual);
 
-/* from_clause.c: notes a pair of relations that the planner joins, if the engine might too. */
-extern void note_join(Relations *relations, PlannerInfo *root, const RelOptInfo *joined,
-					  const RelOptInfo *outer, const RelOptInfo *inner, JoinType type,
-					  List *conditions);
+/* from_clause.c: how many of them there are, not counting the unnests of another's columns. */
+extern int count_joined(PlannerInfo *root, Relids relids);
+
+/* joins.c: a join on bound conditions. It gives this many rows, or 0 for as many as the left. */
+extern void tree_add_join(Tree *tree, OffloadOperator op, int left, int right);
+
+/* joins.c: conditions that each of the first is not distinct from its fellow in the second. */
+extern List *not_distinct(List *first, List *second);
 
 /*
- * from_clause.c: adds all that gives the rows of these relations of the query, with its WHERE.
- * False if they are not one readable table, or one subquery of such, joined only with functions.
+ * sublinks.c: has the engine run the subqueries in an expression, and binds them to their results.
+ * Any that it cannot run is refused, or if "optional" is true, is left as it is.
  */
-extern bool tree_add_from(Tree *tree, const Relations *relations, PlannerInfo *root, Relids relids);
+extern void tree_add_sublinks(Tree *tree, PlannerInfo *root, void *expr, bool optional);
+
+/* shared_results.c: refuses a tree that takes some scans of a CTE, if the rest might disagree. */
+extern void check_shared_results(Tree *tree);
+
+/* inputs.c: adds an input's plan to the statement's. */
+extern void plan_input(ScannedTable *input);
 
 /*
  * unnests.c: a function in FROM, or a subquery that is only a select list of set-returning calls.
  */
 extern List *calls_of_item(PlannerInfo *root, Index relid);
+extern bool is_unnest_item(PlannerInfo *root, const RelOptInfo *rel);
 extern void tree_add_unnest_item(Tree *tree, PlannerInfo *root, Index relid, bool outer);
 
 /* unnests.c: an unnest for each level of set-returning calls in these members of a select list. */
@@ -108,4 +176,8 @@ extern List *tree_add_grouping(Tree *tree, PlannerInfo *root);
 /* ordering.c: adds ORDER BY, and a LIMIT that the engine can apply. */
 extern void tree_add_order(Tree *tree, PlannerInfo *root, bool has_residual);
 
-#endif /* PLANNER_TREE_H */
+/* ordering.c: the same for a subquery, which needs its order only for a limit. False if it has
+ * none. */
+extern bool tree_add_subquery_limit(Tree *tree, PlannerInfo *root);
+
+#endif /* PLANNER_TREE_TREE_H */

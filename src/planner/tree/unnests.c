@@ -69,6 +69,13 @@ calls_of_item(PlannerInfo *root, Index relid)
 	return calls;
 }
 
+bool
+is_unnest_item(PlannerInfo *root, const RelOptInfo *rel)
+{
+	return rel->reloptkind == RELOPT_BASEREL && !bms_is_empty(rel->lateral_relids) &&
+		   calls_of_item(root, rel->relid) != NIL;
+}
+
 /* Returns the new columns. The last is the ordinality, which need not have a name. */
 static List *
 add_unnest(Tree *tree, List *calls, List *names, bool outer)
@@ -97,12 +104,10 @@ add_unnest(Tree *tree, List *calls, List *names, bool outer)
 void
 tree_add_unnest_item(Tree *tree, PlannerInfo *root, Index relid, bool outer)
 {
-	Bindings *bindings = &tree->bindings;
-	List *columns = add_unnest(tree, bind_expr(bindings, calls_of_item(root, relid)),
-							   planner_rt_fetch(relid, root)->eref->colnames, outer);
+	List *calls = bind_expr(&tree->bindings, calls_of_item(root, relid));
 
-	bindings->relids = lappend_int(bindings->relids, (int) relid);
-	bindings->columns = lappend(bindings->columns, columns);
+	bind_columns(&tree->bindings, relid,
+				 add_unnest(tree, calls, planner_rt_fetch(relid, root)->eref->colnames, outer));
 }
 
 void
@@ -159,6 +164,8 @@ void
 tree_add_set_calls(Tree *tree, const PlannerInfo *root, List *exprs)
 {
 	Bindings *bindings = &tree->bindings;
+	ListCell *call;
+	ListCell *element;
 
 	while (root->parse->hasTargetSRFs)
 	{
@@ -171,8 +178,10 @@ tree_add_set_calls(Tree *tree, const PlannerInfo *root, List *exprs)
 
 		List *columns = add_unnest(tree, calls, select_list_names(tree, root, calls), false);
 
-		bindings->calls = list_concat(bindings->calls, calls);
-		bindings->elements = list_concat(bindings->elements, list_delete_last(columns));
+		forboth (call, calls, element, columns)
+			add_binding(
+				bindings,
+				(Binding){.kind = BIND_CALL, .key = lfirst(call), .value = lfirst(element)});
 	}
 }
 

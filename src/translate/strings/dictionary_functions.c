@@ -28,6 +28,7 @@ try_own_functions(const Translator *translator, Expr *expr, bool *rewrites)
 
 	translator_init(&trial, translator->offload);
 	translator_read(&trial, translator->input);
+	trial.makers = translator->makers;
 	trial.entries.allowed = false;
 	translate_expr(&trial, expr);
 	*rewrites = false;

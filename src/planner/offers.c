@@ -1,0 +1,78 @@
+/*
+ * offers.c
+ *	  Keeping a statement's candidates, and offering them to its relations.
+ */
+#include "postgres.h"
+
+#include "common/settings.h"
+#include "executor/node.h"
+#include "planner/cost.h"
+#include "planner/offers.h"
+
+void
+add_candidate(Planning *planning, Candidate *candidate)
+{
+	ListCell *cell;
+
+	if (candidate == NULL)
+		return;
+	planning->candidates = lappend(planning->candidates, candidate);
+	foreach (cell, candidate->tables)
+	{
+		ScannedTable *table = lfirst(cell);
+
+		table->candidates = lappend(table->candidates, candidate);
+	}
+}
+
+void
+enforce_require(const Planning *planning, const ScannedTable *table)
+{
+	CmdType command = table->root->parse->commandType;
+
+	if (!table_is_readable(table) && gpu_offload == OFFLOAD_REQUIRE && !planning->explaining &&
+		(command == CMD_SELECT || command == CMD_INSERT))
+		report_not_offloaded(table->scan.relid, &table->refusal);
+}
+
+void
+offer_path(const Planning *planning, Candidate *candidate, Placement placement, RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	if (candidate->placement != placement)
+		return;
+	foreach (cell, candidate->tables)
+	{
+		ScannedTable *table = lfirst(cell);
+
+		if (!table_is_readable(table))
+			return;
+		if (paths_read_heap(table, offload_is_chain(&candidate->offload) ? rel : NULL))
+			continue;
+		table->refusal = (Refusal){"another extension plans the reading of this table", NULL};
+		enforce_require(planning, table);
+		return;
+	}
+	candidate_add_path(candidate, rel);
+}
+
+bool
+is_worth_a_tree(const Planning *planning, const PlannerInfo *root, const RelOptInfo *rel,
+				int n_tables)
+{
+	CmdType command = root->parse->commandType;
+	ListCell *cell;
+
+	if ((command != CMD_SELECT && command != CMD_INSERT) || root->rowMarks != NIL ||
+		root->parse->rowMarks != NIL || rel->pathlist == NIL)
+		return false;
+	if (gpu_offload != OFFLOAD_AUTO || planning->explaining)
+		return true;
+
+	Cost cost = memory_cost(linitial(rel->pathlist));
+
+	foreach (cell, root->init_plans)
+		cost += lfirst_node(SubPlan, cell)->startup_cost;
+	return cost > n_tables * least_request_cost();
+}

@@ -1,0 +1,115 @@
+/*
+ * join_pairs.c
+ *	  Noting the pairs of relations that the planner joins.
+ *
+ * Any pair gives the same rows, so the choice affects only speed. The engine orders inner joins
+ * itself, but only those that feed one another. So every other kind goes on top where it can.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "optimizer/paths.h"
+
+#include "planner/tree/join_pairs.h"
+#include "planner/tree/tree.h"
+
+typedef enum Rank
+{
+	RANK_CROSS_JOIN,
+	RANK_UNNEST, /* below the joins, whose keys may be its elements */
+	RANK_INNER_JOIN,
+	RANK_OTHER_JOIN
+} Rank;
+
+static uint32
+hash_relids(const void *key, Size size)
+{
+	const JoinedRelids *joined = key;
+
+	return hash_combine(bms_hash_value(joined->relids), (uint32) (uintptr_t) joined->root);
+}
+
+static int
+relids_differ(const void *first, const void *second, Size size)
+{
+	const JoinedRelids *a = first;
+	const JoinedRelids *b = second;
+
+	return a->root != b->root || !bms_equal(a->relids, b->relids);
+}
+
+const JoinPair *
+find_join_pair(const Relations *relations, const PlannerInfo *root, Relids relids)
+{
+	if (relations->join_pairs == NULL)
+		return NULL;
+	return hash_search(relations->join_pairs, &(JoinedRelids){root, relids}, HASH_FIND, NULL);
+}
+
+static bool
+can_be_side(const Relations *relations, const PlannerInfo *root, const RelOptInfo *rel)
+{
+	return bms_is_empty(rel->lateral_relids) &&
+		   (rel->reloptkind == RELOPT_BASEREL || find_join_pair(relations, root, rel->relids));
+}
+
+/* The genetic search throws its joins' memory away. */
+static void
+keep_pair(Relations *relations, const PlannerInfo *root, JoinPair pair)
+{
+	MemoryContext caller = MemoryContextSwitchTo(root->planner_cxt);
+	HASHCTL control = {.keysize = sizeof(JoinedRelids),
+					   .entrysize = sizeof(JoinPair),
+					   .hash = hash_relids,
+					   .match = relids_differ,
+					   .hcxt = root->planner_cxt};
+
+	if (relations->join_pairs == NULL)
+		relations->join_pairs = hash_create(
+			"pg_gpu joins", 16, &control, HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT);
+	pair.key.relids = bms_copy(pair.key.relids);
+	pair.left = bms_copy(pair.left);
+	pair.right = bms_copy(pair.right);
+	pair.conditions = list_copy(pair.conditions);
+	*(JoinPair *) hash_search(relations->join_pairs, &pair.key, HASH_ENTER, NULL) = pair;
+	MemoryContextSwitchTo(caller);
+}
+
+void
+note_join(Relations *relations, PlannerInfo *root, const RelOptInfo *joined, RelOptInfo *left,
+		  RelOptInfo *right, JoinType type, List *conditions)
+{
+	if (joined->reloptkind != RELOPT_JOINREL || !bms_is_empty(joined->lateral_relids) ||
+		(type != JOIN_INNER && type != JOIN_LEFT && type != JOIN_FULL && type != JOIN_SEMI &&
+		 type != JOIN_ANTI))
+		return;
+
+	JoinPair pair = {.key = {root, joined->relids},
+					 .type = type,
+					 .left = left->relids,
+					 .right = right->relids,
+					 .right_is_empty =
+						 (type == JOIN_LEFT || type == JOIN_ANTI) && IS_DUMMY_REL(right),
+					 .conditions = conditions,
+					 .rows = joined->rows,
+					 .rank = type != JOIN_INNER	 ? RANK_OTHER_JOIN
+							 : conditions != NIL ? RANK_INNER_JOIN
+												 : RANK_CROSS_JOIN,
+					 .score = -(left->rows + right->rows)};
+	const JoinPair *kept = find_join_pair(relations, root, joined->relids);
+
+	/* Unnests keep the order in which they were written. */
+	if ((type == JOIN_INNER || type == JOIN_LEFT) && !pair.right_is_empty &&
+		is_unnest_item(root, right))
+	{
+		pair.right_is_unnest = true;
+		pair.rank = RANK_UNNEST;
+		pair.score = right->relid;
+	}
+	if (kept != NULL &&
+		(kept->rank != pair.rank ? kept->rank > pair.rank : kept->score >= pair.score))
+		return;
+	if (can_be_side(relations, root, left) &&
+		(pair.right_is_empty || pair.right_is_unnest || can_be_side(relations, root, right)))
+		keep_pair(relations, root, pair);
+}

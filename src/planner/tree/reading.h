@@ -1,0 +1,87 @@
+/*
+ * reading.h
+ *	  The descent through a query's relations, which adds the operators that give their rows.
+ *
+ * The relations are the planner's, and not the join tree as it was written, which still has removed
+ * joins and moved conditions. A condition is tested as soon as its columns exist, with exceptions
+ * that wait: see where.c. Each read_ routine leaves the rows on top, and returns those conditions,
+ * as RestrictInfos.
+ */
+#ifndef PLANNER_TREE_READING_H
+#define PLANNER_TREE_READING_H
+
+#include "planner/tree/join_pairs.h"
+#include "planner/tree/tree.h"
+
+/* What is handed down to a relation. */
+typedef struct Reading
+{
+	PlannerInfo *root;
+	List *gates;		  /* bound conditions that read no column, for each scan to test first */
+	List *semijoins;	  /* see joins.c */
+	bool joins_domain;	  /* its first relation is to be joined with the Tree's domain */
+	bool leaves_residual; /* PostgreSQL may test conditions on the node's rows */
+} Reading;
+
+/* from_clause.c */
+extern List *read_relids(Tree *tree, Reading reading, Relids relids);
+extern List *read_relation(Tree *tree, Reading reading, RelOptInfo *rel);
+
+/* from_clause.c: the distinct Vars of the relation that are read above it. */
+extern List *columns_read(const RelOptInfo *rel);
+
+/* from_clause.c: their aliases, for a message. */
+extern char *describe_relids(const PlannerInfo *root, Relids relids);
+
+/* joins.c */
+extern List *read_join(Tree *tree, Reading reading, const JoinPair *pair);
+extern void add_semijoins(Tree *tree, PlannerInfo *root, List *semijoins);
+
+/* joins.c: an inner join with the top, on those conditions that need not wait. Returns the rest. */
+extern List *add_inner_join(Tree *tree, Reading reading, int left, int right, List *conditions,
+							double rows);
+
+/* inputs.c: adds the scan, and returns the conditions that it leaves to the engine. */
+extern List *add_input(Tree *tree, Reading reading, RelOptInfo *rel, List *conditions);
+
+/* appends.c: a UNION ALL or an inheritance tree, whose members have its conditions. */
+extern void add_members(Tree *tree, Reading reading, RelOptInfo *rel);
+
+/* appends.c: the columns of a UNION ALL that the planner has not made a relation with members. */
+extern List *add_set_operation(Tree *tree, PlannerInfo *root, List *gates);
+
+/* A query's select list and its domain, in bound expressions of the top's rows. */
+typedef struct Subquery
+{
+	List *columns;
+	List *domain;
+} Subquery;
+
+/* subqueries.c: the alias and the domain may be NULL. */
+extern Subquery add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates,
+							 const Domain *domain);
+extern void add_subquery_in_from(Tree *tree, Reading reading, RelOptInfo *rel);
+
+/* shared_results.c: makes a subplan's rows the top, adding them only once. Returns its columns. */
+extern List *add_shared_result(Tree *tree, int plan_id, const Alias *alias);
+extern void add_cte_scan(Tree *tree, Reading reading, RelOptInfo *rel);
+
+/* sublinks.c: as tree_add_sublinks(), but only those that read these relations and no other. */
+extern void add_sublinks_within(Tree *tree, PlannerInfo *root, void *expr, Relids relids);
+extern bool has_sublinks(const Tree *tree, void *expr);
+extern bool has_correlated_sublinks(void *expr);
+
+/* where.c: adds the gates among them to the Reading's, and returns the others. */
+extern List *take_gates(const Tree *tree, Reading *reading, List *conditions);
+extern bool reads_domain(const Tree *tree, Expr *expr);
+
+/* where.c: takes out those that a join could test now. */
+extern List *take_join_conditions(const Tree *tree, Reading reading, List **conditions);
+
+/* where.c: filters by those that need not wait, and returns the rest. */
+extern List *add_ready_conditions(Tree *tree, Reading reading, List *conditions);
+
+/* where.c: filters by all, but returns any that the Reading lets it leave to PostgreSQL. */
+extern List *add_all_conditions(Tree *tree, Reading reading, List *conditions);
+
+#endif /* PLANNER_TREE_READING_H */
