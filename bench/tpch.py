@@ -12,7 +12,7 @@ from engines import Node, Postgres, elapsed_ms, repeat
 from measure import MIN_RUNS, WARM_UP, Stopwatch
 from psycopg.errors import QueryCanceled
 from results import Timing, heading, table_line
-from tpch_checks import check_answer, check_whole, is_gpu_node
+from tpch_checks import below_limit, check_answer, check_whole, is_gpu_node
 from workload import Query
 
 NAMES = {f"tpch-q{number}": number for number in range(1, 23)}
@@ -46,7 +46,7 @@ class TpchTiming(Timing):
 def plan_root(auto: Postgres, sql: str) -> Node:
     """Runs the query only if it may be offloaded whole."""
     root: Node = auto.value(f"EXPLAIN (FORMAT JSON) {sql}")[0]["Plan"]
-    return auto.explain(sql, "TIMING OFF")["Plan"] if is_gpu_node(root) else root
+    return auto.explain(sql, "TIMING OFF")["Plan"] if is_gpu_node(below_limit(root)) else root
 
 
 def time_offloaded(benchmark: Benchmark, auto: Postgres, query: Query, result: Timing) -> None:

@@ -20,19 +20,27 @@ def scans_that_ran(node: Node) -> Iterator[str]:
         yield from scans_that_ran(child)
 
 
+def below_limit(root: Node) -> Node:
+    """PostgreSQL keeps its Limit node above a Gpu node that has applied the limit."""
+    node: Node = root["Plans"][-1] if root["Node Type"] == "Limit" else root
+    return node
+
+
 def is_gpu_node(node: Node) -> bool:
     return str(node.get("Custom Plan Provider")).startswith("Gpu")
 
 
 def check_whole(root: Node) -> None:
     """Of a plan from EXPLAIN ANALYZE, or from EXPLAIN if its root is no Gpu node."""
-    if not is_gpu_node(root):
-        raise NotOffloaded(f"the plan's root is {root['Node Type']}")
-    if "Fallback" in root:
-        raise NotOffloaded(f"it fell back: {root['Fallback']}")
-    if "Filter" in root:
-        raise NotOffloaded(f"PostgreSQL filtered its rows by {root['Filter']}")
-    if scans := [*scans_that_ran(root)]:
+    top = below_limit(root)
+    if not is_gpu_node(top):
+        raise NotOffloaded(f"the plan's root is {top['Node Type']}")
+    if "Fallback" in top:
+        raise NotOffloaded(f"it fell back: {top['Fallback']}")
+    if "Filter" in top:
+        raise NotOffloaded(f"PostgreSQL filtered its rows by {top['Filter']}")
+    beside = {"Plans": [node for node in root.get("Plans", []) if node is not top]}
+    if scans := [*scans_that_ran(top), *(scans_that_ran(beside) if root is not top else [])]:
         raise NotOffloaded(f"PostgreSQL ran {', '.join(scans)}")
 
 

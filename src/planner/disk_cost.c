@@ -16,8 +16,12 @@
 #include "common/settings.h"
 #include "planner/cost.h"
 
-/* What remains in memory, in multiples of cpu_tuple_cost: for a page, and for an index's row. */
+/*
+ * What remains in memory, in multiples of cpu_tuple_cost: for a page, for a search of an index, and
+ * for each row that it finds.
+ */
 #define PAGE_TUPLES 10
+#define SEARCH_TUPLES 30
 #define FETCH_TUPLES 2
 
 static Cost
@@ -35,9 +39,9 @@ index_disk_cost(const Path *path, Selectivity fetched)
 	const RelOptInfo *rel = path->parent;
 	Cost per_row = FETCH_TUPLES * cpu_tuple_cost + rel->baserestrictcost.per_tuple +
 				   path->pathtarget->cost.per_tuple;
+	Cost rows = fetched * rel->tuples * per_row / (path->parallel_workers + 1);
 
-	return Max(path->total_cost - fetched * rel->tuples * per_row / (path->parallel_workers + 1),
-			   0);
+	return Max(path->total_cost - SEARCH_TUPLES * cpu_tuple_cost - rows, 0);
 }
 
 static Cost

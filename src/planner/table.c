@@ -14,6 +14,11 @@
 #include "planner/partitions.h"
 #include "translate/strings/dictionary_functions.h"
 
+/* PostgreSQL tests so many strings, and sends the results, sooner than the engine tests the rows.
+ */
+#define FEW_ENTRIES 256
+#define REPEATED_ROWS 100000
+
 ScannedTable *
 table_create(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -63,7 +68,7 @@ table_passes_gate(ScannedTable *table)
 
 /* Ranks from a dictionary are shorter than sort keys, so keys serve only where there is none. */
 static void
-classify_columns(OffloadScan *scan)
+classify_columns(OffloadScan *scan, double rows)
 {
 	const CacheEstimate *estimate = scan->estimate;
 
@@ -72,6 +77,8 @@ classify_columns(OffloadScan *scan)
 	{
 		double size = dictionary_size(&estimate->dictionaries, (AttrNumber) attnum);
 
+		if (size > 0 && size <= FEW_ENTRIES && rows >= REPEATED_ROWS)
+			scan->repeated = lappend_int(scan->repeated, attnum);
 		if (size > 0 && size <= MAX_ENTRIES)
 			scan->coded = lappend_int(scan->coded, attnum);
 		else if (has_sort_keys(&estimate->dictionaries, (AttrNumber) attnum))
@@ -85,7 +92,7 @@ void
 table_analyze(ScannedTable *table)
 {
 	table->scan.secret_entries = entries_may_be_secret(table->root, table->rel);
-	classify_columns(&table->scan);
+	classify_columns(&table->scan, table->tuples);
 	divide_where(table);
 	table->columns =
 		pull_var_clause((Node *) list_concat_copy(table->rel->reltarget->exprs, table->residual),

@@ -18,11 +18,9 @@
 
 static const char leakproof_hint[] = "Use operators that the engine has itself, such as LIKE.";
 
-/*
- * Why the engine's own functions will not do; no reason if they will. Sets whether they are slow.
- */
+/* Why the engine's own functions will not do; no reason if they will. Sets their dearest class. */
 static Refusal
-try_own_functions(const Translator *translator, Expr *expr, bool *rewrites)
+try_own_functions(const Translator *translator, Expr *expr, CostClass *cost)
 {
 	Translator trial;
 
@@ -31,10 +29,26 @@ try_own_functions(const Translator *translator, Expr *expr, bool *rewrites)
 	trial.makers = translator->makers;
 	trial.entries.allowed = false;
 	translate_expr(&trial, expr);
-	*rewrites = false;
+	*cost = COST_NOTHING;
 	for (int i = 0; i < translator_node_count(&trial); i++)
-		*rewrites |= expr_info(translator_node(&trial, i)->op)->cost == COST_REWRITE;
+	{
+		const ExprNode *node = translator_node(&trial, i);
+
+		*cost = Max(*cost, expr_info(node->op)->cost);
+		if (node->op != EXPR_IS_NULL && emitted_node_type(&trial, node->args[0]) == VALUE_STRING)
+			*cost = Max(*cost, COST_STRING);
+	}
 	return trial.refusal;
+}
+
+/* A look-up is quicker than any function of a string, but the table takes a while to make. */
+static bool
+table_pays(const OffloadScan *scan, const Var *column, Expr *expr, CostClass cost)
+{
+	if (cost == COST_REWRITE)
+		return list_member_int(scan->coded, column->varattno);
+	return cost == COST_STRING && list_member_int(scan->repeated, column->varattno) &&
+		   cached_type(exprType((Node *) expr))->value_type != VALUE_STRING;
 }
 
 /* The engine may still be able to apply its own operators to leakproof parts. */
@@ -209,11 +223,11 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 
 	const OffloadScan *scan = scan_of(translator, survey.column);
 	bool is_barred = scan->secret_entries && !survey.leakproof;
-	bool rewrites;
-	Refusal own = try_own_functions(translator, expr, &rewrites);
+	CostClass cost;
+	Refusal own = try_own_functions(translator, expr, &cost);
 
-	if (own.reason == NULL && (!rewrites || !use->preferred || is_barred ||
-							   !list_member_int(scan->coded, survey.column->varattno)))
+	if (own.reason == NULL &&
+		(!use->preferred || is_barred || !table_pays(scan, survey.column, expr, cost)))
 	{
 		/* Then none of its parts needs a trial either. */
 		translator->entries.allowed = false;

@@ -47,7 +47,7 @@ typedef struct EntryUse
 {
 	/* Set by the caller. */
 	bool allowed;
-	bool preferred;		/* a table is used for a COST_REWRITE even where it is not needed */
+	bool preferred;		/* a table is used where it is quicker, and not only where needed */
 	EntrySource source; /* if NULL, the tables are left empty */
 	void *source_context;
 
