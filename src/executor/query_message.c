@@ -107,7 +107,7 @@ add_outputs(Request *request, int position)
 	translator_read(translator, op->input);
 
 	/* Without a sort, the client may read so few rows that a pass over a dictionary is wasted. */
-	translator->entries.preferred = offload_top(translator->offload, OPERATOR_SORT) != NULL;
+	translator->entries.preferred &= offload_top(translator->offload, OPERATOR_SORT) != NULL;
 	if (grouping_of(translator) != NULL && grouping_of(translator)->assembled)
 	{
 		for (int group_cell = 0; group_cell < N_GROUP_CELLS; group_cell++)

@@ -23,14 +23,22 @@ is_timed(const GpuState *state)
 	return instrument != NULL && instrument->need_timer;
 }
 
+static bool
+is_reported(const GpuState *state)
+{
+	return !state->is_chain && state->custom.ss.ps.instrument != NULL;
+}
+
 /* Without a job, the request names its columns but lacks the results for their dictionaries. */
 static bool
-build_request(Constants *constants, uint64 limit, CacheJob *job, Request *request)
+build_request(Constants *constants, uint64 limit, bool prefers_tables, CacheJob *job,
+			  Request *request)
 {
 	Translator *translator = &request->translator;
 
 	*request = (Request){.limit = limit};
 	translator_init(translator, &constants->state->offload);
+	translator->entries.preferred = prefers_tables;
 	constants_attach(constants, translator);
 	translator->entries.source = job ? supply_entries : NULL;
 	translator->entries.source_context = &constants->state->entries;
@@ -117,45 +125,60 @@ open_job(GpuState *state, Translator *translator, NodeTotals *counts, Refusal *r
 	return opened;
 }
 
+/* On the open job. If it fails, the reader has no reply. */
+static void
+send_request(Constants *constants, bool prefers_tables, Request *request, Refusal *refusal)
+{
+	GpuState *state = constants->state;
+	RowReader *reader = &state->reader;
+	Translator *translator = &request->translator;
+
+	reader->reply = NULL;
+	if ((translator->entries.exprs != NIL || translator->collations.ranked != NIL) &&
+		!build_request(constants, request->limit, prefers_tables, reader->job, request))
+	{
+		*refusal = translator->refusal;
+		return;
+	}
+	translator->query.header.reported = is_reported(state);
+	stopwatch_start(&reader->waiting);
+	reader->reply = cache_job_run(reader->job, &translator->query, is_timed(state), refusal);
+	stopwatch_stop(&reader->waiting);
+}
+
 RunResult
 run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 {
 	RowReader *reader = &state->reader;
 	Constants constants = {.state = state};
-	bool is_reported = !state->is_chain && state->custom.ss.ps.instrument != NULL;
+	bool prefers_tables = true;
 	NodeTotals counts;
 	Request request;
 
 	state->totals.validation.enabled = reader->waiting.enabled = is_timed(state);
 	for (;;)
 	{
-		if (!build_request(&constants, limit, NULL, &request))
+		if (!build_request(&constants, limit, prefers_tables, NULL, &request))
 		{
 			*refusal = request.translator.refusal;
 			return RUN_FAILED;
 		}
 		if (!open_job(state, &request.translator, &counts, refusal))
 			return RUN_DECLINED;
-		if ((request.translator.entries.exprs != NIL ||
-			 request.translator.collations.ranked != NIL) &&
-			!build_request(&constants, limit, reader->job, &request))
-		{
-			*refusal = request.translator.refusal;
-			row_reader_close(reader);
-			return RUN_FAILED;
-		}
-		request.translator.query.header.reported = is_reported;
-		stopwatch_start(&reader->waiting);
-		reader->reply =
-			cache_job_run(reader->job, &request.translator.query, is_timed(state), refusal);
-		stopwatch_stop(&reader->waiting);
+
+		bool has_tables = request.translator.entries.exprs != NIL;
+
+		send_request(&constants, prefers_tables, &request, refusal);
 		if (reader->reply != NULL)
 			break;
 
+		/* Changed rows may have outgrown a dictionary that the query can do without. */
+		bool drops_tables = prefers_tables && has_tables && cache_job_passed_limit(reader->job);
 		uint32 traps = cache_job_traps(reader->job);
 
 		row_reader_close(reader);
-		if (traps == 0 || !constants_settle(&constants, traps, refusal))
+		prefers_tables &= !drops_tables;
+		if (!drops_tables && (traps == 0 || !constants_settle(&constants, traps, refusal)))
 			return RUN_FAILED;
 	}
 
@@ -167,7 +190,7 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	state->totals.partitions += counts.partitions;
 	state->totals.cached_pages += counts.cached_pages;
 	state->totals.heap_pages += counts.heap_pages;
-	state->report_due = is_reported;
+	state->report_due = is_reported(state);
 	return RUN_OK;
 }
 

@@ -471,7 +471,7 @@ candidate_pays(Candidate *candidate, const Path *path, Path *fallback, double sh
 {
 	Cost disk = Max(disk_cost(fallback), candidate->disk_share * fallback->total_cost);
 
-	candidate->own_cost = cost_of_share(path, 0, share);
+	candidate->own_cost = cost_of_share(path, 0, share) + parallel_loss(candidate->root, fallback);
 	candidate->fallback_cost = cost_of_share(fallback, disk, share) + candidate->spared;
 	return candidate->fallback_cost > candidate->own_cost && !awaits_parameters(candidate);
 }

@@ -27,6 +27,9 @@ extern Refusal cost_refusal(const Candidate *candidate);
 /* long_values.c: weighted so that each takes about as long as a byte of a string's function. */
 extern double long_value_bytes(const Candidate *candidate, List *outputs);
 
+/* parallel_loss.c: what an outer query may lose if a node takes the place of this path. */
+extern Cost parallel_loss(const PlannerInfo *root, const Path *fallback);
+
 /* disk_cost.c: the part of a path's total cost that is not spent if its pages are in memory. */
 extern Cost disk_cost(const Path *path);
 

@@ -24,6 +24,12 @@
 #define UNAVAILABLE_ATTNO (-100)
 
 static inline bool
+is_bound(const Var *var)
+{
+	return var->varno <= TABLE_VARNO;
+}
+
+static inline bool
 is_table_column(const void *node)
 {
 	return IsA(node, Var) && ((const Var *) node)->varno > COMPUTED_VARNO;
@@ -32,7 +38,7 @@ is_table_column(const void *node)
 static inline int
 column_maker(const Var *var)
 {
-	Assert(var->varno <= TABLE_VARNO);
+	Assert(is_bound(var));
 	return (is_table_column(var) ? TABLE_VARNO : COMPUTED_VARNO) - var->varno;
 }
 

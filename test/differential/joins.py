@@ -25,7 +25,7 @@ from schema import quoted
 from scope import Scope
 from session import Session
 
-MIN_WHOLE = 0.0  # of the queries that raise no error and scan a cached table
+MIN_WHOLE = 0.85  # of the queries that raise no error and scan a cached table
 
 DEFAULT_QUERIES = 1000
 QUERIES_PER_ROUND = 100

@@ -17,6 +17,7 @@ from shapes import UPDATING_CURSORS, Plan
 DATA_ERRORS = ('"22', '"0A000: cannot convert')
 RISKED_ERRORS = ('"22012', '"21000')  # a division by zero, and a subquery's second row
 NO_CURRENT_ROW = '"24000'
+FALLBACKS = "SELECT sum(fallbacks) FROM gpu.cached_tables"
 
 INVALID = "the query is invalid"
 
@@ -53,14 +54,21 @@ def query_problem(session: Session, query: Query, off: str, on: str) -> str | No
     return difference(query, expected, actual, session.rows)
 
 
+def falls_back(session: Session, query: Query, offload: str) -> bool:
+    """Of a query that raises an error, so that EXPLAIN cannot tell."""
+    before = session.run(FALLBACKS)
+    session.answer(offload, query)
+    return session.run(FALLBACKS) != before
+
+
 def risk_problem(session: Session, query: Query, offload: str, off: str, on: str) -> str | None:
     """Of a query with a risk, where either answer is its error."""
     assert query.risk
     if on.startswith(RISKED_ERRORS):
-        # Above a Gpu node PostgreSQL may choose another plan, which meets other rows.
+        # Above a Gpu node or in its fallback, PostgreSQL's plan may be one that meets other rows.
         if off == on or not gpu_at_root(session.plan(query, offload, analyze=False)):
             return None
-        return summary(off, on)
+        return None if falls_back(session, query, offload) else summary(off, on)
     # A plan may avoid the rows that fail only if the answer does not depend on them.
     for stand_in in query.risk.stand_ins:
         harmless = replace(query, stand_in=stand_in)

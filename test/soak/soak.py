@@ -28,7 +28,7 @@ from activity import CHANGES, FILL, SCRIPTS, TABLES, TWINS, VARIABLES
 DATABASE = "soak"
 DEFAULT_COMPARISONS = 2400
 KILLS = 3
-MIN_JOINED = 0.0  # of the compared joins, the share that the engine must do itself
+MIN_JOINED = 0.5  # of the compared joins, the share that the engine must do itself
 MOST_BETWEEN_DDL = 1000  # comparisons
 PATIENCE = 300  # seconds, for any one step
 REST = 2.4  # seconds, in which the engine gives its spare buffers back

@@ -84,6 +84,9 @@ extern RowsReply *cache_job_run(CacheJob *job, QueryBuilder *query, bool timed, 
 /* If the run failed only because rows reached EXPR_TRAPs, a bit for each of those; else 0. */
 extern uint32 cache_job_traps(const CacheJob *job);
 
+/* Did the job fail at one of the engine's limits, such as that on a dictionary's size? */
+extern bool cache_job_passed_limit(const CacheJob *job);
+
 /* The next rows, if the last were not "done". Rows have left by now, so a fault is an ERROR. */
 extern RowsReply *cache_job_fetch(CacheJob *job);
 

@@ -124,6 +124,12 @@ cache_job_traps(const CacheJob *job)
 	return job->engine->status == STATUS_TRAPPED ? strtoul(job->engine->error, NULL, 10) : 0;
 }
 
+bool
+cache_job_passed_limit(const CacheJob *job)
+{
+	return job->engine->status == STATUS_UNSUPPORTED;
+}
+
 RowsReply *
 cache_job_fetch(CacheJob *job)
 {

@@ -134,7 +134,7 @@ bind_node(Node *node, const Binder *binder)
 	if (binding != NULL)
 		return bound_value(binding, node, binder->is_compared);
 	if (IsA(node, Var))
-		return refused_var(node, 0); /* a whole row */
+		return is_bound((Var *) node) ? node : refused_var(node, 0); /* a whole row */
 	if (IsA(node, PlaceHolderVar))
 		return bind_node((Node *) ((PlaceHolderVar *) node)->phexpr, binder);
 

@@ -81,7 +81,7 @@ add_source(Tree *tree, Reading reading, RelOptInfo *rel)
 	List *conditions = take_gates(tree, &reading, rel->baserestrictinfo);
 
 	if (rte->rtekind == RTE_SUBQUERY)
-		add_subquery_in_from(tree, reading, rel);
+		conditions = list_concat(conditions, add_subquery_in_from(tree, reading, rel));
 	else if (rte->rtekind == RTE_CTE)
 		add_cte_scan(tree, reading, rel);
 	else if (table != NULL && table_is_readable(table) && !is_better_as_input(tree, table))
@@ -118,9 +118,9 @@ read_relation(Tree *tree, Reading reading, RelOptInfo *rel)
 	List *waiting = NIL;
 
 	alone.joins_domain = false;
-	if (!bms_is_empty(rel->lateral_relids))
-		(void) REFUSE(&tree->translator, "Write it as a subquery in the select list, or as a join.",
-					  "%s has a lateral reference", describe_relids(reading.root, rel->relids));
+	if (!bms_is_empty(rel->lateral_relids) && !reading.is_lateral)
+		(void) REFUSE(&tree->translator, "Write it as a join.", "%s has a lateral reference",
+					  describe_relids(reading.root, rel->relids));
 	else if (IS_DUMMY_REL(rel))
 		(void) REFUSE(&tree->translator, NULL, "%s is known to have no rows",
 					  describe_relids(reading.root, rel->relids));
@@ -153,9 +153,10 @@ read_relids(Tree *tree, Reading reading, Relids relids)
 	if (pair != NULL)
 		return read_join(tree, reading, pair);
 	tree->has_named_join = true;
-	(void) REFUSE(&tree->translator, "Write a lateral subquery in the select list, or as a join.",
-				  "the join of %s has a lateral reference, or is known to have no rows",
-				  describe_relids(reading.root, relids));
+	(void) REFUSE(
+		&tree->translator, NULL,
+		"the join of %s has a lateral reference that is not supported, or is known to have no rows",
+		describe_relids(reading.root, relids));
 	return NIL;
 }
 

@@ -16,7 +16,7 @@
 typedef enum Rank
 {
 	RANK_CROSS_JOIN,
-	RANK_UNNEST, /* below the joins, whose keys may be its elements */
+	RANK_LATERAL, /* below the joins, whose keys may be its columns */
 	RANK_INNER_JOIN,
 	RANK_OTHER_JOIN
 } Rank;
@@ -51,6 +51,13 @@ can_be_side(const Relations *relations, const PlannerInfo *root, const RelOptInf
 {
 	return bms_is_empty(rel->lateral_relids) &&
 		   (rel->reloptkind == RELOPT_BASEREL || find_join_pair(relations, root, rel->relids));
+}
+
+static bool
+is_lateral_subquery(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	return rel->reloptkind == RELOPT_BASEREL && rel->subplan_params != NIL &&
+		   !root->simple_rte_array[rel->relid]->inh;
 }
 
 /* The genetic search throws its joins' memory away. */
@@ -100,16 +107,17 @@ note_join(Relations *relations, PlannerInfo *root, const RelOptInfo *joined, Rel
 
 	/* Unnests keep the order in which they were written. */
 	if ((type == JOIN_INNER || type == JOIN_LEFT) && !pair.right_is_empty &&
-		is_unnest_item(root, right))
+		(is_unnest_item(root, right) || is_lateral_subquery(root, right)))
 	{
-		pair.right_is_unnest = true;
-		pair.rank = RANK_UNNEST;
+		pair.right_is_unnest = is_unnest_item(root, right);
+		pair.right_is_lateral = !pair.right_is_unnest;
+		pair.rank = RANK_LATERAL;
 		pair.score = right->relid;
 	}
 	if (kept != NULL &&
 		(kept->rank != pair.rank ? kept->rank > pair.rank : kept->score >= pair.score))
 		return;
 	if (can_be_side(relations, root, left) &&
-		(pair.right_is_empty || pair.right_is_unnest || can_be_side(relations, root, right)))
+		(pair.right_is_empty || pair.rank == RANK_LATERAL || can_be_side(relations, root, right)))
 		keep_pair(relations, root, pair);
 }

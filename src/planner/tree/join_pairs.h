@@ -22,7 +22,8 @@ typedef struct JoinPair
 	Relids right;
 	bool right_is_empty;
 	bool right_is_unnest;
-	List *conditions; /* RestrictInfos */
+	bool right_is_lateral; /* it is a subquery that reads the left */
+	List *conditions;	   /* RestrictInfos */
 	double rows;
 
 	/* Of all the pairs for one relation, the one with the highest rank and then score is kept. */

@@ -231,14 +231,16 @@ read_right_side(Tree *tree, Reading reading, const JoinPair *pair)
 	return hoisted;
 }
 
-/* Any but an inner join, with the top as its left side. With no estimate it keeps that one's. */
+/* Any but a plain inner join, with the top as its left side. With no estimate it keeps that one's.
+ */
 static void
 add_other_join(Tree *tree, PlannerInfo *root, const JoinPair *pair, List *on, List *gates,
 			   bool is_estimated)
 {
+	Reading side = {.root = root, .gates = gates, .is_lateral = pair->right_is_lateral};
 	int left = tree->top;
 
-	on = list_concat(read_right_side(tree, (Reading){.root = root, .gates = gates}, pair), on);
+	on = list_concat(read_right_side(tree, side, pair), on);
 
 	Bindings before = tree->bindings;
 	List *conditions = conditions_in_order(root, on);
@@ -378,7 +380,7 @@ read_unnest(Tree *tree, Reading *reading, const JoinPair *pair, List *on, List *
 								list_concat(list_concat(list_concat(waiting, own), on), above));
 }
 
-/* A left, semi or anti join. */
+/* A left, semi, anti or lateral join. */
 static List *
 read_for_left_rows(Tree *tree, Reading *reading, const JoinPair *pair, List *on, List *above)
 {
@@ -421,7 +423,7 @@ read_join(Tree *tree, Reading reading, const JoinPair *pair)
 	}
 	if (pair->right_is_unnest)
 		waiting = read_unnest(tree, &reading, pair, on, above);
-	else if (pair->type == JOIN_INNER)
+	else if (pair->type == JOIN_INNER && !pair->right_is_lateral)
 		waiting = read_inner_join(tree, &reading, pair, on);
 	else if (pair->type == JOIN_FULL)
 		waiting = read_full_join(tree, reading, pair, on, above);

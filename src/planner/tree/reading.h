@@ -20,6 +20,7 @@ typedef struct Reading
 	List *gates;		  /* bound conditions that read no column, for each scan to test first */
 	List *semijoins;	  /* see joins.c */
 	bool joins_domain;	  /* its first relation is to be joined with the Tree's domain */
+	bool is_lateral;	  /* it is one relation, and may read the top's rows */
 	bool leaves_residual; /* PostgreSQL may test conditions on the node's rows */
 } Reading;
 
@@ -60,7 +61,25 @@ typedef struct Subquery
 /* subqueries.c: the alias and the domain may be NULL. */
 extern Subquery add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates,
 							 const Domain *domain);
-extern void add_subquery_in_from(Tree *tree, Reading reading, RelOptInfo *rel);
+
+/* subqueries.c: returns the conditions that link a lateral or correlated one to its outer rows. */
+extern List *add_subquery_in_from(Tree *tree, Reading reading, RelOptInfo *rel);
+
+/* domains.c: that of a subquery whose parameters have these ids and values in the top's rows. */
+extern const Domain *add_domain(Tree *tree, PlannerInfo *root, PlannerInfo *subroot, List *ids,
+								List *exprs);
+
+/* domains.c: the Tree's own again, with other columns, for a subquery in FROM. */
+extern const Domain *copy_domain(Tree *tree);
+
+/* domains.c: RestrictInfos that a subquery's columns for the domain are the outer rows' values. */
+extern List *link_conditions(const PlannerInfo *root, const Domain *domain, List *columns);
+
+/* domains.c: does it read the Tree's domain, even in a subquery, or is it such a link? */
+extern bool reads_domain(const Tree *tree, Expr *expr);
+
+/* domains.c: the Bindings of those of the Tree's domain's parameters that the subquery reads. */
+extern List *outer_parameters(const Tree *tree, PlannerInfo *subroot);
 
 /* shared_results.c: makes a subplan's rows the top, adding them only once. Returns its columns. */
 extern List *add_shared_result(Tree *tree, int plan_id, const Alias *alias);
@@ -68,12 +87,14 @@ extern void add_cte_scan(Tree *tree, Reading reading, RelOptInfo *rel);
 
 /* sublinks.c: as tree_add_sublinks(), but only those that read these relations and no other. */
 extern void add_sublinks_within(Tree *tree, PlannerInfo *root, void *expr, Relids relids);
+
+/* sublinks.c: the subquery that this node is, or whose parameter it is; or NULL. */
+extern const SubPlan *subplan_of(const Tree *tree, Node *node);
 extern bool has_sublinks(const Tree *tree, void *expr);
 extern bool has_correlated_sublinks(void *expr);
 
 /* where.c: adds the gates among them to the Reading's, and returns the others. */
 extern List *take_gates(const Tree *tree, Reading *reading, List *conditions);
-extern bool reads_domain(const Tree *tree, Expr *expr);
 
 /* where.c: takes out those that a join could test now. */
 extern List *take_join_conditions(const Tree *tree, Reading reading, List **conditions);

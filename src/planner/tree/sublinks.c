@@ -12,8 +12,6 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "utils/lsyscache.h"
-#include "utils/selfuncs.h"
 
 #include "planner/cost.h"
 #include "planner/tree/reading.h"
@@ -38,7 +36,7 @@ typedef struct Link
 } Link;
 
 /* Of two alternatives, the second is the one that is not correlated. */
-static const SubPlan *
+const SubPlan *
 subplan_of(const Tree *tree, Node *node)
 {
 	ListCell *cell;
@@ -86,62 +84,22 @@ has_correlated_sublinks(void *expr)
 	return finds_correlated(expr, NULL);
 }
 
-/* Can two of its values be equal, and yet be told apart? */
-static bool
-is_loosely_equal(Node *expr)
-{
-	int32 typmod = exprTypmod(expr);
-	Oid type = getBaseTypeAndTypmod(exprType(expr), &typmod);
-
-	return type == FLOAT4OID || type == FLOAT8OID ||
-		   ((type == NUMERICOID || type == BPCHAROID) && typmod < 0);
-}
-
-static Domain *
-add_domain(Link *link, PlannerInfo *root)
-{
-	Tree *tree = link->tree;
-	List *arguments = bind_expr(&tree->bindings, link->plan->args);
-	Domain *domain = palloc0(sizeof(Domain));
-	ListCell *id;
-	ListCell *cell;
-
-	link->arguments = list_concat_unique(NIL, arguments);
-	tree_add(tree, (OffloadOperator){.kind = OPERATOR_AGGREGATE,
-									 .exprs = link->arguments,
-									 .rows = estimate_num_groups(root, link->plan->args,
-																 tree_rows(tree), NULL, NULL)});
-	domain->columns =
-		tree_add_columns(tree, OPERATOR_PROJECT, link->arguments,
-						 numbered_names("outer_rows", "key", list_length(link->arguments)));
-	domain->rows = tree->top;
-	forboth (id, link->plan->parParam, cell, arguments)
-	{
-		Binding *binding = palloc(sizeof(Binding));
-
-		*binding = (Binding){
-			.kind = BIND_PARAM,
-			.id = lfirst_int(id),
-			.value = list_nth(domain->columns, position_in(link->arguments, lfirst(cell))),
-			.only_compared = is_loosely_equal(lfirst(cell))};
-		domain->parameters = lappend(domain->parameters, binding);
-	}
-	return domain;
-}
-
 static void
 add_inner_rows(Link *link, PlannerInfo *root)
 {
 	Tree *tree = link->tree;
 	PlannerInfo *subroot = list_nth(root->glob->subroots, link->plan->plan_id - 1);
 
-	if (link->plan->args == NIL)
+	if (link->plan->args == NIL && outer_parameters(tree, subroot) == NIL)
 		link->rows.columns = add_shared_result(tree, link->plan->plan_id, NULL);
 	else
 	{
 		const Path *path = fetch_upper_rel(subroot, UPPERREL_FINAL, NULL)->cheapest_total_path;
+		const Domain *domain =
+			add_domain(tree, root, subroot, link->plan->parParam, link->plan->args);
 
-		link->rows = add_subquery(tree, subroot, NULL, NIL, add_domain(link, root));
+		link->arguments = domain->arguments;
+		link->rows = add_subquery(tree, subroot, NULL, NIL, domain);
 		tree->disk_share = Max(tree->disk_share, disk_cost(path) / Max(path->total_cost, 1));
 	}
 	link->inner = tree->top;

@@ -158,19 +158,39 @@ add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates, con
 	return rows;
 }
 
-void
+/* NULL unless it reads an outer row. */
+static const Domain *
+domain_in_from(Tree *tree, Reading reading, const RelOptInfo *rel)
+{
+	List *ids = NIL;
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach (cell, rel->subplan_params)
+	{
+		ids = lappend_int(ids, lfirst_node(PlannerParamItem, cell)->paramId);
+		exprs = lappend(exprs, lfirst_node(PlannerParamItem, cell)->item);
+	}
+	if (ids != NIL)
+		return add_domain(tree, reading.root, rel->subroot, ids, exprs);
+	return outer_parameters(tree, rel->subroot) != NIL ? copy_domain(tree) : NULL;
+}
+
+List *
 add_subquery_in_from(Tree *tree, Reading reading, RelOptInfo *rel)
 {
 	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, reading.root);
+	const Domain *domain = domain_in_from(tree, reading, rel);
+	Subquery rows = add_subquery(tree, rel->subroot, rte->eref, reading.gates, domain);
 
-	bind_columns(&tree->bindings, rel->relid,
-				 add_subquery(tree, rel->subroot, rte->eref, reading.gates, NULL).columns);
+	bind_columns(&tree->bindings, rel->relid, rows.columns);
 	if (tree_failed(tree))
-		return;
+		return NIL;
 	if (offload_operator(&tree->offload, tree->top)->kind == OPERATOR_JOIN && rte->security_barrier)
 		end_subquery(tree, rte->eref);
 
 	/* An aggregate gives a row even if the gates let none through. */
 	if (reading.gates != NIL && (has_group_by(rel->subroot) || rel->subroot->parse->setOperations))
 		tree_add(tree, (OffloadOperator){.kind = OPERATOR_FILTER, .exprs = reading.gates});
+	return domain != NULL ? link_conditions(reading.root, domain, rows.domain) : NIL;
 }

@@ -23,6 +23,7 @@ typedef struct Domain
 {
 	int rows;		  /* the operator that gives them */
 	List *columns;	  /* bound */
+	List *arguments;  /* what the outer rows have for each of those */
 	List *parameters; /* the Binding of each of the subquery's */
 } Domain;
 

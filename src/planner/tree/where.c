@@ -9,24 +9,9 @@
  */
 #include "postgres.h"
 
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
 #include "planner/tree/reading.h"
-
-bool
-reads_domain(const Tree *tree, Expr *expr)
-{
-	Bitmapset *read = tree->domain != NULL ? pull_paramids(expr) : NULL;
-	ListCell *cell;
-
-	foreach (cell, read != NULL ? tree->domain->parameters : NIL)
-	{
-		if (bms_is_member(((Binding *) lfirst(cell))->id, read))
-			return true;
-	}
-	return false;
-}
 
 List *
 take_gates(const Tree *tree, Reading *reading, List *conditions)

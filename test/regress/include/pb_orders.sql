@@ -51,7 +51,7 @@ END $f$;
 -- As offloaded(), with the number of arrays that the engine unnested, and the conditions it left.
 CREATE FUNCTION pb.check(query text) RETURNS text
 	RETURN offloaded(pb.spelled(query)) ||
-		   (SELECT concat(', unnests ' || sum(jsonb_array_length(node->'Unnest')),
+		   (SELECT concat(', unnests ' || nullif(sum(jsonb_array_length(jsonb_path_query_array(node - 'Plans', 'strict $.**.Unnest[*]'))), 0),
 						  CASE WHEN bool_or(node ? 'Filter') THEN ', PostgreSQL filters' END)
 			  FROM gpu_nodes(pb.spelled(query)) node);
 

@@ -81,6 +81,10 @@ BEGIN
 	END LOOP;
 END $$;
 
+-- The engine takes no volatile input, so a Gpu node that is joined with this stays apart from it.
+CREATE FUNCTION volatile_series(first int, last int) RETURNS SETOF int ROWS 3 PARALLEL SAFE
+LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY SELECT generate_series(first, last); END $$;
+
 -- A count of repeats for a value of megabytes. One thread reads such a value, which takes many
 -- minutes under compute-sanitizer, so tools/sanitize sets a divisor.
 CREATE FUNCTION huge(repeats int) RETURNS int IMMUTABLE

@@ -18,8 +18,8 @@ ANALYZE p;
 SELECT FROM gpu.cache('p');
 
 CREATE FUNCTION spanned(query text) RETURNS text LANGUAGE sql AS $$
-	SELECT string_agg(concat(node->>'Relation Name', ' ', node->>'Partitions Read', ' of ',
-							 node->>'Partitions', ', pages ', node->>'Cached Pages', '+',
+	SELECT string_agg(concat(coalesce(node->>'Relation Name', 'several'), ' ',
+							 node->>'Partitions Read', ' of ' || (node->>'Partitions'), ', pages ', node->>'Cached Pages', '+',
 							 node->>'Heap Pages', ' ' || (node->>'Fallback')), '; ' ORDER BY node->'Partitions')
 	  FROM gpu_nodes(query) node
 $$;
@@ -61,7 +61,7 @@ SELECT checked($$SELECT sum(v) FROM p WHERE id < current_setting('test.id')::int
 SELECT checked('SELECT sum(v) FROM p WHERE id >= (SELECT 1500) AND k = (SELECT 2)');
 SELECT checked('SELECT count(*), max(lower(s)) FROM p WHERE id = (SELECT -1)');
 SELECT checked('SELECT count(*) FROM p WHERE id = (SELECT NULL::int)');
-SELECT checked('SELECT n, (SELECT max(s) FROM p WHERE id = n) FROM unnest(ARRAY[1, 3001, 4001, 9999]) n');
+SELECT checked('SELECT n, (SELECT max(s) FROM p WHERE id = n) FROM (SELECT unnest(ARRAY[1, 3001, 4001, 9999]) n) s');
 SET enable_partition_pruning = off;
 SELECT checked('SELECT sum(v) FROM p WHERE id = (SELECT 1500)');
 RESET enable_partition_pruning;
@@ -126,7 +126,7 @@ SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 SELECT offloaded('SELECT k, sum(v * v) FROM p GROUP BY k');
 SELECT offloaded($$SELECT string_agg(s, '' ORDER BY id) FROM p WHERE v * v > 10$$);
-SELECT offloaded('SELECT n, (SELECT sum(v * v) FROM p WHERE id < n) FROM unnest(ARRAY[5, 2, 3500]) n');
+SELECT offloaded('SELECT n, (SELECT sum(v * v) FROM p WHERE id < n) FROM (SELECT unnest(ARRAY[5, 2, 3500]) n) s');
 RESET parallel_setup_cost;
 RESET parallel_tuple_cost;
 RESET min_parallel_table_scan_size;
@@ -153,6 +153,7 @@ SELECT offloaded('SELECT id, count(*) FROM p GROUP BY id');
 SELECT offloaded('SELECT s, avg(id) FROM p GROUP BY s');
 SELECT offloaded($$SELECT id, string_agg(s, '' ORDER BY s) FROM p WHERE id < 4000 GROUP BY id$$);
 SELECT offloaded('SELECT count(*) FROM p a JOIN p b USING (id) WHERE a.id < 1000 AND b.id < 1000');
+SELECT offloaded('SELECT bit_or(a.k) FROM p a JOIN p b USING (id) WHERE a.id < 1000 AND b.id < 1000');
 RESET enable_partitionwise_aggregate;
 RESET enable_partitionwise_join;
 

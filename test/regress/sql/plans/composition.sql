@@ -17,12 +17,12 @@ SELECT offloaded($$SELECT count(*) FROM t WHERE id > (SELECT max(k) FROM t)$$);
 SELECT offloaded($$SELECT EXISTS (SELECT FROM t WHERE k = 3), 3 IN (SELECT k FROM t WHERE id > 5)$$);
 
 -- Rescans, with changed parameters and without.
-SELECT offloaded($$SELECT n, (SELECT sum(id) FROM t WHERE k = n) FROM generate_series(8, 11) n$$);
+SELECT offloaded($$SELECT n, (SELECT sum(id) FROM t WHERE k = n) FROM volatile_series(8, 11) n$$);
 SELECT offloaded($$SELECT * FROM generate_series(0, 3) n, LATERAL (SELECT id FROM t ORDER BY id DESC LIMIT n) s$$);
-SELECT offloaded($$SELECT n, (SELECT count(*) FROM t WHERE n > 1) FROM generate_series(1, 2) n$$);
-SELECT offloaded($$SELECT n, (SELECT max(k) FROM t WHERE k < (SELECT n * 2)) FROM generate_series(1, 3) n$$);
+SELECT offloaded($$SELECT n, (SELECT count(*) FROM t WHERE n > 1) FROM volatile_series(1, 2) n$$);
+SELECT offloaded($$SELECT n, (SELECT max(k) FROM t WHERE k < (SELECT n * 2)) FROM volatile_series(1, 3) n$$);
 SET enable_material = off;
-SELECT offloaded($$SELECT * FROM (VALUES (1), (5)) v(n) LEFT JOIN (SELECT k FROM t GROUP BY k) g ON k < n$$);
+SELECT offloaded($$SELECT * FROM volatile_series(4, 5) n LEFT JOIN (SELECT k FROM t GROUP BY k) g ON k < n$$);
 RESET enable_material;
 
 -- Parameters, under a generic plan.

@@ -33,7 +33,7 @@ CREATE FUNCTION fallback_of(query text) RETURNS jsonb LANGUAGE sql AS $$
 	SELECT jsonb_path_query_array(node->'Plans', 'strict $.**."Node Type"') FROM gpu_nodes(query) node
 $$;
 \set grouped 'SELECT id % 3 k, sum((id = 1)::int * 1e300::float8) FROM t GROUP BY 1 ORDER BY 1 LIMIT 2'
-\set rescanned 'SELECT * FROM (VALUES (1), (2), (3)) v(n) LEFT JOIN (' :grouped ') g ON k < n'
+\set rescanned 'SELECT * FROM volatile_series(1, 3) n LEFT JOIN (' :grouped ') g ON k < n'
 SELECT offloaded(:'grouped'), fallback_of(:'grouped');
 :grouped;
 SET enable_material = off;
@@ -43,7 +43,7 @@ RESET enable_material;
 -- So does a long list for <=, here below a join, where the planner has made no Gather of its own.
 SET plan_cache_mode = force_generic_plan;
 PREPARE listed(int[]) AS
-	SELECT count(*) FROM (SELECT FROM t, generate_series(1, 2) n WHERE id <= ANY ($1) LIMIT 5) s;
+	SELECT count(*) FROM (SELECT FROM t, volatile_series(1, 2) n WHERE id <= ANY ($1) LIMIT 5) s;
 SELECT format('EXECUTE listed(%L)', ARRAY(SELECT generate_series(1, 200))) AS listed \gset
 SELECT offloaded(:'listed'), fallback_of(:'listed');
 :listed;

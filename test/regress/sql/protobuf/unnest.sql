@@ -92,8 +92,8 @@ SELECT pb.check('SELECT * FROM unnest((SELECT gpu.group_agg(sku, qty) FILTER (WH
 SELECT pb.check('SELECT id, n, tag FROM pb.orders, unnest($tags) WITH ORDINALITY u(tag, n) ORDER BY n DESC, id LIMIT 50');
 SELECT pb.check($$SELECT * FROM (SELECT id, $emails, unnest($tags) AS tag FROM pb.orders) s WHERE tag = 'red'$$);
 SELECT pb.check('SELECT array_agg(code) FROM (SELECT code FROM pb.orders, unnest($codes) code OFFSET 0) s');
-SELECT pb.check('SELECT g, (SELECT count(*) FROM pb.orders, unnest($codes) code WHERE code > g) FROM generate_series(-1, 5) g');
-SELECT pb.check('SELECT g, n FROM generate_series(-1, 5) g, LATERAL (SELECT count(*) AS n FROM (SELECT unnest($codes) AS code FROM pb.orders WHERE id > g) s WHERE code > g) c');
+SELECT pb.check('SELECT g, (SELECT count(*) FROM pb.orders, unnest($codes) code WHERE code > g) FROM volatile_series(-1, 5) g');
+SELECT pb.check('SELECT g, n FROM volatile_series(-1, 5) g, LATERAL (SELECT count(*) AS n FROM (SELECT unnest($codes) AS code FROM pb.orders WHERE id > g) s WHERE code > g) c');
 
 -- A partitioned table, one of whose partitions has its columns in another order and is not cached.
 CREATE TABLE pb.parts (LIKE pb.orders) PARTITION BY RANGE (id);

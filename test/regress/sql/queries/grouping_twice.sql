@@ -42,7 +42,7 @@ SELECT operation, offloaded FROM gpu.why('SELECT orders FROM spent GROUP BY 1 OR
 
 -- A parameter, and a rescan when it changes.
 SELECT offloaded($$SELECT m, (SELECT max(n) FROM (SELECT count(*) n FROM t WHERE customer < m GROUP BY shop) s)
-	FROM generate_series(0, 600, 200) m$$);
+	FROM volatile_series(200, 203) m$$);
 
 -- An error in the subquery's select list is raised even if no outer row needs the value.
 SELECT count(*) FILTER (WHERE n < 0 AND ratio > 0) FROM (SELECT count(*) n, 1 / min(id % 2) ratio FROM t GROUP BY id % 4) s;

@@ -1,0 +1,51 @@
+-- Relations that are not cached, which PostgreSQL reads for the engine.
+\set ECHO none
+\getenv source PG_ABS_SRCDIR
+\i :source/include/shop.sql
+\set ECHO all
+
+CREATE FUNCTION stable_series(int) RETURNS SETOF int STABLE LANGUAGE plpgsql
+AS $$ BEGIN RETURN QUERY SELECT generate_series(1, $1); END $$;
+SELECT offloaded(format('SELECT p.id, sum(quantity) FROM items JOIN %s ON p.id = product GROUP BY 1', input))
+  FROM unnest(ARRAY['products p', '(VALUES (1), (NULL), (1), (4)) p (id)', 'generate_series(2, 5) p (id)',
+					'stable_series(3) p (id)', 'unnest(ARRAY[3, 4]) WITH ORDINALITY p (n, id)',
+					'(SELECT max(id) AS id FROM products) p', '(SELECT * FROM products WHERE id > 9) p']) input;
+DROP FUNCTION stable_series;
+
+-- Its strings have a dictionary, and it may have conditions that the engine lacks.
+SELECT each_of(
+	'SELECT upper(title), count(*) FROM items JOIN products ON id = product GROUP BY 1',
+	'SELECT count(*) FROM items JOIN products ON id = product WHERE id # 1 > 2',
+	'SELECT title, (SELECT sum(quantity) FROM items WHERE product = id) FROM products');
+
+-- So may a small table that is cached.
+SELECT offloaded('SELECT count(*) FROM orders JOIN customers c ON c.id = customer WHERE c.id # 1 > 9');
+
+-- Long values, and more rows than one batch holds.
+CREATE TABLE notes AS SELECT n AS id, repeat(md5(n::text), CASE n WHEN 3 THEN huge(20000) ELSE 1 END) AS note
+  FROM generate_series(1, 40000) n;
+SELECT offloaded('SELECT sum(length(note)), max(note) FROM notes JOIN items ON order_id = id');
+DROP TABLE notes;
+
+-- A volatile function runs once, though a sum of floats this large makes any node fall back.
+CREATE SEQUENCE calls;
+SET pg_gpu.offload = force;
+SELECT sum(id * 1e300::float8) FROM nextval('calls') n JOIN orders ON id = n;
+SELECT currval('calls');
+DROP SEQUENCE calls;
+
+-- An input is read afresh at each execution, and WHERE CURRENT OF still finds an uncached table's row.
+PREPARE sold AS SELECT count(*) FROM items JOIN products ON id = product;
+EXECUTE sold;
+DELETE FROM products WHERE id = 0;
+SELECT offloaded('EXECUTE sold');
+EXECUTE sold;
+DEALLOCATE sold;
+SELECT offloaded('SELECT n, (SELECT count(*) FROM items JOIN products ON id = product WHERE id > n) FROM volatile_series(1, 3) n');
+BEGIN;
+DECLARE unsold CURSOR FOR SELECT title FROM products WHERE (SELECT count(*) FROM items WHERE product = id) > 0;
+FETCH unsold;
+DELETE FROM products WHERE CURRENT OF unsold;
+ROLLBACK;
+RESET pg_gpu.offload;
+CALL drop_shop();
