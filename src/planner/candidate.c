@@ -64,8 +64,7 @@ place(Candidate *candidate, Tree *tree, Placement placement)
 	candidate->bindings = tree->bindings;
 	candidate->n_columns =
 		(double) count_table_columns(translator) / Max(list_length(candidate->tables), 1);
-	candidate->entries_cost =
-		entries_cost(candidate->root, translator) + ranks_cost(candidate->root, translator);
+	candidate->entries_cost = entries_cost(translator) + ranks_cost(translator);
 	candidate->spared = tree->spared;
 	candidate->disk_share = tree->disk_share;
 	return true;

@@ -134,7 +134,7 @@ JOINS = {
         f"SELECT {BOTH} FROM {{}} a LEFT JOIN {{}} b ON {{}}", (FEW, SHARE, ON), Plan.RESCAN, LOOP
     ),
     "parameterised loop": Shape(
-        f"SELECT {BOTH} FROM {{}} a, LATERAL (SELECT $b FROM {{}} b WHERE {{}} OFFSET 0) b",
+        f"SELECT {BOTH} FROM {{}} a, LATERAL (SELECT $b FROM {{}} b WHERE {{}} LIMIT 1e9) b",
         (FEW, SHARE, ON),
         Plan.RESCAN,
     ),

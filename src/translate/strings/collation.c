@@ -272,7 +272,7 @@ emit_stood_for(Translator *translator, Expr *expr, Oid collation, int stand_in)
 
 /* A comparison costs what it does in PostgreSQL's own Sort. */
 Cost
-ranks_cost(PlannerInfo *root, const Translator *translator)
+ranks_cost(const Translator *translator)
 {
 	Cost total = 0;
 	ListCell *cell;
@@ -286,8 +286,7 @@ ranks_cost(PlannerInfo *root, const Translator *translator)
 
 		double size = planned_dictionary_size(translator, survey.column);
 
-		total +=
-			2 * cpu_operator_cost * size * log2(size) + entry_function_cost(root, translator, expr);
+		total += 2 * cpu_operator_cost * size * log2(size) + entry_function_cost(translator, expr);
 	}
 	return total;
 }

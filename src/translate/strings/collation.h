@@ -48,6 +48,6 @@ extern ValueType stand_in_type(const struct Translator *translator, Expr *expr, 
 extern bool translate_by_sort_keys(struct Translator *translator, Expr *expr, int *node);
 
 /* The cost of ranking for a planned translation, should the backend have kept nothing. */
-extern Cost ranks_cost(PlannerInfo *root, const struct Translator *translator);
+extern Cost ranks_cost(const struct Translator *translator);
 
 #endif /* TRANSLATE_STRINGS_COLLATION_H */

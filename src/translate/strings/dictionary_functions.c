@@ -250,24 +250,26 @@ translate_by_entries(Translator *translator, Expr *expr, int *node)
 }
 
 Cost
-entry_function_cost(PlannerInfo *root, const Translator *translator, Expr *expr)
+entry_function_cost(const Translator *translator, Expr *expr)
 {
 	EntrySurvey survey;
 	QualCost cost;
 
 	entry_gate(expr, &survey);
-	cost_qual_eval_node(&cost, (Node *) expr, root);
+
+	/* The planner must not look for the statistics of a bound Var. */
+	cost_qual_eval_node(&cost, (Node *) expr, NULL);
 	return cost.startup +
 		   planned_dictionary_size(translator, survey.column) * (cost.per_tuple + cpu_tuple_cost);
 }
 
 Cost
-entries_cost(PlannerInfo *root, const Translator *translator)
+entries_cost(const Translator *translator)
 {
 	Cost total = 0;
 	ListCell *cell;
 
 	foreach (cell, translator->entries.exprs)
-		total += entry_function_cost(root, translator, lfirst(cell));
+		total += entry_function_cost(translator, lfirst(cell));
 	return total;
 }

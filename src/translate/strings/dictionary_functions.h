@@ -77,8 +77,8 @@ extern int emit_results(struct Translator *translator, ValueType type, int colum
 						const EntryResults *results);
 
 /* The cost of evaluating a planned translation's expressions for every entry. */
-extern Cost entries_cost(PlannerInfo *root, const struct Translator *translator);
-extern Cost entry_function_cost(PlannerInfo *root, const struct Translator *translator, Expr *expr);
+extern Cost entries_cost(const struct Translator *translator);
+extern Cost entry_function_cost(const struct Translator *translator, Expr *expr);
 
 /* dictionary_gate.c: what is known of an expression that may be evaluated for each entry. */
 typedef struct EntrySurvey

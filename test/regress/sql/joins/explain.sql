@@ -5,11 +5,15 @@
 \set ECHO all
 
 SET pg_gpu.offload = force;
-\set query 'SELECT name, sum(quantity) FROM customers c JOIN orders o ON customer = c.id JOIN items ON order_id = o.id WHERE c.id < 3 AND o.id NOT IN (SELECT id FROM products) GROUP BY 1 ORDER BY 2 LIMIT 1'
-SELECT explained('TIMING OFF', :'query');
+\set query 'SELECT name, sum(quantity) FROM customers c JOIN orders o ON c.id = customer JOIN items ON order_id = o.id WHERE c.id < 3 AND o.id NOT IN (SELECT id FROM products) GROUP BY 1 ORDER BY 2 LIMIT 1'
+CREATE FUNCTION shown(options text, query text) RETURNS SETOF text LANGUAGE sql AS $$
+	SELECT replace(line, 'o.customer = c.id', 'c.id = o.customer') -- as from PostgreSQL 16 on
+	  FROM explained(options, query) line WHERE line !~ 'Device|Pages'
+$$;
+SELECT shown('TIMING OFF', :'query');
 
 -- After a run the inner joins are in the order that the engine chose.
-SELECT line FROM explained('ANALYZE, TIMING OFF, SUMMARY OFF', :'query') line WHERE line !~ 'Device|Pages';
+SELECT shown('ANALYZE, TIMING OFF, SUMMARY OFF', :'query');
 SELECT explained('VERBOSE', 'SELECT id FROM customers c WHERE credit > (SELECT avg(amount) FROM orders WHERE customer = c.id)');
 
 -- In the other formats, each operator has its estimate, rows and time.
@@ -23,6 +27,6 @@ END $$;
 SELECT o->>'Operator', o->>'Table', o->'Actual Rows', (o->'Actual Total Time')::float8 >= 0, o ? 'Plan Rows'
   FROM jsonb_path_query(timed('SELECT count(*) FROM customers c LEFT JOIN orders ON customer = c.id'),
 						'strict $.** ? (exists (@.Operator))') o;
-DROP FUNCTION timed;
+DROP FUNCTION shown, timed;
 RESET pg_gpu.offload;
 CALL drop_shop();
