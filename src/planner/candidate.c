@@ -331,3 +331,17 @@ join_candidate(Relations *relations, PlannerInfo *root, const RelOptInfo *joined
 	candidate->verdicts[OPERATION_JOIN].wanted = true;
 	return candidate->tables != NIL ? candidate : NULL;
 }
+
+const Candidate *
+reader_of(const ScannedTable *table)
+{
+	const Candidate *reader = NULL;
+	ListCell *cell;
+
+	foreach (cell, table->candidates)
+	{
+		if (((Candidate *) lfirst(cell))->plan != NULL)
+			reader = lfirst(cell);
+	}
+	return reader;
+}

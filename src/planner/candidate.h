@@ -83,6 +83,9 @@ extern Candidate *query_candidate(Relations *relations, PlannerInfo *root, Relid
 extern Candidate *join_candidate(Relations *relations, PlannerInfo *root, const RelOptInfo *joined,
 								 bool leaves_residual);
 
+/* candidate.c: the outermost that was chosen to read the table, or NULL. */
+extern const Candidate *reader_of(const ScannedTable *table);
+
 /* outputs.c: the parts of these expressions that only the engine can give, bound. */
 extern List *bound_leaves(const Bindings *bindings, List *exprs);
 

@@ -48,20 +48,6 @@ take_statement(PlannedStmt *statement, CustomScan *node)
 	return true;
 }
 
-static const CustomScan *
-outermost_node(const ScannedTable *table)
-{
-	const CustomScan *node = NULL;
-	ListCell *cell;
-
-	foreach (cell, table->candidates)
-	{
-		if (((Candidate *) lfirst(cell))->plan != NULL)
-			node = ((Candidate *) lfirst(cell))->plan;
-	}
-	return node;
-}
-
 void
 finish_plans(PlannedStmt *statement, List *candidates)
 {
@@ -81,7 +67,7 @@ finish_plans(PlannedStmt *statement, List *candidates)
 		node->custom_relids = node->scan.scanrelid != 0
 								  ? bms_make_singleton((int) node->scan.scanrelid)
 								  : offload_shown_relids(node);
-		if (node == outermost_node(candidate->table))
+		if (candidate == reader_of(candidate->table))
 			offloaded += node->scan.plan.total_cost;
 		is_whole |= take_statement(statement, node);
 	}

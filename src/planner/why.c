@@ -50,21 +50,6 @@ reported_candidate(const ScannedTable *table)
 	return reported;
 }
 
-/* The outermost node that reads the table, or NULL. */
-static const Candidate *
-reader_of(const ScannedTable *table)
-{
-	const Candidate *reader = NULL;
-	ListCell *cell;
-
-	foreach (cell, table->candidates)
-	{
-		if (((Candidate *) lfirst(cell))->plan != NULL)
-			reader = lfirst(cell);
-	}
-	return reader;
-}
-
 /* A node that joins can test conditions with subqueries, which the table's own could not. */
 static Verdict
 filter_verdict(const ScannedTable *table, const Candidate *reader)

@@ -45,6 +45,13 @@ operator_bit(const Query *query, const QueryOperator *op)
 	return (OperatorSet) 1 << (op - query->operators);
 }
 
+/* Of a compute or an append, each of whose inputs has a term for each. */
+static inline uint32_t
+count_stored_columns(const QueryOperator *op)
+{
+	return op->inputs[1] != NO_OPERATOR ? op->n_terms / 2 : op->n_terms;
+}
+
 static inline uint32_t
 count_inputs(const QueryOperator *op)
 {

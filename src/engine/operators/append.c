@@ -43,7 +43,7 @@ run_append(const Job *job, const QueryOperator *op)
 	Work *work = job->work;
 	const int32_t *nodes = term_nodes(work, job->query, op);
 	uint32_t n_inputs = count_inputs(op);
-	RowSource all = {.n_columns = op->n_terms / n_inputs};
+	RowSource all = {.n_columns = count_stored_columns(op)};
 	Facts *facts = work_host(work, all.n_columns * sizeof(Facts));
 	Rows inputs[2] = {0};
 	const uint32_t *positions[2];

@@ -96,7 +96,7 @@ column_type(const Checker *checker, const QueryOperator *op, uint64_t number)
 	if (op->kind == OPERATOR_AGGREGATE && number < op->n_terms)
 		return group_column_type(query, op, number);
 	if ((op->kind == OPERATOR_COMPUTE || op->kind == OPERATOR_APPEND) &&
-		number < op->n_terms / count_inputs(op))
+		number < count_stored_columns(op))
 		return node_type(query, operator_terms(query, op)[number].node);
 	if (op->kind == OPERATOR_JOIN && op->number == JOIN_KIND_MARK && number == 0)
 		return VALUE_INT;
@@ -118,9 +118,9 @@ static bool
 append_is_valid(const Checker *checker, const QueryOperator *op)
 {
 	const QueryTerm *terms = operator_terms(checker->query, op);
-	uint32_t n_columns = op->n_terms / count_inputs(op);
+	uint32_t n_columns = count_stored_columns(op);
 
-	if (op->n_terms % count_inputs(op) != 0)
+	if (op->n_terms != n_columns * count_inputs(op))
 		return false;
 	for (uint32_t t = 0; t < op->n_terms; t++)
 		if (!term_is_valid(checker, op, t, checker->shapes[op->inputs[t / n_columns]].makers) ||

@@ -31,9 +31,9 @@ typedef struct Tree
 {
 	Offload offload;
 	Translator translator;
-	int top; /* the operator whose rows the next one reads */
 	Relations *relations;
 	PlannerInfo *root; /* of the node's own query */
+	int top;		   /* the operator whose rows the next one reads */
 	bool is_join;	   /* that reads several relations, not counting unnests */
 
 	/* Of the query whose operators are being added. */
@@ -51,8 +51,8 @@ typedef struct Tree
 
 	/* For the costs. */
 	int first_node;		 /* of the latest scan or join */
-	double time;		 /* of the translation since then */
 	bool may_use_strips; /* the latest table's filter is short enough */
+	double time;		 /* of the translation since that node */
 	Cost spared;		 /* of the own query's InitPlans, which no path of its has yet */
 	double disk_share;	 /* the most, of a subquery that PostgreSQL would run for each row */
 
