@@ -193,13 +193,13 @@ gpu_join_pathlist(PlannerInfo *root, RelOptInfo *joined, RelOptInfo *outer, RelO
 		note_join(&planning->relations, root, joined, outer, inner, type, extra->restrictlist);
 }
 
+/* Partitions count too, as they may be joined with each other. */
 static bool
-has_foreign_table(List *rels)
+has_foreign_table(const PlannerInfo *root)
 {
-	ListCell *cell;
-
-	foreach (cell, rels)
-		if (OidIsValid(((RelOptInfo *) lfirst(cell))->serverid))
+	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
+		if (root->simple_rel_array[relid] != NULL &&
+			OidIsValid(root->simple_rel_array[relid]->serverid))
 			return true;
 	return false;
 }
@@ -216,7 +216,7 @@ gpu_join_search(PlannerInfo *root, int n_levels, List *rels)
 	int first_join = list_length(root->join_rel_list);
 	RelOptInfo *joined;
 
-	if (!JOIN_HOOK_SEES_GATES && notes_joins(root) && !has_foreign_table(rels))
+	if (!JOIN_HOOK_SEES_GATES && notes_joins(root) && !has_foreign_table(root))
 		root->hasPseudoConstantQuals = false;
 	if (next_join_search)
 		joined = next_join_search(root, n_levels, rels);
