@@ -27,7 +27,7 @@ reads_subqueries(const Plan *top, const CustomScan *node)
 	if (IsA(top, Limit))
 		exprs = lappend(lappend(exprs, ((const Limit *) top)->limitCount),
 						((const Limit *) top)->limitOffset);
-	return !bms_is_empty(pull_paramids((Expr *) exprs)) ||
+	return !bms_is_empty(exec_params(exprs)) ||
 		   contain_subplans((Node *) list_make2(node->scan.plan.targetlist, node->scan.plan.qual));
 }
 

@@ -199,7 +199,7 @@ plan_pruning(const ScannedTable *table, Bitmapset *params)
 
 	/* The node evaluates the steps with no parent plan, and has only these parameters' values. */
 	foreach (cell, extract_actual_clauses(table->rel->baserestrictinfo, false))
-		if (!contain_subplans(lfirst(cell)) && bms_is_subset(pull_paramids(lfirst(cell)), params))
+		if (!contain_subplans(lfirst(cell)) && bms_is_subset(exec_params(lfirst(cell)), params))
 			conditions = lappend(conditions, lfirst(cell));
 	if (!enable_partition_pruning || conditions == NIL)
 		return NIL;
@@ -266,7 +266,6 @@ partitioned_plan_levels(const Offload *offload, const ScannedTable *table)
 		return NIL;
 	foreach (cell, offload->operators)
 		is_gated |= ((OffloadOperator *) lfirst(cell))->once;
-	return plan_level(table->root,
-					  plan_pruning(table, pull_paramids((Expr *) offload_expressions(offload))),
+	return plan_level(table->root, plan_pruning(table, exec_params(offload_expressions(offload))),
 					  table->rel, is_gated);
 }

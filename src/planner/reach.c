@@ -77,14 +77,14 @@ search_conditions(const Plan *plan)
 static List *
 search_first(List *conditions, List *search)
 {
-	Bitmapset *searched = pull_paramids((Expr *) search);
+	Bitmapset *searched = exec_params(search);
 	List *first = NIL;
 	List *last = NIL;
 	ListCell *cell;
 
 	foreach (cell, conditions)
 	{
-		List **part = bms_is_subset(pull_paramids(lfirst(cell)), searched) ? &first : &last;
+		List **part = bms_is_subset(exec_params(lfirst(cell)), searched) ? &first : &last;
 
 		*part = lappend(*part, lfirst(cell));
 	}

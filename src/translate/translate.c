@@ -63,6 +63,23 @@ is_scan_constant(Expr *expr)
 }
 
 static bool
+find_exec_params(Node *node, Bitmapset **ids)
+{
+	if (node != NULL && IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+		*ids = bms_add_member(*ids, ((Param *) node)->paramid);
+	return expression_tree_walker(node, find_exec_params, ids);
+}
+
+Bitmapset *
+exec_params(void *expr)
+{
+	Bitmapset *ids = NULL;
+
+	find_exec_params(expr, &ids);
+	return ids;
+}
+
+static bool
 may_fail(Node *node, void *context)
 {
 	return node != NULL &&

@@ -101,6 +101,9 @@ extern int position_in(List *list, const void *member);
 /* True if the expression has one value for a whole scan, and can be evaluated by itself. */
 extern bool is_scan_constant(Expr *expr);
 
+/* The ids of the parameters that plans set. On 18 pull_paramids() mixes in the client's $n. */
+extern Bitmapset *exec_params(void *expr);
+
 extern bool expression_may_fail(Node *node);
 
 /* The node evaluates such a constant if the engine reaches it, which PostgreSQL then must too. */

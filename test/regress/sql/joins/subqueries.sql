@@ -76,4 +76,22 @@ SELECT each_of(
 	'SELECT region, count(*) FROM (SELECT region FROM orders UNION ALL SELECT name FROM customers WHERE id < 9) u GROUP BY 1',
 	'SELECT k, count(*) FROM (SELECT id AS k FROM orders UNION ALL SELECT id FROM customers) u JOIN items ON product = k GROUP BY 1',
 	'SELECT id FROM customers UNION ALL SELECT product FROM items WHERE order_id = 5 ORDER BY 1 LIMIT 12');
+
+-- A correlation prunes no partitions, even if its parameter has the same number as the client's.
+CREATE TABLE visits (id int) PARTITION BY RANGE (id);
+CREATE TABLE early PARTITION OF visits FOR VALUES FROM (0) TO (10);
+CREATE TABLE late PARTITION OF visits DEFAULT;
+INSERT INTO visits SELECT generate_series(1, 30);
+SELECT FROM gpu.cache('visits');
+SET pg_gpu.offload = force;
+SET plan_cache_mode = force_generic_plan;
+PREPARE visited (int) AS
+SELECT sum((SELECT count(*) FROM visits WHERE id = c.id)), sum((SELECT count(*) FROM visits WHERE id = c.id))
+  FROM customers c WHERE c.id > $1;
+EXECUTE visited(0);
+SELECT offloaded('EXECUTE visited(0)');
+DEALLOCATE visited;
+RESET plan_cache_mode;
+RESET pg_gpu.offload;
+DROP TABLE visits;
 CALL drop_shop();
