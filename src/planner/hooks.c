@@ -224,10 +224,10 @@ gpu_join_search(PlannerInfo *root, int n_levels, List *rels)
 		joined = geqo(root, n_levels, rels);
 	else
 		joined = standard_join_search(root, n_levels, rels);
+	root->hasPseudoConstantQuals |= has_gates;
 	if (notes_joins(root) && planning->relations.tables != NIL)
 		joined = offer_joins(planning, root, rels, joined, first_join,
 							 next_join_search == NULL && !is_genetic);
-	root->hasPseudoConstantQuals |= has_gates;
 	return joined;
 }
 

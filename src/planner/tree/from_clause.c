@@ -183,6 +183,7 @@ tree_add_from(Tree *tree, PlannerInfo *root, Relids relids, List *gates, bool le
 					   .joins_domain = tree->domain != NULL,
 					   .leaves_residual = leaves_residual};
 
+	tree->is_guarded |= root->hasPseudoConstantQuals;
 	if (!bms_is_empty(relids))
 		return add_all_conditions(tree, reading, read_relids(tree, reading, relids));
 	add_lone_row(tree, reading);

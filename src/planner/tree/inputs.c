@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_class.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -43,6 +44,37 @@ can_run_apart(void *expr)
 	return !reads_other_plans(expr, NULL) && !contain_volatile_functions(expr);
 }
 
+/* It fails either always or never, so no query guards against that. */
+static bool
+is_built_in_of_constants(Node *call)
+{
+	ListCell *cell;
+
+	if (!IsA(call, FuncExpr) || ((FuncExpr *) call)->funcid >= FirstGenbkiObjectId)
+		return false;
+	foreach (cell, ((FuncExpr *) call)->args)
+	{
+		if (!IsA(lfirst(cell), Const))
+			return false;
+	}
+	return true;
+}
+
+static bool
+entry_may_fail(const RangeTblEntry *rte)
+{
+	ListCell *cell;
+
+	foreach (cell, rte->functions)
+	{
+		Node *call = lfirst_node(RangeTblFunction, cell)->funcexpr;
+
+		if (!is_built_in_of_constants(call) && expression_may_fail(call))
+			return true;
+	}
+	return rte->tablefunc != NULL || expression_may_fail((Node *) rte->values_lists);
+}
+
 static void
 check_entry(Tree *tree, PlannerInfo *root, const RelOptInfo *rel, const RangeTblEntry *rte)
 {
@@ -53,6 +85,10 @@ check_entry(Tree *tree, PlannerInfo *root, const RelOptInfo *rel, const RangeTbl
 	if (!can_run_apart(list_make3(rte->functions, rte->values_lists, rte->tablefunc)))
 		(void) REFUSE(translator, "Declare the function STABLE, if it is.",
 					  "%s calls a volatile function, or reads a subquery or an outer query",
+					  describe_relids(root, rel->relids));
+	if (tree->is_guarded && entry_may_fail(rte))
+		(void) REFUSE(translator, "Store its rows in a table.",
+					  "%s may fail, and a condition may keep PostgreSQL from reading it",
 					  describe_relids(root, rel->relids));
 }
 
@@ -90,7 +126,9 @@ create_query(const RangeTblEntry *original)
 	return query;
 }
 
-/* Returns the engine's. None of PostgreSQL's, which come first, may overtake one that hides rows.
+/*
+ * Returns the engine's. PostgreSQL's come first, so none may overtake one that hides rows, and none
+ * that can fail may overtake any condition at all.
  */
 static List *
 divide_conditions(const Tree *tree, ScannedTable *input, List *conditions)
@@ -105,8 +143,10 @@ divide_conditions(const Tree *tree, ScannedTable *input, List *conditions)
 	{
 		RestrictInfo *info = lfirst(cell);
 		bool hides_rows = info->security_level < input->root->qual_security_level;
+		bool overtakes = tree->is_guarded || others != NIL;
 
 		if (!can_run_apart(info->clause) || (engine_hides_rows && !info->leakproof) ||
+			(overtakes && expression_may_fail((Node *) info->clause)) ||
 			(!hides_rows && is_better_in_engine(tree, input, info->clause)))
 		{
 			others = lappend(others, info);

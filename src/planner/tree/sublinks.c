@@ -306,6 +306,19 @@ is_within(const Search *search, Node *node)
 									  !reads_domain(search->tree, (Expr *) node));
 }
 
+static bool add_sublinks(Node *node, Search *search);
+
+static bool
+add_sublinks_of_operands(Node *node, Search *search)
+{
+	bool is_guarded = search->tree->is_guarded;
+
+	search->tree->is_guarded |= IsA(node, CaseExpr) || IsA(node, CoalesceExpr);
+	expression_tree_walker(node, add_sublinks, search);
+	search->tree->is_guarded = is_guarded;
+	return false;
+}
+
 /* An Aggref's subqueries came before the grouping. */
 static bool
 add_sublinks(Node *node, Search *search)
@@ -319,7 +332,7 @@ add_sublinks(Node *node, Search *search)
 	if (binding != NULL && binding->value != NULL)
 		return false;
 	if (plan == NULL)
-		return expression_tree_walker(node, add_sublinks, search);
+		return add_sublinks_of_operands(node, search);
 	add_sublinks((Node *) list_make2(plan->args, plan->testexpr), search);
 	if (!tree_failed(search->tree) && is_within(search, node))
 		try_sublink(search, node, plan);

@@ -142,6 +142,7 @@ add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates, con
 {
 	Bindings bindings = tree->bindings;
 	const Domain *outer_domain = tree->domain;
+	bool is_guarded = tree->is_guarded;
 	Subquery rows = {0};
 
 	check_stack_depth();
@@ -155,6 +156,7 @@ add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates, con
 		rows = add_select(tree, root, alias != NULL ? alias : default_alias(root), gates);
 	tree->bindings = bindings;
 	tree->domain = outer_domain;
+	tree->is_guarded = is_guarded;
 	return rows;
 }
 

@@ -39,6 +39,8 @@ typedef struct Tree
 	/* Of the query whose operators are being added. */
 	Bindings bindings;
 	const Domain *domain; /* or NULL */
+	bool is_guarded; /* a gate, a CASE or a COALESCE may keep PostgreSQL from reading its relations
+					  */
 
 	/* Of the queries so far. */
 	List *roots;

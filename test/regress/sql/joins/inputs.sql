@@ -21,6 +21,16 @@ SELECT each_of(
 -- So may a small table that is cached.
 SELECT offloaded('SELECT count(*) FROM orders JOIN customers c ON c.id = customer WHERE c.id # 1 > 9');
 
+-- An input raises no error from which the query guards it.
+\set zero '(length(current_user) * 0)'
+SET pg_gpu.offload = force;
+SELECT count(*) FROM items JOIN generate_series(1, 3, :zero) n ON n = product WHERE :zero > 0;
+SELECT count(*) FROM items JOIN (VALUES (1), (1 / :zero)) v (n) ON n = product WHERE :zero > 0;
+SELECT count(*) FROM items JOIN products ON id = product WHERE 1 / (id # 2) > 0 AND :zero > 0;
+SELECT count(CASE WHEN id < 0 THEN (SELECT count(*) FROM generate_series(1, 3, :zero) n WHERE n = id) END) FROM customers;
+SELECT (SELECT count(*) FROM products WHERE id = c.id AND 9 / (id # 2) > 0) FROM customers c WHERE id = 1;
+RESET pg_gpu.offload;
+
 -- Long values, and more rows than one batch holds.
 CREATE TABLE notes AS SELECT n AS id, repeat(md5(n::text), CASE n WHEN 3 THEN huge(20000) ELSE 1 END) AS note
   FROM generate_series(1, 40000) n;
