@@ -97,11 +97,6 @@ check('serializable', $by_store, 'GROUP BY', 2, '0 0');
 sql($coordinator, 'ALTER ROLE ALL RESET ALL');
 check('a plain filter', $filter, 'WHERE', 2, '0 0');
 
-is(sql($coordinator, <<~SQL), '0', 'a join of foreign partitions keeps a condition that reads no column');
-	SET enable_partitionwise_join = on;
-	SELECT (SELECT count(*) FROM sales a JOIN sales b USING (store, item, amount) WHERE current_user = '');
-	SQL
-
 # And the remedies.
 sql($coordinator, "CREATE TABLE decoded (store int, letter text) PARTITION BY HASH (store)");
 while (my ($n, $shard) = each @shards)

@@ -31,6 +31,26 @@ SELECT count(CASE WHEN id < 0 THEN (SELECT count(*) FROM generate_series(1, 3, :
 SELECT (SELECT count(*) FROM products WHERE id = c.id AND 9 / (id # 2) > 0) FROM customers c WHERE id = 1;
 RESET pg_gpu.offload;
 
+-- A join of foreign partitions, which PostgreSQL may send to their server, keeps its gate.
+CREATE EXTENSION postgres_fdw;
+SELECT current_setting('unix_socket_directories') AS host, current_setting('port') AS port, current_database() AS db \gset
+CREATE SERVER loopback FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'host', port :'port', dbname :'db');
+CREATE USER MAPPING FOR CURRENT_USER SERVER loopback;
+CREATE TABLE remote (id int) PARTITION BY RANGE (id);
+CREATE FOREIGN TABLE remote_all PARTITION OF remote FOR VALUES FROM (0) TO (9) SERVER loopback OPTIONS (table_name 'products');
+ANALYZE remote;
+SET enable_partitionwise_join = on;
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SELECT (SELECT count(*) FROM remote a JOIN remote b USING (id) WHERE :zero > 0);
+RESET ALL;
+SELECT offloaded('SELECT count(*) FROM items JOIN remote ON id = product');
+SELECT postgres_fdw_disconnect_all();
+DROP TABLE remote;
+DROP USER MAPPING FOR CURRENT_USER SERVER loopback;
+DROP SERVER loopback;
+DROP EXTENSION postgres_fdw;
+
 -- Long values, and more rows than one batch holds.
 CREATE TABLE notes AS SELECT n AS id, repeat(md5(n::text), CASE n WHEN 3 THEN huge(20000) ELSE 1 END) AS note
   FROM generate_series(1, 40000) n;
