@@ -39,8 +39,7 @@ typedef struct Tree
 	/* Of the query whose operators are being added. */
 	Bindings bindings;
 	const Domain *domain; /* or NULL */
-	bool is_guarded; /* a gate, a CASE or a COALESCE may keep PostgreSQL from reading its relations
-					  */
+	bool is_guarded;	  /* a gate, CASE or COALESCE may keep PostgreSQL from reading it */
 
 	/* Of the queries so far. */
 	List *roots;
