@@ -29,7 +29,7 @@ EXTENSION = [
     *CORE,
     "src/common",
     *within("src/protobuf", "schema catalog path sql"),
-    *within("src/cache", "registry pages scan workers commands"),
+    *within("src/cache", "registry wal pages scan workers commands"),
     *within("src", "functions translate executor planner"),
     "src",
 ]

@@ -1,10 +1,10 @@
 CREATE FUNCTION gpu.cache(rel regclass, columns name[] DEFAULT NULL, wait bool DEFAULT true)
     RETURNS void AS 'MODULE_PATHNAME', 'gpu_cache' LANGUAGE c;
-COMMENT ON FUNCTION gpu.cache IS 'registers a table, vacuums it if needed, and loads it';
+COMMENT ON FUNCTION gpu.cache IS 'registers a table and loads it';
 
 CREATE FUNCTION gpu.refresh(rel regclass, wait bool DEFAULT true)
     RETURNS void AS 'MODULE_PATHNAME', 'gpu_refresh' LANGUAGE c;
-COMMENT ON FUNCTION gpu.refresh IS 'vacuums a cached table and reloads its changed pages';
+COMMENT ON FUNCTION gpu.refresh IS 'reloads the changed pages of a cached table';
 
 CREATE FUNCTION gpu.uncache(rel regclass)
     RETURNS void AS 'MODULE_PATHNAME', 'gpu_uncache' LANGUAGE c;
@@ -16,7 +16,7 @@ REVOKE EXECUTE ON FUNCTION gpu.cache, gpu.refresh, gpu.uncache FROM PUBLIC;
 CREATE FUNCTION gpu.list_tables()
     RETURNS TABLE (relation regclass, parent regclass, state text, rows bigint, cached_pages bigint,
                    stale_pages bigint, total_pages bigint, bytes bigint, hits bigint,
-                   fallbacks bigint, last_refresh timestamptz, last_error text)
+                   fallbacks bigint, last_refresh timestamptz, last_error text, behind interval)
     AS 'MODULE_PATHNAME', 'gpu_list_tables' LANGUAGE c ROWS 10;
 COMMENT ON FUNCTION gpu.list_tables IS 'the rows of gpu.cached_tables';
 CREATE VIEW gpu.cached_tables AS SELECT * FROM gpu.list_tables();

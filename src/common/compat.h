@@ -7,10 +7,7 @@
 #ifndef COMMON_COMPAT_H
 #define COMMON_COMPAT_H
 
-/*
- * The cache relies on VACUUM alone setting visibility-map bits in committed storage. In 19 an
- * ordinary scan may set them too.
- */
+/* Each version must be checked for which of its WAL records leave rows alone: see wal/follow.c. */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
 #error "pg_gpu needs PostgreSQL 15, 16, 17 or 18"
 #endif
@@ -44,7 +41,6 @@
 #define Anum_pg_database_datlocale Anum_pg_database_daticulocale
 #define COLLPROVIDER_BUILTIN 'b'
 #define F_PG_COLUMN_TOAST_CHUNK_ID InvalidOid
-#define WAIT_EVENT_BUFFER_PIN PG_WAIT_BUFFER_PIN
 #endif
 #if PG_VERSION_NUM < 180000
 #define ATTRIBUTE_GENERATED_VIRTUAL 'v'
@@ -68,25 +64,20 @@ named_wait_event(uint32 *event, const char *name)
 #endif
 }
 
-static inline Oid
-relation_tablespace(Relation rel)
-{
 #if PG_VERSION_NUM >= 160000
-	return rel->rd_locator.spcOid;
+#define relation_file(rel) ((rel)->rd_locator)
+#define created_file(record) ((record)->rlocator)
+#define storage_key(file) \
+	((TableKey){          \
+		.database = (file).dbOid, .tablespace = (file).spcOid, .relfilenumber = (file).relNumber})
 #else
-	return rel->rd_node.spcNode;
+#define RelFileLocator RelFileNode
+#define relation_file(rel) ((rel)->rd_node)
+#define created_file(record) ((record)->rnode)
+#define storage_key(file) \
+	((TableKey){          \
+		.database = (file).dbNode, .tablespace = (file).spcNode, .relfilenumber = (file).relNode})
 #endif
-}
-
-static inline Oid
-relation_filenumber(Relation rel)
-{
-#if PG_VERSION_NUM >= 160000
-	return rel->rd_locator.relNumber;
-#else
-	return rel->rd_node.relNode;
-#endif
-}
 
 /* Did this transaction create the table, or give it new storage? */
 static inline bool
@@ -129,21 +120,6 @@ lock_is_held(const LOCKTAG *tag, LOCKMODE mode, bool or_stronger)
 #else
 	return or_stronger ? LockOrStrongerHeldByMe(tag, mode) : LockHeldByMe(tag, mode);
 #endif
-}
-
-/* False if the process holds only fast-path locks, which are all weaker than VACUUM's. */
-static inline bool
-may_hold_strong_lock(void)
-{
-	bool none = true;
-
-	for (int i = 0; i < NUM_LOCK_PARTITIONS; i++)
-#if PG_VERSION_NUM >= 160000
-		none &= dlist_is_empty(&MyProc->myProcLocks[i]);
-#else
-		none &= SHMQueueEmpty(&MyProc->myProcLocks[i]);
-#endif
-	return !none;
 }
 
 /* May VACUUM remove rows that an open snapshot still sees? */

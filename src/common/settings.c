@@ -64,11 +64,11 @@ settings_define(void)
 	DefineCustomIntVariable(
 		"pg_gpu.max_tables", "Sets the most tables that can be cached, in all databases together.",
 		NULL, &gpu_max_tables, gpu_max_tables, 1, 1000000, PGC_POSTMASTER, 0, NULL, NULL, NULL);
-	DefineCustomIntVariable("pg_gpu.refresh_interval",
-							"Sets the time between checks of cached tables for changed pages.",
-							"Zero turns automatic refresh off.", &gpu_refresh_interval,
-							gpu_refresh_interval, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL,
-							NULL);
+	DefineCustomIntVariable(
+		"pg_gpu.refresh_interval",
+		"Sets the time between checks of the cached tables that no query reads.",
+		"Zero turns automatic refresh off.", &gpu_refresh_interval, gpu_refresh_interval, 0,
+		INT_MAX, PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomBoolVariable(
 		"pg_gpu.debug_pauses", "Lets advisory locks hold loads and queries, for tests.", NULL,
 		&gpu_debug_pauses, false, PGC_SUSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);

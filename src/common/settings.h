@@ -20,6 +20,12 @@ extern int gpu_refresh_interval; /* ms, or 0 for no automatic refresh */
 extern bool gpu_debug_pauses;
 extern bool gpu_debug_manual_refresh;
 
+static inline bool
+refresh_is_automatic(void)
+{
+	return gpu_refresh_interval > 0 && !gpu_debug_manual_refresh;
+}
+
 /* Those that matter only under shared_preload_libraries are defined only there. */
 extern void settings_define(void);
 

@@ -14,8 +14,6 @@
 #include "engine/runtime/threads.h"
 #include "engine/storage/load.h"
 
-#define MAX_PAGE_RANGE (SHARED_BUFFER_BYTES / sizeof(uint64_t))
-
 typedef struct Connection
 {
 	Channel channel;
@@ -27,7 +25,7 @@ typedef struct Connection
 	Result result;
 } Connection;
 
-/* The one that BATCH and PAGE_LSNS are about; NULL if there is none. */
+/* The one that BATCH and LATER_PAGES are about; NULL if there is none. */
 static Source *
 latest_source(const Connection *connection)
 {
@@ -63,7 +61,7 @@ describe_version(const Version *version, uint32_t n_held)
 {
 	return (VersionReply){.n_blocks = version->n_blocks,
 						  .n_held = n_held,
-						  .n_segments = version->n_segments,
+						  .n_stamp_words = version->n_stamp_words,
 						  .device = backend.kind,
 						  .threads = threads_count()};
 }
@@ -73,11 +71,11 @@ static uint8_t *
 write_version(uint8_t *to, const VersionReply *reply, const Version *version,
 			  const uint64_t *blocks)
 {
-	size_t stamp_bytes = reply->n_segments * sizeof(SegmentStamp);
+	size_t stamp_bytes = reply->n_stamp_words * sizeof(uint64_t);
 
 	memcpy(to, reply, sizeof(*reply));
 	if (stamp_bytes > 0)
-		memcpy(to + sizeof(*reply), version->stamps, stamp_bytes);
+		memcpy(to + sizeof(*reply), version->stamp, stamp_bytes);
 	if (reply->n_held != reply->n_blocks)
 		memcpy(to + sizeof(*reply) + stamp_bytes, blocks, bitmap_bytes(reply->n_blocks));
 	return to + version_reply_bytes(reply);
@@ -91,6 +89,7 @@ reply_load(Connection *connection, const Load *load)
 	for (size_t w = 0; w < bitmap_words(reply.n_blocks); w++)
 		reply.n_held += count_bits(load->offered[w]);
 	reply.renewed = load->renewed;
+	reply.untidy = load->untidy;
 	write_version(channel_reply_body(&connection->channel, version_reply_bytes(&reply)), &reply,
 				  load->base, load->offered);
 }
@@ -163,19 +162,34 @@ static void
 serve_page_lsns(Connection *connection, Reader *body)
 {
 	const PageRange *range = reader_take(body, 1, sizeof(PageRange));
-	const Source *source = latest_source(connection);
 	const Load *load = connection->load;
-	const Version *version = load != NULL && load->number == 0 ? load->base : NULL;
 
-	if (range != NULL && source != NULL && range->part < source->n_parts)
-		version = source->parts[range->part].version;
-	if (range == NULL || !expect(connection, version != NULL && range->count <= MAX_PAGE_RANGE))
+	if (range == NULL ||
+		!expect(connection, load != NULL && load->number == 0 && range->count <= MAX_PAGE_RANGE) ||
+		load == NULL)
 		return;
 
 	uint64_t *lsns = channel_reply_body(&connection->channel, range->count * sizeof(uint64_t));
 
 	for (uint32_t i = 0; i < range->count; i++)
-		lsns[i] = version_page_lsn(version, (uint64_t) range->first + i);
+		lsns[i] = version_page_lsn(load->base, (uint64_t) range->first + i);
+}
+
+static void
+serve_later_pages(Connection *connection, Reader *body)
+{
+	const LaterPagesRequest *request = reader_take(body, 1, sizeof(LaterPagesRequest));
+	const Source *source = latest_source(connection);
+
+	if (request == NULL || !expect(connection, source != NULL && request->part < source->n_parts) ||
+		source == NULL)
+		return;
+
+	const Version *version = source->parts[request->part].version;
+	size_t bytes = bitmap_bytes(version->n_blocks);
+
+	version_later_pages(version, request->sequence, request->xid,
+						memset(channel_reply_body(&connection->channel, bytes), 0, bytes));
 }
 
 static void
@@ -370,14 +384,23 @@ serve_provoke(Connection *connection, Reader *body)
 }
 
 static void (*const servers[])(Connection *, Reader *) = {
-	[REQUEST_OPEN] = serve_open,		 [REQUEST_PAGE_LSNS] = serve_page_lsns,
-	[REQUEST_BATCH] = serve_batch,		 [REQUEST_RUN] = serve_run,
-	[REQUEST_FETCH] = serve_fetch,		 [REQUEST_CLOSE] = serve_close,
-	[REQUEST_PUBLISH] = serve_publish,	 [REQUEST_EVICT] = serve_evict,
-	[REQUEST_DESCRIBE] = serve_describe, [REQUEST_DEVICE] = serve_device,
-	[REQUEST_ENTRIES] = serve_entries,	 [REQUEST_IS_FULL] = serve_is_full,
-	[REQUEST_SHARE] = serve_share,		 [REQUEST_ATTACH_LOAD] = serve_attach_load,
-	[REQUEST_ROOM] = serve_room,		 [REQUEST_REPORT] = serve_report,
+	[REQUEST_OPEN] = serve_open,
+	[REQUEST_PAGE_LSNS] = serve_page_lsns,
+	[REQUEST_BATCH] = serve_batch,
+	[REQUEST_RUN] = serve_run,
+	[REQUEST_FETCH] = serve_fetch,
+	[REQUEST_CLOSE] = serve_close,
+	[REQUEST_PUBLISH] = serve_publish,
+	[REQUEST_EVICT] = serve_evict,
+	[REQUEST_DESCRIBE] = serve_describe,
+	[REQUEST_DEVICE] = serve_device,
+	[REQUEST_ENTRIES] = serve_entries,
+	[REQUEST_IS_FULL] = serve_is_full,
+	[REQUEST_SHARE] = serve_share,
+	[REQUEST_ATTACH_LOAD] = serve_attach_load,
+	[REQUEST_ROOM] = serve_room,
+	[REQUEST_REPORT] = serve_report,
+	[REQUEST_LATER_PAGES] = serve_later_pages,
 	[REQUEST_PROVOKE] = serve_provoke,
 };
 

@@ -47,8 +47,6 @@ class TableJob(Job):
             partitioned=table % PARTITIONED_EVERY == 0,
         )
         self.execute(session, *generator.table(), *NEIGHBOURS)
-        session.await_cache("t")
-        session.await_cache("d")
 
         # The shapes take turns, so that each comes as often.
         names, turn = list(PLANS), table * COMPOSED_PER_TABLE

@@ -51,8 +51,6 @@ class JoinJob(Job):
         seed, first = f"{self.options.seed}/{number}", self.number
         random, tables = Random(f"{seed}/changes"), Tables(seed, session)
         self.execute(session, *tables.create())
-        for table in tables.cached:
-            session.await_cache(table.name)
         cached = session.run(CACHED).split()
 
         for i in range(min(QUERIES_PER_ROUND, self.options.queries - first)):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -82,18 +81,6 @@ class Session:
     def plan(self, query: Query | str, offload: str = "force", analyze: bool = True) -> Any:
         arguments = (offload, f"ANALYZE {analyze}", str(query))
         return json.loads(self.run(f"SELECT plan({', '.join(map(quoted, arguments))})"))
-
-    def await_cache(self, table: str = "t") -> None:
-        """Another session's transaction may have kept VACUUM from marking the pages."""
-        stale = (
-            "SELECT count(*) FROM gpu.cached_tables WHERE state <> 'failed' AND stale_pages > 0"
-            f" AND '{table}'::regclass IN (relation, parent)"
-        )
-        for _ in range(100):
-            if self.run(stale) == "0\n":
-                return
-            time.sleep(0.03)
-            self.run(f"SELECT FROM gpu.refresh('{table}')")
 
 
 def parse(answer: str) -> list[Row] | str:

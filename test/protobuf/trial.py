@@ -203,7 +203,6 @@ class Trial:
 
     def run(self) -> Counter[str]:
         self.session.run(self.setup())
-        self.session.await_cache()
         keys: list[Probe] = []
         for probe in self.probes:
             with self.reporting():

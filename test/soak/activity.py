@@ -30,11 +30,21 @@ VARIABLES = f"""
 \\set n random(0, 999999)
 """
 SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ;"
-COMPARE = "SELECT compare('table', :n, 't' || :t);"
-JOIN = "SELECT compare('join', :n, 't' || :t, 't' || :other);"
+COMPARE = "SELECT keep(compare('table', :n, 't' || :t));"
+JOIN = "SELECT keep(compare('join', :n, 't' || :t, 't' || :other));"
 WRITE = "UPDATE {} SET amount = -:n * 0.01, k = :n % 23 WHERE id = :id;"
 UPDATE = WRITE.format("t:t")
+UPDATE_TWINS = f"{WRITE.format('t2')} {WRITE.format('t3')}"
+ASYNCHRONOUS = "SET LOCAL synchronous_commit = off;"
 VACUUM = "VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED)"
+
+# What the standby's clients run, each line a transaction.
+STANDBY_SCRIPTS = [
+    f"{SNAPSHOT} SELECT * FROM compare('table', {{n}}, 't{{t}}'); END;",
+    f"{SNAPSHOT} SELECT * FROM compare('join', {{n}}, 't{{t}}', 't{{other}}'); END;",
+    f"{SNAPSHOT} SELECT FROM pg_sleep(0.01); SELECT * FROM compare('table', {{n}}, 't{{t}}'); END;",
+    "SELECT * FROM compare('twins', {n}, 't2', 't3');",
+]
 
 # pgbench's scripts and their weights. With one mix for all clients, the share of changed pages
 # does not depend on the machine's speed.
@@ -42,14 +52,17 @@ SCRIPTS = {
     "compare": (300, f"{SNAPSHOT} {COMPARE} END;"),
     "join": (60, f"{SNAPSHOT} {JOIN} END;"),
     # Under READ COMMITTED, where each statement takes a snapshot of its own.
-    "join_twins": (40, "SELECT compare('twins', :n, 't' || :twin, 't' || :other + 2);"),
+    "join_twins": (40, "SELECT keep(compare('twins', :n, 't' || :twin, 't' || :other + 2));"),
     "old_snapshot": (4, f"{SNAPSHOT} SELECT 1;\n\\sleep 10 ms\n{COMPARE} END;"),
     "own_write": (8, f"{SNAPSHOT} {UPDATE} {COMPARE} END;"),
     "old_join": (2, f"{SNAPSHOT} SELECT 1;\n\\sleep 10 ms\n{JOIN} END;"),
     "own_write_join": (3, f"{SNAPSHOT} {UPDATE} {JOIN} END;"),
-    "update": (30, UPDATE),
+    "update": (20, UPDATE),
+    "asynchronous": (20, f"BEGIN; {ASYNCHRONOUS} {UPDATE} END;"),
+    "slow_update": (4, f"BEGIN; {UPDATE}\n\\sleep 10 ms\nEND;"),
     "update_both": (10, f"BEGIN; {WRITE.format('t0')} {WRITE.format('t1')} END;"),
-    "update_twins": (40, f"BEGIN; {WRITE.format('t2')} {WRITE.format('t3')} END;"),
+    "update_twins": (20, f"BEGIN; {UPDATE_TWINS} END;"),
+    "asynchronous_twins": (20, f"BEGIN; {ASYNCHRONOUS} {UPDATE_TWINS} END;"),
     "new_string": (15, "UPDATE t:t SET tag = md5(:n::text) WHERE id = :id AND id % 8 = 0;"),
     "rollback": (8, f"BEGIN; {UPDATE} ROLLBACK;"),
     "delete": (8, "DELETE FROM t:t WHERE id = :id;"),

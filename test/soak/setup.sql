@@ -35,7 +35,7 @@ CREATE SEQUENCE offloaded;
 
 -- The caller's transaction gives both runs one snapshot, unless they join the twins. The offloaded
 -- run leaves its answer in a setting, so that EXPLAIN describes the very execution that is compared.
-CREATE FUNCTION compare(of_kind text, which int, rel text, other text DEFAULT NULL) RETURNS void
+CREATE FUNCTION compare(of_kind text, which int, rel text, other text DEFAULT NULL) RETURNS outcomes
 LANGUAGE plpgsql SET pg_gpu.offload = off AS $$
 DECLARE
 	statement text := (
@@ -48,7 +48,9 @@ DECLARE
 	plan jsonb;
 	node jsonb;
 	top jsonb;
+	result outcomes;
 BEGIN
+	result.relation := rel;
 	EXECUTE statement INTO plain;
 	PERFORM set_config('soak.answer', 'none', true), set_config('pg_gpu.offload', 'force', true);
 	EXECUTE 'EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ' || statement INTO plan;
@@ -57,23 +59,28 @@ BEGIN
 		'strict $.** ? (exists (@."Custom Plan Provider") || exists (@."Join Type"))');
 
 	IF current_setting('soak.answer') <> plain THEN
-		INSERT INTO outcomes (outcome, relation, detail)
-		VALUES ('wrong', rel, concat_ws(E'\n', statement, current_setting('soak.answer'), plain, node));
-		PERFORM nextval('offloaded');
+		result.outcome := 'wrong';
+		result.detail := concat_ws(E'\n', statement, current_setting('soak.answer'), plain, node);
 	ELSIF node IS NULL OR plan @? 'strict $.** ? (exists (@."Fallback"))' THEN
-		INSERT INTO outcomes (outcome, relation) VALUES ('ordinary', rel);
+		result.outcome := 'ordinary';
 	ELSE
-		INSERT INTO outcomes
-		VALUES ('offloaded', rel, (node->'Cached Pages')::int, (node->'Heap Pages')::int, NULL,
-				CASE WHEN other IS NOT NULL THEN top ? 'Custom Plan Provider' END);
-		PERFORM nextval('offloaded');
+		result := ('offloaded'::text, rel, (node->'Cached Pages')::int, (node->'Heap Pages')::int, NULL::text,
+				   CASE WHEN other IS NOT NULL THEN top ? 'Custom Plan Provider' END);
 	END IF;
+	RETURN result;
 EXCEPTION
-	WHEN deadlock_detected THEN
+	WHEN deadlock_detected OR serialization_failure THEN
 		RAISE;
 	WHEN OTHERS THEN
-		INSERT INTO outcomes (outcome, relation, detail) VALUES ('error', rel, SQLERRM);
+		result.outcome := 'error';
+		result.detail := SQLERRM;
+		RETURN result;
 END $$;
+
+CREATE FUNCTION keep(result outcomes) RETURNS void LANGUAGE sql AS $$
+	INSERT INTO outcomes SELECT result.*;
+	SELECT nextval('offloaded') WHERE result.outcome IN ('offloaded', 'wrong');
+$$;
 
 -- It may fail, since tables are uncached and engines killed under it.
 CREATE FUNCTION try_refresh(rel text) RETURNS void LANGUAGE plpgsql AS $$

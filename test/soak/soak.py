@@ -3,8 +3,9 @@
 
     make soak COMPARISONS=100000
 
-Only comparisons that ran on the engine are counted. The engine is killed in the first phase alone,
-since a new one would hide a leak: memory is compared between the ends of the other two.
+Only comparisons that ran on the engine are counted, and a hot standby makes more of its own.
+The engine is killed in the first phase alone, since a new one would hide a leak: memory is compared
+between the ends of the other two.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from pathlib import Path
 from random import Random
 
 from activity import CHANGES, FILL, SCRIPTS, TABLES, TWINS, VARIABLES
+from standby import StandbyClients, standby_server
 
 DATABASE = "soak"
 DEFAULT_COMPARISONS = 2400
@@ -96,6 +98,7 @@ class Soak:
         self.changes = itertools.cycle(CHANGES)
         self.n_changes = 0
         self.start = time.monotonic()
+        self.standby = StandbyClients(DATABASE)
         self.scripts = []
         for name, (weight, script) in SCRIPTS.items():
             (directory / name).write_text(f"{VARIABLES}{script}\n")
@@ -134,7 +137,10 @@ class Soak:
         count, first = math.ceil(share * self.options.comparisons), compared()
         steps = max(math.ceil(share * len(CHANGES)), count // MOST_BETWEEN_DDL)
         fatal = {steps * kill // (kills + 1) for kill in range(1, kills + 1)}
-        with self.clients() as pgbench:
+        on_standby = self.standby.running(
+            self.options.clients // 8 + 1, self.random.getrandbits(31)
+        )
+        with self.clients() as pgbench, on_standby:
             for step in range(1, steps + 1):
                 await_comparisons(first + math.ceil(count * step / steps), pgbench)
                 self.change_a_table()
@@ -146,6 +152,8 @@ class Soak:
             "SELECT outcome, detail FROM outcomes WHERE outcome IN ('wrong', 'error')"
         ):
             raise Failure(f"{faults:.5000}")
+        if self.standby.faults:
+            raise Failure(self.standby.faults[0])
         if self.options.verbose:
             print(f"{compared()} comparisons after {self.seconds():.0f} s", flush=True)
 
@@ -170,12 +178,16 @@ class Soak:
             f"{tally} in {self.seconds():.0f} s, beside {self.n_changes} changes of a"
             f" table and {KILLS} kills; {cached:.0%} of the pages from the cache;"
             f" {joins:.0f} joins, {joined:.0%} of them in the engine;"
+            f" {self.standby.outcomes['offloaded']} more offloaded on the standby;"
             f" memory went from {before} to {after}"
         )
         checks = {
             "most pages should come from the cache": cached > 0.5,
             "most comparisons should mix cached and changed pages": mixed > 0.5,
             "every table should be offloaded": tables == len(TABLES | TWINS),
+            "the standby should offload most of its comparisons": (
+                self.standby.outcomes["offloaded"] > self.standby.outcomes["ordinary"]
+            ),
             "too few joins ran in the engine": joins > 0 and joined >= MIN_JOINED,
             "the engine ended without being killed": pid == after.pid,
             # Up to half of a table's cached rows may be dead at any time.
@@ -223,7 +235,7 @@ def main() -> int:
         parser.error("the numbers of comparisons and clients must be at least 1")
 
     try:
-        with database(), tempfile.TemporaryDirectory() as directory:
+        with database(), standby_server(), tempfile.TemporaryDirectory() as directory:
             problems = Soak(options, Path(directory)).run()
     except (Failure, subprocess.TimeoutExpired) as failure:
         problems = [str(failure)]

@@ -8,9 +8,10 @@
 #include "storage/ipc.h"
 
 #include "cache/commands/init.h"
-#include "cache/pages/rechecks.h"
 #include "cache/registry/registry.h"
 #include "cache/registry/transaction.h"
+#include "cache/wal/changes.h"
+#include "cache/wal/positions.h"
 #include "cache/workers/workers.h"
 
 static shmem_request_hook_type next_request_hook;
@@ -22,7 +23,8 @@ request_memory(void)
 	if (next_request_hook != NULL)
 		next_request_hook();
 	registry_request_memory();
-	rechecks_request_memory();
+	changes_request_memory();
+	positions_request_memory();
 }
 
 static void
@@ -32,7 +34,8 @@ attach_memory(void)
 		next_startup_hook();
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
 	registry_attach();
-	rechecks_attach();
+	changes_attach();
+	positions_attach();
 	LWLockRelease(AddinShmemInitLock);
 }
 
@@ -45,9 +48,10 @@ cache_init(void)
 	shmem_startup_hook = attach_memory;
 
 	transaction_init();
+	positions_watch_commits();
 	ddl_init();
 
-	/* A loader's VACUUM during pg_upgrade would change files that standbys take to be unchanged. */
+	/* During pg_upgrade, even hint bits would change files that standbys take to be unchanged. */
 	if (!IsBinaryUpgrade)
 		supervisor_register();
 }

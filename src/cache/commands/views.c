@@ -6,6 +6,7 @@
 
 #include "access/relation.h"
 #include "funcapi.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -13,9 +14,9 @@
 #include "utils/timestamp.h"
 
 #include "cache/commands/wait.h"
-#include "cache/pages/blank_pages.h"
 #include "cache/pages/validity.h"
 #include "cache/registry/partitions.h"
+#include "cache/wal/follow.h"
 #include "common/access.h"
 #include "common/compat.h"
 
@@ -24,7 +25,7 @@ PG_FUNCTION_INFO_V1(gpu_list_columns);
 PG_FUNCTION_INFO_V1(gpu_list_loads);
 PG_FUNCTION_INFO_V1(gpu_list_devices);
 
-#define MAX_VIEW_COLUMNS 12
+#define MAX_VIEW_COLUMNS 13
 
 typedef struct Row
 {
@@ -124,7 +125,8 @@ inspect(Oid relid, CachedTable *table)
 	if (rel != NULL && RELKIND_HAS_TABLE_AM(rel->rd_rel->relkind))
 	{
 		Refusal refusal;
-		SourcePart part = {.rel = rel, .table = table};
+		SourcePart part = {
+			.rel = rel, .table = table, .version.n_blocks = RelationGetNumberOfBlocks(rel)};
 
 		if (!table_is_cacheable(rel, &refusal))
 		{
@@ -136,14 +138,14 @@ inspect(Oid relid, CachedTable *table)
 		{
 			Engine *engine = engine_acquire();
 
-			table->loaded = versions_open_source(engine, rel, NULL, 0, &part, 1) &&
+			table->loaded = versions_open_source(engine, rel, NULL, 0, &part, 1, NULL) &&
 							part.version.missing == MISSING_NOTHING;
 			table->last.pages = table->loaded ? part.version.n_valid : 0;
 			if (table->loaded)
 				count_evictions(engine, table);
 			engine_release(engine);
 		}
-		table->last.total_pages = table->loaded ? part.version.now.n_blocks : blocks_in_use(rel);
+		table->last.total_pages = part.version.n_blocks;
 	}
 	if (rel != NULL)
 		relation_close(rel, NoLock);
@@ -162,6 +164,19 @@ state_name(const CachedTable *table, const char *error)
 	return table->last.refused_pages > 0 || table->last.evicted_columns > 0 ? "partial" : "ready";
 }
 
+/* Since the oldest change that the cache lacks, or since a load last had to leave pages out. */
+static Datum
+time_behind(const CachedTable *table)
+{
+	TimestampTz since = changes_backlog(table->last.storage, table->last.position).since;
+	Interval *behind = palloc0(sizeof(Interval));
+
+	if (table->last.unsettled_pages > 0)
+		since = table->last.finished;
+	behind->time = since != 0 ? Max(GetCurrentTimestamp() - since, 0) : 0;
+	return IntervalPGetDatum(behind);
+}
+
 Datum
 gpu_list_tables(PG_FUNCTION_ARGS)
 {
@@ -173,6 +188,8 @@ gpu_list_tables(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
+	if (registry != NULL && registrations != NIL)
+		follow_to(wal_visible_end());
 	foreach (cell, registrations)
 	{
 		const Registration *registration = lfirst(cell);
@@ -199,7 +216,8 @@ gpu_list_tables(PG_FUNCTION_ARGS)
 		put_count(&row, pg_atomic_read_u64(&table.hits));
 		put_count(&row, pg_atomic_read_u64(&table.fallbacks));
 		put_if(&row, table.last.finished != 0, TimestampTzGetDatum(table.last.finished));
-		put_text(&row, error == NULL && table.error[0] != '\0' ? table.error : error);
+		put_text(&row, error);
+		put_if(&row, table.loaded, table.loaded ? time_behind(&table) : 0);
 		emit(fcinfo, &row);
 	}
 	return (Datum) 0;
@@ -257,7 +275,6 @@ static void
 emit_load(FunctionCallInfo fcinfo, const LoaderSlot *loader)
 {
 	static const char *const phases[] = {[LOAD_STARTING] = "starting",
-										 [LOAD_VACUUMING] = "vacuuming",
 										 [LOAD_CHECKING] = "checking pages",
 										 [LOAD_READING] = "reading pages",
 										 [LOAD_PUBLISHING] = "publishing"};

@@ -4,11 +4,7 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
-#include "access/xlog.h"
 #include "miscadmin.h"
-#include "storage/proc.h"
-#include "storage/procarray.h"
 #include "utils/inval.h"
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
@@ -87,51 +83,9 @@ require_engine(const char *name, bool wait)
 				: errhint("Check pg_gpu.device and pg_gpu.memory_limit, and see the server log."));
 }
 
-static TransactionId
-older(TransactionId a, TransactionId b)
-{
-	if (!TransactionIdIsNormal(a))
-		return b;
-	return TransactionIdIsNormal(b) && TransactionIdPrecedes(b, a) ? b : a;
-}
-
-/* A guess, from an unlocked look at the other processes. */
-static char *
-describe_oldest_snapshot(void)
-{
-	TransactionId oldest = InvalidTransactionId;
-	TransactionId mine = older(MyProc->xid, MyProc->xmin);
-	TransactionId slots;
-	int pid = 0;
-
-	for (uint32 i = 0; i < ProcGlobal->allProcCount; i++)
-	{
-		volatile PGPROC *proc = &ProcGlobal->allProcs[i];
-		bool sees_table = proc->databaseId == MyDatabaseId || !OidIsValid(proc->databaseId);
-		TransactionId horizon = older(proc->xid, sees_table ? proc->xmin : InvalidTransactionId);
-
-		if (proc != MyProc && (proc->statusFlags & PROC_IN_VACUUM) == 0 &&
-			TransactionIdIsNormal(horizon) && older(oldest, horizon) != oldest)
-		{
-			oldest = horizon;
-			pid = proc->pid;
-		}
-	}
-
-	ProcArrayGetReplicationSlotXmin(&slots, NULL);
-	if (TransactionIdIsNormal(slots) && older(slots, older(oldest, mine)) == slots)
-		return "A replication slot keeps VACUUM from marking them all-visible.";
-	if (pid != 0 && older(oldest, mine) == oldest)
-		return psprintf("They changed after the transaction of process %d began.", pid);
-	return "They changed after this transaction, or a prepared one, began.";
-}
-
-/* vacuum_error may be NULL. */
 static void
-report_left_out(const char *name, const LoadResult *load, const char *vacuum_error)
+report_left_out(const char *name, const LoadResult *load)
 {
-	BlockNumber held_back = load->total_pages - load->pages - load->refused_pages;
-
 	if (load->oversized_pages > 0)
 		ereport(
 			NOTICE,
@@ -146,13 +100,11 @@ report_left_out(const char *name, const LoadResult *load, const char *vacuum_err
 					   load->refused_pages - load->oversized_pages, load->total_pages, name),
 				errdetail("Queries read them from the table."),
 				errhint("Raise pg_gpu.memory_limit, or cache fewer columns."));
-	if (held_back > 0)
+	if (load->unsettled_pages > 0)
 		ereport(NOTICE,
-				errmsg("%u of %u pages of \"%s\" cannot be cached yet", held_back,
+				errmsg("%u of %u pages of \"%s\" cannot be cached yet", load->unsettled_pages,
 					   load->total_pages, name),
-				vacuum_error != NULL   ? errdetail("The loader %s.", vacuum_error)
-				: RecoveryInProgress() ? errdetail("The primary has not vacuumed them.")
-									   : errdetail("%s", describe_oldest_snapshot()),
+				errdetail("A transaction that is still open or prepared has written to them."),
 				errhint("Queries read them from the table until a later refresh."));
 }
 
@@ -213,7 +165,6 @@ wait_for_loads(const List *relids, const char *name)
 	int n_tables = list_length(relids);
 	uint64 *requests = palloc(n_tables * sizeof(uint64));
 	LoadResult total = {0};
-	const char *vacuum_error = NULL;
 	bool postponed = false;
 	bool served = true;
 	int n_gone = 0;
@@ -236,12 +187,10 @@ wait_for_loads(const List *relids, const char *name)
 					errmsg("could not load \"%s\": %s", name, table.error));
 		else
 		{
-			total.pages += table.last.pages;
+			total.unsettled_pages += table.last.unsettled_pages;
 			total.total_pages += table.last.total_pages;
 			total.refused_pages += table.last.refused_pages;
 			total.oversized_pages += table.last.oversized_pages;
-			if (table.error[0] != '\0')
-				vacuum_error = pstrdup(table.error);
 		}
 	}
 	ConditionVariableCancelSleep();
@@ -251,7 +200,7 @@ wait_for_loads(const List *relids, const char *name)
 	if (n_gone > 0 && n_gone == n_tables)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("\"%s\" was dropped or uncached while it was being loaded", name));
-	report_left_out(name, &total, vacuum_error);
+	report_left_out(name, &total);
 	if (!served)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
 				errdetail("No background worker is free."), errhint(WORKERS_HINT));

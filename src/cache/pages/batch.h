@@ -8,6 +8,7 @@
 #include "storage/bufpage.h"
 
 #include "cache/pages/demand.h"
+#include "cache/pages/settled.h"
 #include "cache/registry/client.h"
 #include "cache/registry/columns.h"
 
@@ -46,7 +47,7 @@ extern BatchResult batch_add_rows(BatchBuilder *batch, Page page, const OffsetNu
 extern BatchResult batch_add_datums(BatchBuilder *batch, const Datum *values, const bool *nulls);
 
 /* For a load. It adds the whole page or nothing. */
-extern BatchResult batch_add_page(BatchBuilder *batch, Page page, BlockNumber block, uint64 lsn);
+extern BatchResult batch_add_page(BatchBuilder *batch, SettledPage *page);
 
 /* Sends what is left, and frees the batch. */
 extern void batch_finish(BatchBuilder *batch);

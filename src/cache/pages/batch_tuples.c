@@ -312,24 +312,12 @@ batch_add_rows(BatchBuilder *batch, Page page, const OffsetNumber *offsets, int 
 	return result;
 }
 
-/* Every tuple on the page is taken for visible. */
 BatchResult
-batch_add_page(BatchBuilder *batch, Page page, BlockNumber block, uint64 lsn)
+batch_add_page(BatchBuilder *batch, SettledPage *page)
 {
-	OffsetNumber offsets[MaxHeapTuplesPerPage];
-	OffsetNumber last = PageGetMaxOffsetNumber(page);
-	BatchPage entry = {.lsn = lsn, .block = block};
-
-	if (last > MaxHeapTuplesPerPage)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("page %u has too many line pointers", block));
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
-		if (ItemIdIsNormal(PageGetItemId(page, offset)))
-			offsets[entry.n_rows++] = offset;
-
-	BatchResult result = add_tuples(batch, page, offsets, entry.n_rows);
+	BatchResult result = add_tuples(batch, page->contents.data, page->offsets, page->entry.n_rows);
 
 	if (result == BATCH_ADDED)
-		appendBinaryStringInfoNT(&batch->pages, (const char *) &entry, sizeof(entry));
+		appendBinaryStringInfoNT(&batch->pages, (const char *) &page->entry, sizeof(BatchPage));
 	return result;
 }

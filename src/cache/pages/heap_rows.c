@@ -9,9 +9,9 @@
 
 #include "access/tableam.h"
 #include "pgstat.h"
-#include "port/pg_bitutils.h"
 
 #include "cache/pages/heap_rows.h"
+#include "cache/pages/page_sets.h"
 #include "common/compat.h"
 
 /* Appends the page's number to "deferred" if it has long values. */
@@ -47,24 +47,15 @@ BatchResult
 heap_rows_add(const Engine *engine, const PinnedVersion *version, Relation rel, Snapshot snapshot,
 			  BatchBuilder *batch)
 {
-	const uint64 *valid = (const uint64 *) version->valid;
-	uint64 n_blocks = version->now.n_blocks;
 	TableScanDesc heap = table_beginscan_strat(rel, snapshot, 0, NULL, true, false);
 	BatchResult result = BATCH_ADDED;
 	List *deferred = NIL;
 
-	for (uint64 first = 0; first < n_blocks && result == BATCH_ADDED && engine->error == NULL;
-		 first += 64)
-	{
-		for (uint64 rest = ~valid[first / 64]; rest != 0 && result == BATCH_ADDED; rest &= rest - 1)
-		{
-			uint64 block = first + pg_rightmost_one_pos64(rest);
-
-			if (block >= n_blocks)
-				break;
-			result = try_page(batch, heap, block, &deferred);
-		}
-	}
+	for (BlockNumber block = 0;
+		 result == BATCH_ADDED && engine->error == NULL &&
+		 (block = pages_next(version->valid, version->n_blocks, block, false)) < version->n_blocks;
+		 block++)
+		result = try_page(batch, heap, block, &deferred);
 	for (int i = 0; i < list_length(deferred) && result == BATCH_ADDED && engine->error == NULL;
 		 i++)
 		result = add_deferred_page(batch, heap, (BlockNumber) list_nth_int(deferred, i));

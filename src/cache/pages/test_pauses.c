@@ -5,15 +5,14 @@
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"
-#include "utils/rel.h"
 
 #include "cache/pages/test_pauses.h"
 #include "common/settings.h"
 
 void
-pause_at(Relation rel, PausePlace place)
+pause_at(Oid relid, PausePlace place)
 {
-	Datum table = Int32GetDatum((int32) RelationGetRelid(rel));
+	Datum table = Int32GetDatum((int32) relid);
 
 	if (likely(!gpu_debug_pauses))
 		return;

@@ -1,32 +1,23 @@
 /*
  * validity.h
- *	  Decides which of a version's pages still match the heap.
+ *	  Decides which of a version's pages a query may take from the cache.
  */
 #ifndef CACHE_PAGES_VALIDITY_H
 #define CACHE_PAGES_VALIDITY_H
 
-#include "cache/pages/visibility.h"
+#include "cache/pages/stamp.h"
 #include "cache/registry/client.h"
 #include "cache/registry/registry.h"
 
 /* A version that is pinned in the engine, and what it is good for. */
 typedef struct PinnedVersion
 {
-	uint32 part; /* its place in a query's source; in a load, 0 */
-	Oid root;	 /* in a load, of the table's tree of partitions */
 	DeviceKind device;
-	int threads;
-	Visibility now;
-
-	/*
-	 * Of now.n_blocks: the all-visible pages that it holds as they are now. A query makes these out
-	 * of now.pages, in place, and both may be NULL if every page is valid.
-	 */
-	uint32 *valid;
+	BlockNumber n_blocks; /* of the table, as read after the snapshot was taken */
+	uint64 *valid;		  /* of those, the pages that it serves */
 	BlockNumber n_valid;
-	BlockNumber n_offered; /* the pages that it holds; in a load, that the engine would keep */
+	BlockNumber n_held;
 	Missing missing;
-	bool outdated; /* a VACUUM has run since it was loaded */
 } PinnedVersion;
 
 /* One table of a query's source. */
@@ -35,17 +26,22 @@ typedef struct SourcePart
 	Relation rel;
 	const AttrNumber *attnums; /* its own, for the source's columns */
 	const CachedTable *table;
-	PinnedVersion version;
+	PinnedVersion version; /* the caller sets n_blocks */
 } SourcePart;
 
 /*
- * Each of these pins versions and finds their valid pages, or returns false with engine->error set.
- * The caller has locked the tables and taken its snapshot. The first opens a source whose columns
- * are those of "rel", which may be the parts' parent.
+ * Opens a source whose columns are those of "rel", which may be the parts' parent. It pins their
+ * versions and finds the valid pages, or returns false with engine->error set. The caller has
+ * locked the tables, taken the snapshot, and then followed the WAL to wal_visible_end(). NULL
+ * stands for a snapshot that is later than any load.
  */
 extern bool versions_open_source(Engine *engine, Relation rel, const AttrNumber *attnums,
-								 int n_columns, SourcePart *parts, int n_parts);
-extern bool version_open_load(PinnedVersion *version, Engine *engine, Relation rel,
-							  const CachedTable *table, const AttrNumber *attnums, int n_columns);
+								 int n_columns, SourcePart *parts, int n_parts, Snapshot snapshot);
+
+/* NULL if it has none, or if it may be of a dropped table with the same OID. */
+extern const Stamp *version_stamp(const VersionReply *reply, const CachedTable *table);
+
+/* Those of the table's first n_blocks that it holds. */
+extern uint64 *version_pages(const VersionReply *reply, BlockNumber n_blocks);
 
 #endif /* CACHE_PAGES_VALIDITY_H */

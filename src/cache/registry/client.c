@@ -331,12 +331,14 @@ receive_reply(Engine *engine)
 	return NULL;
 }
 
+/* Returns the reply's body, or NULL with engine->error set. */
 void *
-engine_await(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
+engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
 {
 	bool may_retry = engine->untried;
 	void *reply;
 
+	engine_send(engine, code, parts, n_parts);
 	if (engine->overflow != NULL)
 		pfree(engine->overflow);
 	engine->overflow = NULL;
@@ -351,14 +353,6 @@ engine_await(Engine *engine, RequestCode code, const struct iovec *parts, int n_
 			reply = receive_reply(engine);
 	}
 	return reply;
-}
-
-/* Returns the reply's body, or NULL with engine->error set. */
-void *
-engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts)
-{
-	engine_send(engine, code, parts, n_parts);
-	return engine_await(engine, code, parts, n_parts);
 }
 
 void

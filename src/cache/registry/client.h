@@ -42,9 +42,6 @@ extern void engine_release(Engine *engine);
 extern bool engine_send(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 extern void *engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 
-/* The rest of a call, after engine_send of the same request, which it may have to send again. */
-extern void *engine_await(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
-
 pg_noreturn extern void engine_raise(const Engine *engine);
 
 /* evict.c */

@@ -159,8 +159,18 @@ column_key(Relation rel, AttrNumber attnum)
 TableKey
 table_key(Relation rel)
 {
-	return (TableKey){.database = MyDatabaseId,
-					  .relid = RelationGetRelid(rel),
-					  .tablespace = relation_tablespace(rel),
-					  .relfilenumber = relation_filenumber(rel)};
+	TableKey key = storage_key(relation_file(rel));
+
+	key.relid = RelationGetRelid(rel);
+	return key;
+}
+
+ColumnKey *
+column_keys(Relation rel, const AttrNumber *attnums, int n_columns)
+{
+	ColumnKey *columns = palloc(n_columns * sizeof(ColumnKey));
+
+	for (int i = 0; i < n_columns; i++)
+		columns[i] = column_key(rel, attnums[i]);
+	return columns;
 }

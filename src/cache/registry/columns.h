@@ -28,6 +28,7 @@ extern Bitmapset *columns_to_bitmapset(const ColumnSet *columns);
 extern int columns_list(Relation rel, const ColumnSet *columns, AttrNumber *attnums);
 extern uint64 columns_shape(Relation rel, const ColumnSet *columns);
 extern ColumnKey column_key(Relation rel, AttrNumber attnum);
+extern ColumnKey *column_keys(Relation rel, const AttrNumber *attnums, int n_columns);
 extern TableKey table_key(Relation rel);
 
 static inline bool

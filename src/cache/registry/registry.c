@@ -3,8 +3,8 @@
  *	  The cache's state in shared memory.
  *
  * The catalog (catalog.c) says what should be cached, and the registry follows it. The registry may
- * safely be wrong about what the engine holds: a query believes only the stamps that the engine
- * returns with a version. What must not be missed is a change of epoch.
+ * safely be wrong about what the engine holds: a query believes only the stamp that the engine
+ * returns with a version.
  */
 #include "postgres.h"
 
@@ -80,11 +80,17 @@ registry_may_hold(Oid relid)
 }
 
 CachedTable *
-registry_find(Oid relid)
+registry_find_in(Oid database, Oid relid)
 {
-	TableId id = {MyDatabaseId, relid};
+	TableId id = {database, relid};
 
 	return hash_search(tables, &id, HASH_FIND, NULL);
+}
+
+CachedTable *
+registry_find(Oid relid)
+{
+	return registry_find_in(MyDatabaseId, relid);
 }
 
 /* The table must not be there yet. Returns NULL at pg_gpu.max_tables. */
@@ -101,7 +107,7 @@ registry_add(Oid relid)
 	memset(table, 0, sizeof(CachedTable));
 	table->id = id;
 	table->born = table->registration = registry_next_number();
-	pg_atomic_init_u64(&table->epoch, registry_next_number());
+	pg_atomic_init_u64(&table->pace.last_query, 0);
 	pg_atomic_init_u64(&table->hits, 0);
 	pg_atomic_init_u64(&table->fallbacks, 0);
 	registry->n_tables++;
@@ -140,8 +146,10 @@ registry_remove(CachedTable *table)
 
 	hash_search(tables, &id, HASH_REMOVE, NULL);
 	registry->n_tables--;
+	registry->n_removals++;
 	(*filter_slot(id.database, id.relid))--;
 	invalidate_plans(id.database, id.relid);
+	registry_wake_supervisor();
 }
 
 void
@@ -193,18 +201,12 @@ registry_get(Oid relid, CachedTable *copy)
 	return table != NULL;
 }
 
-/* 0 if the table is not registered. */
-uint64
-registry_epoch(Oid relid)
+bool
+table_is_loaded(const CachedTable *table, Relation rel)
 {
-	CachedTable *table;
-	uint64 epoch;
+	TableKey key = table_key(rel);
 
-	LWLockAcquire(registry->lock, LW_SHARED);
-	table = registry_find(relid);
-	epoch = table != NULL ? pg_atomic_read_u64(&table->epoch) : 0;
-	LWLockRelease(registry->lock);
-	return epoch;
+	return table->loaded && memcmp(&table->last.storage, &key, sizeof(key)) == 0;
 }
 
 void
@@ -262,13 +264,29 @@ registry_request_refresh(Oid relid)
 	TimestampTz now;
 	CachedTable *table;
 
-	if (gpu_refresh_interval == 0 || gpu_debug_manual_refresh)
+	if (!refresh_is_automatic())
 		return;
 
 	now = GetCurrentTimestamp();
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
 	table = registry_find(relid);
 	if (table != NULL && table->completed == table->requested && table->pace.rest_until <= now)
+		registry_request_load(table, false);
+	LWLockRelease(registry->lock);
+}
+
+/* Asks for a load at once, unless one has been asked for since this copy was made. */
+void
+registry_request_after(const CachedTable *copy)
+{
+	if (!refresh_is_automatic())
+		return;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+
+	CachedTable *table = registry_find(copy->id.relid);
+
+	if (table != NULL && table->requested == copy->requested)
 		registry_request_load(table, false);
 	LWLockRelease(registry->lock);
 }

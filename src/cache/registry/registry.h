@@ -5,6 +5,7 @@
 #ifndef CACHE_REGISTRY_REGISTRY_H
 #define CACHE_REGISTRY_REGISTRY_H
 
+#include "access/xlogdefs.h"
 #include "datatype/timestamp.h"
 #include "port/atomics.h"
 #include "storage/condition_variable.h"
@@ -15,7 +16,6 @@
 #include "cache/registry/columns.h"
 #include "cache/registry/dictionaries.h"
 #include "cache/registry/outliers.h"
-#include "cache/registry/pace.h"
 #include "common/compat.h"
 
 #define MAX_LOADERS 4
@@ -33,27 +33,38 @@ typedef struct TableId
 /* What the last load that succeeded left in the engine. */
 typedef struct LoadResult
 {
-	Oid relfilenumber;
-	Oid root;	   /* of the partitions whose dictionaries it shares, or InvalidOid */
-	uint64 shape;  /* columns_shape() */
-	uint64 vm_sum; /* of the visibility map's LSNs */
+	TableKey storage;
+	XLogRecPtr position; /* it has every change up to here, on the pages that it holds */
+	Oid root;			 /* of the partitions whose dictionaries it shares, or InvalidOid */
+	uint64 shape;		 /* columns_shape() */
 	uint64 rows;
 	uint64 bytes;
 	BlockNumber pages;
 	BlockNumber total_pages;
-	BlockNumber refused_pages;	 /* all-visible, but too large for the memory limit or a batch */
+	BlockNumber read_pages;		 /* the others it kept from the load before */
+	BlockNumber unsettled_pages; /* an open transaction had written to them */
+	BlockNumber refused_pages;	 /* too large for the memory limit or a batch */
 	BlockNumber oversized_pages; /* those of them that no memory limit would admit */
 	uint32 evicted_columns;		 /* set only in the views' copies, as it changes between loads */
+	bool untidy;				 /* the engine would like more pages to be read again */
 	TimestampTz finished;
 	Dictionaries dictionaries;
 	Outliers outliers;
 } LoadResult;
 
+/* What decides when a table is refreshed unasked. See pages/pace.c. */
+typedef struct Pace
+{
+	pg_atomic_uint64 last_query; /* a TimestampTz */
+	TimestampTz rest_until;		 /* no load for another reason than changed pages before this */
+	int64 repeated_us; /* of the last refresh: the time for pages that it had held before */
+	int64 futile_us;   /* and for those that it could not take */
+} Pace;
+
 typedef struct CachedTable
 {
 	TableId id;
-	uint64 born;			/* a version of an earlier generation is of some other table */
-	pg_atomic_uint64 epoch; /* changes as each VACUUM ends */
+	uint64 born; /* a version of an earlier generation is of some other table */
 	pg_atomic_uint64 hits;
 	pg_atomic_uint64 fallbacks;
 	ColumnSet sort_keys; /* the columns whose keys a query has asked for */
@@ -75,7 +86,7 @@ typedef struct CachedTable
 	bool loaded;
 	LoadResult last;
 	int error_code;			  /* of the last load, or 0 */
-	char error[REASON_BYTES]; /* its message; or without a code, why its VACUUM failed, if it did */
+	char error[REASON_BYTES]; /* its message */
 } CachedTable;
 
 typedef enum EngineState
@@ -88,7 +99,6 @@ typedef enum EngineState
 typedef enum LoadPhase
 {
 	LOAD_STARTING,
-	LOAD_VACUUMING,
 	LOAD_CHECKING,
 	LOAD_READING,
 	LOAD_PUBLISHING
@@ -108,11 +118,13 @@ typedef struct LoaderSlot
 	Oid database;
 	Oid relid; /* the table that it has in hand, or InvalidOid */
 	TimestampTz started;
+	TimestampTz idle_at; /* when it last found nothing to do, or else started */
 	LoadProgress progress;
 	pid_t pid;
 	int n_readers;	 /* that it may have running. It gives them up without the lock */
 	bool first_load; /* of the table in hand */
 	bool survey;	 /* compare the catalog and the tables with the cache first */
+	bool lingers;	 /* it looks for changes to the tables that queries are reading */
 	bool finished;	 /* it ran out of work, as opposed to dying */
 } LoaderSlot;
 
@@ -121,7 +133,7 @@ typedef struct Registry
 	LWLock *lock;			   /* guards the tables, and all here but the atomics */
 	ConditionVariable changed; /* a load ended, or the engine's state changed */
 
-	/* Source of epochs and generations. Starts at random, so that none outlives a restart. */
+	/* Numbers requests and versions. Starts at random, so that none outlives a restart. */
 	pg_atomic_uint64 counter;
 
 	Latch *supervisor;
@@ -136,6 +148,7 @@ typedef struct Registry
 
 	/* Read without the lock, to dismiss uncached tables. */
 	int n_tables;
+	uint64 n_removals;
 	uint32 filter[FILTER_SLOTS];
 } Registry;
 
@@ -151,17 +164,21 @@ pg_noreturn extern void registry_report_full(const char *name);
 /* These take the lock themselves. */
 extern bool registry_get(Oid relid, CachedTable *copy);
 extern bool registry_enrol(Oid relid);
-extern uint64 registry_epoch(Oid relid);
 extern void registry_request_refresh(Oid relid);
+extern void registry_request_after(const CachedTable *copy);
 extern void registry_forget(Oid database, Oid relid);
 
 /* The caller holds the lock, exclusively in order to change anything. */
 extern CachedTable *registry_find(Oid relid);
+extern CachedTable *registry_find_in(Oid database, Oid relid);
 extern CachedTable *registry_add(Oid relid);
 extern void registry_remove(CachedTable *table);
 extern uint64 registry_request_load(CachedTable *table, bool urgent);
 extern bool registry_load_is_wanted(const CachedTable *table);
 extern void registry_scan_begin(HASH_SEQ_STATUS *scan);
+
+/* Is its last load of the storage that it has now? */
+extern bool table_is_loaded(const CachedTable *table, Relation rel);
 
 extern void invalidate_plans(Oid database, Oid relid);
 

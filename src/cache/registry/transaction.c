@@ -10,8 +10,6 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
-#include "storage/lock.h"
-#include "storage/proc.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -199,31 +197,6 @@ undo_changes(SubTransactionId subtransaction)
 	engine_end_evictions();
 }
 
-/* Gives a new epoch to each table that we may have vacuumed. See validity.c. */
-static void
-advance_epochs(void)
-{
-	HASH_SEQ_STATUS scan;
-	CachedTable *table;
-
-	pg_memory_barrier();
-	if (registry->n_tables == 0)
-		return;
-
-	LWLockAcquire(registry->lock, LW_SHARED);
-	registry_scan_begin(&scan);
-	while ((table = hash_seq_search(&scan)) != NULL)
-	{
-		LOCKTAG tag;
-
-		SET_LOCKTAG_RELATION(tag, table->id.database, table->id.relid);
-		if (table->id.database == MyDatabaseId &&
-			lock_is_held(&tag, ShareUpdateExclusiveLock, false))
-			pg_atomic_write_u64(&table->epoch, registry_next_number());
-	}
-	LWLockRelease(registry->lock);
-}
-
 static void
 on_transaction(XactEvent event, void *argument)
 {
@@ -231,11 +204,6 @@ on_transaction(XactEvent event, void *argument)
 
 	switch (event)
 	{
-		case XACT_EVENT_PRE_COMMIT:
-			/* This spares other commits the search. At an abort the flag is already gone. */
-			if ((MyProc->statusFlags & PROC_IN_VACUUM) != 0)
-				advance_epochs();
-			break;
 		case XACT_EVENT_COMMIT:
 			engine_begin_evictions();
 			foreach (cell, changes)
@@ -244,10 +212,6 @@ on_transaction(XactEvent event, void *argument)
 			changes = NIL;
 			break;
 		case XACT_EVENT_ABORT:
-			if (may_hold_strong_lock())
-				advance_epochs();
-			undo_changes(TopSubTransactionId);
-			break;
 		case XACT_EVENT_PREPARE:
 			undo_changes(TopSubTransactionId);
 			break;

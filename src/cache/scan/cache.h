@@ -21,7 +21,7 @@ typedef struct CacheEstimate
 	bool loaded;		/* false while there is no version to read */
 	DeviceKind device;
 	int threads;			  /* of the CPU back end */
-	BlockNumber cached_pages; /* about how many a query would take from the cache now */
+	BlockNumber cached_pages; /* about how many a query would take from the cache */
 	BlockNumber total_pages;
 	Dictionaries dictionaries; /* none unless it is loaded */
 	Outliers outliers;
@@ -53,6 +53,7 @@ extern bool cache_may_read(Relation rel, Snapshot snapshot, Refusal *refusal);
  */
 typedef struct CacheJob CacheJob;
 
+/* The query has taken its snapshot. */
 extern CacheJob *cache_job_create(void);
 
 /*

@@ -6,58 +6,23 @@
 
 #include "access/table.h"
 #include "access/xact.h"
-#include "common/hashfn.h"
+#include "storage/bufmgr.h"
 
-#include "cache/pages/blank_pages.h"
-#include "cache/pages/visibility.h"
 #include "cache/registry/partitions.h"
 #include "cache/registry/transaction.h"
 #include "cache/scan/cache.h"
 #include "cache/scan/estimate.h"
+#include "cache/wal/follow.h"
 #include "common/compat.h"
+#include "common/settings.h"
 
-/* What this session last found a version to serve. Until the next load it can only serve fewer. */
-typedef struct Served
-{
-	TimestampTz loaded;
-	Oid relid;
-	BlockNumber pages;
-} Served;
-
-static Served last_served[16];
-
-static Served *
-served_slot(const CachedTable *table)
-{
-	return &last_served[murmurhash32(table->id.relid) % lengthof(last_served)];
-}
-
-void
-note_pages_served(const CachedTable *table, BlockNumber pages)
-{
-	*served_slot(table) = (Served){table->last.finished, table->id.relid, pages};
-}
-
-BlockNumber
-pages_last_served(const CachedTable *table)
-{
-	const Served *served = served_slot(table);
-
-	return served->relid == table->id.relid && served->loaded == table->last.finished
-			   ? served->pages
-			   : InvalidBlockNumber;
-}
+/* The planner reads no more WAL than this, in about a millisecond. */
+#define PLANNER_WAL_BYTES (2 * 1024 * 1024)
 
 bool
 find_cached_table(Oid relid, CachedTable *table)
 {
 	return registry_get(relid, table) && !transaction_forgets(relid);
-}
-
-bool
-table_is_loaded(const CachedTable *table, Relation rel)
-{
-	return table->loaded && table->last.relfilenumber == relation_filenumber(rel);
 }
 
 /* If so, its dictionaries hold the strings of tables whose privileges nobody will look at. */
@@ -67,37 +32,47 @@ has_left_family(const CachedTable *table)
 	return OidIsValid(table->last.root) && table->last.root != partition_root(table->id.relid);
 }
 
-/* A large map takes as long to read as the rest of planning, so the last query's count will do. */
-static VisibilitySummary
-estimate_visibility(Relation rel, const CachedTable *table)
+BlockNumber
+pages_unchanged(const CachedTable *table, BlockNumber n_blocks)
 {
-	if (table->last.total_pages <= SEGMENT_PAGES || pages_last_served(table) == InvalidBlockNumber)
-		return visibility_summarize(rel);
+	Backlog backlog = changes_backlog(table->last.storage, table->last.position);
 
-	BlockNumber n_blocks = blocks_in_use(rel);
+	/* Pages that were left out have often changed again, and must not be counted twice. */
+	BlockNumber n_shared = Min(table->last.total_pages, n_blocks);
 
-	return (VisibilitySummary){.n_blocks = n_blocks,
-							   .n_visible = Min(pages_last_served(table), n_blocks)};
+	return backlog.is_lost ? 0 : Min(table->last.pages, n_shared - Min(backlog.n_pages, n_shared));
+}
+
+BlockNumber
+pages_to_plan_for(const CachedTable *table, BlockNumber n_blocks)
+{
+	if (refresh_is_automatic() && table->error_code == 0)
+		return table->last.refused_pages > 0 ? Min(table->last.pages, n_blocks) : n_blocks;
+
+	XLogRecPtr end = wal_visible_end();
+
+	if (follow_lag(end) <= PLANNER_WAL_BYTES)
+		follow_to(end);
+	return pages_unchanged(table, n_blocks);
 }
 
 bool
 cache_estimate(Oid relid, CacheEstimate *estimate)
 {
 	CachedTable table;
-	VisibilitySummary summary;
 	Relation rel;
 
 	if (!find_cached_table(relid, &table))
 		return false;
 
 	rel = table_open(relid, AccessShareLock);
-	summary = estimate_visibility(rel, &table);
 	estimate->columns = columns_to_bitmapset(&table.columns);
 	estimate->loaded = table_is_loaded(&table, rel);
 	estimate->device = registry->device;
 	estimate->threads = registry->threads;
-	estimate->cached_pages = estimate->loaded ? Min(table.last.pages, summary.n_visible) : 0;
-	estimate->total_pages = summary.n_blocks;
+	estimate->total_pages = RelationGetNumberOfBlocks(rel);
+	estimate->cached_pages =
+		estimate->loaded ? pages_to_plan_for(&table, estimate->total_pages) : 0;
 	estimate->dictionaries =
 		estimate->loaded && !has_left_family(&table) ? table.last.dictionaries : (Dictionaries){0};
 	estimate->outliers = table.last.outliers;
@@ -131,7 +106,7 @@ cache_estimate_rows(double rows, List *columns, CacheEstimate *estimate)
 static bool
 transaction_may_read(Snapshot snapshot, Refusal *refusal)
 {
-	/* Such a writer looks for conflicts before it clears the page's bit. */
+	/* Such a reader must look at the rows that it does not see, to find conflicts. */
 	if (IsolationIsSerializable())
 		return refuse(refusal, "the transaction is serializable",
 					  "Use REPEATABLE READ or READ COMMITTED.");

@@ -6,8 +6,8 @@
 
 #include "access/table.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 
-#include "cache/pages/visibility.h"
 #include "cache/registry/partitions.h"
 #include "cache/scan/cache.h"
 #include "cache/scan/estimate.h"
@@ -106,18 +106,18 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 	foreach (cell, partitions)
 	{
 		Relation rel = table_open(lfirst_oid(cell), AccessShareLock);
-		VisibilitySummary summary = visibility_summarize(rel);
+		BlockNumber n_blocks = RelationGetNumberOfBlocks(rel);
 		CachedTable table;
 
 		CHECK_FOR_INTERRUPTS();
-		estimate->total_pages += Min(summary.n_blocks, MaxBlockNumber - estimate->total_pages);
+		estimate->total_pages += Min(n_blocks, MaxBlockNumber - estimate->total_pages);
 		if (find_cached_table(RelationGetRelid(rel), &table))
 		{
 			bool serves = partition_can_serve(&table, rel, root);
 
 			add_columns(summaries, parent, rel, &table, serves);
 			estimate->loaded |= serves;
-			estimate->cached_pages += serves ? Min(table.last.pages, summary.n_visible) : 0;
+			estimate->cached_pages += serves ? pages_to_plan_for(&table, n_blocks) : 0;
 		}
 		table_close(rel, AccessShareLock);
 	}

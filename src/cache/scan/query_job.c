@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "cache/scan/query_job.h"
+#include "cache/wal/positions.h"
 
 CacheJob *
 cache_job_create(void)
@@ -16,6 +17,7 @@ cache_job_create(void)
 	CacheJob *job = MemoryContextAllocZero(context, sizeof(CacheJob));
 
 	job->context = context;
+	job->wal_end = wal_visible_end();
 	return job;
 }
 
@@ -83,8 +85,8 @@ add_chosen_pages(StringInfo pieces, const PinnedVersion *version)
 {
 	RunRequest *request = palloc(sizeof(RunRequest));
 
-	request->takes_all = version->n_valid == version->n_offered;
-	request->n_blocks = request->takes_all ? 0 : version->now.n_blocks;
+	request->takes_all = version->n_valid == version->n_held;
+	request->n_blocks = request->takes_all ? 0 : version->n_blocks;
 	add_piece(pieces, request, sizeof(RunRequest));
 	add_piece(pieces, version->valid, bitmap_bytes(request->n_blocks));
 }

@@ -23,8 +23,9 @@ typedef struct OpenSource
 struct CacheJob
 {
 	MemoryContext context;
-	Engine *engine; /* NULL until a source needs it */
-	List *sources;	/* of OpenSource */
+	Engine *engine;		/* NULL until a source needs it */
+	XLogRecPtr wal_end; /* of the changes that its snapshot may see */
+	List *sources;		/* of OpenSource */
 };
 
 /* Gives the engine's error as a refusal that outlives the job, and returns false. */

@@ -10,15 +10,21 @@
 
 #include "access/table.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 
-#include "cache/pages/blank_pages.h"
 #include "cache/pages/heap_rows.h"
 #include "cache/pages/memory_pressure.h"
+#include "cache/pages/pace.h"
 #include "cache/registry/partitions.h"
 #include "cache/scan/estimate.h"
 #include "cache/scan/query_job.h"
+#include "cache/wal/follow.h"
 #include "common/compat.h"
 #include "common/settings.h"
+
+/* So much WAL is read in about the time that a changed page is read and sent. */
+#define WAL_BYTES_PER_PAGE 16384
+#define FEW_WAL_PAGES 16
 
 /* A table whose rows the source has. */
 typedef struct Member
@@ -57,23 +63,6 @@ is_worthwhile(const CacheSource *source, Refusal *refusal)
 	return true;
 }
 
-/* Spares a short query the round trip, if the answer is plain without it. */
-static bool
-may_be_worthwhile(CacheSource source, const CachedTable *table, Refusal *refusal)
-{
-	bool allows_any = source.allowance.share >= 1 && source.allowance.pages <= 0;
-
-	if (allows_any || table->last.total_pages > SEGMENT_PAGES)
-		return true;
-
-	VisibilitySummary summary = visibility_summarize(source.rel);
-
-	source.cached_pages = Min(table->last.pages, summary.n_visible);
-	source.cached_pages = Min(source.cached_pages, pages_last_served(table));
-	source.heap_pages = summary.n_blocks - source.cached_pages;
-	return is_worthwhile(&source, refusal);
-}
-
 static bool
 plain_table_can_serve(const CacheSource *source, CachedTable *table, Refusal *refusal)
 {
@@ -86,11 +75,7 @@ plain_table_can_serve(const CacheSource *source, CachedTable *table, Refusal *re
 		registry_request_refresh(relid);
 		return refuse(refusal, "the table is not loaded yet", HINT_REFRESH);
 	}
-	if (may_be_worthwhile(*source, table, refusal))
-		return true;
-	if (room_is_wanted(table))
-		registry_request_refresh(relid);
-	return false;
+	return true;
 }
 
 static bool
@@ -144,9 +129,41 @@ open_members(Opening *opening, Refusal *refusal)
 			member->version = &part->version;
 			table = NULL;
 		}
+		else
+			member->version = palloc0(sizeof(PinnedVersion));
+		member->version->n_blocks = RelationGetNumberOfBlocks(member->rel);
 	}
 	return source->n_parts > 0 || gpu_offload != OFFLOAD_AUTO ||
 		   refuse(refusal, "no partition that the query reads is loaded", HINT_REFRESH);
+}
+
+/* Spares a query the WAL and the round trip, if the answer is plain without them. */
+static bool
+may_be_worthwhile(const Opening *opening, Refusal *refusal)
+{
+	CacheSource guess = *opening->wanted;
+	const OpenSource *source = opening->source;
+
+	guess.cached_pages = guess.heap_pages = 0;
+	for (const SourcePart *part = source->parts; part < source->parts + source->n_parts; part++)
+	{
+		pace_note_query(part->table, part->version.n_blocks);
+		if (room_is_wanted(part->table))
+			registry_request_refresh(part->table->id.relid);
+		guess.cached_pages += pages_unchanged(part->table, part->version.n_blocks);
+	}
+	for (int m = 0; m < opening->n_members; m++)
+		guess.heap_pages += opening->members[m].version->n_blocks;
+	guess.heap_pages -= guess.cached_pages;
+	if (!is_worthwhile(&guess, refusal))
+		return false;
+
+	uint64 wal_pages = follow_lag(opening->job->wal_end) / WAL_BYTES_PER_PAGE;
+
+	return gpu_offload != OFFLOAD_AUTO || wal_pages <= FEW_WAL_PAGES ||
+		   (double) (guess.heap_pages + wal_pages) <= heap_pages_allowed(&guess) ||
+		   refuse(refusal, "so much WAL is still to be read that the ordinary plan costs less",
+				  NULL);
 }
 
 static void
@@ -160,17 +177,13 @@ add_up_pages(Opening *opening)
 	{
 		PinnedVersion *version = member->version;
 
-		if (version == NULL)
-		{
-			version = member->version = palloc0(sizeof(PinnedVersion));
-			version->now.n_blocks = blocks_in_use(member->rel);
-			version->valid = palloc0(bitmap_bytes(version->now.n_blocks));
-		}
+		if (version->valid == NULL)
+			version->valid = palloc0(bitmap_bytes(version->n_blocks));
 		member->lacks_column |= version->missing != MISSING_NOTHING;
-		if (version->outdated || version->missing != MISSING_NOTHING)
+		if (version->missing != MISSING_NOTHING)
 			registry_request_refresh(RelationGetRelid(member->rel));
 		wanted->cached_pages += version->n_valid;
-		wanted->heap_pages += version->now.n_blocks - version->n_valid;
+		wanted->heap_pages += version->n_blocks - version->n_valid;
 	}
 }
 
@@ -181,7 +194,7 @@ most_pages_lack_a_column(const Opening *opening)
 	int64 balance = 0;
 
 	for (const Member *m = opening->members; m < opening->members + opening->n_members; m++)
-		balance += m->lacks_column ? m->version->now.n_blocks : -(int64) m->version->n_valid;
+		balance += m->lacks_column ? m->version->n_blocks : -(int64) m->version->n_valid;
 	return balance > 0;
 }
 
@@ -200,10 +213,8 @@ has_its_columns(const Opening *opening, Refusal *refusal)
 
 	const SourcePart *part = opening->source->parts;
 
-	if (part->version.missing != MISSING_NOTHING)
-		return refuse(refusal, reasons[part->version.missing], HINT_REFRESH);
-	note_pages_served(part->table, part->version.n_valid);
-	return true;
+	return part->version.missing == MISSING_NOTHING ||
+		   refuse(refusal, reasons[part->version.missing], HINT_REFRESH);
 }
 
 static CachedSize
@@ -236,7 +247,7 @@ send_heap_pages(const Opening *opening, Snapshot snapshot)
 	{
 		const Member *member = &opening->members[m];
 
-		if (member->version->n_valid == member->version->now.n_blocks)
+		if (member->version->n_valid == member->version->n_blocks)
 			continue;
 		if (batch == NULL || !batch_continue(batch, member->rel, member->attnums))
 		{
@@ -259,12 +270,13 @@ open_source(Opening *opening, Snapshot snapshot, Refusal *refusal)
 	CacheSource *wanted = opening->wanted;
 	OpenSource *source = opening->source;
 
-	if (!open_members(opening, refusal))
+	if (!open_members(opening, refusal) || !may_be_worthwhile(opening, refusal))
 		return false;
+	follow_to(job->wal_end);
 	if (job->engine == NULL)
 		job->engine = engine_acquire();
 	if (!versions_open_source(job->engine, wanted->rel, wanted->attnums, wanted->n_columns,
-							  source->parts, source->n_parts))
+							  source->parts, source->n_parts, snapshot))
 		return job_refuse_for_engine(job, refusal);
 	wanted->device = source->n_parts > 0 ? source->parts[0].version.device : registry->device;
 	add_up_pages(opening);

@@ -2,7 +2,7 @@
  * courtesy.c
  *	  Cancels the loader's work when it is keeping others waiting, or is no longer wanted.
  *
- * PostgreSQL lets a lock's waiter cancel only autovacuum, and VACUUM offers no hook, so a timer
+ * PostgreSQL lets a lock's waiter cancel only autovacuum, so a timer
  * looks for waiters. A signal handler can take no lock and may see a wait that has just ended,
  * which costs a retry.
  */
@@ -13,22 +13,15 @@
 #include "storage/proc.h"
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
-#include "utils/wait_event.h"
 
 #include "cache/registry/registry.h"
 #include "cache/workers/courtesy.h"
-#include "common/compat.h"
 
 #define CHECK_INTERVAL_MS 100
-
-/* An idle cursor's pin can hold up VACUUM for ever, and with it the table's load. */
-#define MAX_CHECKS_WHILE_PINNED 10
 
 static TimeoutId timer;
 static Oid table;
 static LOCKTAG watched;
-static LOCKMODE held_mode;
-static int checks_while_pinned;
 static volatile sig_atomic_t gave_way;
 
 static bool
@@ -40,7 +33,7 @@ lock_has_waiter(void)
 		const LOCK *lock = proc->waitLock;
 
 		if (proc != MyProc && lock != NULL && memcmp(&lock->tag, &watched, sizeof(LOCKTAG)) == 0 &&
-			DoLockModesConflict(held_mode, proc->waitLockMode))
+			DoLockModesConflict(AccessShareLock, proc->waitLockMode))
 			return true;
 	}
 	return false;
@@ -52,10 +45,7 @@ on_timer(void)
 	/* A loader that is terminated has no MyProc for its last moments. */
 	if (proc_exit_inprogress)
 		return;
-	checks_while_pinned =
-		MyProc->wait_event_info == WAIT_EVENT_BUFFER_PIN ? checks_while_pinned + 1 : 0;
-	if (gave_way || (checks_while_pinned < MAX_CHECKS_WHILE_PINNED && !lock_has_waiter() &&
-					 registry_may_hold(table)))
+	if (gave_way || (!lock_has_waiter() && registry_may_hold(table)))
 		return;
 
 	gave_way = true;
@@ -71,12 +61,10 @@ courtesy_init(void)
 }
 
 void
-courtesy_begin(Oid relid, LOCKMODE held)
+courtesy_begin(Oid relid)
 {
 	table = relid;
 	SET_LOCKTAG_RELATION(watched, MyDatabaseId, relid);
-	held_mode = held;
-	checks_while_pinned = 0;
 	enable_timeout_every(timer,
 						 TimestampTzPlusMilliseconds(GetCurrentTimestamp(), CHECK_INTERVAL_MS),
 						 CHECK_INTERVAL_MS);

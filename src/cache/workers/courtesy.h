@@ -5,10 +5,8 @@
 #ifndef CACHE_WORKERS_COURTESY_H
 #define CACHE_WORKERS_COURTESY_H
 
-#include "storage/lockdefs.h"
-
 extern void courtesy_init(void);
-extern void courtesy_begin(Oid relid, LOCKMODE held);
+extern void courtesy_begin(Oid relid);
 
 /* Returns whether the work was cancelled for another's sake. */
 extern bool courtesy_end(void);

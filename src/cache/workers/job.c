@@ -1,6 +1,6 @@
 /*
  * job.c
- *	  What a loader does for one request: it vacuums the table and loads it.
+ *	  What a loader does for one request.
  *
  * The deadlock detector cannot see a backend that waits for a loader. So a loader waits for no lock
  * longer than a moment: it postpones the request, which also ends the backend's wait.
@@ -15,21 +15,12 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "cache/pages/blank_pages.h"
 #include "cache/registry/partitions.h"
 #include "cache/workers/courtesy.h"
 #include "cache/workers/job.h"
 #include "cache/workers/workers.h"
 
 #define LOCK_POLL_MS 10
-
-/*
- * VACUUM passes over a page that is pinned, as one is while a checkpoint writes it. So a user's
- * request gets further VACUUMs while few pages are left and they keep getting fewer.
- */
-#define MAX_VACUUMS 4
-#define STRAGGLER_PAGES 32
-#define STRAGGLER_SHARE 20
 
 /* Never joins the lock's queue, where it would stand in the way of others. */
 static void
@@ -78,40 +69,7 @@ open_table(Job *job)
 	return rel;
 }
 
-static void
-vacuum_step(Job *job)
-{
-	Relation rel = open_table(job);
-	BlockNumber left_before = job->n_unmarked;
-	VisibilitySummary summary;
-	BlockNumber left;
-	TimestampTz started;
-	bool clean_indexes;
-
-	job->n_unmarked = 0;
-	if (rel == NULL)
-		return;
-	summary = visibility_summarize(rel);
-	left = pages_to_vacuum(summary);
-	format_blank_pages(rel, summary.n_blocks, left);
-	relation_close(rel, NoLock);
-
-	if (left == 0)
-		return;
-	if (left_before > 0 &&
-		(left >= left_before || left > Max(STRAGGLER_PAGES, summary.n_blocks / STRAGGLER_SHARE)))
-		return;
-	job->n_unmarked = job->effort.n_unmarked = left;
-	clean_indexes =
-		job->table.urgent || pace_allows_index_vacuum(&job->table.pace, left, summary.n_blocks);
-	started = GetCurrentTimestamp();
-	job->slot->progress.phase = LOAD_VACUUMING;
-	vacuum_table(job->table.id.relid, clean_indexes, job->table.urgent);
-	if (clean_indexes)
-		job->effort.index_vacuum_ms =
-			TimestampDifferenceMilliseconds(started, GetCurrentTimestamp());
-}
-
+/* An abort releases the session's lock too. */
 static void
 load_step(Job *job)
 {
@@ -119,9 +77,14 @@ load_step(Job *job)
 
 	if (rel == NULL)
 		return;
-	courtesy_begin(job->table.id.relid, AccessShareLock);
-	job->result = load_table(rel, &job->table, job->slot);
+
+	LockRelId lock = rel->rd_lockInfo.lockRelId;
+
+	LockRelationIdForSession(&lock, AccessShareLock);
 	relation_close(rel, NoLock);
+	courtesy_begin(job->table.id.relid);
+	job->result = load_table(&job->table, job->slot);
+	UnlockRelationIdForSession(&lock, AccessShareLock);
 }
 
 static void
@@ -131,24 +94,26 @@ survey_step(Job *job)
 }
 
 /* Runs the step in a transaction. If it fails, either job->postponed or job->error is set. */
-static bool
+static void
 run_step(void (*step)(Job *job), Job *job, const char *activity)
 {
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext scratch = AllocSetContextCreate(caller, "pg_gpu step", ALLOCSET_DEFAULT_SIZES);
 	bool gave_way;
 
-	job->error = NULL;
 	SetCurrentStatementStartTimestamp();
 	pgstat_report_activity(STATE_RUNNING, psprintf("%s %u", activity, job->table.id.relid));
 	PG_TRY();
 	{
 		StartTransactionCommand();
+		MemoryContextSwitchTo(scratch);
 		step(job);
 		CommitTransactionCommand();
 	}
 	PG_CATCH();
 	{
 		HOLD_INTERRUPTS();
-		MemoryContextSwitchTo(PortalContext);
+		MemoryContextSwitchTo(caller);
 		job->error = CopyErrorData();
 		AbortOutOfAnyTransaction();
 		FlushErrorState();
@@ -156,7 +121,9 @@ run_step(void (*step)(Job *job), Job *job, const char *activity)
 	}
 	PG_END_TRY();
 	gave_way = courtesy_end();
-	MemoryContextSwitchTo(PortalContext);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	pgstat_report_activity(STATE_IDLE, NULL);
 
 	job->postponed =
 		job->error != NULL && (gave_way || job->error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
@@ -167,24 +134,11 @@ run_step(void (*step)(Job *job), Job *job, const char *activity)
 	if (job->error != NULL)
 		ereport(LOG, errmsg("pg_gpu could not %s %u: %s", activity, job->table.id.relid,
 							job->error->message));
-	return job->error == NULL && !job->postponed;
 }
 
-/* A VACUUM that fails or gives way leaves fewer pages to load, and nothing worse. */
 void
 job_run(Job *job)
 {
-	for (int i = 0; i < (job->table.urgent ? MAX_VACUUMS : 1); i++)
-		if (!run_step(vacuum_step, job, "vacuum relation") || job->n_unmarked == 0)
-			break;
-	if (job->error != NULL)
-		job->vacuum_error = psprintf("could not vacuum the table: %s", job->error->message);
-	else if (job->postponed && job->table.urgent)
-		job->vacuum_error =
-			"could not vacuum the table: another transaction holds or awaits a lock on it";
-
-	/* Any patience with a lock has been spent. */
-	job->table.postponed = job->table.requested;
 	run_step(load_step, job, "load relation");
 }
 

@@ -13,18 +13,15 @@ typedef struct Job
 {
 	CachedTable table; /* as it was when the job began, but for the columns */
 	TimestampTz started;
-	Effort effort;
-	BlockNumber n_unmarked; /* before the last VACUUM, or 0 if there was none */
 	bool unregistered;
 	bool postponed;
 	bool unusable; /* the last version is of no more use */
 	ErrorData *error;
-	const char *vacuum_error; /* NULL unless the last VACUUM failed */
 	LoadResult result;
 	LoaderSlot *slot;
 } Job;
 
-/* These run transactions of their own and raise no error. They allocate in PortalContext. */
+/* These run transactions of their own and raise no error. They allocate in the current context. */
 extern void job_run(Job *job);
 extern void job_survey(void);
 

@@ -2,11 +2,13 @@
  * load.c
  *	  Builds and publishes a table's next version.
  *
- * The visibility map is read first, and becomes the version's stamps. Only then are pages kept from
- * the last version or read from the heap, so a stamp is never newer than the check of a page.
+ * A position in the WAL is read first. Only then are pages kept from the last version or read from
+ *the heap, so each has every change up to it. A snapshot is taken last, so it sees all that they
+ *hold.
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "miscadmin.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -14,95 +16,113 @@
 
 #include "cache/pages/test_pauses.h"
 #include "cache/registry/sort_keys.h"
+#include "cache/wal/changes.h"
 #include "cache/workers/reading.h"
 #include "cache/workers/workers.h"
 
-static const TableReply *
-publish(Engine *engine, PinnedVersion *version)
-{
-	Visibility *now = &version->now;
-	PublishRequest request = {.n_blocks = now->n_blocks, .n_segments = now->n_segments};
-	struct iovec parts[] = {message_part(&request, sizeof(request)),
-							message_part(now->stamps, now->n_segments * sizeof(SegmentStamp)),
-							message_part(version->valid, bitmap_bytes(now->n_blocks))};
-	uint64 generation = registry_next_number();
+/* A large refresh reads at least one page in this many. */
+#define LARGE_REFRESH_SHARE 16
 
-	for (uint32 segment = 0; segment < now->n_segments; segment++)
-		now->stamps[segment].generation = generation;
-	return engine_call(engine, REQUEST_PUBLISH, parts, lengthof(parts));
+static const TableReply *
+publish(Engine *engine, const Base *base)
+{
+	PushActiveSnapshot(GetTransactionSnapshot());
+
+	const Stamp *stamp = stamp_create(base->stamp, base->position, GetActiveSnapshot());
+	PublishRequest request = {
+		.sequence = stamp->sequence, .n_blocks = base->n_blocks, .n_stamp_words = stamp->n_words};
+	struct iovec parts[] = {message_part(&request, sizeof(request)),
+							message_part(stamp, stamp->n_words * sizeof(uint64)),
+							message_part(base->kept, bitmap_bytes(base->n_blocks))};
+
+	PopActiveSnapshot();
+
+	const TableReply *reply = engine_call(engine, REQUEST_PUBLISH, parts, lengthof(parts));
+
+	if (reply == NULL)
+		engine_raise(engine);
+	return reply;
 }
 
 /* Fills and publishes the version that has been opened. */
 static LoadResult
-build_version(Relation rel, PinnedVersion *version, Reading *reading, Engine *engine,
+build_version(TableKey storage, const Base *base, Reading *reading, Engine *engine,
 			  LoaderSlot *slot)
 {
-	LoadResult result = {.relfilenumber = table_key(rel).relfilenumber, .shape = reading->shape};
 	LoadProgress *progress = &slot->progress;
-	const TableReply *reply;
 
-	InvalidateCatalogSnapshot();
-	pause_at(rel, PAUSE_LOAD_CHECKED);
+	pause_at(storage.relid, PAUSE_LOAD_CHECKED);
 	progress->pages_read = 0;
 	progress->pages_to_read = reading->n_pages;
 	progress->phase = LOAD_READING;
-	reading_send_with_readers(reading, rel, engine, slot);
+	reading_send_with_readers(reading, engine, slot);
 	progress->phase = LOAD_PUBLISHING;
-	pause_at(rel, PAUSE_LOAD_READ);
-	reply = publish(engine, version);
-	if (reply == NULL)
-		engine_raise(engine);
+	pause_at(storage.relid, PAUSE_LOAD_READ);
 
-	for (uint32 segment = 0; segment < version->now.n_segments; segment++)
-		result.vm_sum += version->now.stamps[segment].vm_lsn;
-	ereport(DEBUG1, errmsg_internal("pg_gpu kept %u pages of \"%s\" and now holds %u",
-									version->n_valid, RelationGetRelationName(rel), reply->pages));
-	result.root = version->root;
-	result.rows = reply->rows;
-	result.bytes = reply->bytes;
-	result.pages = reply->pages;
-	result.dictionaries = dictionaries_summarize(reply);
-	result.outliers = outliers_summarize(reply);
-	result.oversized_pages = pg_atomic_read_u32(&reading->n_too_large);
-	result.refused_pages =
-		result.oversized_pages + reply->pages_refused + pg_atomic_read_u32(&reading->n_refused);
-	result.total_pages = version->now.n_blocks;
-	result.finished = GetCurrentTimestamp();
-	registry->device = version->device;
-	registry->threads = version->threads;
-	return result;
+	const TableReply *reply = publish(engine, base);
+	BlockNumber n_oversized = pg_atomic_read_u32(&reading->n_too_large);
+
+	changes_note_load(storage, base->position, base->n_blocks);
+	ereport(DEBUG1, errmsg_internal("pg_gpu kept %u pages of relation %u and now holds %u",
+									base->n_kept, storage.relid, reply->pages));
+	registry->device = base->reply.device;
+	registry->threads = base->reply.threads;
+	return (LoadResult){.storage = storage,
+						.position = base->position,
+						.root = base->root,
+						.shape = reading->shape,
+						.rows = reply->rows,
+						.bytes = reply->bytes,
+						.pages = reply->pages,
+						.total_pages = base->n_blocks,
+						.read_pages = reading->n_pages,
+						.unsettled_pages = pg_atomic_read_u32(&reading->n_unsettled),
+						.refused_pages = n_oversized + reply->pages_refused +
+										 pg_atomic_read_u32(&reading->n_refused),
+						.oversized_pages = n_oversized,
+						.untidy = base->reply.untidy,
+						.finished = GetCurrentTimestamp(),
+						.dictionaries = dictionaries_summarize(reply),
+						.outliers = outliers_summarize(reply)};
+}
+
+/* Returns whether it kept any pages. A second pass is made only if the engine declines some now. */
+static bool
+load_once(const CachedTable *table, LoaderSlot *slot, bool is_second, LoadResult *result)
+{
+	Relation rel = relation_open(table->id.relid, NoLock);
+	TableKey storage = table_key(rel);
+	AttrNumber attnums[MaxHeapAttributeNumber];
+	int n_columns = sort_keys_list(rel, table, attnums);
+
+	/* The old storage's rows can serve nobody, and would take the room of the new. */
+	if (!is_second && table->loaded && !table_is_loaded(table, rel))
+		engine_evict(MyDatabaseId, storage.relid);
+	slot->progress.phase = LOAD_CHECKING;
+
+	Engine *engine = engine_acquire();
+	Base base = base_open(engine, rel, table, attnums, n_columns);
+	Reading *reading = reading_create(rel, table, &base, attnums, n_columns);
+
+	relation_close(rel, NoLock);
+	InvalidateCatalogSnapshot();
+	if (!is_second || base.reply.n_held < result->pages)
+		*result = build_version(storage, &base, reading, engine, slot);
+	engine_release(engine);
+	return base.reply.n_held > 0;
 }
 
 /*
- * The caller holds a lock on the table, and no snapshot. The engine reclaims dead rows by not
- * offering to keep the pages beside them, so a refresh looks once more at what it has left.
+ * The engine reclaims dead rows by not offering to keep the pages beside them. So a refresh looks
+ * once more at what it has left, unless it was a small one, which the next will soon follow.
  */
 LoadResult
-load_table(Relation rel, const CachedTable *table, LoaderSlot *slot)
+load_table(const CachedTable *table, LoaderSlot *slot)
 {
-	AttrNumber attnums[MaxHeapAttributeNumber];
-	int n_columns = sort_keys_list(rel, table, attnums);
-	LoadResult result = {0};
-	bool again = true;
+	LoadResult result;
 
-	/* The old storage's rows can serve nobody, and would take the room of the new. */
-	if (table->loaded && table->last.relfilenumber != table_key(rel).relfilenumber)
-		engine_evict(MyDatabaseId, RelationGetRelid(rel));
-
-	for (int pass = 0; pass < 2 && again; pass++)
-	{
-		Engine *engine = engine_acquire();
-		PinnedVersion version;
-
-		slot->progress.phase = LOAD_CHECKING;
-		if (!version_open_load(&version, engine, rel, table, attnums, n_columns))
-			engine_raise(engine);
-		if (pass == 0 || version.n_offered < result.pages)
-			result = build_version(rel, &version,
-								   reading_create(rel, table, &version, attnums, n_columns), engine,
-								   slot);
-		again = version.n_offered > 0;
-		engine_release(engine);
-	}
+	if (load_once(table, slot, false, &result) &&
+		(table->urgent || result.read_pages >= result.total_pages / LARGE_REFRESH_SHARE))
+		load_once(table, slot, true, &result);
 	return result;
 }

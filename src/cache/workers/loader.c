@@ -1,11 +1,16 @@
 /*
  * loader.c
  *	  A background worker that serves one database's requests for loads, and then exits.
+ *
+ * Starting one takes longer than a small refresh. So one for each database lingers while a table
+ *that queries read is being written, and finds its own work.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "pgstat.h"
 #include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
 #include "storage/ipc.h"
 #include "storage/proc.h"
 #include "tcop/tcopprot.h"
@@ -13,6 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "cache/pages/pace.h"
 #include "cache/registry/client.h"
 #include "cache/workers/courtesy.h"
 #include "cache/workers/job.h"
@@ -24,9 +30,6 @@
 
 /* A load that the engine breaks off is tried again, but it may be what kills the engine. */
 #define MAX_ATTEMPTS 5
-
-/* Room for at least 20 million dead rows to a pass over the indexes. */
-#define VACUUM_MEMORY_KB (128 * 1024)
 
 static LoaderSlot *slot;
 
@@ -61,19 +64,6 @@ take_job(Job *job)
 	return best != NULL;
 }
 
-/* Work that a user asked for is not held against the table. */
-static Effort
-measure_effort(const Job *job, const CachedTable *table)
-{
-	BlockNumber before =
-		table->loaded && table->last.shape == job->result.shape ? table->last.pages : 0;
-	Effort effort = job->effort;
-
-	effort.work_ms = TimestampDifferenceMilliseconds(job->started, GetCurrentTimestamp());
-	effort.n_gained = job->result.pages - Min(before, job->result.pages);
-	return job->table.urgent ? (Effort){0} : effort;
-}
-
 static void
 record_outcome(const Job *job, CachedTable *table)
 {
@@ -96,7 +86,8 @@ record_outcome(const Job *job, CachedTable *table)
 		return;
 	}
 
-	pace_rest(&table->pace, measure_effort(job, table));
+	/* Work that a user asked for is not held against the table. */
+	pace_rest(table, &job->result, job->table.urgent ? 0 : now - job->started);
 	table->attempts = 0;
 	table->completed = job->table.requested;
 	table->urgent &= table->completed < table->requested;
@@ -112,8 +103,6 @@ record_outcome(const Job *job, CachedTable *table)
 	else
 	{
 		table->error_code = 0;
-		strlcpy(table->error, job->vacuum_error != NULL ? job->vacuum_error : "",
-				sizeof(table->error));
 		table->loaded = true;
 		table->last = job->result;
 		if (table->registration == job->table.registration)
@@ -186,6 +175,7 @@ void
 loader_handle_signals(void)
 {
 	pqsignal(SIGTERM, die);
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	BackgroundWorkerUnblockSignals();
 }
 
@@ -200,10 +190,6 @@ loader_connect(Oid database)
 		"lock_timeout",
 		psprintf("%d", Min(DeadlockTimeout, INT_MAX - LOCK_PATIENCE_MS) + LOCK_PATIENCE_MS),
 		PGC_SUSET, PGC_S_OVERRIDE);
-	SetConfigOption("stats_fetch_consistency", "none", PGC_SUSET, PGC_S_OVERRIDE);
-	SetConfigOption("maintenance_work_mem",
-					psprintf("%d", Min(maintenance_work_mem, VACUUM_MEMORY_KB)), PGC_SUSET,
-					PGC_S_OVERRIDE);
 
 	/* Settings meant for sessions must neither destroy pages nor cut every long load short. */
 	SetConfigOption("zero_damaged_pages", "off", PGC_SUSET, PGC_S_OVERRIDE);
@@ -211,11 +197,60 @@ loader_connect(Oid database)
 		SetConfigOption("transaction_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
 }
 
-void
-gpu_loader_main(Datum argument)
+/* It makes way if the other slots are taken, as some database may be waiting for one. */
+static bool
+may_linger(void)
+{
+	bool is_alone = true;
+	bool has_room = false;
+
+	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
+	for (const LoaderSlot *other = registry->loaders; other < registry->loaders + MAX_LOADERS;
+		 other++)
+	{
+		is_alone &= other == slot || other->database != MyDatabaseId || !other->lingers;
+		has_room |= !OidIsValid(other->database);
+	}
+	slot->lingers = is_alone && has_room && !registry->out_of_workers;
+	slot->idle_at = GetCurrentTimestamp();
+	LWLockRelease(registry->lock);
+	return slot->lingers;
+}
+
+static void
+doze(void)
+{
+	pgstat_report_stat(false);
+	WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, PACE_POLL_MS,
+			  PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+
+	/* There is nothing to cancel. */
+	QueryCancelPending = false;
+	CHECK_FOR_INTERRUPTS();
+	if (ConfigReloadPending)
+	{
+		ConfigReloadPending = false;
+		ProcessConfigFile(PGC_SIGHUP);
+	}
+}
+
+static void
+serve_requests(void)
 {
 	Job job;
 
+	while (registry->engine_state == ENGINE_READY && take_job(&job))
+	{
+		job_run(&job);
+		finish_job(&job);
+		MemoryContextReset(CurrentMemoryContext);
+	}
+}
+
+void
+gpu_loader_main(Datum argument)
+{
 	slot = &registry->loaders[DatumGetInt32(argument)];
 	loader_handle_signals();
 	before_shmem_exit(leave_slot, argument);
@@ -223,17 +258,16 @@ gpu_loader_main(Datum argument)
 	loader_connect(slot->database);
 	courtesy_init();
 
-	/* VACUUM keeps there what must outlive its transactions, and so does each job. */
-	PortalContext = AllocSetContextCreate(TopMemoryContext, "pg_gpu job", ALLOCSET_DEFAULT_SIZES);
-	MemoryContextSwitchTo(PortalContext);
+	MemoryContextSwitchTo(
+		AllocSetContextCreate(TopMemoryContext, "pg_gpu job", ALLOCSET_DEFAULT_SIZES));
 
 	if (slot->survey)
 		job_survey();
-	while (registry->engine_state == ENGINE_READY && take_job(&job))
+	serve_requests();
+	while (registry->engine_state == ENGINE_READY && may_linger() && pace_request_refreshes())
 	{
-		job_run(&job);
-		finish_job(&job);
-		MemoryContextReset(PortalContext);
+		serve_requests();
+		doze();
 	}
 	slot->finished = true;
 }

@@ -2,9 +2,9 @@
  * readers.c
  *	  Background workers that help a loader to read many pages.
  *
- * Readers start once the loader has its stamps, and it publishes only when all have ended. It holds
- * its lock throughout, so they see the table's storage and columns as it does. A reader that never
- * starts leaves its share to the others.
+ * Readers start once the loader has its position in the WAL, and it publishes only when all have
+ *ended. It holds its lock throughout, so they see the table's storage and columns as it does. A
+ *reader that never starts leaves its share to the others.
  *
  * They are not PostgreSQL's parallel workers, which would hold one snapshot for the whole load.
  */
@@ -19,6 +19,7 @@
 #include "storage/ipc.h"
 #include "storage/lmgr.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "cache/workers/reading.h"
 #include "cache/workers/workers.h"
@@ -32,6 +33,8 @@
 typedef struct Readers
 {
 	LoaderSlot *slot;
+	dsm_segment *segment; /* NULL once they have been stopped */
+	MemoryContextCallback callback;
 	int count;
 	BackgroundWorkerHandle *handles[MAX_READERS];
 } Readers;
@@ -60,6 +63,17 @@ stop_readers(dsm_segment *segment, Datum argument)
 	for (int i = 0; i < readers->count; i++)
 		TerminateBackgroundWorker(readers->handles[i]);
 	readers->slot->n_readers = 0;
+	readers->segment = NULL;
+}
+
+/* The segment outlives transactions, so an abort does not detach it. */
+static void
+detach_segment(void *argument)
+{
+	const Readers *readers = argument;
+
+	if (readers->segment != NULL)
+		dsm_detach(readers->segment);
 }
 
 static Readers *
@@ -70,6 +84,10 @@ start_readers(LoaderSlot *slot, dsm_segment *segment)
 	Readers *readers = palloc0(sizeof(Readers));
 
 	readers->slot = slot;
+	readers->segment = segment;
+	readers->callback = (MemoryContextCallback){.func = detach_segment, .arg = readers};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &readers->callback);
+	dsm_pin_mapping(segment);
 	on_dsm_detach(segment, stop_readers, PointerGetDatum(readers));
 	worker.bgw_main_arg = UInt32GetDatum(dsm_segment_handle(segment));
 	worker.bgw_notify_pid = MyProcPid;
@@ -91,7 +109,7 @@ check_shares(Reading *reading)
 }
 
 void
-reading_send_with_readers(Reading *reading, Relation rel, Engine *engine, LoaderSlot *slot)
+reading_send_with_readers(Reading *reading, Engine *engine, LoaderSlot *slot)
 {
 	struct iovec part = message_part(&reading->load, sizeof(reading->load));
 	dsm_segment *segment = NULL;
@@ -101,7 +119,7 @@ reading_send_with_readers(Reading *reading, Relation rel, Engine *engine, Loader
 	if (segment == NULL)
 	{
 		slot->n_readers = 0;
-		reading_send(reading, rel, engine, &slot->progress);
+		reading_send(reading, engine, &slot->progress);
 		return;
 	}
 
@@ -113,11 +131,11 @@ reading_send_with_readers(Reading *reading, Relation rel, Engine *engine, Loader
 	Reading *shared = memcpy(dsm_segment_address(segment), reading, reading_size(reading));
 	Readers *readers = start_readers(slot, segment);
 
-	reading_send(shared, rel, engine, &slot->progress);
+	reading_send(shared, engine, &slot->progress);
 	for (int i = 0; i < readers->count; i++)
 		if (WaitForBackgroundWorkerShutdown(readers->handles[i]) != BGWH_STOPPED)
 			proc_exit(1);
-	memcpy(reading, shared, offsetof(Reading, pages));
+	memcpy(reading, shared, offsetof(Reading, kept));
 	dsm_detach(segment);
 	slot->progress.pages_read = pg_atomic_read_u32(&reading->n_read);
 	check_shares(reading);
@@ -135,11 +153,16 @@ help(Reading *reading)
 		return;
 
 	Relation rel = relation_open(reading->table.relid, NoLock);
+	bool is_same = columns_shape(rel, &reading->columns) == reading->shape;
+	LockRelId lock = rel->rd_lockInfo.lockRelId;
+
+	LockRelationIdForSession(&lock, AccessShareLock);
+	relation_close(rel, NoLock);
 
 	/* If the table has changed, the loader has gone and nobody would publish the rows. */
-	if (columns_shape(rel, &reading->columns) == reading->shape)
-		reading_send(reading, rel, engine, NULL);
-	relation_close(rel, NoLock);
+	if (is_same)
+		reading_send(reading, engine, NULL);
+	UnlockRelationIdForSession(&lock, AccessShareLock);
 }
 
 void
@@ -159,6 +182,7 @@ gpu_reader_main(Datum argument)
 	PG_TRY();
 	{
 		StartTransactionCommand();
+		MemoryContextSwitchTo(TopMemoryContext);
 		help(reading);
 		CommitTransactionCommand();
 	}

@@ -1,25 +1,31 @@
 /*
  * reading.c
  *	  Copies a load's pages from the heap, and sends their rows to the engine.
+ *
+ * Each short run of pages has a snapshot and a transaction of its own. One snapshot for a whole
+ *load would keep writers from pruning, and a standby's replay waits for a transaction that was once
+ *in its way until that ends.
  */
 #include "postgres.h"
 
+#include "access/relation.h"
+#include "access/xact.h"
 #include "miscadmin.h"
-#include "port/pg_bitutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "cache/pages/batch.h"
 #include "cache/pages/memory_pressure.h"
-#include "cache/pages/page_check.h"
+#include "cache/pages/page_sets.h"
 #include "cache/pages/test_pauses.h"
 #include "cache/workers/reading.h"
+
+#define RUN_PAGES 64
 
 /* One process's part in a reading. */
 typedef struct Sender
 {
 	Reading *reading;
-	Relation rel;
 	BufferAccessStrategy strategy;
 	BatchBuilder *batch;
 	Room room;
@@ -29,15 +35,14 @@ typedef struct Sender
 size_t
 reading_size(const Reading *reading)
 {
-	return offsetof(Reading, pages) + reading->n_words * sizeof(uint32);
+	return offsetof(Reading, kept) + bitmap_bytes(reading->n_blocks);
 }
 
 Reading *
-reading_create(Relation rel, const CachedTable *table, const PinnedVersion *version,
-			   const AttrNumber *attnums, int n_columns)
+reading_create(Relation rel, const CachedTable *table, const Base *base, const AttrNumber *attnums,
+			   int n_columns)
 {
-	uint32 n_words = divide_up(version->now.n_blocks, 32);
-	Reading *reading = palloc0(offsetof(Reading, pages) + n_words * sizeof(uint32));
+	Reading *reading = palloc0(offsetof(Reading, kept) + bitmap_bytes(base->n_blocks));
 
 	reading->table = table->id;
 	reading->columns = table->columns;
@@ -45,101 +50,104 @@ reading_create(Relation rel, const CachedTable *table, const PinnedVersion *vers
 	reading->n_columns = n_columns;
 	memcpy(reading->attnums, attnums, n_columns * sizeof(AttrNumber));
 	reading->n_shares = 1;
-	reading->n_words = n_words;
-	for (uint32 i = 0; i < n_words; i++)
-	{
-		reading->pages[i] = version->now.pages[i] & ~version->valid[i];
-		reading->n_pages += pg_popcount32(reading->pages[i]);
-	}
+	reading->n_pages = base->n_blocks - base->n_kept;
+	reading->n_blocks = base->n_blocks;
+	memcpy(reading->kept, base->kept, bitmap_bytes(base->n_blocks));
 	return reading;
 }
 
-/*
- * Returns the page's fingerprint, or 0 if it is no longer all-visible. Its rows can be deleted once
- * it is unlocked, but this process's snapshot keeps their TOASTed values from VACUUM.
- */
-static uint64
-copy_page(const Sender *sender, BlockNumber block, PGAlignedBlock *copy)
+/* Its rows can be deleted once it is copied, but the snapshot keeps their TOASTed values. */
+static void
+send_page(const Sender *sender, Relation rel, BlockNumber block)
 {
-	Buffer buffer =
-		ReadBufferExtended(sender->rel, MAIN_FORKNUM, block, RBM_NORMAL, sender->strategy);
-	uint64 fingerprint;
+	Reading *reading = sender->reading;
+	Buffer buffer = ReadBufferExtended(rel, MAIN_FORKNUM, block, RBM_NORMAL, sender->strategy);
+	SettledPage page;
+	bool is_settled = copy_settled_page(rel, buffer, GetActiveSnapshot(), &page);
 
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	fingerprint = page_fingerprint(buffer);
-	if (fingerprint != 0)
-		memcpy(copy->data, BufferGetPage(buffer), BLCKSZ);
-	UnlockReleaseBuffer(buffer);
-	return fingerprint;
+	ReleaseBuffer(buffer);
+	pause_at(reading->table.relid, PAUSE_LOAD_COPIED);
+	if (!is_settled)
+	{
+		pg_atomic_fetch_add_u32(&reading->n_unsettled, 1);
+		return;
+	}
+
+	BatchResult result = batch_add_page(sender->batch, &page);
+
+	if (result == BATCH_TOO_LARGE)
+		pg_atomic_fetch_add_u32(&reading->n_too_large, 1);
+	if (result == BATCH_NO_ROOM)
+		pg_atomic_fetch_add_u32(&reading->n_refused, 1);
 }
 
-/*
- * Sends up to 32 pages. They get a snapshot of their own: one for the whole load would keep writers
- * from pruning, and other loaders' VACUUMs from marking.
- */
 static void
-send_pages(const Sender *sender, BlockNumber first, uint32 pages)
+send_run(const Sender *sender, const BlockNumber *blocks, int count)
 {
-	PGAlignedBlock copy;
+	MemoryContext caller = CurrentMemoryContext;
+	Relation rel = relation_open(sender->reading->table.relid, NoLock);
 
 	PushActiveSnapshot(GetTransactionSnapshot());
-	for (; pages != 0; pages &= pages - 1)
+	for (int i = 0; i < count; i++)
 	{
-		BlockNumber block = first + pg_rightmost_one_pos32(pages);
-		uint64 fingerprint;
-
 		CHECK_FOR_INTERRUPTS();
-		fingerprint = copy_page(sender, block, &copy);
-		pause_at(sender->rel, PAUSE_LOAD_COPIED);
-		if (fingerprint == 0)
-			continue;
-
-		BatchResult result = batch_add_page(sender->batch, copy.data, block, fingerprint);
-
-		if (result == BATCH_TOO_LARGE)
-			pg_atomic_fetch_add_u32(&sender->reading->n_too_large, 1);
-		if (result == BATCH_NO_ROOM)
-			pg_atomic_fetch_add_u32(&sender->reading->n_refused, 1);
+		send_page(sender, rel, blocks[i]);
 	}
 	PopActiveSnapshot();
-	InvalidateCatalogSnapshot();
+	relation_close(rel, NoLock);
+	CommitTransactionCommand();
+	StartTransactionCommand();
+	MemoryContextSwitchTo(caller);
 }
 
-/* A word of the bitmap belongs to the share of its first page. */
 static void
 send_share(Sender *sender, uint32 share)
 {
 	Reading *reading = sender->reading;
-	uint64 first = (uint64) reading->n_pages * share / reading->n_shares;
+	uint64 done = (uint64) reading->n_pages * share / reading->n_shares;
 	uint64 end = (uint64) reading->n_pages * (share + 1) / reading->n_shares;
-	uint64 n_before = 0;
+	uint64 next = 0;
 
-	for (uint32 i = 0; n_before < end && sender->room.engine->error == NULL; i++)
+	for (uint64 i = 0; i < done; i++)
+		next = pages_next(reading->kept, reading->n_blocks, next, false) + 1;
+	while (done < end && sender->room.engine->error == NULL)
 	{
-		int count = pg_popcount32(reading->pages[i]);
+		BlockNumber blocks[RUN_PAGES];
+		int count = (int) Min(end - done, RUN_PAGES);
 
-		if (count > 0 && n_before >= first)
+		for (int i = 0; i < count; i++)
 		{
-			if (room_admits(&sender->room, count))
-				send_pages(sender, i * 32, reading->pages[i]);
-
-			uint32 n_read = pg_atomic_add_fetch_u32(&reading->n_read, count);
-
-			if (sender->progress != NULL)
-				sender->progress->pages_read = n_read;
+			blocks[i] = pages_next(reading->kept, reading->n_blocks, next, false);
+			next = blocks[i] + 1;
 		}
-		n_before += count;
+		if (room_admits(&sender->room, count))
+			send_run(sender, blocks, count);
+		done += count;
+
+		uint32 n_read = pg_atomic_add_fetch_u32(&reading->n_read, count);
+
+		if (sender->progress != NULL)
+			sender->progress->pages_read = n_read;
 	}
 }
 
+static TupleDesc
+copy_descriptor(Oid relid)
+{
+	Relation rel = relation_open(relid, NoLock);
+	TupleDesc descriptor = CreateTupleDescCopyConstr(RelationGetDescr(rel));
+
+	relation_close(rel, NoLock);
+	return descriptor;
+}
+
 void
-reading_send(Reading *reading, Relation rel, Engine *engine, LoadProgress *progress)
+reading_send(Reading *reading, Engine *engine, LoadProgress *progress)
 {
 	Sender sender = {.reading = reading,
-					 .rel = rel,
 					 .strategy = GetAccessStrategy(BAS_BULKREAD),
-					 .batch = batch_create(engine, RelationGetDescr(rel), reading->attnums,
-										   reading->n_columns, NULL),
+					 .batch = batch_create(engine, copy_descriptor(reading->table.relid),
+										   reading->attnums, reading->n_columns, NULL),
 					 .room = {.engine = engine},
 					 .progress = progress};
 	uint32 n_taken = 0;

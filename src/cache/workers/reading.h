@@ -5,7 +5,7 @@
 #ifndef CACHE_WORKERS_READING_H
 #define CACHE_WORKERS_READING_H
 
-#include "cache/pages/validity.h"
+#include "cache/workers/base.h"
 
 /* It is in shared memory if the loader has readers. */
 typedef struct Reading
@@ -23,6 +23,7 @@ typedef struct Reading
 	pg_atomic_uint32 shares_sent;
 
 	pg_atomic_uint32 n_read;
+	pg_atomic_uint32 n_unsettled;
 	pg_atomic_uint32 n_too_large;
 	pg_atomic_uint32 n_refused; /* not read, since the engine had no room */
 
@@ -30,20 +31,18 @@ typedef struct Reading
 	char error[REASON_BYTES];
 
 	BlockNumber n_pages;
-	uint32 n_words;
-	uint32 pages[FLEXIBLE_ARRAY_MEMBER]; /* a bitmap */
+	BlockNumber n_blocks;
+	uint64 kept[FLEXIBLE_ARRAY_MEMBER]; /* a bitmap of the pages not to read */
 } Reading;
 
-/* The all-visible pages that the version cannot keep. */
-extern Reading *reading_create(Relation rel, const CachedTable *table, const PinnedVersion *version,
+extern Reading *reading_create(Relation rel, const CachedTable *table, const Base *base,
 							   const AttrNumber *attnums, int n_columns);
 extern size_t reading_size(const Reading *reading);
 
-/* The caller holds a lock on the table, and no snapshot. The progress may be NULL. */
-extern void reading_send(Reading *reading, Relation rel, Engine *engine, LoadProgress *progress);
+/* It is called as load_table() is. The progress may be NULL. */
+extern void reading_send(Reading *reading, Engine *engine, LoadProgress *progress);
 
 /* The same in a loader, with readers to help it if there are enough pages. */
-extern void reading_send_with_readers(Reading *reading, Relation rel, Engine *engine,
-									  LoaderSlot *slot);
+extern void reading_send_with_readers(Reading *reading, Engine *engine, LoaderSlot *slot);
 
 #endif /* CACHE_WORKERS_READING_H */

@@ -1,6 +1,6 @@
 /*
  * supervisor.c
- *	  The background worker that keeps the engine running and starts loaders where there is work.
+ *	  The background worker that keeps the engine running, follows the WAL and starts loaders.
  *
  * One loader is enough for a database's short jobs. It gets another whenever work is waiting and
  * those that it has have been busy for a while, so that a long load holds up no other table.
@@ -20,6 +20,7 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
+#include "cache/wal/follow.h"
 #include "cache/workers/workers.h"
 #include "common/compat.h"
 #include "common/settings.h"
@@ -160,16 +161,20 @@ free_slot(int index, TimestampTz now)
 	handles[index] = NULL;
 }
 
-/* When the database may be given a loader: DT_NOBEGIN if it has none. */
+/* When the database may be given a loader: DT_NOBEGIN if it has none. Only a new one surveys. */
 static TimestampTz
-next_loader_time(Oid database)
+next_loader_time(Oid database, bool for_survey)
 {
 	TimestampTz time = DT_NOBEGIN;
 
 	for (int i = 0; i < MAX_LOADERS; i++)
-		if (handles[i] != NULL && registry->loaders[i].database == database)
-			time = Max(time,
-					   TimestampTzPlusMilliseconds(registry->loaders[i].started, BUSY_LOADER_MS));
+	{
+		const LoaderSlot *slot = &registry->loaders[i];
+
+		if (handles[i] != NULL && slot->database == database)
+			time = Max(time, TimestampTzPlusMilliseconds(for_survey ? slot->started : slot->idle_at,
+														 BUSY_LOADER_MS));
+	}
 	return time;
 }
 
@@ -196,7 +201,8 @@ choose_database(TimestampTz now, TimestampTz *wake)
 	while ((table = hash_seq_search(&scan)) != NULL)
 	{
 		if (registry_load_is_wanted(table) &&
-			has_come(Max(table->not_before, next_loader_time(table->id.database)), now, wake) &&
+			has_come(Max(table->not_before, next_loader_time(table->id.database, false)), now,
+					 wake) &&
 			table->requested < oldest)
 		{
 			oldest = table->requested;
@@ -206,13 +212,13 @@ choose_database(TimestampTz now, TimestampTz *wake)
 	LWLockRelease(registry->lock);
 
 	foreach (cell, to_survey)
-		if (!OidIsValid(database) && has_come(next_loader_time(lfirst_oid(cell)), now, wake))
+		if (!OidIsValid(database) && has_come(next_loader_time(lfirst_oid(cell), true), now, wake))
 			database = lfirst_oid(cell);
 	return database;
 }
 
 static bool
-start_loader(int index, Oid database)
+start_loader(int index, Oid database, TimestampTz now)
 {
 	BackgroundWorker worker =
 		describe_worker("pg_gpu loader", "gpu_loader_main", BGW_NEVER_RESTART);
@@ -221,14 +227,17 @@ start_loader(int index, Oid database)
 
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
 	registry->loaders[index] = (LoaderSlot){.database = database,
-											.started = GetCurrentTimestamp(),
+											.started = now,
+											.idle_at = now,
 											.survey = list_member_oid(to_survey, database)};
 	LWLockRelease(registry->lock);
 
 	worker.bgw_main_arg = Int32GetDatum(index);
 	worker.bgw_notify_pid = MyProcPid;
 	started = RegisterDynamicBackgroundWorker(&worker, &handles[index]);
-	starved = !started && next_loader_time(database) == DT_NOBEGIN;
+	if (!started)
+		registry->loaders[index].database = InvalidOid;
+	starved = !started && next_loader_time(database, false) == DT_NOBEGIN;
 	if (started)
 		to_survey = list_delete_oid(to_survey, database);
 	else if (starved && !registry->out_of_workers)
@@ -258,7 +267,7 @@ tend_loaders(TimestampTz now)
 		database = choose_database(now, &wake);
 		if (!OidIsValid(database))
 			break;
-		if (!start_loader(i, database))
+		if (!start_loader(i, database, now))
 			return TimestampTzPlusMilliseconds(now, RETRY_MS / 10);
 	}
 	return wake;
@@ -307,11 +316,12 @@ gpu_supervisor_main(Datum argument)
 
 	while (!ShutdownRequestPending)
 	{
+		TimestampTz wal_wake = follow_in_background();
 		TimestampTz engine_wake = engine_process_tend();
 		TimestampTz survey_wake = plan_surveys(GetCurrentTimestamp());
 		TimestampTz loader_wake = tend_loaders(GetCurrentTimestamp());
 
-		sleep_until(Min(engine_wake, Min(survey_wake, loader_wake)));
+		sleep_until(Min(Min(wal_wake, engine_wake), Min(survey_wake, loader_wake)));
 		CHECK_FOR_INTERRUPTS();
 		if (ConfigReloadPending)
 		{

@@ -8,42 +8,28 @@
 #include "postgres.h"
 
 #include "access/relation.h"
-#include "access/xlog.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "cache/pages/validity.h"
+#include "cache/pages/pace.h"
 #include "cache/registry/partitions.h"
 #include "cache/workers/workers.h"
 #include "common/settings.h"
 
-/* How many pages a VACUUM could mark. */
-BlockNumber
-pages_to_vacuum(VisibilitySummary summary)
-{
-	return RecoveryInProgress() ? 0 : summary.n_blocks - summary.n_visible;
-}
-
 static bool
-needs_refresh(Relation rel, const Registration *registration, const CachedTable *table)
+needs_reload(Relation rel, const Registration *registration, const CachedTable *table)
 {
 	ColumnSet columns = columns_resolve(rel, registration->columns);
-	VisibilitySummary summary;
 	Refusal refusal;
 
 	if (!table_is_cacheable(rel, &refusal))
 		return table->loaded;
-	if (!table->loaded || columns_shape(rel, &columns) != table->last.shape ||
-		partition_root(registration->relid) != table->last.root)
-		return true;
-	summary = visibility_summarize(rel);
-	if (summary.lsn_sum == table->last.vm_sum && summary.n_blocks == table->last.total_pages &&
-		pages_to_vacuum(summary) == 0)
-		return false;
-	return pace_allows_refresh(registration->relid, pages_to_vacuum(summary), summary.lsn_sum);
+	return !table->loaded || columns_shape(rel, &columns) != table->last.shape ||
+		   partition_root(registration->relid) != table->last.root;
 }
 
 static void
@@ -56,8 +42,10 @@ survey_table(const Registration *registration, const CachedTable *table)
 		return;
 
 	rel = try_relation_open(registration->relid, NoLock);
-	if (rel == NULL || needs_refresh(rel, registration, table))
+	if (rel == NULL || needs_reload(rel, registration, table))
 		registry_request_refresh(registration->relid);
+	else if (table->loaded && pace_refresh_is_due(table, RelationGetNumberOfBlocks(rel)))
+		registry_request_after(table);
 	if (rel != NULL)
 		relation_close(rel, NoLock);
 	UnlockRelationOid(registration->relid, AccessShareLock);

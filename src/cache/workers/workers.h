@@ -7,7 +7,7 @@
 
 #include "postmaster/bgworker.h"
 
-#include "cache/pages/validity.h"
+#include "cache/registry/registry.h"
 
 extern void supervisor_register(void);
 extern PGDLLEXPORT void gpu_supervisor_main(Datum argument);
@@ -29,8 +29,12 @@ extern void engine_process_add_events(WaitEventSet *events);
 
 /* In a loader, within a transaction. */
 extern void survey_database(void);
-extern BlockNumber pages_to_vacuum(VisibilitySummary summary);
-extern void vacuum_table(Oid relid, bool clean_indexes, bool wait_for_lock);
-extern LoadResult load_table(Relation rel, const CachedTable *table, LoaderSlot *slot);
+
+/*
+ * The caller has the table locked for the session, and not open. This ends the transaction and
+ * starts others. It allocates in the current context, which must outlive them, and be reset after
+ * an error.
+ */
+extern LoadResult load_table(const CachedTable *table, LoaderSlot *slot);
 
 #endif /* CACHE_WORKERS_WORKERS_H */

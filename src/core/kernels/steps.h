@@ -8,6 +8,7 @@
 
 #include "core/kernels/steps_group.h"
 #include "core/kernels/steps_join_pairs.h"
+#include "core/kernels/steps_masks.h"
 #include "core/kernels/steps_packed_keys.h"
 #include "core/kernels/steps_rank.h"
 #include "core/kernels/steps_reply.h"
@@ -24,6 +25,7 @@
 	X(count_kept, SelectStep)       \
 	X(list_kept, SelectStep)        \
 	X(pick, SelectStep)             \
+	X(start_mask, MaskStep)         \
 	X(mask_piece, MaskStep)         \
 	X(pack_key, SearchTable)        \
 	X(insert_key, SearchTable)      \

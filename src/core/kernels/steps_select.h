@@ -51,39 +51,6 @@ step_pick(const SelectStep *step, uint64_t i)
 							step->picks != NULL ? step->picks[i] : step->first + i * step->stride);
 }
 
-/* Rows to set in one chunk's mask. */
-typedef struct MaskPiece
-{
-	uint64_t mask;		  /* its first word */
-	const uint32_t *only; /* unless NULL, just the rows that are set here */
-	uint32_t from;
-	uint32_t to;
-} MaskPiece;
-
-typedef struct MaskStep
-{
-	const MaskPiece *pieces;
-	uint64_t *masks;
-} MaskStep;
-
-/* For each piece. */
-CORE_FN void
-step_mask_piece(const MaskStep *step, uint64_t i)
-{
-	MaskPiece piece = step->pieces[i];
-	uint32_t *mask = (uint32_t *) (step->masks + piece.mask);
-
-	for (uint32_t row = piece.from; row < piece.to; row += 32 - row % 32)
-	{
-		uint32_t bits = UINT32_MAX >> (32 - CORE_MIN(piece.to - row, 32)) << row % 32;
-
-		if (piece.only != NULL)
-			bits &= piece.only[row / 32];
-		if (bits != 0)
-			atomic_or32(&mask[row / 32], bits);
-	}
-}
-
 typedef struct EvaluateStep
 {
 	Input input;

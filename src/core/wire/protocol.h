@@ -14,7 +14,7 @@
  * A connection does one job at a time, a query or a load. Closing it cancels the job and frees
  * all that the job held, which is also how a query is cancelled.
  *
- * A query opens its sources in turn, which numbers them from 0: OPEN, then PAGE_LSNS, BATCH and
+ * A query opens its sources in turn, which numbers them from 0: OPEN, then LATER_PAGES, BATCH and
  * ROOM as needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
  *
  * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH, ROOM and IS_FULL as needed, and PUBLISH.
@@ -57,7 +57,7 @@
 typedef enum RequestCode
 {
 	REQUEST_OPEN,	   /* OpenRequest -> VersionReply */
-	REQUEST_PAGE_LSNS, /* PageRange -> uint64_t lsns[count] of the opened version; 0 if not held */
+	REQUEST_PAGE_LSNS, /* PageRange -> uint64_t lsns[count] of a load's base; 0 if not held */
 	REQUEST_BATCH,	   /* BatchHeader */
 	REQUEST_RUN,	   /* RunRequest -> RowsReply */
 	REQUEST_FETCH,	   /* nothing -> RowsReply */
@@ -76,7 +76,8 @@ typedef enum RequestCode
 	 * bytes in each opened column. It is negative if the batch would not fit.
 	 */
 	REQUEST_ROOM,
-	REQUEST_REPORT, /* nothing -> OperatorReport reports[n_operators] of the running query */
+	REQUEST_REPORT,		 /* nothing -> OperatorReport reports[n_operators] of the running query */
+	REQUEST_LATER_PAGES, /* LaterPagesRequest -> a bitmap of the version's n_blocks */
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;
@@ -166,15 +167,11 @@ typedef struct OpenRequest
 	 */
 	uint32_t asked;
 	uint32_t cold_ms;
-} OpenRequest;
 
-/* What the loader knew of one segment before it read the pages. The engine only stores it. */
-typedef struct SegmentStamp
-{
-	uint64_t vm_lsn;
-	uint64_t epoch;
-	uint64_t generation;
-} SegmentStamp;
+	/* A load that must be quick is asked for few pages again, and leaves the rest to the next. */
+	uint32_t gradual;
+	uint32_t padding;
+} OpenRequest;
 
 typedef enum DeviceKind
 {
@@ -192,15 +189,15 @@ typedef enum Missing
 } Missing;
 
 /*
- * Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages held. That is
- * left out if they all are.
+ * Followed by the uint64_t stamp[n_stamp_words] that it was published with, then a bitmap of
+ * n_blocks: the pages held. That is left out if they all are.
  */
 typedef struct VersionReply
 {
 	uint32_t n_blocks;
 	uint32_t n_held;
-	uint32_t n_segments;
-	uint32_t padding;
+	uint32_t n_stamp_words;
+	uint32_t untidy;  /* a gradual load has been asked for only some of the pages that are due */
 	uint16_t device;  /* DeviceKind */
 	uint16_t threads; /* of the CPU back end */
 	uint16_t missing; /* Missing. If anything is, the part holds no pages */
@@ -210,22 +207,32 @@ typedef struct VersionReply
 CORE_FN size_t
 version_reply_bytes(const VersionReply *reply)
 {
-	return sizeof(VersionReply) + reply->n_segments * sizeof(SegmentStamp) +
+	return sizeof(VersionReply) + reply->n_stamp_words * sizeof(uint64_t) +
 		   (reply->n_held == reply->n_blocks ? 0 : round_up(reply->n_blocks, 64) / 8);
 }
+
+#define MAX_PAGE_RANGE (SHARED_BUFFER_BYTES / sizeof(uint64_t))
 
 typedef struct PageRange
 {
 	uint32_t first;
 	uint32_t count;
-	uint32_t part; /* of a source; in a load, 0 */
-	uint32_t padding;
 } PageRange;
+
+/* The held pages that came after the load of this sequence number, and have this xid or a newer. */
+typedef struct LaterPagesRequest
+{
+	uint64_t sequence;
+	uint64_t xid;
+	uint32_t part; /* of the latest source */
+	uint32_t padding;
+} LaterPagesRequest;
 
 /* A page's rows follow those of the page before. It may have none. */
 typedef struct BatchPage
 {
 	uint64_t lsn;
+	uint64_t newest_xid; /* that has written to it, or 0 */
 	uint32_t block;
 	uint32_t n_rows;
 } BatchPage;
@@ -314,15 +321,17 @@ typedef struct OperatorReport
 /* A numeric comes as a string whose bytes are its Value. */
 
 /*
- * Followed by SegmentStamp stamps[n_segments], then a bitmap of n_blocks: the pages to keep, from
+ * Followed by uint64_t stamp[n_stamp_words], which the engine only stores, then a bitmap of
+ * n_blocks: the pages to keep, from
  * among those that OPEN listed. The new version is those and the batches' pages, less those
  * that the memory limit had no room for. It fails with STATUS_NOT_CACHED if the table was evicted
  * after OPEN.
  */
 typedef struct PublishRequest
 {
+	uint64_t sequence; /* higher than that of any load whose pages it keeps */
 	uint32_t n_blocks;
-	uint32_t n_segments;
+	uint32_t n_stamp_words;
 } PublishRequest;
 
 typedef enum Encoding

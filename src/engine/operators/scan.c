@@ -3,8 +3,8 @@
  *	  The scan operator: a source's chunks laid end to end, with the rows of unwanted pages masked.
  */
 #include "engine/expr/compile.h"
-#include "engine/operators/masks.h"
 #include "engine/operators/operators.h"
+#include "engine/storage/masks.h"
 
 typedef struct Builder
 {
@@ -67,6 +67,53 @@ add_part(Builder *builder, Part *part)
 		add_chunk(builder, part, version->members[m].chunk, *builder->skips++);
 }
 
+/* "masks" has the first word of each member's plus one, or 0 while it has none. */
+static void
+hide_unwanted_pages(MaskPlan *plan, const Part *part, uint64_t *masks)
+{
+	const Version *version = part->version;
+
+	for (size_t w = 0; w < bitmap_words(version->n_blocks) && part->blocks != version->held; w++)
+	{
+		uint64_t wanted = w < bitmap_words(part->n_blocks) ? part->blocks[w] : 0;
+
+		for (uint64_t unwanted = version->held[w] & ~wanted; unwanted != 0;
+			 unwanted &= unwanted - 1)
+		{
+			PageHome home = version->homes[w * 64 + lowest_bit(unwanted)];
+			const Member *member = &version->members[home.member];
+
+			if (chunk_page_rows(member->chunk, home.page) == 0)
+				continue;
+			if (masks[home.member] == 0)
+				masks[home.member] = mask_add(plan, member->chunk, member->dead) + 1;
+			mask_hide_page(plan, masks[home.member] - 1, member->chunk, home.page);
+		}
+	}
+}
+
+/* For each member of each part in turn, a bitmap of all its rows to skip, or NULL. */
+static const uint64_t **
+list_skips(const Source *source, Work *work, size_t n_members)
+{
+	const uint64_t **skips = work_host(work, n_members * sizeof(uint64_t *));
+	uint64_t *masks = work_host(work, n_members * sizeof(uint64_t));
+	MaskPlan plan = {0};
+
+	for (size_t p = 0, i = 0; p < source->n_parts; i += source->parts[p++].version->n_members)
+		hide_unwanted_pages(&plan, &source->parts[p], masks + i);
+
+	uint64_t *words =
+		plan.n_words > 0 ? work_allocate(work, plan.n_words * sizeof(uint64_t)) : NULL;
+
+	mask_finish(&plan, work, words);
+	for (size_t p = 0, i = 0; p < source->n_parts; p++)
+		for (uint32_t m = 0; m < source->parts[p].version->n_members; m++, i++)
+			skips[i] = masks[i] != 0 && words != NULL ? words + masks[i] - 1
+													  : source->parts[p].version->members[m].dead;
+	return skips;
+}
+
 static Builder
 builder_create(Source *source, Work *work)
 {
@@ -79,7 +126,7 @@ builder_create(Source *source, Work *work)
 					 .chunks = work_host(work, most_chunks * sizeof(ChunkView)),
 					 .columns =
 						 work_host(work, most_chunks * source->n_columns * sizeof(ColumnView)),
-					 .skips = mask_unwanted_pages(source, work),
+					 .skips = list_skips(source, work, most_chunks - source->batches.count),
 					 .facts = work_host(work, source->n_columns * sizeof(Facts))};
 }
 

@@ -34,6 +34,7 @@ list_pages(const Batch *batch)
 	for (uint32_t p = 0; p < batch->n_pages; p++)
 	{
 		pages[p].lsn = batch->pages[p].lsn;
+		pages[p].newest_xid = batch->pages[p].newest_xid;
 		pages[p].block = batch->pages[p].block;
 		pages[p + 1].first_row = pages[p].first_row + batch->pages[p].n_rows;
 	}

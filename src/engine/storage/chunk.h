@@ -10,6 +10,7 @@
 typedef struct ChunkPage
 {
 	uint64_t lsn;
+	uint64_t newest_xid;
 	uint32_t block;
 	uint32_t first_row;
 } ChunkPage;
@@ -49,11 +50,10 @@ typedef struct ChunkList
 extern void chunk_list_append(ChunkList *list, Chunk *chunk);
 extern void chunk_list_release(ChunkList *list);
 
-/* Sets the bits of a page's rows. */
-static inline void
-chunk_mark_page(const Chunk *chunk, uint32_t page, uint64_t *rows)
+static inline uint32_t
+chunk_page_rows(const Chunk *chunk, uint32_t page)
 {
-	bitmap_set_range(rows, chunk->pages[page].first_row, chunk->pages[page + 1].first_row);
+	return chunk->pages[page + 1].first_row - chunk->pages[page].first_row;
 }
 
 #endif /* ENGINE_STORAGE_CHUNK_H */

@@ -9,15 +9,24 @@
 
 #include "engine/storage/eviction.h"
 
-/* Once refreshes have left this many small chunks, they are loaded again together. */
+/* Once refreshes have left this many chunks of one small size, they are loaded again together. */
 #define MAX_SMALL_CHUNKS 32
-#define SMALL_CHUNK_SHARE 16
+
+/* A gradual load is asked again for about this share of a full chunk, or else for one chunk. */
+#define GRADUAL_FULLNESS 0.5
 
 /* Encodings are chosen again when the table has grown by this factor. */
 #define GROWTH_TO_CHOOSE_AGAIN 8
 
 /* New dictionary entries that are never worth a reload. */
 #define FEW_ENTRIES 4096
+
+typedef enum ChunkSize
+{
+	SIZE_TINY,
+	SIZE_SMALL,
+	SIZE_LARGE
+} ChunkSize;
 
 /* Guards each load's n_connections too. */
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -72,33 +81,49 @@ can_extend(const Version *base, const OpenRequest *request, const Version *next)
 		   request->expected_rows <= GROWTH_TO_CHOOSE_AGAIN * base->chosen_for_rows;
 }
 
-static bool
-is_small(const Chunk *chunk)
+/* Encoding leaves about an eighth of a batch's bytes. */
+static double
+fullness(const Chunk *chunk)
 {
-	return chunk->n_rows < BATCH_TARGET_ROWS / SMALL_CHUNK_SHARE &&
-		   chunk->bytes < BATCH_TARGET_BYTES / SMALL_CHUNK_SHARE / 8;
+	return fmax((double) chunk->n_rows / BATCH_TARGET_ROWS,
+				8.0 * chunk->bytes / BATCH_TARGET_BYTES);
 }
 
-static uint64_t *
-offer_pages(const Version *base)
+static ChunkSize
+size_of(const Chunk *chunk)
 {
-	uint64_t *offered = host_zeroed(bitmap_words(base->n_blocks), sizeof(uint64_t));
-	uint32_t n_small = 0;
+	return fullness(chunk) < 1.0 / 16  ? SIZE_TINY
+		   : fullness(chunk) < 1.0 / 4 ? SIZE_SMALL
+									   : SIZE_LARGE;
+}
 
-	for (uint32_t m = 0; m < base->n_members; m++)
-		n_small += is_small(base->members[m].chunk);
-	for (uint32_t block = 0; block < base->n_blocks; block++)
+static void
+offer_pages(Load *load, bool gradual)
+{
+	const Version *base = load->base;
+	const Member *end = base->members + base->n_members;
+	uint32_t counts[SIZE_LARGE + 1] = {0};
+	double withheld = 0;
+
+	load->offered = host_zeroed(bitmap_words(base->n_blocks), sizeof(uint64_t));
+	if (base->n_blocks > 0)
+		memcpy(load->offered, base->held, bitmap_bytes(base->n_blocks));
+	for (const Member *member = base->members; member < end; member++)
+		counts[size_of(member->chunk)]++;
+	for (const Member *member = base->members; member < end && !load->untidy; member++)
 	{
-		if (!bitmap_test(base->held, block))
+		const Chunk *chunk = member->chunk;
+
+		if (member->live_rows >= chunk->n_rows / 2 &&
+			(size_of(chunk) == SIZE_LARGE || counts[size_of(chunk)] <= MAX_SMALL_CHUNKS))
 			continue;
-
-		const Member *member = &base->members[base->homes[block].member];
-
-		if (member->live_rows >= member->chunk->n_rows / 2 &&
-			(n_small <= MAX_SMALL_CHUNKS || !is_small(member->chunk)))
-			bitmap_set(offered, block);
+		load->untidy = gradual && withheld >= GRADUAL_FULLNESS;
+		withheld += fullness(chunk) * member->live_rows / CORE_MAX(chunk->n_rows, 1);
+		for (uint32_t p = 0; p < chunk->n_pages && !load->untidy; p++)
+			if (member_holds(base, member, p))
+				load->offered[chunk->pages[p].block / 64] &=
+					~((uint64_t) 1 << chunk->pages[p].block % 64);
 	}
-	return offered;
 }
 
 Load *
@@ -124,7 +149,7 @@ load_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
 		version_release(load->base);
 		load->base = version_create(request->table, columns, request->n_columns);
 	}
-	load->offered = offer_pages(load->base);
+	offer_pages(load, request->gradual);
 	load->next->chosen_for_rows = load->base->chosen_for_rows;
 	for (uint32_t c = 0; c < request->n_columns; c++)
 		load->next->dictionaries[c] = dictionary_retain(load->base->dictionaries[c]);
@@ -179,37 +204,20 @@ load_note_uses(Load *load)
 	version_release(current);
 }
 
-typedef struct Kept
-{
-	const Version *base;
-	const uint64_t *blocks;
-	uint32_t n_blocks;
-} Kept;
-
 static bool
-page_is_kept(const void *context, const Chunk *chunk, uint32_t page)
+pages_are_new(const ChunkList *added, const uint64_t *kept, uint32_t n_blocks)
 {
-	const Kept *kept = context;
-	uint32_t block = chunk->pages[page].block;
-
-	return block < kept->n_blocks && bitmap_test(kept->blocks, block) &&
-		   kept->base->members[kept->base->homes[block].member].chunk == chunk;
-}
-
-static bool
-pages_are_new(const ChunkList *added, const Kept *kept)
-{
-	uint64_t *seen = host_zeroed(bitmap_words(kept->n_blocks), sizeof(uint64_t));
+	uint64_t *seen = host_zeroed(bitmap_words(n_blocks), sizeof(uint64_t));
 	bool all_new = true;
 
-	memcpy(seen, kept->blocks, bitmap_bytes(kept->n_blocks));
+	memcpy(seen, kept, bitmap_bytes(n_blocks));
 	for (uint32_t i = 0; i < added->count; i++)
 	{
 		for (uint32_t p = 0; p < added->chunks[i]->n_pages && all_new; p++)
 		{
 			uint32_t block = added->chunks[i]->pages[p].block;
 
-			all_new = block < kept->n_blocks && !bitmap_test(seen, block);
+			all_new = block < n_blocks && !bitmap_test(seen, block);
 			if (all_new)
 				bitmap_set(seen, block);
 		}
@@ -237,32 +245,32 @@ publish(Load *load, Reader *reader)
 
 	Version *base = load->base;
 	Version *next = load->next;
-	const SegmentStamp *stamps = reader_take(reader, request->n_segments, sizeof(SegmentStamp));
-	Kept kept = {base, reader_bitmap(reader, request->n_blocks), request->n_blocks};
+	const uint64_t *stamp = reader_take(reader, request->n_stamp_words, sizeof(uint64_t));
+	const uint64_t *kept = reader_bitmap(reader, request->n_blocks);
 
-	if (stamps == NULL || kept.blocks == NULL)
+	if (stamp == NULL || kept == NULL)
 		return;
-	if (!blocks_within(kept.blocks, kept.n_blocks, load->offered, base->n_blocks) ||
-		!pages_are_new(&load->added, &kept))
+	if (!blocks_within(kept, request->n_blocks, load->offered, base->n_blocks) ||
+		!pages_are_new(&load->added, kept, request->n_blocks))
 	{
 		work_fail(reader->work, STATUS_BAD_REQUEST, "a load's pages are out of range or repeated");
 		return;
 	}
 
 	load->published = true;
-	next->n_segments = request->n_segments;
-	next->stamps = host_zeroed(next->n_segments, sizeof(SegmentStamp));
-	memcpy(next->stamps, stamps, next->n_segments * sizeof(SegmentStamp));
+	next->n_stamp_words = request->n_stamp_words;
+	next->stamp = host_copy(stamp, next->n_stamp_words, sizeof(uint64_t));
 	version_reserve(next, request->n_blocks, base->n_members + load->added.count);
-	for (uint32_t m = 0; m < base->n_members; m++)
-		version_add(next, base->members[m].chunk, page_is_kept, &kept);
+	version_keep(next, base, kept, reader->work);
 	next->rows_dropped = base->rows_dropped + base->rows - next->rows;
 	next->first_entries = base->chosen_for_rows != 0 ? base->first_entries : count_entries(next);
 	if (load->added.count > 1)
 		qsort(load->added.chunks, load->added.count, sizeof(Chunk *), compare_first_pages);
 	for (uint32_t i = 0; i < load->added.count; i++)
-		version_add(next, load->added.chunks[i], NULL, NULL);
+		version_add(next, load->added.chunks[i], request->sequence);
 	backend.wait();
+	if (work_failed(reader->work))
+		return;
 	load_note_uses(load);
 	for (uint32_t c = 0; c < next->n_columns && next->rows > base->rows; c++)
 		family_add_rows(next->family, &next->columns[c], next->dictionaries[c],

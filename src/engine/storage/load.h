@@ -22,7 +22,8 @@ typedef struct Load
 	Version *next;
 	ChunkList added;
 	uint64_t expected_rows;
-	bool renewed; /* as in VersionReply */
+	bool renewed; /* these two as in VersionReply */
+	bool untidy;
 	bool extends; /* the base is the table's current version */
 	bool asked;	  /* these two as in OpenRequest */
 	uint32_t cold_ms;

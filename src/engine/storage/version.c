@@ -31,45 +31,23 @@ version_reserve(Version *version, uint32_t n_blocks, uint32_t n_chunks)
 }
 
 void
-version_add(Version *version, Chunk *chunk, PageTest keeps, const void *context)
+version_add(Version *version, Chunk *chunk, uint64_t sequence)
 {
-	Member member = {.chunk = chunk, .live_rows = chunk->n_rows};
-	size_t dead_bytes = bitmap_bytes(chunk->n_rows);
-	uint64_t *dead = NULL;
-	uint32_t live_pages = chunk->n_pages;
-
-	for (uint32_t p = 0; keeps != NULL && p < chunk->n_pages; p++)
-	{
-		if (keeps(context, chunk, p))
-			continue;
-		if (dead == NULL)
-			dead = host_zeroed(dead_bytes, 1);
-		chunk_mark_page(chunk, p, dead);
-		member.live_rows -= chunk->pages[p + 1].first_row - chunk->pages[p].first_row;
-		live_pages--;
-	}
-	if (live_pages == 0 ||
-		(dead != NULL && (member.device_dead = block_create(dead_bytes)) == NULL))
-	{
-		version->pages_refused += live_pages;
-		free(dead);
-		return;
-	}
-	if (dead != NULL)
-		backend.upload(member.device_dead->memory, dead, dead_bytes);
-	free(dead);
+	Member member = {.chunk = chunk,
+					 .live_rows = chunk->n_rows,
+					 .live_pages = chunk->n_pages,
+					 .sequence = sequence};
 
 	for (uint32_t p = 0; p < chunk->n_pages; p++)
 	{
-		if (keeps != NULL && !keeps(context, chunk, p))
-			continue;
 		bitmap_set(version->held, chunk->pages[p].block);
 		version->homes[chunk->pages[p].block] = (PageHome){version->n_members, p};
+		member.newest_xid = CORE_MAX(member.newest_xid, chunk->pages[p].newest_xid);
 	}
 	chunk->references++;
 	version->members[version->n_members++] = member;
 	version->rows += member.live_rows;
-	version->pages += live_pages;
+	version->pages += member.live_pages;
 }
 
 void
@@ -78,18 +56,14 @@ version_release(Version *version)
 	if (version == NULL || --version->references > 0)
 		return;
 	for (uint32_t m = 0; m < version->n_members; m++)
-	{
-		Member *member = &version->members[m];
-
-		block_release(member->device_dead);
-		chunk_release(member->chunk);
-	}
+		chunk_release(version->members[m].chunk);
+	block_release(version->dead);
 	for (uint32_t c = 0; c < version->n_columns; c++)
 		dictionary_release(version->dictionaries[c]);
 	free(version->members);
 	free(version->homes);
 	free(version->held);
-	free(version->stamps);
+	free(version->stamp);
 	free(version->dictionaries);
 	free(version->states);
 	free(version->columns);
@@ -116,6 +90,16 @@ version_page_lsn(const Version *version, uint64_t block)
 	PageHome home = version->homes[block];
 
 	return version->members[home.member].chunk->pages[home.page].lsn;
+}
+
+void
+version_later_pages(const Version *version, uint64_t sequence, uint64_t xid, uint64_t *blocks)
+{
+	for (const Member *m = version->members; m < version->members + version->n_members; m++)
+		for (uint32_t p = 0;
+			 m->sequence > sequence && m->newest_xid >= xid && p < m->chunk->n_pages; p++)
+			if (m->chunk->pages[p].newest_xid >= xid && member_holds(version, m, p))
+				bitmap_set(blocks, m->chunk->pages[p].block);
 }
 
 int
@@ -233,14 +217,6 @@ version_mark_evicted(Version *version, uint32_t column, uint64_t bytes, uint64_t
 	version->dictionaries[column] = NULL;
 }
 
-static Member
-member_without(const Member *member, uint32_t column)
-{
-	return (Member){.chunk = chunk_without(member->chunk, column),
-					.live_rows = member->live_rows,
-					.device_dead = block_retain(member->device_dead)};
-}
-
 Version *
 version_without(const Version *version, uint32_t column)
 {
@@ -260,15 +236,16 @@ version_without(const Version *version, uint32_t column)
 	copy->states[column].eviction =
 		eviction_of(version, column, describe_column(version, column).bytes, version->rows);
 
-	copy->n_segments = version->n_segments;
-	copy->stamps = host_copy(version->stamps, version->n_segments, sizeof(SegmentStamp));
+	copy->n_stamp_words = version->n_stamp_words;
+	copy->stamp = host_copy(version->stamp, version->n_stamp_words, sizeof(uint64_t));
 	copy->n_blocks = version->n_blocks;
 	copy->held = host_copy(version->held, bitmap_words(version->n_blocks), sizeof(uint64_t));
 	copy->homes = host_copy(version->homes, version->n_blocks, sizeof(PageHome));
 	copy->n_members = version->n_members;
-	copy->members = host_zeroed(version->n_members, sizeof(Member));
+	copy->members = host_copy(version->members, version->n_members, sizeof(Member));
 	for (uint32_t m = 0; m < version->n_members; m++)
-		copy->members[m] = member_without(&version->members[m], column);
+		copy->members[m].chunk = chunk_without(version->members[m].chunk, column);
+	copy->dead = block_retain(version->dead);
 	copy->rows = version->rows;
 	copy->pages = version->pages;
 	copy->pages_refused = version->pages_refused;

@@ -15,7 +15,10 @@ typedef struct Member
 {
 	Chunk *chunk;
 	uint32_t live_rows;
-	Block *device_dead; /* a bitmap of rows, or NULL if none is dead */
+	uint32_t live_pages;
+	uint64_t sequence;	  /* of the load that added it */
+	uint64_t newest_xid;  /* of its pages' */
+	const uint64_t *dead; /* a bitmap of rows, in the version's block; or NULL if none is dead */
 } Member;
 
 typedef struct PageHome
@@ -54,14 +57,15 @@ typedef struct Version
 	uint64_t first_entries;	   /* in all of them, after the load that chose them */
 	uint64_t rows_dropped;	   /* by the refreshes since */
 
-	uint32_t n_segments;
-	SegmentStamp *stamps;
+	uint32_t n_stamp_words;
+	uint64_t *stamp;
 	uint32_t n_blocks;
 	uint64_t *held;	 /* a bitmap of blocks */
 	PageHome *homes; /* of those held */
 
 	uint32_t n_members;
 	Member *members;
+	Block *dead; /* or NULL */
 	uint64_t rows;
 	uint32_t pages;
 	uint32_t pages_refused;
@@ -74,11 +78,13 @@ extern Version *version_create(TableKey key, const ColumnKey *columns, uint32_t 
 extern void version_reserve(Version *version, uint32_t n_blocks, uint32_t n_chunks);
 
 /*
- * Adds the chunk's pages for which "keeps" is true, or all if it is NULL; the caller has checked
- * that they are in range and new. If there is no memory they count as refused.
+ * Adds those of the base's pages that are set in the bitmap, of the version's n_blocks. If there is
+ * no memory to mask the others, their chunks' pages count as refused.
  */
-typedef bool (*PageTest)(const void *context, const Chunk *chunk, uint32_t page);
-extern void version_add(Version *version, Chunk *chunk, PageTest keeps, const void *context);
+extern void version_keep(Version *version, const Version *base, const uint64_t *kept, Work *work);
+
+/* Then adds a chunk. The caller has checked that its pages are in range and new. */
+extern void version_add(Version *version, Chunk *chunk, uint64_t sequence);
 
 /* A copy in which the column is evicted. */
 extern Version *version_without(const Version *version, uint32_t column);
@@ -107,11 +113,25 @@ version_holds(const Version *version, uint64_t block)
 	return block < version->n_blocks && bitmap_test(version->held, block);
 }
 
+/* Is this page of the member's chunk the one that the version holds? */
+static inline bool
+member_holds(const Version *version, const Member *member, uint32_t page)
+{
+	uint32_t block = member->chunk->pages[page].block;
+
+	return version_holds(version, block) &&
+		   version->members + version->homes[block].member == member;
+}
+
 /* Whether every block in the bitmap is among the first n_allowed of "allowed". */
 extern bool blocks_within(const uint64_t *blocks, uint32_t n_blocks, const uint64_t *allowed,
 						  uint32_t n_allowed);
 
 extern uint64_t version_page_lsn(const Version *version, uint64_t block);
+
+/* Sets the bits of the pages that REQUEST_LATER_PAGES asks for. */
+extern void version_later_pages(const Version *version, uint64_t sequence, uint64_t xid,
+								uint64_t *blocks);
 
 /* The column's position, or -1. */
 extern int version_find_column(const Version *version, const ColumnKey *column);

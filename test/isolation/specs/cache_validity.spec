@@ -18,9 +18,8 @@ setup
 		heap := jsonb_path_query_first(plan, '$.**."Heap Pages"');
 	END $$;
 
-	-- The detail of a notice names a process, so only the outcome is shown.
 	CREATE FUNCTION refresh(OUT cached bigint, OUT stale bigint)
-	LANGUAGE sql SET client_min_messages = warning AS $$
+	LANGUAGE sql AS $$
 		SELECT gpu.refresh('t');
 		SELECT cached_pages, stale_pages FROM gpu.cached_tables;
 	$$;
@@ -48,7 +47,6 @@ step w_begin	{ BEGIN; }
 step w_update	{ UPDATE t SET v = v + 100 WHERE id = 301; }
 step w_insert	{ INSERT INTO t SELECT n, 1 FROM generate_series(1001, 1400) n; }
 step w_vacuum	{ VACUUM t; }
-step w_like_vacuum { LOCK t IN SHARE UPDATE EXCLUSIVE MODE; }
 step w_cache	{ SELECT FROM gpu.cache('t', ARRAY['v']); }
 step w_commit	{ COMMIT; }
 step w_rollback	{ ROLLBACK; }
@@ -61,14 +59,11 @@ step a_drop		{ DROP TABLE t; }
 step a_list		{ TABLE gpu.registrations; }
 
 # A write shows once it commits, and not before.
-permutation w_begin w_update r_compare w_commit r_compare w_vacuum r_compare a_refresh r_compare
-permutation w_begin w_update w_rollback r_compare a_refresh r_compare
+permutation w_begin w_update a_refresh r_compare w_commit r_compare w_vacuum r_compare a_refresh r_compare
+permutation w_begin w_update a_refresh w_rollback r_compare a_refresh r_compare
 
-# A snapshot older than the load keeps the new rows out of the cache, and does not see them.
+# A snapshot older than the load reads the newer pages from the heap.
 permutation r_begin w_update w_insert a_refresh r_compare r_commit a_refresh r_compare
-
-# While VACUUM's lock is held, each page is checked by itself.
-permutation w_update w_vacuum w_begin w_like_vacuum r_compare w_commit r_compare
 
 # A cursor outlives the version that it reads.
 permutation r_begin r_declare w_update a_refresh a_uncache r_fetch r_commit

@@ -14,7 +14,7 @@ my $used = sql($node, 'SELECT memory_used FROM gpu.devices');
 
 sub promptly
 {
-	is(messages_of($node, "SET statement_timeout = '60s'; SET vacuum_cost_delay = 0; $_[0]"),
+	is(messages_of($node, "SET statement_timeout = '60s'; $_[0]"),
 		'', "$_[0] goes ahead");
 }
 sub freed { eventually($node, "memory_used = $used FROM gpu.devices", "$_[0] leaves no memory"); }
@@ -53,27 +53,16 @@ for (
 	freed($command);
 }
 
-# Unlike a load, the loader's VACUUM is in the way of these.
-fill($node, 'long', 1000);
-sql($node, <<'SQL');
-ALTER DATABASE postgres SET vacuum_cost_delay = 100;
-ALTER DATABASE postgres SET vacuum_cost_limit = 1;
-CREATE MATERIALIZED VIEW t WITH (fillfactor = 10) AS TABLE long;
-CREATE UNIQUE INDEX ON t (id);
-SELECT gpu.cache('t', wait => false);
-SQL
-for my $command ('REFRESH MATERIALIZED VIEW CONCURRENTLY t', 'CREATE INDEX CONCURRENTLY ON t (v)')
-{
-	sql($node, "SELECT gpu.refresh('t', wait => false)");
-	eventually($node, 'count(*) = 1 FROM pg_stat_progress_vacuum', 'the loader vacuums');
-	promptly($command);
-}
-sql($node, 'DROP MATERIALIZED VIEW t; ALTER DATABASE postgres RESET ALL');
-freed('an interrupted VACUUM');
+# A load has no snapshot between its runs of pages, for these to wait for.
+sql($node, "$table; SELECT gpu.cache('t')");
+my $held = hold_refresh($node, 't', 'read');
+promptly($_) for 'CREATE INDEX CONCURRENTLY ON t (v)', 'VACUUM t';
+resume($node, $held);
+sql($node, 'DROP TABLE t');
 
 # The old storage's rows go before the new are read.
 sql($node, "$table; SELECT gpu.cache('t'); VACUUM FULL t");
-my $held = hold_refresh($node, 't', 'stamped');
+$held = hold_refresh($node, 't', 'stamped');
 freed('a rewrite');
 resume($node, $held);
 sql($node, 'DROP TABLE t');
@@ -90,24 +79,25 @@ SKIP:
 	freed('becoming a view');
 }
 
-# These want a database to themselves. The session that holds the loader cannot stay, so it is slow.
+# These want a database to themselves. The session that held the loader could not stay, so the engine
+# is stopped instead.
 sql($node, 'CREATE DATABASE busy');
 install($node, 'busy');
 fill($node, 't', 2000, 'busy');
-sql($node, <<'SQL', 'busy');
-ALTER DATABASE busy SET vacuum_cost_delay = 100;
-ALTER DATABASE busy SET vacuum_cost_limit = 1;
-SELECT gpu.cache('t', wait => false);
-SQL
+my $engine = sql($node, 'SELECT engine_pid FROM gpu.devices');
+kill 'STOP', $engine;
+sql($node, "SELECT gpu.cache('t', wait => false)", 'busy');
 for my $command (
 	'CREATE DATABASE copy TEMPLATE busy',
 	'ALTER DATABASE busy RENAME TO renamed',
-	'DROP DATABASE renamed')
+	'ALTER DATABASE renamed RENAME TO busy')
 {
-	eventually($node, "count(*) = 1 FROM pg_stat_progress_vacuum WHERE datname <> 'copy'",
+	eventually($node, "count(*) = 1 FROM pg_stat_activity WHERE query ~ '^load relation' AND datname <> 'copy'",
 		'a loader is at work');
 	promptly($command);
 }
+kill 'CONT', $engine;
+promptly('DROP DATABASE busy');
 sql($node, "SELECT gpu.refresh('t')", 'copy');
 served($node, 't', 2000, 0, 'the copy is cached too', 'copy');
 promptly('DROP DATABASE copy');

@@ -4,7 +4,6 @@ use warnings;
 
 use GpuPause;
 use GpuTest;
-use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = pausing_server('main', "pg_gpu.refresh_interval = 200\nlog_min_messages = debug1\n");
@@ -18,17 +17,6 @@ sub reaches
 	eventually($node, "$condition FROM gpu.cached_tables WHERE relation::text = '$table'", $name);
 }
 
-# How many pages the loader has read and sent since a place in the log.
-sub pages_sent
-{
-	my ($table, $offset) = @_;
-	my ($log, $sent) = (slurp_file($node->logfile, $offset), 0);
-
-	$sent += $2 - $1 while $log =~ /kept (\d+) pages of "$table" and now holds (\d+)/g;
-	return $sent;
-}
-
-# Each of these changes is to fewer than one page in a thousand.
 fill($node, 't', 4000);
 sql($node, "CREATE INDEX ON t (v); SELECT gpu.cache('t')");
 for (
@@ -42,7 +30,7 @@ for (
 	sql($node, $change);
 	reaches('t', "rows = $rows AND stale_pages = 0", "$change is taken in unasked");
 	served($node, 't', 4002, 0, 'and served');
-	is(pages_sent('t', $offset), 2, 'by reading two pages');
+	is(pages_read($node, 't', $offset), 2, 'by reading two pages');
 }
 
 # A held load stands for a long one.

@@ -1,61 +1,43 @@
-# A table that is being updated is left to its writers until a query scans it or the updates pause.
+# A table is refreshed at once while queries read it, and left to its writers while none do.
 use strict;
 use warnings;
 
-use GpuEngine;
 use GpuTest;
 use Test::More;
-use Time::HiRes 'time';
+use Time::HiRes 'sleep';
 
-# With this many changed pages the loader may wait for twelve seconds.
-my $pages = 12000;
-my $node = new_server('main', "shared_buffers = '128MB'\n");
+# No survey comes during the test.
+my $node = new_server('main', "pg_gpu.refresh_interval = '1h'\n");
+my $no_loader = "count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'pg_gpu loader'";
 install($node);
-fill($node, 't', $pages);
+fill($node, 't', 2000);
 sql($node, "CREATE INDEX ON t (id); SELECT gpu.cache('t')");
+is(sql($node, 'SELECT behind FROM gpu.cached_tables'), '00:00:00', 'a loaded table is not behind');
 
-my $writer = session($node);
-$writer->query_safe('SET enable_seqscan = off');
+sql($node, 'UPDATE t SET v = v + 1 WHERE id % 20 = 0');
+sql($node, 'SELECT FROM t WHERE id = 7; TABLE gpu.cached_tables');
+sleep 1;
+is(sql($node, "SELECT stale_pages, behind >= '1s' FROM gpu.cached_tables"),
+	'1000|t', 'a write, a search of an index and a look at the view bring no refresh');
 
-sub update
+sql($node, 'SELECT sum(v) FROM t');
+eventually($node, "stale_pages = 0 AND behind = '0' FROM gpu.cached_tables",
+	'a query does, though so much has changed that it runs the ordinary plan');
+
+# After a query the loader stays, and takes in further writes by itself.
+for my $round (1 .. 3)
 {
-	$writer->query_safe("UPDATE t SET v = v + 1 WHERE $_[0]; SELECT pg_stat_force_next_flush()");
+	sql($node, 'UPDATE t SET v = v + 1 WHERE id = ANY (ARRAY(SELECT generate_series(0, 990, 10)))');
+	eventually($node, "stale_pages = 0 FROM gpu.cached_tables" . ($round == 1 ? ', (SELECT sum(v) FROM t) q WHERE sum > 0' : ''),
+		"round $round is taken in");
 }
+served($node, 't', 2000, 0, 'and served');
+eventually($node, $no_loader, 'the loader goes when the writes end');
 
-# Changes every page, and then goes on writing while the loader is on, until it has begun to vacuum
-# or six seconds have passed. Returns which it was, or '' if the writer was held up.
-sub trial
-{
-	my ($read) = @_;
-	my $vacuums = "SELECT pg_stat_get_vacuum_count('t'::regclass)
-		+ (SELECT count(*) FROM pg_stat_progress_vacuum)";
-	my $outcome = 'left';
-
-	set_interval($node, 0);
-	sql($node, "SELECT gpu.refresh('t')");
-	update("id = ANY (ARRAY(SELECT generate_series(0, $pages * 10, 10)))");
-
-	my $before = $writer->query_safe($vacuums);
-	$writer->query_safe('ALTER SYSTEM SET pg_gpu.refresh_interval = 100; SELECT pg_reload_conf()');
-	for (my $start = my $last = time; time < $start + 6 && $outcome eq 'left'; $last = time)
-	{
-		update('id = 1');
-		$writer->query_safe($read) if $read;
-		$outcome = 'refreshed' if $writer->query_safe($vacuums) > $before;
-		return '' if time - $last > 0.9;
-	}
-	return $outcome;
-}
-
-my $outcome;
-wait_until(sub { $outcome = trial() });
-is($outcome, 'left', 'a table that nobody scans is not refreshed while it is updated');
-eventually($node, 'stale_pages = 0 FROM gpu.cached_tables', 'but once the updates pause');
-
-my $scan = 'SET pg_gpu.offload = require; SELECT count(*) FROM t; RESET pg_gpu.offload';
-ok(wait_until(sub { trial($scan) eq 'refreshed' }), 'or once a query scans it');
-$writer->quit;
-eventually($node, 'stale_pages = 0 FROM gpu.cached_tables', 'it catches up');
-served($node, 't', $pages, 0, 'and is served');
+# Many small refreshes leave many small chunks and dead rows, which later ones tidy.
+my $bytes = sql($node, 'SELECT bytes FROM gpu.cached_tables');
+sql($node, join '', map { "UPDATE t SET v = $_ WHERE id % 100 = $_ % 10 * 10; SELECT gpu.refresh('t');" } 1 .. 100);
+cmp_ok(sql($node, 'SELECT bytes FROM gpu.cached_tables'), '<', 4 * $bytes, 'memory stays bounded');
+served($node, 't', 2000, 0, 'and every page is served');
 
 done_testing();

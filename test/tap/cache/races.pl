@@ -13,26 +13,16 @@ fill($node, 't', 20);
 sql($node, "SELECT gpu.cache('t')");
 
 # Page 1 is one that the load must read again, if it changed beforehand. Page 5 is one to keep.
-for (
-	[ 'stamped', 'before', 'VACUUM t', 0 ],
-	[ 'stamped', 'before', '', 2 ],
-	[ 'stamped', '', 'VACUUM t', 2 ],
-	[ 'checked', 'before', 'VACUUM t', 1 ],
-	[ 'checked', 'before', '', 2 ],
-	[ 'read', 'before', 'VACUUM t', 2 ],
-	[ 'read', '', 'VACUUM t', 2 ])
+for my $place (qw(stamped checked copied read))
 {
-	my ($place, $before, $vacuum, $stale) = @$_;
-	my $case = "$place, change $before, then '$vacuum'";
-
-	sql($node, "SELECT gpu.refresh('t')");
-	sql($node, 'UPDATE t SET v = v + 1 WHERE id = 10') if $before;
-	my $held = hold_refresh($node, 't', $place);
-	sql($node, "UPDATE t SET v = v + 1 WHERE id IN (10, 50); $vacuum");
-	resume($node, $held);
-	served($node, 't', 20 - $stale, $stale, $case);
-	sql($node, 'VACUUM t');
-	served($node, 't', 20 - $stale, $stale, "$case, and after another VACUUM");
+	for my $vacuum ('', 'VACUUM t')
+	{
+		sql($node, "SELECT gpu.refresh('t'); UPDATE t SET v = v + 1 WHERE id = 10");
+		my $held = hold_refresh($node, 't', $place);
+		sql($node, "UPDATE t SET v = v + 1 WHERE id IN (10, 50); $vacuum");
+		resume($node, $held);
+		served($node, 't', 18, 2, "changes once a load has $place, then '$vacuum'");
+	}
 }
 
 # Runs the commands while the reader's query waits at a place. One of its pages must be stale.
@@ -61,8 +51,8 @@ for my $action ("gpu.refresh('t')", "gpu.uncache('t')")
 		"$action between validation and launch");
 }
 
-# A query whose pooled connection is to a dead engine pins its version long after it has read the map.
-# Page 1 changes after its snapshot, and is not loaded. Page 5 changed before, and is.
+# A query whose pooled connection is to a dead engine pins its version long after it has read the WAL.
+# Page 1 changes after its snapshot, and page 5 before. The version has both.
 {
 	sql($node, "SELECT gpu.cache('t')");
 	my $reader = session($node);
@@ -73,15 +63,13 @@ for my $action ("gpu.refresh('t')", "gpu.uncache('t')")
 	wait_until(sub { my $now = engine_pid($node); $now && $now != $pid }) or die 'no new engine';
 	sql($node, "SELECT gpu.refresh('t')");
 	sql($node, 'UPDATE t SET v = v + 1 WHERE id = 50; VACUUM t');
-	meanwhile($reader, 'mapped', "UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t; SELECT gpu.refresh('t')",
-		'a change and a load between reading the map and pinning the version');
+	meanwhile($reader, 'followed', "UPDATE t SET v = v + 1 WHERE id = 10; VACUUM t; SELECT gpu.refresh('t')",
+		'a change and a load between reading the WAL and pinning the version');
 }
 
 # The first page's value goes, with its TOAST, before or after the loader has copied the page.
-for ([ 'checked', 0, 10 ], [ 'copied', 1, 9 ])
+for my $place (qw(checked copied))
 {
-	my ($place, $stale, $cached) = @$_;
-
 	sql($node, 'DROP TABLE t');
 	fill($node, 't', 10);
 	sql($node, <<~'SQL');
@@ -94,7 +82,7 @@ for ([ 'checked', 0, 10 ], [ 'copied', 1, 9 ])
 	sql($node, 'DELETE FROM t WHERE id = 5; VACUUM (INDEX_CLEANUP ON) t');
 	resume($node, $held);
 	sql($node, 'VACUUM (INDEX_CLEANUP ON) t');
-	served($node, 't', $cached, $stale, "a TOASTed value deleted once the load has $place");
+	served($node, 't', 9, 1, "a TOASTed value deleted once the load has $place");
 }
 
 done_testing();

@@ -37,6 +37,7 @@ my $held = hold_load();
 is(sql($node, "SELECT count(*) $readers"), 3, 'a large load has readers');
 resume($node, $held);
 served($node, 't', 500, 0, 'which together read every page');
+is(sql($node, "SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass"), 0, 'leave no lock');
 is( sql($node, <<~'SQL'), 't', 'and leave the rows in the order of the heap');
 	SET pg_gpu.offload = require;
 	SELECT ARRAY(SELECT id FROM t WHERE v >= 0) = ARRAY(SELECT generate_series(0, 4999));

@@ -1,4 +1,4 @@
-# Readers compare offloaded and plain answers in one snapshot, beside writers, VACUUM and loads.
+# Readers compare offloaded and plain answers in one snapshot, beside every kind of writer.
 use strict;
 use warnings;
 
@@ -11,19 +11,28 @@ install($node);
 fill($node, 't', 200);
 sql($node, <<'SQL');
 CREATE INDEX ON t (id);
-CREATE TABLE outcomes (answer text, cached int, heap int);
+CREATE UNLOGGED TABLE outcomes (answer text, cached int, heap int);
 SELECT gpu.cache('t');
 SQL
 
+my $begin = 'BEGIN ISOLATION LEVEL REPEATABLE READ;';
+my $compare = "INSERT INTO outcomes SELECT * FROM compare('t'); END;";
+my $update = 'UPDATE t SET v = v + 1 WHERE id = :id;';
+my $pause = "\n\\sleep 20 ms\n";
+
+# The outcomes are unlogged, so that a comparison does not flush the WAL for the next.
 my %scripts = (
-	'compare@40' =>
-	  "BEGIN ISOLATION LEVEL REPEATABLE READ; INSERT INTO outcomes SELECT * FROM compare('t'); END;",
-	'update@20' => 'UPDATE t SET v = v + 1 WHERE id = :id;',
+	'compare@40' => "$begin $compare",
+	'old_snapshot@4' => "$begin SELECT 1; $pause $compare",
+	'own_write@4' => "$begin $update $compare",
+	'update@10' => $update,
+	'asynchronous@10' => "BEGIN; SET LOCAL synchronous_commit = off; $update END;",
+	'slow@4' => "BEGIN; $update $pause END;",
 	'undone@4' => 'BEGIN; UPDATE t SET v = -v WHERE id = :id; ROLLBACK;',
 	'delete@4' => 'DELETE FROM t WHERE id = :id;',
 	'insert@4' => "INSERT INTO t VALUES (:id + 2000, :id, 'new ' || :id);",
-	'vacuum@8' => 'VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) t;',
-	'refresh@1' => "SELECT gpu.refresh('t');");
+	'vacuum@2' => 'VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) t;',
+	'refresh@5' => "SET client_min_messages = warning; SELECT gpu.refresh('t');");
 my @files;
 for my $name (sort keys %scripts)
 {
@@ -46,6 +55,6 @@ cmp_ok($total, '>', $transactions, 'there were comparisons');
 is($wrong, 0, 'none was wrong');
 is($offloaded, $total, 'all were offloaded');
 cmp_ok($mixed, '>', $total / 2, 'most mixed cached and changed pages');
-cmp_ok($share, '>', 0.3, 'a good share of the pages came from the cache');
+cmp_ok($share, '>', 0.9, 'nearly all pages came from the cache');
 
 done_testing();

@@ -2,10 +2,11 @@
 use strict;
 use warnings;
 
+use GpuPause;
 use GpuTest;
 use Test::More;
 
-my $node = new_server('main', "pg_gpu.max_tables = 2\n");
+my $node = pausing_server('main', "pg_gpu.max_tables = 2\n");
 install($node);
 fill($node, $_, 20) for qw(a b c);
 
@@ -51,13 +52,7 @@ like(sql($node, "SELECT * FROM compare('t')", 'restored'), qr/^same\|[1-9]\d*\|0
 sql($node, 'DROP DATABASE restored');
 
 my $other = session($node);
-my $pid = $other->query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_backend_pid()');
-like(
-	messages_of($node, "UPDATE a SET v = 0 WHERE id IN (0, 10); SELECT gpu.refresh('a')"),
-	qr/2 of 20 pages of "a" cannot be cached yet.*process $pid /s,
-	'an old snapshot is named');
-served($node, 'a', 18, 2, 'and the rest is cached');
-$other->query_safe('COMMIT');
+my $pid = $other->query('SELECT pg_backend_pid()');
 
 like(
 	messages_of($node, "BEGIN; UPDATE a SET v = 1 WHERE id = 50; SELECT gpu.refresh('a'); COMMIT"),
@@ -65,52 +60,32 @@ like(
 	'a caller that holds a lock does not wait');
 eventually($node, 'cached_pages = 20 FROM gpu.cached_tables', 'the load follows');
 
-# An index-only scan keeps its place with a pin, for which VACUUM waits.
-sql($node, 'CREATE INDEX ON a (id)');
-$other->query_safe(<<'SQL');
-BEGIN;
-SET LOCAL enable_seqscan = off;
-SET LOCAL enable_sort = off;
-SET LOCAL pg_gpu.offload = off;
-SQL
-sql($node, 'DELETE FROM a WHERE id = 199');
-$other->query_safe('DECLARE c CURSOR FOR SELECT id FROM a ORDER BY id; FETCH c');
-like(messages_of($node, "SELECT gpu.refresh('a')"), qr/1 of 20 pages/, 'a cursor does not hang the loader');
-$other->query_safe('COMMIT');
-
-# A slow VACUUM in the loader, and what can happen to it.
-$node->append_conf('postgresql.conf', "vacuum_cost_delay = 100\nvacuum_cost_limit = 1");
-$node->reload;
-fill($node, 'slow', 2000);
-my $vacuuming = "count(*) = 1 FROM pg_stat_progress_vacuum WHERE relid = 'slow'::regclass";
+# A load that is held, and what can happen to it.
+fill($node, 'slow', 20);
+my $held = hold($node, 'slow', 'read');
 $other->query_until(qr/sent/, "\\echo sent\nSELECT gpu.cache('slow');\n");
-eventually($node, $vacuuming, 'the loader vacuums');
+await_pause($node);
 my $locker = session($node);
 $locker->query_safe("BEGIN; SET LOCAL lock_timeout = '60s'; LOCK slow");
 $other->query('SELECT');
 like($other->{stderr}, qr/will be loaded later/, 'it gives way to a lock, and its caller returns');
 $locker->query_safe('COMMIT');
-eventually($node, $vacuuming, 'it tries again');
+await_pause($node);
 sql($node, "SET lock_timeout = '60s'; DROP TABLE slow");
 is(sql($node, "SELECT relation FROM gpu.cached_tables"), 'a', 'DROP TABLE does not wait for it');
 
-fill($node, 'slow', 2000);
+fill($node, 'slow', 20);
+$held->quit;
+$held = hold($node, 'slow', 'read');
 $other->query_until(qr/sent/, "\\echo sent\nSELECT gpu.cache('slow');\n");
-eventually($node, $vacuuming, 'another load begins');
+await_pause($node);
 sql($node, "SELECT pg_cancel_backend($pid)");
 is(messages_of($node, "SET statement_timeout = '60s'; SELECT gpu.refresh('a')"),
 	'', 'cancelling gpu.cache frees the loader for other tables');
 sql($node, 'DROP TABLE slow');
-$_->quit for $other, $locker;
+$_->quit for $other, $locker, $held;
 
-sql($node, 'CREATE DATABASE busy');
-install($node, 'busy');
-fill($node, 'slow', 2000, 'busy');
-sql($node, "SELECT gpu.cache('slow', wait => false)", 'busy');
-eventually($node, $vacuuming, 'a loader is busy in another database', 'busy');
-is(messages_of($node, 'DROP DATABASE busy'), '', 'which can be dropped all the same');
-
-$node->append_conf('postgresql.conf', "vacuum_cost_delay = 0\npg_gpu.refresh_interval = 100");
+$node->append_conf('postgresql.conf', "pg_gpu.refresh_interval = 100");
 $node->reload;
 sql($node, 'UPDATE a SET v = 2 WHERE id % 30 = 0');
 eventually($node, 'stale_pages = 0 FROM gpu.cached_tables', 'updates are picked up unasked');
@@ -118,25 +93,8 @@ sql($node, 'TRUNCATE a; INSERT INTO a SELECT n, n FROM generate_series(1, 10) n'
 eventually($node, 'rows = 10 FROM gpu.cached_tables', 'and so is new storage');
 served($node, 'a', 1, 0, 'which is served');
 
-$node->append_conf('postgresql.conf', <<'CONF');
-pg_gpu.refresh_interval = 0
-pg_gpu.memory_limit = '64MB'
-autovacuum = on
-autovacuum_naptime = 1
-autovacuum_vacuum_cost_delay = 100
-autovacuum_vacuum_cost_limit = 1
-CONF
-$node->restart;
-fill($node, 'slow', 2000);
-eventually($node, $vacuuming, 'autovacuum starts on a new table');
-is(messages_of($node, "SELECT gpu.cache('slow')"), '', 'gpu.cache displaces it');
-served($node, 'slow', 2000, 0, 'and caches every page');
-
-# The snapshot of a slow automatic ANALYZE would keep new pages out of the cache.
-$node->append_conf('postgresql.conf', 'autovacuum = off');
-$node->restart;
+restart_with($node, "pg_gpu.refresh_interval = 0\npg_gpu.memory_limit = '64MB'");
 sql($node, <<'SQL');
-DROP TABLE slow;
 CREATE TABLE big AS
 SELECT n AS id, n AS v, n || repeat('x', 1900) AS s FROM generate_series(1, 40000) n;
 SQL
@@ -148,6 +106,7 @@ like(sql($node, "SELECT * FROM compare('big')"), qr/^same/, 'and still answered 
 # No row reaches the subquery, and the engine's lack of memory must not suggest otherwise.
 like(sql($node, <<'SQL'), qr/Fallback: .*memory/, 'a query too large for the limit falls back');
 SET pg_gpu.offload = force;
+SET max_parallel_workers_per_gather = 0;
 EXPLAIN ANALYZE
 SELECT reverse(s) FROM big WHERE id > 0 OR v > (SELECT generate_series(1, 2)) GROUP BY 1;
 SQL

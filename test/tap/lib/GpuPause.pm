@@ -9,7 +9,7 @@ use GpuTest;
 
 our @EXPORT = qw(pausing_server hold await_pause hold_refresh resume);
 
-my %places = (stamped => 1, checked => 2, copied => 3, read => 4, validated => 5, mapped => 6);
+my %places = (stamped => 1, checked => 2, copied => 3, read => 4, validated => 5, followed => 6);
 
 # A loader gives up a wait for a lock soon after deadlock_timeout.
 sub pausing_server

@@ -10,7 +10,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 our @EXPORT = qw(new_server restart_with set_interval install sql messages_of fill served
-  eventually session pg_upgrade);
+  eventually session pg_upgrade pages_read);
 
 my @servers;
 
@@ -133,6 +133,17 @@ sub served
 	my ($node, $table, $cached, $heap, $name, $database) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	return is(sql($node, "SELECT * FROM compare('$table')", $database), "same|$cached|$heap", $name);
+}
+
+# How many pages loads have added to the table's cache since a place in the log, which is at debug1.
+sub pages_read
+{
+	my ($node, $table, $offset) = @_;
+	my $oid = sql($node, "SELECT '$table'::regclass::oid");
+	my ($log, $count) = (slurp_file($node->logfile, $offset), 0);
+
+	$count += $2 - $1 while $log =~ /kept (\d+) pages of relation $oid and now holds (\d+)/g;
+	return $count;
 }
 
 sub eventually

@@ -8,7 +8,7 @@ SELECT gpu.cache('t');
 \pset format unaligned
 :check;
 
--- VACUUM marks a changed page all-visible again, which must not bring back its old rows.
+-- VACUUM neither changes a page for the cache, nor hides a change.
 UPDATE t SET v = 1000 WHERE id = 1;
 :check;
 DELETE FROM t WHERE id = 500;
@@ -119,7 +119,7 @@ EXECUTE total;
 :check;
 RESET pg_gpu.offload;
 
--- A second COPY FREEZE into the same page leaves no trace in the visibility map.
+-- Storage that is new in the transaction may be filled without WAL.
 BEGIN;
 TRUNCATE t;
 COPY t FROM stdin (FREEZE);

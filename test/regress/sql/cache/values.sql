@@ -31,9 +31,11 @@ SELECT gpu.cache('t');
 SELECT offloaded(:query), cached > 0, heap FROM pages(:query);
 SELECT column_name, max_length FROM gpu.cached_columns WHERE max_length IS NOT NULL ORDER BY 1;
 
+-- A change that is rolled back counts once its WAL has been flushed.
 BEGIN;
 DELETE FROM t;
 ROLLBACK;
+CHECKPOINT;
 SELECT offloaded(:query), cached, heap > 0 FROM pages(:query);
 DROP TABLE t;
 
