@@ -66,10 +66,13 @@ def first_worker(plan: Node) -> Node:
 class Postgres:
     """A session with one value of pg_gpu.offload. Nothing is prepared: times include planning."""
 
-    def __init__(self, offload: str) -> None:
+    def __init__(self, offload: str, port: int | None = None) -> None:
         self.offload = offload
         self.connection = psycopg.connect(
-            autocommit=True, prepare_threshold=None, options=f"-c pg_gpu.offload={offload}"
+            port=port,
+            autocommit=True,
+            prepare_threshold=None,
+            options=f"-c pg_gpu.offload={offload}",
         )
         self.cursor = self.connection.cursor()
 

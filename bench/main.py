@@ -41,6 +41,7 @@ GROUPS = {
     "kernels": [*KERNELS],
     "protobuf": [*messages.QUERIES, *messages.KERNELS],
     "system": [*SYSTEM],
+    "live": [name for name in SYSTEM if name.startswith("live-")],
     "tpch": [*tpch.NAMES],
 }
 
@@ -91,7 +92,15 @@ def parse_options() -> argparse.Namespace:
     add("--peer-runs", type=positive, default=5, help="timed runs of a peer, at most")
     add("--peer-seconds", type=float, default=2, help="a peer repeats no query after this long")
     add("--timeout", type=positive, default=10, help="seconds for a run of PostgreSQL or TPC-H")
-    add("--pgbench-seconds", type=positive, default=6, help="of a run of writers; half for clients")
+    add("--pgbench-seconds", type=positive, default=6, help="of writers; x2 live, /2 clients")
+    add(
+        "--pairs",
+        type=int,
+        choices=range(2, 100),
+        default=6,
+        metavar="N",
+        help="of writers, live-wal",
+    )
     add("--outlier", action="store_true", help="make one URL 50 kB long")
     add("--json", type=Path, default="build/bench.json", help="where to write the results")
     add("--explain", type=Path, help="where to write the EXPLAIN ANALYZE of TPC-H's queries")

@@ -106,7 +106,7 @@ def timing_cells(section: str, row: Record, has_targets: bool) -> list[Any]:
 
 
 def system_rows(row: Record, has_targets: bool) -> Iterator[list[Any]]:
-    for meaning, target in targets.SYSTEM[row["name"]].items():
+    for meaning, target in targets.SYSTEM.get(row["name"], {}).items():
         yield [
             f"`{row['name']}`, {meaning}",
             figure(row["figures"][meaning]),
@@ -193,6 +193,37 @@ def tpch_table(runs: list[Record]) -> str:
     return f"{setting(last)}\n\n{table}"
 
 
+def live_table(runs: list[Record]) -> str:
+    last = [
+        run
+        for run in runs
+        if any(r["name"] in targets.LIVE_MILLISECONDS for r in run.get("system", []))
+    ]
+    rows = {row["name"]: row["figures"] for row in merge(runs, "system")}
+    columns = ["ms", "ms at the 99th percentile", "ms at rest", "cores for pg_gpu"]
+    times = markdown(
+        ["Row", "Target", "Median", "99th percentile", "At rest", "Cores for pg_gpu"],
+        (
+            [f"`{name}`", target, *(figure(rows[name][column]) for column in columns)]
+            for name, target in targets.LIVE_MILLISECONDS.items()
+            if name in rows
+        ),
+    )
+    shares = markdown(
+        ["Row", "Target", "Mean", "Standard error"],
+        (
+            [
+                f"`{name}`, {meaning}",
+                target,
+                *(f"{rows[name][c]:.1f}" for c in (meaning, "its standard error")),
+            ]
+            for name, (meaning, target) in targets.LIVE_SHARES.items()
+            if name in rows
+        ),
+    )
+    return times and f"{setting(last)}\n\n{times}\n\n{shares}"
+
+
 def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str, str]:
     """By the names of their places in the pages."""
     headings = ["Row", "pg_gpu", "Target", "Floor", "PostgreSQL", "DuckDB", "Other peers"]
@@ -215,6 +246,7 @@ def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str
         "groups": pivot("Groups", groups),
         "functions": pivot("Function", map(function_cell, sections["functions"])),
         "tpch": tpch_table(runs),
+        "live": live_table(runs),
     }
 
 

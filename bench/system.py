@@ -1,19 +1,20 @@
-"""Rows that measure the system around a query: loads, writes, many clients, and the build."""
+"""Rows that measure the system around a query: loads, changes, many clients, and the build."""
 
 import os
-import re
 import shutil
 import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-import psycopg
 from benchmark import Benchmark, run
-from engines import CORES, NotOffloaded, Postgres, elapsed_ms, progress
+from engines import CORES, NotOffloaded, elapsed_ms, progress
+from live import reports
+from live.pgbench import check_offloaded, counts, pgbench
+from live.writers import writers
 from measure import Stopwatch
 from results import SystemResult, Timing, compare, heading
 from workload import QUERIES, Query, groups
@@ -21,23 +22,9 @@ from workload import QUERIES, Query, groups
 ROOT = Path(__file__).resolve().parent.parent
 Q1 = QUERIES["q1"]
 CHANGED_ONE_IN = 1000  # pages
-VACUUM_MS = 3000
 CLIENTS = 32
-CATCH_UP_LIMIT = 60  # seconds
-CAUGHT_UP = 0.99
 ON_CPU = ("q1", "q2", "q3", "q4", "q5", "like", "top", "sort")
 CPU_TABLES = ("x_small", "u")
-
-
-def pgbench(seconds: int, clients: int, *arguments: str) -> tuple[float, int]:
-    """Transactions a second, and in all."""
-    options = f"--time={seconds}", f"--client={clients}", f"--jobs={max(1, CORES // 4)}"
-    report = run("pgbench", "--no-vacuum", *options, *arguments, timeout=seconds + 120)
-    [count] = re.findall(r"actually processed: (\d+)", report)
-    if count == "0":
-        raise RuntimeError("pgbench's time was up before it had run a transaction")
-    [rate] = re.findall(r"^tps = ([\d.]+)", report, re.MULTILINE)
-    return float(rate), int(count)
 
 
 def on_small_table(query: Query) -> Query:
@@ -91,47 +78,6 @@ def changed(benchmark: Benchmark, result: SystemResult) -> None:
     compare(Q1, actual, benchmark.postgres.rows(Q1.sql))
 
 
-def counts(postgres: Postgres, table: str) -> tuple[int, int]:
-    [(hits, fallbacks)] = postgres.rows(
-        f"SELECT hits, fallbacks FROM gpu.cached_tables WHERE relation = '{table}'::regclass"
-    )
-    return hits, fallbacks
-
-
-def check_offloaded(postgres: Postgres, table: str, before: tuple[int, int], runs: int) -> None:
-    hits, fallbacks = counts(postgres, table)
-    if hits - before[0] < runs or fallbacks > before[1]:
-        raise NotOffloaded(f"{hits - before[0]} of {runs} queries ran on the engine")
-
-
-def vacuuming(benchmark: Benchmark, result: SystemResult) -> None:
-    """Left to itself, a VACUUM of so few pages would be over before the first query."""
-    pages, offloaded, vacuum = change_pages(benchmark), benchmark.offloaded, Postgres("off")
-    # At this limit it sleeps after each page, for its longest: four times the delay.
-    delay = min(100, VACUUM_MS / 4 / pages)
-    vacuum.connection.execute(f"SET vacuum_cost_limit = 1; SET vacuum_cost_delay = {delay}")
-    running = "SELECT FROM pg_stat_progress_vacuum WHERE relid = 'x'::regclass"
-    before, times, answers = counts(offloaded, "x"), list[float](), []
-    with ThreadPoolExecutor() as pool:
-        task = pool.submit(vacuum.connection.execute, "VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) x")
-        try:
-            while not task.done() and not offloaded.rows(running):
-                pass
-            deadline = time.monotonic() + 2 * VACUUM_MS / 1000
-            while not task.done() and time.monotonic() < deadline:
-                times.append(offloaded.time(Q1, 0))
-                answers.append(offloaded.last_result())
-        finally:
-            vacuum.connection.cancel()
-    if (error := task.exception()) and not isinstance(error, psycopg.errors.QueryCanceled):
-        raise error
-    result.figures = {"ms": statistics.median(times), "ms at most": max(times), "runs": len(times)}
-    check_offloaded(offloaded, "x", before, len(times))
-    result.checked_against, expected = "postgres", benchmark.postgres.rows(Q1.sql)
-    for answer in answers:
-        compare(Q1, answer, expected)
-
-
 def clients(benchmark: Benchmark, result: SystemResult) -> None:
     query, postgres = on_small_table(Q1), benchmark.postgres
     benchmark.offloaded.gpu_node(query)
@@ -162,48 +108,6 @@ def cpu(benchmark: Benchmark, result: SystemResult) -> None:
     for name in ON_CPU:
         benchmark.record.add("cpu", stopwatch.query(on_small_table(QUERIES[name]), peers))
     stopwatch.checks.finish()
-
-
-def cached_share(postgres: Postgres) -> float:
-    share = "SELECT sum(cached_pages) / sum(total_pages) FROM gpu.cached_tables"
-    return float(postgres.value(share) or 0)
-
-
-def write_once(benchmark: Benchmark, library: bool) -> float:
-    """pgbench's rate on new tables, in a new server that vacuums and refreshes as by default."""
-    options = benchmark.options
-    benchmark.drop_tables()
-    loading = "pg_gpu.refresh_interval=5s" if library else "shared_preload_libraries="
-    benchmark.restart("autovacuum=on", loading)
-    scale = max(1, options.rows // 3_000_000)
-    run("pgbench", "--initialize", "--init-steps=dtgvp", f"--scale={scale}", "--quiet")
-    if library:
-        for table in ("accounts", "branches", "tellers", "history"):
-            benchmark.postgres.rows(f"SELECT gpu.cache('pgbench_{table}')")
-        if cached_share(benchmark.postgres) < CAUGHT_UP:
-            raise NotOffloaded("pgbench's tables were not cached")
-    rate, _ = pgbench(options.pgbench_seconds, CORES)
-    progress(f"pgbench {'with' if library else 'without'} the library: {rate:,.0f} a second")
-    return rate
-
-
-def writers(benchmark: Benchmark, result: SystemResult) -> None:
-    """The runs with the library come between those without, which cancels a steady drift."""
-    without = [write_once(benchmark, False)]
-    loaded = [write_once(benchmark, True), write_once(benchmark, True)]
-    end = time.monotonic()
-    while (share := cached_share(benchmark.postgres)) < CAUGHT_UP:
-        if time.monotonic() > end + CATCH_UP_LIMIT:
-            break
-        time.sleep(0.2)
-    catching_up = {"% of the pages cached": 100 * share, "s after": time.monotonic() - end}
-    without.append(write_once(benchmark, False))
-    result.figures = {
-        "% of the rate": 100 * sum(loaded) / sum(without),
-        "a second with the library": statistics.mean(loaded),
-        "without": statistics.mean(without),
-        "% between the runs without": 100 * (max(without) / min(without) - 1),
-    } | catching_up
 
 
 def build(benchmark: Benchmark, result: SystemResult) -> None:
@@ -241,8 +145,9 @@ SYSTEM = {
     "load": SystemRow(load, ("x",)),
     "clients": SystemRow(clients, ("x_small",)),
     "changed": SystemRow(changed, ("x",)),
-    "vacuuming": SystemRow(vacuuming, ("x",)),
     "cpu": SystemRow(cpu, CPU_TABLES),
+    **{name: SystemRow(partial(reports.measure, load)) for name, load in reports.LOADS.items()},
+    "live-wal": SystemRow(reports.wal),
     "writers": SystemRow(writers),
     "build": SystemRow(build),
 }

@@ -26,18 +26,23 @@ REVERSE_SHARE_OF_COPY = 0.3
 FIELD_BYTES_PER_MS = 100e6
 CPU_SPEEDUP = {"q1": 10, "q2": 10, "q4": 10}  # over PostgreSQL
 
+# Medians. The 99th percentile should be within five times that, and pg_gpu take at most a core.
+LIVE_MILLISECONDS = {
+    "live-100": "1.5",
+    "live-1000": "2",
+    "live-10000": "6",
+    "live-snapshot": "3",
+    "live-writer": "3",
+    "live-standby": "3",
+}
+
+LIVE_SHARES = {"live-wal": ("% of the WAL", "102"), "writers": ("% of the rate", "97")}
+
 # The figures of each row that the report shows.
 SYSTEM = {
     "load": {"s": "15", "MB on the device": "3,500", "MB private to a loader": "256"},
     "clients": {"queries a second": "2,000"},
     "changed": {"ms": "25"},
-    "vacuuming": {"ms": "100"},
-    "writers": {
-        "% of the rate": "97",
-        "% between the runs without": "",
-        "% of the pages cached": "99",
-        "s after": "60",
-    },
     "build": {"s for the slowest file": "30"},
 }
 

@@ -1,0 +1,1 @@
+"""The rows that measure tables while pgbench writes to them."""
