@@ -34,7 +34,6 @@ class Job(ABC):
     def run_round(self, session: Session, number: int, /) -> None: ...
 
     def run(self: AnyJob, number: int) -> AnyJob:
-        # In a database of its own, a session's snapshots hold back no other's VACUUM.
         with connect(f"{self.name}_{number}") as session:
             while self.failures < MAX_FAILURES:
                 with next_round.get_lock():

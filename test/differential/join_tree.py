@@ -94,7 +94,9 @@ class JoinTree:
         scope.note("error", "a guarded division")
         if link.hashed and ID in link.keys:
             return Expr(f"1000 / ({a['id']} - {b['id']} + 1) > 30", "bool")
-        return Expr(f"({b['quantity']} <> 0 AND {a['id']} / {b['quantity']} < 90)", "bool")
+        # As one condition, or PostgreSQL may move the division into a scan, ahead of its guard.
+        guarded = f"{b['quantity']} <> 0 AND {a['id']} / {b['quantity']} < 90"
+        return Expr(f"(({guarded}) IS TRUE)", "bool")
 
     def on(self, link: Link) -> Expr:
         scope, ends = self.scope, (link.parent, link.child)

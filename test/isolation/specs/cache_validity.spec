@@ -3,7 +3,8 @@
 setup
 {
 	CREATE EXTENSION pg_gpu;
-	CREATE TABLE t WITH (fillfactor = 90) AS SELECT n AS id, 1 AS v FROM generate_series(1, 1000) n;
+	CREATE TABLE t (id int, v int) WITH (fillfactor = 90);
+	INSERT INTO t SELECT n, 1 FROM generate_series(1, 1000) n;
 
 	CREATE FUNCTION compare(OUT plain int, OUT offloaded int, OUT cached int, OUT heap int)
 	LANGUAGE plpgsql SET pg_gpu.offload = off AS $$

@@ -25,11 +25,11 @@ unfollowed('UPDATE t SET v = 0 WHERE id = 0');
 sql($node, "SELECT gpu.cache('t')");
 unlike(slurp_file($node->logfile), qr/could not read the WAL/, 'none is read while no table is cached');
 
-# These pages skip the WAL, and so have no LSN.
+# These pages skip the WAL, and are frozen so that no hint gives them an LSN.
 sql($node, <<~'SQL');
 	BEGIN;
 	CREATE TABLE bare (id int, v int, s text);
-	INSERT INTO bare SELECT n, 1, 's' FROM generate_series(1, 1000) n;
+	COPY bare (id) FROM PROGRAM 'seq 1000' (FREEZE);
 	COMMIT;
 	SELECT gpu.cache('bare');
 	SQL
@@ -40,7 +40,7 @@ my $offset = -s $node->logfile;
 sql($node, "SELECT gpu.refresh('t'), gpu.refresh('bare')");
 served($node, 't', 20, 0, 'until a refresh');
 is(pages_read($node, 't', $offset), 2, 'which keeps the pages whose LSN is unchanged');
-is(pages_read($node, 'bare', $offset), 6, 'but none that has no LSN');
+is(pages_read($node, 'bare', $offset), sql($node, "SELECT pg_relation_size('bare') / 8192"), 'but none that has no LSN');
 
 unfollowed('DELETE FROM t WHERE id >= 150; VACUUM t');
 set_interval($node, 100);

@@ -67,7 +67,7 @@ served($node, 't', 500, 0, 'and is whole');
 served($node, 'u', 500, 0, 'as is the other');
 
 $held = hold_load();
-sql($node, 'ALTER TABLE t ALTER v TYPE int USING v + 1');
+sql($node, 'CREATE INDEX by_id ON t (id); CLUSTER t USING by_id');
 $held->quit;
 await_ready('readers give way to DDL');
 sql($node, "SELECT gpu.refresh('t')");

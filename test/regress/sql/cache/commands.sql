@@ -71,7 +71,8 @@ TABLE status;
 
 -- A table made in the same transaction is loaded after the commit.
 BEGIN;
-CREATE TABLE fresh AS SELECT generate_series(1, 1000) AS n;
+CREATE TABLE fresh (n int);
+INSERT INTO fresh SELECT generate_series(1, 1000);
 SELECT gpu.cache('fresh');
 SELECT state FROM gpu.cached_tables;
 SELECT offloaded('SELECT sum(n) FROM fresh');

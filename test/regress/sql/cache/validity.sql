@@ -116,7 +116,7 @@ ALTER TABLE t ALTER v TYPE int USING v * 2;
 EXECUTE total;
 SELECT gpu.refresh('t');
 EXECUTE total;
-:check;
+SELECT offloaded(:query), heap FROM pages(:query);
 RESET pg_gpu.offload;
 
 -- Storage that is new in the transaction may be filled without WAL.

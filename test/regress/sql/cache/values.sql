@@ -59,7 +59,8 @@ SELECT offloaded('SELECT n FROM digits WHERE n IS NOT NULL');
 DROP TABLE digits;
 
 -- More rows than a batch holds.
-CREATE TABLE long AS SELECT n, nullif(n % 3, 0) AS k FROM generate_series(1, 600000) n;
+CREATE TABLE long (n int, k int);
+INSERT INTO long SELECT n, nullif(n % 3, 0) FROM generate_series(1, 600000) n;
 SELECT gpu.cache('long');
 \set query '''SELECT k, count(*), sum(n) FROM long GROUP BY k'''
 SELECT offloaded(:query), * FROM pages(:query);

@@ -2,8 +2,8 @@
 \pset format unaligned
 \pset tuples_only on
 \pset null NULL
-CREATE TABLE t AS
-SELECT n AS id, n % 10 AS k, 'v' || n % 4 AS v, 1.5::money AS price, n AS extra FROM generate_series(1, 50000) n;
+CREATE TABLE t (id int, k int, v text, price money, extra int);
+INSERT INTO t SELECT n, n % 10, 'v' || n % 4, 1.5, n FROM generate_series(1, 50000) n;
 ALTER TABLE t ADD PRIMARY KEY (id);
 ANALYZE t;
 SELECT FROM gpu.cache('t', '{id,k,v}');

@@ -6,7 +6,7 @@
 CREATE TABLE t (n int, pad char(100) DEFAULT '');
 COPY t (n) FROM PROGRAM 'seq 1200';
 SELECT gpu.cache('t');
-SELECT cached_pages, stale_pages, total_pages FROM gpu.cached_tables;
+SELECT cached_pages = pg_relation_size('t') / 8192, stale_pages FROM gpu.cached_tables;
 INSERT INTO t SELECT generate_series(1, 500);
 SELECT offloaded('SELECT count(*), sum(n) FROM t');
 TRUNCATE t;
