@@ -20,8 +20,8 @@
 #define WRITTEN_MS 2000
 
 /* A refresh has a fixed cost, of about as much as reading so many pages. Fewer wait for a while. */
-#define FEW_PAGES 64
-#define FEW_PAGES_WAIT_MS 250
+#define FEW_PAGES 32
+#define FEW_PAGES_WAIT_MS 100
 
 /* A table rests this many times as long as its last refresh worked: see Pace. */
 #define WATCHED_REST 1
