@@ -144,7 +144,7 @@ follow_to(XLogRecPtr end)
 	if (follow_lag(end) > 0)
 		wal_make_readable(end);
 
-	/* The reader keeps what it allocates for a long record. */
+	/* The reader outlives the query, and allocates as it reads. */
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 
 	while (follow_lag(end) > 0 && read_slice(end))

@@ -19,6 +19,9 @@
 
 #include "cache/wal/segments.h"
 
+/* A record may take 1 GB. A reader whose buffer has grown past this is not kept. */
+#define KEEP_BUFFER_BYTES (1024 * 1024)
+
 static XLogReaderState *reader;
 static XLogRecPtr readable_end;
 static bool reached_end;
@@ -29,23 +32,22 @@ static List *history; /* of that timeline */
 static int file = -1;
 static XLogSegNo file_segment;
 
-void
-segments_end(void)
+static void
+close_segment(void)
 {
 	if (file >= 0)
 		close(file);
 	file = -1;
 }
 
-/* The segment in which a timeline begins has all of its own file's records, and the old one's too.
- */
+/* Where a timeline begins, its file also has the old one's records. */
 static void
 open_segment(XLogSegNo segment)
 {
 	XLogRecPtr last_byte = (segment + 1) * wal_segment_size - 1;
 	char path[MAXPGPATH];
 
-	segments_end();
+	close_segment();
 	XLogFilePath(path, tliOfPointInHistory(last_byte, history), segment, wal_segment_size);
 	file = BasicOpenFile(path, O_RDONLY | PG_BINARY);
 	file_segment = segment;
@@ -96,10 +98,23 @@ segments_begin(XLogRecPtr end)
 	MemoryContextSwitchTo(caller);
 	if (reader == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
-	segments_end();
+	close_segment();
 	readable_end = end;
 	reached_end = false;
 	return reader;
+}
+
+void
+segments_end(void)
+{
+	close_segment();
+	if (reader->readRecordBufSize <= KEEP_BUFFER_BYTES)
+		return;
+
+	/* XLogReaderFree would leave the decoded copy of a long record behind. */
+	XLogReleasePreviousRecord(reader);
+	XLogReaderFree(reader);
+	reader = NULL;
 }
 
 bool
