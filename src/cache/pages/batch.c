@@ -29,7 +29,6 @@
 /* Other readers and loads take room too, so a batch counts on only this share of it. */
 #define KNOWN_ROOM_SHARE 16
 
-#define BATCH_MAX_PAGES 65536
 #define MIN_ROWS 512
 #define MIN_STRING_BYTES 1024
 
@@ -231,7 +230,7 @@ void
 batch_make_room(BatchBuilder *batch, uint32 n_rows)
 {
 	if (batch->n_rows + n_rows > batch->target_rows || batch_bytes(batch) >= BATCH_TARGET_BYTES ||
-		(size_t) batch->pages.len >= BATCH_MAX_PAGES * sizeof(BatchPage))
+		(size_t) batch->pages.len >= BATCH_TARGET_PAGES * sizeof(BatchPage))
 		flush(batch);
 	reserve_rows(batch, n_rows);
 }

@@ -46,9 +46,10 @@
 #define MESSAGE_MAX_BYTES ((uint64_t) 3 << 30)
 #define TABLE_MAX_COLUMNS 1600
 
-/* A batch becomes one chunk of the cache. Fill it to either target: few large chunks scan best. */
+/* A batch becomes one chunk of the cache. Fill it to any target: few large chunks scan best. */
 #define BATCH_TARGET_ROWS (1u << 19)
 #define BATCH_TARGET_BYTES (48u << 20)
+#define BATCH_TARGET_PAGES 65536
 #define BATCH_MAX_ROWS (1u << 20)
 
 /* Any dictionary may grow to this many entries, however few rows are expected. */

@@ -147,6 +147,26 @@ batch_read(Reader *reader, const ColumnKey *columns, uint32_t n_columns)
 	return NULL;
 }
 
+static uint64_t
+column_bytes(const BatchColumn *column)
+{
+	if (column->type == VALUE_STRING)
+		return column->n_rows * sizeof(uint32_t) + batch_string_bytes(column);
+	return column->n_rows * (column->type == VALUE_NUMERIC ? sizeof(Value) : sizeof(int64_t));
+}
+
+double
+batch_fullness(const Batch *batch)
+{
+	double rows = (double) batch->n_rows / BATCH_TARGET_ROWS;
+	double pages = (double) batch->n_pages / BATCH_TARGET_PAGES;
+	double bytes = 0;
+
+	for (uint32_t c = 0; c < batch->n_columns; c++)
+		bytes += (double) column_bytes(&batch->columns[c]) / BATCH_TARGET_BYTES;
+	return CORE_MAX(CORE_MAX(rows, pages), bytes);
+}
+
 void
 batch_cut(Batch *batch, uint32_t n_pages)
 {

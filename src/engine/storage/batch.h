@@ -40,6 +40,9 @@ extern Batch *batch_read(Reader *reader, const ColumnKey *columns, uint32_t n_co
 /* Calls the function with each column's number: on several threads, if that pays. */
 extern void batch_each_column(const Batch *batch, TaskFunction function, void *context);
 
+/* The share that it has reached of the nearest of a batch's targets. */
+extern double batch_fullness(const Batch *batch);
+
 /* Keeps only the first pages, and their rows. */
 extern void batch_cut(Batch *batch, uint32_t n_pages);
 

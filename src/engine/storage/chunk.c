@@ -64,6 +64,7 @@ chunk_encode(const Batch *batch, Dictionary *const *dictionaries)
 	chunk->n_pages = batch->n_pages;
 	chunk->n_columns = batch->n_columns;
 	chunk->pages = list_pages(batch);
+	chunk->fullness = batch_fullness(batch);
 	batch_each_column(batch, encode_task, &encoder);
 	for (uint32_t c = 0; c < chunk->n_columns; c++)
 		chunk->bytes += aligned_bytes(&chunk->columns[c]);
@@ -117,6 +118,7 @@ chunk_without(const Chunk *chunk, uint32_t column)
 	copy->n_columns = chunk->n_columns;
 	copy->pages = host_copy(chunk->pages, (size_t) chunk->n_pages + 1, sizeof(ChunkPage));
 	copy->bytes = chunk->bytes - aligned_bytes(&chunk->columns[column]);
+	copy->fullness = chunk->fullness;
 	copy->on_device = true;
 	for (uint32_t c = 0; c < chunk->n_columns; c++)
 	{

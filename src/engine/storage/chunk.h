@@ -23,6 +23,7 @@ typedef struct Chunk
 	uint32_t n_columns;
 	ChunkPage *pages; /* and one more, whose first_row is n_rows */
 	size_t bytes;
+	double fullness; /* batch_fullness(), which encoding does not lessen */
 	bool on_device;
 	StoredColumn columns[];
 } Chunk;

@@ -81,19 +81,11 @@ can_extend(const Version *base, const OpenRequest *request, const Version *next)
 		   request->expected_rows <= GROWTH_TO_CHOOSE_AGAIN * base->chosen_for_rows;
 }
 
-/* Encoding leaves about an eighth of a batch's bytes. */
-static double
-fullness(const Chunk *chunk)
-{
-	return fmax((double) chunk->n_rows / BATCH_TARGET_ROWS,
-				8.0 * chunk->bytes / BATCH_TARGET_BYTES);
-}
-
 static ChunkSize
 size_of(const Chunk *chunk)
 {
-	return fullness(chunk) < 1.0 / 16  ? SIZE_TINY
-		   : fullness(chunk) < 1.0 / 4 ? SIZE_SMALL
+	return chunk->fullness < 1.0 / 16  ? SIZE_TINY
+		   : chunk->fullness < 1.0 / 4 ? SIZE_SMALL
 									   : SIZE_LARGE;
 }
 
@@ -118,7 +110,7 @@ offer_pages(Load *load, bool gradual)
 			(size_of(chunk) == SIZE_LARGE || counts[size_of(chunk)] <= MAX_SMALL_CHUNKS))
 			continue;
 		load->untidy = gradual && withheld >= GRADUAL_FULLNESS;
-		withheld += fullness(chunk) * member->live_rows / CORE_MAX(chunk->n_rows, 1);
+		withheld += chunk->fullness * member->live_rows / CORE_MAX(chunk->n_rows, 1);
 		for (uint32_t p = 0; p < chunk->n_pages && !load->untidy; p++)
 			if (member_holds(base, member, p))
 				load->offered[chunk->pages[p].block / 64] &=

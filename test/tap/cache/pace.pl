@@ -7,7 +7,7 @@ use Test::More;
 use Time::HiRes 'sleep';
 
 # No survey comes during the test.
-my $node = new_server('main', "pg_gpu.refresh_interval = '1h'\n");
+my $node = new_server('main', "pg_gpu.refresh_interval = '1h'\nlog_min_messages = debug1\n");
 my $no_loader = "count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'pg_gpu loader'";
 install($node);
 fill($node, 't', 2000);
@@ -39,5 +39,16 @@ my $bytes = sql($node, 'SELECT bytes FROM gpu.cached_tables');
 sql($node, join '', map { "UPDATE t SET v = $_ WHERE id % 100 = $_ % 10 * 10; SELECT gpu.refresh('t');" } 1 .. 100);
 cmp_ok(sql($node, 'SELECT bytes FROM gpu.cached_tables'), '<', 4 * $bytes, 'memory stays bounded');
 served($node, 't', 2000, 0, 'and every page is served');
+
+# These rows fill over 32 batches, but a dictionary leaves next to nothing of each.
+sql($node, <<~'SQL');
+	CREATE TABLE wordy AS SELECT generate_series(1, 420000) AS id;
+	ALTER TABLE wordy ADD v int, ADD s text DEFAULT repeat('x', 4000);
+	SELECT gpu.cache('wordy');
+	UPDATE wordy SET v = 1 WHERE id = 420000;
+	SQL
+my $offset = -s $node->logfile;
+sql($node, "SELECT gpu.refresh('wordy')");
+is(pages_read($node, 'wordy', $offset), 1, 'full chunks are not read again for being small');
 
 done_testing();
