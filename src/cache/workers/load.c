@@ -86,18 +86,18 @@ build_version(TableKey storage, const Base *base, Reading *reading, Engine *engi
 						.outliers = outliers_summarize(reply)};
 }
 
-/* Returns whether it kept any pages. A second pass is made only if the engine declines some now. */
+/*
+ * Makes a pass over the table, if "always" or if the engine declines to keep some of the last
+ * pass's pages. Returns whether it offered any.
+ */
 static bool
-load_once(const CachedTable *table, LoaderSlot *slot, bool is_second, LoadResult *result)
+load_once(const CachedTable *table, LoaderSlot *slot, bool always, LoadResult *result)
 {
 	Relation rel = relation_open(table->id.relid, NoLock);
 	TableKey storage = table_key(rel);
 	AttrNumber attnums[MaxHeapAttributeNumber];
 	int n_columns = sort_keys_list(rel, table, attnums);
 
-	/* The old storage's rows can serve nobody, and would take the room of the new. */
-	if (!is_second && table->loaded && !table_is_loaded(table, rel))
-		engine_evict(MyDatabaseId, storage.relid);
 	slot->progress.phase = LOAD_CHECKING;
 
 	Engine *engine = engine_acquire();
@@ -106,23 +106,47 @@ load_once(const CachedTable *table, LoaderSlot *slot, bool is_second, LoadResult
 
 	relation_close(rel, NoLock);
 	InvalidateCatalogSnapshot();
-	if (!is_second || base.reply.n_held < result->pages)
+	if (always || base.reply.n_held < result->pages)
 		*result = build_version(storage, &base, reading, engine, slot);
 	engine_release(engine);
 	return base.reply.n_held > 0;
 }
 
+/* Its rows can serve nobody, and would take the room of the new. */
+static void
+evict_old_storage(const CachedTable *table)
+{
+	Relation rel = relation_open(table->id.relid, NoLock);
+
+	if (table->loaded && !table_is_loaded(table, rel))
+		engine_evict(MyDatabaseId, table->id.relid);
+	relation_close(rel, NoLock);
+}
+
 /*
  * The engine reclaims dead rows by not offering to keep the pages beside them. So a refresh looks
  * once more at what it has left, unless it was a small one, which the next will soon follow.
+ *
+ * The chunks that a pass replaces are freed only at its end, too late for its own pages. So one
+ * that lacked room and has left some is followed by another.
  */
 LoadResult
 load_table(const CachedTable *table, LoaderSlot *slot)
 {
 	LoadResult result;
 
-	if (load_once(table, slot, false, &result) &&
+	evict_old_storage(table);
+
+	bool may_have_dead_rows = load_once(table, slot, true, &result);
+	uint64 bytes = table->last.bytes;
+
+	if (may_have_dead_rows &&
 		(table->urgent || result.read_pages >= result.total_pages / LARGE_REFRESH_SHARE))
+	{
+		bytes = Max(bytes, result.bytes);
+		load_once(table, slot, false, &result);
+	}
+	if (result.refused_pages > result.oversized_pages && result.bytes < bytes)
 		load_once(table, slot, true, &result);
 	return result;
 }

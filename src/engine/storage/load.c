@@ -12,6 +12,10 @@
 /* Once refreshes have left this many chunks of one small size, they are loaded again together. */
 #define MAX_SMALL_CHUNKS 32
 
+/* A chunk is loaded again once this share of it is dead; the second if pages have found no room. */
+#define MOST_DEAD 0.5
+#define MOST_DEAD_WHEN_FULL 0.0625
+
 /* A gradual load is asked again for about this share of a full chunk, or else for one chunk. */
 #define GRADUAL_FULLNESS 0.5
 
@@ -95,6 +99,7 @@ offer_pages(Load *load, bool gradual)
 	const Version *base = load->base;
 	const Member *end = base->members + base->n_members;
 	uint32_t counts[SIZE_LARGE + 1] = {0};
+	double most_dead = base->pages_refused > 0 ? MOST_DEAD_WHEN_FULL : MOST_DEAD;
 	double withheld = 0;
 
 	load->offered = host_zeroed(bitmap_words(base->n_blocks), sizeof(uint64_t));
@@ -106,7 +111,7 @@ offer_pages(Load *load, bool gradual)
 	{
 		const Chunk *chunk = member->chunk;
 
-		if (member->live_rows >= chunk->n_rows / 2 &&
+		if (chunk->n_rows - member->live_rows <= most_dead * chunk->n_rows &&
 			(size_of(chunk) == SIZE_LARGE || counts[size_of(chunk)] <= MAX_SMALL_CHUNKS))
 			continue;
 		load->untidy = gradual && withheld >= GRADUAL_FULLNESS;
