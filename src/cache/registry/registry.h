@@ -138,7 +138,8 @@ typedef struct Registry
 
 	Latch *supervisor;
 	bool survey_wanted;
-	bool out_of_workers;
+	bool awaits_worker;	 /* the last loader that was wanted could not be started... */
+	bool out_of_workers; /* ...and its database has no other */
 	LoaderSlot loaders[MAX_LOADERS];
 
 	EngineState engine_state;

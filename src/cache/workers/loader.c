@@ -197,7 +197,7 @@ loader_connect(Oid database)
 		SetConfigOption("transaction_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
 }
 
-/* It makes way if the other slots are taken, as some database may be waiting for one. */
+/* It makes way if no other can start, as some database or survey may be waiting for one. */
 static bool
 may_linger(void)
 {
@@ -211,7 +211,7 @@ may_linger(void)
 		is_alone &= other == slot || other->database != MyDatabaseId || !other->lingers;
 		has_room |= !OidIsValid(other->database);
 	}
-	slot->lingers = is_alone && has_room && !registry->out_of_workers;
+	slot->lingers = is_alone && has_room && !registry->awaits_worker;
 	slot->idle_at = GetCurrentTimestamp();
 	LWLockRelease(registry->lock);
 	return slot->lingers;

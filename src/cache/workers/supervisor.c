@@ -243,6 +243,7 @@ start_loader(int index, Oid database, TimestampTz now)
 	else if (starved && !registry->out_of_workers)
 		ereport(LOG, errmsg("pg_gpu has no background worker free to load tables"),
 				errhint(WORKERS_HINT));
+	registry->awaits_worker = !started;
 	registry->out_of_workers = starved;
 	return started;
 }

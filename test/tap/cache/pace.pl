@@ -50,5 +50,25 @@ sql($node, <<~'SQL');
 my $offset = -s $node->logfile;
 sql($node, "SELECT gpu.refresh('wordy')");
 is(pages_read($node, 'wordy', $offset), 1, 'full chunks are not read again for being small');
+$node->stop;
+
+# Beside the supervisor there is room for one loader, which a busy table keeps.
+$node = new_server('cramped', <<~'CONF');
+	max_worker_processes = 2
+	max_logical_replication_workers = 0
+	pg_gpu.refresh_interval = '1s'
+	CONF
+install($node);
+fill($node, $_, 20) for qw(busy quiet);
+sql($node, <<~'SQL');
+	SELECT gpu.cache('busy'), gpu.cache('quiet');
+	CREATE FUNCTION keep_busy() RETURNS bool LANGUAGE sql SET pg_gpu.offload = force AS
+		'UPDATE busy SET v = v + 1 WHERE id = 0; SELECT sum(v) > 0 FROM busy';
+	SQL
+eventually($node, "keep_busy() AND EXISTS (SELECT FROM pg_stat_activity
+	WHERE backend_type = 'pg_gpu loader' AND backend_start < now() - interval '300ms')", 'a loader lingers');
+sql($node, 'UPDATE quiet SET v = 0');
+eventually($node, "keep_busy() AND (SELECT stale_pages = 0 FROM gpu.cached_tables WHERE relation::text = 'quiet')",
+	'but makes way for the check of tables that no query reads');
 
 done_testing();
