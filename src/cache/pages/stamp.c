@@ -3,8 +3,8 @@
  *	  The snapshots of a version's loads, and whether another snapshot sees all that they saw.
  *
  * The latest alone would be exact. But a query may have begun before it, and beside a long writer
- *its xmin would then rule out most pages that were ever refreshed. So earlier ones are kept too,
- *ever fewer as they age.
+ * its xmin would then rule out most pages that were ever refreshed. So earlier ones are kept too,
+ * ever fewer as they age.
  */
 #include "postgres.h"
 

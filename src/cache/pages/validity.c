@@ -3,15 +3,15 @@
  *	  Decides which of a version's pages a query may take from the cache.
  *
  * Leaving a page out is always safe: it is then read from the heap. A page that the version holds
- *was settled when it was read, and has every change up to the stamp's position. It is served if
+ * was settled when it was read, and has every change up to the stamp's position. It is served if
  *
  * 1. it lacks nothing that the snapshot sees: the WAL has been followed past all of that, and shows
  *	  no change to the page after the stamp's position; and
  * 2. it has nothing that the snapshot does not see: the snapshot sees all that the page's load saw,
  *	  or the page's newest xid precedes its xmin.
  *
- * The version may be newer than the WAL that the query has followed. The first test then passes for
- *a page that changed in between, and the second catches it.
+ * The version may be newer than the WAL that the query has followed. The first test then passes
+ * for a page that changed in between, and the second catches it.
  */
 #include "postgres.h"
 

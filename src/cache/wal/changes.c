@@ -3,12 +3,12 @@
  *	  Where in the WAL each page of each cached table last changed.
  *
  * A table's map has the end of each page's last record. Above those are levels of maxima, so
- *finding the pages that have changed since a position costs by their number.
+ * finding the pages that have changed since a position costs by their number.
  *
  * Every number here only rises, so any processes may record the same WAL at once, under a shared
  * lock. Each raises the position before it unlocks. So whoever has the lock alone knows that
- *nothing past the position has been passed over, and can begin to follow a table, or more pages,
- *from there.
+ * nothing past the position has been passed over, and can begin to follow a table, or more pages,
+ * from there.
  */
 #include "postgres.h"
 

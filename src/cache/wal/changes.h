@@ -25,8 +25,7 @@ extern void changes_forget_orphans(void);
 extern void changes_begin(void);
 extern void changes_end(XLogRecPtr position);
 
-/* A storage's relid is not looked at. With InvalidOid for a file, the second means its database's.
- */
+/* A storage's relid is ignored. With InvalidOid for a file, changes_lose means the database. */
 extern void changes_record(TableKey storage, BlockNumber block, XLogRecPtr end);
 extern void changes_lose(TableKey storage, XLogRecPtr end);
 extern void changes_lose_all(XLogRecPtr end);

@@ -51,8 +51,7 @@ leaves_rows_alone(XLogReaderState *record)
 	}
 }
 
-/* A file that is made afresh, alone or with its database, is filled without a record for each page.
- */
+/* A file that is made afresh, alone or with its database, may have no record for each page. */
 static void
 note_new_files(XLogReaderState *record)
 {

@@ -2,9 +2,8 @@
  * courtesy.c
  *	  Cancels the loader's work when it is keeping others waiting, or is no longer wanted.
  *
- * PostgreSQL lets a lock's waiter cancel only autovacuum, so a timer
- * looks for waiters. A signal handler can take no lock and may see a wait that has just ended,
- * which costs a retry.
+ * PostgreSQL lets a lock's waiter cancel only autovacuum, so a timer looks for waiters. A signal
+ * handler can take no lock and may see a wait that has just ended, which costs a retry.
  */
 #include "postgres.h"
 

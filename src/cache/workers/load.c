@@ -3,8 +3,8 @@
  *	  Builds and publishes a table's next version.
  *
  * A position in the WAL is read first. Only then are pages kept from the last version or read from
- *the heap, so each has every change up to it. A snapshot is taken last, so it sees all that they
- *hold.
+ * the heap, so each has every change up to it. A snapshot is taken last, so it sees all that they
+ * hold.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *	  A background worker that serves one database's requests for loads, and then exits.
  *
  * Starting one takes longer than a small refresh. So one for each database lingers while a table
- *that queries read is being written, and finds its own work.
+ * that queries read is being written, and finds its own work.
  */
 #include "postgres.h"
 

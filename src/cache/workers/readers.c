@@ -3,8 +3,8 @@
  *	  Background workers that help a loader to read many pages.
  *
  * Readers start once the loader has its position in the WAL, and it publishes only when all have
- *ended. It holds its lock throughout, so they see the table's storage and columns as it does. A
- *reader that never starts leaves its share to the others.
+ * ended. It holds its lock throughout, so they see the table's storage and columns as it does. A
+ * reader that never starts leaves its share to the others.
  *
  * They are not PostgreSQL's parallel workers, which would hold one snapshot for the whole load.
  */

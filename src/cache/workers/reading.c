@@ -3,8 +3,8 @@
  *	  Copies a load's pages from the heap, and sends their rows to the engine.
  *
  * Each short run of pages has a snapshot and a transaction of its own. One snapshot for a whole
- *load would keep writers from pruning, and a standby's replay waits for a transaction that was once
- *in its way until that ends.
+ * load would keep writers from pruning, and a standby's replay waits for a transaction that was
+ * once in its way until that ends.
  */
 #include "postgres.h"
 

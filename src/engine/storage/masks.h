@@ -1,7 +1,6 @@
 /*
  * masks.h
- *	  Making the bitmaps that hide pages' rows: a version's dead ones, and those a query does not
- *want.
+ *	  Making the bitmaps that hide a version's dead rows, and the rows of a query's unwanted pages.
  *
  * A few scattered pages touch every chunk, so the host sends only their ranges of rows, and the
  * device fills the bitmaps.
@@ -22,8 +21,7 @@ typedef struct MaskPlan
 	uint64_t n_words; /* of all the masks so far */
 } MaskPlan;
 
-/* Adds a mask for a chunk that has rows, which begins as "from" or empty. Returns its first word.
- */
+/* Adds a mask, begun as "from" or empty, for a chunk that has rows. Returns its first word. */
 extern uint64_t mask_add(MaskPlan *plan, const Chunk *chunk, const uint64_t *from);
 extern void mask_hide_page(MaskPlan *plan, uint64_t mask, const Chunk *chunk, uint32_t page);
 
