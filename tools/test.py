@@ -185,7 +185,8 @@ def unit(test: Path) -> Result:
 FILES = {
     "regress": "test/regress/sql/*/*.sql",
     "isolation": "test/isolation/specs/*.spec",
-    "differential": "test/differential/fuzz.py test/differential/joins.py",
+    "differential": "test/differential/fuzz.py test/differential/joins.py"
+    " test/differential/analytics.py",
     "docs": "README.md docs/*.md",
     "engine": "test/engine/*.py",
     "protobuf": "test/protobuf/check_*.py",

@@ -14,6 +14,8 @@ from query import Output, Query
 Row = tuple[Any, ...]  # of values as JSON has them, but with numbers as text
 Ask = Callable[[Query], list[Row]]  # runs a query without offload
 
+RELATIVE_ERROR, ABSOLUTE_ERROR = 1e-9, 1e-6  # of an approximate output
+
 
 def canonical(output: Output, value: Any) -> Any:
     """One form for the values that are equal but print differently."""
@@ -22,6 +24,30 @@ def canonical(output: Output, value: Any) -> Any:
     if value and output.type == "numeric" and "." in value:
         return value.rstrip("0").rstrip(".")
     return value.rstrip(" ") if value and output.type == "bpchar" else value
+
+
+def alike(output: Output, a: Any, b: Any) -> bool:
+    if output.approximate and a != b and None not in (a, b):
+        return math.isclose(float(a), float(b), rel_tol=RELATIVE_ERROR, abs_tol=ABSOLUTE_ERROR)
+    return bool(canonical(output, a) == canonical(output, b))
+
+
+def approximate_difference(query: Query, actual: list[Row], every: list[Row]) -> str | None:
+    """Pairs each row with one that differs only a little, and only in approximate outputs."""
+
+    def exact(row: Row) -> Row:
+        return tuple(v for o, v in zip(query.outputs, row, strict=True) if not o.approximate)
+
+    unmatched: dict[Row, list[Row]] = {}
+    for row in (Counter(every) - Counter(actual)).elements():
+        unmatched.setdefault(exact(row), []).append(row)
+    for row in (Counter(actual) - Counter(every)).elements():
+        others = unmatched.get(exact(row), [])
+        near = next((other for other in others if all(map(alike, query.outputs, row, other))), None)
+        if near is None:
+            return f"row {row}, expected {others[0]}" if others else f"unexpected row {row}"
+        others.remove(near)
+    return None
 
 
 def is_close(aggregate: Aggregate, value: float, inputs: list[float]) -> bool:
@@ -96,13 +122,15 @@ def difference(query: Query, expected: list[Row], actual: list[Row], ask: Ask) -
         return f"{len(actual)} rows, expected {len(expected)}"
     for position, output in enumerate(query.outputs):
         for n, (a, b) in enumerate(zip(actual, expected, strict=True) if output.direction else ()):
-            if canonical(output, a[position]) != canonical(output, b[position]):
+            if not alike(output, a[position], b[position]):
                 return f"row {n + 1} is {a}, expected {b}"
     if Counter(actual) == Counter(expected):
         return None
 
     # LIMIT and OFFSET may cut a run of ties anywhere.
     every = ask(query.unlimited()) if query.limit or query.offset else expected
+    if any(output.approximate for output in query.outputs):
+        return approximate_difference(query, actual, every)
     if query.grouped:
         return Groups(query, ask).difference(actual, every)
     return next((f"unexpected row {row}" for row in Counter(actual) - Counter(every)), None)

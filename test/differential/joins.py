@@ -18,7 +18,7 @@ from compose import EAGER
 from evidence import engine_exits
 from job import MAX_FAILURES, Job, parse_options, run_jobs
 from join_queries import JoinQuery
-from join_tables import Tables
+from join_tables import Table, Tables
 from plans import NO_SCAN, WAYS, WHOLE, fallbacks, how_join_ran
 from query import Query
 from schema import quoted
@@ -41,11 +41,20 @@ CACHED = "SELECT relation FROM gpu.cached_tables WHERE state <> 'failed'"
 class JoinJob(Job):
     name = "joins"
     queries_per_round = QUERIES_PER_ROUND
+    scope_type = Scope
 
     def __init__(self, options: argparse.Namespace) -> None:
         super().__init__(options)
         self.tally: Counter[tuple[str, str]] = Counter()  # by feature and outcome
         self.reasons: dict[str, list[str]] = {}  # the queries that each kept from being whole
+
+    def change(self, table: Table) -> str:
+        return table.change()
+
+    def make_query(self, scope: Scope) -> tuple[Query, int]:
+        """A query, and about the most rows that its FROM gives."""
+        maker = JoinQuery(scope)
+        return maker.query(), maker.most_rows
 
     def run_round(self, session: Session, number: int) -> None:
         seed, first = f"{self.options.seed}/{number}", self.number
@@ -58,14 +67,13 @@ class JoinJob(Job):
                 break
             self.number, self.subject = first + i, ""
             if i > QUERIES_PER_ROUND // 2 and random.random() < 0.2:
-                self.execute(session, random.choice(tables.cached).change())
-            self.run_query(session, Scope(f"{seed}/{i}", tables), cached)
+                self.execute(session, self.change(random.choice(tables.cached)))
+            self.run_query(session, self.scope_type(f"{seed}/{i}", tables), cached)
 
     def run_query(self, session: Session, scope: Scope, cached: list[str]) -> None:
         start = time.monotonic()
-        maker = JoinQuery(scope)
-        query = maker.query()
-        settings = {"enable_nestloop": str(maker.most_rows <= NESTED_LOOP_ROWS)}
+        query, most_rows = self.make_query(scope)
+        settings = {"enable_nestloop": str(most_rows <= NESTED_LOOP_ROWS)}
         settings |= EAGER if scope.chance(0.3) else dict.fromkeys(EAGER, "DEFAULT")
         self.execute(session, "; ".join(f"SET {name} = {to}" for name, to in settings.items()))
         verdict = self.check(session, query)
@@ -111,14 +119,14 @@ def print_reasons(jobs: list[JoinJob]) -> None:
         print(f"{len(reasons[reason]):6} {reason}\n         {min(reasons[reason], key=len)}")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(job_type: type[JoinJob], description: str | None, min_whole: float) -> int:
+    parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
     add("--features", action="store_true", help="print how the queries with each feature ran")
     add("--why", action="store_true", help="print the commonest reasons for not being whole")
     options = parse_options(parser, DEFAULT_QUERIES)
     earlier_exits = len(engine_exits())
-    jobs = run_jobs(JoinJob(options))
+    jobs = run_jobs(job_type(options))
 
     failures = sum(job.failures for job in jobs)
     tally = sum((job.tally for job in jobs), Counter[tuple[str, str]]())
@@ -133,8 +141,8 @@ def main() -> int:
     )
     problems = engine_exits()[earlier_exits:]
     if options.queries >= DEFAULT_QUERIES and not failures:
-        if tally[ALL, WHOLE] < MIN_WHOLE * answered:
-            problems.append(f"less than {MIN_WHOLE:.0%} of the queries were offloaded whole")
+        if tally[ALL, WHOLE] < min_whole * answered:
+            problems.append(f"less than {min_whole:.0%} of the queries were offloaded whole")
         if tally[ALL, EMPTY] > MAX_EMPTY * answered:
             problems.append(f"more than {MAX_EMPTY:.0%} of the queries returned no row")
     for problem in problems:
@@ -143,4 +151,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(JoinJob, __doc__, MIN_WHOLE))

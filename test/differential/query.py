@@ -38,6 +38,7 @@ class Output:
     direction: str | None = None  # if it is a sort key
     kind: str = ""  # of its aggregate
     dependent: bool = False  # on a primary key among the keys, so GROUP BY leaves it out
+    approximate: bool = False  # a float of modest inputs, whose last digits may differ
 
     @property
     def type(self) -> str:

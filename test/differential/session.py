@@ -85,7 +85,9 @@ class Session:
 
 def parse(answer: str) -> list[Row] | str:
     result = json.loads(answer, parse_int=str, parse_float=str)
-    return result if isinstance(result, str) else [tuple(row.values()) for row in result]
+    if isinstance(result, str):
+        return result
+    return [tuple(tuple(v) if isinstance(v, list) else v for v in row.values()) for row in result]
 
 
 @contextmanager
