@@ -22,7 +22,7 @@ LOOSE, MODEST, APPROXIMATE = "loose", "modest", "approximate"
 
 ONE_FORM = {type_of(name): sql for name, sql in CANONICAL.items()}
 NAMES = ("id", *(column.name for column in COLUMNS))
-ROWS = (5, 20, 20, 60, 60, 60, 60, 150, 150, 150, 150, 400, 400, 400, 400, 2500)
+ROWS = (*(5, 20, 60, 60, 60, 150, 150, 400, 400, 400, 400, 2500) * 2, 5000)
 JOINS = ("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
 
 # How to make a value of a type from an integer.
@@ -172,7 +172,7 @@ def joined(rows: Rows) -> Rows:
 
 
 def base_rows(scope: Scope, most: int = 5000) -> Rows:
-    most = min(most, scope.pick(ROWS) if scope.chance(0.99) else most)
+    most = min(most, scope.pick(ROWS))
     table = scope.pick(scope.tables.cached[: 1 if most > TILE_ROWS else scope.pick((2, 3, 4, 4))])
     rows = table_rows(scope, table, most)
     joins = scope.pick((0, 0, 0, 0, 0, 1, 1, 1, 2))
