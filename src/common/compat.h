@@ -122,6 +122,36 @@ lock_is_held(const LOCKTAG *tag, LOCKMODE mode, bool or_stronger)
 #endif
 }
 
+/* The conditions that the planner has moved to a window with these calls. */
+static inline List *
+window_run_conditions(const WindowClause *clause, List *calls)
+{
+#if PG_VERSION_NUM >= 170000
+	List *conditions = NIL;
+	ListCell *call;
+	ListCell *cell;
+
+	foreach (call, calls)
+	{
+		foreach (cell, lfirst_node(WindowFunc, call)->runCondition)
+		{
+			const WindowFuncRunCondition *run = lfirst(cell);
+			OpExpr *test = makeNode(OpExpr);
+
+			test->opno = run->opno;
+			test->opresulttype = BOOLOID;
+			test->inputcollid = run->inputcollid;
+			test->args = run->wfunc_left ? list_make2(lfirst(call), run->arg)
+										 : list_make2(run->arg, lfirst(call));
+			conditions = lappend(conditions, test);
+		}
+	}
+	return conditions;
+#else
+	return clause->runCondition;
+#endif
+}
+
 /* May VACUUM remove rows that an open snapshot still sees? */
 static inline bool
 snapshots_may_expire(void)

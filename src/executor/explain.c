@@ -78,7 +78,7 @@ describe_terms(const Explainer *explainer, int position)
 		if (op->kind == OPERATOR_UNNEST)
 			text = psprintf("%s AS %s%s", text, deparse(explainer, list_nth(shown, 2 * i + 1)),
 							op->outer ? " (left join)" : "");
-		else if (op->kind == OPERATOR_SORT)
+		else if (op->sort_flags != NIL && i >= op->n_partition_keys)
 			text = with_sort_options(text, list_nth(shown, i), list_nth_int(op->sort_flags, i));
 		texts = lappend(texts, text);
 	}

@@ -30,7 +30,7 @@ static const char *const kind_names[OPERATOR_KIND_COUNT] = {
 	[OPERATOR_PROJECT] = "Subquery",	[OPERATOR_UNNEST] = "Unnest",
 	[OPERATOR_AGGREGATE] = "Aggregate", [OPERATOR_SORT] = "Sort",
 	[OPERATOR_LIMIT] = "Limit",			[OPERATOR_COMPUTE] = "Compute",
-	[OPERATOR_APPEND] = "Append"};
+	[OPERATOR_APPEND] = "Append",		[OPERATOR_WINDOW] = "Window"};
 
 static const char *const join_names[JOIN_KIND_COUNT] = {
 	[JOIN_KIND_INNER] = "Join",		[JOIN_KIND_LEFT] = "Left Join",
@@ -236,6 +236,15 @@ show_details(const Printer *printer, int position, List *cluster)
 		case OPERATOR_SORT:
 			show_list(explainer, "Sort Key", describe_terms(explainer, position));
 			break;
+		case OPERATOR_WINDOW:
+		{
+			List *keys = describe_terms(explainer, position);
+
+			show_list(explainer, "Partition Key",
+					  list_truncate(list_copy(keys), op->n_partition_keys));
+			show_list(explainer, "Sort Key", list_copy_tail(keys, op->n_partition_keys));
+			break;
+		}
 		case OPERATOR_LIMIT:
 			if (position != offload_root(explainer->offload))
 				show_limit(explainer, op);

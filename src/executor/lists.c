@@ -1,6 +1,6 @@
 /*
  * lists.c
- *	  Reading one of the engine's lists as a SQL array.
+ *	  Reading one of the engine's lists, or its items, as a SQL array.
  */
 #include "postgres.h"
 
@@ -11,6 +11,7 @@
 #include "cache/registry/columns.h"
 #include "common/compat.h"
 #include "common/numeric_value.h"
+#include "core/scalar/items.h"
 #include "core/scalar/list.h"
 #include "executor/lists.h"
 
@@ -44,6 +45,24 @@ list_to_array(const uint8 *bytes, uint32 length, Oid array_type)
 		CHECK_FOR_INTERRUPTS();
 		accumArrayResult(array, element_datum(element, type), element.is_null, element_type,
 						 CurrentMemoryContext);
+	}
+	return makeArrayResult(array, CurrentMemoryContext);
+}
+
+Datum
+items_to_array(const uint8 *bytes, uint32 length, Oid array_type)
+{
+	Oid element_type = get_element_type(array_type);
+	const CachedType *type = cached_type(element_type);
+	ArrayBuildState *array = initArrayResult(element_type, CurrentMemoryContext, false);
+
+	for (const uint8 *at = bytes; at < bytes + length;)
+	{
+		Value element = item_next(&at, type->value_type == VALUE_STRING);
+
+		CHECK_FOR_INTERRUPTS();
+		accumArrayResult(array, element.is_null ? 0 : value_to_datum(type, element),
+						 element.is_null, element_type, CurrentMemoryContext);
 	}
 	return makeArrayResult(array, CurrentMemoryContext);
 }

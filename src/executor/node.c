@@ -63,7 +63,8 @@ init_fallback(GpuState *state)
 								   state->eflags & ~flags_served_by_spool);
 }
 
-/* An input's plan is one of the statement's subplans, which are ready before any that reads them.
+/*
+ * An input's plan is one of the statement's subplans, which are ready before any that reads them.
  */
 static void
 init_sources(GpuState *state, const EState *estate)
@@ -430,3 +431,4 @@ const CustomScanMethods gpu_scan_methods = {"GpuScan", create_state};
 const CustomScanMethods gpu_join_methods = {"GpuJoin", create_state};
 const CustomScanMethods gpu_agg_methods = {"GpuAgg", create_state};
 const CustomScanMethods gpu_sort_methods = {"GpuSort", create_state};
+const CustomScanMethods gpu_window_methods = {"GpuWindow", create_state};

@@ -89,6 +89,7 @@ extern const CustomScanMethods gpu_scan_methods;
 extern const CustomScanMethods gpu_join_methods;
 extern const CustomScanMethods gpu_agg_methods;
 extern const CustomScanMethods gpu_sort_methods;
+extern const CustomScanMethods gpu_window_methods;
 
 /* The error that pg_gpu.offload = require asks for. */
 pg_noreturn extern void report_not_offloaded(Oid relid, const Refusal *refusal);

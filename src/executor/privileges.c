@@ -65,7 +65,8 @@ may_execute_all(const Offload *offload)
 	{
 		const OffloadOperator *op = lfirst(cell);
 
-		if (op->kind == OPERATOR_AGGREGATE && has_denied_equality(op->exprs))
+		if ((op->kind == OPERATOR_AGGREGATE || op->kind == OPERATOR_WINDOW) &&
+			has_denied_equality(op->exprs))
 			return false;
 	}
 	return !has_denied_call((Node *) offload_expressions(offload), NULL);

@@ -12,6 +12,7 @@
 #include "functions/group_agg.h"
 #include "translate/emit.h"
 #include "translate/groups.h"
+#include "translate/items.h"
 #include "translate/operators.h"
 #include "translate/protobuf/arrays.h"
 
@@ -59,11 +60,6 @@ add_unfinished(Translator *translator, Aggref *aggref)
 			if (aggregate->root)
 				return aggregate->sample ? CELL_STDDEV_SAMP : CELL_STDDEV_POP;
 			return aggregate->sample ? CELL_VAR_SAMP : CELL_VAR_POP;
-		case FINISH_FLOAT_VARIANCE:
-			if (!aggregate->root)
-				return CELL_AS_IS;
-			add_cell(translator, translate_float_variance(translator, aggref));
-			return CELL_FLOAT_ROOT;
 		default:
 			if (aggregate->kind != AGGREGATE_SUM || aggref->aggtype != NUMERICOID)
 				return CELL_AS_IS;
@@ -83,6 +79,11 @@ add_output(Translator *translator, Expr *expr)
 
 		if (form != CELL_AS_IS)
 			return form;
+	}
+	if (items_of(expr) != NULL)
+	{
+		add_cell(translator, translate_expr(translator, items_of(expr)));
+		return CELL_ITEMS;
 	}
 	add_cell(translator, translate_expr(translator, expr));
 	if (translator_failed(translator))

@@ -144,11 +144,11 @@ key_words_at(const Row *row, int position, MemoryContext context)
 }
 
 static Datum
-list_at(const Row *row, int position, const Node *output, MemoryContext context)
+array_at(const Row *row, int position, CellForm form, const Node *output, MemoryContext context)
 {
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Datum array = list_to_array((const uint8 *) bytes_at(row, position),
-								cell_at(row, position) >> 32, exprType(output));
+	Datum array = (form == CELL_LIST ? list_to_array : items_to_array)(
+		(const uint8 *) bytes_at(row, position), cell_at(row, position) >> 32, exprType(output));
 
 	MemoryContextSwitchTo(caller);
 	return array;
@@ -196,11 +196,10 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 				is_null ? 0 : converted_at(&row, position, reader->types[column], context);
 		else if (form == CELL_KEY_WORDS)
 			values[column] = is_null ? 0 : key_words_at(&row, position, context);
-		else if (form == CELL_LIST)
-			values[column] =
-				is_null ? 0 : list_at(&row, position, list_nth(reader->outputs, column), context);
-		else if (form == CELL_FLOAT_ROOT)
-			values[column] = Float8GetDatum(sqrt(DatumGetFloat8(cell_at(&row, position))));
+		else if (form == CELL_LIST || form == CELL_ITEMS)
+			values[column] = is_null ? 0
+									 : array_at(&row, position, form,
+												list_nth(reader->outputs, column), context);
 		else
 		{
 			MemoryContext caller = MemoryContextSwitchTo(context);

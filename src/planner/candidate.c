@@ -44,7 +44,10 @@ create_candidate(PlannerInfo *root)
 
 	*candidate = (Candidate){.root = root};
 	candidate->verdicts[OPERATION_SCAN].wanted = true;
-	candidate->verdicts[OPERATION_AGGREGATE].wanted = has_grouping(root);
+	candidate->verdicts[OPERATION_AGGREGATE].wanted = has_group_by(root) ||
+													  root->parse->distinctClause != NIL ||
+													  root->parse->setOperations != NULL;
+	candidate->verdicts[OPERATION_WINDOW].wanted = has_windows(root);
 	candidate->verdicts[OPERATION_SORT].wanted = root->parse->sortClause != NIL;
 	return candidate;
 }
@@ -94,12 +97,10 @@ take_rest(Candidate *candidate, Tree *tree)
 	const Query *query = root->parse;
 	const OffloadOperator *grouping = offload_top(&tree->offload, OPERATOR_AGGREGATE);
 
-	if (query->commandType != CMD_SELECT || query->hasWindowFuncs || returns_sets(tree, root) ||
-		(query->distinctClause != NIL && has_group_by(root)) ||
+	if (query->commandType != CMD_SELECT || returns_sets(tree, root) ||
 		(grouping != NULL && grouping->assembled))
-		(void) REFUSE(
-			&tree->translator, SUBQUERY_HINT,
-			"a window function, a set-returning function, DISTINCT or gpu.group_agg comes before the sort");
+		(void) REFUSE(&tree->translator, SUBQUERY_HINT,
+					  "an INSERT, a set-returning function or gpu.group_agg comes before the sort");
 	if (translator_failed(&tree->translator))
 		return;
 
@@ -123,10 +124,9 @@ take_rest(Candidate *candidate, Tree *tree)
 static void
 check_elements(Tree *tree, const Query *query)
 {
-	if (query->commandType != CMD_SELECT || query->hasWindowFuncs || query->hasTargetSRFs)
-		(void) REFUSE(
-			&tree->translator, "Unnest in a subquery that ends with OFFSET 0.",
-			"the elements go to an INSERT, a window function or a set-returning function");
+	if (query->commandType != CMD_SELECT || query->hasTargetSRFs)
+		(void) REFUSE(&tree->translator, "Unnest in a subquery that ends with OFFSET 0.",
+					  "the elements go to an INSERT or a set-returning function");
 }
 
 /* Only a node that ends the query evaluates its select list. */
@@ -135,9 +135,89 @@ add_select_list_sublinks(Tree *tree, PlannerInfo *root)
 {
 	const OffloadOperator *grouping = offload_top(&tree->offload, OPERATOR_AGGREGATE);
 
-	if (root->parse->commandType == CMD_SELECT && !root->parse->hasWindowFuncs &&
-		(grouping == NULL || !grouping->assembled))
+	if (root->parse->commandType == CMD_SELECT && (grouping == NULL || !grouping->assembled))
 		tree_add_sublinks(tree, root, root->processed_tlist, true);
+}
+
+static Placement
+last_stage(const PlannerInfo *root)
+{
+	return root->parse->distinctClause != NIL ? PLACEMENT_DISTINCT
+		   : has_windows(root)				  ? PLACEMENT_WINDOWS
+		   : has_group_by(root)				  ? PLACEMENT_GROUPS
+											  : PLACEMENT_NONE;
+}
+
+/* Below windows, the planner may ask the groups for a key's columns, and not for the key. */
+static bool
+gives_window_inputs(const Tree *tree, const PlannerInfo *root)
+{
+	Translator trial;
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach (cell, root->processed_tlist)
+	{
+		const TargetEntry *entry = lfirst(cell);
+
+		if (get_sortgroupref_clause_noerr(entry->ressortgroupref, root->parse->groupClause) == NULL)
+			exprs = lappend(exprs, entry->expr);
+	}
+	begin_trial(&trial, &tree->offload, tree->top);
+	foreach (cell,
+			 pull_var_clause((Node *) exprs, PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS |
+												 PVC_INCLUDE_PLACEHOLDERS))
+	{
+		if (IsA(lfirst(cell), Var))
+			translate_expr(&trial, bind_expr(&tree->bindings, lfirst(cell)));
+	}
+	end_trial(&trial);
+	return !translator_failed(&trial);
+}
+
+/* Ends the node after a stage, which has just been added. The outputs stay only after the last. */
+static void
+end_stage(Candidate *candidate, Tree *tree, Placement stage, List *residual)
+{
+	PlannerInfo *root = candidate->root;
+	bool is_last = stage == last_stage(root);
+
+	if (is_last && residual == NIL)
+		add_select_list_sublinks(tree, root);
+	if (stage != PLACEMENT_GROUPS && !has_grouping(root))
+		check_outputs(tree, root->processed_tlist);
+
+	bool can_end = stage != PLACEMENT_GROUPS || !has_windows(root) || tree_failed(tree) ||
+				   gives_window_inputs(tree, root);
+
+	add_outputs(tree);
+	if (can_end && place(candidate, tree, stage))
+		candidate->residual = residual;
+	if (is_last)
+		return;
+	tree_take_back(tree);
+	if (residual != NIL ||
+		(!tree_failed(tree) && offload_top(&tree->offload, OPERATOR_AGGREGATE) != NULL &&
+		 offload_top(&tree->offload, OPERATOR_AGGREGATE)->assembled))
+		(void) REFUSE(&tree->translator, SUBQUERY_HINT,
+					  "a condition in PostgreSQL or gpu.group_agg comes first");
+}
+
+static void
+record_verdicts(Candidate *candidate, const Tree *tree)
+{
+	Verdict *verdicts = candidate->verdicts;
+	Placement placement = candidate->placement;
+
+	verdicts[OPERATION_UNNEST].wanted = unnests_getter(&tree->offload, 0);
+	if (placement != PLACEMENT_FINAL)
+		verdicts[OPERATION_SORT].refusal = tree->translator.refusal;
+	if (placement < PLACEMENT_WINDOWS)
+		verdicts[OPERATION_WINDOW].refusal = tree->translator.refusal;
+	if (placement < (has_group_by(candidate->root) ? PLACEMENT_GROUPS : PLACEMENT_DISTINCT))
+		verdicts[OPERATION_AGGREGATE].refusal = tree->translator.refusal;
+	if (placement == PLACEMENT_NONE)
+		verdicts[OPERATION_UNNEST].refusal = tree->translator.refusal;
 }
 
 /* The tree has the query's rows. Goes as far as the gate allows, and records what came of it. */
@@ -145,19 +225,20 @@ static void
 take_query(Candidate *candidate, Tree *tree)
 {
 	PlannerInfo *root = candidate->root;
-	Verdict *verdicts = candidate->verdicts;
 
-	if (has_grouping(root))
+	if (has_group_by(root))
+		end_stage(candidate, tree, PLACEMENT_GROUPS, tree_add_grouping(tree, root));
+	if (has_windows(root) && !tree_failed(tree))
 	{
-		List *residual = tree_add_grouping(tree, root);
-
-		if (residual == NIL)
-			add_select_list_sublinks(tree, root);
-		add_outputs(tree);
-		if (place(candidate, tree, has_group_by(root) ? PLACEMENT_GROUPS : PLACEMENT_DISTINCT))
-			candidate->residual = residual;
+		tree_add_windows(tree, root);
+		end_stage(candidate, tree, PLACEMENT_WINDOWS, NIL);
 	}
-	else
+	if (root->parse->distinctClause != NIL && !tree_failed(tree))
+	{
+		tree_add_distinct(tree, root);
+		end_stage(candidate, tree, PLACEMENT_DISTINCT, NIL);
+	}
+	if (last_stage(root) == PLACEMENT_NONE)
 	{
 		if (unnests_getter(&tree->offload, 0))
 			check_elements(tree, root->parse);
@@ -165,14 +246,16 @@ take_query(Candidate *candidate, Tree *tree)
 		check_outputs(tree, root->processed_tlist);
 		add_outputs(tree);
 	}
-	take_rest(candidate, tree);
+	if (!tree_failed(tree))
+		take_rest(candidate, tree);
+	record_verdicts(candidate, tree);
+}
 
-	verdicts[OPERATION_UNNEST].wanted = unnests_getter(&tree->offload, 0);
-	if (candidate->placement != PLACEMENT_FINAL)
-		verdicts[OPERATION_SORT].refusal = tree->translator.refusal;
-	if (candidate->placement == PLACEMENT_NONE)
-		verdicts[OPERATION_UNNEST].refusal = verdicts[OPERATION_AGGREGATE].refusal =
-			tree->translator.refusal;
+static void
+refuse_after_rows(Candidate *candidate, Refusal refusal)
+{
+	for (int operation = OPERATION_AGGREGATE; operation < OPERATION_COUNT; operation++)
+		candidate->verdicts[operation].refusal = refusal;
 }
 
 Candidate *
@@ -185,9 +268,8 @@ table_candidate(Relations *relations, ScannedTable *table)
 	add_table(candidate, table);
 	if (table->rel->reloptkind != RELOPT_BASEREL ||
 		bms_membership(root->all_baserels) != BMS_SINGLETON)
-		candidate->verdicts[OPERATION_AGGREGATE].refusal =
-			candidate->verdicts[OPERATION_SORT].refusal =
-				(Refusal){"the query reads more than one table", SUBQUERY_HINT};
+		refuse_after_rows(candidate,
+						  (Refusal){"the query reads more than one table", SUBQUERY_HINT});
 	else
 	{
 		Tree *whole = tree_create(relations, root);
@@ -223,7 +305,7 @@ start_of_rows(const Offload *offload)
 static bool
 adds_to_inner_nodes(const Tree *tree, const PlannerInfo *root)
 {
-	if (has_grouping(root))
+	if (last_stage(root) != PLACEMENT_NONE)
 		return true;
 	if (tree->has_inner_order && root->parse->sortClause == NIL)
 		return false;
@@ -237,7 +319,7 @@ take_single_relation(Tree *tree, PlannerInfo *root)
 {
 	Candidate *candidate = create_candidate(root);
 
-	if (!has_grouping(root))
+	if (last_stage(root) == PLACEMENT_NONE)
 		add_select_list_sublinks(tree, root);
 	if (!adds_to_inner_nodes(tree, root))
 		return NULL;
@@ -259,6 +341,25 @@ query_candidate(Relations *relations, PlannerInfo *root, Relids relids)
 	return take_single_relation(tree, root);
 }
 
+Candidate *
+set_operation_candidate(Relations *relations, PlannerInfo *root)
+{
+	Candidate *candidate = create_candidate(root);
+	Tree *tree = tree_create(relations, root);
+
+	tree->init_plans = list_copy(root->init_plans);
+	tree_add_set_operation(tree, root, NIL);
+	if (!tree_failed(tree))
+	{
+		add_outputs(tree);
+		take_rest(candidate, tree);
+	}
+	record_verdicts(candidate, tree);
+	if (candidate->placement == PLACEMENT_NONE)
+		list_tables(candidate, tree);
+	return candidate->tables != NIL ? candidate : NULL;
+}
+
 /* So that gpu.why has a verdict for each of them. */
 static void
 add_query_tables(Candidate *candidate, const Relations *relations, Relids relids)
@@ -275,13 +376,6 @@ add_query_tables(Candidate *candidate, const Relations *relations, Relids relids
 						  relids))
 			add_table(candidate, table);
 	}
-}
-
-static void
-refuse_after_join(Candidate *candidate, Refusal refusal)
-{
-	candidate->verdicts[OPERATION_AGGREGATE].refusal = candidate->verdicts[OPERATION_SORT].refusal =
-		refusal;
 }
 
 Candidate *
@@ -302,13 +396,13 @@ join_candidate(Relations *relations, PlannerInfo *root, const RelOptInfo *joined
 
 	if (!tree->is_join)
 		return candidate->is_part ? NULL : take_single_relation(tree, root);
-	refuse_after_join(candidate,
+	refuse_after_rows(candidate,
 					  tree_failed(tree) ? tree->translator.refusal : tree->residual_refusal);
 	if (!tree_failed(tree) && !candidate->is_part && residual == NIL)
 	{
 		const Tree *saved = tree_save(tree);
 
-		refuse_after_join(candidate, (Refusal){0});
+		refuse_after_rows(candidate, (Refusal){0});
 		take_query(candidate, tree);
 		if (candidate->placement == PLACEMENT_NONE)
 			tree_restore(tree, saved);

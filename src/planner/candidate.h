@@ -3,7 +3,7 @@
  *	  A Gpu node that the planner might use.
  *
  * A query has at most one that takes over all its relations, and as much else as it can. For a
- *query of one table that is settled when the table's paths are made, so that its fallback is all
+ * query of one table that is settled when the table's paths are made, so that its fallback is all
  * PostgreSQL's. For any other it is settled once its joins and subqueries are planned, and the
  * fallback may hold Gpu nodes that do less.
  */
@@ -19,6 +19,7 @@ typedef enum Placement
 	PLACEMENT_TABLE,
 	PLACEMENT_JOIN,
 	PLACEMENT_GROUPS,
+	PLACEMENT_WINDOWS,
 	PLACEMENT_DISTINCT,
 	PLACEMENT_FINAL /* the whole query but its Limit node */
 } Placement;
@@ -31,6 +32,7 @@ typedef enum Operation
 	OPERATION_JOIN,
 	OPERATION_UNNEST,
 	OPERATION_AGGREGATE,
+	OPERATION_WINDOW,
 	OPERATION_SORT,
 	OPERATION_COUNT
 } Operation;
@@ -78,6 +80,9 @@ extern Candidate *table_candidate(Relations *relations, ScannedTable *table);
  * unless it would do more than the nodes of its tables and subqueries.
  */
 extern Candidate *query_candidate(Relations *relations, PlannerInfo *root, Relids relids);
+
+/* candidate.c: the same for a query that is a UNION, INTERSECT or EXCEPT. */
+extern Candidate *set_operation_candidate(Relations *relations, PlannerInfo *root);
 
 /* candidate.c: the same for a join. If it can go no further, the node gives the join's rows. */
 extern Candidate *join_candidate(Relations *relations, PlannerInfo *root, const RelOptInfo *joined,

@@ -249,6 +249,19 @@ sorting_time(const Candidate *candidate, const DeviceTimes *device, const Offloa
 		   pass_time(candidate, sorted, each);
 }
 
+/* Each column is gathered, or read from a tree. */
+static double
+window_time(const Candidate *candidate, const DeviceTimes *device, const OffloadOperator *op,
+			double rows)
+{
+	double each = device->gather * (1 + list_length(op->aggregates));
+	ListCell *cell;
+
+	foreach (cell, op->exprs)
+		each += type_is_collatable(exprType(lfirst(cell))) ? device->string_sort : device->sort;
+	return device->sort_request + device->join_request + pass_time(candidate, rows, each);
+}
+
 static double
 join_time(const Candidate *candidate, const DeviceTimes *device, const OffloadOperator *op)
 {
@@ -260,11 +273,25 @@ join_time(const Candidate *candidate, const DeviceTimes *device, const OffloadOp
 		   pass_time(candidate, Max(op->rows, op->pairs), device->gather + op->time);
 }
 
+static double operator_time(const Candidate *candidate, const OffloadOperator *op, double returned);
+
+/* Its operators are the candidate's first ones, a grouping of those, and the outputs. */
+static double
+lookup_time(const Candidate *candidate, const Offload *lookup)
+{
+	double time =
+		lookup->operators != NIL ? device_times[candidate->table->estimate.device].request : 0;
+
+	for (int position = 0; position < offload_root(lookup); position++)
+		time += operator_time(candidate, offload_operator(lookup, position), 0);
+	return time;
+}
+
 static double
 scan_time(const Candidate *candidate, const ScannedTable *table)
 {
 	if (table->scan.is_input)
-		return table->input_cost / cost_of(1) +
+		return table->input_cost / cost_of(1) + lookup_time(candidate, &table->lookup) +
 			   table->tuples *
 				   (HEAP_ROW_TIME + HEAP_VALUE_TIME * list_length(table->scan.plan_attnums));
 	return (table != candidate->table ? SOURCE_TIME : 0) +
@@ -290,6 +317,8 @@ operator_time(const Candidate *candidate, const OffloadOperator *op, double retu
 			return join_time(candidate, device, op);
 		case OPERATOR_AGGREGATE:
 			return time + grouping_time(candidate, device, op, rows);
+		case OPERATOR_WINDOW:
+			return time + window_time(candidate, device, op, rows);
 		case OPERATOR_SORT:
 			return time + sorting_time(candidate, device, op,
 									   op == offload_top(&candidate->offload, OPERATOR_SORT)

@@ -5,9 +5,11 @@
 #include "postgres.h"
 
 #include "jit/jit.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 
 #include "planner/candidate.h"
+#include "planner/tree/make.h"
 
 /* That spares the executor a copy of each row, which it would make in order to leave them out. */
 static void
@@ -48,6 +50,38 @@ take_statement(PlannedStmt *statement, CustomScan *node)
 	return true;
 }
 
+/* EXPLAIN can print a window function only below a WindowAgg, so the scan tuple has plain calls. */
+static Node *
+without_windows(Node *node, void *context)
+{
+	node = expression_tree_mutator(node, without_windows, context);
+	if (node == NULL || !IsA(node, WindowFunc))
+		return node;
+
+	const WindowFunc *call = (WindowFunc *) node;
+	Aggref *plain = make_aggref(call->winfnoid, call->wintype, call->args, call->aggfilter);
+
+	plain->aggcollid = call->wincollid;
+	return (Node *) plain;
+}
+
+/* EXPLAIN names tables by custom_relids, which the planner leaves empty above a table's scan. */
+static void
+name_tables(CustomScan *node, const Offload *offload)
+{
+	ListCell *cell;
+
+	node->custom_relids = node->scan.scanrelid != 0 ? bms_make_singleton((int) node->scan.scanrelid)
+													: offload_shown_relids(node);
+	foreach (cell, offload->operators)
+	{
+		const ScannedTable *table = table_of(lfirst(cell));
+
+		if (table != NULL && table->lookup_plan != NULL)
+			name_tables(table->lookup_plan, &table->lookup);
+	}
+}
+
 void
 finish_plans(PlannedStmt *statement, List *candidates)
 {
@@ -63,10 +97,11 @@ finish_plans(PlannedStmt *statement, List *candidates)
 		if (node == NULL)
 			continue;
 
-		/* EXPLAIN names tables by this, which the planner leaves empty above a table's scan. */
-		node->custom_relids = node->scan.scanrelid != 0
-								  ? bms_make_singleton((int) node->scan.scanrelid)
-								  : offload_shown_relids(node);
+		if (candidate->root->parse->hasWindowFuncs)
+			node->custom_scan_tlist =
+				(List *) without_windows((Node *) node->custom_scan_tlist, NULL);
+
+		name_tables(node, &candidate->offload);
 		if (candidate == reader_of(candidate->table))
 			offloaded += node->scan.plan.total_cost;
 		is_whole |= take_statement(statement, node);

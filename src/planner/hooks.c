@@ -271,10 +271,12 @@ consider_query(PlannerInfo *root, const RelOptInfo *output)
 	if (list_member_ptr(planning->queries, root))
 		return;
 	planning->queries = lappend(planning->queries, root);
-	if (bms_get_singleton_member(root->all_baserels, &relid) &&
-		may_read_more(root, root->simple_rel_array[relid]) &&
-		is_worth_a_tree(planning, root, output, 1) &&
-		!((planning->cursor_options & CURSOR_OPT_FAST_PLAN) && cursor_may_follow(root)))
+	if (root->parse->setOperations != NULL && is_worth_a_tree(planning, root, output, 2))
+		add_candidate(planning, set_operation_candidate(&planning->relations, root));
+	else if (root->all_baserels != NULL && bms_get_singleton_member(root->all_baserels, &relid) &&
+			 may_read_more(root, root->simple_rel_array[relid]) &&
+			 is_worth_a_tree(planning, root, output, 1) &&
+			 !((planning->cursor_options & CURSOR_OPT_FAST_PLAN) && cursor_may_follow(root)))
 		add_candidate(planning, query_candidate(&planning->relations, root, root->all_baserels));
 }
 
@@ -283,6 +285,7 @@ gpu_upper_paths(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input, Re
 				void *extra)
 {
 	Placement placement = kind == UPPERREL_GROUP_AGG  ? PLACEMENT_GROUPS
+						  : kind == UPPERREL_WINDOW	  ? PLACEMENT_WINDOWS
 						  : kind == UPPERREL_DISTINCT ? PLACEMENT_DISTINCT
 						  : kind == UPPERREL_FINAL	  ? PLACEMENT_FINAL
 													  : PLACEMENT_NONE;
@@ -410,4 +413,5 @@ planner_init(void)
 	RegisterCustomScanMethods(&gpu_join_methods);
 	RegisterCustomScanMethods(&gpu_agg_methods);
 	RegisterCustomScanMethods(&gpu_sort_methods);
+	RegisterCustomScanMethods(&gpu_window_methods);
 }

@@ -3,7 +3,7 @@
  *	  Offering a node for all of a query's joins, or else for their largest parts.
  *
  * The planner has finished with a part by the time that the whole is refused, and frees paths that
- *a new one beats. So a part's node goes into a second search, which is done only if it will pay.
+ * a new one beats. So a part's node goes into a second search, which is done only if it will pay.
  */
 #include "postgres.h"
 

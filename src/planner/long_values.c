@@ -118,7 +118,7 @@ long_value_bytes(const Candidate *candidate, List *outputs)
 
 		if (op->kind == OPERATOR_UNNEST)
 			count_bytes((Node *) op->exprs, &tally);
-		else if (op->kind == OPERATOR_SORT ||
+		else if (op->kind == OPERATOR_SORT || op->kind == OPERATOR_WINDOW ||
 				 offload_find(offload, op->input, OPERATOR_AGGREGATE) == NO_OPERATOR)
 			computed = list_concat_unique(list_concat_unique(computed, op->exprs), op->aggregates);
 	}

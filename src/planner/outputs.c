@@ -81,13 +81,6 @@ is_group_key(const Candidate *candidate, Node *node)
 }
 
 static bool
-evaluates_every_operand(Node *node)
-{
-	return IsA(node, List) || IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, RelabelType) ||
-		   IsA(node, CoerceViaIO);
-}
-
-static bool
 try_to_compute(Node *node, Division *division)
 {
 	const Candidate *candidate = division->candidate;
@@ -102,7 +95,8 @@ try_to_compute(Node *node, Division *division)
 static bool
 is_leaf(const Bindings *bindings, Node *node)
 {
-	return IsA(node, Var) || IsA(node, Aggref) || binding_of(bindings, node) != NULL;
+	return IsA(node, Var) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   binding_of(bindings, node) != NULL;
 }
 
 typedef struct LeafSearch
@@ -149,7 +143,7 @@ divide(Node *node, Division *division)
 		 (!leaves_only && list_member(division->outputs, node)) || is_group_key(candidate, node) ||
 		 (!leaves_only && try_to_compute(node, division))))
 	{
-		division->outputs = list_append_unique(division->outputs, node);
+		division->outputs = append_if_new(division->outputs, node);
 		division->uses = lappend(division->uses, node);
 		return false;
 	}

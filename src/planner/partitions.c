@@ -178,6 +178,7 @@ partition_grouping(Relations *relations, const ScannedTable *table,
 	query->havingQual = grouping->havingQual;
 	query->sortClause = query->distinctClause = NIL;
 	query->limitCount = query->limitOffset = NULL;
+	query->hasWindowFuncs = query->hasDistinctOn = false;
 
 	Candidate *candidate = query_candidate(relations, root, table->rel->relids);
 

@@ -10,6 +10,7 @@
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 
+#include "common/compat.h"
 #include "executor/node.h"
 #include "planner/cost.h"
 #include "planner/partitions.h"
@@ -145,15 +146,28 @@ shown_expressions(const Candidate *candidate, int *places)
 }
 
 static const CustomScanMethods *
-choose_name(const Offload *offload)
+choose_name(const Candidate *candidate)
 {
-	if (offload_top(offload, OPERATOR_AGGREGATE) != NULL)
+	const Offload *offload = &candidate->offload;
+	const Query *query = candidate->root->parse;
+
+	if (offload_top(offload, OPERATOR_AGGREGATE) != NULL ||
+		(candidate->placement >= PLACEMENT_GROUPS &&
+		 (query->groupingSets != NIL || query->setOperations != NULL)))
 		return &gpu_agg_methods;
+	if (offload_top(offload, OPERATOR_WINDOW) != NULL)
+		return &gpu_window_methods;
 	if (offload_top(offload, OPERATOR_SORT) != NULL)
 		return &gpu_sort_methods;
 	return offload_top(offload, OPERATOR_JOIN) != NULL ? &gpu_join_methods : &gpu_scan_methods;
 }
 
+static void plan_lookup(const Candidate *reader, ScannedTable *input);
+
+/*
+ * A lookup has some of the same scans, and is done with them before they get the candidate's own
+ * plans.
+ */
 static void
 plan_scans(const Candidate *candidate)
 {
@@ -163,9 +177,16 @@ plan_scans(const Candidate *candidate)
 	{
 		ScannedTable *table = table_of(lfirst(cell));
 
-		if (table != NULL && table->scan.is_input)
+		if (table != NULL && table->lookup.operators != NIL)
+			plan_lookup(candidate, table);
+	}
+	foreach (cell, candidate->offload.operators)
+	{
+		ScannedTable *table = table_of(lfirst(cell));
+
+		if (table != NULL && table->query != NULL)
 			plan_input_unhooked(table);
-		else if (table != NULL)
+		else if (table != NULL && !table->scan.is_input)
 		{
 			table->scan.allowance = heap_allowance(candidate, table);
 			table->scan.partitions = partitioned_plan_levels(&candidate->offload, table);
@@ -173,14 +194,48 @@ plan_scans(const Candidate *candidate)
 	}
 }
 
-CustomScan *
-candidate_plan(Candidate *candidate, List *tlist, Plan *fallback)
+/*
+ * A set operation's Vars name no relation, which EXPLAIN could not print. Nothing above the node
+ * looks for them, so they become those of an entry of their own.
+ */
+static void
+place_set_columns(Candidate *candidate, List *tlist)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, candidate->root->processed_tlist)
+	{
+		char *name = lfirst_node(TargetEntry, cell)->resname;
+
+		names = lappend(names, makeString(name != NULL ? name : "?column?"));
+	}
+
+	int place = add_entry(candidate->root, (RangeTblEntry){.rtekind = RTE_FUNCTION,
+														   .eref = makeAlias("result", names)});
+
+	foreach (cell, tlist)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (!IsA(entry->expr, Var))
+			continue;
+
+		Var *column = makeVarFromTargetEntry(place, entry);
+
+		bind_result(&candidate->bindings, column, bind_expr(&candidate->bindings, entry->expr));
+		entry->expr = (Expr *) column;
+	}
+}
+
+/* A lookup's target list is bound already, and must be put in terms of the plan's range table. */
+static CustomScan *
+make_node(Candidate *candidate, List *tlist, Plan *fallback, bool is_bound)
 {
 	Offload *offload = &candidate->offload;
 	int places[QUERY_MAX_OPERATORS] = {0};
 	CustomScan *plan = makeNode(CustomScan);
 
-	blank_unread_keys(candidate, tlist);
 	follow_fallback_reach(candidate, fallback);
 
 	List *columns = candidate_outputs(
@@ -195,11 +250,44 @@ candidate_plan(Candidate *candidate, List *tlist, Plan *fallback)
 	plan->scan.scanrelid = offload_is_chain(offload) ? places[0] : 0;
 	outputs->exprs = bind_expr(&candidate->bindings, columns);
 	plan_scans(candidate);
-	offload_store(offload, columns, shown, plan);
-	plan->scan.plan.targetlist = tlist;
+	offload_store(offload, is_bound ? (List *) place_columns((Node *) columns, places) : columns,
+				  shown, plan);
+	plan->scan.plan.targetlist = is_bound ? (List *) place_columns((Node *) tlist, places) : tlist;
 	plan->scan.plan.qual = candidate->residual;
 	plan->custom_plans = list_make1(fallback);
-	plan->methods = choose_name(offload);
-	candidate->plan = plan;
+	plan->methods = choose_name(candidate);
 	return plan;
+}
+
+/* It is a subplan with an empty query of its own, and its fallback gives no rows. */
+static void
+plan_lookup(const Candidate *reader, ScannedTable *input)
+{
+	PlannerGlobal *glob = input->root->glob;
+	PlannerInfo *root = makeNode(PlannerInfo);
+	Candidate candidate = {.root = root,
+						   .table = reader->table,
+						   .offload = input->lookup,
+						   .placement = PLACEMENT_GROUPS};
+	List *tlist = make_tlist_from_pathtarget(&(PathTarget){.exprs = input->lookup_columns});
+	Result *nothing = makeNode(Result);
+
+	root->glob = glob;
+	root->parse = makeNode(Query);
+	nothing->resconstantqual = (Node *) list_make1(makeBoolConst(false, false));
+	input->lookup_plan = make_node(&candidate, tlist, &nothing->plan, true);
+	input->lookup_plan->scan.plan.plan_rows = input->tuples;
+	glob->subplans = lappend(glob->subplans, input->lookup_plan);
+	glob->subroots = lappend(glob->subroots, root);
+	note_subplan_path(glob, NULL);
+	input->scan.plan_id = list_length(glob->subplans);
+}
+
+CustomScan *
+candidate_plan(Candidate *candidate, List *tlist, Plan *fallback)
+{
+	blank_unread_keys(candidate, tlist);
+	if (candidate->root->parse->setOperations != NULL)
+		place_set_columns(candidate, tlist);
+	return candidate->plan = make_node(candidate, tlist, fallback, false);
 }

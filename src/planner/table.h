@@ -38,6 +38,11 @@ typedef struct ScannedTable
 	/* Of an input, which need not be a table: see tree/inputs.c. */
 	Query *query;
 	Cost input_cost;
+
+	/* In place of the query, for a lookup: see tree/lookups.c. */
+	Offload lookup;
+	List *lookup_columns; /* bound */
+	CustomScan *lookup_plan;
 } ScannedTable;
 
 /* What the planner has met so far in one statement. */

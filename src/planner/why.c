@@ -20,8 +20,10 @@
 #include "planner/cost.h"
 
 static const char *const operation_names[OPERATION_COUNT] = {
-	[OPERATION_SCAN] = "scan",	   [OPERATION_FILTER] = "filter",		[OPERATION_JOIN] = "join",
-	[OPERATION_UNNEST] = "unnest", [OPERATION_AGGREGATE] = "aggregate", [OPERATION_SORT] = "sort",
+	[OPERATION_SCAN] = "scan",			 [OPERATION_FILTER] = "filter",
+	[OPERATION_JOIN] = "join",			 [OPERATION_UNNEST] = "unnest",
+	[OPERATION_AGGREGATE] = "aggregate", [OPERATION_WINDOW] = "window",
+	[OPERATION_SORT] = "sort",
 };
 
 /*

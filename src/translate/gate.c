@@ -54,36 +54,43 @@ gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal)
 	return NULL;
 }
 
+bool
+has_distinct_table(const Aggref *aggref, const GateAggregate *row)
+{
+	Node *argument = (Node *) linitial_node(TargetEntry, aggref->args)->expr;
+	ValueType type;
+
+	if (row->kind == AGGREGATE_COUNT)
+		return !IsA(argument, RowExpr);
+	return row->kind == AGGREGATE_SUM && row->finish != FINISH_NUMERIC_VARIANCE &&
+		   cache_value_type(exprType(argument), &type) && type == VALUE_INT;
+}
+
 static bool
 gate_distinct(const Aggref *aggref, const GateAggregate *row, Refusal *refusal)
 {
-	Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
-	ValueType type = VALUE_STRING;
-
 	if (row->kind == AGGREGATE_MIN || row->kind == AGGREGATE_MAX)
 		return true;
-	if (!is_list(argument) && !gate_type(exprType((Node *) argument), &type, refusal))
-		return false;
-	if (row->kind == AGGREGATE_COUNT ||
-		(type == VALUE_INT && row->finish != FINISH_NUMERIC_VARIANCE))
-		return gate_group_key(linitial(aggref->aggdistinct), argument, refusal);
+	if (has_distinct_table(aggref, row))
+		return gate_group_key(linitial(aggref->aggdistinct),
+							  linitial_node(TargetEntry, aggref->args)->expr, refusal);
 	return gate_refuse(refusal, "Select the distinct values in a subquery, and aggregate its rows.",
-					   "DISTINCT is not supported in aggregate %s",
+					   "DISTINCT is not supported here in aggregate %s",
 					   format_procedure(aggref->aggfnoid));
 }
 
 const GateAggregate *
-gate_aggregate(const Aggref *aggref, Refusal *refusal)
+gate_aggregate(const Aggref *aggref, bool in_window, Refusal *refusal)
 {
 	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
+	const char *name = in_window ? "window function" : "aggregate";
 
-	if (row == NULL)
-		gate_refuse(refusal,
-					"The supported aggregates are count, sum, avg, min, max, bool_and, bool_or, "
-					"and the variances and standard deviations.",
-					"aggregate %s is not supported", format_procedure(aggref->aggfnoid));
+	if (row == NULL ||
+		(in_window ? row->kind == AGGREGATE_CO_DEVIATIONS : row->kind > AGGREGATE_CO_DEVIATIONS))
+		gate_refuse(refusal, "See the list of aggregates in the manual's page on offloading.",
+					"%s %s is not supported", name, format_procedure(aggref->aggfnoid));
 	else if (aggref->aggorder != NIL)
-		gate_refuse(refusal, "Leave it out.", "ORDER BY inside an aggregate is not supported");
+		gate_refuse(refusal, "Leave it out.", "ORDER BY inside this aggregate is not supported");
 	else if (gate_strings(row->needs, aggref->inputcollid, refusal) &&
 			 (aggref->aggdistinct == NIL || gate_distinct(aggref, row, refusal)))
 		return row;

@@ -41,7 +41,21 @@ typedef enum AggregateFinish
 	FINISH_FLOAT_VARIANCE,
 	FINISH_NUMERIC_SUM, /* of integers */
 	FINISH_NUMERIC_AVG,
-	FINISH_NUMERIC_VARIANCE
+	FINISH_NUMERIC_VARIANCE,
+	FINISH_STRINGS, /* each had the delimiter before it */
+
+	/* Of pairs of floats: see regression.c. */
+	FINISH_REGR_COUNT,
+	FINISH_REGR_AVGX,
+	FINISH_REGR_AVGY,
+	FINISH_REGR_SXX,
+	FINISH_REGR_SYY,
+	FINISH_REGR_SXY,
+	FINISH_COVARIANCE,
+	FINISH_CORR,
+	FINISH_REGR_R2,
+	FINISH_REGR_SLOPE,
+	FINISH_REGR_INTERCEPT
 } AggregateFinish;
 
 /* The float_limit where PostgreSQL also keeps a sum of squares, which overflows first. */
@@ -54,7 +68,7 @@ typedef struct GateAggregate
 	AggregateFinish finish;
 	int needs; /* StringNeeds */
 	double float_limit;
-	bool sample; /* of a variance: it divides by one less than the count */
+	bool sample; /* of a variance or covariance: it divides by one less than the count */
 	bool root;	 /* of a variance: the result is its square root */
 } GateAggregate;
 
@@ -69,7 +83,10 @@ extern bool gate_type(Oid type, ValueType *value_type, Refusal *refusal);
 
 /* opno, if valid, is the operator through which the function was called. NULL means no. */
 extern const GateFunction *gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal);
-extern const GateAggregate *gate_aggregate(const Aggref *aggref, Refusal *refusal);
+extern const GateAggregate *gate_aggregate(const Aggref *aggref, bool in_window, Refusal *refusal);
+
+/* For a row that is not an extreme: can the engine's own table of distinct values serve it? */
+extern bool has_distinct_table(const Aggref *aggref, const GateAggregate *row);
 
 extern bool gate_group_key(const SortGroupClause *clause, Expr *key, Refusal *refusal);
 

@@ -9,7 +9,6 @@
 #include "optimizer/clauses.h"
 #include "utils/lsyscache.h"
 
-#include "core/scalar/decimal.h"
 #include "functions/group_agg.h"
 #include "translate/calls.h"
 #include "translate/comparisons.h"
@@ -29,8 +28,7 @@ has_loose_padding(Expr *expr)
 	return getBaseTypeAndTypmod(exprType((Node *) expr), &typmod) == BPCHAROID && typmod < 0;
 }
 
-/* Returns its position among the grouping's accumulators, which it shares with any equal one. */
-static int
+int
 add_accumulator(Translator *translator, int grouping, QueryTerm wanted)
 {
 	OperatorState *state = operator_state(translator, grouping);
@@ -41,16 +39,13 @@ add_accumulator(Translator *translator, int grouping, QueryTerm wanted)
 		QueryTerm *added = lfirst(cell);
 
 		if (added->aggregate == wanted.aggregate && added->node == wanted.node &&
-			added->flags == wanted.flags)
+			added->flags == wanted.flags && added->fraction == wanted.fraction &&
+			memcmp(&added->frame, &wanted.frame, sizeof(Frame)) == 0)
 		{
 			added->float_limit = Min(added->float_limit, wanted.float_limit);
 			return foreach_current_index(cell);
 		}
 	}
-	if (list_length(state->accumulators) == QUERY_MAX_AGGREGATES)
-		return REFUSE(translator, "Split the query.",
-					  "the query has more than %d aggregates, an average counting as two",
-					  QUERY_MAX_AGGREGATES);
 	state->accumulators =
 		lappend(state->accumulators, memcpy(palloc(sizeof(wanted)), &wanted, sizeof(wanted)));
 	return list_length(state->accumulators) - 1;
@@ -64,6 +59,8 @@ emit_aggregate(Translator *translator, int accumulator, AggregatePart part, Valu
 	int position = 0;
 
 	state->results = list_append_unique_int(state->results, result);
+	if (list_length(grouping_of(translator)->exprs) + list_length(state->results) > QUERY_MAX_TERMS)
+		return REFUSE(translator, "Split the query.", "the query has too many aggregates");
 	while (list_nth_int(state->results, position) != result)
 		position++;
 	return emit(translator,
@@ -117,11 +114,18 @@ translate_key_value(Translator *translator, int position)
 	return emit(translator, column_node(EXPR_COLUMN, translator->grouping, position, type));
 }
 
-/* If this is min or max in a collation that is not byte order, its argument; else NULL. */
-static Expr *
+static bool
+is_extreme(AggregateKind kind)
+{
+	return kind == AGGREGATE_MIN || kind == AGGREGATE_MAX;
+}
+
+Expr *
 collated_argument(Aggref *aggref)
 {
-	if (!type_is_collatable(aggref->aggtype) || aggref->args == NIL)
+	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
+
+	if (!type_is_collatable(aggref->aggtype) || row == NULL || !is_extreme(row->kind))
 		return NULL;
 
 	Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
@@ -147,20 +151,10 @@ translate_collated_argument(Translator *translator, Aggref *aggref)
 	return node;
 }
 
-/* The least or greatest stand-in, of an aggregate that has a collated argument. */
-static int
-emit_extreme_stand_in(Translator *translator, Aggref *aggref)
-{
-	return emit_aggregate(
-		translator, accumulators_of(translator, aggref)->main, PART_VALUE,
-		stand_in_type(translator, collated_argument(aggref), aggref->inputcollid));
-}
-
 /* The argument as the accumulator must see it, FILTER included: NO_NODE for a bare count(*). */
 static int
-translate_argument(Translator *translator, Aggref *aggref, const QueryTerm *accumulator)
+translate_argument(Translator *translator, Aggref *aggref, int filter, const QueryTerm *accumulator)
 {
-	int filter = aggref->aggfilter ? translate_expr(translator, aggref->aggfilter) : NO_NODE;
 	int value = filter != NO_NODE ? emit_int(translator, 1) : NO_NODE;
 
 	if (collated_argument(aggref) != NULL)
@@ -168,18 +162,31 @@ translate_argument(Translator *translator, Aggref *aggref, const QueryTerm *accu
 	else if (aggref->args != NIL)
 	{
 		Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
-		bool is_extreme =
-			accumulator->aggregate == AGGREGATE_MIN || accumulator->aggregate == AGGREGATE_MAX;
+		bool orders = is_extreme(accumulator->aggregate);
+		bool is_guarded = filter != NO_NODE || accumulator->aggregate == AGGREGATE_FIRST ||
+						  accumulator->aggregate == AGGREGATE_LAST;
 
-		value = (filter != NO_NODE ? translate_guarded : translate_expr)(translator, argument);
-		if ((is_extreme && !(accumulator->flags & TERM_PADDED)) ||
+		value = (is_guarded ? translate_guarded : translate_expr)(translator, argument);
+		if ((orders && !(accumulator->flags & TERM_PADDED)) ||
 			((accumulator->flags & TERM_DISTINCT) && has_loose_padding(argument)))
-			value = emit_comparable(translator, value, exprType((Node *) argument), is_extreme);
+			value = emit_comparable(translator, value, exprType((Node *) argument), orders);
 	}
 	if (filter == NO_NODE)
 		return value;
 	return emit_if(translator, filter, value,
 				   emit_null(translator, emitted_node_type(translator, value)));
+}
+
+/* A NULL delimiter is an empty one. */
+static int
+translate_delimiter(Translator *translator, Aggref *aggref)
+{
+	Expr *delimiter = lsecond_node(TargetEntry, aggref->args)->expr;
+
+	if (!is_scan_constant(delimiter))
+		return REFUSE(translator, "Use a constant.", "the delimiter of string_agg varies");
+	return emit_binary(translator, EXPR_COALESCE, VALUE_STRING, 0,
+					   translate_guarded(translator, delimiter), emit_string(translator, "", 0));
 }
 
 /* The square of an integer fits a bigint; that of a bigint is a numeric. */
@@ -200,37 +207,64 @@ emit_square(Translator *translator, Aggref *aggref, int value)
 }
 
 static void
-add_accumulators(Translator *translator, int grouping, Aggref *aggref)
+add_own_accumulators(Translator *translator, int position, Aggref *aggref, int filter, Frame frame,
+					 Accumulators *at)
 {
-	const GateAggregate *row =
-		translator_failed(translator) ? NULL : gate_aggregate(aggref, &translator->refusal);
+	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
+	bool distinct = aggref->aggdistinct != NIL && !is_extreme(row->kind);
+	bool padded =
+		aggref->aggtype == BPCHAROID && is_extreme(row->kind) && collated_argument(aggref) == NULL;
+	QueryTerm wanted = {.aggregate = row->kind == AGGREGATE_COUNT_ROWS && filter != NO_NODE
+										 ? AGGREGATE_COUNT
+										 : row->kind,
+						.flags = (distinct ? TERM_DISTINCT : 0) | (padded ? TERM_PADDED : 0),
+						.float_limit = row->float_limit,
+						.frame = frame};
+
+	wanted.node = translate_argument(translator, aggref, filter, &wanted);
+	if (aggregate_is_percentile(row->kind))
+		wanted.fraction = DatumGetFloat8(
+			castNode(Const, lsecond_node(TargetEntry, aggref->args)->expr)->constvalue);
+	if (row->finish == FINISH_STRINGS)
+	{
+		at->delimiter = translate_delimiter(translator, aggref);
+		wanted.node =
+			emit_binary(translator, EXPR_CONCAT, VALUE_STRING, 0, at->delimiter, wanted.node);
+	}
+	at->main = add_accumulator(translator, position, wanted);
+	if (row->finish != FINISH_NONE && row->finish != FINISH_FLOAT4 &&
+		row->finish != FINISH_NUMERIC_SUM)
+		at->count = add_accumulator(translator, position,
+									(QueryTerm){.aggregate = AGGREGATE_COUNT,
+												.flags = wanted.flags,
+												.node = wanted.node,
+												.frame = frame});
+	if (row->finish == FINISH_NUMERIC_VARIANCE)
+	{
+		wanted.node = emit_square(translator, aggref, wanted.node);
+		at->squares = add_accumulator(translator, position, wanted);
+	}
+}
+
+static void
+add_accumulators(Translator *translator, int position, Aggref *aggref, Frame frame)
+{
+	bool in_window = offload_operator(translator->offload, position)->kind == OPERATOR_WINDOW;
+	const GateAggregate *row = translator_failed(translator)
+								   ? NULL
+								   : gate_aggregate(aggref, in_window, &translator->refusal);
 
 	if (row == NULL)
 		return;
 
-	OperatorState *state = operator_state(translator, grouping);
+	OperatorState *state = operator_state(translator, position);
 	Accumulators *at = palloc0(sizeof(Accumulators));
-	bool distinct =
-		aggref->aggdistinct != NIL && (row->kind == AGGREGATE_COUNT || row->kind == AGGREGATE_SUM);
-	bool padded = aggref->aggtype == BPCHAROID && collated_argument(aggref) == NULL;
-	QueryTerm wanted = {.aggregate = row->kind == AGGREGATE_COUNT_ROWS && aggref->aggfilter
-										 ? AGGREGATE_COUNT
-										 : row->kind,
-						.flags = (distinct ? TERM_DISTINCT : 0) | (padded ? TERM_PADDED : 0),
-						.float_limit = row->float_limit};
+	int filter = aggref->aggfilter ? translate_expr(translator, aggref->aggfilter) : NO_NODE;
 
-	wanted.node = translate_argument(translator, aggref, &wanted);
-	at->main = add_accumulator(translator, grouping, wanted);
-	if (row->finish != FINISH_NONE && row->finish != FINISH_FLOAT4 &&
-		row->finish != FINISH_NUMERIC_SUM)
-		at->count = add_accumulator(
-			translator, grouping,
-			(QueryTerm){.aggregate = AGGREGATE_COUNT, .flags = wanted.flags, .node = wanted.node});
-	if (row->finish == FINISH_NUMERIC_VARIANCE)
-	{
-		wanted.node = emit_square(translator, aggref, wanted.node);
-		at->squares = add_accumulator(translator, grouping, wanted);
-	}
+	if (row->kind == AGGREGATE_CO_DEVIATIONS)
+		add_pair_accumulators(translator, position, aggref, filter, at);
+	else
+		add_own_accumulators(translator, position, aggref, filter, frame, at);
 	state->aggregates = lappend(state->aggregates, at);
 }
 
@@ -267,110 +301,74 @@ translate_grouping(Translator *translator, int position)
 	foreach (cell, op->exprs)
 		add_key(translator, position, lfirst(cell));
 	foreach (cell, op->aggregates)
-		(op->assembled ? add_group_cells : add_accumulators)(translator, position, lfirst(cell));
+	{
+		if (op->assembled)
+			add_group_cells(translator, position, lfirst(cell));
+		else
+			add_accumulators(translator, position, lfirst(cell), (Frame){0});
+	}
+}
+
+void
+translate_window(Translator *translator, int position)
+{
+	const OffloadOperator *op = offload_operator(translator->offload, position);
+	ListCell *cell;
+
+	foreach (cell, op->exprs)
+	{
+		Expr *key = lfirst(cell);
+		int node = foreach_current_index(cell) < op->n_partition_keys
+					   ? emit_comparable(translator, translate_expr(translator, key),
+										 exprType((Node *) key), false)
+					   : translate_sort_key(translator, key);
+
+		add_operator_term(
+			translator, position,
+			(QueryTerm){.node = node,
+						.flags = list_nth_int(op->sort_flags, foreach_current_index(cell))});
+	}
+	foreach (cell, op->aggregates)
+		add_accumulators(translator, position, lfirst(cell),
+						 window_frame(op, foreach_current_index(cell)));
+}
+
+static const Accumulators *
+accumulators_at(Translator *translator, int index)
+{
+	static const Accumulators any = {.delimiter = NO_NODE};
+	List *added = operator_state(translator, translator->grouping)->aggregates;
+
+	return index >= 0 && index < list_length(added) ? list_nth(added, index) : &any;
 }
 
 const Accumulators *
 accumulators_of(Translator *translator, Aggref *aggref)
 {
-	static const Accumulators any = {0};
-	List *added = operator_state(translator, translator->grouping)->aggregates;
-
-	if (added == NIL)
-		return &any;
-	return list_nth(added, position_in(grouping_of(translator)->aggregates, aggref));
-}
-
-static int
-emit_count(Translator *translator, const Accumulators *at)
-{
-	return emit_aggregate(translator, at->count, PART_VALUE, VALUE_INT);
-}
-
-/* The count, or one less for a sample; NULL rather than 0. */
-static int
-emit_freedom(Translator *translator, Aggref *aggref, ValueType type)
-{
-	int count = emit_count(translator, accumulators_of(translator, aggref));
-	int used = emit_int(translator, supported_aggregate(aggref->aggfnoid)->sample);
-	int freedom =
-		emit_cast(translator, type, emit_arithmetic(translator, EXPR_SUBTRACT, count, used));
-
-	return emit_if(translator, emit_test(translator, EXPR_GT, count, used), freedom,
-				   emit_null(translator, type));
+	return accumulators_at(translator, position_in(grouping_of(translator)->aggregates, aggref));
 }
 
 int
-translate_float_variance(Translator *translator, Aggref *aggref)
+translate_window_column(Translator *translator, const Var *column)
 {
-	int deviations = emit_aggregate(translator, accumulators_of(translator, aggref)->main,
-									PART_VALUE, VALUE_FLOAT);
+	int grouping = translator->grouping;
 
-	return emit_arithmetic(translator, EXPR_DIVIDE, deviations,
-						   emit_freedom(translator, aggref, VALUE_FLOAT));
+	translator->grouping = column_maker(column);
+
+	int node = translate_aggregate(
+		translator, list_nth(grouping_of(translator)->aggregates, column->varattno - 1),
+		accumulators_at(translator, column->varattno - 1));
+
+	translator->grouping = grouping;
+	return node;
 }
 
-/* As finish_variance() does it. No spread gives a plain 0, or NULL for a sample of one. */
-static int
-translate_numeric_variance(Translator *translator, Aggref *aggref)
+static bool
+reads_later_column(Node *node, const Translator *translator)
 {
-	const Accumulators *at = accumulators_of(translator, aggref);
-	int sum = emit_aggregate(translator, at->main, PART_VALUE, VALUE_NUMERIC);
-	int squares = emit_aggregate(translator, at->squares, PART_VALUE, VALUE_NUMERIC);
-	int count = emit_cast(translator, VALUE_NUMERIC, emit_count(translator, at));
-	int freedom = emit_freedom(translator, aggref, VALUE_NUMERIC);
-	int zero = emit_decimal(translator, value_decimal(0, 0));
-	int spread = emit_arithmetic(translator, EXPR_SUBTRACT,
-								 emit_arithmetic(translator, EXPR_MULTIPLY, squares, count),
-								 emit_arithmetic(translator, EXPR_MULTIPLY, sum, sum));
-	int quotient = emit_arithmetic(translator, EXPR_DIVIDE, spread,
-								   emit_arithmetic(translator, EXPR_MULTIPLY, freedom, count));
-
-	return emit_if(translator, emit_test(translator, EXPR_EQ, spread, zero),
-				   emit_arithmetic(translator, EXPR_MULTIPLY, freedom, zero), quotient);
-}
-
-int
-translate_aggregate(Translator *translator, Aggref *aggref)
-{
-	const GateAggregate *row = gate_aggregate(aggref, &translator->refusal);
-
-	if (row == NULL)
-		return NO_NODE;
-	if (row->root)
-		return REFUSE(translator, "Use the variance.",
-					  "the engine does not take the square root for a standard deviation");
-	if (collated_argument(aggref) != NULL)
-		return emit_stood_for(translator, collated_argument(aggref), aggref->inputcollid,
-							  emit_extreme_stand_in(translator, aggref));
-
-	const Accumulators *at = accumulators_of(translator, aggref);
-	ValueType type = emitted_type(translator, aggref->aggtype);
-
-	/* The sums that are integers are those of smallints and integers, which cannot overflow. */
-	bool is_int_sum = row->kind == AGGREGATE_SUM && type == VALUE_INT;
-	int value = emit_aggregate(translator, at->main, is_int_sum ? PART_SUM_LOW : PART_VALUE, type);
-
-	switch (row->finish)
-	{
-		case FINISH_FLOAT4:
-			return emit_unary(translator, EXPR_CAST, type, sizeof(float4), value);
-		case FINISH_FLOAT_AVG:
-		case FINISH_NUMERIC_AVG:
-			/* PostgreSQL's sum for an average starts at +0, so it is never -0. */
-			if (type == VALUE_FLOAT)
-				value = emit_arithmetic(translator, EXPR_ADD, value, emit_float(translator, 0));
-			return emit_arithmetic(translator, EXPR_DIVIDE, value,
-								   emit_cast(translator, type, emit_count(translator, at)));
-		case FINISH_FLOAT_VARIANCE:
-			return translate_float_variance(translator, aggref);
-		case FINISH_NUMERIC_VARIANCE:
-			return translate_numeric_variance(translator, aggref);
-		default:
-			if (type_is_enum(aggref->aggtype))
-				return emit_enum_value(translator, aggref->aggtype, value);
-			return value;
-	}
+	if (node != NULL && IsA(node, Var))
+		return column_maker((Var *) node) > translator->grouping;
+	return expression_tree_walker(node, reads_later_column, (void *) translator);
 }
 
 /* A function of the keys is the same on all of a group's rows, so any row's stand-in will do. */
@@ -383,8 +381,11 @@ translate_group_order(Translator *translator, Expr *expr, Oid collation)
 	if (IsA(inner, Aggref) && collated_argument((Aggref *) inner) != NULL &&
 		((Aggref *) inner)->inputcollid == collation &&
 		exprType((Node *) inner) == exprType((Node *) expr))
-		return emit_extreme_stand_in(translator, (Aggref *) inner);
-	if (contain_agg_clause((Node *) expr) || has_constant_that_may_fail((Node *) expr, NULL))
+		return emit_aggregate(
+			translator, accumulators_of(translator, (Aggref *) inner)->main, PART_VALUE,
+			stand_in_type(translator, collated_argument((Aggref *) inner), collation));
+	if (contain_agg_clause((Node *) expr) || reads_later_column((Node *) expr, translator) ||
+		has_constant_that_may_fail((Node *) expr, NULL))
 	{
 		if (!translator_failed(translator))
 			gate_strings(NEEDS_ORDER, collation, &translator->refusal);
@@ -412,13 +413,6 @@ translate_sort_key(Translator *translator, Expr *expr)
 	if (is_collated(expr, collation) && !is_scan_constant(expr))
 		return (grouping_of(translator) ? translate_group_order
 										: translate_stand_in)(translator, expr, collation);
-	if (IsA(expr, Aggref) && !translator_failed(translator))
-	{
-		const GateAggregate *row = supported_aggregate(((Aggref *) expr)->aggfnoid);
-
-		if (row != NULL && row->finish == FINISH_FLOAT_VARIANCE)
-			return translate_float_variance(translator, (Aggref *) expr);
-	}
 	return emit_comparable(translator, translate_expr(translator, expr), exprType((Node *) expr),
 						   true);
 }

@@ -16,9 +16,14 @@ typedef struct Accumulators
 	int main;
 	int count;
 	int squares;
+	int pairs[2][2]; /* of x and of y: the sum, and that of squares */
+	int delimiter;	 /* this one is a node */
 } Accumulators;
 
-/* The aggregate operator whose groups the translator reads, or NULL. */
+/*
+ * The aggregate operator whose groups the translator reads, or NULL. While a window's column is
+ * read, that window.
+ */
 static inline const OffloadOperator *
 grouping_of(const Translator *translator)
 {
@@ -29,6 +34,10 @@ grouping_of(const Translator *translator)
 
 /* Adds an aggregate operator's keys and accumulators. Its columns are added as they are read. */
 extern void translate_grouping(Translator *translator, int position);
+
+/* Likewise for a window, whose aggregates are read as its columns. */
+extern void translate_window(Translator *translator, int position);
+extern int translate_window_column(Translator *translator, const Var *column);
 extern void finish_aggregates(QueryBuilder *query, const OperatorState *state);
 
 /* These read the translator's groups. The first gives a column: a part of an accumulator. */
@@ -39,10 +48,20 @@ extern const Accumulators *accumulators_of(Translator *translator, Aggref *aggre
 /* Of a grouping that is assembled: the column for a GroupCell. */
 extern int emit_group_cell(Translator *translator, int cell);
 extern int translate_key_value(Translator *translator, int position);
-extern int translate_aggregate(Translator *translator, Aggref *aggref);
 
-/* The variance, even if the aggregate is a standard deviation. */
-extern int translate_float_variance(Translator *translator, Aggref *aggref);
+/* finishes.c: the aggregate's value, from its accumulators. */
+extern int translate_aggregate(Translator *translator, Aggref *aggref, const Accumulators *at);
+
+/* Returns its position among the operator's accumulators, which it shares with any equal one. */
+extern int add_accumulator(Translator *translator, int position, QueryTerm wanted);
+
+/* If this is min or max in a collation that is not byte order, its argument; else NULL. */
+extern Expr *collated_argument(Aggref *aggref);
+
+/* regression.c: for an aggregate of pairs. The filter may be NO_NODE. */
+extern void add_pair_accumulators(Translator *translator, int position, Aggref *aggref, int filter,
+								  Accumulators *at);
+extern int translate_regression(Translator *translator, Aggref *aggref, const Accumulators *at);
 
 /* A value that sorts as the expression does, over groups or over rows. */
 extern int translate_sort_key(Translator *translator, Expr *expr);

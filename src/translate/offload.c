@@ -33,6 +33,9 @@ typedef enum OperatorSlot
 	SLOT_EXPRS,
 	SLOT_AGGREGATES,
 	SLOT_SORT_FLAGS,
+	SLOT_FRAMES,
+	SLOT_PARTITION_KEYS,
+	SLOT_LAST_RANK,
 	SLOT_NAMES,
 	SLOT_SCAN,
 	SLOT_ONCE,
@@ -66,7 +69,7 @@ offload_is_chain(const Offload *offload)
 	{
 		OperatorKind kind = ((OffloadOperator *) lfirst(cell))->kind;
 
-		if (kind == OPERATOR_JOIN || kind == OPERATOR_APPEND)
+		if (kind == OPERATOR_JOIN || kind == OPERATOR_APPEND || kind == OPERATOR_WINDOW)
 			return false;
 	}
 	return true;
@@ -192,6 +195,9 @@ store_operator(const OffloadOperator *op)
 								   [SLOT_EXPRS] = op->exprs,
 								   [SLOT_AGGREGATES] = op->aggregates,
 								   [SLOT_SORT_FLAGS] = op->sort_flags,
+								   [SLOT_FRAMES] = op->frames,
+								   [SLOT_PARTITION_KEYS] = makeInteger(op->n_partition_keys),
+								   [SLOT_LAST_RANK] = makeInteger(op->last_rank),
 								   [SLOT_NAMES] = op->names,
 								   [SLOT_SCAN] = op->scan != NULL ? store_scan(op->scan) : NIL,
 								   [SLOT_ONCE] = makeBoolean(op->once),
@@ -215,6 +221,9 @@ load_operator(List *slots)
 							.exprs = list_nth(slots, SLOT_EXPRS),
 							.aggregates = list_nth(slots, SLOT_AGGREGATES),
 							.sort_flags = list_nth(slots, SLOT_SORT_FLAGS),
+							.frames = list_nth(slots, SLOT_FRAMES),
+							.n_partition_keys = intVal(list_nth(slots, SLOT_PARTITION_KEYS)),
+							.last_rank = intVal(list_nth(slots, SLOT_LAST_RANK)),
 							.names = list_nth(slots, SLOT_NAMES),
 							.scan = scan != NIL ? load_scan(scan) : NULL,
 							.once = boolVal(list_nth(slots, SLOT_ONCE)),
@@ -291,7 +300,8 @@ offload_shown_relids(const CustomScan *plan)
 	Bitmapset *relids = NULL;
 	ListCell *cell;
 
-	foreach (cell, pull_var_clause((Node *) plan->custom_scan_tlist, PVC_RECURSE_AGGREGATES))
+	foreach (cell, pull_var_clause((Node *) plan->custom_scan_tlist,
+								   PVC_RECURSE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS))
 		relids = bms_add_member(relids, lfirst_node(Var, cell)->varno);
 	return relids;
 }

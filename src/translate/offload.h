@@ -83,14 +83,19 @@ typedef struct OffloadOperator
 	/*
 	 * A filter's conditions, in the order in which PostgreSQL would test them; a project's outputs;
 	 * an unnest's calls of unnest(); an aggregate's or a sort's keys; a limit's count and offset; a
-	 * join's conditions; the columns of a compute; those of an append, for each input in turn.
+	 * join's conditions; a window's keys; the columns of a compute; those of an append, for each
+	 * input in turn.
 	 */
 	List *exprs;
-	List *aggregates; /* distinct Aggrefs */
+	List *aggregates; /* distinct Aggrefs. A window has one for each column, which may be of a
+						 window function */
+	List *frames;	  /* of a window: two integers for each column */
 	List *sort_flags; /* for each key, an integer of TERM_ bits */
 	List *names;	  /* if it makes columns and scans no cached table: an alias, and then theirs */
 	JoinKind join;
 	OffloadScan *scan;
+	int n_partition_keys; /* of a window */
+	int last_rank;	/* of a window: unless it is 0, a filter will drop the rows of any later rank */
 	bool once;		/* of a filter: its conditions read no column, and come before all else */
 	bool outer;		/* of an unnest: it is a LEFT JOIN */
 	bool assembled; /* the one aggregate is gpu.group_agg, and the groups make up its array */
@@ -119,13 +124,19 @@ offload_root(const Offload *offload)
 	return list_length(offload->operators) - 1;
 }
 
+static inline Frame
+window_frame(const OffloadOperator *op, int column)
+{
+	return (Frame){list_nth_int(op->frames, 2 * column), list_nth_int(op->frames, 2 * column + 1)};
+}
+
 static inline bool
 ends_subquery(const OffloadOperator *op)
 {
 	return op->kind == OPERATOR_PROJECT && op->names != NIL;
 }
 
-/* Is it just one table's scan and what follows that, with no join or append? */
+/* Is it just one table's scan and what follows that, with no join, append or window? */
 extern bool offload_is_chain(const Offload *offload);
 
 /* The operators whose columns this one's rows have. */

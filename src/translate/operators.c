@@ -83,6 +83,8 @@ translate_column(Translator *translator, Var *var)
 		return refuse_unavailable(translator);
 	if (maker->kind == OPERATOR_SCAN)
 		return translate_table_column(translator, var);
+	if (maker->kind == OPERATOR_WINDOW)
+		return translate_window_column(translator, var);
 	if (maker->kind == OPERATOR_PROJECT)
 		return translate_projected(translator, maker, var);
 	return emit(translator, column_node(EXPR_COLUMN, column_maker(var), var->varattno - 1,
@@ -193,6 +195,9 @@ translate_operator(Translator *translator, int position)
 			if (op->exprs == NIL)
 				translator->reach = REACH_ALWAYS;
 			break;
+		case OPERATOR_WINDOW:
+			translate_window(translator, position);
+			break;
 		case OPERATOR_SORT:
 			translate_each(translator, position, translate_sort_key);
 			break;
@@ -231,6 +236,8 @@ operator_number(const OffloadOperator *op, int n_sources, uint64 limit)
 			return (uint64) op->rows;
 		case OPERATOR_JOIN:
 			return op->join;
+		case OPERATOR_WINDOW:
+			return op->n_partition_keys;
 		default:
 			return op->outer;
 	}
@@ -254,14 +261,14 @@ finish_operators(Translator *translator, uint64 limit)
 		n_sources += op->kind == OPERATOR_SCAN;
 		if (op->kind == OPERATOR_LIMIT && op != llast(translator->offload->operators))
 			set_subquery_limit(query_latest_operator(query), op);
+		if (op->kind == OPERATOR_WINDOW)
+			query_latest_operator(query)->offset = op->last_rank;
 		foreach (term, state->terms)
+			query_add_term(query, *(QueryTerm *) lfirst(term));
+		if (op->kind == OPERATOR_AGGREGATE || op->kind == OPERATOR_WINDOW)
 		{
-			if (op->kind == OPERATOR_AGGREGATE)
-				query_add_key(query, ((QueryTerm *) lfirst(term))->node);
-			else
-				query_add_term(query, *(QueryTerm *) lfirst(term));
-		}
-		if (op->kind == OPERATOR_AGGREGATE)
+			query_latest_operator(query)->n_keys = list_length(state->terms);
 			finish_aggregates(query, state);
+		}
 	}
 }

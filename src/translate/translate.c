@@ -18,6 +18,7 @@
 #include "translate/comparisons.h"
 #include "translate/emit.h"
 #include "translate/groups.h"
+#include "translate/items.h"
 #include "translate/operators.h"
 #include "translate/protobuf/arrays.h"
 
@@ -45,6 +46,10 @@ varies_by_row(Node *node, void *inside_case)
 			if (((CaseExpr *) node)->arg != NULL)
 				return varies_by_row((Node *) ((CaseExpr *) node)->arg, inside_case) ||
 					   expression_tree_walker(node, varies_by_row, node);
+			break;
+		case T_RelabelType:
+			if (is_item((Expr *) node))
+				return true;
 			break;
 		case T_ArrayCoerceExpr:
 			return varies_by_row((Node *) ((ArrayCoerceExpr *) node)->arg, inside_case);
@@ -93,6 +98,13 @@ expression_may_fail(Node *node)
 }
 
 bool
+evaluates_every_operand(Node *node)
+{
+	return IsA(node, List) || IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, RelabelType) ||
+		   IsA(node, CoerceViaIO);
+}
+
+bool
 has_constant_that_may_fail(Node *node, void *context)
 {
 	if (node == NULL)
@@ -130,10 +142,22 @@ position_in(List *list, const void *member)
 
 	foreach (cell, list)
 	{
-		if (equal(lfirst(cell), member))
+		const Aggref *other = lfirst(cell);
+
+		/* equal() would come to this last, and a select list may have hundreds of aggregates. */
+		if (IsA(other, Aggref) && IsA(member, Aggref) &&
+			other->aggno != ((const Aggref *) member)->aggno)
+			continue;
+		if (equal(other, member))
 			return foreach_current_index(cell);
 	}
 	return -1;
+}
+
+List *
+append_if_new(List *list, void *member)
+{
+	return position_in(list, member) < 0 ? lappend(list, member) : list;
 }
 
 /* AND, OR and COALESCE. */
@@ -222,6 +246,8 @@ translate_expr(Translator *translator, Expr *expr)
 
 	if (key >= 0)
 		return translate_key_value(translator, key);
+	if (is_item(expr))
+		return translate_item(translator, expr);
 	if (is_scan_constant(expr))
 		return translate_constant(translator, expr);
 
@@ -237,7 +263,14 @@ translate_expr(Translator *translator, Expr *expr)
 		case T_Var:
 			return translate_column(translator, (Var *) expr);
 		case T_Aggref:
-			return translate_aggregate(translator, (Aggref *) expr);
+			if (grouping_of(translator) == NULL)
+				return REFUSE(translator, NULL,
+							  "an aggregate is read where the engine does not have it");
+			return translate_aggregate(translator, (Aggref *) expr,
+									   accumulators_of(translator, (Aggref *) expr));
+		case T_GroupingFunc:
+			/* With grouping sets it is a column. */
+			return emit_int(translator, 0);
 		case T_RelabelType:
 			return translate_relabel(translator, (RelabelType *) expr);
 		case T_FuncExpr:

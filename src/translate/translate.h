@@ -37,10 +37,10 @@ typedef ConstantState (*ConstantSource)(Translator *translator, Expr *expr, Null
 /* The translation of one operator so far. */
 typedef struct OperatorState
 {
-	List *terms;   /* of QueryTerm; of an aggregate, just the keys */
+	List *terms;   /* of QueryTerm; of an aggregate or a window, just the keys */
 	List *attnums; /* of a scan: the columns that are read, by their positions */
 
-	/* Of an aggregate: see groups.c. */
+	/* Of an aggregate or a window: see groups.c. */
 	List *accumulators; /* of QueryTerm */
 	List *results;		/* for each column after the keys, its accumulator and part */
 	List *aggregates;	/* for each Aggref, the positions of its accumulators */
@@ -97,6 +97,7 @@ extern Expr *without_relabeling(Expr *expr);
 
 /* The position of an equal member of the list, or -1. */
 extern int position_in(List *list, const void *member);
+extern List *append_if_new(List *list, void *member);
 
 /* True if the expression has one value for a whole scan, and can be evaluated by itself. */
 extern bool is_scan_constant(Expr *expr);
@@ -105,6 +106,7 @@ extern bool is_scan_constant(Expr *expr);
 extern Bitmapset *exec_params(void *expr);
 
 extern bool expression_may_fail(Node *node);
+extern bool evaluates_every_operand(Node *node);
 
 /* The node evaluates such a constant if the engine reaches it, which PostgreSQL then must too. */
 extern bool has_constant_that_may_fail(Node *node, void *context);

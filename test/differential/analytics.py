@@ -17,7 +17,7 @@ from query import Query
 from scope import Scope
 from session import Session
 
-MIN_WHOLE = 0.0  # of the queries that raise no error and scan a cached table
+MIN_WHOLE = 0.85  # of the queries that raise no error and scan a cached table
 
 
 class AnalyticJob(JoinJob):

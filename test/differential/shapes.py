@@ -131,7 +131,11 @@ JOINS = {
         Plan.RESCAN,
     ),
     "nested loop": Shape(
-        f"SELECT {BOTH} FROM {{}} a LEFT JOIN {{}} b ON {{}}", (FEW, SHARE, ON), Plan.RESCAN, LOOP
+        # The engine lacks #, and so leaves the join to PostgreSQL.
+        f"SELECT {BOTH} FROM {{}} a LEFT JOIN {{}} b ON ({{}}) AND a.id # b.id IS NOT NULL",
+        (FEW, SHARE, ON),
+        Plan.RESCAN,
+        LOOP,
     ),
     "parameterised loop": Shape(
         f"SELECT {BOTH} FROM {{}} a, LATERAL (SELECT $b FROM {{}} b WHERE {{}} LIMIT 1e9) b",

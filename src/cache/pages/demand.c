@@ -82,7 +82,8 @@ find_read_through(const QueryView *query, Demand *demand)
 	for (const QueryOperator *op = query->operators; op < end; op++)
 	{
 		const QueryTerm *terms = query->terms + op->first_term;
-		bool compares = op->kind == OPERATOR_AGGREGATE || op->kind == OPERATOR_SORT;
+		bool compares = op->kind == OPERATOR_AGGREGATE || op->kind == OPERATOR_SORT ||
+						op->kind == OPERATOR_WINDOW;
 
 		for (uint32 t = 0; t < op->n_terms; t++)
 			mark_read_through(query, terms[t].node,

@@ -290,6 +290,15 @@ atomic_max(uint64_t *word, uint64_t value, Scope scope)
 
 #endif
 
+CORE_FN void
+atomic_or(uint64_t *word, uint64_t bits)
+{
+	uint64_t seen = load_shared64(word);
+
+	while ((bits & ~seen) != 0 && compare_swap64(word, seen, seen | bits) != seen)
+		seen = load_shared64(word);
+}
+
 /* Many threads may want the same bit, so it is read first. */
 CORE_FN void
 atomic_set_bit(uint64_t *bitmap, uint32_t i)

@@ -11,6 +11,8 @@
 #include "core/datetime/datetime.h"
 #include "core/protobuf/protobuf.h"
 #include "core/scalar/array.h"
+#include "core/scalar/decimal_root.h"
+#include "core/scalar/items.h"
 #include "core/scalar/search.h"
 #include "core/scalar/text_build.h"
 #include "core/scalar/text_search.h"
@@ -49,6 +51,32 @@ CORE_FN bool
 call_ROUND(Call *call)
 {
 	return decimal_round(call->a, call->b.i, (Rounding) call->detail, &call->a);
+}
+
+CORE_FN bool
+call_SQRT(Call *call)
+{
+	return !(call->a.f < 0) && returns(call, value_float(sqrt(call->a.f)));
+}
+
+CORE_FN bool
+call_DECIMAL_ROOT(Call *call)
+{
+	/* A copy, so that the caller's value can stay in registers. */
+	Value root;
+
+	return decimal_root(call->a, &root) && returns(call, root);
+}
+
+CORE_FN bool
+call_ITEM(Call *call)
+{
+	Value value = call->a;
+	uint8_t *bytes = returns_new_string(call, item_bytes(value, call->detail));
+
+	if (bytes != NULL)
+		item_write(bytes, value, call->detail);
+	return bytes != NULL;
 }
 
 CORE_FN bool

@@ -34,7 +34,8 @@ typedef enum Opcode
 	OP_COMPARE,	   /* detail's bits 0, 1 and 2 are the results for less, equal and greater */
 	OP_CHECK_FIT,  /* a row error for a numeric that the engine cannot hold */
 	OP_ARITHMETIC, /* number is the ExprOp */
-	OP_CAST,	   /* to another ValueType, which is in number */
+	OP_INT_TO_FLOAT,
+	OP_CAST, /* any other to another ValueType, which is in number */
 	OP_ARRAY_TO_LIST,
 	FOR_EACH_FUNCTION(OPCODE_NAME) OPCODE_COUNT
 } Opcode;
@@ -81,9 +82,7 @@ apply_cast(Value *a, ValueType from, ValueType to, uint32_t width)
 		a->i = in.i;
 		return ok && decimal_is_narrow(in) && int_fits(in.i, width);
 	}
-	*a = to == VALUE_FLOAT	   ? value_float(int_to_float(in.i, width))
-		 : to == VALUE_NUMERIC ? value_decimal(in.i, 0)
-							   : value_digits(in.i);
+	*a = to == VALUE_NUMERIC ? value_decimal(in.i, 0) : value_digits(in.i);
 	return true;
 }
 
@@ -168,6 +167,9 @@ apply_strict(const Instruction *instruction, Value *a, Value b, const Arena *are
 			*a = value_int((detail >> ((order >= 0) + (order > 0))) & 1);
 			return true;
 		}
+		case OP_INT_TO_FLOAT:
+			a->f = int_to_float(a->i, detail);
+			return true;
 		case OP_CHECK_FIT:
 			return a->form != DECIMAL_UNFIT;
 		case OP_ARITHMETIC:

@@ -40,6 +40,7 @@ typedef struct __attribute__((aligned(16))) Measure
 	uint8_t type;	  /* ValueType */
 	uint8_t distinct; /* a value that its group has had before counts as NULL */
 	uint16_t scale; /* of those integers; for other numerics, the scale at which they are summed */
+	uint16_t partner;				 /* the measure for WORD_PRODUCTS */
 	uint16_t words[WORD_KIND_COUNT]; /* each kind's place among the group's words, or NO_WORD */
 } Measure;
 
@@ -184,15 +185,11 @@ measure_count(const Measure *measure, const uint64_t *state)
 }
 
 /* In a second pass, when the group's words in the table hold its whole sum. */
-CORE_FN void
-accumulate_deviation(const Measure *measure, Place place, const uint64_t *state, double f,
-					 Scope scope)
+CORE_FN double
+distance_from_mean(const Measure *measure, const uint64_t *state, double f)
 {
-	double distance = f - bits_to_double(state[measure->words[WORD_SUM_FLOAT]]) /
-							  (double) measure_count(measure, state);
-
-	atomic_add_float(measure_word(measure, WORD_DRIFT, place), distance, scope);
-	atomic_add_float(measure_word(measure, WORD_SQUARES, place), distance * distance, scope);
+	return f - bits_to_double(state[measure->words[WORD_SUM_FLOAT]]) /
+				   (double) measure_count(measure, state);
 }
 
 CORE_FN void

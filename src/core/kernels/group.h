@@ -118,10 +118,34 @@ is_first_in_group(const Grouping *grouping, uint32_t measure, uint32_t slot, Val
 /* One row, on its way into its group. */
 typedef struct Arrival
 {
+	Row row;
 	uint32_t id;
 	uint32_t slot;
 	bool second_pass;
 } Arrival;
+
+CORE_COLD double
+partners_distance(const Grouping *grouping, const Measure *measure, Row row, const uint64_t *state)
+{
+	const Measure *partner = &grouping->accumulators.measures[measure->partner];
+
+	return distance_from_mean(partner, state, group_evaluate(grouping, partner->code, row).f);
+}
+
+CORE_FN void
+accumulate_deviation(const Grouping *grouping, const Measure *measure, double f, Arrival arrival,
+					 Place place, Scope scope)
+{
+	const uint64_t *state = table_place(&grouping->accumulators, arrival.slot).first;
+	double distance = distance_from_mean(measure, state, f);
+
+	atomic_add_float(measure_word(measure, WORD_DRIFT, place), distance, scope);
+	atomic_add_float(measure_word(measure, WORD_SQUARES, place), distance * distance, scope);
+	if (measure_has(measure, WORD_PRODUCTS))
+		atomic_add_float(measure_word(measure, WORD_PRODUCTS, place),
+						 distance * partners_distance(grouping, measure, arrival.row, state),
+						 scope);
+}
 
 CORE_FN void
 accumulate_value(const Grouping *grouping, const Measure *measure, Value value, Arrival arrival,
@@ -132,8 +156,7 @@ accumulate_value(const Grouping *grouping, const Measure *measure, Value value, 
 	if (arrival.second_pass)
 	{
 		if (!value.is_null)
-			accumulate_deviation(measure, place, table_place(all, arrival.slot).first, value.f,
-								 scope);
+			accumulate_deviation(grouping, measure, value.f, arrival, place, scope);
 	}
 	else if (value.is_null)
 		accumulate_null(measure, place, scope);
@@ -162,7 +185,7 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 	uint32_t slot = grouping->numbered.slots  ? grouping->numbered.slots[tile->first_id + i]
 					: grouping->hashed.states ? hashed_slot(grouping, row)
 											  : direct_slot(grouping, row);
-	Arrival arrival = {tile->first_id + i, slot, grouping->loop == LOOP_DEVIATIONS};
+	Arrival arrival = {row, tile->first_id + i, slot, grouping->loop == LOOP_DEVIATIONS};
 
 	if (slot == NO_SLOT)
 		return;

@@ -8,14 +8,16 @@
 
 #include "core/kernels/steps_group.h"
 #include "core/kernels/steps_join_pairs.h"
+#include "core/kernels/steps_leaders.h"
 #include "core/kernels/steps_masks.h"
 #include "core/kernels/steps_packed_keys.h"
 #include "core/kernels/steps_rank.h"
 #include "core/kernels/steps_reply.h"
 #include "core/kernels/steps_select.h"
-#include "core/kernels/steps_sort.h"
+#include "core/kernels/steps_sort_words.h"
 #include "core/kernels/steps_topn.h"
 #include "core/kernels/steps_unnest.h"
+#include "core/kernels/steps_window.h"
 
 #define FOR_EACH_STEP(X)            \
 	X(number_strip, Grouping)       \
@@ -54,10 +56,20 @@
 	X(pack_run, SortStep)           \
 	X(place_item, SortStep)         \
 	X(keep_tied, SortStep)          \
+	X(pack_fields, WordSortStep)    \
+	X(take_word, WordSortStep)      \
 	X(count_before, RankStep)       \
 	X(place_ranked, RankStep)       \
 	X(topn, TopnStep)               \
 	X(topn_light, TopnStep)         \
+	X(offer_leader, LeaderStep)     \
+	X(keep_leader, LeaderStep)      \
+	X(flag_change, PeersStep)       \
+	X(note_start, PeersStep)        \
+	X(merge_partials, FrameStep)    \
+	X(measure_piece, FrameStep)     \
+	X(copy_piece, FrameStep)        \
+	X(frame_strip, FrameStep)       \
 	X(output, ReplyStep)            \
 	X(output_light, ReplyStep)      \
 	X(cut_reply, ReplyStep)         \

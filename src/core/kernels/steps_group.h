@@ -21,6 +21,7 @@ typedef struct GroupStep
 	uint64_t *flags; /* of the slots that have a group, and then their running sum */
 	const GroupResult *results;
 	const ColumnView *columns; /* to fill: the keys, then the results. Their bitmaps are clear */
+	uint32_t n_keys;		   /* the grouping's, or 0 if an earlier pass has filled them */
 	uint32_t n_results;
 	uint32_t n_groups;
 } GroupStep;
@@ -103,6 +104,17 @@ deviations_result(const Measure *measure, const uint64_t *state)
 	return value_float(squares <= 0 ? 0 : squares);
 }
 
+CORE_FN Value
+co_deviations_result(const Measure *measure, const Measure *partner, const uint64_t *state)
+{
+	double drift = bits_to_double(state_word(measure, state, WORD_DRIFT));
+	double other = bits_to_double(state_word(partner, state, WORD_DRIFT));
+
+	/* Adding 0 makes -0 positive. */
+	return value_float(bits_to_double(state_word(measure, state, WORD_PRODUCTS)) -
+					   drift * (other / (double) measure_count(measure, state)) + 0.0);
+}
+
 /* A numeric that was treated as an integer stays one: its column has the scale. */
 CORE_FN Value
 extreme_result(const Accumulators *all, const Measure *measure, const uint64_t *state, bool least)
@@ -134,6 +146,12 @@ group_result(const Accumulators *all, const uint64_t *state, GroupResult result)
 			return sum_result(measure, state, (AggregatePart) result.part);
 		case AGGREGATE_DEVIATIONS:
 			return deviations_result(measure, state);
+		case AGGREGATE_CO_DEVIATIONS:
+			return co_deviations_result(measure, &all->measures[measure->partner], state);
+		case AGGREGATE_BIT_AND:
+			return value_int((int64_t) ~state_word(measure, state, WORD_ZEROS));
+		case AGGREGATE_BIT_OR:
+			return value_int((int64_t) state_word(measure, state, WORD_ONES));
 		default:
 			return extreme_result(all, measure, state, result.kind == AGGREGATE_MIN);
 	}
@@ -161,7 +179,7 @@ step_finish_group(const GroupStep *step, uint64_t slot)
 		grouping->numbered.numbers != NULL ? grouping->numbered.numbers[slot] - 1 : slot;
 	const uint64_t *state = table_place(&grouping->accumulators, (uint32_t) slot).first;
 
-	for (uint32_t k = grouping->n_keys; k-- > 0;)
+	for (uint32_t k = step->n_keys; k-- > 0;)
 	{
 		const GroupKey *key = &grouping->keys[k];
 		Value value;
@@ -179,7 +197,7 @@ step_finish_group(const GroupStep *step, uint64_t slot)
 		store_group_value(&step->columns[k], group, value);
 	}
 	for (uint32_t r = 0; r < step->n_results; r++)
-		store_group_value(&step->columns[grouping->n_keys + r], group,
+		store_group_value(&step->columns[step->n_keys + r], group,
 						  group_result(&grouping->accumulators, state, step->results[r]));
 }
 

@@ -16,6 +16,7 @@ typedef enum Merge
 {
 	MERGE_ADD,
 	MERGE_ADD_FLOAT,
+	MERGE_OR,
 	MERGE_MAX,	 /* unsigned */
 	MERGE_LEAST, /* 1 + the id of the row with the least string or numeric, or 0 */
 	MERGE_GREATEST
@@ -32,10 +33,15 @@ typedef enum Merge
 	X(SUM_LOW,   MERGE_ADD,       0,                  (uint32_t) value.i) \
 	X(SUM_HIGH,  MERGE_ADD,       WORD_IS_OFTEN_IDLE, (uint64_t) (value.i >> 32)) \
 	X(SUM_FLOAT, MERGE_ADD_FLOAT, WORD_IS_NARROW,     (uint64_t) value.i) \
+	X(ONES,      MERGE_OR,        0,                  (uint64_t) value.i) \
+	X(ZEROS,     MERGE_OR,        0,                  ~(uint64_t) value.i) \
 	X(MIN,       MERGE_MAX,       0,                  ~number_rank(value, type)) \
 	X(MAX,       MERGE_MAX,       0,                  number_rank(value, type))
 
-/* X(name, merge, flags, unused). core/kernels/accumulate.h updates each of these in a way of its own. */
+/*
+ * X(name, merge, flags, unused). core/kernels/accumulate.h updates each of these in a way of its
+ * own.
+ */
 #define FOR_EACH_OTHER_WORD(X) \
 	X(NULLS,    MERGE_ADD,       WORD_IS_NARROW, 0) \
 	X(SUM_TOP,  MERGE_ADD,       0, 0) /* a numeric's third 32 bits, above SUM_LOW and SUM_HIGH */ \
@@ -43,7 +49,8 @@ typedef enum Merge
 	X(LEAST,    MERGE_LEAST,     0, 0) \
 	X(GREATEST, MERGE_GREATEST,  0, 0) \
 	X(DRIFT,    MERGE_ADD_FLOAT, WORD_IS_NARROW, 0) /* second pass: distances from the mean */ \
-	X(SQUARES,  MERGE_ADD_FLOAT, WORD_IS_NARROW, 0) /* and their squares */
+	X(SQUARES,  MERGE_ADD_FLOAT, WORD_IS_NARROW, 0) /* their squares */ \
+	X(PRODUCTS, MERGE_ADD_FLOAT, WORD_IS_NARROW, 0) /* and their products with a partner's */
 /* clang-format on */
 
 #define FOR_EACH_WORD(X) FOR_EACH_NUMBER_WORD(X) FOR_EACH_OTHER_WORD(X)
@@ -94,6 +101,8 @@ merge_number(uint64_t *into, Merge merge, uint64_t term, Scope scope)
 		atomic_add(into, term, scope);
 	else if (merge == MERGE_ADD_FLOAT)
 		atomic_add_float(into, bits_to_double(term), scope);
+	else if (merge == MERGE_OR)
+		atomic_or(into, term);
 	else
 		atomic_max(into, term, scope);
 }

@@ -314,25 +314,55 @@ decimal_round(Value value, int64_t scale, Rounding rounding, Value *result)
 		   decimal_make(mantissa, (uint32_t) scale, result);
 }
 
-/* One division of two doubles that are exact rounds as reading the digits would. */
+/* At a larger scale a real may be subnormal, and 5 to that power too long to divide by. */
+#define FLOAT_CAST_SCALE 37
+
+/*
+ * The nearest float, as reading the digits would give. It divides by the power of 5 until the
+ * quotient has 63 bits, and sets the last of those if anything is left over.
+ */
+CORE_COLD double
+decimal_nearest_float(Value value, uint32_t width)
+{
+	UWide divisor = 1;
+	UWide rest = wide_abs(decimal_mantissa(value));
+	uint64_t quotient = 0;
+
+	for (uint32_t i = 0; i < value.form; i++)
+		divisor *= 5;
+
+	int exponent = (int) wide_bits(rest) - (int) wide_bits(divisor);
+
+	if (exponent > 0)
+		divisor <<= exponent;
+	else
+		rest <<= -exponent;
+	for (int bit = 0; bit < 63; bit++)
+	{
+		quotient = quotient << 1 | (rest >= divisor);
+		rest = (rest >= divisor ? rest - divisor : rest) << 1;
+	}
+	quotient |= rest != 0;
+
+	double f = ldexp(width == 4 ? (double) (float) quotient : (double) quotient,
+					 exponent - 62 - (int) value.form);
+
+	return decimal_mantissa(value) < 0 ? -f : f;
+}
+
 CORE_FN bool
 decimal_to_float(Value value, uint32_t width, double *result)
 {
 	if (value.form == DECIMAL_NAN)
-	{
 		*result = NAN;
-		return true;
-	}
-	if (wide_abs(decimal_mantissa(value)) >> 53 != 0 || value.form > 22)
+	else if (value.form > FLOAT_CAST_SCALE)
 		return false;
-
-	double f = (double) value.i / ((double) power_of_ten(value.form / 2) *
-								   (double) power_of_ten((value.form + 1) / 2));
-
-	*result = width == 4 ? (double) (float) f : f;
-
-	/* Rounding twice can go wrong only from halfway between two float4s, unless that is exact. */
-	return width == 8 || value.form == 0 || (double_to_bits(f) & 0x1FFFFFFF) != 0x10000000;
+	else if (width == 4 || wide_abs(decimal_mantissa(value)) >> 53 != 0 || value.form > 22)
+		*result = decimal_nearest_float(value, width);
+	else /* Both doubles are exact, so one division rounds rightly. */
+		*result = (double) value.i / ((double) power_of_ten(value.form / 2) *
+									  (double) power_of_ten((value.form + 1) / 2));
+	return true;
 }
 
 #endif /* CORE_SCALAR_DECIMAL_H */

@@ -42,9 +42,9 @@ typedef enum CostClass
 /*
  * A row is X(name, operands, result, flags, arena bytes, cost class).
  *
- * Operands and the result are letters: i for an integer or a boolean, n for a numeric, s for a
- * string, and l for an EXPR_PROTOBUF_LIST. Every a is the same type, and ? is any. A capital must
- * be an EXPR_CONST or EXPR_NULL. A result of b is an integer that is 0 or 1.
+ * Operands and the result are letters: i for an integer or a boolean, f for a float, n for a
+ * numeric, s for a string, and l for an EXPR_PROTOBUF_LIST. Every a is the same type, and ? is any.
+ * A capital must be an EXPR_CONST or EXPR_NULL. A result of b is an integer that is 0 or 1.
  *
  * The arena bytes are a guess, for each row. They must not be 0 if it can take any.
  */
@@ -92,7 +92,7 @@ typedef enum CostClass
 	X(ABS,           "a",   'a', ARITHMETIC_FLAGS, 0, COST_SIMPLE) \
 	/* \
 	 * Between integers and floats of any width; from integers to numerics; from numerics to \
-	 * integers and floats; from integers to their digits. A numeric of over 15 digits to a float, \
+	 * integers and floats; from integers to their digits. A numeric of over 37 places to a float, \
 	 * and a part of an integer's digits, are row errors. \
 	 */ \
 	X(CAST,          "?",   '?', ARITHMETIC_FLAGS, 0, COST_NUMBER) \
@@ -106,6 +106,11 @@ typedef enum CostClass
 #define FOR_EACH_FUNCTION(X) \
 	/* To the scale that is the second operand. detail is a Rounding. */ \
 	X(ROUND,         "nI",  'n', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
+	X(SQRT,          "f",   'f', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
+	/* The square root, rounded to its operand's scale. */ \
+	X(DECIMAL_ROOT,  "n",   'n', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
+	/* An item of core/scalar/items.h. detail is 1 if the operand is a string. */ \
+	X(ITEM,          "?",   's', EXPR_MAY_FAIL,      48,  COST_STRING) \
 	X(LIKE,          "sS",  'b', EXPR_IS_LIGHT,      0,   COST_STRING) \
 	X(REVERSE,       "s",   's', EXPR_IS_LIGHT,      0,   COST_STRING) \
 	X(LENGTH,        "s",   'i', 0,                  0,   COST_STRING) \

@@ -61,7 +61,10 @@ column_needs(const QueryView *query, uint32_t source, uint8_t *columns, uint32_t
 		const QueryTerm *terms = query->terms + op->first_term;
 
 		for (uint32_t t = 0; t < op->n_terms; t++)
+		{
 			raise_need(nodes, terms[t].node, term_need(op, &terms[t], t));
+			raise_need(nodes, term_partner(&terms[t]), NEED_VALUE);
+		}
 	}
 	for (uint32_t n = query->n_nodes; n-- > 0;)
 	{

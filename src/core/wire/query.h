@@ -15,10 +15,9 @@
 
 #define QUERY_MAX_OPERATORS 128 /* so that a set of them is an integer */
 #define QUERY_MAX_SOURCES 64
-#define QUERY_MAX_NODES 4096
-#define QUERY_MAX_KEYS 16		/* of a grouping, a sort or a join */
-#define QUERY_MAX_AGGREGATES 64 /* of a grouping; the parts of one count once */
-#define QUERY_MAX_TERMS 1664	/* of an operator */
+#define QUERY_MAX_NODES 16384
+#define QUERY_MAX_KEYS 16	 /* of a grouping, a sort or a join */
+#define QUERY_MAX_TERMS 8320 /* of an operator: five for each column of the longest select list */
 #define QUERY_MAX_TRAPS 24
 #define UNNEST_MAX_LISTS 8
 #define QUERY_MAX_CONSTANT_BYTES (512u << 20)
@@ -87,6 +86,13 @@ typedef enum OperatorKind
 	 */
 	OPERATOR_APPEND,
 
+	/*
+	 * The rows in the order of its first n_keys terms, of which the first "number" make partitions
+	 * and may be in any order. Each further term is an aggregate over a frame around the row, and
+	 * is the column of that number. If "offset" is not 0, it may drop rows whose rank is greater.
+	 */
+	OPERATOR_WINDOW,
+
 	OPERATOR_KIND_COUNT
 } OperatorKind;
 
@@ -139,6 +145,24 @@ typedef enum AggregateKind
 
 	/* Of floats: the sum of squared distances from the mean; NaN unless all are finite. */
 	AGGREGATE_DEVIATIONS,
+	AGGREGATE_BIT_AND,
+	AGGREGATE_BIT_OR,
+
+	/* Only of a grouping: the sum of products of two such distances. See "partner". */
+	AGGREGATE_CO_DEVIATIONS,
+
+	/* Only of a window: */
+	AGGREGATE_COUNT_PEERS, /* the groups of rows with equal keys; its node is NO_NODE */
+	AGGREGATE_FIRST,	   /* the value of the frame's first row, even if it is NULL */
+	AGGREGATE_LAST,
+	AGGREGATE_CONCAT, /* the strings end to end; never NULL */
+
+	/*
+	 * The frame's values are in order, with NULLs last. Its first row gets the value at "fraction"
+	 * of the way, as percentile_disc finds it, or for floats percentile_cont. Other rows get NULL.
+	 */
+	AGGREGATE_DISCRETE,
+	AGGREGATE_CONTINUOUS,
 	AGGREGATE_KIND_COUNT
 } AggregateKind;
 
@@ -158,6 +182,19 @@ typedef enum AggregatePart
 #define TERM_DESCENDING 4
 #define TERM_NULLS_FIRST 8
 
+/* An edge of a frame is so many rows after the current one, or one of these. */
+#define EDGE_PARTITION_FIRST INT32_MIN
+#define EDGE_FIRST_PEER (INT32_MIN + 1)
+#define EDGE_LAST_PEER (INT32_MAX - 1)
+#define EDGE_PARTITION_LAST INT32_MAX
+
+/* It is the rows of the partition from the one edge to the other, and may be empty. */
+typedef struct Frame
+{
+	int32_t first;
+	int32_t last;
+} Frame;
+
 /* One of an operator's expressions, and what is done with it. */
 typedef struct QueryTerm
 {
@@ -171,13 +208,37 @@ typedef struct QueryTerm
 	 * it so that PostgreSQL could not overflow on 2^32 smaller ones, in any order.
 	 */
 	double float_limit;
+	double fraction; /* of a percentile */
+	union
+	{
+		Frame frame;	 /* of a window's aggregate */
+		int32_t partner; /* of co-deviations: the other node, which is NULL in the same rows */
+	};
 } QueryTerm;
+
+CORE_FN bool
+aggregate_counts(AggregateKind kind)
+{
+	return kind == AGGREGATE_COUNT_ROWS || kind == AGGREGATE_COUNT || kind == AGGREGATE_COUNT_PEERS;
+}
+
+CORE_FN bool
+aggregate_is_percentile(AggregateKind kind)
+{
+	return kind == AGGREGATE_DISCRETE || kind == AGGREGATE_CONTINUOUS;
+}
+
+CORE_FN int32_t
+term_partner(const QueryTerm *term)
+{
+	return term->aggregate == AGGREGATE_CO_DEVIATIONS ? term->partner : NO_NODE;
+}
 
 /* The type of an aggregate's column, given that of its argument. */
 CORE_FN ValueType
 aggregate_type(const QueryTerm *term, ValueType argument)
 {
-	if (term->aggregate == AGGREGATE_COUNT_ROWS || term->aggregate == AGGREGATE_COUNT ||
+	if (aggregate_counts((AggregateKind) term->aggregate) ||
 		(term->part != PART_VALUE && term->part != PART_SUM_REST))
 		return VALUE_INT;
 	return term->aggregate == AGGREGATE_SUM && argument == VALUE_INT ? VALUE_NUMERIC : argument;

@@ -85,6 +85,13 @@ look_ahead(Step step, const void *args, uint64_t i)
 			__builtin_prefetch(
 				&sort->by.values[(size_t) sort->items[sort->entries[i + AHEAD]] * sort->by.count]);
 	}
+	else if (step == STEP_take_word)
+	{
+		const WordSortStep *words = args;
+
+		__builtin_prefetch(
+			&words->keys.values[(size_t) words->items[i + 2 * AHEAD] * words->n_words]);
+	}
 	else if (step == STEP_evaluate || step == STEP_evaluate_light)
 		prefetch_row(args, i + AHEAD);
 	else if (step == STEP_output || step == STEP_output_light)

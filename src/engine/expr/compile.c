@@ -193,6 +193,9 @@ call_instruction(const Rows *rows, int32_t number)
 		return (Instruction){.opcode = OP_EQUAL, .detail = node->op == EXPR_EQ};
 	if (expr_has(node->op, EXPR_ORDERS))
 		return (Instruction){.opcode = OP_COMPARE, .detail = comparison_results((ExprOp) node->op)};
+	if (node->op == EXPR_CAST && node->type == VALUE_FLOAT &&
+		node_type(rows->query, node->args[0]) == VALUE_INT)
+		return (Instruction){.opcode = OP_INT_TO_FLOAT, .detail = node->detail};
 	if (node->op == EXPR_CAST && node->type != node_type(rows->query, node->args[0]))
 		return (Instruction){.opcode = OP_CAST, .detail = node->detail, .number = node->type};
 	if (expr_has(node->op, EXPR_COMPUTES))

@@ -18,6 +18,8 @@ has_type(const ExprNode *node, char letter, int *same)
 		case 'b':
 		case 'i':
 			return node->type == VALUE_INT;
+		case 'f':
+			return node->type == VALUE_FLOAT;
 		case 'n':
 			return node->type == VALUE_NUMERIC;
 		case 's':
@@ -137,6 +139,8 @@ settings_are_valid(Work *work, const Query *query, const ExprNode *node)
 		}
 		case EXPR_ROUND:
 			return node->detail < N_ROUNDINGS;
+		case EXPR_ITEM:
+			return node->detail == (node_type(query, node->args[0]) == VALUE_STRING);
 		case EXPR_SEARCH:
 			return table_is_valid(query, node, node_type(query, node->args[0]));
 		case EXPR_ELEMENT:

@@ -75,6 +75,15 @@ term_nodes(Work *work, const Query *query, const QueryOperator *op)
 	return nodes;
 }
 
+static inline void
+mark_term(bool *nodes, const QueryTerm *term)
+{
+	if (term->node != NO_NODE)
+		nodes[term->node] = true;
+	if (term_partner(term) != NO_NODE)
+		nodes[term->partner] = true;
+}
+
 /* For each node, whether it is a term of an operator after this position. */
 static inline bool *
 later_terms(Work *work, const Query *query, int64_t position)
@@ -84,8 +93,7 @@ later_terms(Work *work, const Query *query, int64_t position)
 	for (const QueryOperator *op = query->operators + position + 1;
 		 op < query->operators + query->n_operators; op++)
 		for (uint32_t t = 0; t < op->n_terms; t++)
-			if (operator_terms(query, op)[t].node != NO_NODE)
-				nodes[operator_terms(query, op)[t].node] = true;
+			mark_term(nodes, &operator_terms(query, op)[t]);
 	return nodes;
 }
 
@@ -143,7 +151,7 @@ entry_value(TableEntry entry, ValueType type, const uint8_t *constants)
 	return value;
 }
 
-/* The type of the column that one of an aggregate operator's terms makes. */
+/* The type of the column that one of an aggregate's or a window's terms makes. */
 static inline ValueType
 group_column_type(const Query *query, const QueryOperator *op, uint32_t position)
 {

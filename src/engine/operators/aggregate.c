@@ -4,6 +4,8 @@
  *
  * The choice rests on facts that are certain, except for a hash table's size and the scale of a sum
  * of quotients, which are guesses: a table that proves one wrong is thrown away and filled again.
+ *
+ * Many aggregates take several passes over the rows. The first finds the groups' slots for all.
  */
 #include "engine/operators/measures.h"
 #include "engine/operators/operators.h"
@@ -106,6 +108,8 @@ choose_loop(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePl
 static void
 find_if_narrow(const Rows *rows, const MeasurePlan *plan, Grouping *grouping)
 {
+	grouping->n_float_sums = 0;
+	grouping->first_int_sum = NO_WORD;
 	grouping->narrow = plan->narrow && grouping->loop != LOOP_ROWS;
 	for (uint32_t m = 0; m < plan->n_measures; m++)
 	{
@@ -251,16 +255,19 @@ number_rows(const Rows *rows, Grouping *grouping, Sizing sizing)
 }
 
 static void
+release_key_table(Work *work, const KeyTable *table)
+{
+	work_release(work, table->states);
+	work_release(work, table->keys);
+}
+
+/* Those of one pass. */
+static void
 release_tables(Work *work, const GroupStep *step)
 {
-	const Grouping *grouping = &step->grouping;
-
 	work_release(work, step->flags);
-	work_release(work, grouping->accumulators.state);
-	work_release(work, grouping->hashed.states);
-	work_release(work, grouping->hashed.keys);
-	work_release(work, grouping->distinct.states);
-	work_release(work, grouping->distinct.keys);
+	work_release(work, step->grouping.accumulators.state);
+	release_key_table(work, &step->grouping.distinct);
 }
 
 static void
@@ -291,7 +298,7 @@ rescale_sums(Work *work, MeasurePlan *plan)
 
 /*
  * Adds all rows to an empty table, as often as it takes for the sizes and scales to be right, and
- * numbers the groups.
+ * numbers the groups. With no size for the groups, their slots are known.
  */
 static void
 fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, Sizing distinct)
@@ -303,8 +310,11 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, 
 	for (;;)
 	{
 		if (groups.n_slots != 0)
+		{
+			release_key_table(work, &grouping->hashed);
 			grouping->n_slots = groups.n_slots;
-		grouping->hashed = create_key_table(work, groups, grouping->n_keys);
+			grouping->hashed = create_key_table(work, groups, grouping->n_keys);
+		}
 		grouping->distinct = create_key_table(work, distinct, 2);
 		all->state =
 			work_allocate(work, (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t));
@@ -336,17 +346,30 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, 
 	}
 }
 
-/* The groups' columns, in one allocation. It begins with the bitmaps, which are cleared. */
-static ColumnView *
-create_columns(const Rows *rows, const QueryOperator *op, const Facts *facts, uint32_t n_groups)
+/* What the passes share. */
+typedef struct Groups
+{
+	GroupStep step;
+	GroupKey keys[QUERY_MAX_KEYS];
+	bool has_digits; /* the keys give a slot, or a number that is hashed */
+	Sizing hashing;	 /* until the slots have been found, unless they are direct */
+	ColumnView *columns;
+	Facts *facts;
+} Groups;
+
+/* Some of the groups' columns, in one allocation. It begins with the bitmaps, which are cleared. */
+static void
+create_columns(const Rows *rows, const QueryOperator *op, Groups *groups, uint32_t first,
+			   uint32_t end)
 {
 	Work *work = rows->work;
-	ColumnView *columns = work_host(work, op->n_terms * sizeof(ColumnView));
-	size_t n_padded = round_up(n_groups, 128);
+	ColumnView *columns = groups->columns;
+	const Facts *facts = groups->facts;
+	size_t n_padded = round_up(groups->step.n_groups, 128);
 	size_t all_bitmaps = 0;
 	size_t all_values = 0;
 
-	for (uint32_t c = 0; c < op->n_terms; c++)
+	for (uint32_t c = first; c < end; c++)
 	{
 		columns[c] = column_for(&facts[c], group_column_type(rows->query, op, c));
 		all_bitmaps += needs_bitmap(&columns[c], &facts[c]) ? n_padded / 8 : 0;
@@ -356,13 +379,13 @@ create_columns(const Rows *rows, const QueryOperator *op, const Facts *facts, ui
 	uint8_t *bitmap = work_allocate(work, all_bitmaps + all_values);
 
 	if (bitmap == NULL)
-		return columns;
+		return;
 	if (all_bitmaps > 0)
 		work_zero(work, bitmap, all_bitmaps);
 
 	uint8_t *values = bitmap + all_bitmaps;
 
-	for (uint32_t c = 0; c < op->n_terms; c++)
+	for (uint32_t c = first; c < end; c++)
 	{
 		columns[c].data = values;
 		values += n_padded * columns[c].width;
@@ -372,76 +395,116 @@ create_columns(const Rows *rows, const QueryOperator *op, const Facts *facts, ui
 			bitmap += n_padded / 8;
 		}
 	}
-	return columns;
 }
 
-/* Turns the table's groups into rows, and frees it. */
-static Rows
-finish_groups(const Job *job, const QueryOperator *op, const Rows *rows, GroupStep *step,
-			  const MeasurePlan *plan)
+/* Fills the plan's columns from the table, and in the first pass the keys' too. */
+static void
+finish_pass(const Rows *rows, const QueryOperator *op, Groups *groups, const MeasurePlan *plan)
 {
-	Work *work = job->work;
-	Rows groups = rows_of_columns(rows, job->query, operator_bit(job->query, op),
-								  create_columns(rows, op, plan->facts, step->n_groups),
-								  plan->facts, op->n_terms, step->n_groups);
+	Work *work = rows->work;
+	GroupStep *step = &groups->step;
+	uint32_t first = plan->first_term == op->n_keys ? 0 : plan->first_term;
+	uint32_t end = plan->first_term + plan->n_results;
 
-	step->n_results = op->n_terms - op->n_keys;
-	step->results = work_upload(work, plan->results, step->n_results * sizeof(GroupResult));
-	step->columns = groups.input.source.columns;
+	create_columns(rows, op, groups, first, end);
+	step->n_keys = plan->first_term - first;
+	step->n_results = plan->n_results;
+	step->results = work_upload(work, plan->results, plan->n_results * sizeof(GroupResult));
+	step->columns = work_upload(work, groups->columns + first, (end - first) * sizeof(ColumnView));
 	work_step(work, STEP_finish_group, step, step->grouping.n_slots);
-	work_release(work, step->grouping.numbered.numbers);
 	release_tables(work, step);
-	return groups;
 }
 
-Rows
-run_aggregate(const Job *job, const QueryOperator *op)
+static void
+run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan *plan)
 {
-	Work *work = job->work;
-	Rows input = operator_input(job, op, 0);
-	const Rows *rows = &input;
-	MeasurePlan *plan = plan_measures(rows, op);
-	GroupKey keys[QUERY_MAX_KEYS];
-	GroupStep step = {.grouping = {.input = rows->input, .n_keys = op->n_keys}};
-	Grouping *grouping = &step.grouping;
-	uint64_t n_numbers = plan_keys(rows, op, keys, &grouping->key_types);
-	bool direct = direct_pays(rows, op, n_numbers, plan->n_words);
-	Sizing groups = {0};
+	Work *work = rows->work;
+	Grouping *grouping = &groups->step.grouping;
 	Sizing distinct = {0};
 
-	if (direct || (n_numbers != NO_NUMBERS && slots_are_affordable(rows)))
-		grouping->loop = choose_loop(rows, op, keys, plan);
-	if (direct)
-		grouping->n_slots = n_numbers;
-	else
-		groups = first_sizing_of_groups(rows, op);
+	grouping->loop = groups->has_digits && grouping->hashed.states == NULL
+						 ? choose_loop(rows, op, groups->keys, plan)
+						 : LOOP_ROWS;
 	find_if_narrow(rows, plan, grouping);
 	if (plan->n_distinct > 0)
 		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);
 	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
-		grouping->light = upload_row_programs(rows, op, keys, plan);
-	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL)
+		grouping->light = upload_row_programs(rows, op, groups->keys, plan);
+	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL && grouping->kept == NULL)
 		grouping->kept = filter_rows(rows);
 
-	grouping->keys = work_upload(work, keys, grouping->n_keys * sizeof(GroupKey));
+	grouping->keys = work_upload(work, groups->keys, grouping->n_keys * sizeof(GroupKey));
 	grouping->accumulators = (Accumulators){
 		.words = work_upload(work, plan->words, plan->n_words * sizeof(Word)),
 		.n_words = plan->n_words,
 		.n_measures = plan->n_measures,
 	};
-	if (!direct && grouping->loop != LOOP_ROWS)
+	if (groups->hashing.n_slots != 0 && grouping->loop != LOOP_ROWS)
 	{
-		number_rows(rows, grouping, groups);
-		groups = (Sizing){0};
+		number_rows(rows, grouping, groups->hashing);
+		groups->hashing = (Sizing){0};
 	}
-	fill_table(rows, &step, plan, groups, distinct);
+	fill_table(rows, &groups->step, plan, groups->hashing, distinct);
+	groups->hashing = (Sizing){0};
 	if (plan->has_deviations)
 	{
 		grouping->loop = LOOP_DEVIATIONS;
 		run_loop(rows, grouping);
 		read_faults(rows);
 	}
-	work_release(work, grouping->numbered.slots);
-	rows_release(&input);
-	return finish_groups(job, op, rows, &step, plan);
+}
+
+static void
+plan_slots(const Rows *rows, const QueryOperator *op, Groups *groups, uint32_t n_words)
+{
+	Grouping *grouping = &groups->step.grouping;
+	uint64_t n_numbers = plan_keys(rows, op, groups->keys, &grouping->key_types);
+	bool direct = direct_pays(rows, op, n_numbers, n_words);
+
+	groups->has_digits = direct || (n_numbers != NO_NUMBERS && slots_are_affordable(rows));
+	if (direct)
+		grouping->n_slots = n_numbers;
+	else
+		groups->hashing = first_sizing_of_groups(rows, op);
+
+	/* Reading a key has already failed on any numeric that does not fit. */
+	for (uint32_t k = 0; k < op->n_keys; k++)
+	{
+		groups->facts[k] = rows->nodes[operator_terms(rows->query, op)[k].node];
+		groups->facts[k].bounds.unfit = false;
+	}
+}
+
+Rows
+run_aggregate(const Job *job, const QueryOperator *op)
+{
+	Work *work = job->work;
+	Rows rows = operator_input(job, op, 0);
+	Groups groups = {.step.grouping = {.input = rows.input, .n_keys = op->n_keys},
+					 .columns = work_host(work, op->n_terms * sizeof(ColumnView)),
+					 .facts = work_host(work, op->n_terms * sizeof(Facts))};
+	const Grouping *grouping = &groups.step.grouping;
+	uint32_t next_term = op->n_keys;
+
+	do
+	{
+		MeasurePlan *plan = plan_measures(&rows, op, next_term, groups.facts);
+
+		if (next_term == op->n_keys)
+			plan_slots(&rows, op, &groups, plan->n_words);
+		next_term += plan->n_results;
+		run_pass(&rows, op, &groups, plan);
+		if (next_term == op->n_terms)
+		{
+			work_release(work, grouping->numbered.slots);
+			rows_release(&rows);
+		}
+		finish_pass(&rows, op, &groups, plan);
+		for (uint32_t w = 0; w < plan->n_words; w++)
+			work_release(work, plan->words[w].candidates);
+	} while (next_term < op->n_terms && !work_failed(work));
+	work_release(work, grouping->numbered.numbers);
+	release_key_table(work, &grouping->hashed);
+	return rows_of_columns(&rows, job->query, operator_bit(job->query, op), groups.columns,
+						   groups.facts, op->n_terms, groups.step.n_groups);
 }

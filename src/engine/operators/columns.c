@@ -139,8 +139,7 @@ rows_store(Rows *rows, const int32_t *nodes, uint32_t n_nodes)
 	return positions;
 }
 
-/* The operator's columns are at these positions. The nodes' facts are then out of date. */
-static void
+void
 bind_columns(Rows *rows, const QueryOperator *op, const uint32_t *positions)
 {
 	Query *query = query_copy(rows->work, rows->query, 0);

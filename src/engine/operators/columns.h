@@ -23,6 +23,9 @@ extern void rows_add_columns(Rows *rows, const ColumnView *columns, const Facts 
 /* Settles the rows, stores each node that is not a column, and gives every node's position. */
 extern uint32_t *rows_store(Rows *rows, const int32_t *nodes, uint32_t n_nodes);
 
+/* The operator's columns are at these positions. The nodes' facts are then out of date. */
+extern void bind_columns(Rows *rows, const QueryOperator *op, const uint32_t *positions);
+
 /* Adds the operator's one column, which is 1 for the ids that are set in the bitmap. */
 extern void rows_add_flag(Rows *rows, const QueryOperator *op, const uint64_t *bitmap);
 

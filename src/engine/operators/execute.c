@@ -23,6 +23,7 @@ static OperatorRoutine *const routines[OPERATOR_KIND_COUNT] = {
 	[OPERATOR_AGGREGATE] = run_aggregate, [OPERATOR_SORT] = run_sort,
 	[OPERATOR_LIMIT] = run_limit,		  [OPERATOR_JOIN] = run_join,
 	[OPERATOR_COMPUTE] = run_compute,	  [OPERATOR_APPEND] = run_append,
+	[OPERATOR_WINDOW] = run_window,
 };
 
 Rows
@@ -186,18 +187,19 @@ execute_query(Source *const *sources, uint32_t n_sources, Reader *reader, Result
 			   .query = &query,
 			   .sources = sources,
 			   .faults = work_upload(work, &(uint32_t){0}, sizeof(uint32_t)),
+			   .longest_string = &result->longest_string,
 			   .results = work_host(work, query.n_operators * sizeof(Rows)),
 			   .n_readers = count_readers(work, &query),
 			   .reports = work_host(work, query.n_operators * sizeof(OperatorReport))};
 	uint64_t arena_size = first_arena_size(&query, n_rows);
 
+	result->longest_string = 0;
 	if (arena_size > 0)
 		run_with_arena(&job, arena_size, result);
 	else
 		run_operators(&job, result);
 	result->reports = job.reports;
 	result->n_reports = query.n_operators;
-	result->longest_string = 0;
 	for (uint32_t s = 0; s < n_sources; s++)
 		result->longest_string = CORE_MAX(result->longest_string, sources[s]->longest_string);
 }

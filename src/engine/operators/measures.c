@@ -30,6 +30,10 @@ static const WordSet aggregate_words[AGGREGATE_KIND_COUNT][VALUE_TYPE_COUNT] = {
 					   [VALUE_STRING] = WORD(GREATEST),
 					   [VALUE_NUMERIC] = WORD(GREATEST)},
 	[AGGREGATE_DEVIATIONS] = {[VALUE_FLOAT] = WORD(SUM_FLOAT) | WORD(DRIFT) | WORD(SQUARES)},
+	[AGGREGATE_CO_DEVIATIONS] = {[VALUE_FLOAT] = WORD(SUM_FLOAT) | WORD(DRIFT) | WORD(SQUARES) |
+												 WORD(PRODUCTS)},
+	[AGGREGATE_BIT_AND] = {[VALUE_INT] = WORD(ZEROS)},
+	[AGGREGATE_BIT_OR] = {[VALUE_INT] = WORD(ONES)},
 };
 
 static bool
@@ -52,7 +56,8 @@ aggregate_is_valid(const QueryTerm *aggregate, ValueType type)
 		   (kind == AGGREGATE_COUNT || aggregate_words[kind][type] != 0) &&
 		   part_is_valid(aggregate, type) &&
 		   (!(aggregate->flags & TERM_PADDED) || type == VALUE_STRING) &&
-		   (!(aggregate->flags & TERM_DISTINCT) || kind != AGGREGATE_DEVIATIONS);
+		   (!(aggregate->flags & TERM_DISTINCT) || kind == AGGREGATE_COUNT ||
+			kind == AGGREGATE_SUM);
 }
 
 static void
@@ -73,9 +78,9 @@ add_word(MeasurePlan *plan, const Rows *rows, uint32_t m, WordKind kind)
 	plan->narrow &= (word_kind_flags(kind) & WORD_IS_NARROW) != 0;
 }
 
-/* Returns 0 if there is no room for another, and the job has then failed. */
+/* A measure has one partner at most, so another needs a measure of its own. */
 static uint32_t
-find_measure(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate)
+find_measure(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, uint32_t partner)
 {
 	const ExprNode *node = &rows->query->nodes[aggregate->node];
 	const Facts *facts = &rows->nodes[aggregate->node];
@@ -97,11 +102,12 @@ find_measure(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate)
 
 		if (other->type == measure.type && other->scale == measure.scale &&
 			other->distinct == measure.distinct && plan->padded[m] == padded &&
+			(partner == MAX_MEASURES || !measure_has(other, WORD_PRODUCTS) ||
+			 other->partner == partner) &&
 			program_equal(plan->programs[m], program))
 			return m;
 	}
-	if (m == QUERY_MAX_AGGREGATES)
-		return work_fail(rows->work, STATUS_UNSUPPORTED, "a grouping has too many aggregates");
+	assert(m < MAX_MEASURES);
 	if (node->op == EXPR_COLUMN && facts->in_strips && measure.type != VALUE_STRING)
 		measure.column = (int32_t) node->number;
 	plan->n_measures++;
@@ -115,8 +121,7 @@ find_measure(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate)
 	return m;
 }
 
-/* The range of a sum of integers, or of mantissas. False if one word may not hold it. */
-static bool
+bool
 find_sum_range(Range terms, uint64_t n_rows, Range *sums)
 {
 	Wide least = (Wide) CORE_MIN(terms.min, 0) * n_rows;
@@ -154,8 +159,18 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 	Range unused;
 
 	*bounds = bounds_of((Range){0, (int64_t) rows->n_rows}, 0);
-	if (kind != AGGREGATE_COUNT_ROWS)
-		result.measure = find_measure(plan, rows, aggregate);
+	if (kind == AGGREGATE_CO_DEVIATIONS)
+	{
+		QueryTerm other = {.node = aggregate->partner,
+						   .aggregate = AGGREGATE_DEVIATIONS,
+						   .float_limit = aggregate->float_limit};
+		uint32_t partner = plan_aggregate(plan, rows, &other, bounds).measure;
+
+		result.measure = find_measure(plan, rows, aggregate, partner);
+		plan->measures[result.measure].partner = partner;
+	}
+	else if (kind != AGGREGATE_COUNT_ROWS)
+		result.measure = find_measure(plan, rows, aggregate, MAX_MEASURES);
 	if (kind == AGGREGATE_COUNT_ROWS || kind == AGGREGATE_COUNT || work_failed(rows->work))
 		return result;
 
@@ -178,31 +193,23 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 	return result;
 }
 
+/* An aggregate adds two measures at most. */
 MeasurePlan *
-plan_measures(const Rows *rows, const QueryOperator *op)
+plan_measures(const Rows *rows, const QueryOperator *op, uint32_t first_term, Facts *facts)
 {
 	MeasurePlan *plan = work_host(rows->work, sizeof(MeasurePlan));
 
-	plan->results = work_host(rows->work, (op->n_terms - op->n_keys) * sizeof(GroupResult));
-	plan->facts = work_host(rows->work, op->n_terms * sizeof(Facts));
+	plan->first_term = first_term;
+	plan->results = work_host(rows->work, (op->n_terms - first_term) * sizeof(GroupResult));
 	plan->words[plan->n_words++].merge = MERGE_ADD;
 	plan->narrow = true;
-	for (uint32_t t = 0; t < op->n_terms; t++)
+	for (uint32_t t = first_term; t < op->n_terms && plan->n_measures + 2 <= MAX_MEASURES; t++)
 	{
 		const QueryTerm *term = &operator_terms(rows->query, op)[t];
-		Facts *facts = &plan->facts[t];
 
-		if (t < op->n_keys)
-		{
-			/* Reading the key has already failed on any numeric that does not fit. */
-			*facts = rows->nodes[term->node];
-			facts->bounds.unfit = false;
-			continue;
-		}
-		plan->results[t - op->n_keys] = plan_aggregate(plan, rows, term, &facts->bounds);
-		facts->nullable = term->aggregate != AGGREGATE_COUNT_ROWS &&
-						  term->aggregate != AGGREGATE_COUNT &&
-						  (op->n_keys == 0 || rows->nodes[term->node].nullable);
+		plan->results[plan->n_results++] = plan_aggregate(plan, rows, term, &facts[t].bounds);
+		facts[t].nullable = !aggregate_counts(term->aggregate) &&
+							(op->n_keys == 0 || rows->nodes[term->node].nullable);
 	}
 	return plan;
 }

@@ -7,18 +7,22 @@
 
 #include "engine/expr/compile.h"
 
+/* Of one pass over the rows. More words would crowd the groups out of a block's shared memory. */
+#define MAX_MEASURES 64
+
 /* The count of rows, and every kind for each measure. */
-#define MAX_WORDS (1 + WORD_KIND_COUNT * QUERY_MAX_AGGREGATES)
+#define MAX_WORDS (1 + WORD_KIND_COUNT * MAX_MEASURES)
 
 typedef struct MeasurePlan
 {
-	Measure measures[QUERY_MAX_AGGREGATES];
-	int32_t nodes[QUERY_MAX_AGGREGATES]; /* of each measure */
-	Program programs[QUERY_MAX_AGGREGATES];
-	bool padded[QUERY_MAX_AGGREGATES];
+	Measure measures[MAX_MEASURES];
+	int32_t nodes[MAX_MEASURES]; /* of each measure */
+	Program programs[MAX_MEASURES];
+	bool padded[MAX_MEASURES];
 	Word words[MAX_WORDS];
-	GroupResult *results; /* for each aggregate */
-	Facts *facts;		  /* for each of the operator's columns */
+	uint32_t first_term; /* of the aggregates that it is for */
+	uint32_t n_results;
+	GroupResult *results;
 	uint32_t n_measures;
 	uint32_t n_words;
 	uint32_t n_distinct;
@@ -29,7 +33,14 @@ typedef struct MeasurePlan
 /* For an aggregate that has an argument, of this type. */
 extern bool aggregate_is_valid(const QueryTerm *aggregate, ValueType type);
 
-/* It lasts until the job ends. The measures have no programs on the device yet. */
-extern MeasurePlan *plan_measures(const Rows *rows, const QueryOperator *op);
+/* The range of a sum of integers, or of mantissas. False if one word may not hold it. */
+extern bool find_sum_range(Range terms, uint64_t n_rows, Range *sums);
+
+/*
+ * For as many aggregates, from this term on, as one pass takes. It sets their facts, among those of
+ * all the operator's columns. It lasts until the job ends, and has no programs on the device yet.
+ */
+extern MeasurePlan *plan_measures(const Rows *rows, const QueryOperator *op, uint32_t first_term,
+								  Facts *facts);
 
 #endif /* ENGINE_OPERATORS_MEASURES_H */

@@ -18,6 +18,7 @@ typedef struct Job
 	Source *const *sources;
 	uint32_t *faults;
 	Arena arena;
+	uint32_t *longest_string; /* that an operator has built outside the arena */
 
 	/* For each operator. */
 	Rows *results;
@@ -37,6 +38,7 @@ extern OperatorRoutine run_limit;
 extern OperatorRoutine run_join;
 extern OperatorRoutine run_compute; /* in columns.c */
 extern OperatorRoutine run_append;
+extern OperatorRoutine run_window;
 
 /* execute.c: the rows of an input. They own their memory only if no other operator reads them. */
 extern Rows operator_input(const Job *job, const QueryOperator *op, int side);

@@ -9,6 +9,7 @@
 #include "engine/expr/node_check.h"
 #include "engine/operators/measures.h"
 #include "engine/operators/query_check.h"
+#include "engine/operators/window/frames.h"
 
 /* What an operator's rows are like. */
 typedef struct Shape
@@ -43,6 +44,7 @@ static const struct
 	[OPERATOR_JOIN] = {2, 2, 0, QUERY_MAX_TERMS},
 	[OPERATOR_COMPUTE] = {1, 1, 0, QUERY_MAX_TERMS},
 	[OPERATOR_APPEND] = {1, 2, 0, 2 * QUERY_MAX_TERMS},
+	[OPERATOR_WINDOW] = {1, 1, 0, QUERY_MAX_TERMS},
 };
 
 static bool
@@ -63,19 +65,31 @@ is_within_limits(const Query *query, const QueryOperator *op)
 }
 
 static bool
+node_is_readable(const Query *query, int32_t node, OperatorSet makers)
+{
+	return (uint32_t) node < query->n_nodes && (query->reads[node] & ~makers) == 0;
+}
+
+static bool
 term_is_valid(const Checker *checker, const QueryOperator *op, uint32_t position,
 			  OperatorSet makers)
 {
 	const Query *query = checker->query;
 	const QueryTerm *term = &operator_terms(query, op)[position];
-	bool aggregates = op->kind == OPERATOR_AGGREGATE && position >= op->n_keys;
+	bool is_window = op->kind == OPERATOR_WINDOW;
+	bool aggregates = (op->kind == OPERATOR_AGGREGATE || is_window) && position >= op->n_keys;
 
-	if (aggregates && term->aggregate == AGGREGATE_COUNT_ROWS)
+	if (aggregates && (term->aggregate == AGGREGATE_COUNT_ROWS ||
+					   (is_window && term->aggregate == AGGREGATE_COUNT_PEERS)))
 		return term->node == NO_NODE && term->part == PART_VALUE;
-	if ((uint32_t) term->node >= query->n_nodes || (query->reads[term->node] & ~makers))
+	if (!node_is_readable(query, term->node, makers) ||
+		(term->aggregate == AGGREGATE_CO_DEVIATIONS &&
+		 (!node_is_readable(query, term->partner, makers) ||
+		  node_type(query, term->partner) != VALUE_FLOAT)))
 		return false;
 	if (aggregates)
-		return aggregate_is_valid(term, node_type(query, term->node));
+		return (is_window ? frame_aggregate_is_valid
+						  : aggregate_is_valid)(term, node_type(query, term->node));
 	if (op->kind == OPERATOR_UNNEST)
 		return query->nodes[term->node].op == EXPR_PROTOBUF_LIST;
 	return (op->kind != OPERATOR_FILTER && op->kind != OPERATOR_JOIN) ||
@@ -93,7 +107,8 @@ column_type(const Checker *checker, const QueryOperator *op, uint64_t number)
 	if (op->kind == OPERATOR_UNNEST && number <= op->n_terms)
 		return number == op->n_terms ? VALUE_INT
 									 : element_type(query, operator_terms(query, op)[number].node);
-	if (op->kind == OPERATOR_AGGREGATE && number < op->n_terms)
+	if ((op->kind == OPERATOR_AGGREGATE || (op->kind == OPERATOR_WINDOW && number >= op->n_keys)) &&
+		number < op->n_terms)
 		return group_column_type(query, op, number);
 	if ((op->kind == OPERATOR_COMPUTE || op->kind == OPERATOR_APPEND) &&
 		number < count_stored_columns(op))
@@ -144,6 +159,7 @@ makers_after(const Query *query, const QueryOperator *op, OperatorSet left, Oper
 			return own;
 		case OPERATOR_UNNEST:
 		case OPERATOR_COMPUTE:
+		case OPERATOR_WINDOW:
 			return left | own;
 		case OPERATOR_JOIN:
 			return left | (op->number == JOIN_KIND_MARK	  ? own
@@ -177,6 +193,8 @@ operator_is_valid(Checker *checker, const QueryOperator *op)
 			return false;
 	if (op->kind == OPERATOR_JOIN)
 		return op->number < JOIN_KIND_COUNT && (inputs[0].makers & inputs[1].makers) == 0;
+	if (op->kind == OPERATOR_WINDOW)
+		return op->number <= op->n_keys;
 	return op->kind != OPERATOR_SCAN || op->number < checker->n_sources;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/expr/compile.h"
 #include "engine/operators/operators.h"
 #include "engine/operators/select.h"
+#include "engine/operators/sort.h"
 
 /* Of the items that a top-N has left. Each round then keeps about one in 250, or the limit. */
 #define SAMPLE_ITEMS 1024
@@ -50,10 +51,7 @@ run_rounds(Work *work, SortStep *step, Pairs *pairs)
 static RowList
 radix_sort(Work *work, const SortKeys *by, size_t n)
 {
-	Pairs pairs = {.keys = work_allocate(work, n * sizeof(uint64_t)),
-				   .values = work_allocate(work, n * sizeof(uint32_t)),
-				   .spare_keys = work_allocate(work, n * sizeof(uint64_t)),
-				   .spare_values = work_allocate(work, n * sizeof(uint32_t))};
+	Pairs pairs = allocate_pairs(work, n);
 	SortStep step = {.by = *by,
 					 .result = work_allocate(work, n * sizeof(uint32_t)),
 					 .tied = work_allocate(work, n * sizeof(Tied)),
@@ -175,37 +173,44 @@ rows_wanted(const Query *query, const QueryOperator *op)
 	return wanted;
 }
 
+Sorted
+sort_rows(Rows *rows, const QueryTerm *terms, uint32_t n_keys, uint32_t n_partition_keys,
+		  uint64_t limit)
+{
+	Work *work = rows->work;
+	RowList list = list_rows(rows);
+	Sorted sorted = {.by.count = n_keys, .n_partition_keys = n_partition_keys};
+	int32_t nodes[QUERY_MAX_KEYS];
+	bool can_fail;
+
+	for (uint32_t k = 0; k < n_keys; k++)
+	{
+		nodes[k] = terms[k].node;
+		sorted.by.keys[k] = sort_key_of(rows->query, &terms[k]);
+	}
+
+	EvaluateStep keys = compile_list(rows, nodes, n_keys, &can_fail);
+
+	list = topn_candidates(
+		work, (TopnStep){.keys = keys, .sample = sorted.by, .can_fail = can_fail}, list, limit);
+	if (!sort_by_words(rows, terms, keys, list, &sorted))
+		sorted.places = sorted_places(work, keys, &sorted.by, list);
+	if (can_fail)
+		read_faults(rows);
+	sorted.places.count = CORE_MIN(sorted.places.count, limit);
+	rows->list = pick_rows(work, list, sorted.places);
+	rows->is_ordered = true;
+	return sorted;
+}
+
 Rows
 run_sort(const Job *job, const QueryOperator *op)
 {
-	Work *work = job->work;
 	const Query *query = job->query;
 	Rows rows = operator_input(job, op, 0);
-	RowList list = list_rows(&rows);
-	uint64_t limit = rows_wanted(query, op);
-	SortKeys by = {.count = op->n_terms};
-	bool can_fail;
+	Sorted sorted =
+		sort_rows(&rows, operator_terms(query, op), op->n_terms, 0, rows_wanted(query, op));
 
-	for (uint32_t k = 0; k < by.count; k++)
-	{
-		const QueryTerm *key = &operator_terms(query, op)[k];
-
-		by.keys[k] = (SortKey){node_type(query, key->node), (key->flags & TERM_DESCENDING) != 0,
-							   (key->flags & TERM_NULLS_FIRST) != 0};
-	}
-
-	EvaluateStep keys = compile_list(&rows, term_nodes(work, query, op), by.count, &can_fail);
-
-	list = topn_candidates(work, (TopnStep){.keys = keys, .sample = by, .can_fail = can_fail}, list,
-						   limit);
-
-	RowList places = sorted_places(work, keys, &by, list);
-
-	if (can_fail)
-		read_faults(&rows);
-	places.count = CORE_MIN(places.count, limit);
-	work_release(work, (void *) by.values);
-	rows.list = pick_rows(work, list, places);
-	rows.is_ordered = true;
+	work_release(job->work, (void *) sorted.by.values);
 	return rows;
 }

@@ -8,23 +8,12 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
-#include "parser/parse_coerce.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "planner/tree/reading.h"
 
-/* The members so far, as one. */
-typedef struct Union
-{
-	List *models; /* expressions of the columns' types */
-	List *names;
-	int rows; /* the operator that gives them, or NO_OPERATOR */
-	List *columns;
-} Union;
-
-/* The top's rows, with these bound expressions as their columns. */
-static void
+void
 add_to_union(Tree *tree, Union *all, List *exprs)
 {
 	ListCell *cell;
@@ -33,7 +22,7 @@ add_to_union(Tree *tree, Union *all, List *exprs)
 	{
 		if (type_is_array(exprType(lfirst(cell))))
 			(void) REFUSE(&tree->translator, "Unnest it in each branch.",
-						  "a UNION ALL returns an array");
+						  "a set operation or a grouping set returns an array");
 	}
 	if (all->rows != NO_OPERATOR)
 	{
@@ -100,57 +89,4 @@ add_members(Tree *tree, Reading reading, RelOptInfo *rel)
 											   .id = (int) rel->relid,
 											   .number = lfirst_node(Var, model)->varattno,
 											   .value = lfirst(cell)});
-}
-
-static List *
-add_branch(Tree *tree, PlannerInfo *root, Node *branch, List *gates)
-{
-	if (IsA(branch, RangeTblRef))
-	{
-		int relid = ((RangeTblRef *) branch)->rtindex;
-
-		return add_subquery(tree, root->simple_rel_array[relid]->subroot,
-							root->simple_rte_array[relid]->eref, gates, NULL)
-			.columns;
-	}
-
-	const SetOperationStmt *operation = castNode(SetOperationStmt, branch);
-	Union all = {.names = numbered_names("union_all", "column", list_length(operation->colTypes)),
-				 .rows = NO_OPERATOR};
-	ListCell *type;
-	ListCell *typmod;
-	ListCell *cell;
-
-	check_stack_depth();
-	if (operation->op != SETOP_UNION || !operation->all)
-		(void) REFUSE(&tree->translator, "Use UNION ALL, with DISTINCT above it if need be.",
-					  "UNION without ALL, INTERSECT and EXCEPT are not supported");
-	forthree (type, operation->colTypes, typmod, operation->colTypmods, cell,
-			  operation->colCollations)
-		all.models = lappend(
-			all.models, makeVar(0, 0, lfirst_oid(type), lfirst_int(typmod), lfirst_oid(cell), 0));
-	for (int side = 0; side < 2 && !tree_failed(tree); side++)
-	{
-		List *columns =
-			add_branch(tree, root, side == 0 ? operation->larg : operation->rarg, gates);
-		List *exprs = NIL;
-
-		forboth (cell, columns, type, operation->colTypes)
-			exprs = lappend(exprs,
-							coerce_to_common_type(NULL, lfirst(cell), lfirst_oid(type), "UNION"));
-		add_to_union(tree, &all, exprs);
-	}
-	return all.columns;
-}
-
-List *
-add_set_operation(Tree *tree, PlannerInfo *root, List *gates)
-{
-	const Query *query = root->parse;
-
-	tree->has_inner_order |= query->sortClause != NIL;
-	if (query->limitCount != NULL || query->limitOffset != NULL || tree->domain != NULL)
-		(void) REFUSE(&tree->translator, "Cast the branches' columns to the same types.",
-					  "a set operation is limited or correlated");
-	return add_branch(tree, root, query->setOperations, gates);
 }

@@ -26,6 +26,13 @@ add_binding(Bindings *bindings, Binding binding)
 }
 
 void
+bind_result(Bindings *bindings, void *expr, void *value)
+{
+	add_binding(bindings, (Binding){.kind = BIND_RESULT, .key = expr, .value = value});
+	bindings->has_results = true;
+}
+
+void
 bind_columns(Bindings *bindings, Index relid, List *columns)
 {
 	ListCell *cell;
@@ -55,6 +62,7 @@ binds(const Binding *binding, const Node *node)
 			return IsA(node, Param) && ((const Param *) node)->paramkind == PARAM_EXEC &&
 				   ((const Param *) node)->paramid == binding->id;
 		case BIND_SUBPLAN:
+		case BIND_RESULT:
 			return equal(binding->key, node);
 		default:
 			return false;
@@ -66,8 +74,8 @@ binding_of(const Bindings *bindings, const Node *node)
 {
 	const Binding *binding = bindings->latest;
 
-	if (!IsA(node, Var) && !IsA(node, PlaceHolderVar) && !IsA(node, Param) && !IsA(node, SubPlan) &&
-		!IsA(node, AlternativeSubPlan))
+	if (!bindings->has_results && !IsA(node, Var) && !IsA(node, PlaceHolderVar) &&
+		!IsA(node, Param) && !IsA(node, SubPlan) && !IsA(node, AlternativeSubPlan))
 		return NULL;
 	while (binding != NULL && !binds(binding, node))
 		binding = binding->older;

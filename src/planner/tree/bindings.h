@@ -18,6 +18,7 @@ typedef enum BindingKind
 	BIND_PLACEHOLDER, /* without a binding, one stands for its expression */
 	BIND_PARAM,		  /* with no value, it is set by a part of the fallback and cannot be read */
 	BIND_SUBPLAN,	  /* the key is the query's own node */
+	BIND_RESULT,	  /* the key is any expression of the query, which an operator has computed */
 	BIND_CALL		  /* the key is a set-returning call or an Aggref, with bound arguments */
 } BindingKind;
 
@@ -35,12 +36,16 @@ typedef struct Binding
 typedef struct Bindings
 {
 	const Binding *latest;
+	bool has_results;
 } Bindings;
 
 extern void add_binding(Bindings *bindings, Binding binding);
+extern void bind_result(Bindings *bindings, void *expr, void *value);
 extern void bind_columns(Bindings *bindings, Index relid, List *columns);
 
-/* The binding that gives a value to this Var, PlaceHolderVar, Param or subquery; or NULL. */
+/*
+ * The binding that gives a value to this Var, PlaceHolderVar, Param, subquery or result; or NULL.
+ */
 extern const Binding *binding_of(const Bindings *bindings, const Node *node);
 
 /* An expression of the query, or a list of them, as a copy that is bound. */

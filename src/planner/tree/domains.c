@@ -81,8 +81,7 @@ outer_parameters(const Tree *tree, PlannerInfo *subroot)
 	return search.found;
 }
 
-/* Can two of its values be equal, and yet be told apart? */
-static bool
+bool
 is_loosely_equal(Node *expr)
 {
 	int32 typmod = exprTypmod(expr);

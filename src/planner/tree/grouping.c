@@ -12,6 +12,7 @@
 #include "utils/selfuncs.h"
 
 #include "functions/group_agg.h"
+#include "planner/tree/make.h"
 #include "planner/tree/tree.h"
 #include "translate/emit.h"
 
@@ -36,7 +37,8 @@ has_group_by(const PlannerInfo *root)
 bool
 has_grouping(const PlannerInfo *root)
 {
-	return has_group_by(root) || root->parse->distinctClause != NIL;
+	return has_group_by(root) ||
+		   (root->parse->distinctClause != NIL && !root->parse->hasDistinctOn);
 }
 
 bool
@@ -46,18 +48,19 @@ returns_sets(const Tree *tree, const PlannerInfo *root)
 		   expression_returns_set(bind_expr(&tree->bindings, root->processed_tlist));
 }
 
-/* Returns true if it meets grouping(). */
 static bool
 find_group_inputs(Node *node, GroupInputs *inputs)
 {
 	if (node == NULL || list_member(inputs->keys, node))
 		return false;
+	if (IsA(node, GroupingFunc))
+		return false;
 	if (IsA(node, Aggref))
-		inputs->aggregates = list_append_unique(inputs->aggregates, node);
+		inputs->aggregates = append_if_new(inputs->aggregates, node);
 	else if (IsA(node, Var) && ((Var *) node)->varattno != UNAVAILABLE_ATTNO)
 		inputs->columns = list_append_unique(inputs->columns, node);
 	else
-		return IsA(node, GroupingFunc) || expression_tree_walker(node, find_group_inputs, inputs);
+		return expression_tree_walker(node, find_group_inputs, inputs);
 	return false;
 }
 
@@ -86,12 +89,9 @@ find_aggregates(Tree *tree, PlannerInfo *root, OffloadOperator *op)
 {
 	GroupInputs inputs = {.keys = op->exprs};
 
-	if (root->parse->groupingSets != NIL ||
-		find_group_inputs(
-			bind_expr(&tree->bindings, list_make2(root->processed_tlist, root->parse->havingQual)),
-			&inputs))
-		(void) REFUSE(&tree->translator, "Write one GROUP BY for each set, with UNION ALL.",
-					  "grouping sets are not supported");
+	find_group_inputs(
+		bind_expr(&tree->bindings, list_make2(root->processed_tlist, root->parse->havingQual)),
+		&inputs);
 	if (inputs.columns != NIL && !keys_determine(tree, &inputs))
 		(void) REFUSE(&tree->translator, "Select the key by itself, in a subquery.",
 					  "a grouping key is merged into a larger expression");
@@ -151,12 +151,12 @@ add_having(Tree *tree, PlannerInfo *root)
 	return list_copy_tail(conditions, n_taken);
 }
 
-static bool
-find_aggregate_inputs(Node *node, List **inputs)
+bool
+list_aggregates(Node *node, List **aggregates)
 {
 	if (node == NULL || !IsA(node, Aggref))
-		return expression_tree_walker(node, find_aggregate_inputs, inputs);
-	*inputs = lappend(lappend(*inputs, ((Aggref *) node)->args), ((Aggref *) node)->aggfilter);
+		return expression_tree_walker(node, list_aggregates, aggregates);
+	*aggregates = append_if_new(*aggregates, node);
 	return false;
 }
 
@@ -166,18 +166,17 @@ value_without_rows(const Aggref *aggref, Node *column)
 	AggregateKind kind = supported_aggregate(aggref->aggfnoid)->kind;
 	CoalesceExpr *count = makeNode(CoalesceExpr);
 
-	if (kind != AGGREGATE_COUNT && kind != AGGREGATE_COUNT_ROWS)
+	if (!aggregate_counts(kind) && aggref->aggfnoid != F_REGR_COUNT)
 		return column;
 	count->coalescetype = INT8OID;
-	count->args = list_make2(column, makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-											   Int64GetDatum(0), false, FLOAT8PASSBYVAL));
+	count->args = list_make2(column, make_bigint(0));
 	count->location = -1;
 	return (Node *) count;
 }
 
 /* Without GROUP BY, each value of the domain has a group, even one that has no rows. */
 static void
-add_empty_groups(Tree *tree, List *aggregates)
+add_empty_groups(Tree *tree, List *aggregates, List *written)
 {
 	const Domain *domain = tree->domain;
 	List *exprs = list_concat_copy(aggregates, domain->columns);
@@ -196,10 +195,20 @@ add_empty_groups(Tree *tree, List *aggregates)
 					(Binding){.kind = BIND_CALL,
 							  .key = lfirst(aggref),
 							  .value = value_without_rows(lfirst(aggref), lfirst(column))});
+
+	/* One that has been rewritten stands for an expression of those. */
+	foreach (aggref, written)
+	{
+		const Binding *rewritten = binding_of(&tree->bindings, lfirst(aggref));
+
+		if (rewritten != NULL)
+			bind_result(&tree->bindings, lfirst(aggref),
+						bind_expr(&tree->bindings, rewritten->value));
+	}
 }
 
 /* The order of its terms decides how a sum of floats is rounded. */
-static bool
+bool
 sums_floats(List *aggregates)
 {
 	ListCell *cell;
@@ -216,52 +225,108 @@ sums_floats(List *aggregates)
 	return false;
 }
 
-List *
-tree_add_grouping(Tree *tree, PlannerInfo *root)
+/*
+ * The keys of GROUP BY or DISTINCT, as they are written. Their subqueries, sets and lookups come
+ * first.
+ */
+static List *
+prepare_keys(Tree *tree, PlannerInfo *root, List *clauses, List *aggregates)
 {
-	const Query *query = root->parse;
-	Translator *translator = &tree->translator;
-	List *clauses = has_group_by(root) ? query->groupClause : query->distinctClause;
 	List *written = get_sortgrouplist_exprs(clauses, root->processed_tlist);
 	List *inputs = list_copy(written);
-	ListCell *clause;
-	ListCell *key;
+	ListCell *cell;
 
-	find_aggregate_inputs((Node *) list_make2(root->processed_tlist, query->havingQual), &inputs);
+	foreach (cell, aggregates)
+		inputs = lappend(lappend(inputs, lfirst_node(Aggref, cell)->args),
+						 lfirst_node(Aggref, cell)->aggfilter);
 	tree_add_sublinks(tree, root, inputs, false);
 
 	/* Any other set-returning call comes after the grouping and the sort, and stays there. */
 	tree_add_set_calls(tree, root, written);
-	if (!has_group_by(root) &&
-		(query->hasDistinctOn || query->hasWindowFuncs || returns_sets(tree, root)))
-		(void) REFUSE(translator, SUBQUERY_HINT,
-					  "DISTINCT has ON, a window function or a set-returning function");
-	if (root->hasHavingQual && !query->hasAggs && query->groupClause == NIL)
-		(void) REFUSE(translator, NULL, "the result does not depend on the table");
+	tree_add_lookups(tree, root, written);
+	return written;
+}
 
-	List *keys = bind_expr(&tree->bindings, written);
-	OffloadOperator op = {.kind = OPERATOR_AGGREGATE, .exprs = list_concat_unique(NIL, keys)};
+static OffloadOperator
+grouping_by(const Tree *tree, List *written)
+{
+	List *keys = list_concat_unique(NIL, bind_expr(&tree->bindings, written));
 
-	if (tree->domain != NULL)
-		op.exprs = list_concat_unique(op.exprs, tree->domain->columns);
-	if (has_group_by(root))
-		find_aggregates(tree, root, &op);
-	written = list_concat(written, assemble_groups(tree, root, &op));
+	return (OffloadOperator){
+		.kind = OPERATOR_AGGREGATE,
+		.exprs = tree->domain != NULL ? list_concat_unique(keys, tree->domain->columns) : keys};
+}
+
+static void
+add_groups(Tree *tree, PlannerInfo *root, OffloadOperator op, List *clauses, List *written)
+{
+	ListCell *clause;
+	ListCell *key;
+
 	op.rows = estimate_num_groups(root, written, tree_rows(tree), NULL, NULL);
 	if (tree->domain != NULL)
 		op.rows = Min(op.rows * operator_rows(tree, tree->domain->rows), tree_rows(tree));
 	tree_add(tree, op);
-	forboth (clause, clauses, key, keys)
+	forboth (clause, clauses, key, written)
 	{
-		if (!translator_failed(translator))
-			gate_group_key(lfirst(clause), lfirst(key), &translator->refusal);
+		if (!tree_failed(tree))
+			gate_group_key(lfirst(clause), bind_expr(&tree->bindings, lfirst(key)),
+						   &tree->translator.refusal);
 	}
-	if (translator_failed(translator))
+}
+
+List *
+tree_add_grouping(Tree *tree, PlannerInfo *root)
+{
+	const Query *query = root->parse;
+	bool has_empty_groups = tree->domain != NULL && query->groupClause == NIL;
+	List *aggregates = NIL;
+
+	list_aggregates((Node *) list_make2(root->processed_tlist, query->havingQual), &aggregates);
+
+	List *written = prepare_keys(tree, root, query->groupClause, aggregates);
+
+	if (query->groupingSets != NIL)
+	{
+		tree_add_grouping_sets(tree, root);
+		return tree_failed(tree) ? NIL : add_having(tree, root);
+	}
+	if (root->hasHavingQual && !query->hasAggs && query->groupClause == NIL)
+		(void) REFUSE(&tree->translator, NULL, "the result does not depend on the table");
+
+	OffloadOperator op = grouping_by(tree, written);
+
+	tree_add_ordered_aggregates(tree, aggregates, list_copy(op.exprs));
+	find_aggregates(tree, root, &op);
+	written = list_concat(written, assemble_groups(tree, root, &op));
+	add_groups(tree, root, op, query->groupClause, written);
+	if (tree_failed(tree))
 		return NIL;
 	if (op.assembled)
 		return conditions_in_order(root, (List *) query->havingQual);
 	tree->n_unstable += sums_floats(op.aggregates);
-	if (tree->domain != NULL && clauses == NIL)
-		add_empty_groups(tree, op.aggregates);
+	if (has_empty_groups)
+		add_empty_groups(tree, op.aggregates, aggregates);
 	return add_having(tree, root);
+}
+
+void
+tree_add_distinct(Tree *tree, PlannerInfo *root)
+{
+	List *clauses = root->parse->distinctClause;
+
+	if (root->parse->hasDistinctOn)
+	{
+		tree_add_distinct_on(tree, root);
+		return;
+	}
+	if (has_group_by(root))
+		(void) REFUSE(&tree->translator, "Write DISTINCT in a query of its own.",
+					  "the query has both DISTINCT and a grouping");
+
+	List *written = prepare_keys(tree, root, clauses, NIL);
+
+	if (returns_sets(tree, root))
+		(void) REFUSE(&tree->translator, SUBQUERY_HINT, "DISTINCT has a set-returning function");
+	add_groups(tree, root, grouping_by(tree, written), clauses, written);
 }

@@ -45,11 +45,20 @@ extern List *add_inner_join(Tree *tree, Reading reading, int left, int right, Li
 /* inputs.c: adds the scan, and returns the conditions that it leaves to the engine. */
 extern List *add_input(Tree *tree, Reading reading, RelOptInfo *rel, List *conditions);
 
+/* The members so far, as one. */
+typedef struct Union
+{
+	List *models; /* expressions of the columns' types */
+	List *names;
+	int rows; /* the operator that gives them, or NO_OPERATOR */
+	List *columns;
+} Union;
+
+/* appends.c: adds the top's rows, with these bound expressions as their columns. */
+extern void add_to_union(Tree *tree, Union *all, List *exprs);
+
 /* appends.c: a UNION ALL or an inheritance tree, whose members have its conditions. */
 extern void add_members(Tree *tree, Reading reading, RelOptInfo *rel);
-
-/* appends.c: the columns of a UNION ALL that the planner has not made a relation with members. */
-extern List *add_set_operation(Tree *tree, PlannerInfo *root, List *gates);
 
 /* A query's select list and its domain, in bound expressions of the top's rows. */
 typedef struct Subquery

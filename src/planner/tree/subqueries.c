@@ -23,12 +23,6 @@ check_form(Tree *tree, const PlannerInfo *root)
 		(void) REFUSE(translator, NULL, "a subquery locks or changes rows");
 	if (root->hasRecursion)
 		(void) REFUSE(translator, NULL, "recursive queries are not supported");
-	if (query->hasWindowFuncs)
-		(void) REFUSE(translator, "Store the subquery's rows in a table.",
-					  "a subquery has a window function");
-	if (query->distinctClause != NIL && has_group_by(root))
-		(void) REFUSE(translator, "Write DISTINCT in a query of its own.",
-					  "a subquery has both DISTINCT and a grouping");
 }
 
 /* Its InitPlans belong to a part of the fallback, so the engine must run those that it needs. */
@@ -115,10 +109,14 @@ add_select(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates)
 	List *exprs = get_tlist_exprs(root->processed_tlist, true);
 
 	tree_add_from(tree, root, all_relids_of(root), gates, false);
-	if (has_grouping(root) && (tree_add_grouping(tree, root) != NIL || returns_sets(tree, root)))
+	if (has_group_by(root) && (tree_add_grouping(tree, root) != NIL || returns_sets(tree, root)))
 		(void) REFUSE(&tree->translator, NULL,
 					  "a condition or a set-returning function above the subquery's groups is not "
 					  "supported");
+	if (has_windows(root) && !tree_failed(tree))
+		tree_add_windows(tree, root);
+	if (root->parse->distinctClause != NIL && !tree_failed(tree))
+		tree_add_distinct(tree, root);
 	tree_add_sublinks(tree, root, exprs, false);
 	if (!has_grouping(root))
 	{
@@ -151,7 +149,11 @@ add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates, con
 		return rows;
 	enter_query(tree, root, domain);
 	if (root->parse->setOperations != NULL)
-		rows.columns = add_set_operation(tree, root, gates);
+	{
+		rows.columns = tree_add_set_operation(tree, root, gates);
+		if (!tree_failed(tree) && tree_add_subquery_limit(tree, root))
+			end_subquery(tree, alias != NULL ? alias : default_alias(root));
+	}
 	else
 		rows = add_select(tree, root, alias != NULL ? alias : default_alias(root), gates);
 	tree->bindings = bindings;

@@ -91,6 +91,9 @@ check_limits(Tree *tree, const OffloadOperator *added)
 	if (added->kind == OPERATOR_AGGREGATE && list_length(added->exprs) > QUERY_MAX_KEYS)
 		(void) REFUSE(translator, "Group by fewer keys.",
 					  "the query has more than %d grouping keys", QUERY_MAX_KEYS);
+	if (added->kind == OPERATOR_WINDOW && list_length(added->exprs) > QUERY_MAX_KEYS)
+		(void) REFUSE(translator, "Use fewer keys.", "a window has more than %d keys",
+					  QUERY_MAX_KEYS);
 	if (list_length(added->exprs) > QUERY_MAX_TERMS * (added->kind == OPERATOR_APPEND ? 2 : 1) &&
 		added->kind != OPERATOR_FILTER)
 		(void) REFUSE(translator, "Split the query.", "a step has more than %d expressions",
@@ -130,6 +133,17 @@ void
 tree_add(Tree *tree, OffloadOperator op)
 {
 	tree_add_binary(tree, op, tree->top, NO_OPERATOR);
+}
+
+void
+tree_take_back(Tree *tree)
+{
+	const OffloadOperator *last = llast(tree->offload.operators);
+
+	Assert(last->exprs == NIL);
+	tree->top = last->input;
+	tree->offload.operators = list_delete_last(tree->offload.operators);
+	translator_read(&tree->translator, tree->top);
 }
 
 void

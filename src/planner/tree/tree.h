@@ -47,7 +47,8 @@ typedef struct Tree
 	Bindings hidden;  /* the parameters that a part of the fallback sets */
 	List *results;	  /* see shared_results.c */
 	List *cte_uses;	  /* the RelOptInfos that have read them */
-	int n_unstable;	  /* limits and sums of floats, whose result may differ if they run again */
+	int n_unstable; /* limits, windows and sums of floats, whose result may differ if they run again
+					 */
 	bool has_inner_order;
 
 	/* For the costs. */
@@ -80,6 +81,9 @@ extern void tree_add(Tree *tree, OffloadOperator op);
 
 /* The same for a join or an append, whose first input is not the top. */
 extern void tree_add_binary(Tree *tree, OffloadOperator op, int first, int second);
+
+/* Takes back the last operator, which must have no expressions. */
+extern void tree_take_back(Tree *tree);
 
 /* Conditions of the query, in order. NIL adds nothing. */
 extern void tree_add_filter(Tree *tree, List *conditions);
@@ -162,7 +166,10 @@ extern void tree_add_checks(Tree *tree, List *exprs);
 /* unnests.c: does an operator from this one on unnest an array getter? */
 extern bool unnests_getter(const Offload *offload, int first);
 
-/* grouping.c: with GROUP BY, an aggregate or HAVING; and with any of those or DISTINCT. */
+/*
+ * grouping.c: with GROUP BY, an aggregate or HAVING; and with any of those or a DISTINCT without
+ * ON.
+ */
 extern bool has_group_by(const PlannerInfo *root);
 extern bool has_grouping(const PlannerInfo *root);
 
@@ -170,16 +177,58 @@ extern bool has_grouping(const PlannerInfo *root);
 extern bool returns_sets(const Tree *tree, const PlannerInfo *root);
 
 /*
- * grouping.c: adds GROUP BY, its aggregates and HAVING, or else DISTINCT. Returns the conditions of
- * HAVING that the engine cannot test.
+ * grouping.c: adds GROUP BY, its aggregates and HAVING. Returns the conditions of HAVING that the
+ * engine cannot test.
  */
 extern List *tree_add_grouping(Tree *tree, PlannerInfo *root);
+
+/* grouping.c: adds DISTINCT, with or without ON. */
+extern void tree_add_distinct(Tree *tree, PlannerInfo *root);
+
+/* grouping.c: a walker that adds the distinct Aggrefs to a list. */
+extern bool list_aggregates(Node *node, List **aggregates);
+
+/*
+ * grouping.c: may the result of one of these supported aggregates differ if it is computed again?
+ */
+extern bool sums_floats(List *aggregates);
+
+/* grouping_sets.c: adds the groups, and binds the keys and aggregates to their columns. */
+extern void tree_add_grouping_sets(Tree *tree, PlannerInfo *root);
+
+/*
+ * ordered_aggregates.c: adds what those of the query's Aggrefs need before a grouping by bound
+ * keys.
+ */
+extern void tree_add_ordered_aggregates(Tree *tree, List *aggregates, List *keys);
+
+/* domains.c: may two of its values be equal and yet print differently? */
+extern bool is_loosely_equal(Node *expr);
+
+/*
+ * lookups.c: has PostgreSQL compute those of the query's keys that the engine cannot, and binds
+ * them.
+ */
+extern void tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys);
+
+/* window_functions.c */
+extern bool has_windows(const PlannerInfo *root);
+extern void tree_add_windows(Tree *tree, PlannerInfo *root);
+extern void tree_add_distinct_on(Tree *tree, PlannerInfo *root);
+
+/*
+ * set_operations.c: for one that the planner has not made a relation with members. Returns its
+ * columns.
+ */
+extern List *tree_add_set_operation(Tree *tree, PlannerInfo *root, List *gates);
 
 /* ordering.c: adds ORDER BY, and a LIMIT that the engine can apply. */
 extern void tree_add_order(Tree *tree, PlannerInfo *root, bool has_residual);
 
-/* ordering.c: the same for a subquery, which needs its order only for a limit. False if it has
- * none. */
+/*
+ * ordering.c: the same for a subquery, which needs its order only for a limit. False if it has
+ * none.
+ */
 extern bool tree_add_subquery_limit(Tree *tree, PlannerInfo *root);
 
 #endif /* PLANNER_TREE_TREE_H */

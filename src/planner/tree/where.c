@@ -4,8 +4,8 @@
  *
  * Three kinds wait for the joins above them. One that reads the domain waits until the rows have
  * it. One with a correlated subquery waits for all inner joins, so that the subquery's own domain
- *is small. One that the engine cannot test waits for PostgreSQL, if that is allowed. A condition of
- * row security or of a barrier view never waits, as the user's own would then overtake it.
+ * is small. One that the engine cannot test waits for PostgreSQL, if that is allowed. A condition
+ * of row security or of a barrier view never waits, as the user's own would then overtake it.
  */
 #include "postgres.h"
 

@@ -67,7 +67,11 @@ def bits(rows: Rows) -> Expr:
 
 def paired(rows: Rows) -> Expr:
     function = rows.scope.pick(PAIRED)
-    sql = f"{function}({rows.modest()}, {rows.modest()})"
+    arguments = [rows.modest(), rows.modest()]
+    if rows.scope.chance(0.4):
+        rows.scope.note("aggregate", "pairs of integers")
+        arguments = [Expr(f"({rows.value(INTEGERS)} % 100)::int4", "int4") for _ in arguments]
+    sql = f"{function}({listed(arguments)})"
     return Expr(sql, "int8") if function == "regr_count" else Expr(sql, "float8", kind=APPROXIMATE)
 
 

@@ -17,8 +17,8 @@ SQL
 my $idle = memory_used($node);
 my $require = 'SET pg_gpu.offload = require';
 
-# A sort takes more than half of the budget, and leaves room for the gaps in a device's pool.
-my $sort = 'SELECT md5(string_agg(id::text, \'\')) FROM (SELECT id FROM t ORDER BY v OFFSET 0) q';
+# A sort of computed numerics takes more than half of the budget, and leaves room for the gaps in a device's pool.
+my $sort = 'SELECT md5(string_agg(id::text, \'\')) FROM (SELECT id FROM t ORDER BY v::numeric OFFSET 0) q';
 my $sorted = sql($node, "SET pg_gpu.offload = off; $sort");
 is(sql($node, "$require; $sort"), $sorted, 'one sort fits');
 

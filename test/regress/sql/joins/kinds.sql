@@ -57,7 +57,7 @@ SELECT refusals(:'query' || ' JOIN volatile_series(1, 2) n ON n = product');
 SELECT offloaded(:'query' || ' AND quantity # c.id > 3');
 SELECT refusals(:'query' || ' AND quantity # c.id > 3');
 SELECT refusals('SELECT FROM customers c LEFT JOIN orders o ON customer # c.id = 1');
-SELECT offloaded('SELECT bit_or(o.id) FROM customers c JOIN orders o ON customer = c.id');
+SELECT offloaded('SELECT bit_xor(o.id) FROM customers c JOIN orders o ON customer = c.id');
 
 -- An error is PostgreSQL's own, and a row that the join drops raises none.
 SELECT offloaded('SELECT sum(100 / (c.id - 55)) FROM customers c JOIN orders ON customer = c.id');

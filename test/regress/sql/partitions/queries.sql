@@ -41,8 +41,8 @@ SELECT checked('SELECT s, count(*) FROM p_shuffled GROUP BY s');
 SELECT checked('SELECT * FROM unnest((SELECT gpu.group_agg(k, id) FROM p))');
 
 -- What the engine cannot finish is done above one GpuScan.
-SELECT checked($$SELECT k, string_agg(s, '' ORDER BY id) FROM p WHERE id % 100 = 1 GROUP BY k$$);
-SELECT checked('SELECT id, rank() OVER (ORDER BY v) FROM p WHERE k = 1');
+SELECT checked($$SELECT k, jsonb_object_agg(id, s) FROM p WHERE id % 100 = 1 GROUP BY k$$);
+SELECT checked('SELECT id, nth_value(id, 2) OVER (ORDER BY id) FROM p WHERE k = 1');
 SELECT checked('SELECT a.id, b.s FROM p a JOIN p b ON a.id = b.k WHERE b.id < 1000');
 SELECT checked('SELECT s FROM p WHERE k = 1 UNION ALL SELECT s FROM p_nested WHERE id % 9 = 0');
 SELECT checked('SELECT id FROM p WHERE id # 1 = 7');
@@ -125,7 +125,7 @@ SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 SELECT offloaded('SELECT k, sum(v * v) FROM p GROUP BY k');
-SELECT offloaded($$SELECT string_agg(s, '' ORDER BY id) FROM p WHERE v * v > 10$$);
+SELECT offloaded($$SELECT jsonb_object_agg(id, s) FROM p WHERE v * v > 10$$);
 SELECT offloaded('SELECT n, (SELECT sum(v * v) FROM p WHERE id < n) FROM (SELECT unnest(ARRAY[5, 2, 3500]) n) s');
 RESET parallel_setup_cost;
 RESET parallel_tuple_cost;
@@ -151,9 +151,9 @@ SET enable_partitionwise_aggregate = on;
 SET enable_partitionwise_join = on;
 SELECT offloaded('SELECT id, count(*) FROM p GROUP BY id');
 SELECT offloaded('SELECT s, avg(id) FROM p GROUP BY s');
-SELECT offloaded($$SELECT id, string_agg(s, '' ORDER BY s) FROM p WHERE id < 4000 GROUP BY id$$);
+SELECT offloaded($$SELECT id, jsonb_agg(s ORDER BY s) FROM p WHERE id < 4000 GROUP BY id$$);
 SELECT offloaded('SELECT count(*) FROM p a JOIN p b USING (id) WHERE a.id < 1000 AND b.id < 1000');
-SELECT offloaded('SELECT bit_or(a.k) FROM p a JOIN p b USING (id) WHERE a.id < 1000 AND b.id < 1000');
+SELECT offloaded('SELECT bit_xor(a.k) FROM p a JOIN p b USING (id) WHERE a.id < 1000 AND b.id < 1000');
 RESET enable_partitionwise_aggregate;
 RESET enable_partitionwise_join;
 

@@ -22,7 +22,7 @@ SELECT * FROM gpu.why('SELECT * FROM uncached');
 SET pg_gpu.offload = require;
 SELECT * FROM gpu.why('SELECT sum(extra) FROM t');
 SELECT * FROM gpu.why('SELECT sum(price) FROM t');
-SELECT * FROM gpu.why('SELECT bit_or(k) FROM t');
+SELECT * FROM gpu.why('SELECT bit_xor(k) FROM t');
 SELECT * FROM gpu.why('SELECT count(*) FROM t WHERE quote_ident(v) = ''1''');
 SELECT * FROM gpu.why('SELECT v FROM t ORDER BY k::text COLLATE "en-x-icu"');
 SELECT * FROM gpu.why('SELECT count(*) FROM t JOIN tiny USING (k)');

@@ -25,13 +25,12 @@ SELECT pb.check(query), (SELECT reason FROM pb.why(query) WHERE operation IN ('u
 	'SELECT one, count(*) FROM pb.orders LEFT JOIN LATERAL (SELECT 1 AS one FROM unnest($codes)) s ON true GROUP BY 1',
 	'SELECT x, count(*) FROM pb.orders, unnest($codes || 1::bigint) x GROUP BY 1',
 	'SELECT count(*) FROM pb.orders, unnest($codes) code, generate_series(1, code)',
-	'SELECT upper(tag), count(*) FROM pb.orders, unnest($tags) tag GROUP BY 1',
+	'SELECT count(quote_ident(tag)) FROM pb.orders, unnest($tags) tag',
 	'SELECT count(*) FROM pb.orders, unnest($tags) tag WHERE tag ~ $$e$$',
 	'SELECT count(*) FROM pb.orders, unnest($tags) tag WHERE encode(msg, $$hex$$) ~ $$01$$',
-	'SELECT bit_or(code) FROM pb.orders, unnest($codes) code',
-	'SELECT rank() OVER (ORDER BY code) FROM pb.orders, unnest($codes) code',
+	'SELECT bit_xor(code) FROM pb.orders, unnest($codes) code',
+	'SELECT bit_xor(code) OVER () FROM pb.orders, unnest($codes) code',
 	'SELECT s FROM (SELECT id, unnest($codes) FROM pb.orders) s',
-	'SELECT code, count(*) FROM pb.orders, unnest($codes) code GROUP BY ROLLUP (code)',
 	'SELECT count(*) FROM (SELECT unnest($codes) FROM pb.orders WHERE id > (SELECT 5)) s',
 	'SELECT count(*) FROM (SELECT unnest($codes), random() FROM pb.orders) s',
 	'SELECT count(*) FROM (SELECT unnest($codes) FROM pb.orders LIMIT 5) s',
@@ -49,7 +48,7 @@ SELECT pb.outcome(pb.spelled(query)) FROM unnest(ARRAY[
 	$$SELECT count(*) FROM pb.orders, unnest(gpu.pb_bytes_array(msg, '4[*]:bytes')) item WHERE id <> 0 AND gpu.pb_has(item, '2:int32')$$,
 	'SELECT sum(1 / code) FROM pb.orders, unnest($codes) code WHERE id > 0',
 	'SELECT sum(1 / code) FROM pb.orders, unnest($codes) code WHERE id > 0 AND code <> 0',
-	'SELECT bit_or(code) FROM pb.orders, unnest($codes) code WHERE id > 0']) query;
+	'SELECT bit_xor(code) FROM pb.orders, unnest($codes) code WHERE id > 0']) query;
 
 -- A select list is evaluated on a row that has no element, and a lateral query's is not.
 SELECT pb.outcome(pb.spelled(query)) FROM unnest(ARRAY[

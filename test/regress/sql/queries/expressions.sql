@@ -83,6 +83,6 @@ RESET pg_gpu.offload;
 -- Another function of a supported name is not mistaken for it.
 CREATE SCHEMA other;
 CREATE FUNCTION other.reverse(text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN 1; END';
-SELECT offloaded($$SELECT other.reverse(t), count(*) FROM t GROUP BY 1$$);
+SELECT offloaded($$SELECT count(*) FROM t WHERE other.reverse(t) = '1'$$);
 DROP SCHEMA other CASCADE;
 DROP TABLE t;

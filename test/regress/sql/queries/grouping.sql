@@ -65,9 +65,7 @@ SELECT offloaded($$SELECT a, (SELECT count(*) FROM generate_series(1, max(m.a)))
 SELECT offloaded($$SELECT min(id), max(id) FROM m$$);
 
 -- PostgreSQL groups these, above a GpuScan.
-SELECT offloaded($$SELECT a, sum(DISTINCT d) FROM m GROUP BY a$$);
-SELECT offloaded($$SELECT a, t, count(*) FROM m GROUP BY ROLLUP (a, t)$$);
-SELECT offloaded($$SELECT DISTINCT ON (a) a, id FROM m ORDER BY a, id$$);
+SELECT offloaded($$SELECT a, bit_xor(id) FROM m GROUP BY a$$);
 SELECT offloaded($$SELECT a, count(*) FROM m WHERE s # 1 > 2 GROUP BY a$$);
 -- Before PostgreSQL 18 the planner merges this key into the larger AND, and only the scan is offloaded.
 SELECT replace(offloaded($$SELECT count(*) > 0 AND (b AND a > 1) FROM m GROUP BY b AND a > 1$$), 'Agg', 'Scan');

@@ -49,8 +49,7 @@ SELECT count(*) FILTER (WHERE n < 0 AND ratio > 0) FROM (SELECT count(*) n, 1 / 
 
 -- What the outer query cannot do leaves the subquery offloaded, when planned and when run.
 SELECT offloaded(query), (SELECT count(*) FROM gpu_nodes(query) node WHERE node ? 'Subquery') FROM unnest(ARRAY[
-	'SELECT string_agg(orders::text, '','' ORDER BY customer) FROM spent',
-	'SELECT max(d) FROM (SELECT stddev(price) d FROM t GROUP BY shop) s',
+	'SELECT jsonb_agg(orders ORDER BY customer) FROM spent',
 	'SELECT stddev(a) FROM (SELECT avg(price) a FROM t GROUP BY shop) s',
 	'SELECT count(*) FROM (SELECT * FROM spent ORDER BY total, customer LIMIT 5) s',
 	'SELECT count(*) FROM (SELECT count(*) FROM t) s WHERE now() < ''2000-01-01''',

@@ -29,7 +29,7 @@ SELECT offloaded($$SELECT id FROM long_text ORDER BY reverse(t) LIMIT 2$$);
 
 -- PostgreSQL sorts these.
 SELECT offloaded($$SELECT id, generate_series(1, id % 2) FROM m ORDER BY id LIMIT 5$$);
-SELECT offloaded($$SELECT id, count(*) OVER () FROM m ORDER BY id LIMIT 5$$);
+SELECT offloaded($$SELECT id, bit_xor(id) OVER () FROM m ORDER BY id LIMIT 5$$);
 SELECT offloaded($$SELECT id FROM m ORDER BY t USING ~>~, id LIMIT 5$$);
 SELECT offloaded($$SELECT id FROM m ORDER BY id LIMIT 5 FOR UPDATE$$);
 

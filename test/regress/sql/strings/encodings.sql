@@ -30,7 +30,7 @@ SET pg_gpu.offload = require;
 SELECT DISTINCT :computed FROM t;
 SELECT e, offloaded, reason
   FROM unnest(ARRAY['left(t || d, 1)', 'right(t || d, 1)', 'strpos(t, d)', 'split_part(t, d, 1)', 'gpu.sort_key(t || d)']) e,
-	   gpu.why(format('SELECT %s, count(*) FROM t GROUP BY 1', e)) WHERE operation = 'aggregate';
+	   gpu.why(format('SELECT count(%s) FROM t', e)) WHERE operation = 'aggregate';
 SET client_min_messages = debug1;
 SELECT (gpu.reverse_all(array_fill('日本z'::text, '{40000}')))[40000];
 

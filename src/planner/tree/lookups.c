@@ -1,0 +1,210 @@
+/*
+ * lookups.c
+ *	  Grouping by a key that the engine cannot compute, such as to_char() or a user's function.
+ *
+ * A Gpu node of its own groups first by the parts of the key that the engine has, and PostgreSQL
+ * computes the key once for each of those groups. Its rows are an input, which is joined to the
+ * rows to give each its key. So all that follows is offloaded as usual, whatever the aggregates.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+#include "common/settings.h"
+#include "planner/tree/make.h"
+#include "planner/tree/tree.h"
+#include "translate/datetime/datetime.h"
+
+/* Under auto, a lookup is tried only if so many rows are expected to share each of its own. */
+#define LEAST_SHARING 10
+
+/* The planner takes a truncated time to have as many values as the time itself. */
+#define TRUNCATION_SHARING 100
+
+typedef struct PartSearch
+{
+	const Tree *tree;
+	bool is_conditional; /* PostgreSQL might not evaluate what is here */
+	List *parts;
+} PartSearch;
+
+/* Returns true if the key has something that no group could give. */
+static bool
+find_parts(Node *node, PartSearch *search)
+{
+	if (node == NULL || (!IsA(node, List) && is_scan_constant((Expr *) node) &&
+						 is_scan_constant(bind_expr(&search->tree->bindings, node))))
+		return false;
+
+	bool is_leaf = IsA(node, Var) || binding_of(&search->tree->bindings, node) != NULL;
+	bool is_conditional = search->is_conditional;
+
+	if (!IsA(node, List) && (is_leaf || !is_conditional) && !is_loosely_equal(node) &&
+		!type_is_array(exprType(node)) && tree_can_translate(search->tree, (Expr *) node) &&
+		(!type_is_collatable(exprType(node)) ||
+		 gate_strings(NEEDS_EQUALITY, exprCollation(node), &(Refusal){0})))
+	{
+		search->parts = list_append_unique(search->parts, node);
+		return false;
+	}
+	if (is_leaf || IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || IsA(node, Aggref) ||
+		IsA(node, WindowFunc) || IsA(node, GroupingFunc))
+		return true;
+	search->is_conditional |= !evaluates_every_operand(node);
+
+	bool fails = expression_tree_walker(node, find_parts, search);
+
+	search->is_conditional = is_conditional;
+	return fails;
+}
+
+static bool
+truncates_time(Node *node, void *context)
+{
+	const GateFunction *function = node != NULL && IsA(node, FuncExpr)
+									   ? supported_function(((FuncExpr *) node)->funcid)
+									   : NULL;
+
+	if (function != NULL && function->op == EXPR_DATETIME &&
+		(function->detail == DATETIME_TRUNC || function->detail == DATETIME_BIN ||
+		 exprType(node) == DATEOID))
+		return true;
+	return expression_tree_walker(node, truncates_time, context);
+}
+
+/*
+ * The lookup's node runs all of these operators again, in a query that has no other's parameters.
+ */
+static bool
+can_run_again(const Offload *offload, int top)
+{
+	OperatorSet read = (OperatorSet) 1 << top;
+
+	for (int position = offload_root(offload); position >= 0; position--)
+	{
+		const OffloadOperator *op = offload_operator(offload, position);
+
+		if (!(read >> position & 1))
+			return false;
+		read |= op->input != NO_OPERATOR ? (OperatorSet) 1 << op->input : 0;
+		read |= op->second != NO_OPERATOR ? (OperatorSet) 1 << op->second : 0;
+	}
+	return bms_is_empty(exec_params(offload_expressions(offload)));
+}
+
+/* Its columns are the parts, the key, and a 1. */
+static ScannedTable *
+create_lookup(const Tree *rows, PlannerInfo *root, List *parts, Expr *key, double n_groups)
+{
+	OffloadOperator added[] = {{.kind = OPERATOR_AGGREGATE,
+								.input = rows->top,
+								.second = NO_OPERATOR,
+								.exprs = parts,
+								.rows = n_groups},
+							   {.kind = OPERATOR_PROJECT,
+								.input = offload_root(&rows->offload) + 1,
+								.second = NO_OPERATOR,
+								.rows = n_groups}};
+	OffloadOperator *own = memcpy(palloc(sizeof(added)), added, sizeof(added));
+	ScannedTable *input = palloc(sizeof(ScannedTable));
+	QualCost cost;
+
+	cost_qual_eval_node(&cost, (Node *) key, root);
+	*input = (ScannedTable){
+		.root = root,
+		.tuples = n_groups,
+		.scan = {.is_input = true, .estimate = &input->estimate},
+		.input_cost = n_groups * (cpu_tuple_cost + cost.per_tuple),
+		.lookup.operators = list_concat_copy(rows->offload.operators, list_make2(&own[0], &own[1])),
+		.lookup_columns = list_concat_copy(parts, list_make2(key, make_bigint(1)))};
+	return input;
+}
+
+/*
+ * Returns the key's column. A row may lack its match if the lookup's node has failed, or has been
+ * given other rows by a limit or a foreign server. A division by zero then calls in the ordinary
+ * plan.
+ */
+static Expr *
+join_lookup(Tree *tree, ScannedTable *input, List *parts)
+{
+	int rows = tree->top;
+	List *names = numbered_names("lookup", "part", list_length(parts));
+	CoalesceExpr *found = makeNode(CoalesceExpr);
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach (cell, input->lookup_columns)
+	{
+		Node *expr = lfirst(cell);
+		AttrNumber attnum = (AttrNumber) (foreach_current_index(cell) + 1);
+
+		input->scan.plan_attnums = lappend_int(input->scan.plan_attnums, attnum);
+		columns =
+			lappend(columns, makeVar(TABLE_VARNO - list_length(tree->offload.operators), attnum,
+									 exprType(expr), exprTypmod(expr), exprCollation(expr), 0));
+	}
+	cache_estimate_rows(input->tuples, columns, &input->estimate);
+	tree_add_binary(tree,
+					(OffloadOperator){.kind = OPERATOR_SCAN,
+									  .scan = &input->scan,
+									  .names = list_concat(names, list_make2(makeString("key"),
+																			 makeString("found"))),
+									  .rows = input->tuples},
+					NO_OPERATOR, NO_OPERATOR);
+	tree_add_join(tree,
+				  (OffloadOperator){.join = JOIN_KIND_LEFT, .exprs = not_distinct(parts, columns)},
+				  rows, tree->top);
+
+	found->coalescetype = INT8OID;
+	found->args = list_make2(llast(columns), make_bigint(0));
+	found->location = -1;
+	tree_add(tree,
+			 (OffloadOperator){.kind = OPERATOR_PROJECT,
+							   .exprs = list_make1(make_call(F_INT8DIV, make_bigint(1), found))});
+	return list_nth(columns, list_length(parts));
+}
+
+static void
+try_lookup(Tree *tree, const Tree *rows, PlannerInfo *root, Expr *key)
+{
+	PartSearch search = {.tree = rows};
+	Expr *bound = bind_expr(&rows->bindings, key);
+	ValueType type;
+
+	if (!cache_value_type(exprType((Node *) key), &type) ||
+		contain_volatile_functions((Node *) bound) || expression_returns_set((Node *) bound) ||
+		!bms_is_empty(exec_params(bound)) || find_parts((Node *) key, &search) ||
+		search.parts == NIL || list_length(search.parts) > QUERY_MAX_KEYS)
+		return;
+
+	List *parts = list_concat_unique(NIL, bind_expr(&rows->bindings, search.parts));
+	double n_groups = estimate_num_groups(root, search.parts, tree_rows(rows), NULL, NULL);
+
+	if (truncates_time((Node *) parts, NULL))
+		n_groups = clamp_row_est(Min(n_groups, tree_rows(rows) / TRUNCATION_SHARING));
+	if (gpu_offload != OFFLOAD_AUTO || n_groups * LEAST_SHARING <= tree_rows(rows))
+		bind_result(&tree->bindings, key,
+					join_lookup(tree, create_lookup(rows, root, parts, bound, n_groups), parts));
+}
+
+void
+tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys)
+{
+	const Tree *rows = NULL;
+	ListCell *cell;
+
+	foreach (cell, keys)
+	{
+		if (tree_failed(tree) || tree_can_translate(tree, lfirst(cell)))
+			continue;
+		if (rows == NULL)
+			rows = tree_save(tree);
+		if (can_run_again(&rows->offload, rows->top))
+			try_lookup(tree, rows, root, lfirst(cell));
+	}
+}

@@ -1,0 +1,37 @@
+-- Grouping by a function that the engine lacks, which PostgreSQL computes once for each distinct input.
+\pset format unaligned
+\pset tuples_only on
+\pset null NULL
+CREATE TABLE t AS
+SELECT n AS id, nullif(n % 7, 3) AS k, timestamp '2024-01-01' + n * interval '1 hour' AS at,
+	   (ARRAY[1.0, 1.00, 2])[1 + n % 3] AS loose
+  FROM generate_series(1, 5000) n;
+SELECT FROM gpu.cache('t');
+ANALYZE t;
+CREATE FUNCTION parity(int) RETURNS text IMMUTABLE LANGUAGE plpgsql
+AS $$ BEGIN RETURN coalesce((ARRAY['even', 'odd'])[1 + $1 % 2], 'none'); END $$;
+CREATE FUNCTION inverse(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 60 / $1; END';
+CREATE FUNCTION shaky(int) RETURNS int VOLATILE LANGUAGE plpgsql AS 'BEGIN RETURN $1; END';
+
+SELECT key, offloaded(format('SELECT %s, count(DISTINCT id %% 99), percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM t GROUP BY 1', key))
+  FROM unnest(ARRAY['parity(k)', $$to_char(date_trunc('week', at), 'YYYY-MM')$$, $$parity(k) || to_char(at, 'Dy')$$,
+					'CASE WHEN k > 0 THEN inverse(k) END', 'shaky(k)', 'scale(loose)']) key;
+SELECT offloaded('SELECT DISTINCT parity(k) FROM t');
+SELECT offloaded('SELECT parity(k), k, sum(id) FROM t GROUP BY ROLLUP (1, 2)');
+
+-- The function sees only the rows that the query keeps, and its errors are its own.
+SELECT offloaded('SELECT inverse(k), count(*) FROM t WHERE k <> 0 GROUP BY 1');
+SET pg_gpu.offload = force;
+SELECT inverse(k), count(*) FROM t GROUP BY 1;
+
+SELECT explained('FORMAT TEXT', 'SELECT parity(k), count(*) FROM t GROUP BY 1');
+
+-- It is called once for each distinct input.
+SET track_functions = pl;
+BEGIN;
+SELECT parity(k), count(*) FROM t GROUP BY 1 ORDER BY 2;
+SELECT pg_stat_get_xact_function_calls('parity'::regproc);
+COMMIT;
+RESET ALL;
+DROP FUNCTION parity, inverse, shaky;
+DROP TABLE t;
