@@ -113,7 +113,7 @@ WIDE = NARROW | {
     "alternatives": f"SELECT count(*) FROM @ WHERE {ALTERNATIVES}",
     "alternatives, like": f"SELECT count(*) FROM @ WHERE {ALTERNATIVES} OR u LIKE 'a%'",
     "own outputs": "SELECT id # v, k # v, id # k, r # v, r # k, length(md5(u)) FROM @",
-    "own aggregate": "SELECT bit_or(v) FROM @ WHERE k < 5",
+    "own aggregate": "SELECT bit_xor(v) FROM @ WHERE k < 5",
     "numeric sums": "SELECT s, sum(n), avg(n * 2) FROM @ GROUP BY s",
     "many groups": "SELECT many, count(*), avg(v) FROM @ GROUP BY many",
     "unique groups": "SELECT u, count(*) FROM @ GROUP BY u",

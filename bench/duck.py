@@ -6,7 +6,7 @@ from typing import Any
 
 import duckdb
 from engines import CORES, Row, elapsed_ms, scratch_file
-from results import FLOAT_TOLERANCE, WrongResult
+from results import FLOAT_TOLERANCE, NEARLY_ZERO, WrongResult
 from table import Table
 
 AS_COPY = "FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', NULLSTR '\\N'"  # but never escaped
@@ -74,7 +74,7 @@ class DuckDB:
         session.execute(f"CREATE TEMP TABLE actual AS FROM {expected} LIMIT 0")
         session.execute(f"COPY actual FROM $1 ({AS_COPY}, AUTO_DETECT false)", [str(actual)])
         differences = (
-            f'coalesce(abs(a."{c}" - e."{c}") > {FLOAT_TOLERANCE} * abs(e."{c}"),'
+            f'coalesce(abs(a."{c}" - e."{c}") > {FLOAT_TOLERANCE} * abs(e."{c}") + {NEARLY_ZERO},'
             f' a."{c}" IS DISTINCT FROM e."{c}")'
             if kind == "DOUBLE"
             else f'a."{c}" IS DISTINCT FROM e."{c}"'

@@ -38,6 +38,7 @@ KERNELS = workload.KERNELS | messages.KERNELS
 GROUPS = {
     "default": [*QUERIES, *messages.QUERIES, *KERNELS, "functions", *SYSTEM, *tpch.NAMES],
     "strings": workload.STRINGS,
+    "windows": [query.name for query in workload.WINDOWS],
     "kernels": [*KERNELS],
     "protobuf": [*messages.QUERIES, *messages.KERNELS],
     "system": [*SYSTEM],
@@ -76,7 +77,12 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--rows", type=row_count, default="10M", help="of x; lineitem has 60%%, u, m, x_small 10%%")
+    add(
+        "--rows",
+        type=row_count,
+        default="10M",
+        help="of x; lineitem has 60%%, w 30%%, u, m, x_small 10%%",
+    )
     add("--scale", type=scale_factor, help="of TPC-H; if none, 10 on a GPU and 0.1 on the CPU")
     choices = [*GROUPS["default"], *GROUPS, "sweeps", "billion", "costs"]
     add("--queries", nargs="+", choices=choices, default=["default"], help="what to time")

@@ -13,6 +13,7 @@ from engines import Node, Row
 from workload import Query
 
 FLOAT_TOLERANCE = 1e-9
+NEARLY_ZERO = 1e-12  # as a correlation that should be 0
 
 
 def table_line(name: str, *cells: str, note: str) -> str:
@@ -133,7 +134,7 @@ class WrongResult(Exception):
 def same_value(a: Any, b: Any) -> bool:
     """Floats may differ by rounding, and DuckDB averages integers as floats."""
     if a is not None and b is not None and float in (type(a), type(b)):
-        return math.isclose(a, b, rel_tol=FLOAT_TOLERANCE)
+        return math.isclose(a, b, rel_tol=FLOAT_TOLERANCE, abs_tol=NEARLY_ZERO)
     return bool(a == b)
 
 

@@ -85,6 +85,13 @@ def urls(name: str, rows: int, outlier: bool) -> Table:
     return Table(name, rows, {"url": url})
 
 
+def web_log(rows: int, queries: list[Query]) -> Table:
+    """Has the columns that the queries name."""
+    columns = {"width": "(320 + h0 % 48 * (h1 % 48))::smallint"}
+    named = {c: sql for c, sql in columns.items() if any(c in query.sql for query in queries)}
+    return Table("w", rows, named)
+
+
 def shuffled(table: Table) -> Table:
     """Adds a column of distinct integers in random order: the row number's fifth power."""
     square = f"(i * i % {PRIME})"
@@ -116,6 +123,7 @@ def tables(rows: int, outlier: bool, queries: list[Query]) -> list[Table]:
         groups(rows, queries),
         replace(groups(rows // 10, []), name="x_small"),
         line_items(rows * 6 // 10),
+        web_log(rows * 3 // 10, queries),
         urls("u", rows // 10, outlier),
         urls("u_small", max(1, rows // 500), outlier),
         shuffled(urls("u_shuffled", max(1, rows // 100), outlier)),
@@ -162,6 +170,25 @@ TPCH_6 = """
      WHERE l_shipdate >= date '1994-01-01' AND l_shipdate < date '1994-01-01' + interval '1' year
        AND l_discount BETWEEN 0.06 - 0.01 AND 0.06 + 0.01 AND l_quantity < 24"""
 
+TOP_TWO = """
+    SELECT id6, v3 FROM (
+        SELECT id6, v3, row_number() OVER (PARTITION BY id6 ORDER BY v3 DESC) AS place
+          FROM x WHERE v3 IS NOT NULL) ranked
+     WHERE place <= 2"""
+
+WINDOWS = (
+    grouping(
+        "median", ["id4", "id5"], "percentile_cont(0.5) WITHIN GROUP (ORDER BY v3), stddev(v3)"
+    ),
+    Query("top-two", "x", "GpuWindow", TOP_TWO, keys=2),
+    # Where PostgreSQL gives NULL, DuckDB gives NaN.
+    grouping("corr", ["id2", "id4"], "nullif(corr(v1, v2), 'NaN') AS r"),
+    Query("rollup", "x", "GpuAgg", "SELECT id1, id2, sum(v1) FROM x GROUP BY ROLLUP (id1, id2)", 3),
+    Query(
+        "sums", "w", "GpuAgg", f"SELECT {', '.join(f'sum(width + {n})' for n in range(90))} FROM w"
+    ),
+)
+
 QUERIES = {
     query.name: query
     for query in (
@@ -176,6 +203,7 @@ QUERIES = {
         grouping("hot-many", ["hot_many"], "sum(v1), sum(v3)"),
         grouping("sparse", ["sparse"], "sum(v1), sum(v3)"),
         grouping("distinct", ["id4"], "count(DISTINCT id6)"),
+        *WINDOWS,
         Query("tpch1", "lineitem", "GpuAgg", TPCH_1),
         Query("tpch6", "lineitem", "GpuAgg", TPCH_6),
         Query("like", "u", "GpuAgg", "SELECT count(*) FROM u WHERE reverse(url) LIKE 'ab%'"),
