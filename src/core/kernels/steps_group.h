@@ -13,6 +13,10 @@ typedef struct GroupResult
 	uint32_t measure;
 	uint16_t kind; /* AggregateKind */
 	uint16_t part; /* AggregatePart */
+
+	/* A sum that one word holds is of factor * the measure + addend, modulo 2^64. */
+	uint64_t factor;
+	uint64_t addend;
 } GroupResult;
 
 typedef struct GroupStep
@@ -51,13 +55,14 @@ state_word(const Measure *measure, const uint64_t *state, WordKind kind)
 }
 
 CORE_FN Wide
-wide_sum(const Measure *measure, const uint64_t *state)
+wide_sum(const Measure *measure, const uint64_t *state, GroupResult result)
 {
 	uint64_t low = state_word(measure, state, WORD_SUM_LOW);
 	uint64_t high = state_word(measure, state, WORD_SUM_HIGH);
 
 	if (measure_has(measure, WORD_SUM))
-		return (int64_t) state_word(measure, state, WORD_SUM);
+		return (int64_t) (result.factor * state_word(measure, state, WORD_SUM) +
+						  result.addend * measure_count(measure, state));
 	if (!measure_has(measure, WORD_SUM_TOP))
 		return (Wide) (int64_t) high * ((Wide) 1 << 32) + low;
 	return (Wide) (((UWide) state_word(measure, state, WORD_SUM_TOP) << 64) + ((UWide) high << 32) +
@@ -65,12 +70,14 @@ wide_sum(const Measure *measure, const uint64_t *state)
 }
 
 CORE_FN Value
-sum_result(const Measure *measure, const uint64_t *state, AggregatePart part)
+sum_result(const Measure *measure, const uint64_t *state, GroupResult result)
 {
+	AggregatePart part = (AggregatePart) result.part;
+
 	if (measure->type == VALUE_FLOAT)
 		return value_float(bits_to_double(state_word(measure, state, WORD_SUM_FLOAT)));
 
-	Wide sum = wide_sum(measure, state);
+	Wide sum = wide_sum(measure, state, result);
 	uint32_t scale = measure->scale == NO_SCALE ? 0 : measure->scale;
 	uint32_t form = measure_has(measure, WORD_SUM_FORM)
 						? (uint32_t) state_word(measure, state, WORD_SUM_FORM)
@@ -143,7 +150,7 @@ group_result(const Accumulators *all, const uint64_t *state, GroupResult result)
 	switch ((AggregateKind) result.kind)
 	{
 		case AGGREGATE_SUM:
-			return sum_result(measure, state, (AggregatePart) result.part);
+			return sum_result(measure, state, result);
 		case AGGREGATE_DEVIATIONS:
 			return deviations_result(measure, state);
 		case AGGREGATE_CO_DEVIATIONS:

@@ -150,14 +150,51 @@ sum_bounds(const Rows *rows, const QueryTerm *aggregate, const Measure *measure)
 	return sums;
 }
 
+static bool
+has_short_sum(const Rows *rows, int32_t node)
+{
+	Range unused;
+
+	return find_sum_range(rows->nodes[node].bounds.range, rows->n_rows, &unused);
+}
+
+/*
+ * Takes constant terms and factors out of an integer that cannot fail, and returns what is left. So
+ * sum(x + 1) and avg(x * 100) share the words of x.
+ */
+static int32_t
+take_out_constants(const Rows *rows, int32_t number, GroupResult *result)
+{
+	for (;;)
+	{
+		const ExprNode *node = &rows->query->nodes[number];
+
+		if ((node->op != EXPR_ADD && node->op != EXPR_SUBTRACT && node->op != EXPR_MULTIPLY) ||
+			node->type != VALUE_INT || !rows->nodes[number].in_strips ||
+			rows->query->nodes[node->args[1]].op != EXPR_CONST || !has_short_sum(rows, number) ||
+			!has_short_sum(rows, node->args[0]))
+			return number;
+
+		uint64_t constant = (uint64_t) rows->query->nodes[node->args[1]].number;
+
+		if (node->op == EXPR_MULTIPLY)
+			result->factor *= constant;
+		else
+			result->addend += result->factor * (node->op == EXPR_ADD ? constant : 0 - constant);
+		number = node->args[0];
+	}
+}
+
 /* Sets the bounds of the aggregate's column too. */
 static GroupResult
 plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, Bounds *bounds)
 {
 	AggregateKind kind = aggregate->aggregate;
-	GroupResult result = {.kind = kind, .part = aggregate->part};
-	Range unused;
+	GroupResult result = {.kind = kind, .part = aggregate->part, .factor = 1};
+	QueryTerm measured = *aggregate;
 
+	if ((kind == AGGREGATE_SUM || kind == AGGREGATE_COUNT) && !(aggregate->flags & TERM_DISTINCT))
+		measured.node = take_out_constants(rows, aggregate->node, &result);
 	*bounds = bounds_of((Range){0, (int64_t) rows->n_rows}, 0);
 	if (kind == AGGREGATE_CO_DEVIATIONS)
 	{
@@ -170,7 +207,7 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 		plan->measures[result.measure].partner = partner;
 	}
 	else if (kind != AGGREGATE_COUNT_ROWS)
-		result.measure = find_measure(plan, rows, aggregate, MAX_MEASURES);
+		result.measure = find_measure(plan, rows, &measured, MAX_MEASURES);
 	if (kind == AGGREGATE_COUNT_ROWS || kind == AGGREGATE_COUNT || work_failed(rows->work))
 		return result;
 
@@ -178,7 +215,7 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 	Bounds values = rows->nodes[aggregate->node].bounds;
 	WordSet words = aggregate_words[kind][measure->type];
 
-	if (words == WORD(SUM) && !find_sum_range(values.range, rows->n_rows, &unused))
+	if (words == WORD(SUM) && !has_short_sum(rows, aggregate->node))
 		words = WORD(SUM_LOW) | WORD(SUM_HIGH);
 	if (words & WORD(SUM_FLOAT))
 		measure->float_limit = fmin(measure->float_limit, aggregate->float_limit);

@@ -34,8 +34,14 @@ SELECT regr_sxx(id, steady) = 1 - 1 / 5000.0::float8, corr(id, steady * 0) IS NU
 SELECT percentile_cont(1.5) WITHIN GROUP (ORDER BY v) FROM t;
 RESET pg_gpu.offload;
 
+-- A constant is taken out of a sum only if no row overflows.
+SELECT offloaded('SELECT k, sum(large * 4000000000 + 1), avg(v * -3 - 1), count(v + NULL) FROM t GROUP BY k');
+SET pg_gpu.offload = require;
+SELECT sum(large + 1) FROM t;
+RESET pg_gpu.offload;
+
 -- A select list as long as PostgreSQL allows takes several passes.
 SELECT offloaded(format('SELECT k, %s FROM t GROUP BY k', string_agg(format(call, n), ', ')))
-  FROM (VALUES ('sum(v + %s)', 90), ('avg(price * %s)', 1663), ('count(DISTINCT v / %s)', 70)) lists(call, most),
+  FROM (VALUES ('sum((v - 7) * %1$s + %1$s)', 90), ('sum(v %% %s)', 90), ('avg(price * %s)', 1663), ('count(DISTINCT v / %s)', 70)) lists(call, most),
 	   generate_series(1, most) n GROUP BY call ORDER BY call;
 DROP TABLE t;

@@ -64,12 +64,12 @@ SELECT offloaded('SELECT v * v, v / 3, v::float8 FROM digits');
 SELECT setseed(0.19);
 CREATE TABLE near AS
 SELECT (trunc(random()::numeric * 1e14) * 1e14 + trunc(random()::numeric * 1e14) - 5e27) % (10::numeric ^ (1 + n % 28))::numeric(29)
-	   * ('1e-' || n % 38)::numeric AS v FROM generate_series(1, 3000) n
+	   * ('1e-' || n % 38)::numeric AS v, n % 38 AS scale FROM generate_series(1, 3000) n
 UNION ALL
-SELECT halfway + nudge FROM unnest('{9007199254740993, 9007199254740995, 16777217, 16777219, 4194304.25}'::numeric[]) halfway,
+SELECT halfway + nudge, NULL FROM unnest('{9007199254740993, 9007199254740995, 16777217, 16777219, 4194304.25}'::numeric[]) halfway,
 							unnest('{0, 1e-11, -1e-11}'::numeric[]) nudge;
 SELECT FROM gpu.cache('near');
-SELECT offloaded('SELECT DISTINCT v, v::float8, v::real FROM near');
+SELECT offloaded('SELECT DISTINCT v, scale, v::float8, v::real FROM near');
 DROP TABLE near;
 SELECT offloaded('SELECT sum(v) * sum(v), avg(v)::float8, avg(v) * avg(v) FROM cases GROUP BY k');
 
