@@ -176,6 +176,12 @@ try_lookup(Tree *tree, const Tree *rows, PlannerInfo *root, Expr *key)
 	Expr *bound = bind_expr(&rows->bindings, key);
 	ValueType type;
 
+	/*
+	 * The key's errors would be raised even where the ordinary plan skips a subquery, or some of
+	 * its rows. Such a subquery is left to a node of its own, which runs only when it is read.
+	 */
+	if (root != tree->root && expression_may_fail((Node *) bound))
+		return;
 	if (!cache_value_type(exprType((Node *) key), &type) ||
 		contain_volatile_functions((Node *) bound) || expression_returns_set((Node *) bound) ||
 		!bms_is_empty(exec_params(bound)) || find_parts((Node *) key, &search) ||

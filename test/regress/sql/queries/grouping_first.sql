@@ -21,6 +21,9 @@ SELECT offloaded('SELECT parity(k), k, sum(id) FROM t GROUP BY ROLLUP (1, 2)');
 
 -- The function sees only the rows that the query keeps, and its errors are its own.
 SELECT offloaded('SELECT inverse(k), count(*) FROM t WHERE k <> 0 GROUP BY 1');
+SELECT offloaded('SELECT count(*) FROM (SELECT inverse(k) FROM t GROUP BY 1 LIMIT 0) s');
+SELECT offloaded('SELECT id, CASE WHEN k > 0 THEN (SELECT count(*) FROM t WHERE k = o.k GROUP BY inverse(k)) END FROM t o WHERE id < 9') ~ ': same 8 rows';
+SELECT offloaded('SELECT count(*) FROM (SELECT inverse(k) i FROM t GROUP BY 1) s JOIN t ON k = i WHERE id < 0') ~ ': same 1 rows';
 SET pg_gpu.offload = force;
 SELECT inverse(k), count(*) FROM t GROUP BY 1;
 
