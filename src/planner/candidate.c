@@ -303,13 +303,23 @@ start_of_rows(const Offload *offload)
 
 /* A subquery's order is no operator of the tree's, yet users count on it if nothing upsets it. */
 static bool
+passes_on_inner_order(const Tree *tree, const PlannerInfo *root)
+{
+	const Query *query = root->parse;
+	const SetOperationStmt *operation = (SetOperationStmt *) query->setOperations;
+
+	return tree->has_inner_order && query->sortClause == NIL && query->distinctClause == NIL &&
+		   !has_group_by(root) && !has_ordered_window(root) &&
+		   (operation == NULL || (operation->op == SETOP_UNION && operation->all));
+}
+
+static bool
 adds_to_inner_nodes(const Tree *tree, const PlannerInfo *root)
 {
-	if (last_stage(root) != PLACEMENT_NONE)
-		return true;
-	if (tree->has_inner_order && root->parse->sortClause == NIL)
+	if (passes_on_inner_order(tree, root))
 		return false;
-	return unnests_getter(&tree->offload, start_of_rows(&tree->offload)) ||
+	return last_stage(root) != PLACEMENT_NONE ||
+		   unnests_getter(&tree->offload, start_of_rows(&tree->offload)) ||
 		   !offload_is_chain(&tree->offload);
 }
 
@@ -349,6 +359,8 @@ set_operation_candidate(Relations *relations, PlannerInfo *root)
 
 	tree->init_plans = list_copy(root->init_plans);
 	tree_add_set_operation(tree, root, NIL);
+	if (passes_on_inner_order(tree, root))
+		return NULL;
 	if (!tree_failed(tree))
 	{
 		add_outputs(tree);

@@ -213,6 +213,7 @@ extern void tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys);
 
 /* window_functions.c */
 extern bool has_windows(const PlannerInfo *root);
+extern bool has_ordered_window(const PlannerInfo *root);
 extern void tree_add_windows(Tree *tree, PlannerInfo *root);
 extern void tree_add_distinct_on(Tree *tree, PlannerInfo *root);
 

@@ -285,6 +285,21 @@ has_windows(const PlannerInfo *root)
 	return root->parse->hasWindowFuncs && contain_window_function((Node *) root->processed_tlist);
 }
 
+bool
+has_ordered_window(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	foreach (cell, root->parse->windowClause)
+	{
+		const WindowClause *clause = lfirst(cell);
+
+		if (clause->orderClause != NIL && list_calls(root)->windowFuncs[clause->winref] != NIL)
+			return true;
+	}
+	return false;
+}
+
 /*
  * The planner moves an outer query's condition here, as a run condition, and may then drop it
  * there.

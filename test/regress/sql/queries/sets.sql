@@ -21,4 +21,8 @@ SELECT operation, offloaded(format('SELECT k, w FROM t WHERE v < 9 %s SELECT v, 
 SELECT offloaded('SELECT count(*) FROM (SELECT v FROM t EXCEPT (SELECT k FROM t UNION SELECT id FROM t WHERE id > 50)) s');
 SELECT offloaded('SELECT k FROM t INTERSECT SELECT v FROM t WHERE v < 0');
 SELECT offloaded('SELECT k::bigint FROM t UNION SELECT v FROM t ORDER BY 1 DESC LIMIT 3');
+
+-- UNION ALL keeps the order of each branch.
+SELECT offloaded('(SELECT id FROM t ORDER BY id DESC) UNION ALL (SELECT id::bigint FROM t ORDER BY id) LIMIT 5002');
+SELECT rows_under('force', '(SELECT id FROM t WHERE id < 4 ORDER BY id DESC) UNION ALL SELECT 0::bigint FROM t WHERE id = 1');
 DROP TABLE t;

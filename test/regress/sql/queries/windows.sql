@@ -40,6 +40,8 @@ SELECT offloaded('SELECT DISTINCT ON (k, w) k, w, hash FROM t ORDER BY k, w, v D
 
 -- The rows' own order is PostgreSQL's to give. So is a key's column, where the planner asks for it.
 SELECT offloaded('SELECT id, row_number() OVER () FROM t');
+SELECT offloaded('SELECT id, count(*) OVER () FROM (SELECT id FROM t ORDER BY v DESC, id) s LIMIT 3');
+SELECT offloaded('SELECT id, count(*) OVER (PARTITION BY k) FROM (SELECT id, k FROM t ORDER BY k, id DESC) s LIMIT 3');
 SELECT offloaded('SELECT v % 2, v % 2 + 1, nth_value(count(*), 2) OVER (ORDER BY v % 2) FROM t GROUP BY v % 2');
 
 SET pg_gpu.offload = force;
