@@ -310,6 +310,30 @@ tree_add_grouping(Tree *tree, PlannerInfo *root)
 	return add_having(tree, root);
 }
 
+/* The target list has the windows' keys too. Nothing reads them after DISTINCT, so they are NULL.
+ */
+static void
+blank_window_keys(Tree *tree, const PlannerInfo *root, List *keys)
+{
+	List *others = list_difference(get_tlist_exprs(root->processed_tlist, true), keys);
+	ListCell *value;
+	ListCell *cell;
+
+	if (others == NIL)
+		return;
+
+	/* One of them may be part of a key. */
+	List *values = bind_expr(&tree->bindings, keys);
+
+	forboth (cell, keys, value, values)
+		bind_result(&tree->bindings, lfirst(cell), lfirst(value));
+	foreach (cell, others)
+	{
+		if (!is_scan_constant(bind_expr(&tree->bindings, lfirst(cell))))
+			bind_result(&tree->bindings, lfirst(cell), make_null_like(lfirst(cell)));
+	}
+}
+
 void
 tree_add_distinct(Tree *tree, PlannerInfo *root)
 {
@@ -329,4 +353,5 @@ tree_add_distinct(Tree *tree, PlannerInfo *root)
 	if (returns_sets(tree, root))
 		(void) REFUSE(&tree->translator, SUBQUERY_HINT, "DISTINCT has a set-returning function");
 	add_groups(tree, root, grouping_by(tree, written), clauses, written);
+	blank_window_keys(tree, root, written);
 }

@@ -31,6 +31,11 @@ SELECT offloaded('SELECT id, name, rank() OVER (PARTITION BY name ORDER BY v) FR
 SELECT offloaded('SELECT id, rank() OVER (ORDER BY v), lag(v) OVER (PARTITION BY w ORDER BY id) FROM t');
 SELECT offloaded('SELECT id, sum(v) OVER (ORDER BY id) FROM t WHERE v < 0');
 
+-- DISTINCT drops the keys of a window.
+SELECT offloaded('SELECT DISTINCT k, first_value(v) OVER (PARTITION BY k ORDER BY id) FROM t');
+SELECT offloaded('SELECT DISTINCT k + 1, sum(v) OVER (PARTITION BY k, w) FROM t ORDER BY 2, 1 FETCH FIRST 2 ROWS WITH TIES');
+SELECT offloaded('SELECT * FROM (SELECT DISTINCT rank() OVER (ORDER BY k) FROM t) s, volatile_series(1, 2)');
+
 -- The first rows of each partition, with ties at the bound.
 SELECT test, offloaded(format($$SELECT id FROM (SELECT id, rank() OVER w r, row_number() OVER (w ROWS 1 PRECEDING) n FROM t
 								WINDOW w AS (PARTITION BY k ORDER BY v DESC NULLS LAST)) s WHERE %s$$, test))
