@@ -359,8 +359,7 @@ tree_add_distinct_on(Tree *tree, PlannerInfo *root)
 			"Write ORDER BY beside it, in a query with no set-returning function.",
 			"DISTINCT ON has a set-returning function, or may rely on a subquery's order");
 	tree_add_sublinks(tree, root, exprs, false);
-	if (!has_group_by(root))
-		tree_add_checks(tree, exprs);
+	tree_add_checks(tree, exprs);
 	add_partition_keys(tree, &keys, query->distinctClause, root->processed_tlist);
 	add_order_keys(tree, &keys, query->sortClause, root->processed_tlist);
 

@@ -53,5 +53,9 @@ SET pg_gpu.offload = force;
 SELECT explained('FORMAT TEXT', 'SELECT id, sum(v) OVER (PARTITION BY k ORDER BY id) FROM t WHERE f > 1');
 SELECT operation, offloaded, reason FROM gpu.why('SELECT lag(v, k) OVER (ORDER BY id) FROM t');
 SELECT sum(100 / (v - 7)) OVER (ORDER BY id) FROM t;
+
+-- DISTINCT ON evaluates the select list for the groups that it drops too.
+SELECT offloaded('SELECT DISTINCT ON (k) k, sum(id) / count(*), avg(price) FROM t GROUP BY k, v ORDER BY k, v');
+SELECT DISTINCT ON (k) k, 100 / (v - 50) FROM t GROUP BY k, v ORDER BY k, v;
 RESET pg_gpu.offload;
 DROP TABLE t, names;
