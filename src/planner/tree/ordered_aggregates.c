@@ -305,8 +305,10 @@ tree_add_ordered_aggregates(Tree *tree, List *aggregates, List *keys)
 			&windows, aggref, {.partition = keys}, bind_expr(&tree->bindings, aggref->aggfilter)};
 		Expr *value = tree_failed(tree) || takes_array(aggref) ? NULL : rewrite(&rewriting);
 
-		if (value != NULL)
-			bind_result(&tree->bindings, aggref, value);
+		if (value == NULL)
+			continue;
+		check_replaceable(tree, aggref->aggfnoid);
+		bind_result(&tree->bindings, aggref, value);
 	}
 	windows_add(&windows, 0);
 }

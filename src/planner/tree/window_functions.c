@@ -333,6 +333,8 @@ tree_add_windows(Tree *tree, PlannerInfo *root)
 		add_order_keys(tree, &window.keys, clause->orderClause, root->processed_tlist);
 		foreach (call, own)
 		{
+			if (!lfirst_node(WindowFunc, call)->winagg)
+				check_replaceable(tree, lfirst_node(WindowFunc, call)->winfnoid);
 			check_order(tree, clause, lfirst(call));
 			bind_result(&tree->bindings, lfirst(call), value_of(&window, lfirst(call)));
 		}

@@ -4,9 +4,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
+#include "utils/regproc.h"
+#include "utils/syscache.h"
 
 #include "planner/tree/windows.h"
 
@@ -45,6 +48,30 @@ add_order_keys(Tree *tree, WindowKeys *keys, List *clauses, List *tlist)
 			lappend_int(list_copy(keys->flags), (descending ? TERM_DESCENDING : 0) |
 													(clause->nulls_first ? TERM_NULLS_FIRST : 0));
 	}
+}
+
+/*
+ * The executor checks privileges only on the calls that remain. A plan does not usually depend on a
+ * built-in function, but this one must be made again after a REVOKE.
+ */
+void
+check_replaceable(Tree *tree, Oid function)
+{
+	PlannerGlobal *glob = tree->root->glob;
+	PlanInvalItem *dependency = makeNode(PlanInvalItem);
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	bool is_default;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_proacl, &is_default);
+	ReleaseSysCache(tuple);
+	if (!is_default)
+		(void) REFUSE(&tree->translator, NULL, "the privileges on function %s have been changed",
+					  format_procedure(function));
+	dependency->cacheId = PROCOID;
+	dependency->hashValue = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(function));
+	glob->invalItems = lappend(glob->invalItems, dependency);
 }
 
 static bool

@@ -32,6 +32,9 @@ typedef struct Windows
 extern void add_partition_keys(Tree *tree, WindowKeys *keys, List *clauses, List *tlist);
 extern void add_order_keys(Tree *tree, WindowKeys *keys, List *clauses, List *tlist);
 
+/* Refuses to put other calls in a function's place unless it has the default privileges. */
+extern void check_replaceable(Tree *tree, Oid function);
+
 /* The column that the call will have. It may read those of earlier calls, as may the keys. */
 extern Expr *window_column(Windows *windows, const WindowKeys *keys, Aggref *call, Frame frame);
 

@@ -57,5 +57,22 @@ SELECT sum(100 / (v - 7)) OVER (ORDER BY id) FROM t;
 -- DISTINCT ON evaluates the select list for the groups that it drops too.
 SELECT offloaded('SELECT DISTINCT ON (k) k, sum(id) / count(*), avg(price) FROM t GROUP BY k, v ORDER BY k, v');
 SELECT DISTINCT ON (k) k, 100 / (v - 50) FROM t GROUP BY k, v ORDER BY k, v;
+
+-- A function that becomes other calls still needs its privilege, even in a plan that was made before.
+BEGIN;
+CREATE ROLE regress_window_reader;
+GRANT SELECT ON t TO regress_window_reader;
+SET ROLE regress_window_reader;
+PREPARE halves AS SELECT ntile(2) OVER (ORDER BY id) FROM t WHERE id < 3;
+EXECUTE halves;
+RESET ROLE;
+REVOKE EXECUTE ON FUNCTION ntile, mode FROM PUBLIC;
+SET ROLE regress_window_reader;
+SAVEPOINT revoked;
+EXECUTE halves;
+ROLLBACK TO revoked;
+SELECT mode() WITHIN GROUP (ORDER BY v) FROM t;
+ROLLBACK;
+DEALLOCATE halves;
 RESET pg_gpu.offload;
 DROP TABLE t, names;
