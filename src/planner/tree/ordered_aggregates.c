@@ -18,6 +18,9 @@
 #include "planner/tree/windows.h"
 #include "translate/items.h"
 
+/* Each is a column of a window, and planning those takes quadratic time. */
+#define MAX_FRACTIONS 1024
+
 typedef struct Rewriting
 {
 	Windows *windows;
@@ -106,7 +109,7 @@ is_fraction(Datum datum)
 	return DatumGetFloat8(datum) >= 0 && DatumGetFloat8(datum) <= 1;
 }
 
-/* NULL unless the fractions are a plain list of good ones. */
+/* NULL unless the fractions are a plain, short list of good ones. */
 static Expr *
 percentiles(const Rewriting *rewriting, bool interpolates, ArrayType *fractions)
 {
@@ -116,7 +119,8 @@ percentiles(const Rewriting *rewriting, bool interpolates, ArrayType *fractions)
 	Expr *items = NULL;
 	NullableDatum fraction;
 
-	if (ARR_NDIM(fractions) != 1 || ARR_LBOUND(fractions)[0] != 1)
+	if (ARR_NDIM(fractions) != 1 || ARR_LBOUND(fractions)[0] != 1 ||
+		ARR_DIMS(fractions)[0] > MAX_FRACTIONS)
 		return NULL;
 	while (array_iterate(iterator, &fraction.value, &fraction.isnull))
 	{
@@ -152,9 +156,11 @@ rewrite_percentile(Rewriting *rewriting, bool interpolates)
 	else if (IsA(fraction, Const) && !fraction->constisnull && is_fraction(fraction->constvalue))
 		result = percentile(rewriting, interpolates, DatumGetFloat8(fraction->constvalue));
 	if (result == NULL)
-		(void) REFUSE(&rewriting->windows->tree->translator,
-					  "Give it as a number from 0 to 1, or a list of those.",
-					  "a percentile's fraction is not a constant, or is out of range");
+		(void) REFUSE(
+			&rewriting->windows->tree->translator,
+			"Give it as a number from 0 to 1, or a list of those.",
+			"a percentile's fraction is not a constant, is out of range, or is one of over %d",
+			MAX_FRACTIONS);
 	return result;
 }
 

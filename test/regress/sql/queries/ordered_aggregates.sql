@@ -44,4 +44,8 @@ RESET pg_gpu.offload;
 SELECT offloaded(format('SELECT k, %s FROM t GROUP BY k', string_agg(format(call, n), ', ')))
   FROM (VALUES ('sum((v - 7) * %1$s + %1$s)', 90), ('sum(v %% %s)', 90), ('avg(price * %s)', 1663), ('count(DISTINCT v / %s)', 70)) lists(call, most),
 	   generate_series(1, most) n GROUP BY call ORDER BY call;
+
+-- A longer list of fractions would take seconds to plan.
+SELECT offloaded(format('SELECT percentile_disc(%L::float8[]) WITHIN GROUP (ORDER BY v) FROM t', array_agg(n / 2000.0)))
+  FROM unnest(ARRAY[1024, 1025]) most, generate_series(1, most) n GROUP BY most ORDER BY most;
 DROP TABLE t;
