@@ -191,6 +191,24 @@ value_of(const Window *window, const WindowFunc *call)
 	}
 }
 
+static bool
+concatenates(const WindowFunc *call)
+{
+	const GateAggregate *row = supported_aggregate(call->winfnoid);
+
+	return row != NULL && row->kind == AGGREGATE_CONCAT;
+}
+
+/* The strings of all rows can be quadratic in length, and PostgreSQL makes only those that are
+ * read. */
+static void
+check_early_end(Tree *tree, const PlannerInfo *root, const WindowFunc *call)
+{
+	if (concatenates(call) && root->tuple_fraction > 0)
+		(void) REFUSE(&tree->translator, NULL,
+					  "a window joins strings, and only its first rows may be read");
+}
+
 /*
  * Without ORDER BY, users count on the order of a subquery or a table, which the engine may not
  * keep.
@@ -198,15 +216,13 @@ value_of(const Window *window, const WindowFunc *call)
 static void
 check_order(Tree *tree, const WindowClause *clause, const WindowFunc *call)
 {
-	const GateAggregate *row = supported_aggregate(call->winfnoid);
-	bool concatenates = row != NULL && row->kind == AGGREGATE_CONCAT;
 	bool counts_peers = call->winfnoid == F_RANK_ || call->winfnoid == F_DENSE_RANK_ ||
 						call->winfnoid == F_PERCENT_RANK_ || call->winfnoid == F_CUME_DIST_;
 	bool heeds_order =
 		call->winagg ? (clause->frameOptions & FRAMEOPTION_ROWS) != 0 : !counts_peers;
 
 	if (clause->orderClause == NIL &&
-		(concatenates ||
+		(concatenates(call) ||
 		 (heeds_order && (clause->partitionClause == NIL || tree->has_inner_order))))
 		(void) REFUSE(&tree->translator, "Give the window an ORDER BY.",
 					  "a window function relies on the order in which its rows come");
@@ -336,6 +352,7 @@ tree_add_windows(Tree *tree, PlannerInfo *root)
 			if (!lfirst_node(WindowFunc, call)->winagg)
 				check_replaceable(tree, lfirst_node(WindowFunc, call)->winfnoid);
 			check_order(tree, clause, lfirst(call));
+			check_early_end(tree, root, lfirst(call));
 			bind_result(&tree->bindings, lfirst(call), value_of(&window, lfirst(call)));
 		}
 		conditions = list_concat(conditions, window_run_conditions(clause, own));

@@ -31,6 +31,9 @@ SELECT offloaded('SELECT id, name, rank() OVER (PARTITION BY name ORDER BY v) FR
 SELECT offloaded('SELECT id, rank() OVER (ORDER BY v), lag(v) OVER (PARTITION BY w ORDER BY id) FROM t');
 SELECT offloaded('SELECT id, sum(v) OVER (ORDER BY id) FROM t WHERE v < 0');
 
+-- A limit spares PostgreSQL the long strings of later rows.
+SELECT offloaded($$SELECT length(string_agg(hash, ',') OVER (ORDER BY id)) FROM t LIMIT 2$$);
+
 -- DISTINCT drops the keys of a window.
 SELECT offloaded('SELECT DISTINCT k, first_value(v) OVER (PARTITION BY k ORDER BY id) FROM t');
 SELECT offloaded('SELECT DISTINCT k + 1, sum(v) OVER (PARTITION BY k, w) FROM t ORDER BY 2, 1 FETCH FIRST 2 ROWS WITH TIES');
