@@ -310,8 +310,7 @@ tree_add_grouping(Tree *tree, PlannerInfo *root)
 	return add_having(tree, root);
 }
 
-/* The target list has the windows' keys too. Nothing reads them after DISTINCT, so they are NULL.
- */
+/* The target list has the windows' keys too. After DISTINCT nothing reads them: they are NULL. */
 static void
 blank_window_keys(Tree *tree, const PlannerInfo *root, List *keys)
 {

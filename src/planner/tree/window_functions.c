@@ -199,8 +199,7 @@ concatenates(const WindowFunc *call)
 	return row != NULL && row->kind == AGGREGATE_CONCAT;
 }
 
-/* The strings of all rows can be quadratic in length, and PostgreSQL makes only those that are
- * read. */
+/* Together the rows' strings may be quadratic in length. PostgreSQL makes only those it reads. */
 static void
 check_early_end(Tree *tree, const PlannerInfo *root, const WindowFunc *call)
 {
