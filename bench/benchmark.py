@@ -15,6 +15,7 @@ from duck import DuckDB
 from engines import CORES, Postgres, Row, elapsed_ms, most_during, progress
 from results import Record, Result, Timing
 from table import Table
+from workload import Query
 
 LOADERS = "SELECT pid FROM pg_stat_activity WHERE backend_type ~ '^pg_gpu (?!supervisor)'"
 
@@ -53,6 +54,7 @@ class Benchmark:
         self.settings: tuple[str, ...] = ()
         self.connect()
         self.postgres.connection.execute("CREATE EXTENSION pg_gpu")
+        self.postgres.connection.execute("CREATE COLLATION english (locale = 'en_US.UTF-8')")
         self.postgres.connection.execute(Path(__file__).with_name("protobuf.sql").read_text())
 
     def connect(self) -> None:
@@ -163,6 +165,12 @@ class Benchmark:
         )
         self.loads[table] = state
         return state
+
+    def rank(self, query: Query) -> None:
+        """Planning the query asks for its column's ranks."""
+        self.offloaded.connection.execute("SELECT gpu.why(%s)", [query.sql])
+        ms = elapsed_ms(lambda: self.postgres.rows(f"SELECT gpu.refresh('{query.table}')"))
+        progress(f"loaded {query.table} again and ranked it in {ms / 1000:.1f} s")
 
     def note_load(self, table: str, result: Timing) -> None:
         load = self.loads[table]

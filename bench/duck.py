@@ -20,6 +20,8 @@ class DuckDB:
     def __init__(self) -> None:
         self.connection = duckdb.connect(config={"threads": CORES})
         self.connection.execute("SET enable_progress_bar = false")
+        self.connection.execute("CREATE TYPE jsonb AS JSON")
+        self.connection.execute("CREATE MACRO regexp_like(s, p) AS regexp_matches(s, p)")
         self.tables: set[str] = set()
         self.files: dict[str, Path] = {}
 

@@ -39,6 +39,8 @@ GROUPS = {
     "default": [*QUERIES, *messages.QUERIES, *KERNELS, "functions", *SYSTEM, *tpch.NAMES],
     "strings": workload.STRINGS,
     "windows": [query.name for query in workload.WINDOWS],
+    "text": [query.name for query in workload.TEXT],
+    "web": [query.name for query in workload.WEB],
     "kernels": [*KERNELS],
     "protobuf": [*messages.QUERIES, *messages.KERNELS],
     "system": [*SYSTEM],
@@ -81,7 +83,7 @@ def parse_options() -> argparse.Namespace:
         "--rows",
         type=row_count,
         default="10M",
-        help="of x; lineitem has 60%%, w 30%%, u, m, x_small 10%%",
+        help="of x; lineitem has 60%%, w 30%%, u, j, m, x_small 10%%",
     )
     add("--scale", type=scale_factor, help="of TPC-H; if none, 10 on a GPU and 0.1 on the CPU")
     choices = [*GROUPS["default"], *GROUPS, "sweeps", "billion", "costs"]
@@ -98,14 +100,14 @@ def parse_options() -> argparse.Namespace:
     add("--peer-runs", type=positive, default=5, help="timed runs of a peer, at most")
     add("--peer-seconds", type=float, default=2, help="a peer repeats no query after this long")
     add("--timeout", type=positive, default=10, help="seconds for a run of PostgreSQL or TPC-H")
-    add("--pgbench-seconds", type=positive, default=6, help="of writers; x2 live, /2 clients")
+    add("--pgbench-seconds", type=positive, default=6, help="x2 live, /3 live-wal, /2 clients")
     add(
         "--pairs",
         type=int,
         choices=range(2, 100),
         default=6,
         metavar="N",
-        help="of writers, live-wal",
+        help="of live-wal; x5 writers",
     )
     add("--outlier", action="store_true", help="make one URL 50 kB long")
     add("--json", type=Path, default="build/bench.json", help="where to write the results")

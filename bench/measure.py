@@ -74,8 +74,9 @@ class Stopwatch:
         if peer == "upb":
             return [self.upb_ms], None
         if peer == "duckdb":
-            times = warmed(lambda: duckdb.time(query.sql))
-            return times, duckdb.rows(query.sql) if rows <= LARGE_RESULT else None
+            sql = query.in_byte_order or query.sql
+            times = warmed(lambda: duckdb.time(sql))
+            return times, duckdb.rows(sql) if rows <= LARGE_RESULT else None
         if peer == "jsonb":
             query = replace(query, sql=query.over_jsonb)
         try:
@@ -102,6 +103,8 @@ class Stopwatch:
         result = Timing(query.name, sql=query.sql, peers={peer: [] for peer in peers})
         with result.recording_failure():
             self.benchmark.note_load(query.table, result)
+            if query.in_byte_order:
+                self.benchmark.rank(query)
             [node, *_] = self.time_offloaded(query, result)
             if self.rates:
                 read = self.benchmark.bytes_read(query.table, query.sql)

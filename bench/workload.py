@@ -1,5 +1,6 @@
 """The benchmark's tables and queries."""
 
+import re
 from dataclasses import dataclass, replace
 
 from table import PRIME, Table, fresh
@@ -13,6 +14,7 @@ class Query:
     sql: str
     keys: int = 0  # leading columns that identify a row, if the rows come in no order
     many_strings: bool = False  # its one column is checked without being fetched
+    in_byte_order: str = ""  # as DuckDB runs it, if that lacks its collation
     over_jsonb: str = ""  # the same query, of the same messages as jsonb
 
 
@@ -85,11 +87,41 @@ def urls(name: str, rows: int, outlier: bool) -> Table:
     return Table(name, rows, {"url": url})
 
 
+def skewed(first: str, second: str, most: int) -> str:
+    """From 0 to "most", with small numbers the likeliest."""
+    return f"({first} % (1 + {second} % {max(1, most)}))"
+
+
 def web_log(rows: int, queries: list[Query]) -> Table:
     """Has the columns that the queries name."""
-    columns = {"width": "(320 + h0 % 48 * (h1 % 48))::smallint"}
-    named = {c: sql for c, sql in columns.items() if any(c in query.sql for query in queries)}
-    return Table("w", rows, named)
+    page, phrase = skewed("h2", "h3", rows * 28 // 100), skewed("h4", "h5", rows * 11 // 100)
+    columns = {
+        "width": "(320 + h0 % 48 * (h1 % 48))::smallint",
+        "url": f"'https://' || CASE {page} % 3 WHEN 0 THEN 'www.' ELSE '' END || 'host'"
+        f" || ({page} % (1 + {page} % 4999))::text || '.example.org/catalog/'"
+        f" || md5({page}::text) || '?ref=' || substr(md5({page}::text), 1, {page} % 17)",
+        "phrase": f"CASE WHEN h6 % 100 < 87 THEN '' ELSE 'about ' || substr(md5({phrase}::text), 1, 20) END",
+        "visitor": f"{skewed('h7', 'h8', rows // 4)}::bigint * 48271 % {PRIME} * {PRIME}",
+        "region": skewed("h9", "h10", 9000),
+        "site": f"floor(2000 * (i::float8 / {rows}) * (i::float8 / {rows}) * (i::float8 / {rows}))::int",
+        "seen": "timestamp '2024-07-01' + h11 % 2592000 * interval '1 second'",
+    }
+    words = {word for query in queries for word in re.findall(r"\w+", query.sql)}
+    return Table("w", rows, {name: sql for name, sql in columns.items() if name in words})
+
+
+def documents(rows: int) -> Table:
+    """Of about 200 bytes as jsonb."""
+    members = {
+        "id": "i::text",
+        "country": "'\"c' || (h0 % 50)::text || '\"'",
+        "amount": "(h1 % 10000)::text",
+        "paid": "(h2 % 4 > 0)::text",
+        "session": "'\"' || md5(i::text) || '\"'",
+        "utm": "'{\"source\": \"s' || (h3 % 20)::text || '\"}'",
+    }
+    pairs = " || ', ' || ".join(f"'\"{key}\": ' || {sql}" for key, sql in members.items())
+    return Table("j", rows, {"doc": f"('{{' || {pairs} || '}}')::jsonb"})
 
 
 def shuffled(table: Table) -> Table:
@@ -124,6 +156,7 @@ def tables(rows: int, outlier: bool, queries: list[Query]) -> list[Table]:
         replace(groups(rows // 10, []), name="x_small"),
         line_items(rows * 6 // 10),
         web_log(rows * 3 // 10, queries),
+        documents(rows // 10),
         urls("u", rows // 10, outlier),
         urls("u_small", max(1, rows // 500), outlier),
         shuffled(urls("u_shuffled", max(1, rows // 100), outlier)),
@@ -189,6 +222,36 @@ WINDOWS = (
     ),
 )
 
+PHRASES = "SELECT phrase FROM w WHERE phrase <> '' ORDER BY phrase{} LIMIT 10"
+HOST = r"regexp_replace(url, '^https?://(?:www\.)?([^/]+)/.*$', '\1') AS host"
+
+
+def counting(name: str, table: str, condition: str) -> Query:
+    return Query(name, table, "GpuAgg", f"SELECT count(*) FROM {table} WHERE {condition}")
+
+
+TEXT = (
+    Query("phrases", "w", "GpuSort", PHRASES.format(" COLLATE english"), in_byte_order=PHRASES.format("")),
+    grouping("hosts", [HOST], "count(*)", "w"),
+    counting("ilike", "u", "url ILIKE '%CAFE%'"),
+    counting("regex", "u", "regexp_like(url, '/[0-9]+/(a|bc)[0-9]{2}[a-f]')"),
+    grouping("documents", ["doc->>'country'"], "sum((doc->>'amount')::int)", "j"),
+)
+
+LARGEST = """
+    SELECT visitor, extract(minute FROM seen)::int AS minute, phrase, count(*) FROM w
+     GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT 10"""
+ONE_SITE = "SELECT date_trunc('minute', seen), count(*) FROM w WHERE site = 3 GROUP BY 1"
+
+WEB = (
+    counting("word", "w", "url LIKE '%cafe%'"),
+    grouping("lengths", ["site"], "avg(length(url))", "w"),
+    Query("visitors", "w", "GpuAgg", "SELECT count(DISTINCT visitor) FROM w"),
+    grouping("regions", ["region"], "count(DISTINCT visitor)", "w"),
+    Query("largest", "w", "GpuAgg", LARGEST),
+    Query("one-site", "w", "GpuAgg", f"{ONE_SITE} ORDER BY 1 LIMIT 1000"),
+)
+
 QUERIES = {
     query.name: query
     for query in (
@@ -204,6 +267,8 @@ QUERIES = {
         grouping("sparse", ["sparse"], "sum(v1), sum(v3)"),
         grouping("distinct", ["id4"], "count(DISTINCT id6)"),
         *WINDOWS,
+        *TEXT,
+        *WEB,
         Query("tpch1", "lineitem", "GpuAgg", TPCH_1),
         Query("tpch6", "lineitem", "GpuAgg", TPCH_6),
         Query("like", "u", "GpuAgg", "SELECT count(*) FROM u WHERE reverse(url) LIKE 'ab%'"),

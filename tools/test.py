@@ -186,7 +186,7 @@ FILES = {
     "regress": "test/regress/sql/*/*.sql",
     "isolation": "test/isolation/specs/*.spec",
     "differential": "test/differential/fuzz.py test/differential/joins.py"
-    " test/differential/analytics.py",
+    " test/differential/analytics.py test/differential/values.py",
     "docs": "README.md docs/*.md",
     "engine": "test/engine/*.py",
     "protobuf": "test/protobuf/check_*.py",

@@ -28,8 +28,8 @@ def beside_pgbench(
     with ThreadPoolExecutor() as pool:
         writers = pool.submit(pgbench, seconds, clients, *arguments)
         start, times = time.monotonic(), []
-        for turn in range(1, round(seconds / pause)):
-            time.sleep(max(0, start + turn * pause - time.monotonic()))
+        for turn in range(round(seconds / pause)):
+            time.sleep(max(0, start + (turn + 0.5) * pause - time.monotonic()))
             if time.monotonic() < start + seconds:
                 times.append(elapsed_ms(action))
     return writers.result(), times

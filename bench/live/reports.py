@@ -1,7 +1,6 @@
 """A report on a table in which pgbench updates single rows at random, under the default mode."""
 
 import os
-import shutil
 import statistics
 import tempfile
 import time
@@ -12,25 +11,16 @@ from functools import partial
 from pathlib import Path
 
 import populate
-from benchmark import Benchmark, run
-from engines import CORES, Postgres, elapsed_ms, progress, scratch_file
+from benchmark import Benchmark
+from engines import CORES, Postgres, elapsed_ms, progress
 from results import SystemResult, WrongResult
 
 from live.pgbench import beside_pgbench, compare_in_pairs, counts
+from live.servers import SETTINGS, second_server
 
 REPORT = "SELECT region, count(*), sum(amount) FROM live WHERE kind < 50 GROUP BY 1 ORDER BY 1"
 PAUSE = 0.25  # seconds between reports
 FASTEST = 10_000  # updates a second
-STANDBY_PORT = 5433
-
-# PostgreSQL's and the extension's defaults, where the other rows' server has others.
-SETTINGS = (
-    "autovacuum=on",
-    "full_page_writes=on",
-    "wal_level=replica",
-    "max_wal_senders=10",
-    "pg_gpu.refresh_interval=5s",
-)
 
 
 @dataclass(frozen=True)
@@ -52,7 +42,7 @@ LOADS = {
 
 def prepare(benchmark: Benchmark) -> None:
     """The table has half as many rows as x, and is shared by these rows."""
-    if benchmark.settings == SETTINGS:
+    if benchmark.postgres.value("SELECT to_regclass('live')"):
         return
     benchmark.drop_tables()
     execute, rows = benchmark.postgres.connection.execute, benchmark.options.rows // 2
@@ -75,20 +65,6 @@ def prepare(benchmark: Benchmark) -> None:
     execute("ALTER TABLE live ADD PRIMARY KEY USING INDEX key")
     benchmark.restart(*SETTINGS)
     benchmark.cache("live")
-
-
-@contextmanager
-def standby() -> Iterator[Postgres]:
-    data = scratch_file()
-    options = [f"-c {s}" for s in (*SETTINGS, f"port={STANDBY_PORT}", "hot_standby_feedback=on")]
-    run("as-server", "pg_basebackup", "-RN", "-cfast", "--no-manifest", "-D", data)
-    control = "as-server", "pg_ctl", "-s", "-D", str(data)
-    run(*control, "-l", f"{data}.log", "-o", " ".join(options), "start")
-    try:
-        yield Postgres("auto", STANDBY_PORT)
-    finally:
-        run(*control, "-m", "immediate", "stop")
-        shutil.rmtree(data)
 
 
 def cpu_seconds(postgres: Postgres) -> float:
@@ -132,7 +108,7 @@ def measure(load: Load, benchmark: Benchmark, result: SystemResult) -> None:
     prepare(benchmark)
     seconds, samples = 2 * benchmark.options.pgbench_seconds, []
     with ExitStack() as stack:
-        reader = stack.enter_context(standby()) if load.on_standby else Postgres("auto")
+        reader = Postgres("auto", stack.enter_context(second_server(standby=True)) if load.on_standby else None)
         while not reader.rows("SELECT FROM gpu.cached_tables WHERE state = 'ready'"):
             time.sleep(PAUSE)
         reader.rows("SELECT gpu.refresh('live')")

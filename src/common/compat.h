@@ -51,6 +51,9 @@
 /* Is set_join_pathlist_hook called for a join that has a condition that reads no column? */
 #define JOIN_HOOK_SEES_GATES (PG_VERSION_NUM >= 170000)
 
+/* Does width_bucket() of floats divide by the width before it multiplies by the count? */
+#define BUCKETS_DIVIDE_FIRST (PG_VERSION_NUM >= 160000)
+
 /* The wait event of this name, remembered in *event. Before 17 all are called Extension. */
 static inline uint32
 named_wait_event(uint32 *event, const char *name)

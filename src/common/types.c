@@ -4,9 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/nbtree.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/hsearch.h"
 #include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
 #include "utils/uuid.h"
 
 #include "common/compat.h"
@@ -15,28 +19,77 @@
 
 StaticAssertDecl(FLOAT8PASSBYVAL, "a Value's bits must fit in a Datum");
 
+#define TYPE(oid_, value_type_, conversion_, length_)                            \
+	{                                                                            \
+		.oid = (oid_), .value_type = (value_type_), .conversion = (conversion_), \
+		.length = (length_)                                                      \
+	}
+
 /* clang-format off */
 static const CachedType types[] = {
-	{BOOLOID,        VALUE_INT,     CONVERT_BOOL},
-	{INT2OID,        VALUE_INT,     CONVERT_INT2},
-	{INT4OID,        VALUE_INT,     CONVERT_INT4},
-	{INT8OID,        VALUE_INT,     CONVERT_WORD},
-	{FLOAT4OID,      VALUE_FLOAT,   CONVERT_FLOAT4},
-	{FLOAT8OID,      VALUE_FLOAT,   CONVERT_WORD},
-	{NUMERICOID,     VALUE_NUMERIC, CONVERT_NUMERIC},
-	{TEXTOID,        VALUE_STRING,  CONVERT_VARLENA},
-	{VARCHAROID,     VALUE_STRING,  CONVERT_VARLENA},
-	{BPCHAROID,      VALUE_STRING,  CONVERT_VARLENA},
-	{BYTEAOID,       VALUE_STRING,  CONVERT_VARLENA},
-	{UUIDOID,        VALUE_STRING,  CONVERT_UUID},
-	{DATEOID,        VALUE_INT,     CONVERT_INT4},
-	{TIMEOID,        VALUE_INT,     CONVERT_WORD},
-	{TIMESTAMPOID,   VALUE_INT,     CONVERT_WORD},
-	{TIMESTAMPTZOID, VALUE_INT,     CONVERT_WORD},
+	TYPE(BOOLOID,        VALUE_INT,     CONVERT_BOOL,    0),
+	TYPE(INT2OID,        VALUE_INT,     CONVERT_INT2,    0),
+	TYPE(INT4OID,        VALUE_INT,     CONVERT_INT4,    0),
+	TYPE(INT8OID,        VALUE_INT,     CONVERT_WORD,    0),
+	TYPE(FLOAT4OID,      VALUE_FLOAT,   CONVERT_FLOAT4,  0),
+	TYPE(FLOAT8OID,      VALUE_FLOAT,   CONVERT_WORD,    0),
+	TYPE(NUMERICOID,     VALUE_NUMERIC, CONVERT_NUMERIC, 0),
+	TYPE(TEXTOID,        VALUE_STRING,  CONVERT_VARLENA, 0),
+	TYPE(VARCHAROID,     VALUE_STRING,  CONVERT_VARLENA, 0),
+	TYPE(BPCHAROID,      VALUE_STRING,  CONVERT_VARLENA, 0),
+	TYPE(BYTEAOID,       VALUE_STRING,  CONVERT_VARLENA, 0),
+	TYPE(JSONBOID,       VALUE_STRING,  CONVERT_VARLENA, 0),
+	TYPE(UUIDOID,        VALUE_STRING,  CONVERT_FIXED,   UUID_LEN),
+	TYPE(DATEOID,        VALUE_INT,     CONVERT_INT4,    0),
+	TYPE(TIMEOID,        VALUE_INT,     CONVERT_WORD,    0),
+	TYPE(TIMESTAMPOID,   VALUE_INT,     CONVERT_WORD,    0),
+	TYPE(TIMESTAMPTZOID, VALUE_INT,     CONVERT_WORD,    0),
+	TYPE(INTERVALOID,    VALUE_STRING,  CONVERT_FIXED,   sizeof(Interval)),
 };
 /* clang-format on */
 
-static const CachedType any_enum = {ANYENUMOID, VALUE_INT, CONVERT_OID};
+static const CachedType any_enum = TYPE(ANYENUMOID, VALUE_INT, CONVERT_OID, 0);
+
+/* An array whose elements are a domain over another is opaque. */
+static CachedType
+describe_type(Oid oid)
+{
+	Oid element = get_element_type(oid);
+	CachedType type = {.oid = oid, .value_type = VALUE_STRING};
+	bool by_value;
+
+	get_typlenbyval(oid, &type.length, &by_value);
+	if (OidIsValid(element) && cached_type(element) != NULL && !type_is_list(element))
+	{
+		type.conversion = CONVERT_ARRAY;
+		type.element = element;
+		return type;
+	}
+	type.is_opaque = true;
+	type.conversion = type.length < 0 ? CONVERT_VARLENA : CONVERT_FIXED;
+	if (by_value)
+	{
+		type.value_type = VALUE_INT;
+		type.conversion = type.length == 1	 ? CONVERT_CHAR
+						  : type.length == 2 ? CONVERT_INT2
+						  : type.length == 4 ? CONVERT_INT4
+											 : CONVERT_WORD;
+	}
+	return type;
+}
+
+/* The table only gives each type an address that lasts. Its entry is written afresh each time. */
+static const CachedType *
+unlisted_type(Oid oid)
+{
+	static HTAB *described;
+	HASHCTL control = {.keysize = sizeof(Oid), .entrysize = sizeof(CachedType)};
+	CachedType type = describe_type(oid);
+
+	if (described == NULL)
+		described = hash_create("pg_gpu types", 16, &control, HASH_ELEM | HASH_BLOBS);
+	return memcpy(hash_search(described, &oid, HASH_ENTER, NULL), &type, sizeof(type));
+}
 
 const CachedType *
 cached_type(Oid type)
@@ -50,8 +103,11 @@ cached_type(Oid type)
 			return cached_type(getBaseType(type));
 		case TYPTYPE_ENUM:
 			return &any_enum;
-		default:
+		case TYPTYPE_PSEUDO:
+		case '\0':
 			return NULL;
+		default:
+			return unlisted_type(type);
 	}
 }
 
@@ -65,16 +121,65 @@ cache_value_type(Oid type, ValueType *value_type)
 	return cached != NULL;
 }
 
-char *
-cached_type_names(void)
+bool
+type_is_text(Oid type)
 {
-	StringInfoData names;
+	const CachedType *cached = cached_type(type);
 
-	initStringInfo(&names);
-	for (size_t i = 0; i < lengthof(types); i++)
-		appendStringInfo(&names, "%s, ", format_type_be(types[i].oid));
-	appendStringInfoString(&names, "enums, and domains over these");
-	return names.data;
+	return cached != NULL &&
+		   (cached->oid == TEXTOID || cached->oid == VARCHAROID || cached->oid == BPCHAROID);
+}
+
+bool
+type_can_be_ranked(Oid type, int32 typmod)
+{
+	return type_is_text(type) && (getBaseTypeAndTypmod(type, &typmod) != BPCHAROID || typmod >= 0);
+}
+
+bool
+type_is_list(Oid type)
+{
+	const CachedType *cached = cached_type(type);
+
+	return cached != NULL && cached->conversion == CONVERT_ARRAY;
+}
+
+/* A B-tree's operator class says so, in order that an index may store equal keys once. */
+static bool
+equal_values_have_equal_bytes(Oid type)
+{
+	const TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
+	Oid input = entry->btree_opintype;
+	Oid test = get_opfamily_proc(entry->btree_opf, input, input, BTEQUALIMAGE_PROC);
+
+	return OidIsValid(test) &&
+		   DatumGetBool(OidFunctionCall1Coll(test, C_COLLATION_OID, ObjectIdGetDatum(input)));
+}
+
+/* Lists compare by their bytes. */
+static Comparing
+list_comparing(const CachedType *element)
+{
+	if (element == &any_enum)
+		return COMPARES_EQUALITY;
+	if (element->value_type == VALUE_FLOAT || element->value_type == VALUE_NUMERIC ||
+		element->oid == BPCHAROID || element->oid == INTERVALOID)
+		return COMPARES_NOTHING;
+	return type_comparing(element->oid);
+}
+
+Comparing
+type_comparing(Oid type)
+{
+	const CachedType *cached = cached_type(type);
+
+	if (cached == NULL || cached->oid == JSONBOID)
+		return COMPARES_NOTHING;
+	if (cached->conversion == CONVERT_ARRAY)
+		return list_comparing(cached_type(cached->element));
+	if (cached->is_opaque)
+		return equal_values_have_equal_bytes(cached->oid) ? COMPARES_EQUALITY : COMPARES_NOTHING;
+	return COMPARES_ORDER;
 }
 
 Value
@@ -89,8 +194,10 @@ datum_to_value(const CachedType *type, Datum datum)
 #undef FROM_DATUM
 		case CONVERT_NUMERIC:
 			return numeric_to_value(datum);
-		case CONVERT_UUID:
-			return value_string((const uint8 *) DatumGetPointer(datum), UUID_LEN);
+		case CONVERT_FIXED:
+			return value_string((const uint8 *) DatumGetPointer(datum), type->length);
+		case CONVERT_ARRAY:
+			return array_to_value(type->element, datum);
 		case CONVERT_VARLENA:
 		{
 			struct varlena *string = PG_DETOAST_DATUM_PACKED(datum);
@@ -103,7 +210,6 @@ datum_to_value(const CachedType *type, Datum datum)
 	pg_unreachable();
 }
 
-/* A uuid points to the value's bytes. */
 Datum
 value_to_datum(const CachedType *type, Value value)
 {
@@ -114,9 +220,11 @@ value_to_datum(const CachedType *type, Value value)
 			return Float4GetDatum((float4) value.f);
 		case CONVERT_NUMERIC:
 			return NumericGetDatum(value_to_numeric(value));
-		case CONVERT_UUID:
-			Assert(value.length == UUID_LEN);
-			return PointerGetDatum(value.bytes);
+		case CONVERT_FIXED:
+			Assert(value.length == (uint32) type->length);
+			return PointerGetDatum(memcpy(palloc(value.length), value.bytes, value.length));
+		case CONVERT_ARRAY:
+			return value_to_array(type->element, value);
 		case CONVERT_VARLENA:
 			return PointerGetDatum(
 				cstring_to_text_with_len((const char *) value.bytes, (int) value.length));

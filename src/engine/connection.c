@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/connection.h"
+#include "engine/dictionary_requests.h"
 #include "engine/operators/execute.h"
 #include "engine/runtime/fault_injection.h"
 #include "engine/runtime/host_load.h"
@@ -203,29 +204,11 @@ serve_batch(Connection *connection, Reader *body)
 }
 
 static void
-serve_entries(Connection *connection, Reader *body)
+serve_dictionary(Connection *connection, Reader *body, RequestCode code)
 {
-	const EntriesRequest *request = reader_take(body, 1, sizeof(EntriesRequest));
-	size_t length;
-
-	if (request == NULL ||
-		!expect(connection, request->source < connection->n_sources &&
-								request->column < connection->sources[request->source]->n_columns))
-		return;
-
-	const Source *source = connection->sources[request->source];
-
-	if (source->dictionaries[request->column] == NULL)
-	{
-		work_fail(body->work, STATUS_UNSUPPORTED, NO_DICTIONARY);
-		return;
-	}
-
-	EntriesReply *reply =
-		dictionary_entries(source->dictionaries[request->column], request->first, &length);
-
-	memcpy(channel_reply_body(&connection->channel, length), reply, length);
-	free(reply);
+	if (expect(connection, !connection->running))
+		serve_dictionary_request(connection->sources, connection->n_sources, code, body,
+								 &connection->channel);
 }
 
 static void
@@ -394,7 +377,6 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_EVICT] = serve_evict,
 	[REQUEST_DESCRIBE] = serve_describe,
 	[REQUEST_DEVICE] = serve_device,
-	[REQUEST_ENTRIES] = serve_entries,
 	[REQUEST_IS_FULL] = serve_is_full,
 	[REQUEST_SHARE] = serve_share,
 	[REQUEST_ATTACH_LOAD] = serve_attach_load,
@@ -415,7 +397,9 @@ serve_request(Connection *connection)
 	connection->channel.is_loading = connection->load != NULL;
 	if (!channel_receive(&connection->channel, &code, &body))
 		return false;
-	if (code < sizeof(servers) / sizeof(servers[0]) && servers[code] != NULL)
+	if (is_dictionary_request(code))
+		serve_dictionary(connection, &body, (RequestCode) code);
+	else if (code < sizeof(servers) / sizeof(servers[0]) && servers[code] != NULL)
 		servers[code](connection, &body);
 	else
 		expect(connection, false);

@@ -12,9 +12,7 @@
 #include "functions/group_agg.h"
 #include "translate/emit.h"
 #include "translate/groups.h"
-#include "translate/items.h"
 #include "translate/operators.h"
-#include "translate/protobuf/arrays.h"
 
 /* The outputs are the terms of the operator after the one that the translator reads. */
 static void
@@ -80,18 +78,11 @@ add_output(Translator *translator, Expr *expr)
 		if (form != CELL_AS_IS)
 			return form;
 	}
-	if (items_of(expr) != NULL)
-	{
-		add_cell(translator, translate_expr(translator, items_of(expr)));
-		return CELL_ITEMS;
-	}
 	add_cell(translator, translate_expr(translator, expr));
 	if (translator_failed(translator))
 		return CELL_AS_IS;
-	if (is_list(expr))
-		return CELL_LIST;
-	if (type == INT8ARRAYOID)
-		return CELL_KEY_WORDS;
+
+	/* A reply's strings are aligned for any type. */
 	if (cached_type(type)->conversion == CONVERT_VARLENA)
 		return CELL_STRING;
 	return value_is_datum(cached_type(type)) ? CELL_AS_IS : CELL_CONVERTED;

@@ -5,16 +5,13 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "port/pg_bswap.h"
 #include "utils/numeric.h"
 
 #include "common/compat.h"
 #include "common/numeric_value.h"
 #include "executor/finish.h"
-#include "executor/lists.h"
 #include "executor/rows.h"
 #include "functions/group_agg.h"
-#include "functions/strings.h"
 
 /* One row of a reply: its first cell, and the distance to each next. */
 typedef struct Row
@@ -126,41 +123,12 @@ converted_at(const Row *row, int position, const CachedType *type, MemoryContext
 	return datum;
 }
 
-static Datum
-key_words_at(const Row *row, int position, MemoryContext context)
-{
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	int n_words = (int) ((cell_at(row, position) >> 32) / sizeof(int64));
-	Datum *words = palloc(n_words * sizeof(Datum));
-
-	memcpy(words, bytes_at(row, position), n_words * sizeof(int64));
-	for (int i = 0; i < n_words; i++)
-		words[i] = pg_ntoh64(words[i]);
-
-	Datum key = key_from_words(words, n_words);
-
-	MemoryContextSwitchTo(caller);
-	return key;
-}
-
-static Datum
-array_at(const Row *row, int position, CellForm form, const Node *output, MemoryContext context)
-{
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Datum array = (form == CELL_LIST ? list_to_array : items_to_array)(
-		(const uint8 *) bytes_at(row, position), cell_at(row, position) >> 32, exprType(output));
-
-	MemoryContextSwitchTo(caller);
-	return array;
-}
-
 void
 row_reader_start(RowReader *reader, List *outputs, CellForm *forms, int n_cells)
 {
 	reader->n_cells = n_cells;
 	reader->n_columns = list_length(outputs);
 	reader->forms = forms;
-	reader->outputs = outputs;
 	reader->next_row = 0;
 	reader->times = reader->reply->times;
 	reader->is_plain = forms != NULL;
@@ -194,12 +162,6 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 		else if (form == CELL_CONVERTED)
 			values[column] =
 				is_null ? 0 : converted_at(&row, position, reader->types[column], context);
-		else if (form == CELL_KEY_WORDS)
-			values[column] = is_null ? 0 : key_words_at(&row, position, context);
-		else if (form == CELL_LIST || form == CELL_ITEMS)
-			values[column] = is_null ? 0
-									 : array_at(&row, position, form,
-												list_nth(reader->outputs, column), context);
 		else
 		{
 			MemoryContext caller = MemoryContextSwitchTo(context);

@@ -19,9 +19,6 @@ typedef enum CellForm
 	CELL_AS_IS, /* bool, integers and float8 */
 	CELL_STRING,
 	CELL_CONVERTED,	  /* by value_to_datum() */
-	CELL_KEY_WORDS,	  /* a bigint[]: see translate/strings/key_words.c */
-	CELL_LIST,		  /* an array: see core/scalar/list.h */
-	CELL_ITEMS,		  /* an array: see core/scalar/items.h */
 	CELL_NUMERIC_SUM, /* two cells: an integer sum's high and low halves */
 	CELL_LONG_SUM,	  /* two: a numeric sum's rest and carry */
 	CELL_NUMERIC_AVG, /* three: those, and the count */
@@ -37,7 +34,6 @@ typedef struct RowReader
 	int n_cells;
 	int n_columns;
 	CellForm *forms;		  /* for each column */
-	List *outputs;			  /* and its expression */
 	const CachedType **types; /* and, if it is CELL_CONVERTED, its type */
 	bool is_plain;			  /* it is open, and all its columns are CELL_AS_IS or CELL_STRING */
 	RowsReply *reply;

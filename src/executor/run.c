@@ -125,6 +125,24 @@ open_job(GpuState *state, Translator *translator, NodeTotals *counts, Refusal *r
 	return opened;
 }
 
+static bool
+rank_new_entries(CacheJob *job, List *columns, Refusal *refusal)
+{
+	List *done = NIL;
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		const RankedSource *column = lfirst(cell);
+		int place = column->source * TABLE_MAX_COLUMNS + column->column;
+
+		if (!list_member_int(done, place) && !cache_job_rank(job, column, refusal))
+			return false;
+		done = lappend_int(done, place);
+	}
+	return true;
+}
+
 /* On the open job. If it fails, the reader has no reply. */
 static void
 send_request(Constants *constants, bool prefers_tables, Request *request, Refusal *refusal)
@@ -140,6 +158,8 @@ send_request(Constants *constants, bool prefers_tables, Request *request, Refusa
 		*refusal = translator->refusal;
 		return;
 	}
+	if (!rank_new_entries(reader->job, translator->collations.kept, refusal))
+		return;
 	translator->query.header.reported = is_reported(state);
 	stopwatch_start(&reader->waiting);
 	reader->reply = cache_job_run(reader->job, &translator->query, is_timed(state), refusal);
@@ -184,7 +204,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 
 	row_reader_start(reader, state->outputs, request.forms, request.n_cells);
 	state->totals.ran_on_device = true;
-	state->totals.used_ranks |= request.translator.collations.ranked != NIL;
+	state->totals.used_ranks |=
+		request.translator.collations.ranked != NIL || request.translator.collations.kept != NIL;
 	state->totals.used_keys |= request.translator.collations.used_keys;
 	state->totals.device = counts.device;
 	state->totals.partitions += counts.partitions;

@@ -209,7 +209,7 @@ record_verdicts(Candidate *candidate, const Tree *tree)
 	Verdict *verdicts = candidate->verdicts;
 	Placement placement = candidate->placement;
 
-	verdicts[OPERATION_UNNEST].wanted = unnests_getter(&tree->offload, 0);
+	verdicts[OPERATION_UNNEST].wanted = unnests_arrays(&tree->offload, 0);
 	if (placement != PLACEMENT_FINAL)
 		verdicts[OPERATION_SORT].refusal = tree->translator.refusal;
 	if (placement < PLACEMENT_WINDOWS)
@@ -240,7 +240,7 @@ take_query(Candidate *candidate, Tree *tree)
 	}
 	if (last_stage(root) == PLACEMENT_NONE)
 	{
-		if (unnests_getter(&tree->offload, 0))
+		if (unnests_arrays(&tree->offload, 0))
 			check_elements(tree, root->parse);
 		add_select_list_sublinks(tree, root);
 		check_outputs(tree, root->processed_tlist);
@@ -319,7 +319,7 @@ adds_to_inner_nodes(const Tree *tree, const PlannerInfo *root)
 	if (passes_on_inner_order(tree, root))
 		return false;
 	return last_stage(root) != PLACEMENT_NONE ||
-		   unnests_getter(&tree->offload, start_of_rows(&tree->offload)) ||
+		   unnests_arrays(&tree->offload, start_of_rows(&tree->offload)) ||
 		   !offload_is_chain(&tree->offload);
 }
 
@@ -432,7 +432,7 @@ join_candidate(Relations *relations, PlannerInfo *root, const RelOptInfo *joined
 			candidate->verdicts[OPERATION_JOIN].refusal = tree->translator.refusal;
 		}
 		candidate->verdicts[OPERATION_UNNEST] = (Verdict){
-			unnests_getter(&tree->offload, 0), candidate->verdicts[OPERATION_JOIN].refusal};
+			unnests_arrays(&tree->offload, 0), candidate->verdicts[OPERATION_JOIN].refusal};
 	}
 	candidate->verdicts[OPERATION_JOIN].wanted = true;
 	return candidate->tables != NIL ? candidate : NULL;

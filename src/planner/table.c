@@ -14,10 +14,15 @@
 #include "planner/partitions.h"
 #include "translate/strings/dictionary_functions.h"
 
-/* PostgreSQL tests so many strings, and sends the results, sooner than the engine tests the rows.
+/*
+ * PostgreSQL tests so many strings, and sends the results, sooner than the engine tests the rows.
  */
 #define FEW_ENTRIES 256
 #define REPEATED_ROWS 100000
+
+/* The engine rewrites this many strings in the time that PostgreSQL takes for one entry. */
+#define CPU_ROWS_PER_ENTRY 16
+#define GPU_ROWS_PER_ENTRY 1024
 
 ScannedTable *
 table_create(PlannerInfo *root, RelOptInfo *rel)
@@ -71,19 +76,30 @@ static void
 classify_columns(OffloadScan *scan, double rows)
 {
 	const CacheEstimate *estimate = scan->estimate;
+	double rows_per_entry =
+		estimate->device == DEVICE_CUDA ? GPU_ROWS_PER_ENTRY : CPU_ROWS_PER_ENTRY;
 
 	for (int attnum = -1;
 		 estimate->loaded && (attnum = bms_next_member(estimate->columns, attnum)) >= 0;)
 	{
 		double size = dictionary_size(&estimate->dictionaries, (AttrNumber) attnum);
+		Oid collation = ranked_collation(estimate->dictionaries.ranked, (AttrNumber) attnum);
 
+		if (OidIsValid(collation))
+		{
+			scan->ranked = lappend_int(scan->ranked, attnum);
+			scan->rank_collations = lappend_oid(scan->rank_collations, collation);
+		}
 		if (size > 0 && size <= FEW_ENTRIES && rows >= REPEATED_ROWS)
 			scan->repeated = lappend_int(scan->repeated, attnum);
 		if (size > 0 && size <= MAX_ENTRIES)
-			scan->coded = lappend_int(scan->coded, attnum);
+		{
+			if (size * rows_per_entry <= rows)
+				scan->coded = lappend_int(scan->coded, attnum);
+		}
 		else if (has_sort_keys(&estimate->dictionaries, (AttrNumber) attnum))
 			scan->keyed = lappend_int(scan->keyed, attnum);
-		else if (type_is_collatable(get_atttype(scan->relid, (AttrNumber) attnum)))
+		else if (type_is_text(get_atttype(scan->relid, (AttrNumber) attnum)))
 			scan->keyable = lappend_int(scan->keyable, attnum);
 	}
 }

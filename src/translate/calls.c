@@ -41,8 +41,6 @@ translate_constant(Translator *translator, Expr *expr)
 
 	if (constant_value(translator, expr, "a constant", &value) == CONSTANT_TRAP)
 		return emit_trap(translator, emitted_type(translator, type));
-	if (type == INT8ARRAYOID)
-		return emit_key_words(translator, value);
 	return emit_datum(translator, type, value);
 }
 
@@ -74,6 +72,38 @@ character_detail(const GateFunction *function)
 }
 
 int
+translate_operand(Translator *translator, const SqlCall *call, int position)
+{
+	return translate_expr(translator, list_nth(call->args, position));
+}
+
+int
+emit_like(Translator *translator, const GateFunction *function, int string, int pattern)
+{
+	if (!translator_failed(translator) && !emitted_pattern_is_valid(translator, pattern))
+		return REFUSE(translator, "Write a backslash as two.",
+					  "the LIKE pattern ends with an escape character");
+
+	int node =
+		emit_binary(translator, EXPR_LIKE, VALUE_INT, character_detail(function), string, pattern);
+
+	return function->negated ? emit_not(translator, node) : node;
+}
+
+int
+translate_like(Translator *translator, const SqlCall *call)
+{
+	int string = translate_operand(translator, call, 0);
+	Datum pattern;
+
+	if (!constant_argument(translator, lsecond(call->args), "the LIKE pattern", VALUE_INT, &string,
+						   &pattern))
+		return string;
+	return emit_like(translator, call->function, string, emit_bytes(translator, pattern));
+}
+
+/* Applies a function that is one operation. */
+static int
 apply_function(Translator *translator, const GateFunction *function, Oid result_type, int left,
 			   int right, int third)
 {
@@ -84,53 +114,42 @@ apply_function(Translator *translator, const GateFunction *function, Oid result_
 	if (expr_has(function->op, EXPR_COMPUTES))
 		detail = result_type == NUMERICOID ? (int) sizeof(int64) : get_typlen(result_type);
 
-	if (function->op == EXPR_LIKE && !emitted_pattern_is_valid(translator, right))
-		return REFUSE(translator, "Write a backslash as two.",
-					  "the LIKE pattern ends with an escape character");
-
 	int node = emit(translator, (ExprNode){.op = function->op,
 										   .type = emitted_type(translator, result_type),
 										   .detail = detail,
 										   .args = {left, right, third}});
 
 	check_digits(translator, node);
-	if (translator_failed(translator))
-		return NO_NODE;
-	return function->negated ? emit_not(translator, node) : node;
+	return translator_failed(translator) ? NO_NODE : node;
 }
 
 int
 translate_call(Translator *translator, Expr *call, Oid funcid, Oid opno, List *args)
 {
+	Oid collation = exprInputCollation((Node *) call);
 	const GateFunction *function =
-		gate_function(funcid, opno, exprInputCollation((Node *) call), &translator->refusal);
+		gate_function(funcid, opno, args != NIL ? exprType(linitial(args)) : InvalidOid, collation,
+					  &translator->refusal);
+	bool is_call = IsA(call, OpExpr) || IsA(call, FuncExpr);
 
 	if (function == NULL)
 		return NO_NODE;
-	if (function->op == EXPR_DATETIME && (IsA(call, OpExpr) || IsA(call, FuncExpr)))
-		return translate_datetime(translator, function, args);
+	if (!is_call && function->op != EXPR_EQ)
+		return REFUSE(translator, REWRITE_HINT,
+					  "NULLIF and IS DISTINCT FROM are not supported with this operator");
+	if (IsA(call, FuncExpr) && ((FuncExpr *) call)->funcvariadic &&
+		function->translate == translate_concat)
+		return REFUSE(translator, "List the arguments.",
+					  "concat of a VARIADIC array is not supported");
+	if (function->translate != NULL)
+		return function->translate(translator,
+								   &(SqlCall){function, args, collation, exprType((Node *) call)});
 
 	int first = translate_expr(translator, linitial(args));
 	int left = emit_operand(translator, function, first, exprType(linitial(args)));
 	int right = NO_NODE;
-	bool is_call = IsA(call, OpExpr) || IsA(call, FuncExpr);
 
-	if (!is_call && function->op != EXPR_EQ)
-		return REFUSE(translator, REWRITE_HINT, "operator \"=\" does not test equality");
-	if (translator_failed(translator))
-		return NO_NODE;
-	if (function->translate != NULL)
-		return function->translate(translator, function, first, args);
-	if (function->op == EXPR_LIKE)
-	{
-		Datum pattern;
-
-		if (!constant_argument(translator, lsecond(args), "the LIKE pattern", VALUE_INT, &left,
-							   &pattern))
-			return left;
-		right = emit_bytes(translator, pattern);
-	}
-	else if (list_length(args) > 1)
+	if (list_length(args) > 1)
 		right = emit_operand(translator, function, translate_expr(translator, lsecond(args)),
 							 exprType(lsecond(args)));
 	if (function->mixes_datetimes)

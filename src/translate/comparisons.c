@@ -6,14 +6,16 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "translate/calls.h"
+#include "translate/arrays.h"
 #include "translate/comparisons.h"
 #include "translate/datetime/datetime.h"
+#include "translate/datetime/intervals.h"
 #include "translate/emit.h"
 
 /* Up to this many tests of equality cost less than a search. */
@@ -44,7 +46,13 @@ emit_comparable(Translator *translator, int node, Oid type, bool ordered)
 		return node;
 	if (operand.type == VALUE_INT && ordered && type_is_enum(getBaseType(type)))
 		return emit_enum_rank(translator, type, node);
-	if (operand.type != VALUE_STRING || getBaseType(type) != BPCHAROID)
+	if (operand.type != VALUE_STRING)
+		return node;
+	if (type_is_list(type))
+		return emit_plain_list(translator, node);
+	if (getBaseType(type) == INTERVALOID)
+		return emit_interval_span(translator, node);
+	if (getBaseType(type) != BPCHAROID)
 		return node;
 	if (operand.op != EXPR_CONST)
 		return emit_unary(translator, EXPR_TRIM, VALUE_STRING, 0, node);
@@ -107,42 +115,49 @@ emit_search(Translator *translator, int operand, ArrayType *array, int length)
 	return emit_test(translator, EXPR_OR, found, emit_null(translator, VALUE_INT));
 }
 
+/* The operator is applied to each element in turn. */
 static int
-emit_chain(Translator *translator, const GateFunction *function, ExprOp joiner, int left,
-		   ArrayType *array)
+translate_chain(Translator *translator, const ScalarArrayOpExpr *test, ArrayType *array)
 {
 	ArrayIterator elements = array_create_iterator(array, 0, NULL);
-	Oid type = ARR_ELEMTYPE(array);
 	NullableDatum element;
 	int chain = NO_NODE;
 
-	while (array_iterate(elements, &element.value, &element.isnull))
+	while (!translator_failed(translator) &&
+		   array_iterate(elements, &element.value, &element.isnull))
 	{
-		int right = emit_operand(translator, function, emit_datum(translator, type, element), type);
-		int compared = left;
+		Const *right = makeNullConst(ARR_ELEMTYPE(array), -1, InvalidOid);
 
-		if (function->mixes_datetimes)
-			unify_datetimes(translator, function, &compared, &right);
+		right->constvalue = element.value;
+		right->constisnull = element.isnull;
 
-		int match = apply_function(translator, function, BOOLOID, compared, right, NO_NODE);
+		Expr *call = make_opclause(test->opno, BOOLOID, false, linitial(test->args), (Expr *) right,
+								   InvalidOid, test->inputcollid);
+		int match = translate_call(translator, call, get_opcode(test->opno), test->opno,
+								   ((OpExpr *) call)->args);
 
-		chain = chain == NO_NODE ? match : emit_test(translator, joiner, chain, match);
+		chain = chain == NO_NODE
+					? match
+					: emit_test(translator, test->useOr ? EXPR_OR : EXPR_AND, chain, match);
 	}
-	return chain;
+	return translator_failed(translator) ? NO_NODE : chain;
 }
 
 int
 translate_list(Translator *translator, ScalarArrayOpExpr *test)
 {
-	const GateFunction *function =
-		gate_function(get_opcode(test->opno), test->opno, test->inputcollid, &translator->refusal);
+	Oid type = exprType(linitial(test->args));
+	const GateFunction *function = gate_function(get_opcode(test->opno), test->opno, type,
+												 test->inputcollid, &translator->refusal);
 	Datum list;
 
 	if (function == NULL)
 		return NO_NODE;
+	if (!is_scan_constant(lsecond(test->args)))
+		return translate_membership(translator, function, test);
 
-	int left = emit_operand(translator, function, translate_expr(translator, linitial(test->args)),
-							exprType(linitial(test->args)));
+	int left =
+		emit_operand(translator, function, translate_expr(translator, linitial(test->args)), type);
 
 	if (!constant_argument(translator, lsecond(test->args), "the list", VALUE_INT, &left, &list))
 		return left;
@@ -150,7 +165,8 @@ translate_list(Translator *translator, ScalarArrayOpExpr *test)
 	ArrayType *array = DatumGetArrayTypeP(list);
 	int length = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 	bool searches = function->op == (test->useOr ? EXPR_EQ : EXPR_NE) && length > SHORT_LIST &&
-					!function->mixes_datetimes;
+					!function->mixes_datetimes && getBaseType(type) != INTERVALOID &&
+					!type_is_list(type);
 
 	if (length == 0)
 		return emit_after(translator, left, emit_int(translator, !test->useOr));
@@ -158,7 +174,7 @@ translate_list(Translator *translator, ScalarArrayOpExpr *test)
 		return REFUSE(translator, "Join with the list instead.",
 					  "the list has more than %d elements", searches ? MAX_SEARCH : MAX_CHAIN);
 	if (!searches)
-		return emit_chain(translator, function, test->useOr ? EXPR_OR : EXPR_AND, left, array);
+		return translate_chain(translator, test, array);
 
 	int found = emit_search(translator, left, array, elements_needed(translator, array, length));
 
@@ -174,8 +190,10 @@ translate_extreme(Translator *translator, MinMaxExpr *extreme)
 	int *compared = palloc(count * sizeof(int));
 	ExprOp loses = extreme->op == IS_GREATEST ? EXPR_LT : EXPR_GT;
 
-	if (type_is_collatable(extreme->minmaxtype) &&
-		!gate_strings(NEEDS_ORDER, extreme->inputcollid, &translator->refusal))
+	if (!gate_comparing(extreme->minmaxtype, extreme->inputcollid, COMPARES_ORDER,
+						&translator->refusal) ||
+		(type_is_collatable(extreme->minmaxtype) &&
+		 !gate_strings(NEEDS_ORDER, extreme->inputcollid, &translator->refusal)))
 		return NO_NODE;
 	for (int i = 0; i < count; i++)
 	{

@@ -5,8 +5,7 @@
 #include "postgres.h"
 
 #include "common/compat.h"
-#include "core/scalar/decimal.h"
-#include "core/scalar/text.h"
+#include "core/scalar/list.h"
 #include "translate/emit.h"
 
 #define TOO_LARGE_HINT "Simplify the query."
@@ -263,6 +262,10 @@ emit_datum(Translator *translator, Oid type, NullableDatum value)
 
 	if (entry.state == ENTRY_FAILS)
 		return refuse_unfit(translator);
+	if (entry.length > 0 && type_is_list(type) && !translator_failed(translator) &&
+		translator->query.constants.data[entry.number] == LIST_RAW)
+		return REFUSE(translator, "Use an array of one dimension, whose subscripts begin at 1.",
+					  "a constant array is of a kind that can only be returned");
 	return emit_entry(translator, value_type, entry);
 }
 

@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
 #include "core/scalar/decimal.h"
 #include "translate/calls.h"
 #include "translate/comparisons.h"
+#include "translate/datetime/intervals.h"
 #include "translate/emit.h"
 #include "translate/groups.h"
 
@@ -73,6 +75,22 @@ emit_without_first_delimiter(Translator *translator, const Accumulators *at, int
 				   emit_null(translator, VALUE_STRING));
 }
 
+static int
+emit_interval_total(Translator *translator, const GateAggregate *row, const Accumulators *at)
+{
+	int micros = emit_aggregate(translator, at->fields[INTERVAL_MICROS], PART_VALUE, VALUE_NUMERIC);
+	int sum = emit_interval(
+		translator,
+		emit_aggregate(translator, at->fields[INTERVAL_MONTHS], PART_SUM_LOW, VALUE_INT),
+		emit_aggregate(translator, at->fields[INTERVAL_DAYS], PART_SUM_LOW, VALUE_INT),
+		emit_cast(translator, VALUE_INT, micros));
+
+	if (row->finish == FINISH_INTERVAL_SUM)
+		return sum;
+	return emit_binary(translator, EXPR_SCALE_INTERVAL, VALUE_STRING, true, sum,
+					   emit_cast(translator, VALUE_FLOAT, emit_count(translator, at)));
+}
+
 int
 translate_aggregate(Translator *translator, Aggref *aggref, const Accumulators *at)
 {
@@ -84,6 +102,8 @@ translate_aggregate(Translator *translator, Aggref *aggref, const Accumulators *
 		return NO_NODE;
 	if (row->kind == AGGREGATE_CO_DEVIATIONS)
 		return translate_regression(translator, aggref, at);
+	if (row->finish == FINISH_INTERVAL_SUM || row->finish == FINISH_INTERVAL_AVG)
+		return emit_interval_total(translator, row, at);
 	if (collated != NULL)
 		return emit_stood_for(
 			translator, collated, aggref->inputcollid,
@@ -117,9 +137,12 @@ translate_aggregate(Translator *translator, Aggref *aggref, const Accumulators *
 		case FINISH_STRINGS:
 			return emit_without_first_delimiter(translator, at, value);
 		default:
-			if (type_is_enum(aggref->aggtype) &&
-				(row->kind == AGGREGATE_MIN || row->kind == AGGREGATE_MAX))
-				return emit_enum_value(translator, aggref->aggtype, value);
-			return value;
+			if (row->kind != AGGREGATE_MIN && row->kind != AGGREGATE_MAX)
+				return value;
+			if (getBaseType(aggref->aggtype) == INTERVALOID)
+				return emit_interval_of_ordered(translator, value);
+			return type_is_enum(getBaseType(aggref->aggtype))
+					   ? emit_enum_value(translator, aggref->aggtype, value)
+					   : value;
 	}
 }

@@ -17,7 +17,6 @@
 
 #include "common/compat.h"
 #include "translate/gate.h"
-#include "translate/protobuf/arrays.h"
 
 /* clang-format off */
 /* Common functions that fail on no value, though they are not marked LEAKPROOF. */
@@ -27,23 +26,62 @@ static const Oid harmless_functions[] = {
 	F_NUMERIC_INT2, F_NUMERIC_INT4, F_NUMERIC_INT8, F_ROUND_NUMERIC_INT4, F_ROUND_NUMERIC,
 	F_ABS_NUMERIC, F_NUMERIC_UMINUS, F_TEXT_BPCHAR, F_LENGTH_BPCHAR,
 	F_NUMERIC_EQ, F_NUMERIC_NE, F_NUMERIC_LT, F_NUMERIC_LE, F_NUMERIC_GT, F_NUMERIC_GE,
+	F_JSONB_OBJECT_FIELD, F_JSONB_OBJECT_FIELD_TEXT, F_JSONB_ARRAY_ELEMENT, F_JSONB_ARRAY_ELEMENT_TEXT,
+	F_JSONB_EXTRACT_PATH, F_JSONB_EXTRACT_PATH_TEXT, F_JSONB_TYPEOF, F_JSONB_EXISTS, F_CARDINALITY,
 };
 /* clang-format on */
 
 bool
 gate_type(Oid type, ValueType *value_type, Refusal *refusal)
 {
-	*value_type = VALUE_STRING; /* for the results of gpu.sort_key: see key_words.c */
-	return type == INT8ARRAYOID || cache_value_type(type, value_type) ||
+	return cache_value_type(type, value_type) ||
 		   gate_refuse(refusal, "Cast to a supported type, if that keeps the meaning.",
 					   "type %s is not supported", format_type_be(type));
 }
 
+bool
+gate_comparing(Oid type, Oid collation, Comparing wanted, Refusal *refusal)
+{
+	bool orders = wanted == COMPARES_ORDER;
+
+	if (type_comparing(type) < wanted)
+		return gate_refuse(refusal, "Cast to a supported type, if that keeps the meaning.",
+						   "values of type %s cannot be %s", format_type_be(type),
+						   orders ? "ordered" : "compared");
+	return !type_is_collatable(type) ||
+		   gate_strings(orders && !type_is_text(type) ? NEEDS_ORDER : NEEDS_EQUALITY, collation,
+						refusal);
+}
+
+/* The row for an opaque type's own = or <>; else NULL. */
+static const GateFunction *
+opaque_comparison(Oid opno, Oid type)
+{
+	static const GateFunction equal = {.op = EXPR_EQ, .takes_any_type = true};
+	static const GateFunction unequal = {.op = EXPR_NE, .takes_any_type = true};
+	const CachedType *cached = OidIsValid(opno) ? cached_type(type) : NULL;
+
+	if (cached == NULL || !cached->is_opaque)
+		return NULL;
+
+	Oid equality = lookup_type_cache(cached->oid, TYPECACHE_EQ_OPR)->eq_opr;
+
+	return opno == equality ? &equal : opno == get_negator(equality) ? &unequal : NULL;
+}
+
 const GateFunction *
-gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal)
+gate_function(Oid function, Oid opno, Oid operand_type, Oid collation, Refusal *refusal)
 {
 	const GateFunction *row = supported_function(function);
 
+	if (row == NULL)
+		row = opaque_comparison(opno, operand_type);
+	if (row != NULL && row->takes_any_type)
+	{
+		Comparing wanted = expr_has(row->op, EXPR_ORDERS) ? COMPARES_ORDER : COMPARES_EQUALITY;
+
+		return gate_comparing(operand_type, collation, wanted, refusal) ? row : NULL;
+	}
 	if (row != NULL)
 		return gate_strings(row->needs, collation, refusal) ? row : NULL;
 	if (OidIsValid(opno))
@@ -98,15 +136,12 @@ gate_aggregate(const Aggref *aggref, bool in_window, Refusal *refusal)
 }
 
 static bool
-gate_key(Expr *key, bool default_operator, Oid opno, int needs, Refusal *refusal)
+gate_key(Expr *key, bool default_operator, Oid opno, Comparing wanted, Refusal *refusal)
 {
 	if (!default_operator)
 		return gate_refuse(refusal, "Leave out USING.", "operator %s is not the type's default",
 						   format_operator(opno));
-	if (exprType((Node *) key) == FLOAT8ARRAYOID)
-		return gate_refuse(refusal, "Unnest the array.", "arrays of floats cannot be compared");
-	return !type_is_collatable(exprType((Node *) key)) ||
-		   gate_strings(needs, exprCollation((Node *) key), refusal);
+	return gate_comparing(exprType((Node *) key), exprCollation((Node *) key), wanted, refusal);
 }
 
 bool
@@ -114,7 +149,7 @@ gate_group_key(const SortGroupClause *clause, Expr *key, Refusal *refusal)
 {
 	TypeCacheEntry *type = lookup_type_cache(exprType((Node *) key), TYPECACHE_EQ_OPR);
 
-	return gate_key(key, clause->eqop == type->eq_opr, clause->eqop, NEEDS_EQUALITY, refusal);
+	return gate_key(key, clause->eqop == type->eq_opr, clause->eqop, COMPARES_EQUALITY, refusal);
 }
 
 bool
@@ -125,7 +160,7 @@ gate_sort_key(const SortGroupClause *clause, Expr *key, bool *descending, Refusa
 
 	*descending = clause->sortop == type->gt_opr;
 	return gate_key(key, *descending || clause->sortop == type->lt_opr, clause->sortop,
-					NEEDS_EQUALITY, refusal);
+					COMPARES_ORDER, refusal);
 }
 
 static bool

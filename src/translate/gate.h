@@ -12,13 +12,22 @@
 
 #include "cache/scan/cache.h"
 #include "common/string_gate.h"
+#include "common/types.h"
 
 typedef struct Translator Translator;
 typedef struct GateFunction GateFunction;
 
-/* Translates a call that is more than one operation. The first argument is already translated. */
-typedef int (*CallTranslator)(Translator *translator, const GateFunction *function, int first,
-							  List *args);
+/* Of a function or an operator. */
+typedef struct SqlCall
+{
+	const GateFunction *function;
+	List *args;
+	Oid collation; /* of its inputs */
+	Oid type;	   /* of its result */
+} SqlCall;
+
+/* Translates a call that is more than one operation. */
+typedef int (*CallTranslator)(Translator *translator, const SqlCall *call);
 
 struct GateFunction
 {
@@ -29,7 +38,8 @@ struct GateFunction
 	int needs;				  /* StringNeeds */
 	bool negated;
 	bool mixes_datetimes; /* compares two of date, timestamp and timestamptz */
-	int detail;			  /* a PbGetter, a Rounding or a DatetimeCall */
+	bool takes_any_type;  /* it compares, as far as its operands' type allows */
+	int detail;			  /* for "translate" */
 };
 
 /* How the engine's accumulator becomes the SQL result. */
@@ -42,6 +52,8 @@ typedef enum AggregateFinish
 	FINISH_NUMERIC_SUM, /* of integers */
 	FINISH_NUMERIC_AVG,
 	FINISH_NUMERIC_VARIANCE,
+	FINISH_INTERVAL_SUM,
+	FINISH_INTERVAL_AVG,
 	FINISH_STRINGS, /* each had the delimiter before it */
 
 	/* Of pairs of floats: see regression.c. */
@@ -81,8 +93,15 @@ extern const GateAggregate *supported_aggregate(Oid aggregate);
 
 extern bool gate_type(Oid type, ValueType *value_type, Refusal *refusal);
 
-/* opno, if valid, is the operator through which the function was called. NULL means no. */
-extern const GateFunction *gate_function(Oid function, Oid opno, Oid collation, Refusal *refusal);
+/* Text in any deterministic collation passes, as it may have a stand-in to order. */
+extern bool gate_comparing(Oid type, Oid collation, Comparing wanted, Refusal *refusal);
+
+/*
+ * opno, if valid, is the operator through which the function was called, on a first operand of this
+ * type. NULL means no.
+ */
+extern const GateFunction *gate_function(Oid function, Oid opno, Oid operand_type, Oid collation,
+										 Refusal *refusal);
 extern const GateAggregate *gate_aggregate(const Aggref *aggref, bool in_window, Refusal *refusal);
 
 /* For a row that is not an extreme: can the engine's own table of distinct values serve it? */

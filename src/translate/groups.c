@@ -10,12 +10,12 @@
 #include "utils/lsyscache.h"
 
 #include "functions/group_agg.h"
-#include "translate/calls.h"
+#include "translate/arrays.h"
 #include "translate/comparisons.h"
+#include "translate/datetime/intervals.h"
 #include "translate/emit.h"
 #include "translate/groups.h"
 #include "translate/operators.h"
-#include "translate/protobuf/arrays.h"
 
 #define NO_SAMPLE (-1)
 
@@ -26,6 +26,21 @@ has_loose_padding(Expr *expr)
 	int32 typmod = exprTypmod((Node *) expr);
 
 	return getBaseTypeAndTypmod(exprType((Node *) expr), &typmod) == BPCHAROID && typmod < 0;
+}
+
+static bool
+is_interval(const void *expr)
+{
+	return getBaseType(exprType(expr)) == INTERVALOID;
+}
+
+/* For grouping. A char(n) needs no trimming there. */
+static int
+emit_groupable(Translator *translator, int node, Expr *expr)
+{
+	if (has_loose_padding(expr) || is_interval(expr) || type_is_list(exprType((Node *) expr)))
+		return emit_comparable(translator, node, exprType((Node *) expr), false);
+	return node;
 }
 
 int
@@ -83,7 +98,7 @@ finish_aggregates(QueryBuilder *query, const OperatorState *state)
 	}
 }
 
-/* A key that is grouped without its padding prints as the least of its group's values. */
+/* A key whose equal values may differ in their bytes prints as the least of its group's values. */
 static void
 add_key(Translator *translator, int grouping, Expr *key)
 {
@@ -91,21 +106,19 @@ add_key(Translator *translator, int grouping, Expr *key)
 	int node = translate_expr(translator, key);
 	int sample = NO_SAMPLE;
 
-	if (has_loose_padding(key))
-	{
+	if (has_loose_padding(key) || is_interval(key))
 		sample = add_accumulator(translator, grouping,
 								 (QueryTerm){.aggregate = AGGREGATE_MIN, .node = node});
-		node = emit_comparable(translator, node, BPCHAROID, false);
-	}
 	state->key_samples = lappend_int(state->key_samples, sample);
-	add_operator_term(translator, grouping, (QueryTerm){.node = node});
+	add_operator_term(translator, grouping,
+					  (QueryTerm){.node = emit_groupable(translator, node, key)});
 }
 
 int
 translate_key_value(Translator *translator, int position)
 {
 	Expr *key = list_nth(grouping_of(translator)->exprs, position);
-	ValueType type = is_list(key) ? VALUE_STRING : emitted_type(translator, exprType((Node *) key));
+	ValueType type = emitted_type(translator, exprType((Node *) key));
 	List *samples = operator_state(translator, translator->grouping)->key_samples;
 	int sample = samples != NIL ? list_nth_int(samples, position) : NO_SAMPLE;
 
@@ -167,9 +180,12 @@ translate_argument(Translator *translator, Aggref *aggref, int filter, const Que
 						  accumulator->aggregate == AGGREGATE_LAST;
 
 		value = (is_guarded ? translate_guarded : translate_expr)(translator, argument);
-		if ((orders && !(accumulator->flags & TERM_PADDED)) ||
-			((accumulator->flags & TERM_DISTINCT) && has_loose_padding(argument)))
-			value = emit_comparable(translator, value, exprType((Node *) argument), orders);
+		if (orders && is_interval(argument))
+			value = emit_ordered_interval(translator, value);
+		else if (orders && !(accumulator->flags & TERM_PADDED))
+			value = emit_comparable(translator, value, exprType((Node *) argument), true);
+		else if ((accumulator->flags & TERM_DISTINCT) || accumulator->aggregate == AGGREGATE_CONCAT)
+			value = emit_groupable(translator, value, argument);
 	}
 	if (filter == NO_NODE)
 		return value;
@@ -247,6 +263,27 @@ add_own_accumulators(Translator *translator, int position, Aggref *aggref, int f
 }
 
 static void
+add_interval_accumulators(Translator *translator, int position, Aggref *aggref, int filter,
+						  Frame frame, Accumulators *at)
+{
+	Expr *argument = linitial_node(TargetEntry, aggref->args)->expr;
+	int interval = (filter != NO_NODE ? translate_guarded : translate_expr)(translator, argument);
+	QueryTerm term = {.aggregate = AGGREGATE_SUM, .frame = frame};
+
+	for (IntervalField field = 0; field < N_INTERVAL_FIELDS; field++)
+	{
+		term.node = emit_field_to_sum(translator, interval, field);
+		if (filter != NO_NODE)
+			term.node = emit_if(translator, filter, term.node, emit_null(translator, VALUE_INT));
+		at->fields[field] = add_accumulator(translator, position, term);
+	}
+
+	/* The last field is NULL just when the interval is. */
+	term.aggregate = AGGREGATE_COUNT;
+	at->count = add_accumulator(translator, position, term);
+}
+
+static void
 add_accumulators(Translator *translator, int position, Aggref *aggref, Frame frame)
 {
 	bool in_window = offload_operator(translator->offload, position)->kind == OPERATOR_WINDOW;
@@ -263,6 +300,8 @@ add_accumulators(Translator *translator, int position, Aggref *aggref, Frame fra
 
 	if (row->kind == AGGREGATE_CO_DEVIATIONS)
 		add_pair_accumulators(translator, position, aggref, filter, at);
+	else if (row->finish == FINISH_INTERVAL_SUM || row->finish == FINISH_INTERVAL_AVG)
+		add_interval_accumulators(translator, position, aggref, filter, frame, at);
 	else
 		add_own_accumulators(translator, position, aggref, filter, frame, at);
 	state->aggregates = lappend(state->aggregates, at);

@@ -8,6 +8,7 @@
 #ifndef TRANSLATE_GROUPS_H
 #define TRANSLATE_GROUPS_H
 
+#include "core/datetime/interval.h"
 #include "translate/translate.h"
 
 /* The positions of one SQL aggregate's accumulators, of those that it has. */
@@ -16,8 +17,9 @@ typedef struct Accumulators
 	int main;
 	int count;
 	int squares;
-	int pairs[2][2]; /* of x and of y: the sum, and that of squares */
-	int delimiter;	 /* this one is a node */
+	int pairs[2][2];			   /* of x and of y: the sum, and that of squares */
+	int fields[N_INTERVAL_FIELDS]; /* the sums of an interval's */
+	int delimiter;				   /* this one is a node */
 } Accumulators;
 
 /*

@@ -1,9 +1,10 @@
 /*
  * numbers.c
- *	  Translating the rounding of numbers.
+ *	  Translating the rounding of numbers, and powers.
  */
 #include "postgres.h"
 
+#include "core/base/atomic.h"
 #include "core/scalar/decimal.h"
 #include "translate/calls.h"
 #include "translate/emit.h"
@@ -35,6 +36,12 @@ emit_directed(Translator *translator, int number, int nearest, Rounding rounding
 						   overshot);
 }
 
+int
+emit_floor(Translator *translator, int number)
+{
+	return emit_directed(translator, number, emit_cast(translator, VALUE_INT, number), ROUND_DOWN);
+}
+
 /* By way of an integer. That cast, like round() of a float, takes a half to the even side. */
 static int
 emit_float_round(Translator *translator, int number, Rounding rounding)
@@ -62,26 +69,28 @@ emit_float_round(Translator *translator, int number, Rounding rounding)
 }
 
 int
-translate_round(Translator *translator, const GateFunction *function, int number, List *args)
+translate_round(Translator *translator, const SqlCall *call)
 {
+	int number = translate_operand(translator, call, 0);
 	Datum scale = Int32GetDatum(0);
 
 	if (emitted_node_type(translator, number) == VALUE_FLOAT)
-		return emit_float_round(translator, number, function->detail);
-	if (list_length(args) > 1 &&
-		!constant_argument(translator, lsecond(args), "the scale", VALUE_NUMERIC, &number, &scale))
+		return emit_float_round(translator, number, call->function->detail);
+	if (list_length(call->args) > 1 &&
+		!constant_argument(translator, lsecond(call->args), "the scale", VALUE_NUMERIC, &number,
+						   &scale))
 		return number;
-	return emit_round(translator, number, DatumGetInt32(scale), function->detail);
+	return emit_round(translator, number, DatumGetInt32(scale), call->function->detail);
 }
 
 /* The cast to numeric(p, s), whose typmod holds p above an 11-bit s with a sign. */
 int
-translate_numeric_typmod(Translator *translator, const GateFunction *function, int number,
-						 List *args)
+translate_numeric_typmod(Translator *translator, const SqlCall *call)
 {
+	int number = translate_operand(translator, call, 0);
 	Datum typmod;
 
-	if (!constant_argument(translator, lsecond(args), "the precision", VALUE_NUMERIC, &number,
+	if (!constant_argument(translator, lsecond(call->args), "the precision", VALUE_NUMERIC, &number,
 						   &typmod) ||
 		DatumGetInt32(typmod) < VARHDRSZ)
 		return number;
@@ -107,6 +116,39 @@ translate_numeric_typmod(Translator *translator, const GateFunction *function, i
 				   emit_failure(translator, VALUE_NUMERIC), rounded);
 }
 
+/* The detail is the count of digits that the cast to numeric keeps. */
+int
+translate_float_digits(Translator *translator, const SqlCall *call)
+{
+	return emit_unary(translator, EXPR_FLOAT_DIGITS, VALUE_NUMERIC, call->function->detail,
+					  translate_operand(translator, call, 0));
+}
+
+static bool
+is_whole_float(const Translator *translator, int position)
+{
+	const ExprNode *node = translator_node(translator, position);
+
+	if (node->op == EXPR_CONST)
+		return bits_to_double(node->number) == trunc(bits_to_double(node->number));
+	return node->op == EXPR_NULL ||
+		   (node->op == EXPR_CAST && emitted_node_type(translator, node->args[0]) == VALUE_INT);
+}
+
+/* A power that needs rounding is a row error, and that of nearly any fraction does. */
+int
+translate_power(Translator *translator, const SqlCall *call)
+{
+	int base = translate_operand(translator, call, 0);
+	int exponent = translate_operand(translator, call, 1);
+
+	if (!translator_failed(translator) &&
+		!(is_whole_float(translator, base) && is_whole_float(translator, exponent)))
+		return REFUSE(translator, "Multiply instead, or use sqrt.",
+					  "a power's base and exponent are not both integers");
+	return emit_binary(translator, EXPR_POWER, VALUE_FLOAT, 0, base, exponent);
+}
+
 /* Whether the value comes from a numeric division, unrounded, and so has 16 digits or more. */
 static bool
 is_quotient(const Translator *translator, int position)
@@ -130,10 +172,8 @@ check_digits(Translator *translator, int node)
 
 	const ExprNode *result = translator_node(translator, node);
 
-	if ((result->op == EXPR_CAST && result->type == VALUE_FLOAT &&
-		 is_quotient(translator, result->args[0])) ||
-		(result->op == EXPR_MULTIPLY && is_quotient(translator, result->args[0]) &&
-		 is_quotient(translator, result->args[1])))
+	if (result->op == EXPR_MULTIPLY && is_quotient(translator, result->args[0]) &&
+		is_quotient(translator, result->args[1]))
 		(void) REFUSE(translator, "Round the quotient or the average first.",
 					  "a numeric quotient has too many digits for this operation");
 }

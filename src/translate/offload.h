@@ -52,9 +52,11 @@ typedef struct OffloadScan
 {
 	Oid relid;			 /* invalid if it reads a function or VALUES */
 	bool secret_entries; /* row security or a barrier may hide strings that a dictionary holds */
-	List *coded;		 /* attribute numbers of the columns that have a usable dictionary */
-	List *repeated;		 /* of those whose dictionary is tiny beside the table */
-	List *keyed;		 /* and of those that are ordered by sort keys */
+	List *coded; /* attribute numbers of the columns whose dictionary is small beside the table */
+	List *repeated;			 /* of those whose dictionary is tiny */
+	List *keyed;			 /* and of those that are ordered by sort keys */
+	List *ranked;			 /* and of those that the engine has ranked */
+	List *rank_collations;	 /* the OID for each of those */
 	HeapAllowance allowance; /* past it the fallback is estimated to be quicker */
 
 	/*

@@ -5,16 +5,14 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "common/compat.h"
+#include "translate/arrays.h"
 #include "translate/emit.h"
 #include "translate/groups.h"
 #include "translate/operators.h"
-#include "translate/protobuf/arrays.h"
 
 void
 add_operator_term(Translator *translator, int position, QueryTerm term)
@@ -108,31 +106,6 @@ translate_conditions(Translator *translator, List *conditions)
 	return chain;
 }
 
-/* COALESCE(array, '{}') has the array's elements. */
-static Expr *
-without_empty_default(Expr *array)
-{
-	List *choices = IsA(array, CoalesceExpr) ? ((CoalesceExpr *) array)->args : NIL;
-	const Const *last = list_length(choices) == 2 ? lsecond(choices) : NULL;
-
-	if (last != NULL && IsA(last, Const) && !last->constisnull &&
-		ARR_NDIM(DatumGetArrayTypeP(last->constvalue)) == 0)
-		return linitial(choices);
-	return array;
-}
-
-static int
-translate_unnest(Translator *translator, Expr *expr)
-{
-	const FuncExpr *call = (FuncExpr *) expr;
-
-	if (!IsA(call, FuncExpr) || call->funcid != F_UNNEST_ANYARRAY)
-		return REFUSE(translator, "Move it to an outer query, above the grouping.",
-					  "no set-returning function but unnest is supported");
-	return translate_array_getter(translator, without_empty_default(linitial(call->args)),
-								  "unnest");
-}
-
 /* A term for each of the operator's expressions. */
 static void
 translate_each(Translator *translator, int position, int (*translate)(Translator *, Expr *))
@@ -182,8 +155,7 @@ translate_operator(Translator *translator, int position)
 			break;
 		case OPERATOR_UNNEST:
 			if (list_length(op->exprs) > UNNEST_MAX_LISTS)
-				(void) REFUSE(translator,
-							  "Unnest gpu.pb_bytes_array, and use getters on its elements.",
+				(void) REFUSE(translator, "Unnest fewer arrays at once.",
 							  "an unnest has more than %d arrays", UNNEST_MAX_LISTS);
 			translate_each(translator, position, translate_unnest);
 			translator->reach = REACH_KEPT_ROWS;

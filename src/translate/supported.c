@@ -7,14 +7,19 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "access/transam.h"
 #include "utils/fmgroids.h"
 
 #include "common/compat.h"
 #include "core/protobuf/protobuf.h"
+#include "core/scalar/text_ends.h"
 #include "protobuf/sql/pb_framings.h"
-#include "translate/calls.h"
+#include "translate/arrays.h"
 #include "translate/datetime/datetime.h"
+#include "translate/datetime/intervals.h"
+#include "translate/json.h"
 
 extern Datum gpu_reverse(PG_FUNCTION_ARGS);
 extern Datum gpu_reverse_utf8(PG_FUNCTION_ARGS);
@@ -40,10 +45,22 @@ extern Datum gpu_pb_count(PG_FUNCTION_ARGS);
 	GETTER(gpu_pb_##name##_array, EXPR_PROTOBUF_LIST, getter, needs_)
 #define UNFRAME(name, part) {.own = gpu_pb_##name, .translate = translate_unframe, .detail = (part)}
 #define SPECIAL(name, how, needs_) {.builtin = F_##name, .translate = (how), .needs = (needs_)}
-#define LIKE(name, needs_, negated_) \
-	{.builtin = F_##name, .op = EXPR_LIKE, .needs = (needs_), .negated = (negated_)}
-#define ROUNDS(name, rounding) \
-	{.builtin = F_##name, .translate = translate_round, .detail = (rounding)}
+#define DETAILED(name, how, detail_) \
+	{.builtin = F_##name, .translate = translate_##how, .detail = (detail_)}
+#define ON_CHARACTERS(name, how, detail_, negated_) \
+	{.builtin = F_##name, .translate = translate_##how, .needs = NEEDS_EQUALITY | NEEDS_CHARACTERS, \
+	 .detail = (detail_), .negated = (negated_)}
+#define MATCHING(type) \
+	ON_CHARACTERS(type##LIKE, like, 0, false), ON_CHARACTERS(type##NLIKE, like, 0, true), \
+	ON_CHARACTERS(type##ICLIKE, ilike, 0, false), ON_CHARACTERS(type##ICNLIKE, ilike, 0, true), \
+	ON_CHARACTERS(type##REGEXEQ, regex_test, 0, false), \
+	ON_CHARACTERS(type##REGEXNE, regex_test, 0, true), \
+	ON_CHARACTERS(type##ICREGEXEQ, regex_test, 1, false), \
+	ON_CHARACTERS(type##ICREGEXNE, regex_test, 1, true)
+#define AT_ENDS(name, how, ends) \
+	{.builtin = F_##name, .translate = translate_##how, .needs = NEEDS_CHARACTERS, .detail = (ends)}
+#define ROUNDS(name, rounding) DETAILED(name, round, rounding)
+#define OF_ANY(name, op_) {.builtin = F_##name, .op = EXPR_##op_, .takes_any_type = true}
 #define ON_STRINGS(eq, order) \
 	ON_TEXT(eq##EQ, EXPR_EQ, NEEDS_EQUALITY), ON_TEXT(eq##NE, EXPR_NE, NEEDS_EQUALITY), \
 	ON_TEXT(order##LT, EXPR_LT, NEEDS_ORDER), ON_TEXT(order##LE, EXPR_LE, NEEDS_ORDER), \
@@ -70,7 +87,7 @@ extern Datum gpu_pb_count(PG_FUNCTION_ARGS);
 #define CASTS(to, a, b, c, d) \
 	BUILTIN(to##_##a, EXPR_CAST), BUILTIN(to##_##b, EXPR_CAST), \
 	BUILTIN(to##_##c, EXPR_CAST), BUILTIN(to##_##d, EXPR_CAST)
-#define DATETIME(name, call) {.builtin = F_##name, .op = EXPR_DATETIME, .detail = DATETIME_##call}
+#define DATETIME(name, call) DETAILED(name, datetime, DATETIME_##call)
 #define MIXED(a, op_, b) {.builtin = F_##a##_##op_##_##b, .op = EXPR_##op_, .mixes_datetimes = true}
 #define CONVERSIONS(a, b) \
 	DATETIME(a##_##b, CAST), MIXED(a, EQ, b), MIXED(a, NE, b), MIXED(a, LT, b), MIXED(a, LE, b), \
@@ -81,6 +98,7 @@ extern Datum gpu_pb_count(PG_FUNCTION_ARGS);
 	DATETIME(type##_##type##_INT4, PRECISION), DATETIME(ISFINITE_##type, IS_FINITE), \
 	DATETIME(type##_PL_INTERVAL, PLUS), DATETIME(type##_MI_INTERVAL, MINUS), \
 	DATETIME(DATE_TRUNC_TEXT_##type, TRUNC), DATETIME(DATE_BIN_INTERVAL_##type##_##type, BIN), \
+	DETAILED(type##_MI, time_difference, 0), \
 	DATETIME(TIMEZONE_TEXT_##type, AT_ZONE), DATETIME(TIMEZONE_INTERVAL_##type, AT_ZONE)
 
 static const GateFunction functions[] = {
@@ -104,6 +122,15 @@ static const GateFunction functions[] = {
 	DATETIME(DATE_PLI, PLUS), DATETIME(DATE_MII, MINUS), DATETIME(DATE_MI, MINUS),
 	DATETIME(DATE_PL_INTERVAL, PLUS), DATETIME(DATE_MI_INTERVAL, MINUS),
 	DATETIME(DATETIME_PL, PLUS), DATETIME(TIMESTAMP_DATE_TIME, PLUS),
+	DETAILED(TIME_MI_TIME, time_difference, 0), DETAILED(TO_TIMESTAMP_FLOAT8, epoch_time, 0),
+	BUILTIN(MAKE_DATE, EXPR_MAKE_DATE),
+	COMPARISONS(INTERVAL_), DETAILED(INTERVAL_UM, interval_arithmetic, EXPR_NEGATE),
+	DETAILED(INTERVAL_PL, interval_arithmetic, EXPR_ADD),
+	DETAILED(INTERVAL_MI, interval_arithmetic, EXPR_SUBTRACT),
+	DETAILED(INTERVAL_MUL, interval_multiple, 0), DETAILED(MUL_D_INTERVAL, interval_multiple, 0),
+	DETAILED(INTERVAL_DIV, interval_multiple, 1),
+	DETAILED(EXTRACT_TEXT_INTERVAL, interval_extract, 0),
+	DETAILED(DATE_PART_TEXT_INTERVAL, interval_extract, 0),
 	COMPARISONS(UUID_), COMPARISONS(ENUM_), COMPARISONS(NUMERIC_),
 	BUILTIN(NUMERIC_ADD, EXPR_ADD), BUILTIN(NUMERIC_SUB, EXPR_SUBTRACT),
 	BUILTIN(NUMERIC_MUL, EXPR_MULTIPLY), BUILTIN(NUMERIC_DIV, EXPR_DIVIDE),
@@ -114,6 +141,12 @@ static const GateFunction functions[] = {
 	BUILTIN(NUMERIC_INT8, EXPR_CAST), BUILTIN(INT2_NUMERIC, EXPR_CAST),
 	BUILTIN(INT4_NUMERIC, EXPR_CAST), BUILTIN(INT8_NUMERIC, EXPR_CAST),
 	BUILTIN(FLOAT4_NUMERIC, EXPR_CAST), BUILTIN(FLOAT8_NUMERIC, EXPR_CAST),
+	DETAILED(NUMERIC_FLOAT4, float_digits, FLT_DIG), DETAILED(NUMERIC_FLOAT8, float_digits, DBL_DIG),
+	BUILTIN(SQRT_NUMERIC, EXPR_DECIMAL_SQRT), BUILTIN(NUMERIC_SQRT, EXPR_DECIMAL_SQRT),
+	DETAILED(DPOW, power, 0), DETAILED(POW_FLOAT8_FLOAT8, power, 0),
+	DETAILED(POWER_FLOAT8_FLOAT8, power, 0),
+	DETAILED(WIDTH_BUCKET_FLOAT8_FLOAT8_FLOAT8_INT4, width_bucket, 0),
+	DETAILED(WIDTH_BUCKET_NUMERIC_NUMERIC_NUMERIC_INT4, width_bucket, 0),
 	SPECIAL(NUMERIC_NUMERIC_INT4, translate_numeric_typmod, NEEDS_NOTHING),
 	ROUNDS(ROUND_NUMERIC, ROUND_HALF_AWAY), ROUNDS(ROUND_NUMERIC_INT4, ROUND_HALF_AWAY),
 	ROUNDS(TRUNC_NUMERIC, ROUND_TOWARD_ZERO), ROUNDS(TRUNC_NUMERIC_INT4, ROUND_TOWARD_ZERO),
@@ -124,11 +157,24 @@ static const GateFunction functions[] = {
 	ROUNDS(FLOOR_FLOAT8, ROUND_DOWN),
 	ROUNDS(CEIL_FLOAT8, ROUND_UP), ROUNDS(CEILING_FLOAT8, ROUND_UP),
 	COMPARISONS(BYTEA), ON_STRINGS(TEXT, TEXT_), ON_STRINGS(BPCHAR, BPCHAR),
-	LIKE(BYTEALIKE, NEEDS_NOTHING, false), LIKE(BYTEANLIKE, NEEDS_NOTHING, true),
-	LIKE(TEXTLIKE, NEEDS_EQUALITY | NEEDS_CHARACTERS, false),
-	LIKE(TEXTNLIKE, NEEDS_EQUALITY | NEEDS_CHARACTERS, true),
-	LIKE(BPCHARLIKE, NEEDS_EQUALITY | NEEDS_CHARACTERS, false),
-	LIKE(BPCHARNLIKE, NEEDS_EQUALITY | NEEDS_CHARACTERS, true),
+	DETAILED(BYTEALIKE, like, 0),
+	{.builtin = F_BYTEANLIKE, .translate = translate_like, .negated = true},
+	MATCHING(TEXT), MATCHING(BPCHAR),
+	ON_CHARACTERS(REGEXP_LIKE_TEXT_TEXT, regex_test, 0, false),
+	ON_CHARACTERS(REGEXP_LIKE_TEXT_TEXT_TEXT, regex_test, 0, false),
+	ON_CHARACTERS(REGEXP_SUBSTR_TEXT_TEXT, regex_extract, 0, false),
+	ON_CHARACTERS(SUBSTRING_TEXT_TEXT, regex_extract, 1, false),
+	ON_CHARACTERS(REGEXP_REPLACE_TEXT_TEXT_TEXT, regex_replace, 0, false),
+	ON_CHARACTERS(REGEXP_REPLACE_TEXT_TEXT_TEXT_TEXT, regex_replace, 0, false),
+	ON_CHARACTERS(LOWER_TEXT, case_change, FORM_LOWER, false),
+	ON_CHARACTERS(UPPER_TEXT, case_change, FORM_UPPER, false),
+	AT_ENDS(BTRIM_TEXT, strip, AT_START | AT_END), AT_ENDS(BTRIM_TEXT_TEXT, strip, AT_START | AT_END),
+	AT_ENDS(LTRIM_TEXT, strip, AT_START), AT_ENDS(LTRIM_TEXT_TEXT, strip, AT_START),
+	AT_ENDS(RTRIM_TEXT_TEXT, strip, AT_END),
+	AT_ENDS(LPAD_TEXT_INT4, pad, AT_START), AT_ENDS(LPAD_TEXT_INT4_TEXT, pad, AT_START),
+	AT_ENDS(RPAD_TEXT_INT4, pad, AT_END), AT_ENDS(RPAD_TEXT_INT4_TEXT, pad, AT_END),
+	DETAILED(CONCAT, concat, 0), DETAILED(CONCAT_WS, concat, 1),
+	BUILTIN(MD5_TEXT, EXPR_MD5), BUILTIN(MD5_BYTEA, EXPR_MD5),
 	ON_TEXT(STARTS_WITH, EXPR_STARTS_WITH, NEEDS_EQUALITY),
 	BUILTIN(TEXT_BPCHAR, EXPR_TRIM), BUILTIN(RTRIM_TEXT, EXPR_TRIM),
 	SPECIAL(VARCHAR_VARCHAR_INT4_BOOL, translate_varchar_typmod, NEEDS_CHARACTERS),
@@ -138,7 +184,7 @@ static const GateFunction functions[] = {
 	ON_TEXT(REVERSE_TEXT, EXPR_REVERSE, NEEDS_CHARACTERS),
 	{.own = gpu_reverse, .op = EXPR_REVERSE, .needs = NEEDS_CHARACTERS},
 	{.own = gpu_reverse_utf8, .op = EXPR_REVERSE_UTF8},
-	{.own = gpu_sort_key, .translate = translate_key_words}, COMPARISONS(ARRAY_),
+	{.own = gpu_sort_key, .translate = translate_key_words},
 	SPECIAL(LEFT, translate_left, NEEDS_CHARACTERS),
 	SPECIAL(RIGHT, translate_right, NEEDS_CHARACTERS),
 	SPECIAL(SPLIT_PART, translate_split_part, NEEDS_EQUALITY | NEEDS_CHARACTERS),
@@ -147,6 +193,25 @@ static const GateFunction functions[] = {
 	ON_TEXT(POSITION_TEXT_TEXT, EXPR_POSITION, NEEDS_EQUALITY | NEEDS_CHARACTERS),
 	BUILTIN(POSITION_BYTEA_BYTEA, EXPR_POSITION),
 	BUILTIN(TEXTCAT, EXPR_CONCAT), BUILTIN(BYTEACAT, EXPR_CONCAT),
+	OF_ANY(ARRAY_EQ, EQ), OF_ANY(ARRAY_NE, NE), OF_ANY(ARRAY_LT, LT), OF_ANY(ARRAY_LE, LE),
+	OF_ANY(ARRAY_GT, GT), OF_ANY(ARRAY_GE, GE),
+	DETAILED(CARDINALITY, cardinality, 0), DETAILED(ARRAY_LENGTH, array_length, 0),
+	DETAILED(ARRAY_UPPER, array_length, 0), DETAILED(ARRAYCONTAINS, containment, FIRST_CONTAINS),
+	DETAILED(ARRAYCONTAINED, containment, SECOND_CONTAINS),
+	DETAILED(ARRAYOVERLAP, containment, ARRAYS_OVERLAP),
+	DETAILED(JSONB_OBJECT_FIELD, json_step, 0), DETAILED(JSONB_OBJECT_FIELD_TEXT, json_step, 0),
+	DETAILED(JSONB_ARRAY_ELEMENT, json_step, 0), DETAILED(JSONB_ARRAY_ELEMENT_TEXT, json_step, 0),
+	DETAILED(JSONB_EXTRACT_PATH, json_step, 0), DETAILED(JSONB_EXTRACT_PATH_TEXT, json_step, 0),
+	DETAILED(JSONB_TYPEOF, json_use, JSON_AS_KIND),
+	DETAILED(JSONB_ARRAY_LENGTH, json_use, JSON_AS_LENGTH),
+	DETAILED(BOOL_JSONB, json_use, JSON_AS_BOOLEAN),
+	DETAILED(NUMERIC_JSONB, json_use, JSON_AS_NUMERIC),
+	DETAILED(INT2_JSONB, json_use, JSON_AS_NUMERIC), DETAILED(INT4_JSONB, json_use, JSON_AS_NUMERIC),
+	DETAILED(INT8_JSONB, json_use, JSON_AS_NUMERIC), DETAILED(FLOAT4_JSONB, json_use, JSON_AS_NUMERIC),
+	DETAILED(FLOAT8_JSONB, json_use, JSON_AS_NUMERIC),
+	DETAILED(JSONB_EXISTS, json_test, JSON_HAS_KEY), DETAILED(JSONB_EQ, json_test, JSON_EQUALS),
+	{.builtin = F_JSONB_NE, .translate = translate_json_test, .detail = JSON_EQUALS, .negated = true},
+	DETAILED(JSONB_CONTAINS, json_test, JSON_CONTAINS), DETAILED(JSONB_CONTAINED, json_contained, 0),
 	GETTERS(text, PB_GET_TEXT, NEEDS_UTF8),
 	GETTERS(bytes, PB_GET_BYTES, NEEDS_NOTHING),
 	GETTERS(bigint, PB_GET_BIGINT, NEEDS_NOTHING),
@@ -209,6 +274,9 @@ static const GateAggregate aggregates[] = {
 	EXTREMES(FLOAT4, NEEDS_NOTHING), EXTREMES(FLOAT8, NEEDS_NOTHING),
 	EXTREMES(DATE, NEEDS_NOTHING), EXTREMES(TIME, NEEDS_NOTHING),
 	EXTREMES(TIMESTAMP, NEEDS_NOTHING), EXTREMES(TIMESTAMPTZ, NEEDS_NOTHING),
+	EXTREMES(INTERVAL, NEEDS_NOTHING),
+	AGGREGATE(SUM_INTERVAL, AGGREGATE_SUM, FINISH_INTERVAL_SUM),
+	AGGREGATE(AVG_INTERVAL, AGGREGATE_SUM, FINISH_INTERVAL_AVG),
 	EXTREMES(NUMERIC, NEEDS_NOTHING), EXTREMES(ANYENUM, NEEDS_NOTHING),
 	EXTREMES(TEXT, NEEDS_EQUALITY), EXTREMES(BPCHAR, NEEDS_EQUALITY),
 	AGGREGATE(BOOL_AND, AGGREGATE_MIN, FINISH_NONE),

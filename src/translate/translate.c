@@ -14,13 +14,13 @@
 #include "utils/lsyscache.h"
 
 #include "cache/registry/columns.h"
+#include "translate/arrays.h"
 #include "translate/calls.h"
 #include "translate/comparisons.h"
 #include "translate/emit.h"
 #include "translate/groups.h"
-#include "translate/items.h"
+#include "translate/json.h"
 #include "translate/operators.h"
-#include "translate/protobuf/arrays.h"
 
 static bool
 varies_by_row(Node *node, void *inside_case)
@@ -46,10 +46,6 @@ varies_by_row(Node *node, void *inside_case)
 			if (((CaseExpr *) node)->arg != NULL)
 				return varies_by_row((Node *) ((CaseExpr *) node)->arg, inside_case) ||
 					   expression_tree_walker(node, varies_by_row, node);
-			break;
-		case T_RelabelType:
-			if (is_item((Expr *) node))
-				return true;
 			break;
 		case T_ArrayCoerceExpr:
 			return varies_by_row((Node *) ((ArrayCoerceExpr *) node)->arg, inside_case);
@@ -219,19 +215,16 @@ translate_case(Translator *translator, CaseExpr *expr)
 	return result;
 }
 
-/* A cast that changes no bits, which a user may have declared between any two types of a size. */
 static int
-translate_relabel(Translator *translator, RelabelType *cast)
+translate_null_test(Translator *translator, NullTest *test)
 {
-	int node = translate_expr(translator, cast->arg);
-	Oid source = exprType((Node *) cast->arg);
-	ValueType type = emitted_type(translator, cast->resulttype);
+	if (test->argisrow)
+		return REFUSE(translator, "Use IS DISTINCT FROM NULL, if that keeps the meaning.",
+					  "IS NULL looks into the fields of a row");
 
-	if (!translator_failed(translator) &&
-		(source == INT8ARRAYOID || type != cached_type(source)->value_type ||
-		 cached_type(cast->resulttype)->conversion != cached_type(source)->conversion))
-		return refuse_cast(translator, source, cast->resulttype);
-	return translator_failed(translator) ? NO_NODE : node;
+	int node = emit_is_null(translator, translate_expr(translator, test->arg));
+
+	return test->nulltesttype == IS_NULL ? node : emit_not(translator, node);
 }
 
 int
@@ -246,15 +239,12 @@ translate_expr(Translator *translator, Expr *expr)
 
 	if (key >= 0)
 		return translate_key_value(translator, key);
-	if (is_item(expr))
-		return translate_item(translator, expr);
 	if (is_scan_constant(expr))
 		return translate_constant(translator, expr);
 
 	int whole;
 
-	if (translate_arrays(translator, expr, &whole) ||
-		translate_by_sort_keys(translator, expr, &whole) ||
+	if (translate_by_sort_keys(translator, expr, &whole) ||
 		translate_by_entries(translator, expr, &whole))
 		return whole;
 
@@ -297,12 +287,7 @@ translate_expr(Translator *translator, Expr *expr)
 			return translate_chain(translator, EXPR_COALESCE, exprType((Node *) expr),
 								   ((CoalesceExpr *) expr)->args);
 		case T_NullTest:
-		{
-			int node =
-				emit_is_null(translator, translate_expr(translator, ((NullTest *) expr)->arg));
-
-			return ((NullTest *) expr)->nulltesttype == IS_NULL ? node : emit_not(translator, node);
-		}
+			return translate_null_test(translator, (NullTest *) expr);
 		case T_BooleanTest:
 			return translate_boolean_test(translator, (BooleanTest *) expr);
 		case T_CaseExpr:
@@ -312,7 +297,15 @@ translate_expr(Translator *translator, Expr *expr)
 		case T_MinMaxExpr:
 			return translate_extreme(translator, (MinMaxExpr *) expr);
 		case T_CoerceViaIO:
-			return translate_printing(translator, (CoerceViaIO *) expr);
+			return translate_through_text(translator, (CoerceViaIO *) expr);
+		case T_ArrayExpr:
+			return translate_array(translator, (ArrayExpr *) expr);
+		case T_ArrayCoerceExpr:
+			return translate_array_cast(translator, (ArrayCoerceExpr *) expr);
+		case T_SubscriptingRef:
+			if (((SubscriptingRef *) expr)->refcontainertype == JSONBOID)
+				return translate_json_subscript(translator, (SubscriptingRef *) expr);
+			return translate_subscript(translator, (SubscriptingRef *) expr);
 		case T_CoerceToDomain:
 			return REFUSE(translator, "Cast to the domain's base type.",
 						  "the constraints of domain %s must be checked",

@@ -1,10 +1,12 @@
 """Whether an answer to a query is one that PostgreSQL could give, or differs as is allowed."""
 
 import math
+import re
 import statistics
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -17,10 +19,22 @@ Ask = Callable[[Query], list[Row]]  # runs a query without offload
 RELATIVE_ERROR, ABSOLUTE_ERROR = 1e-9, 1e-6  # of an approximate output
 
 
+def span(interval: str) -> str:
+    """The seconds by which an interval is compared."""
+    days = {"year": 360, "mon": 30, "day": 1}
+    counts = re.findall(r"([-+]?\d+) (year|mon|day)", interval)
+    total = Fraction(86400 * sum(int(count) * days[unit] for count, unit in counts))
+    for sign, hours, minutes, seconds in re.findall(r"(-?)(\d+):(\d+):([\d.]+)", interval):
+        total += int(f"{sign}1") * (3600 * int(hours) + 60 * int(minutes) + Fraction(seconds))
+    return interval if "infinity" in interval else str(total)
+
+
 def canonical(output: Output, value: Any) -> Any:
     """One form for the values that are equal but print differently."""
     if value == "-0" and output.type in FLOATS:
         return "0"
+    if value and output.type == "interval":
+        return span(value)
     if value and output.type == "numeric" and "." in value:
         return value.rstrip("0").rstrip(".")
     return value.rstrip(" ") if value and output.type == "bpchar" else value

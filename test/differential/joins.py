@@ -110,10 +110,10 @@ def print_features(tally: Counter[tuple[str, str]]) -> None:
         print(f"{feature:46}", *counts, sep="  ")
 
 
-def print_reasons(jobs: list[JoinJob]) -> None:
+def print_reasons(of_jobs: list[dict[str, list[str]]]) -> None:
     reasons: dict[str, list[str]] = {}
-    for job in jobs:
-        for reason, queries in job.reasons.items():
+    for of_job in of_jobs:
+        for reason, queries in of_job.items():
             reasons.setdefault(reason, []).extend(queries)
     for reason in sorted(reasons, key=lambda reason: -len(reasons[reason]))[:REASONS]:
         print(f"{len(reasons[reason]):6} {reason}\n         {min(reasons[reason], key=len)}")
@@ -132,7 +132,7 @@ def main(job_type: type[JoinJob], description: str | None, min_whole: float) -> 
     tally = sum((job.tally for job in jobs), Counter[tuple[str, str]]())
     if options.features:
         print_features(tally)
-    print_reasons(jobs)
+    print_reasons([job.reasons for job in jobs])
     answered = max(1, sum(tally[ALL, way] for way in WAYS))
     counts = ", ".join(f"{tally[ALL, outcome]} {outcome}" for outcome in OUTCOMES)
     print(

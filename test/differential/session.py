@@ -83,11 +83,17 @@ class Session:
         return json.loads(self.run(f"SELECT plan({', '.join(map(quoted, arguments))})"))
 
 
+def frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return frozenset((key, frozen(member)) for key, member in value.items())
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+
 def parse(answer: str) -> list[Row] | str:
     result = json.loads(answer, parse_int=str, parse_float=str)
     if isinstance(result, str):
         return result
-    return [tuple(tuple(v) if isinstance(v, list) else v for v in row.values()) for row in result]
+    return [tuple(map(frozen, row.values())) for row in result]
 
 
 @contextmanager

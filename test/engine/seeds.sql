@@ -4,7 +4,8 @@ CREATE TABLE t AS
 SELECT n AS i, nullif(n % 7, 3)::int2 AS k, n / 3.0::float8 AS f, (n / 4.0)::numeric(9, 2) AS d,
        round(n / 7.0, n % 4) AS m, nullif('v' || n % 5, 'v2') AS s, repeat(md5(n::text), n % 3) AS u,
        timestamptz '2020-01-01 UTC' + n * interval '37 hours' AS ts,
-       '\x08'::bytea || set_byte('\x00', 0, n % 100) || '\x12050a036162631a03010203' AS pb
+       '\x08'::bytea || set_byte('\x00', 0, n % 100) || '\x12050a036162631a03010203' AS pb,
+       jsonb_build_object('a', jsonb_build_array(n, 'x', 0.5)) AS j, ARRAY[n % 7, 1] AS l
   FROM generate_series(1, 300) n;
 CREATE TABLE p (i int, s text) PARTITION BY HASH (i);
 CREATE TABLE p0 PARTITION OF p FOR VALUES WITH (MODULUS 2, REMAINDER 0);
@@ -37,3 +38,7 @@ SELECT count(s), max(octet_length(u)), sum(length(pb)) FROM t;
 SELECT n, count(*), max(r) FROM (SELECT count(*) n, min(replace(s, 'a', s)) r FROM t GROUP BY i % 7) g WHERE n > 0 GROUP BY 1;
 SELECT s, sum(i) FROM p GROUP BY 1;
 SELECT gpu.group_agg(s, d) FROM t;
+SELECT lower(u), btrim(u, 'a'), lpad(u, k, s), md5(u), u ~ 'a.?b', substring(u FROM '(a|1)c?(.)'),
+       regexp_replace(u, '(\d)', '\1\1', 'g'), (i::text)::numeric, count(*) FROM t GROUP BY 1, 2, 3, 4, 5, 6, 7, 8;
+SELECT e, j #>> '{a,0}', l[k], sum(ts - '2020-01-01'), max(ts + k * interval '1 mon') FROM t, jsonb_array_elements_text(j->'a') e
+ WHERE j @> '{"a": []}' AND l && '{1,2}' AND k = ANY (l) GROUP BY 1, 2, 3;

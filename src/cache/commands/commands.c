@@ -93,7 +93,6 @@ find_column(Relation rel, const char *name)
 {
 	Oid relid = RelationGetRelid(rel);
 	AttrNumber attnum = get_attnum(relid, name);
-	Oid type;
 
 	if (attnum == InvalidAttrNumber)
 		attnum = get_attnum(relid, downcase_truncate_identifier(name, (int) strlen(name), false));
@@ -106,12 +105,6 @@ find_column(Relation rel, const char *name)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot cache system column \"%s\"", name),
 				errhint("Leave it out of the list."));
-
-	type = get_atttype(relid, attnum);
-	if (cached_type(type) == NULL)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot cache column \"%s\" of type %s", name, format_type_be(type)),
-				errhint("The types that can be cached are %s.", cached_type_names()));
 	return attnum;
 }
 
@@ -137,7 +130,7 @@ parse_columns(Relation rel, ArrayType *array)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot cache \"%s\": the list of columns is empty",
 					   RelationGetRelationName(rel)),
-				errhint("Name a column, or leave the list out to cache all that can be."));
+				errhint("Name a column, or leave the list out to cache them all."));
 
 	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
 		names = lappend(names, get_attname(RelationGetRelid(rel), (AttrNumber) attnum, false));
@@ -161,9 +154,9 @@ holds_lock_on_any(const List *relids)
 
 /*
  * Loads the table, or those partitions of it. Closes it, and releases the lock that open_cacheable
- * took.
+ * took. Returns the counts of pages, which are 0 unless it has waited.
  */
-static void
+static LoadResult
 load(Relation rel, const List *relids, bool wait)
 {
 	char *name = pstrdup(RelationGetRelationName(rel));
@@ -171,24 +164,76 @@ load(Relation rel, const List *relids, bool wait)
 
 	relation_close(rel, AccessShareLock);
 	if (wait && !holds_lock_on_any(relids))
-	{
-		wait_for_loads(relids, name);
-		return;
-	}
+		return wait_for_loads(relids, name);
 
 	foreach (cell, relids)
 		transaction_load_at_commit(lfirst_oid(cell));
 	if (wait)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded after this transaction commits", name),
 				errdetail("The transaction holds a lock on it."));
+	return (LoadResult){0};
+}
+
+/* Returns the tables to load. */
+static List *
+register_table(Relation rel, const Registration *registration)
+{
+	ColumnSet columns = columns_resolve(rel, registration->columns);
+	List *relids = list_make1_oid(registration->relid);
+
+	if (columns_to_bitmapset(&columns) == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot cache \"%s\": it has no stored column", RelationGetRelationName(rel)));
+	require_engine(RelationGetRelationName(rel), false);
+
+	partitions_lock_registrations(registration->relid);
+	if (is_partitioned(rel))
+		relids = partitions_register(registration);
+	else
+		transaction_register(rel, &columns, registration_find(registration->relid) != NULL);
+	catalog_store(registration);
+	CacheInvalidateRelcache(rel);
+	return relids;
+}
+
+/* Loads the table again without the columns that queries can only return, if it has some. */
+static void
+leave_out_passengers(Registration *registration, LoadResult *loaded)
+{
+	Relation rel = open_cacheable(registration->relid);
+	StringInfoData names;
+
+	initStringInfo(&names);
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(rel), i);
+		char *name = pstrdup(NameStr(attribute->attname));
+
+		if (attribute->attisdropped)
+			continue;
+		if (attribute->attlen < 0 && cached_type(attribute->atttypid)->is_opaque)
+			appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", quote_identifier(name));
+		else
+			registration->columns = lappend(registration->columns, name);
+	}
+	if (names.len == 0 || registration->columns == NIL)
+	{
+		relation_close(rel, AccessShareLock);
+		return;
+	}
+	ereport(NOTICE,
+			errmsg("\"%s\" does not fit in the cache, so these columns are left out: %s",
+				   RelationGetRelationName(rel), names.data),
+			errdetail("The engine cannot compute on their types."),
+			errhint("Raise pg_gpu.memory_limit, or give gpu.cache the list of columns."));
+	*loaded = load(rel, register_table(rel, registration), true);
 }
 
 Datum
 gpu_cache(PG_FUNCTION_ARGS)
 {
 	Registration registration = {0};
-	ColumnSet columns;
-	List *relids;
 	Relation rel;
 	char *name;
 
@@ -202,28 +247,19 @@ gpu_cache(PG_FUNCTION_ARGS)
 	rel = open_cacheable(registration.relid);
 	if (!PG_ARGISNULL(1))
 		registration.columns = parse_columns(rel, PG_GETARG_ARRAYTYPE_P(1));
-	columns = columns_resolve(rel, registration.columns);
-	if (columns_to_bitmapset(&columns) == NULL)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot cache \"%s\": it has no column of a supported type", name),
-				errhint("The types that can be cached are %s.", cached_type_names()));
-	require_engine(name, false);
 
-	partitions_lock_registrations(registration.relid);
-	if (is_partitioned(rel))
-		relids = partitions_register(&registration);
-	else
-	{
-		transaction_register(rel, &columns, registration_find(registration.relid) != NULL);
-		relids = list_make1_oid(registration.relid);
-		if (find_inheritance_children(registration.relid, NoLock) != NIL)
-			ereport(NOTICE,
-					errmsg("caching \"%s\" does not cover the tables that inherit from it", name),
-					errhint("Call gpu.cache on each of them too. pg_inherits lists them."));
-	}
-	catalog_store(&registration);
-	CacheInvalidateRelcache(rel);
-	load(rel, relids, PG_GETARG_BOOL(2));
+	List *relids = register_table(rel, &registration);
+
+	if (!is_partitioned(rel) && find_inheritance_children(registration.relid, NoLock) != NIL)
+		ereport(NOTICE,
+				errmsg("caching \"%s\" does not cover the tables that inherit from it", name),
+				errhint("Call gpu.cache on each of them too. pg_inherits lists them."));
+
+	LoadResult loaded = load(rel, relids, PG_GETARG_BOOL(2));
+
+	if (registration.columns == NIL && loaded.refused_pages > loaded.oversized_pages)
+		leave_out_passengers(&registration, &loaded);
+	report_left_out(name, &loaded);
 	PG_RETURN_VOID();
 }
 
@@ -245,7 +281,9 @@ gpu_refresh(PG_FUNCTION_ARGS)
 	require_engine(name, false);
 
 	/* No survey may have found it yet. */
-	load(rel, partitions_enrol(relid), PG_GETARG_BOOL(1));
+	LoadResult loaded = load(rel, partitions_enrol(relid), PG_GETARG_BOOL(1));
+
+	report_left_out(name, &loaded);
 	PG_RETURN_VOID();
 }
 

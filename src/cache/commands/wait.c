@@ -83,7 +83,7 @@ require_engine(const char *name, bool wait)
 				: errhint("Check pg_gpu.device and pg_gpu.memory_limit, and see the server log."));
 }
 
-static void
+void
 report_left_out(const char *name, const LoadResult *load)
 {
 	if (load->oversized_pages > 0)
@@ -159,7 +159,7 @@ await_request(Oid relid, uint64 request, const char *name, CachedTable *table)
 	}
 }
 
-void
+LoadResult
 wait_for_loads(const List *relids, const char *name)
 {
 	int n_tables = list_length(relids);
@@ -200,11 +200,11 @@ wait_for_loads(const List *relids, const char *name)
 	if (n_gone > 0 && n_gone == n_tables)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("\"%s\" was dropped or uncached while it was being loaded", name));
-	report_left_out(name, &total);
 	if (!served)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
 				errdetail("No background worker is free."), errhint(WORKERS_HINT));
 	else if (postponed)
 		ereport(NOTICE, errmsg("\"%s\" will be loaded later", name),
 				errdetail("Another transaction holds or awaits a lock on it."));
+	return total;
 }

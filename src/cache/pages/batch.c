@@ -84,7 +84,8 @@ batch_create(Engine *engine, TupleDesc descriptor, const AttrNumber *attnums, in
 			field = &batch->keys[batch->n_keys++].field;
 		}
 		batch->columns[i] = field;
-		field->conversion = cached_type(type)->conversion;
+		field->type = cached_type(type);
+		field->conversion = field->type->conversion;
 		field->need = demand != NULL ? demand->needs[i] : NEED_VALUE;
 		batch->row_bytes += value_width(field);
 	}
@@ -165,6 +166,7 @@ clear(BatchBuilder *batch)
 							 .align_mask = field->align_mask,
 							 .conversion = field->conversion,
 							 .need = field->need,
+							 .type = field->type,
 							 .deferred_bytes = field->deferred_bytes};
 		else if (field->present != NULL)
 			memset(field->present, 0xFF, bitmap_bytes(batch->n_rows));

@@ -29,6 +29,7 @@ typedef struct Field
 	uint8 conversion; /* CONVERT_NOTHING if it is only stepped over */
 	uint8 need;		  /* a Need */
 	uint32 n_bytes;
+	const CachedType *type;
 	uint64 deferred_bytes; /* of the long values that the last trial left out */
 	uint64 *present;
 	union
@@ -79,7 +80,8 @@ struct BatchBuilder
 static inline bool
 is_string(const Field *field)
 {
-	return field->conversion == CONVERT_VARLENA || field->conversion == CONVERT_UUID;
+	return field->conversion == CONVERT_VARLENA || field->conversion == CONVERT_FIXED ||
+		   field->conversion == CONVERT_ARRAY;
 }
 
 /* Its n_bytes and ends count bytes that it does not hold. */

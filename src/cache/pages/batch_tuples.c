@@ -158,8 +158,8 @@ take_attribute(BatchBuilder *batch, Tuples *tuples, int attribute)
 {
 	const Field *field = &batch->fields[attribute];
 
-	if (attribute >= tuples->least_natts || field->conversion == CONVERT_UUID ||
-		field->length < -1 || is_hollow(field))
+	if (attribute >= tuples->least_natts || field->conversion == CONVERT_FIXED ||
+		field->conversion == CONVERT_ARRAY || field->length < -1 || is_hollow(field))
 	{
 		for (uint32 t = 0; t < tuples->count; t++)
 			take_any(batch, tuples, t, attribute);

@@ -7,7 +7,6 @@
 #include "access/detoast.h"
 #include "fmgr.h"
 #include "miscadmin.h"
-#include "utils/uuid.h"
 
 #include "cache/pages/batch_fields.h"
 #include "cache/registry/sort_keys.h"
@@ -55,6 +54,15 @@ append_length(BatchBuilder *batch, Field *field, uint32 row, Datum datum)
 	field->ends[row] = field->n_bytes;
 }
 
+static void
+append_list(BatchBuilder *batch, Field *field, uint32 row, Datum array)
+{
+	Value list = datum_to_value(field->type, array);
+
+	append_bytes(batch, field, row, (const char *) list.bytes, list.length);
+	pfree(unconstify(uint8 *, list.bytes));
+}
+
 /* A string whose size the page does not bound. An empty one stands for one that is not needed. */
 static void
 append_long(BatchBuilder *batch, Field *field, uint32 row, Datum datum)
@@ -64,11 +72,19 @@ append_long(BatchBuilder *batch, Field *field, uint32 row, Datum datum)
 		return;
 	if (batch->is_trial)
 	{
-		field->deferred_bytes += toast_raw_datum_size(datum) - VARHDRSZ;
+		uint64 bytes = toast_raw_datum_size(datum) - VARHDRSZ;
+
+		field->deferred_bytes +=
+			field->conversion == CONVERT_ARRAY ? most_list_bytes(bytes) : bytes;
 		batch->deferred = true;
 		return;
 	}
 	CHECK_FOR_INTERRUPTS();
+	if (field->conversion == CONVERT_ARRAY)
+	{
+		append_list(batch, field, row, datum);
+		return;
+	}
 
 	struct varlena *value = PG_DETOAST_DATUM_PACKED(datum);
 
@@ -89,16 +105,18 @@ batch_append_value(BatchBuilder *batch, Field *field, uint32 row, const char *da
 {
 	if (is_hollow(field))
 		append_length(batch, field, row, PointerGetDatum(data));
-	else if (field->conversion == CONVERT_VARLENA)
+	else if (field->conversion == CONVERT_VARLENA || field->conversion == CONVERT_ARRAY)
 	{
 		/* Only a column's default can be plain and yet longer than a page. */
 		if (is_toasted(data) || VARSIZE_ANY(data) > BLCKSZ)
 			append_long(batch, field, row, PointerGetDatum(data));
+		else if (field->conversion == CONVERT_ARRAY)
+			append_list(batch, field, row, PointerGetDatum(data));
 		else
 			append_bytes(batch, field, row, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data));
 	}
-	else if (field->conversion == CONVERT_UUID)
-		append_bytes(batch, field, row, data, UUID_LEN);
+	else if (field->conversion == CONVERT_FIXED)
+		append_bytes(batch, field, row, data, field->length);
 	else if (field->conversion == CONVERT_NUMERIC)
 		field->numerics[row] = field->need == NEED_PRESENCE && is_toasted(data)
 								   ? value_decimal(0, 0)

@@ -79,3 +79,20 @@ dictionary_size(const Dictionaries *dictionaries, AttrNumber attnum)
 		return 0;
 	return exp2(dictionaries->sizes[size_position(dictionaries, attnum)]);
 }
+
+RankedColumn *
+ranked_entry(const RankedColumn *entries, AttrNumber attnum)
+{
+	for (const RankedColumn *entry = entries; entry < entries + MAX_RANKED_COLUMNS; entry++)
+		if (entry->attnum == attnum || entry->attnum == 0)
+			return unconstify(RankedColumn *, entry);
+	return NULL;
+}
+
+Oid
+ranked_collation(const RankedColumn *entries, AttrNumber attnum)
+{
+	const RankedColumn *entry = ranked_entry(entries, attnum);
+
+	return entry != NULL ? entry->collation : InvalidOid;
+}

@@ -11,6 +11,18 @@
 
 #define DICTIONARY_SIZES 64
 
+/* A column that is ranked in the engine. An entry with no column has 0 for both. */
+typedef struct RankedColumn
+{
+	int32 attnum;
+	Oid collation;
+} RankedColumn;
+
+#define MAX_RANKED_COLUMNS 16
+
+/* Returns the column's entry, or else a free one, or else NULL. */
+extern RankedColumn *ranked_entry(const RankedColumn *entries, AttrNumber attnum);
+
 /* Small enough for shared memory, and coarse enough that a change is worth planning again for. */
 typedef struct Dictionaries
 {
@@ -19,6 +31,9 @@ typedef struct Dictionaries
 
 	/* Base 2 logarithms, rounded up, in the columns' order. The last covers all that remain. */
 	uint8 sizes[DICTIONARY_SIZES];
+	uint8 padding[2];
+
+	RankedColumn ranked[MAX_RANKED_COLUMNS];
 } Dictionaries;
 
 extern Dictionaries dictionaries_summarize(const TableReply *table);
@@ -31,5 +46,8 @@ extern void dictionaries_add(Dictionaries *dictionaries, AttrNumber attnum, doub
 extern double dictionary_size(const Dictionaries *dictionaries, AttrNumber attnum);
 
 extern bool has_sort_keys(const Dictionaries *dictionaries, AttrNumber attnum);
+
+/* InvalidOid unless the column is ranked. */
+extern Oid ranked_collation(const RankedColumn *entries, AttrNumber attnum);
 
 #endif /* CACHE_REGISTRY_DICTIONARIES_H */

@@ -67,7 +67,8 @@ typedef struct CachedTable
 	uint64 born; /* a version of an earlier generation is of some other table */
 	pg_atomic_uint64 hits;
 	pg_atomic_uint64 fallbacks;
-	ColumnSet sort_keys; /* the columns whose keys a query has asked for */
+	ColumnSet sort_keys;					 /* the columns whose keys a query has asked for */
+	RankedColumn ranked[MAX_RANKED_COLUMNS]; /* and those whose ranks one has */
 
 	ColumnSet columns;
 	bool provisional;	 /* an open transaction chose the columns, so the catalog is behind */

@@ -31,7 +31,10 @@ extern const StringInfoData *make_sort_key(const char *string, uint32 length, bo
 /* Lists a load's columns and then, as far as there is room, the hidden ones. Returns the count. */
 extern int sort_keys_list(Relation rel, const struct CachedTable *table, AttrNumber *attnums);
 
-/* Has the column's keys loaded in the background, if the user could call gpu.cache on it. */
-extern bool sort_keys_request(Oid relid, AttrNumber attnum);
+/*
+ * If the user may read the column, has its keys loaded in the background; or its ranks, in a
+ * collation that has no keys.
+ */
+extern void request_order(Oid relid, AttrNumber attnum, Oid collation);
 
 #endif /* CACHE_REGISTRY_SORT_KEYS_H */

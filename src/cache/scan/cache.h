@@ -12,6 +12,7 @@
 #include "cache/pages/cache_source.h"
 #include "cache/registry/dictionaries.h"
 #include "cache/registry/outliers.h"
+#include "cache/scan/placing.h"
 #include "common/refusal.h"
 #include "common/types.h"
 
@@ -75,6 +76,9 @@ extern bool cache_job_add_rows(CacheJob *job, PlanState *plan, const AttrNumber 
  */
 extern const EntriesReply *cache_job_entries(CacheJob *job, int source, int column, uint32 first,
 											 Refusal *refusal);
+
+/* Gives all the entries of a ranked column their ranks. False if the ordinary plan must run. */
+extern bool cache_job_rank(CacheJob *job, const RankedSource *column, Refusal *refusal);
 
 /*
  * Runs a query, once for each job, and returns the first rows; or NULL if the ordinary plan must

@@ -29,6 +29,8 @@ typedef struct ColumnSummary
 	int n_partitions;
 	int n_with_dictionary;
 	int n_with_sort_keys;
+	int n_ranked;
+	Oid ranked_collation;
 	double most_entries;
 	uint32 outlier_bytes;
 } ColumnSummary;
@@ -50,8 +52,11 @@ add_columns(ColumnSummary *summaries, Relation parent, Relation rel, const Cache
 			continue;
 
 		double size = dictionary_size(dictionaries, attnums[i]);
+		Oid collation = ranked_collation(dictionaries->ranked, attnums[i]);
 
-		summary->n_partitions++;
+		if (summary->n_partitions++ == 0)
+			summary->ranked_collation = collation;
+		summary->n_ranked += OidIsValid(collation) && collation == summary->ranked_collation;
 		summary->n_with_dictionary += size > 0;
 		summary->n_with_sort_keys += has_sort_keys(dictionaries, attnums[i]);
 		summary->most_entries = Max(summary->most_entries, size);
@@ -75,6 +80,11 @@ describe_columns(CacheEstimate *estimate, const ColumnSummary *summaries, int n_
 			dictionaries_add(&estimate->dictionaries, (AttrNumber) attnum,
 							 summary->n_with_dictionary == all ? summary->most_entries : 0,
 							 summary->n_with_sort_keys == all);
+
+		RankedColumn *entry = ranked_entry(estimate->dictionaries.ranked, (AttrNumber) attnum);
+
+		if (all > 0 && summary->n_ranked == all && entry != NULL)
+			*entry = (RankedColumn){attnum, summary->ranked_collation};
 	}
 }
 

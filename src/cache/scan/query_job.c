@@ -9,6 +9,9 @@
 #include "cache/scan/query_job.h"
 #include "cache/wal/positions.h"
 
+/* A query places this many of a column's new strings in about a tenth of a second. */
+#define MOST_UNRANKED 32768
+
 CacheJob *
 cache_job_create(void)
 {
@@ -70,6 +73,20 @@ cache_job_entries(CacheJob *job, int source, int column, uint32 first, Refusal *
 	if (entries == NULL)
 		job_refuse_for_engine(job, refusal);
 	return entries;
+}
+
+bool
+cache_job_rank(CacheJob *job, const RankedSource *column, Refusal *refusal)
+{
+	OrderReply order;
+	uint32 n_placed = 0;
+
+	if (!placing_begin(job->engine, column, &order) ||
+		(order.total > order.n_ranked && order.total - order.n_ranked <= MOST_UNRANKED &&
+		 !placing_add(job->engine, column, order, MOST_UNRANKED, false, &n_placed)))
+		return job_refuse_for_engine(job, refusal);
+	return order.n_ranked + n_placed == order.total ||
+		   refuse(refusal, "too many of a column's strings are not ranked yet", HINT_REFRESH);
 }
 
 static void

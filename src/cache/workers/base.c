@@ -64,6 +64,8 @@ open_load(Base *base, Engine *engine, Relation rel, const CachedTable *table,
 	struct iovec message[] = {message_part(&request, sizeof(request)),
 							  message_part(columns, n_columns * sizeof(ColumnKey))};
 
+	for (int c = 0; c < n_columns; c++)
+		columns[c].is_ranked = OidIsValid(ranked_collation(table->ranked, attnums[c]));
 	partition_describe(rel, &request, columns);
 	base->root = request.root;
 	room_claim(&request, table);

@@ -148,5 +148,6 @@ load_table(const CachedTable *table, LoaderSlot *slot)
 	}
 	if (result.refused_pages > result.oversized_pages && result.bytes < bytes)
 		load_once(table, slot, true, &result);
+	rank_columns(table, &result);
 	return result;
 }

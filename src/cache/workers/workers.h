@@ -37,4 +37,7 @@ extern void survey_database(void);
  */
 extern LoadResult load_table(const CachedTable *table, LoaderSlot *slot);
 
+/* ranking.c: notes in the result the columns whose ranks queries can use. */
+extern void rank_columns(const CachedTable *table, LoadResult *result);
+
 #endif /* CACHE_WORKERS_WORKERS_H */

@@ -14,7 +14,7 @@ typedef enum ValueType
 {
 	VALUE_INT,	   /* bool (0 or 1), integers, dates and times, an enum's OID */
 	VALUE_FLOAT,   /* float8, or a float4 widened */
-	VALUE_STRING,  /* text, varchar, char(n), bytea, a uuid's 16 bytes */
+	VALUE_STRING,  /* text, bytea, an array's list, and the bytes of any other type */
 	VALUE_NUMERIC, /* see core/scalar/decimal.h */
 	VALUE_TYPE_COUNT
 } ValueType;
@@ -23,6 +23,8 @@ typedef enum ValueType
 #define FORM_REVERSED 1 /* last character first */
 #define FORM_UTF8 2		/* with FORM_REVERSED: characters are UTF-8, not single bytes */
 #define FORM_DIGITS 4	/* the digits of i; there are no bytes */
+#define FORM_LOWER 8	/* the bytes are all ASCII, and their letters are in lower case */
+#define FORM_UPPER 16	/* likewise */
 
 /* PostgreSQL's limit on a value, less its header. */
 #define MAX_STRING_BYTES ((1u << 30) - 5)

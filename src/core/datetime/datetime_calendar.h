@@ -73,6 +73,17 @@ calendar_month_start(int32_t months)
 		   BASE_DAY;
 }
 
+/* Months and days count from 1 here. False unless the date exists, from 1 AD on. */
+CORE_FN bool
+calendar_day(int64_t year, int64_t month, int64_t day_of_month, int32_t *day)
+{
+	if (year < 1 || year > LAST_YEAR || month < 1 || month > 12 || day_of_month < 1 ||
+		day_of_month > 31)
+		return false;
+	*day = calendar_month_start((int32_t) (year * 12 + month - 1)) + (int32_t) day_of_month - 1;
+	return *day < calendar_month_start((int32_t) (year * 12 + month));
+}
+
 CORE_FN CalendarDate
 calendar_date(int32_t day)
 {

@@ -26,8 +26,7 @@ typedef enum Opcode
 	OP_NOT,
 	OP_IS_NULL,
 	OP_NOT_DISTINCT,
-	OP_SHARED_WALK,	   /* detail is which; number and the constant are as for pb_shared_part() */
-	OP_ARRAY_CONTAINS, /* type is that of the elements, here and in OP_ARRAY_TO_LIST */
+	OP_SHARED_WALK, /* detail is which; number and the constant are as for pb_shared_part() */
 
 	/* The rest are strict: they give NULL if an operand is NULL. */
 	OP_EQUAL,	   /* detail is the result for equal operands */
@@ -35,8 +34,8 @@ typedef enum Opcode
 	OP_CHECK_FIT,  /* a row error for a numeric that the engine cannot hold */
 	OP_ARITHMETIC, /* number is the ExprOp */
 	OP_INT_TO_FLOAT,
-	OP_CAST, /* any other to another ValueType, which is in number */
-	OP_ARRAY_TO_LIST,
+	OP_CAST,		  /* any other to another ValueType, which is in number */
+	OP_ARRAY_TO_LIST, /* type is that of the elements */
 	FOR_EACH_FUNCTION(OPCODE_NAME) OPCODE_COUNT
 } Opcode;
 #undef OPCODE_NAME

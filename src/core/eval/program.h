@@ -131,10 +131,6 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 					top = pb_shared_part(&row.walks->of[instruction.detail], top,
 										 (uint32_t) second.i, instruction.number);
 				break;
-			case OP_ARRAY_CONTAINS:
-				if (!light)
-					top = array_contains(top, second, (ValueType) instruction.type);
-				break;
 			default:
 			{
 				Outcome out = {top, true};

@@ -1,29 +1,32 @@
 /*
  * array.h
- *	  An array getter's result within a program: a Value whose bytes point to "length" Values.
+ *	  Elements that are ready to be unnested: a Value whose bytes point to "length" Values.
  */
 #ifndef CORE_SCALAR_ARRAY_H
 #define CORE_SCALAR_ARRAY_H
 
-#include "core/base/arena.h"
 #include "core/scalar/list.h"
 
-/* As "sought = ANY (array)". */
-CORE_COLD Value
-array_contains(Value array, Value sought, ValueType type)
+/* Makes *array one of so many elements, and returns those to fill; or NULL if there is no room. */
+CORE_FN Value *
+array_create(Value *array, uint32_t count, const Arena *arena)
 {
-	bool unknown = array.is_null;
+	*array = value_string(arena_take(arena, (uint64_t) count * sizeof(Value)), count);
+	return (Value *) array->bytes;
+}
 
-	for (uint32_t i = 0; !array.is_null && i < array.length; i++)
-	{
-		Value element = ((const Value *) array.bytes)[i];
+/* Replaces a list by its elements. */
+CORE_COLD bool
+array_of_list(Value *array, ValueType type, const Arena *arena)
+{
+	ListReader reader = list_reader(*array, type);
+	int64_t count = list_count(*array, type);
+	Value *element = count >= 0 ? array_create(array, (uint32_t) count, arena) : NULL;
 
-		if (element.is_null || sought.is_null)
-			unknown = true;
-		else if (value_same(element, sought, type))
-			return value_int(1);
-	}
-	return unknown ? value_null() : value_int(0);
+	for (; element != NULL && list_next(&reader, element); element++)
+		if (!list_take(&reader, element, arena))
+			return false;
+	return element != NULL;
 }
 
 /*

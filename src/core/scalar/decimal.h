@@ -314,6 +314,16 @@ decimal_round(Value value, int64_t scale, Rounding rounding, Value *result)
 		   decimal_make(mantissa, (uint32_t) scale, result);
 }
 
+CORE_FN UWide
+power_of_five(uint32_t n)
+{
+	UWide power = 1;
+
+	while (n-- > 0)
+		power *= 5;
+	return power;
+}
+
 /* At a larger scale a real may be subnormal, and 5 to that power too long to divide by. */
 #define FLOAT_CAST_SCALE 37
 
@@ -324,13 +334,9 @@ decimal_round(Value value, int64_t scale, Rounding rounding, Value *result)
 CORE_COLD double
 decimal_nearest_float(Value value, uint32_t width)
 {
-	UWide divisor = 1;
+	UWide divisor = power_of_five(value.form);
 	UWide rest = wide_abs(decimal_mantissa(value));
 	uint64_t quotient = 0;
-
-	for (uint32_t i = 0; i < value.form; i++)
-		divisor *= 5;
-
 	int exponent = (int) wide_bits(rest) - (int) wide_bits(divisor);
 
 	if (exponent > 0)

@@ -1,6 +1,6 @@
 /*
  * decimal_root.h
- *	  The square root that makes a standard deviation of an exact variance.
+ *	  Square roots of numerics.
  */
 #ifndef CORE_SCALAR_DECIMAL_ROOT_H
 #define CORE_SCALAR_DECIMAL_ROOT_H
@@ -48,6 +48,19 @@ decimal_root(Value value, Value *result)
 	}
 	*result = value_decimal((Wide) root, value.form);
 	return true;
+}
+
+/* As sqrt(), which gives about 16 digits, and no fewer decimals than its argument has. */
+CORE_FN bool
+decimal_sqrt(Value value, Value *result)
+{
+	uint32_t digit;
+
+	if (value.form != DECIMAL_NAN &&
+		!decimal_round(value, CORE_MAX(15 - 2 * leading_digit(value, &digit), (int) value.form),
+					   ROUND_HALF_AWAY, &value))
+		return false;
+	return decimal_root(value, result);
 }
 
 #endif /* CORE_SCALAR_DECIMAL_ROOT_H */

@@ -44,6 +44,21 @@ utf8_mirrored_byte(const uint8_t *bytes, uint32_t length, uint32_t position)
 	return bytes[first + (last - position)];
 }
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Up to eight bytes of ASCII, in the case that the form asks for. */
+CORE_FN uint64_t
+in_case(uint64_t word, uint32_t form)
+{
+	if (!(form & (FORM_LOWER | FORM_UPPER)))
+		return word;
+
+	uint32_t first = (form & FORM_LOWER) ? 'A' : 'a';
+	uint64_t changing = (word + EACH_BYTE(0x80 - first)) & ~(word + EACH_BYTE(0x80 - first - 26));
+
+	return word ^ (changing & EACH_BYTE(0x80)) >> 2;
+}
+
 /* The caller keeps position below the length. */
 CORE_FN uint8_t
 text_byte(Value text, uint32_t position)
@@ -58,7 +73,7 @@ text_byte(Value text, uint32_t position)
 	uint8_t byte = text.bytes[position];
 
 	if (byte < 0x80 || !(text.form & FORM_UTF8))
-		return byte;
+		return (uint8_t) in_case(byte, text.form);
 	return utf8_mirrored_byte(text.bytes, text.length, position);
 }
 
@@ -125,13 +140,13 @@ text_word(Value text, uint32_t position, uint32_t count)
 	if (text.form & FORM_DIGITS)
 		return text_bytes_one_by_one(text, position, count);
 	if (!(text.form & FORM_REVERSED))
-		return load_bytes(text.bytes + position, count);
+		return in_case(load_bytes(text.bytes + position, count), text.form);
 
 	uint64_t word = load_bytes(text.bytes + (text.length - position - count), count);
 
 	if ((text.form & FORM_UTF8) && (word & 0x8080808080808080) != 0)
 		return text_bytes_one_by_one(text, position, count);
-	return swap_bytes(word) >> (64 - 8 * count);
+	return in_case(swap_bytes(word) >> (64 - 8 * count), text.form);
 }
 
 /* The first position in [from, to) at which the strings differ, or "to". */
@@ -178,6 +193,45 @@ text_next_character(Value text, uint32_t position, bool utf8)
 		position++;
 	while (utf8 && position < text.length && utf8_is_continuation(text_byte(text, position)));
 	return position;
+}
+
+/* Returns the code of the character at *position, which is within the string, and moves past it. */
+CORE_FN uint32_t
+text_read_character(Value text, uint32_t *position, bool utf8)
+{
+	uint32_t code = text_byte(text, (*position)++);
+
+	if (!utf8 || code < 0xC0)
+		return code;
+	code &= code < 0xE0 ? 0x1F : code < 0xF0 ? 0x0F : 0x07;
+	while (*position < text.length && utf8_is_continuation(text_byte(text, *position)))
+		code = code << 6 | (text_byte(text, (*position)++) & 0x3F);
+	return code;
+}
+
+/* Where the character before a position above 0 begins. */
+CORE_FN uint32_t
+text_previous_character(Value text, uint32_t position, bool utf8)
+{
+	do
+		position--;
+	while (utf8 && position > 0 && utf8_is_continuation(text_byte(text, position)));
+	return position;
+}
+
+/* The first place at or after "from" that has this byte, or the length. */
+CORE_FN uint32_t
+text_find_byte(Value text, uint8_t byte, uint32_t from)
+{
+	for (; from < text.length; from += 8)
+	{
+		uint64_t word = text_word(text, from, CORE_MIN(text.length - from, 8)) ^ EACH_BYTE(byte);
+		uint64_t zeros = (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+
+		if (zeros != 0)
+			return CORE_MIN(from + lowest_bit(zeros) / 8, text.length);
+	}
+	return text.length;
 }
 
 /* The bytes in the first n characters. */
@@ -280,6 +334,8 @@ text_like(Value text, const uint8_t *pattern, uint32_t length, bool utf8)
 			return false;
 		t = retry_t = text_next_character(text, retry_t, utf8);
 		p = retry_p;
+		if (pattern[p] != '%' && pattern[p] != '_' && pattern[p] != LIKE_ESCAPE)
+			t = retry_t = text_find_byte(text, pattern[p], t);
 	}
 	while (p < length && pattern[p] == '%')
 		p++;

@@ -43,7 +43,7 @@ typedef enum CostClass
  * A row is X(name, operands, result, flags, arena bytes, cost class).
  *
  * Operands and the result are letters: i for an integer or a boolean, f for a float, n for a
- * numeric, s for a string, and l for an EXPR_PROTOBUF_LIST. Every a is the same type, and ? is any.
+ * numeric, and s for a string. Every a is the same type, and ? is any.
  * A capital must be an EXPR_CONST or EXPR_NULL. A result of b is an integer that is 0 or 1.
  *
  * The arena bytes are a guess, for each row. They must not be 0 if it can take any.
@@ -53,7 +53,7 @@ typedef enum CostClass
 #define ORDER_FLAGS (EQUALITY_FLAGS | EXPR_ORDERS)
 #define BRANCH_FLAGS (EXPR_BRANCHES | EXPR_HAS_STRIPS)
 #define ARITHMETIC_FLAGS (EXPR_COMPUTES | EXPR_HAS_STRIPS | EXPR_MAY_FAIL)
-#define MESSAGE_FLAGS (EXPR_MAY_FAIL | EXPR_MAY_GIVE_NULL)
+#define SEARCH_FLAGS (EXPR_MAY_FAIL | EXPR_MAY_GIVE_NULL)
 
 /* The forms, which the compiler and the evaluators know by name. */
 #define FOR_EACH_FORM(X) \
@@ -95,9 +95,7 @@ typedef enum CostClass
 	 * integers and floats; from integers to their digits. A numeric of over 37 places to a float, \
 	 * and a part of an integer's digits, are row errors. \
 	 */ \
-	X(CAST,          "?",   '?', ARITHMETIC_FLAGS, 0, COST_NUMBER) \
-	/* As "second = ANY (first)". The second has the type of the list's elements. */ \
-	X(LIST_CONTAINS, "l?",  'b', 0,                0, COST_MESSAGE)
+	X(CAST,          "?",   '?', ARITHMETIC_FLAGS, 0, COST_NUMBER)
 
 /*
  * The functions, which give NULL if an operand is NULL. EXPR_X has the body call_X in
@@ -109,8 +107,14 @@ typedef enum CostClass
 	X(SQRT,          "f",   'f', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
 	/* The square root, rounded to its operand's scale. */ \
 	X(DECIMAL_ROOT,  "n",   'n', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
-	/* An item of core/scalar/items.h. detail is 1 if the operand is a string. */ \
-	X(ITEM,          "?",   's', EXPR_MAY_FAIL,      48,  COST_STRING) \
+	X(DECIMAL_SQRT,  "n",   'n', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
+	X(POWER,         "ff",  'f', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
+	/* detail is the count of significant digits. */ \
+	X(FLOAT_DIGITS,  "f",   'n', EXPR_MAY_FAIL,      0,   COST_STRING) \
+	/* detail is a NumberSyntax, and for the last a TimePart: see core/parse/parse.h. */ \
+	X(PARSE_NUMBER,  "s",   'n', EXPR_MAY_FAIL,      0,   COST_REWRITE) \
+	X(PARSE_BOOLEAN, "s",   'b', EXPR_MAY_FAIL,      0,   COST_REWRITE) \
+	X(PARSE_TIME,    "s",   'i', SEARCH_FLAGS,       0,   COST_REWRITE) \
 	X(LIKE,          "sS",  'b', EXPR_IS_LIGHT,      0,   COST_STRING) \
 	X(REVERSE,       "s",   's', EXPR_IS_LIGHT,      0,   COST_STRING) \
 	X(LENGTH,        "s",   'i', 0,                  0,   COST_STRING) \
@@ -125,8 +129,18 @@ typedef enum CostClass
 	X(SPLIT_PART,    "ss",  's', EXPR_MAY_FAIL,      0,   COST_STRING) \
 	X(CONCAT,        "ss",  's', EXPR_MAY_FAIL,      80,  COST_STRING) \
 	X(REPLACE,       "sss", 's', EXPR_MAY_FAIL,      80,  COST_REWRITE) \
+	/* The second operand is a CaseMap. */ \
+	X(CHANGE_CASE,   "sS",  's', EXPR_MAY_FAIL,      8,   COST_REWRITE) \
+	/* For these two, number says which ends: see core/scalar/text_ends.h. */ \
+	X(STRIP,         "ss",  's', EXPR_MAY_FAIL,      0,   COST_REWRITE) \
+	X(PAD,           "sis", 's', EXPR_MAY_FAIL,      48,  COST_REWRITE) \
+	X(MD5,           "s",   's', EXPR_MAY_FAIL,      32,  COST_REWRITE) \
+	/* Of a Regex. number is the group to extract, or whether to replace every match. */ \
+	X(MATCHES,       "sS",  'b', EXPR_MAY_FAIL,      0,   COST_REWRITE) \
+	X(EXTRACT,       "sS",  's', SEARCH_FLAGS,       0,   COST_REWRITE) \
+	X(SUBSTITUTE,    "sSs", 's', EXPR_MAY_FAIL,      80,  COST_REWRITE) \
 	X(REVERSE_UTF8,  "s",   's', EXPR_MAY_FAIL,      80,  COST_STRING) \
-	/* "number" words of text_key_word(), each highest byte first. */ \
+	/* A list of "number" words of text_key_word(). */ \
 	X(SORT_KEY,      "s",   's', EXPR_MAY_FAIL,      80,  COST_STRING) \
 	/* \
 	 * These two have a table: "length" TableEntry structs at "number" in the constants. The first \
@@ -135,17 +149,46 @@ typedef enum CostClass
 	 */ \
 	X(SEARCH,        "?",   'i', 0,                  0,   COST_NUMBER) \
 	X(ELEMENT,       "i",   '?', EXPR_MAY_FAIL | EXPR_IS_LIGHT | EXPR_HAS_STRIPS, 0, COST_NUMBER) \
+	/* \
+	 * A code's rank, and the string back from that, in the order that is pinned for column "number" \
+	 * of source "detail". Ranks need not be consecutive. \
+	 */ \
+	X(RANK,          "i",   'i', EXPR_MAY_FAIL | EXPR_IS_LIGHT, 0, COST_NUMBER) \
+	X(RANKED,        "i",   's', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
 	/* The second operand is a recipe of core/datetime/datetime.h. */ \
 	X(DATETIME,      "iS",  '?', EXPR_MAY_FAIL | EXPR_MAY_GIVE_NULL, 0, COST_NUMBER) \
+	X(MAKE_DATE,     "iii", 'i', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
+	/* To a finite timestamp. */ \
+	X(ADD_MONTHS,    "ii",  'i', EXPR_MAY_FAIL,      0,   COST_NUMBER) \
+	/* Of months, days and microseconds; and the one of those that is the IntervalField in detail. */ \
+	X(INTERVAL,      "iii", 's', EXPR_MAY_FAIL,      16,  COST_STRING) \
+	X(INTERVAL_FIELD, "s",  'i', EXPR_MAY_FAIL | EXPR_IS_LIGHT, 0, COST_NUMBER) \
+	/* detail is 1 to divide. */ \
+	X(SCALE_INTERVAL, "sf", 's', EXPR_MAY_FAIL,      16,  COST_STRING) \
+	/* \
+	 * Of the lists of core/scalar/list.h. detail is the ValueType of their elements. The first makes \
+	 * a list of one, and the second fails on a raw list, which must not be compared. \
+	 */ \
+	X(LIST_OF,       "?",   's', EXPR_MAY_FAIL,      32,  COST_STRING) \
+	X(LIST_CHECK,    "s",   's', EXPR_MAY_FAIL | EXPR_IS_LIGHT, 0, COST_NUMBER) \
+	X(LIST_LENGTH,   "s",   'i', EXPR_MAY_FAIL,      0,   COST_STRING) \
+	X(SUBSCRIPT,     "si",  '?', SEARCH_FLAGS,       1,   COST_STRING) \
+	X(LIST_CONTAINS, "s?",  'b', SEARCH_FLAGS,       0,   COST_STRING) \
+	/* As @>, or if number is 1 as &&. */ \
+	X(LIST_COVERS,   "ss",  'b', EXPR_MAY_FAIL,      0,   COST_STRING) \
+	X(LIST_ELEMENTS, "s",   's', EXPR_MAY_FAIL,      64,  COST_MESSAGE) \
+	/* A jsonb document and a path of core/json/jsonb.h. detail is a JsonUse, or a JsonTest. */ \
+	X(JSON_GET,      "sS",  '?', SEARCH_FLAGS,       8,   COST_MESSAGE) \
+	X(JSON_TEST,     "sSs", 'b', SEARCH_FLAGS,       0,   COST_MESSAGE) \
+	X(JSON_ELEMENTS, "sS",  's', SEARCH_FLAGS,       96,  COST_MESSAGE) \
 	/* \
 	 * A message and a pbpath's bytes. detail is a PbGetter, and number is as pb_options() gives \
-	 * it. Only maps and messages in pieces need the arena. A list is a string of core/scalar/list.h. \
+	 * it. Only maps and messages in pieces need the arena. \
 	 */ \
-	X(PROTOBUF,      "sS",  '?', MESSAGE_FLAGS,      1,   COST_MESSAGE) \
-	X(PROTOBUF_LIST, "sS",  's', MESSAGE_FLAGS,      160, COST_MESSAGE) \
+	X(PROTOBUF,      "sS",  '?', SEARCH_FLAGS,       1,   COST_MESSAGE) \
+	X(PROTOBUF_LIST, "sS",  's', SEARCH_FLAGS,       160, COST_MESSAGE) \
 	/* A frame and the text of a message index. detail is as pb_unframe_mode() gives it. */ \
-	X(UNFRAME,       "sS",  '?', MESSAGE_FLAGS,      1,   COST_MESSAGE) \
-	X(LIST_LENGTH,   "l",   'i', 0,                  0,   COST_MESSAGE)
+	X(UNFRAME,       "sS",  '?', SEARCH_FLAGS,       1,   COST_MESSAGE)
 /* clang-format on */
 
 #define FOR_EACH_EXPR(X) FOR_EACH_FORM(X) FOR_EACH_FUNCTION(X)
@@ -191,6 +234,13 @@ static inline bool
 expr_has(ExprOp op, int flag)
 {
 	return (expr_info(op)->flags & flag) != 0;
+}
+
+/* These can be unnested. As an operand, each gives a list. */
+static inline bool
+expr_gives_elements(ExprOp op)
+{
+	return op == EXPR_PROTOBUF_LIST || op == EXPR_LIST_ELEMENTS || op == EXPR_JSON_ELEMENTS;
 }
 #endif
 

@@ -15,7 +15,8 @@
  * all that the job held, which is also how a query is cancelled.
  *
  * A query opens its sources in turn, which numbers them from 0: OPEN, then LATER_PAGES, BATCH and
- * ROOM as needed. Then come ENTRIES as needed, RUN, FETCH until done, and CLOSE.
+ * ROOM as needed. Then come ENTRIES, ORDER, RANKED_ENTRIES and PLACE as needed, RUN, FETCH until
+ * done, and CLOSE.
  *
  * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH, ROOM and IS_FULL as needed, and PUBLISH.
  * Once it has sent SHARE it may not send PAGE_LSNS, and other connections may ATTACH_LOAD and send
@@ -79,6 +80,9 @@ typedef enum RequestCode
 	REQUEST_ROOM,
 	REQUEST_REPORT,		 /* nothing -> OperatorReport reports[n_operators] of the running query */
 	REQUEST_LATER_PAGES, /* LaterPagesRequest -> a bitmap of the version's n_blocks */
+	REQUEST_ORDER,		 /* OrderRequest -> OrderReply */
+	REQUEST_RANKED_ENTRIES, /* ListRequest, uint32_t ranks[count] -> EntriesReply of all those */
+	REQUEST_PLACE,			/* ListRequest, EntryPlace placements[count] -> nothing */
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;
@@ -122,7 +126,10 @@ typedef struct ColumnKey
 	int32_t typmod;
 	uint32_t collation;
 	uint32_t value_type; /* ValueType */
-	int32_t root_attnum; /* in a partition's load, the column's number in the root; not compared */
+
+	/* These are for a load, and are not compared. */
+	int16_t root_attnum; /* of a partition: the column's number in the root */
+	uint16_t is_ranked;	 /* it gets a dictionary, however few of its strings repeat */
 } ColumnKey;
 
 typedef enum OpenMode
@@ -171,7 +178,9 @@ typedef struct OpenRequest
 
 	/* A load that must be quick is asked for few pages again, and leaves the rest to the next. */
 	uint32_t gradual;
-	uint32_t padding;
+
+	/* A source that is opened for no query does not count as a use of its columns. */
+	uint32_t is_no_use;
 } OpenRequest;
 
 typedef enum DeviceKind
@@ -279,6 +288,40 @@ typedef struct EntriesReply
 	uint32_t count;
 	uint32_t total;
 } EntriesReply;
+
+/*
+ * A dictionary keeps the order of its first entries in one collation, which the extension works
+ * out. This pins that order for the source, and the two requests after it are about what was
+ * pinned.
+ */
+typedef struct OrderRequest
+{
+	uint16_t source;
+	uint16_t column;
+	uint32_t collation;
+} OrderRequest;
+
+typedef struct OrderReply
+{
+	uint32_t n_ranked; /* 0 if it has no order, or one in another collation */
+	uint32_t total;
+} OrderReply;
+
+typedef struct ListRequest
+{
+	uint16_t source;
+	uint16_t column;
+	uint32_t count;
+	uint32_t keep; /* of PLACE: for all later queries, and not just for this one's EXPR_RANK */
+	uint32_t padding;
+} ListRequest;
+
+/* Of the entries that follow the ranked ones, in their own order. */
+typedef struct EntryPlace
+{
+	uint32_t code;
+	uint32_t position; /* the count of ranked entries that sort before it */
+} EntryPlace;
 
 /*
  * RUN has one for each part of each source, and then a QueryHeader and its arrays. Each is followed

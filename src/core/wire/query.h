@@ -50,7 +50,7 @@ typedef enum OperatorKind
 	OPERATOR_PROJECT,
 
 	/*
-	 * As a lateral unnest() WITH ORDINALITY, of terms that are EXPR_PROTOBUF_LIST. Each row becomes
+	 * As a lateral unnest() WITH ORDINALITY, of terms that give elements. Each row becomes
 	 * as many as its longest list has elements. It adds a column for each list, NULL past its end,
 	 * and then an integer that counts from 1. If "number" is 1 it is a LEFT JOIN: a row with no
 	 * elements stays, with NULL in the new columns.

@@ -22,19 +22,16 @@ typedef struct Compiler
 static const uint8_t opcodes[EXPR_OP_COUNT] = {[EXPR_NOT_DISTINCT] = OP_NOT_DISTINCT,
 											   [EXPR_IS_NULL] = OP_IS_NULL,
 											   [EXPR_NOT] = OP_NOT,
-											   [EXPR_LIST_CONTAINS] = OP_ARRAY_CONTAINS,
 											   FOR_EACH_FUNCTION(FUNCTION_OPCODE)};
 
 #define FUNCTION_IS_HEAVY(name, operands, result, flags, ...) \
 	[OP_##name] = !((flags) &EXPR_IS_LIGHT) || sizeof(operands) - 1 == 3,
 static const bool heavy_opcodes[OPCODE_COUNT] = {[OP_SHARED_WALK] = true,
-												 [OP_ARRAY_CONTAINS] = true,
 												 [OP_CAST] = true,
 												 [OP_ARRAY_TO_LIST] = true,
 												 FOR_EACH_FUNCTION(FUNCTION_IS_HEAVY)};
 
 static void compile_node(Compiler *compiler, int32_t number);
-static void compile_array(Compiler *compiler, int32_t number);
 
 static void
 too_complex(Compiler *compiler)
@@ -94,13 +91,7 @@ compile_call(Compiler *compiler, const ExprNode *node, Instruction instruction)
 	Instruction shared_walk;
 
 	instruction.type = node_type(query, node->args[0]);
-	if (operands[0] == 'l')
-	{
-		instruction.type = element_type(query, node->args[0]);
-		compile_array(compiler, node->args[0]);
-	}
-	else
-		compile_node(compiler, node->args[0]);
+	compile_node(compiler, node->args[0]);
 	if (getter_shares_walk(query, node, &shared_walk))
 		emit(compiler, shared_walk);
 	for (int i = 1; operands[i] != '\0'; i++)
@@ -200,13 +191,14 @@ call_instruction(const Rows *rows, int32_t number)
 		return (Instruction){.opcode = OP_CAST, .detail = node->detail, .number = node->type};
 	if (expr_has(node->op, EXPR_COMPUTES))
 		return (Instruction){.opcode = OP_ARITHMETIC, .detail = node->detail, .number = node->op};
-	if (node->op == EXPR_SEARCH || node->op == EXPR_ELEMENT)
+	if (node->op == EXPR_SEARCH || node->op == EXPR_ELEMENT || node->op == EXPR_RANK ||
+		node->op == EXPR_RANKED)
 		instruction.constant = table_constant(rows, number);
 	assert(instruction.opcode != OP_RETURN);
 	return instruction;
 }
 
-/* A getter; an EXPR_PROTOBUF_LIST only as far as the array of core/scalar/array.h. */
+/* A call; one that gives elements only as far as the array of core/scalar/array.h. */
 static void
 compile_array(Compiler *compiler, int32_t number)
 {
@@ -231,7 +223,7 @@ compile_node(Compiler *compiler, int32_t number)
 		compile_logic(compiler, node);
 	else if (node->op == EXPR_IF || node->op == EXPR_COALESCE)
 		compile_choice(compiler, node);
-	else if (node->op == EXPR_PROTOBUF_LIST)
+	else if (expr_gives_elements(node->op))
 	{
 		compile_array(compiler, number);
 		emit(compiler,

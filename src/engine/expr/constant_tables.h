@@ -10,4 +10,7 @@
 /* The constant of the instruction for an EXPR_SEARCH or EXPR_ELEMENT. */
 extern Value table_constant(const Rows *rows, int32_t node);
 
+/* Of an EXPR_RANK. */
+extern Range rank_range(const Query *query, const ExprNode *node);
+
 #endif /* ENGINE_EXPR_CONSTANT_TABLES_H */

@@ -5,6 +5,7 @@
  * Bounds that are too wide cost speed. Ones that are too narrow would give a wrong answer or let a
  * kernel write outside its table, so whatever is not understood here has the full range.
  */
+#include "engine/expr/constant_tables.h"
 #include "engine/expr/compile.h"
 
 /* The scale of most quotients. A sum that it does not suit takes a second pass. */
@@ -217,6 +218,9 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 			return false;
 		case EXPR_SEARCH:
 			bounds->range.max = node->length;
+			return false;
+		case EXPR_RANK:
+			*bounds = bounds_of(rank_range(query, node), 0);
 			return false;
 		case EXPR_ELEMENT:
 			return infer_element(query, node, a.range, facts);

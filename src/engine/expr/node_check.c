@@ -4,6 +4,7 @@
  *	  settings.
  */
 #include <ctype.h>
+#include <float.h>
 
 #include "engine/expr/node_check.h"
 
@@ -24,8 +25,6 @@ has_type(const ExprNode *node, char letter, int *same)
 			return node->type == VALUE_NUMERIC;
 		case 's':
 			return node->type == VALUE_STRING;
-		case 'l':
-			return node->op == EXPR_PROTOBUF_LIST;
 		case 'a':
 			if (*same < 0)
 				*same = node->type;
@@ -102,16 +101,31 @@ constant_runs(Work *work, const Query *query, const ExprNode *node)
 		return true;
 
 	const uint8_t *bytes = query->constants + constant->number;
+	bool is_aligned = constant->number % 8 == 0;
 
-	if (node->op == EXPR_LIKE)
-		return like_pattern_is_valid(bytes, constant->length) ||
-			   work_fail(work, STATUS_UNSUPPORTED, "a LIKE pattern ends in its escape");
-	if (node->op == EXPR_DATETIME)
-		return constant->number % 8 == 0 &&
-			   datetime_recipe_runs(bytes, constant->length, (ValueType) node->type);
-	return pb_path_runs(bytes, constant->length, (PbGetter) node->detail, node->number,
-						node->op == EXPR_PROTOBUF_LIST) ||
-		   work_fail(work, STATUS_UNSUPPORTED, "a protobuf path does not suit its getter");
+	switch (node->op)
+	{
+		case EXPR_LIKE:
+			return like_pattern_is_valid(bytes, constant->length) ||
+				   work_fail(work, STATUS_UNSUPPORTED, "a LIKE pattern ends in its escape");
+		case EXPR_DATETIME:
+			return is_aligned &&
+				   datetime_recipe_runs(bytes, constant->length, (ValueType) node->type);
+		case EXPR_CHANGE_CASE:
+			return is_aligned && case_map_runs(bytes, constant->length);
+		case EXPR_MATCHES:
+		case EXPR_EXTRACT:
+		case EXPR_SUBSTITUTE:
+			return is_aligned && regex_runs(bytes, constant->length);
+		case EXPR_JSON_GET:
+		case EXPR_JSON_TEST:
+		case EXPR_JSON_ELEMENTS:
+			return is_aligned && json_path_runs(bytes, constant->length);
+		default:
+			return pb_path_runs(bytes, constant->length, (PbGetter) node->detail, node->number,
+								node->op == EXPR_PROTOBUF_LIST) ||
+				   work_fail(work, STATUS_UNSUPPORTED, "a protobuf path does not suit its getter");
+	}
 }
 
 /* What a row cannot say. A function whose detail and number are free needs no case. */
@@ -139,8 +153,31 @@ settings_are_valid(Work *work, const Query *query, const ExprNode *node)
 		}
 		case EXPR_ROUND:
 			return node->detail < N_ROUNDINGS;
-		case EXPR_ITEM:
-			return node->detail == (node_type(query, node->args[0]) == VALUE_STRING);
+		case EXPR_FLOAT_DIGITS:
+			return node->detail == FLT_DIG || node->detail == DBL_DIG;
+		case EXPR_LIST_OF:
+			return node->detail == node_type(query, node->args[0]);
+		case EXPR_LIST_CONTAINS:
+			return node->detail == node_type(query, node->args[1]);
+		case EXPR_SUBSCRIPT:
+			return node->detail == type;
+		case EXPR_LIST_COVERS:
+		case EXPR_LIST_LENGTH:
+		case EXPR_LIST_ELEMENTS:
+			return node->detail < VALUE_TYPE_COUNT && (uint64_t) node->number <= 1;
+		case EXPR_JSON_GET:
+		case EXPR_JSON_ELEMENTS:
+			return node->detail < N_JSON_USES && type == json_use_type((JsonUse) node->detail) &&
+				   constant_runs(work, query, node);
+		case EXPR_JSON_TEST:
+			return node->detail <= JSON_HAS_KEY && constant_runs(work, query, node);
+		case EXPR_EXTRACT:
+			return (uint64_t) node->number <= MAX_GROUP && constant_runs(work, query, node);
+		case EXPR_RANK:
+		case EXPR_RANKED:
+			return node->detail < query->n_sources &&
+				   (uint64_t) node->number < query->sources[node->detail]->n_columns &&
+				   query->sources[node->detail]->orders[node->number].ordering != NULL;
 		case EXPR_SEARCH:
 			return table_is_valid(query, node, node_type(query, node->args[0]));
 		case EXPR_ELEMENT:
@@ -148,6 +185,9 @@ settings_are_valid(Work *work, const Query *query, const ExprNode *node)
 		case EXPR_DATETIME:
 			return type != VALUE_STRING && constant_runs(work, query, node);
 		case EXPR_LIKE:
+		case EXPR_CHANGE_CASE:
+		case EXPR_MATCHES:
+		case EXPR_SUBSTITUTE:
 			return constant_runs(work, query, node);
 		case EXPR_SPLIT_PART:
 			return node->number != 0 && int_fits(node->number, 4);
@@ -162,8 +202,6 @@ settings_are_valid(Work *work, const Query *query, const ExprNode *node)
 		case EXPR_UNFRAME:
 			return pb_mode_is_valid(node->detail) &&
 				   type == pb_part_type(pb_mode_part(node->detail));
-		case EXPR_LIST_CONTAINS:
-			return node_type(query, node->args[1]) == element_type(query, node->args[0]);
 		default:
 			return !expr_has(node->op, EXPR_COMPUTES) || is_width(node);
 	}

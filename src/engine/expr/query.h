@@ -5,7 +5,7 @@
 #ifndef ENGINE_EXPR_QUERY_H
 #define ENGINE_EXPR_QUERY_H
 
-#include "engine/runtime/work.h"
+#include "engine/storage/source.h"
 
 static_assert(QUERY_MAX_OPERATORS <= 8 * sizeof(OperatorSet), "each operator needs a bit");
 
@@ -23,6 +23,8 @@ typedef struct Query
 	bool timed;
 	bool reported;
 	const OperatorSet *reads; /* for each node as it came, the makers of its columns */
+	Source *const *sources;
+	uint32_t n_sources;
 	const uint8_t *device_constants;
 	Value *device_tables; /* by node, once table_constant() has made them */
 } Query;
@@ -109,11 +111,15 @@ node_type(const Query *query, int32_t node)
 	return (ValueType) query->nodes[node].type;
 }
 
-/* Of an EXPR_PROTOBUF_LIST. */
+/* Of a node that gives elements. */
 static inline ValueType
 element_type(const Query *query, int32_t list)
 {
-	return pb_getter_type((PbGetter) query->nodes[list].detail);
+	const ExprNode *node = &query->nodes[list];
+
+	if (node->op == EXPR_PROTOBUF_LIST)
+		return pb_getter_type((PbGetter) node->detail);
+	return node->op == EXPR_JSON_ELEMENTS ? VALUE_STRING : (ValueType) node->detail;
 }
 
 static inline const TableEntry *

@@ -21,8 +21,6 @@ typedef struct Shape
 typedef struct Checker
 {
 	const Query *query;
-	Source *const *sources;
-	uint32_t n_sources;
 	Shape shapes[QUERY_MAX_OPERATORS];
 } Checker;
 
@@ -91,7 +89,7 @@ term_is_valid(const Checker *checker, const QueryOperator *op, uint32_t position
 		return (is_window ? frame_aggregate_is_valid
 						  : aggregate_is_valid)(term, node_type(query, term->node));
 	if (op->kind == OPERATOR_UNNEST)
-		return query->nodes[term->node].op == EXPR_PROTOBUF_LIST;
+		return expr_gives_elements(query->nodes[term->node].op);
 	return (op->kind != OPERATOR_FILTER && op->kind != OPERATOR_JOIN) ||
 		   node_type(query, term->node) == VALUE_INT;
 }
@@ -102,8 +100,8 @@ column_type(const Checker *checker, const QueryOperator *op, uint64_t number)
 {
 	const Query *query = checker->query;
 
-	if (op->kind == OPERATOR_SCAN && number < checker->sources[op->number]->n_columns)
-		return checker->sources[op->number]->columns[number].value_type;
+	if (op->kind == OPERATOR_SCAN && number < checker->query->sources[op->number]->n_columns)
+		return checker->query->sources[op->number]->columns[number].value_type;
 	if (op->kind == OPERATOR_UNNEST && number <= op->n_terms)
 		return number == op->n_terms ? VALUE_INT
 									 : element_type(query, operator_terms(query, op)[number].node);
@@ -195,7 +193,7 @@ operator_is_valid(Checker *checker, const QueryOperator *op)
 		return op->number < JOIN_KIND_COUNT && (inputs[0].makers & inputs[1].makers) == 0;
 	if (op->kind == OPERATOR_WINDOW)
 		return op->number <= op->n_keys;
-	return op->kind != OPERATOR_SCAN || op->number < checker->n_sources;
+	return op->kind != OPERATOR_SCAN || op->number < checker->query->n_sources;
 }
 
 static bool
@@ -240,9 +238,9 @@ check_needs(Work *work, const Checker *checker)
 					  query->n_nodes};
 	uint8_t needs[TABLE_MAX_COLUMNS];
 
-	for (uint32_t s = 0; s < checker->n_sources; s++)
+	for (uint32_t s = 0; s < checker->query->n_sources; s++)
 	{
-		const Source *source = checker->sources[s];
+		const Source *source = checker->query->sources[s];
 
 		if (memchr(source->hollow, true, source->n_columns) == NULL)
 			continue;
@@ -270,6 +268,8 @@ query_read(Reader *reader, Source *const *sources, uint32_t n_sources, Query *qu
 					 .n_terms = header->n_terms,
 					 .n_nodes = header->n_nodes,
 					 .constant_bytes = header->constant_bytes,
+					 .sources = sources,
+					 .n_sources = n_sources,
 					 .timed = header->timed != 0,
 					 .reported = header->reported != 0};
 	query->operators = reader_take(reader, header->n_operators, sizeof(QueryOperator));
@@ -278,7 +278,7 @@ query_read(Reader *reader, Source *const *sources, uint32_t n_sources, Query *qu
 	query->constants = reader_take(reader, header->constant_bytes, 1);
 
 	OperatorSet *reads = work_host(work, header->n_nodes * sizeof(OperatorSet));
-	Checker checker = {.query = query, .sources = sources, .n_sources = n_sources};
+	Checker checker = {.query = query};
 
 	query->reads = reads;
 	if (work_failed(work) || !check_nodes(work, query, reads) || !check_operators(work, &checker) ||

@@ -185,6 +185,7 @@ dictionary_release(Dictionary *dictionary)
 		return;
 	family_forget(dictionary);
 	dictionary_image_release(dictionary->image);
+	ordering_release(dictionary->ordering);
 	pthread_rwlock_destroy(&dictionary->lock);
 	pthread_mutex_destroy(&dictionary->image_lock);
 	free(dictionary->slots);
@@ -234,10 +235,14 @@ dictionary_size(Dictionary *dictionary)
 uint64_t
 dictionary_bytes(Dictionary *dictionary)
 {
-	DictionaryImage *image = dictionary_image(dictionary);
-	uint64_t bytes = image == NULL ? 0 : image_bytes(image);
+	if (dictionary == NULL)
+		return 0;
+	pthread_mutex_lock(&dictionary->image_lock);
 
-	dictionary_image_release(image);
+	uint64_t bytes = (dictionary->image == NULL ? 0 : image_bytes(dictionary->image)) +
+					 ordering_bytes(dictionary->ordering);
+
+	pthread_mutex_unlock(&dictionary->image_lock);
 	return bytes;
 }
 

@@ -5,7 +5,7 @@
 #ifndef ENGINE_STORAGE_DICTIONARY_TABLE_H
 #define ENGINE_STORAGE_DICTIONARY_TABLE_H
 
-#include "engine/storage/dictionary.h"
+#include "engine/storage/ordering.h"
 
 #define MAX_ENTRIES (1u << 26)
 
@@ -26,9 +26,10 @@ struct Dictionary
 	uint64_t byte_capacity;
 	_Atomic int64_t n_uploaded; /* -1 while there is no image */
 
-	/* For the pointer alone, so that a query does not wait for a load. */
+	/* For the pointers alone, so that a query does not wait for a load. */
 	pthread_mutex_t image_lock;
 	DictionaryImage *image;
+	Ordering *ordering; /* or NULL */
 };
 
 extern void grow_slots(Dictionary *dictionary);

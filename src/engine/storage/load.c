@@ -73,6 +73,7 @@ can_extend(const Version *base, const OpenRequest *request, const Version *next)
 	for (uint32_t c = 0; c < base->n_columns; c++)
 	{
 		if (version_find_column(base, &columns[c]) != (int) c ||
+			columns[c].is_ranked > base->columns[c].is_ranked ||
 			version_lacks(base, c) != version_lacks(next, c) ||
 			(request->root != 0
 				 ? !family_keeps(family_of(request), &columns[c], base->dictionaries[c])

@@ -118,14 +118,17 @@ note(Family family, const ColumnKey *column, const Dictionary *dictionary, uint6
 Dictionary *
 family_dictionary(Family family, const ColumnKey *column, const BatchColumn *sample)
 {
+	if (column->is_ranked)
+		family.rows = UINT64_MAX;
 	if (family.root == 0)
-		return dictionary_for(sample, family.rows);
+		return column->is_ranked ? dictionary_create(family.rows)
+								 : dictionary_for(sample, family.rows);
 
 	pthread_mutex_lock(&lock);
 
 	const Shared *shared = take_shared(family, column);
 	Dictionary *dictionary = shared->dictionary;
-	bool pays = pays_in_siblings(shared, family, sample);
+	bool pays = column->is_ranked || pays_in_siblings(shared, family, sample);
 
 	pthread_mutex_unlock(&lock);
 	if (!pays && !fits_trial(dictionary, sample))

@@ -17,6 +17,7 @@ source_create(const ColumnKey *columns, uint32_t n_columns, uint32_t most_parts)
 	source->columns = host_zeroed(n_columns, sizeof(ColumnKey));
 	source->dictionaries = host_zeroed(n_columns, sizeof(Dictionary *));
 	source->images = host_zeroed(n_columns, sizeof(DictionaryImage *));
+	source->orders = host_zeroed(n_columns, sizeof(PinnedOrder));
 	source->hollow = host_zeroed(n_columns, sizeof(bool));
 	memcpy(source->columns, columns, n_columns * sizeof(ColumnKey));
 	return source;
@@ -40,7 +41,8 @@ find_columns(const Source *source, Part *part, TableKey key, const int32_t *attn
 			column.attnum = attnums[c];
 		if ((part->positions[c] = version_find_column(part->version, &column)) < 0)
 			return MISSING_COLUMN;
-		part->version->states[part->positions[c]].queried_ms = now_ms;
+		if (source->is_use)
+			part->version->states[part->positions[c]].queried_ms = now_ms;
 		if (version_lacks(part->version, part->positions[c]))
 			missing = MISSING_EVICTED_COLUMN;
 	}
@@ -100,6 +102,7 @@ source_open(Reader *reader, const OpenRequest *request, const ColumnKey *columns
 
 	Source *source = source_create(columns, n_columns, request->n_parts);
 
+	source->is_use = !request->is_no_use;
 	for (size_t p = 0; p < request->n_parts; p++)
 		add_part(source, catalog_find(keys[p]), keys[p], attnums + p * n_columns);
 	choose_dictionaries(source, request->coded != 0);
@@ -166,9 +169,11 @@ source_close(Source *source)
 	for (uint32_t c = 0; c < source->n_columns; c++)
 	{
 		dictionary_image_release(source->images[c]);
+		order_unpin(&source->orders[c]);
 		dictionary_release(source->dictionaries[c]);
 	}
 	free(source->hollow);
+	free(source->orders);
 	free(source->images);
 	free(source->dictionaries);
 	free(source->columns);

@@ -6,6 +6,7 @@
 #define ENGINE_STORAGE_SOURCE_H
 
 #include "engine/runtime/reader.h"
+#include "engine/storage/ordering.h"
 #include "engine/storage/version.h"
 
 /* A table, or one partition of it. */
@@ -27,6 +28,8 @@ typedef struct Source
 	ColumnKey *columns;
 	Dictionary **dictionaries; /* of the batches, and of most cached rows */
 	DictionaryImage **images;
+	PinnedOrder *orders;
+	bool is_use; /* of its columns, as eviction counts those */
 	ChunkList batches;
 	bool *hollow;			 /* for each column: some batch lacks its bytes */
 	uint32_t longest_string; /* of all its rows, once it is scanned */

@@ -16,14 +16,6 @@
 void
 add_to_union(Tree *tree, Union *all, List *exprs)
 {
-	ListCell *cell;
-
-	foreach (cell, all->rows != NO_OPERATOR ? all->models : NIL)
-	{
-		if (type_is_array(exprType(lfirst(cell))))
-			(void) REFUSE(&tree->translator, "Unnest it in each branch.",
-						  "a set operation or a grouping set returns an array");
-	}
 	if (all->rows != NO_OPERATOR)
 	{
 		OffloadOperator append = {.kind = OPERATOR_APPEND,

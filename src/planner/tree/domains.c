@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -87,7 +88,7 @@ is_loosely_equal(Node *expr)
 	int32 typmod = exprTypmod(expr);
 	Oid type = getBaseTypeAndTypmod(exprType(expr), &typmod);
 
-	return type == FLOAT4OID || type == FLOAT8OID ||
+	return type == FLOAT4OID || type == FLOAT8OID || type == INTERVALOID ||
 		   ((type == NUMERICOID || type == BPCHAROID) && typmod < 0);
 }
 
@@ -130,6 +131,10 @@ add_domain(Tree *tree, PlannerInfo *root, PlannerInfo *subroot, List *ids, List 
 	}
 	foreach (cell, parameters)
 		arguments = list_append_unique(arguments, ((Binding *) lfirst(cell))->value);
+	foreach (cell, arguments)
+		if (!tree_failed(tree))
+			gate_comparing(exprType(lfirst(cell)), C_COLLATION_OID, COMPARES_EQUALITY,
+						   &tree->translator.refusal);
 	n_values *= estimate_num_groups(root, exprs, tree_rows(tree), NULL, NULL);
 	tree_add(tree, (OffloadOperator){.kind = OPERATOR_AGGREGATE,
 									 .exprs = arguments,

@@ -11,7 +11,6 @@
 
 #include "planner/tree/make.h"
 #include "planner/tree/reading.h"
-#include "translate/items.h"
 
 /* The query's own expressions that each group has a value for. */
 typedef struct Results
@@ -48,10 +47,7 @@ grouping_value(const GroupingFunc *call, const List *set)
 							  true);
 }
 
-/*
- * Groups the top's rows, and returns the keys and then the calls, as the groups have them. An array
- * is its items.
- */
+/* Groups the top's rows, and returns the keys and then the calls, as the groups have them. */
 static List *
 add_set(Tree *tree, PlannerInfo *root, const Results *results, const List *set)
 {
@@ -81,12 +77,8 @@ add_set(Tree *tree, PlannerInfo *root, const Results *results, const List *set)
 	list_aggregates((Node *) results->calls, &aggregates);
 	tree_add_ordered_aggregates(tree, aggregates, list_copy(op.exprs));
 	foreach (cell, results->calls)
-	{
-		Expr *value = IsA(lfirst(cell), Aggref) ? bind_expr(&tree->bindings, lfirst(cell))
-												: grouping_value(lfirst(cell), set);
-
-		exprs = lappend(exprs, items_of(value) != NULL ? items_of(value) : value);
-	}
+		exprs = lappend(exprs, IsA(lfirst(cell), Aggref) ? bind_expr(&tree->bindings, lfirst(cell))
+														 : grouping_value(lfirst(cell), set));
 	tree->bindings = bindings;
 	list_aggregates((Node *) exprs, &op.aggregates);
 	op.rows = estimate_num_groups(root, written, tree_rows(tree), NULL, NULL);
@@ -148,12 +140,5 @@ tree_add_grouping_sets(Tree *tree, PlannerInfo *root)
 	if (list_length(query->groupingSets) == 1)
 		all.columns = tree_add_columns(tree, OPERATOR_APPEND, all.columns, all.names);
 	forboth (expr, written, cell, all.columns)
-	{
-		Oid type = exprType(lfirst(expr));
-
-		bind_result(&tree->bindings, lfirst(expr),
-					type != exprType(lfirst(cell))
-						? make_array_of_items(lfirst(cell), type, exprCollation(lfirst(expr)))
-						: lfirst(cell));
-	}
+		bind_result(&tree->bindings, lfirst(expr), lfirst(cell));
 }

@@ -44,9 +44,8 @@ find_parts(Node *node, PartSearch *search)
 	bool is_conditional = search->is_conditional;
 
 	if (!IsA(node, List) && (is_leaf || !is_conditional) && !is_loosely_equal(node) &&
-		!type_is_array(exprType(node)) && tree_can_translate(search->tree, (Expr *) node) &&
-		(!type_is_collatable(exprType(node)) ||
-		 gate_strings(NEEDS_EQUALITY, exprCollation(node), &(Refusal){0})))
+		tree_can_translate(search->tree, (Expr *) node) &&
+		gate_comparing(exprType(node), exprCollation(node), COMPARES_EQUALITY, &(Refusal){0}))
 	{
 		search->parts = list_append_unique(search->parts, node);
 		return false;
@@ -69,7 +68,7 @@ truncates_time(Node *node, void *context)
 									   ? supported_function(((FuncExpr *) node)->funcid)
 									   : NULL;
 
-	if (function != NULL && function->op == EXPR_DATETIME &&
+	if (function != NULL && function->translate == translate_datetime &&
 		(function->detail == DATETIME_TRUNC || function->detail == DATETIME_BIN ||
 		 exprType(node) == DATEOID))
 		return true;

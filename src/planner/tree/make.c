@@ -86,3 +86,16 @@ make_aggref(Oid function, Oid type, List *arguments, Expr *filter)
 	aggref->aggno = aggref->aggtransno = aggref->location = -1;
 	return aggref;
 }
+
+Expr *
+make_array(Oid type, List *elements)
+{
+	ArrayExpr *array = makeNode(ArrayExpr);
+
+	array->array_typeid = type;
+	array->array_collid = exprCollation(linitial(elements));
+	array->element_typeid = get_element_type(type);
+	array->elements = elements;
+	array->location = -1;
+	return (Expr *) array;
+}

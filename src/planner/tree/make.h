@@ -10,6 +10,7 @@
 
 extern Expr *make_bigint(int64 value);
 extern Expr *make_double(double value);
+extern Expr *make_array(Oid type, List *elements);
 extern Expr *make_null_like(const void *expr);
 
 /* Of a built-in function that needs no collation. The second argument may be NULL. */

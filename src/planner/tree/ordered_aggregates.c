@@ -16,7 +16,6 @@
 #include "utils/lsyscache.h"
 
 #include "planner/tree/windows.h"
-#include "translate/items.h"
 
 /* Each is a column of a window, and planning those takes quadratic time. */
 #define MAX_FRACTIONS 1024
@@ -116,7 +115,7 @@ percentiles(const Rewriting *rewriting, bool interpolates, ArrayType *fractions)
 	const Aggref *aggref = rewriting->aggref;
 	Expr *value = linitial(rewriting->keys.order);
 	ArrayIterator iterator = array_create_iterator(fractions, 0, NULL);
-	Expr *items = NULL;
+	List *elements = NIL;
 	NullableDatum fraction;
 
 	if (ARR_NDIM(fractions) != 1 || ARR_LBOUND(fractions)[0] != 1 ||
@@ -126,20 +125,16 @@ percentiles(const Rewriting *rewriting, bool interpolates, ArrayType *fractions)
 	{
 		if (!fraction.isnull && !is_fraction(fraction.value))
 			return NULL;
-
-		Expr *item = make_item(
-			fraction.isnull ? make_null_like(value)
-							: percentile(rewriting, interpolates, DatumGetFloat8(fraction.value)),
-			aggref->aggtype);
-
-		items = items != NULL ? make_call(F_BYTEACAT, items, item) : item;
+		elements = lappend(elements, fraction.isnull ? make_null_like(value)
+													 : percentile(rewriting, interpolates,
+																  DatumGetFloat8(fraction.value)));
 	}
 
+	Expr *array = make_array(aggref->aggtype, elements);
 	Expr *has_values = make_call(
 		F_INT8GT, make_aggref(F_COUNT_ANY, INT8OID, list_make1(value), NULL), make_bigint(0));
 
-	return make_array_of_items(make_case(has_values, items, make_null_like(items)), aggref->aggtype,
-							   aggref->aggcollid);
+	return make_case(has_values, array, make_null_like(array));
 }
 
 static Expr *
@@ -187,10 +182,9 @@ add_fields(Tree *tree, WindowKeys *keys, const RowExpr *row)
 
 	foreach (cell, (List *) bind_expr(&tree->bindings, row->args))
 	{
-		if (type_is_array(exprType(lfirst(cell))))
-			(void) REFUSE(&tree->translator, NULL, "a DISTINCT row has an array");
-		if (type_is_collatable(exprType(lfirst(cell))) && !tree_failed(tree))
-			gate_strings(NEEDS_EQUALITY, exprCollation(lfirst(cell)), &tree->translator.refusal);
+		if (!tree_failed(tree))
+			gate_comparing(exprType(lfirst(cell)), exprCollation(lfirst(cell)), COMPARES_EQUALITY,
+						   &tree->translator.refusal);
 		keys->partition = lappend(keys->partition, lfirst(cell));
 	}
 }
@@ -228,20 +222,19 @@ rewrite_concatenation(Rewriting *rewriting)
 	if (aggref->aggdistinct != NIL)
 		keep_distinct(rewriting);
 
+	/* To the engine, joining arrays of one element is joining strings. */
 	Aggref *all =
-		is_array ? make_aggref(F_STRING_AGG_BYTEA_BYTEA, BYTEAOID,
-							   list_make2(make_item(piece, aggref->aggtype),
-										  makeNullConst(BYTEAOID, -1, InvalidOid)),
-							   rewriting->filter)
-				 : make_aggref(aggref->aggfnoid, aggref->aggtype,
-							   list_make2(piece, argument_of(rewriting, 1)), rewriting->filter);
+		make_aggref(is_array ? F_STRING_AGG_BYTEA_BYTEA : aggref->aggfnoid, aggref->aggtype,
+					is_array ? list_make2(make_array(aggref->aggtype, list_make1(piece)),
+										  makeNullConst(BYTEAOID, -1, InvalidOid))
+							 : list_make2(piece, argument_of(rewriting, 1)),
+					rewriting->filter);
 
-	all->aggcollid = is_array ? InvalidOid : aggref->aggcollid;
+	all->aggcollid = aggref->aggcollid;
 
 	Expr *whole = window_column(rewriting->windows, &rewriting->keys, all, WHOLE_PARTITION);
 
-	whole = pick(whole, window_is_first_row(rewriting->windows, &rewriting->keys));
-	return is_array ? make_array_of_items(whole, aggref->aggtype, aggref->aggcollid) : whole;
+	return pick(whole, window_is_first_row(rewriting->windows, &rewriting->keys));
 }
 
 static Expr *
@@ -290,14 +283,6 @@ rewrite(Rewriting *rewriting)
 	}
 }
 
-/* Arrays have no order here, and cannot be picked. */
-static bool
-takes_array(const Aggref *aggref)
-{
-	return aggref->args != NIL &&
-		   type_is_array(exprType((Node *) linitial_node(TargetEntry, aggref->args)->expr));
-}
-
 void
 tree_add_ordered_aggregates(Tree *tree, List *aggregates, List *keys)
 {
@@ -309,7 +294,7 @@ tree_add_ordered_aggregates(Tree *tree, List *aggregates, List *keys)
 		Aggref *aggref = lfirst(cell);
 		Rewriting rewriting = {
 			&windows, aggref, {.partition = keys}, bind_expr(&tree->bindings, aggref->aggfilter)};
-		Expr *value = tree_failed(tree) || takes_array(aggref) ? NULL : rewrite(&rewriting);
+		Expr *value = tree_failed(tree) ? NULL : rewrite(&rewriting);
 
 		if (value == NULL)
 			continue;

@@ -26,6 +26,7 @@ collated_sort_pays(const Tree *tree, Expr *key)
 	EntrySurvey survey;
 
 	if (gpu_offload != OFFLOAD_AUTO || !is_collated(key, exprCollation((Node *) key)) ||
+		has_kept_ranks(&tree->translator, key, exprCollation((Node *) key)) ||
 		!entry_gate(key, &survey))
 		return true;
 

@@ -212,14 +212,7 @@ List *
 tree_add_columns(Tree *tree, OperatorKind kind, List *exprs, List *names)
 {
 	List *columns = tree_next_columns(tree, exprs);
-	ListCell *cell;
 
-	foreach (cell, exprs)
-	{
-		if (type_is_array(exprType(lfirst(cell))))
-			(void) REFUSE(&tree->translator, "Unnest it in the subquery.",
-						  "a subquery returns an array");
-	}
 	tree_add(tree, (OffloadOperator){.kind = kind, .exprs = exprs, .names = names});
 	return columns;
 }

@@ -164,7 +164,7 @@ extern void tree_add_set_calls(Tree *tree, const PlannerInfo *root, List *exprs)
 extern void tree_add_checks(Tree *tree, List *exprs);
 
 /* unnests.c: does an operator from this one on unnest an array getter? */
-extern bool unnests_getter(const Offload *offload, int first);
+extern bool unnests_arrays(const Offload *offload, int first);
 
 /*
  * grouping.c: with GROUP BY, an aggregate or HAVING; and with any of those or a DISTINCT without

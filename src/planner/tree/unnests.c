@@ -13,7 +13,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "planner/tree/tree.h"
-#include "translate/protobuf/arrays.h"
+#include "translate/arrays.h"
 
 /* As PostgreSQL assumes of any array, so that the two plans' costs compare. */
 #define ELEMENTS_PER_ARRAY 10
@@ -186,7 +186,7 @@ tree_add_set_calls(Tree *tree, const PlannerInfo *root, List *exprs)
 }
 
 bool
-unnests_getter(const Offload *offload, int first)
+unnests_arrays(const Offload *offload, int first)
 {
 	ListCell *cell;
 
@@ -194,7 +194,7 @@ unnests_getter(const Offload *offload, int first)
 	{
 		const OffloadOperator *op = lfirst(cell);
 
-		if (op->kind == OPERATOR_UNNEST && contains_array_getter((Node *) op->exprs, NULL))
+		if (op->kind == OPERATOR_UNNEST && is_unnest_call(linitial(op->exprs)))
 			return true;
 	}
 	return false;

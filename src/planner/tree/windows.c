@@ -134,8 +134,6 @@ window_column(Windows *windows, const WindowKeys *keys, Aggref *call, Frame fram
 	int place = find_operator(windows, keys, call);
 	int column = find_call(list_nth(windows->operators, place), call, frame);
 
-	if (type_is_array(call->aggtype))
-		(void) REFUSE(&tree->translator, NULL, "a window function returns an array");
 	return (Expr *) makeVar(COMPUTED_VARNO - list_length(tree->offload.operators) - place,
 							(AttrNumber) (column + 1), call->aggtype, -1, call->aggcollid, 0);
 }

@@ -28,6 +28,17 @@ extern const char *pbpath_describe_target(PbBytes path);
 /* As the output function. */
 extern char *pbpath_to_cstring(PbBytes path);
 
+typedef struct MapPaths
+{
+	PbBytes keys;
+	PbBytes values;
+	PbBytes value; /* for one key */
+	PbType type;   /* of the values */
+} MapPaths;
+
+/* False unless the path leads to one map from strings to strings, integers or booleans. */
+extern bool pbpath_into_map(PbBytes map, PbBytes key, MapPaths *paths);
+
 /* Takes any bytes, and checks the schema that they carry too. */
 extern bool pbpath_is_sound(PbBytes path);
 

@@ -3,7 +3,7 @@
  *	  Translating calls of date and time functions.
  *
  * One argument, the operand, may differ from row to row, and the others go into its recipe. Only
- * arithmetic on a date takes two that differ.
+ * arithmetic takes two that differ.
  */
 #include "postgres.h"
 
@@ -19,6 +19,7 @@
 #include "translate/calls.h"
 #include "translate/datetime/datetime.h"
 #include "translate/datetime/datetime_units.h"
+#include "translate/datetime/intervals.h"
 
 #define MAX_ARGUMENTS 3
 #define INTERVAL_HINT "Use a shorter interval."
@@ -195,8 +196,16 @@ draft_call(Draft *draft, const Call *call)
 	}
 }
 
-/* Converts an operand, and is a row error unless it is finite and in range. */
-static int
+int
+emit_datetime_cast(Translator *translator, Oid from, Oid to, int operand)
+{
+	Draft draft = draft_begin(translator, from, to);
+
+	draft_cast(&draft, from, to);
+	return draft_emit(&draft, operand);
+}
+
+int
 emit_finite(Translator *translator, Oid from, Oid to, int operand)
 {
 	Draft draft = draft_begin(translator, from, to);
@@ -253,11 +262,15 @@ describe_argument(const Call *call, int position)
 }
 
 int
-translate_datetime(Translator *translator, const GateFunction *function, List *args)
+translate_datetime(Translator *translator, const SqlCall *written)
 {
-	Call call = {.kind = function->detail};
+	Call call = {.kind = written->function->detail};
+	List *args = written->args;
 
-	call.result_type = get_func_signature(function->builtin, &call.types, &call.n_args);
+	call.result_type = get_func_signature(written->function->builtin, &call.types, &call.n_args);
+	if ((call.kind == DATETIME_PLUS || call.kind == DATETIME_MINUS) &&
+		call.types[1] == INTERVALOID && !is_scan_constant(lsecond(args)))
+		return translate_shift(translator, written, call.types[0], call.kind == DATETIME_MINUS);
 	if (call.kind == DATETIME_IS_FINITE)
 		return emit_is_finite(translator, call.types[0],
 							  translate_expr(translator, linitial(args)));
@@ -291,4 +304,18 @@ translate_datetime(Translator *translator, const GateFunction *function, List *a
 
 	draft_call(&draft, &call);
 	return draft_emit(&draft, operand);
+}
+
+/* to_timestamp() of seconds since 1970. */
+int
+translate_epoch_time(Translator *translator, const SqlCall *call)
+{
+	int seconds = emit_arithmetic(
+		translator, EXPR_SUBTRACT, translate_operand(translator, call, 0),
+		emit_float(translator, (double) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY));
+	int micros =
+		emit_arithmetic(translator, EXPR_MULTIPLY, seconds, emit_float(translator, USECS_PER_SEC));
+
+	return emit_finite(translator, TIMESTAMPOID, TIMESTAMPOID,
+					   emit_cast(translator, VALUE_INT, micros));
 }

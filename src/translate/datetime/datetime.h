@@ -8,9 +8,9 @@
 #ifndef TRANSLATE_DATETIME_DATETIME_H
 #define TRANSLATE_DATETIME_DATETIME_H
 
-#include "translate/translate.h"
+#include "translate/calls.h"
 
-/* The detail of a GateFunction whose op is EXPR_DATETIME. Its signature says the rest. */
+/* The detail of a GateFunction for translate_datetime(). Its signature says the rest. */
 typedef enum DatetimeCall
 {
 	DATETIME_CAST,
@@ -24,7 +24,14 @@ typedef enum DatetimeCall
 	DATETIME_AT_ZONE
 } DatetimeCall;
 
-extern int translate_datetime(Translator *translator, const GateFunction *function, List *args);
+CALL_TRANSLATOR(datetime);
+CALL_TRANSLATOR(epoch_time);
+
+/* Between the date and time types, in the session's zone. */
+extern int emit_datetime_cast(Translator *translator, Oid from, Oid to, int operand);
+
+/* Converts an operand without a zone, and is a row error unless it is finite and in range. */
+extern int emit_finite(Translator *translator, Oid from, Oid to, int operand);
 
 /*
  * Replaces the operands of a comparison between two of date, timestamp and timestamptz by nodes

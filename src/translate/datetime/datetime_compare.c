@@ -134,10 +134,5 @@ unify_datetimes(Translator *translator, const GateFunction *comparison, int *lef
 							 right_is_wider))
 		*wide = emit_int(translator, wide_node.number);
 	else
-	{
-		Draft draft = draft_begin(translator, narrow_type, wide_type);
-
-		draft_cast(&draft, narrow_type, wide_type);
-		*narrow = draft_emit(&draft, *narrow);
-	}
+		*narrow = emit_datetime_cast(translator, narrow_type, wide_type, *narrow);
 }

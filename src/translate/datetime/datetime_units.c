@@ -78,6 +78,16 @@ find_unit(const text *name, bool with_special)
 	return NULL;
 }
 
+bool
+find_time_field(const text *name, TimeField *field)
+{
+	const Unit *unit = find_unit(name, true);
+
+	if (unit != NULL)
+		*field = unit->field;
+	return unit != NULL;
+}
+
 static void
 refuse_unit(const Draft *draft, const text *name, Oid type)
 {

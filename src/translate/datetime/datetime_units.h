@@ -7,6 +7,9 @@
 
 #include "translate/datetime/datetime_draft.h"
 
+/* The field that extract knows by this name. */
+extern bool find_time_field(const text *name, TimeField *field);
+
 /* date_trunc. For a timestamptz, the draft must have its zone. */
 extern void draft_truncation(Draft *draft, const text *unit, Oid type);
 

@@ -63,14 +63,15 @@ read_settings(Translator *translator, List *args, Settings *settings)
 
 /* The node has the function's operation even if its result is NULL, as a list's users require. */
 int
-translate_getter(Translator *translator, const GateFunction *function, int message, List *args)
+translate_getter(Translator *translator, const SqlCall *call)
 {
-	PbGetter getter = function->detail;
-	bool is_array = function->op == EXPR_PROTOBUF_LIST;
+	int message = translate_operand(translator, call, 0);
+	PbGetter getter = call->function->detail;
+	bool is_array = call->function->op == EXPR_PROTOBUF_LIST;
 	Settings settings = {0};
 	int path;
 
-	if (!read_settings(translator, args, &settings))
+	if (!read_settings(translator, call->args, &settings))
 	{
 		message = emit_after(translator, message, emit_trap(translator, VALUE_STRING));
 		settings.gives_null = true;
@@ -90,7 +91,7 @@ translate_getter(Translator *translator, const GateFunction *function, int messa
 						  "the protobuf path is not supported with this getter");
 		path = emit_bytes(translator, PointerGetDatum(steps));
 	}
-	return emit(translator, (ExprNode){.op = function->op,
+	return emit(translator, (ExprNode){.op = call->function->op,
 									   .type = is_array ? VALUE_STRING : pb_getter_type(getter),
 									   .detail = getter,
 									   .args = {message, path, NO_NODE},
@@ -102,22 +103,23 @@ translate_getter(Translator *translator, const GateFunction *function, int messa
  * the message index for PB_PART_MESSAGE, and otherwise the framing.
  */
 int
-translate_unframe(Translator *translator, const GateFunction *function, int message, List *args)
+translate_unframe(Translator *translator, const SqlCall *call)
 {
-	PbFramePart part = function->detail;
+	int message = translate_operand(translator, call, 0);
+	PbFramePart part = call->function->detail;
 	ValueType type = pb_part_type(part);
 	PbFraming framing = PB_FRAMING_CONFLUENT;
 	Settings settings = {0};
 	NullableDatum second = {0};
 	const char *what = part == PB_PART_MESSAGE ? "the message index" : "the framing";
 
-	if ((list_length(args) > 2 &&
-		 constant_value(translator, lsecond(args), what, &second) == CONSTANT_TRAP) ||
-		read_on_error(translator, llast(args), &settings) == CONSTANT_TRAP)
+	if ((list_length(call->args) > 2 &&
+		 constant_value(translator, lsecond(call->args), what, &second) == CONSTANT_TRAP) ||
+		read_on_error(translator, llast(call->args), &settings) == CONSTANT_TRAP)
 		return emit_after(translator, message, emit_trap(translator, type));
 	if (settings.gives_null || second.isnull)
 		return emit_after(translator, message, emit_null(translator, type));
-	if (list_length(args) > 2 &&
+	if (list_length(call->args) > 2 &&
 		!(part == PB_PART_MESSAGE ? pb_index_text_is_valid(pb_datum_bytes(second.value))
 								  : pb_parse_sized_framing(DatumGetTextPP(second.value), &framing)))
 		return REFUSE(translator, REWRITE_HINT, "%s is not valid", what);

@@ -19,6 +19,11 @@
 #define COLLATE_HINT \
 	"Add COLLATE \"C\" if comparing bytes will do, or sort a column with COLLATE \"und-x-icu\"."
 
+/* Ranking a larger dictionary would slow the first query of every session. */
+#define MOST_BACKEND_RANKS 65536
+
+#define BACKGROUND_HINT "That is done in the background. Use gpu.refresh to wait."
+
 typedef struct Ranked
 {
 	Expr *expr;
@@ -67,19 +72,79 @@ stand_in_type(const Translator *translator, Expr *expr, Oid collation)
 																			: VALUE_INT;
 }
 
+bool
+has_kept_ranks(const Translator *translator, Expr *expr, Oid collation)
+{
+	const Var *column = plain_column(expr);
+	ListCell *attnum;
+	ListCell *ranked;
+
+	if (column == NULL)
+		return false;
+	forboth (attnum, scan_of(translator, column)->ranked, ranked,
+			 scan_of(translator, column)->rank_collations)
+	{
+		if (lfirst_int(attnum) == column->varattno)
+			return lfirst_oid(ranked) == collation;
+	}
+	return false;
+}
+
+/* EXPR_RANK, which needs no operand, or EXPR_RANKED. */
+static int
+emit_by_kept_ranks(Translator *translator, ExprOp op, Expr *expr, Oid collation, int operand)
+{
+	const Var *column = plain_column(expr);
+	int string =
+		emit_table_column(translator, column_maker(column), column->varattno, VALUE_STRING);
+
+	if (string == NO_NODE)
+		return NO_NODE;
+
+	EntryFunction place = entry_function(translator, expr, column, string);
+	RankedSource ranked = {place.source, place.column, collation, is_padded(expr)};
+
+	translator->collations.kept = lappend(translator->collations.kept,
+										  memcpy(palloc(sizeof(ranked)), &ranked, sizeof(ranked)));
+	if (op == EXPR_RANK)
+		operand =
+			emit(translator, column_node(EXPR_CODE, column_maker(column), place.column, VALUE_INT));
+	return emit(translator, (ExprNode){.op = op,
+									   .type = op == EXPR_RANK ? VALUE_INT : VALUE_STRING,
+									   .detail = place.source,
+									   .args = {operand, NO_NODE, NO_NODE},
+									   .number = place.column});
+}
+
+/* While planning. Returns true if the query cannot do without them. */
+static bool
+ask_for_ranks(const Translator *translator, Expr *expr, Oid collation)
+{
+	const Var *column = plain_column(expr);
+	const OffloadScan *scan = column != NULL ? scan_of(translator, column) : NULL;
+
+	if (scan == NULL || scan->estimate == NULL || !scan->estimate->loaded || scan->is_input ||
+		!type_can_be_ranked(column->vartype, column->vartypmod) ||
+		collation_has_sort_keys(collation))
+		return false;
+
+	double size = planned_dictionary_size(translator, column);
+
+	if (size == 0 || size > MOST_BACKEND_RANKS)
+		request_order(scan->relid, column->varattno, collation);
+	return size == 0 || size > MAX_ENTRIES;
+}
+
 /* The batch builder makes the keys from the column, so that is opened too. */
 static int
-translate_column_keys(Translator *translator, Var *column)
+translate_column_keys(Translator *translator, Var *column, Oid collation)
 {
 	if (translate_expr(translator, (Expr *) column) == NO_NODE)
 		return NO_NODE;
 	if (!has_keys(translator, (Expr *) column))
 	{
-		bool requested = sort_keys_request(scan_of(translator, column)->relid, column->varattno);
-
-		return REFUSE(translator,
-					  requested ? "They are loaded in the background. Use gpu.refresh to wait."
-								: "Have the table's owner run or explain this query once.",
+		request_order(scan_of(translator, column)->relid, column->varattno, collation);
+		return REFUSE(translator, BACKGROUND_HINT,
 					  "the sort keys of column \"%s\" are not loaded yet",
 					  column_name(translator, column));
 	}
@@ -143,9 +208,10 @@ translate_by_sort_keys(Translator *translator, Expr *expr, int *node)
 	{
 		Expr *operand = list_nth(test->args, i);
 
-		operands[i] = plain_column(operand) != NULL
-						  ? translate_column_keys(translator, plain_column(operand))
-						  : translate_constant_key(translator, operand);
+		operands[i] =
+			plain_column(operand) != NULL
+				? translate_column_keys(translator, plain_column(operand), test->inputcollid)
+				: translate_constant_key(translator, operand);
 	}
 	*node = emit_test(translator, function->op, operands[0], operands[1]);
 	return true;
@@ -205,8 +271,15 @@ translate_stand_in(Translator *translator, Expr *expr, Oid collation)
 	if (translator_failed(translator) ||
 		!gate_strings(NEEDS_EQUALITY, collation, &translator->refusal))
 		return NO_NODE;
+	if (!type_is_text(exprType((Node *) expr)))
+	{
+		gate_strings(NEEDS_ORDER, collation, &translator->refusal);
+		return NO_NODE;
+	}
 	if (may_have_keys(translator, expr) && collation_has_sort_keys(collation))
-		return translate_column_keys(translator, plain_column(expr));
+		return translate_column_keys(translator, plain_column(expr), collation);
+	if (has_kept_ranks(translator, expr, collation) && translate_expr(translator, expr) != NO_NODE)
+		return emit_by_kept_ranks(translator, EXPR_RANK, expr, collation, NO_NODE);
 
 	gate_strings(NEEDS_ORDER, collation, &own);
 	own.hint = COLLATE_HINT;
@@ -218,6 +291,9 @@ translate_stand_in(Translator *translator, Expr *expr, Oid collation)
 
 	int column = translate_expr(translator, (Expr *) survey.column);
 
+	if (column != NO_NODE && ask_for_ranks(translator, expr, collation))
+		return REFUSE(translator, BACKGROUND_HINT, "%s, and column \"%s\" is not ranked in it yet",
+					  own.reason, column_name(translator, survey.column));
 	check_dictionary(translator, survey.column, own);
 	if (translator_failed(translator))
 		return NO_NODE;
@@ -249,6 +325,8 @@ emit_stood_for(Translator *translator, Expr *expr, Oid collation, int stand_in)
 {
 	if (stand_in_type(translator, expr, collation) == VALUE_STRING)
 		return emit_keyed_string(translator, expr, stand_in);
+	if (has_kept_ranks(translator, expr, collation))
+		return emit_by_kept_ranks(translator, EXPR_RANKED, expr, collation, stand_in);
 
 	Ranked *ranked = find_ranked(translator, expr, collation);
 

@@ -3,8 +3,9 @@
  *	  Ordering strings in a collation that is not byte order.
  *
  * The engine orders a stand-in for the string: its rank among the entries of a dictionary, or its
- * sort key from a hidden column. The planner lists the columns that use keys, and so the executor
- * makes the same choices.
+ * sort key from a hidden column. The backend ranks a small dictionary, and the engine keeps the
+ * ranks of a large one. The planner lists the columns that have keys or kept ranks, and so the
+ * executor makes the same choices.
  */
 #ifndef TRANSLATE_STRINGS_COLLATION_H
 #define TRANSLATE_STRINGS_COLLATION_H
@@ -31,11 +32,15 @@ typedef struct CollationUse
 	RankSource source; /* it shares the EntryUse's context; if NULL, the tables are left empty */
 
 	List *ranked; /* the expressions that have ranks so far */
+	List *kept;	  /* a RankedSource for each use of the engine's own */
 	bool used_keys;
 } CollationUse;
 
 /* True if the expression is a string whose order in this collation may not be that of its bytes. */
 extern bool is_collated(Expr *expr, Oid collation);
+
+/* True if it is a column whose ranks in this collation the engine keeps. */
+extern bool has_kept_ranks(const struct Translator *translator, Expr *expr, Oid collation);
 
 /* A stand-in for a collated expression of the rows. */
 extern int translate_stand_in(struct Translator *translator, Expr *expr, Oid collation);

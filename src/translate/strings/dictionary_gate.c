@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -76,15 +75,13 @@ static const Oid listed_functions[] = {
 static bool
 is_listed(Oid function)
 {
-	Refusal unused = {0};
-
 	for (size_t i = 0; i < lengthof(listed_functions); i++)
 	{
 		if (listed_functions[i] == function)
 			return true;
 	}
 	return function < FirstGenbkiObjectId && func_volatile(function) == PROVOLATILE_IMMUTABLE &&
-		   gate_function(function, InvalidOid, C_COLLATION_OID, &unused) != NULL;
+		   supported_function(function) != NULL;
 }
 
 typedef struct Walk
@@ -103,7 +100,9 @@ refuse_function(Oid function, void *survey)
 	return false;
 }
 
-/* Stops at a second column, or at one that is not a string. */
+/*
+ * Stops at a second column, or at one that is no string. An array's elements may be a user's type.
+ */
 static bool
 refuse_columns(Node *node, EntrySurvey *survey)
 {
@@ -121,7 +120,8 @@ refuse_columns(Node *node, EntrySurvey *survey)
 	if (survey->column != NULL)
 		return survey->column->varno != var->varno || survey->column->varattno != var->varattno;
 	survey->column = var;
-	return var->varattno <= 0 || !cache_value_type(var->vartype, &type) || type != VALUE_STRING;
+	return var->varattno <= 0 || !cache_value_type(var->vartype, &type) || type != VALUE_STRING ||
+		   type_is_list(var->vartype);
 }
 
 static bool refuse_node(Node *node, const Walk *outer);

@@ -1,6 +1,6 @@
 /*
  * strings.c
- *	  Translating lengths and parts of strings, and casts to strings.
+ *	  Translating lengths and parts of strings.
  */
 #include "postgres.h"
 
@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "core/json/json_values.h"
 #include "core/protobuf/pb_framing.h"
 #include "translate/calls.h"
 #include "translate/comparisons.h"
@@ -47,6 +48,9 @@ may_be_digits(const Translator *translator, int string)
 			return true;
 		case EXPR_UNFRAME:
 			return pb_mode_part(node->detail) == PB_PART_INDEX;
+		case EXPR_JSON_GET:
+			return node->detail == JSON_AS_TEXT;
+		case EXPR_CHANGE_CASE:
 		case EXPR_REVERSE:
 		case EXPR_TRIM:
 			return may_be_digits(translator, node->args[0]);
@@ -61,8 +65,7 @@ may_be_digits(const Translator *translator, int string)
 	}
 }
 
-/* An integer's digits must be written out before they can be cut. */
-static int
+int
 with_bytes(Translator *translator, int string)
 {
 	if (translator_failed(translator) || !may_be_digits(translator, string))
@@ -81,34 +84,37 @@ emit_part(Translator *translator, const GateFunction *function, ExprOp op, int s
 
 /* The length of a char(n) leaves out the padding, as its comparisons do. */
 int
-translate_length(Translator *translator, const GateFunction *function, int string, List *args)
+translate_length(Translator *translator, const SqlCall *call)
 {
-	return emit_unary(translator, EXPR_LENGTH, VALUE_INT, character_detail(function),
-					  emit_comparable(translator, string, exprType(linitial(args)), false));
+	int string = translate_operand(translator, call, 0);
+
+	return emit_unary(translator, EXPR_LENGTH, VALUE_INT, character_detail(call->function),
+					  emit_comparable(translator, string, exprType(linitial(call->args)), false));
 }
 
 /* A start before the first character uses up some of the length. */
 int
-translate_substring(Translator *translator, const GateFunction *function, int string, List *args)
+translate_substring(Translator *translator, const SqlCall *call)
 {
-	int start = translate_expr(translator, lsecond(args));
+	int string = translate_operand(translator, call, 0);
+	int start = translate_expr(translator, lsecond(call->args));
 	int before = emit_sum(translator, start, emit_int(translator, -1));
 	int64 known;
 
-	if (list_length(args) > 2)
+	if (list_length(call->args) > 2)
 	{
-		int length = translate_expr(translator, lthird(args));
+		int length = translate_expr(translator, lthird(call->args));
 
 		if (!is_integer_constant(translator, length, &known) || known < 0)
 			length =
 				emit_if(translator, emit_test(translator, EXPR_LT, length, emit_int(translator, 0)),
 						emit_failure(translator, VALUE_INT), length);
-		string = emit_part(translator, function, EXPR_TAKE, string,
+		string = emit_part(translator, call->function, EXPR_TAKE, string,
 						   emit_sum(translator, before, length));
 	}
 	if (is_integer_constant(translator, before, &known) && known <= 0)
 		return string;
-	return emit_part(translator, function, EXPR_SKIP, string, before);
+	return emit_part(translator, call->function, EXPR_SKIP, string, before);
 }
 
 /* One of two translations, by the sign of a count. */
@@ -125,37 +131,40 @@ emit_by_sign(Translator *translator, int count, int if_negative, int otherwise)
 
 /* A negative count is of the characters to leave out, here and in right(). */
 int
-translate_left(Translator *translator, const GateFunction *function, int string, List *args)
+translate_left(Translator *translator, const SqlCall *call)
 {
-	int count = translate_expr(translator, lsecond(args));
-	int rest = emit_sum(translator, translate_length(translator, function, string, args), count);
+	int string = translate_operand(translator, call, 0);
+	int count = translate_expr(translator, lsecond(call->args));
+	int rest = emit_sum(translator, translate_length(translator, call), count);
 
-	return emit_part(translator, function, EXPR_TAKE, string,
+	return emit_part(translator, call->function, EXPR_TAKE, string,
 					 emit_by_sign(translator, count, rest, count));
 }
 
 int
-translate_right(Translator *translator, const GateFunction *function, int string, List *args)
+translate_right(Translator *translator, const SqlCall *call)
 {
-	int count = translate_expr(translator, lsecond(args));
-	int rest = emit_arithmetic(translator, EXPR_SUBTRACT,
-							   translate_length(translator, function, string, args), count);
+	int string = translate_operand(translator, call, 0);
+	int count = translate_expr(translator, lsecond(call->args));
+	int rest =
+		emit_arithmetic(translator, EXPR_SUBTRACT, translate_length(translator, call), count);
 
 	/* PostgreSQL's negation of the least integer wraps around. Here it is a row error. */
 	int negated = emit_unary(translator, EXPR_NEGATE, VALUE_INT, sizeof(int32), count);
 
-	return emit_part(translator, function, EXPR_SKIP, string,
+	return emit_part(translator, call->function, EXPR_SKIP, string,
 					 emit_by_sign(translator, count, negated, rest));
 }
 
 int
-translate_split_part(Translator *translator, const GateFunction *function, int string, List *args)
+translate_split_part(Translator *translator, const SqlCall *call)
 {
-	int delimiter = translate_expr(translator, lsecond(args));
+	int string = translate_operand(translator, call, 0);
+	int delimiter = translate_expr(translator, lsecond(call->args));
 	int operands = emit_after(translator, delimiter, string);
 	Datum field;
 
-	if (!constant_argument(translator, lthird(args), "the field's position", VALUE_STRING,
+	if (!constant_argument(translator, lthird(call->args), "the field's position", VALUE_STRING,
 						   &operands, &field))
 		return operands;
 	if (DatumGetInt32(field) == 0)
@@ -167,39 +176,36 @@ translate_split_part(Translator *translator, const GateFunction *function, int s
 }
 
 int
-translate_varchar_typmod(Translator *translator, const GateFunction *function, int string,
-						 List *args)
+translate_varchar_typmod(Translator *translator, const SqlCall *call)
 {
+	int string = translate_operand(translator, call, 0);
 	Datum typmod;
 	Datum is_explicit;
 
-	if (!constant_argument(translator, lsecond(args), "the length", VALUE_STRING, &string,
+	if (!constant_argument(translator, lsecond(call->args), "the length", VALUE_STRING, &string,
 						   &typmod) ||
-		!constant_argument(translator, lthird(args), "the kind of cast", VALUE_STRING, &string,
-						   &is_explicit) ||
+		!constant_argument(translator, lthird(call->args), "the kind of cast", VALUE_STRING,
+						   &string, &is_explicit) ||
 		DatumGetInt32(typmod) < VARHDRSZ)
 		return string;
 	if (!DatumGetBool(is_explicit))
 		return REFUSE(translator, "Write the cast out.",
 					  "an implicit cast to a limited length is not supported");
-	return emit_part(translator, function, EXPR_TAKE, string,
+	return emit_part(translator, call->function, EXPR_TAKE, string,
 					 emit_int(translator, DatumGetInt32(typmod) - VARHDRSZ));
 }
 
-/* A cast by way of a type's output function. */
+/* The detail says which ends. */
 int
-translate_printing(Translator *translator, CoerceViaIO *cast)
+translate_strip(Translator *translator, const SqlCall *call)
 {
-	Oid source = getBaseType(exprType((Node *) cast->arg));
-	bool is_integer = source == INT2OID || source == INT4OID || source == INT8OID;
+	int string = with_bytes(translator, translate_operand(translator, call, 0));
+	int characters = list_length(call->args) > 1 ? translate_operand(translator, call, 1)
+												 : emit_string(translator, " ", 1);
 
-	if ((cast->resulttype != TEXTOID && cast->resulttype != VARCHAROID) ||
-		!(is_integer || type_is_enum(source)))
-		return refuse_cast(translator, exprType((Node *) cast->arg), cast->resulttype);
-
-	int value = translate_expr(translator, cast->arg);
-
-	if (is_integer)
-		return emit_cast(translator, VALUE_STRING, value);
-	return emit_enum_label(translator, source, emit_enum_rank(translator, source, value));
+	return emit(translator, (ExprNode){.op = EXPR_STRIP,
+									   .type = VALUE_STRING,
+									   .detail = character_detail(call->function),
+									   .args = {string, characters, NO_NODE},
+									   .number = call->function->detail});
 }

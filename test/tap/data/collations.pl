@@ -56,12 +56,9 @@ sub check
 {
 	my ($database) = @_;
 	my ($query, $node, @keys) = query();
-	my $ranks = $database ne 'c' && $node ne 'range' && grep { /few/ } @keys;
-	my $keys = $database ne 'c' && grep { /many/ } @keys;
-
-	return [ $query, $node eq 'groups' ? 'same GpuAgg' : 'same GpuScan' ]
-	  if $keys && $database !~ /icu/;
-
+	my $has_keys = $database =~ /icu/;
+	my $ranks = $database ne 'c' && $node ne 'range' && grep { /few/ || !$has_keys } @keys;
+	my $keys = $has_keys && grep { /many/ } @keys;
 	my $way = join ' and ', ($ranks ? 'ranks' : ()), ($keys ? 'sort keys' : ());
 	return [ $query, join ' ', 'same', $node eq 'GpuSort' ? $node : 'GpuAgg', $way || () ];
 }
@@ -78,6 +75,8 @@ for my $database (qw(c libc icu icu_over_c swedish))
 		'CREATE TABLE t (id int, few text, few_c char(8), many varchar, many_c char(16))',
 		insert(0, 5000, 100),
 		"SELECT gpu.cache('t') \\gset\n",
+		"SELECT judge('SELECT max(many) FROM t') a, judge('SELECT max(many_c) FROM t') b \\gset\n",
+		"SELECT gpu.refresh('t') \\gset\n",
 		$checks->(),
 		insert(5000, 200, 50),
 		'DELETE FROM t WHERE id % 500 = 0',
@@ -87,12 +86,16 @@ for my $database (qw(c libc icu icu_over_c swedish))
 		$checks->());
 }
 
-# Keys that a query asks for arrive by themselves, and are asked for again after a restart.
-my $explicit = q{judge('SELECT id FROM t ORDER BY many COLLATE "en-x-icu", id')};
-is(sql($node, "SELECT $explicit", 'libc') =~ s/ Gpu.*//r, 'same', 'before the keys are loaded');
-eventually($node, "$explicit = 'same GpuSort sort keys'", 'the keys are loaded', 'libc');
-$node->restart;
-eventually($node, "$explicit = 'same GpuSort sort keys'", 'and again after a restart', 'libc');
+# What a query asks for arrives by itself, and is asked for again after a restart.
+my $keyed = q{judge('SELECT id FROM t ORDER BY many COLLATE "en-x-icu", id')};
+my $ranked = q{judge('SELECT id FROM t ORDER BY many_c COLLATE "sv-x-icu", id')};
+is(sql($node, "SELECT $keyed", 'c') =~ s/ Gpu.*//r, 'same', 'before the keys are loaded');
+for my $when ('', ' again after a restart')
+{
+	$node->restart if $when;
+	eventually($node, "$keyed = 'same GpuSort sort keys'", "the keys are loaded$when", 'c');
+	eventually($node, "$ranked = 'same GpuSort ranks'", "the strings are ranked$when", 'c');
+}
 
 # Outside UTF-8 there are ranks, but no keys.
 create_database($node, 'latin');
@@ -101,6 +104,8 @@ run_steps(
 	'CREATE TABLE t AS SELECT chr(190 + n % 60) few, chr(190 + n % 60) || n many FROM generate_series(1, 6000) n',
 	"SELECT gpu.cache('t') \\gset\n",
 	[ 'SELECT few FROM t ORDER BY few', 'same GpuSort ranks' ],
-	[ 'SELECT many FROM t ORDER BY many', 'same GpuScan' ]);
+	"SELECT judge('SELECT max(many) FROM t') \\gset\n",
+	"SELECT gpu.refresh('t') \\gset\n",
+	[ 'SELECT many FROM t ORDER BY many', 'same GpuSort ranks' ]);
 
 done_testing();

@@ -18,7 +18,7 @@ my @words = map { rand() < 0.2 ? ucfirst : $_ } map { @all[ $_ .. $_ + 9 ] }
 my $values = join ',', map { "(\$w\$$_\$w\$)" } @words;
 
 # For each database, how it orders a dictionary and how it orders distinct words.
-my %ways = (c => [ '', '' ], libc => [ ' ranks', undef ], icu => [ ' ranks', ' sort keys' ]);
+my %ways = (c => [ '', '' ], libc => [ ' ranks', ' ranks' ], icu => [ ' ranks', ' sort keys' ]);
 my $node = new_server('main');
 
 for my $database (sort keys %ways)
@@ -33,9 +33,10 @@ for my $database (sort keys %ways)
 		"SELECT gpu.cache('once') AS a, gpu.cache('often') AS b \\gset\n",
 		[ 'SELECT word FROM often ORDER BY word', "same GpuSort$repeated" ],
 		[ "SELECT min(word), max(word) FROM often WHERE word > 'côte'", "same GpuAgg$repeated" ],
-		[ 'SELECT word FROM once ORDER BY word', defined $distinct ? "same GpuSort$distinct" : 'same GpuScan' ],
-		[ "SELECT min(word), max(word) FROM once WHERE word > 'côte'",
-			defined $distinct ? "same GpuAgg$distinct" : 'same GpuScan' ]);
+		"SELECT judge('SELECT max(word) FROM once') \\gset\n",
+		"SELECT gpu.refresh('once') \\gset\n",
+		[ 'SELECT word FROM once ORDER BY word', "same GpuSort$distinct" ],
+		[ "SELECT min(word), max(word) FROM once WHERE word > 'côte'", "same GpuAgg$distinct" ]);
 }
 
 done_testing();

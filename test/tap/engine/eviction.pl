@@ -104,4 +104,12 @@ set_interval($node, 0);
 sql($node, "SELECT gpu.cache('big', '{y}')");
 is(state_of($node, 'big') . ' ' . reads('big.y'), 'ready cache', 'a table is reloaded in its own room');
 
+# Columns that queries can only return make way for the others.
+sql($node, "SELECT gpu.uncache('big'); CREATE TABLE wide AS SELECT k, x, to_json(y) AS \"Y\" FROM big");
+like(messages_of($node, "SELECT gpu.cache('wide')"), qr/^[^\n]*columns are left out: "Y"\n(?!.*do not fit)/s,
+	'a column of a type that the engine does not know is left out');
+is(sql($node, 'SELECT count(*) FROM gpu.cached_columns') . ' ' . state_of($node, 'wide'),
+	'2 ready', 'so that the others fit');
+like(messages_of($node, "SELECT gpu.cache('wide', '{k,x,Y}')"), qr/do not fit/, 'unless it is asked for');
+
 done_testing();

@@ -7,7 +7,7 @@ CREATE VIEW loaded AS
 SELECT kind IN ('cuda', 'cpu') AS kind, name <> '' AS name, memory_total > memory_used AS room,
 	   engine_pid > 0 AS pid FROM gpu.devices;
 
--- By default every column of a supported type is cached. A second call replaces the list.
+-- By default every column is cached. A second call replaces the list.
 CREATE TABLE t (id int, "Mixed Case" text, place point, v bigint);
 INSERT INTO t SELECT n, 'row ' || n, point(n, n), n % 7 FROM generate_series(1, 1000) n;
 SELECT gpu.cache('t');
@@ -95,7 +95,7 @@ DROP MATERIALIZED VIEW summary;
 -- What cannot be cached.
 CREATE UNLOGGED TABLE unlogged (n int);
 CREATE TEMP TABLE temporary (n int);
-CREATE TABLE points (p point);
+CREATE TABLE bare ();
 CREATE SEQUENCE counter;
 CREATE FOREIGN DATA WRAPPER nothing;
 CREATE SERVER nowhere FOREIGN DATA WRAPPER nothing;
@@ -106,8 +106,7 @@ SELECT gpu.cache('status');
 SELECT gpu.cache('remote');
 SELECT gpu.cache('counter');
 SELECT gpu.cache('pg_class');
-SELECT gpu.cache('points');
-SELECT gpu.cache('t', '{place}');
+SELECT gpu.cache('bare');
 SELECT gpu.cache('t', ARRAY['id, value']);
 SELECT gpu.cache('t', '{ctid}');
 SELECT gpu.cache('t', '{id,NULL}');
@@ -120,7 +119,7 @@ ROLLBACK;
 ALTER TABLE empty SET UNLOGGED;
 TABLE status;
 SELECT offloaded('SELECT count(*) FROM empty');
-DROP TABLE unlogged, temporary, points, empty;
+DROP TABLE unlogged, temporary, bare, empty;
 DROP FOREIGN TABLE remote;
 DROP SEQUENCE counter;
 DROP SERVER nowhere;

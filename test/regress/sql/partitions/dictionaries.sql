@@ -81,8 +81,8 @@ INSERT INTO p SELECT 6, n FROM generate_series(1, 70000) n;
 SELECT FROM gpu.refresh('p');
 TABLE encodings;
 SELECT offloaded('SELECT s, count(*) FROM p GROUP BY s HAVING count(*) > 1');
-SELECT offloaded($$SELECT count(*) FROM p WHERE s ~ '^Only'$$);
-SELECT offloaded($$SELECT count(*) FROM p WHERE s ~ '^Only' AND k < 6$$);
+SELECT offloaded($$SELECT count(*) FROM p WHERE initcap(s) ~ '^Only'$$);
+SELECT offloaded($$SELECT count(*) FROM p WHERE initcap(s) ~ '^Only' AND k < 6$$);
 
 -- A new partition is too small to judge by, so it joins a large dictionary that has paid.
 CREATE TABLE grown (k int, s text) PARTITION BY LIST (k);
@@ -95,7 +95,7 @@ SELECT FROM gpu.refresh('grown');
 CREATE TABLE grown_new AS SELECT 1 AS k, 'new ' || n AS s FROM generate_series(1, 3) n;
 ALTER TABLE grown ATTACH PARTITION grown_new FOR VALUES IN (1);
 SELECT FROM gpu.refresh('grown');
-SELECT offloaded($$SELECT count(*) FROM grown WHERE s ~ '^new'$$);
+SELECT offloaded($$SELECT count(*) FROM grown WHERE initcap(s) ~ '^New'$$);
 
 -- Without ranks, sort keys order the strings. A query asks for them in every partition.
 CREATE TABLE keyed (k int, s text) PARTITION BY LIST (k);

@@ -61,7 +61,7 @@ SELECT checked($$SELECT sum(v) FROM p WHERE id < current_setting('test.id')::int
 SELECT checked('SELECT sum(v) FROM p WHERE id >= (SELECT 1500) AND k = (SELECT 2)');
 SELECT checked('SELECT count(*), max(lower(s)) FROM p WHERE id = (SELECT -1)');
 SELECT checked('SELECT count(*) FROM p WHERE id = (SELECT NULL::int)');
-SELECT checked('SELECT n, (SELECT max(s) FROM p WHERE id = n) FROM (SELECT unnest(ARRAY[1, 3001, 4001, 9999]) n) s');
+SELECT checked('SELECT n, (SELECT max(s) FROM p WHERE id = n) FROM (SELECT string_to_table(''1 3001 4001 9999'', '' '')::int n) s');
 SET enable_partition_pruning = off;
 SELECT checked('SELECT sum(v) FROM p WHERE id = (SELECT 1500)');
 RESET enable_partition_pruning;
@@ -126,7 +126,7 @@ SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 SELECT offloaded('SELECT k, sum(v * v) FROM p GROUP BY k');
 SELECT offloaded($$SELECT jsonb_object_agg(id, s) FROM p WHERE v * v > 10$$);
-SELECT offloaded('SELECT n, (SELECT sum(v * v) FROM p WHERE id < n) FROM (SELECT unnest(ARRAY[5, 2, 3500]) n) s');
+SELECT offloaded('SELECT n, (SELECT sum(v * v) FROM p WHERE id < n) FROM (SELECT string_to_table(''5 2 3500'', '' '')::int n) s');
 RESET parallel_setup_cost;
 RESET parallel_tuple_cost;
 RESET min_parallel_table_scan_size;

@@ -136,15 +136,15 @@ TABLE listed;
 -- A partition's dictionary holds its siblings' strings, so for their sake it counts as hidden.
 RESET ROLE;
 GRANT SELECT ON p_2 TO regress_partition_reader;
-SELECT operation, offloaded FROM gpu.why($$SELECT count(*) FROM p_2 WHERE s ~ '1'$$);
+SELECT operation, offloaded FROM gpu.why($$SELECT count(*) FROM p_2 WHERE initcap(s) ~ '1'$$);
 SET ROLE regress_partition_reader;
-SELECT operation, offloaded FROM gpu.why($$SELECT count(*) FROM p_2 WHERE s ~ '1'$$);
+SELECT operation, offloaded FROM gpu.why($$SELECT count(*) FROM p_2 WHERE initcap(s) ~ '1'$$);
 RESET ROLE;
 
 -- That reaches a prepared plan, and a table that has left but has not been loaded again.
 ALTER TABLE p DISABLE ROW LEVEL SECURITY;
 GRANT SELECT ON p TO regress_partition_reader;
-PREPARE matches AS SELECT count(*) FROM p_2 WHERE s ~ '1';
+PREPARE matches AS SELECT count(*) FROM p_2 WHERE initcap(s) ~ '1';
 \set nodes 'SELECT node->>''Custom Plan Provider'' FROM gpu_nodes(''EXECUTE matches'') node'
 SET ROLE regress_partition_reader;
 :nodes;

@@ -3,7 +3,7 @@
 \pset tuples_only on
 \pset null NULL
 CREATE TABLE t AS
-SELECT n AS id, n % 10 AS k, 'v' || n % 4 AS v, 1.5::money AS price, n AS extra FROM generate_series(1, 50000) n;
+SELECT n AS id, n % 10 AS k, 'v' || n % 4 AS v, n AS extra FROM generate_series(1, 50000) n;
 ALTER TABLE t ADD PRIMARY KEY (id);
 CREATE TABLE tiny AS SELECT generate_series(1, 100) AS k;
 CREATE TABLE uncached (k int);
@@ -21,7 +21,6 @@ SELECT * FROM why('EXPLAIN SELECT v FROM t WHERE id = 7');
 SELECT * FROM gpu.why('SELECT * FROM uncached');
 SET pg_gpu.offload = require;
 SELECT * FROM gpu.why('SELECT sum(extra) FROM t');
-SELECT * FROM gpu.why('SELECT sum(price) FROM t');
 SELECT * FROM gpu.why('SELECT bit_xor(k) FROM t');
 SELECT * FROM gpu.why('SELECT count(*) FROM t WHERE quote_ident(v) = ''1''');
 SELECT * FROM gpu.why('SELECT v FROM t ORDER BY k::text COLLATE "en-x-icu"');

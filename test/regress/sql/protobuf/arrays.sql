@@ -40,7 +40,7 @@ SELECT test, pb.check(format('SELECT id FROM pb.orders WHERE %s', test)),
 	$$$emails = '{}'$$, $$$qtys <> '{NULL}'$$, $$$qtys < '{-1,NULL}'$$, '$qtys > $codes', $$$blobs >= '{"\\x00"}'$$,
 	$$$emails IS DISTINCT FROM '{a@0}'$$, $$coalesce($emails, '{}') = '{}'$$]) test;
 
--- What is left to PostgreSQL.
+-- Rarer uses, of which some are left to PostgreSQL.
 SELECT test, pb.check(format('SELECT id FROM pb.orders WHERE %s', test))
   FROM unnest(ARRAY[
 	'3 < ANY ($qtys)', '($qtys)[1] = 1', $$$qtys <@ '{1,2}'$$, '$qtys && $codes', $$$weights = '{0,0}'$$,

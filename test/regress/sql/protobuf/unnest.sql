@@ -85,7 +85,7 @@ SELECT pb.check('SELECT count(*), avg(code), count(DISTINCT code) FROM pb.orders
 SELECT pb.check('SELECT DISTINCT tag FROM pb.orders, unnest($tags) tag');
 SELECT pb.check('SELECT id, shop, sum(code) FROM pb.orders, unnest($codes) code GROUP BY id');
 SELECT pb.check('SELECT tag, count(*) FROM pb.orders, unnest($tags) tag GROUP BY 1 ORDER BY 2 DESC, tag COLLATE "C" LIMIT 3');
-SELECT pb.check('SELECT upper(tag), count(*) FROM pb.orders, unnest($tags) tag GROUP BY tag HAVING upper(tag) > $$C$$ OR count(*) > 90');
+SELECT pb.check('SELECT upper(tag), count(*) FROM pb.orders, unnest($tags) tag GROUP BY tag HAVING initcap(tag) > $$C$$ OR count(*) > 90');
 SELECT pb.check('SELECT tag, count(*) FROM pb.orders, unnest($tags) tag GROUP BY 1 ORDER BY tag COLLATE "en-x-icu"');
 SELECT pb.check('SELECT code, rank() OVER (ORDER BY count(*)) FROM pb.orders, unnest($codes) code GROUP BY 1');
 SELECT pb.check('SELECT * FROM unnest((SELECT gpu.group_agg(sku, qty) FILTER (WHERE qty > 0) FROM pb.orders, unnest($skus, $qtys) u(sku, qty)))');

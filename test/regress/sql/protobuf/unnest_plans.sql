@@ -26,7 +26,7 @@ SELECT pb.check(query), (SELECT reason FROM pb.why(query) WHERE operation IN ('u
 	'SELECT x, count(*) FROM pb.orders, unnest($codes || 1::bigint) x GROUP BY 1',
 	'SELECT count(*) FROM pb.orders, unnest($codes) code, generate_series(1, code)',
 	'SELECT count(quote_ident(tag)) FROM pb.orders, unnest($tags) tag',
-	'SELECT count(*) FROM pb.orders, unnest($tags) tag WHERE tag ~ $$e$$',
+	'SELECT count(*) FROM pb.orders, unnest($tags) tag WHERE initcap(tag) ~ $$e$$',
 	'SELECT count(*) FROM pb.orders, unnest($tags) tag WHERE encode(msg, $$hex$$) ~ $$01$$',
 	'SELECT bit_xor(code) FROM pb.orders, unnest($codes) code',
 	'SELECT bit_xor(code) OVER () FROM pb.orders, unnest($codes) code',

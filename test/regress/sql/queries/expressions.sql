@@ -72,7 +72,6 @@ SELECT offloaded($$SELECT id FROM t WHERE length(t) > 1 AND i + 0 > 0$$);
 SELECT offloaded($$SELECT CASE WHEN length(t) > 0 THEN id / i END FROM t$$);
 SELECT offloaded($$SELECT id FROM t WHERE t LIKE v$$);
 SELECT offloaded($$SELECT id FROM t WHERE id IN (SELECT generate_series(1, 3)) OR b$$);
-SELECT offloaded($$SELECT n FROM t$$);
 SELECT offloaded($$SELECT ctid, t FROM t$$);
 
 -- A condition that can fail is not overtaken, which would hide its error.

@@ -17,10 +17,10 @@ CREATE FUNCTION leak(text) RETURNS bool LANGUAGE plpgsql COST 0.001
 
 SET ROLE regress_reader;
 SELECT offloaded($$SELECT count(*), sum(10 / d) FROM t WHERE 10 / d > 1$$);
-SELECT offloaded($$SELECT sum(v::int) FROM t$$);
+SELECT offloaded($$SELECT sum(initcap(v)::int) FROM t$$);
 SELECT offloaded($$SELECT count(*) FROM barrier WHERE 10 / d > 1$$);
 SET pg_gpu.offload = require;
-SELECT sum(v::int) FROM t;
+SELECT sum(initcap(v)::int) FROM t;
 SELECT count(*) FROM t WHERE leak(v);
 SELECT count(*) FROM barrier WHERE leak(v);
 SELECT sum(salary) FROM t;

@@ -60,16 +60,18 @@ SELECT collated('SELECT count(*) FROM t WHERE k < (SELECT NULL)');
 SELECT collated('SELECT count(*) FROM t WHERE CASE WHEN id < 0 THEN k < (SELECT chr(n) FROM generate_series(0, 1) n) END');
 SELECT collated('SELECT min(s || (SELECT chr(n) FROM generate_series(0, 1) n)) FILTER (WHERE id < 0) FROM t');
 
--- Keys for another column are loaded once the owner's query has asked for them.
+-- Keys for another column are loaded once a reader's query has asked for them.
 CREATE ROLE regress_collator;
-GRANT SELECT ON t TO regress_collator;
 SET ROLE regress_collator;
-SELECT hint FROM gpu.why('SELECT d FROM t ORDER BY d COLLATE "en-x-icu"') WHERE NOT offloaded;
+EXPLAIN SELECT d FROM t ORDER BY d COLLATE "en-x-icu";
 RESET ROLE;
-REVOKE SELECT ON t FROM regress_collator;
 SELECT gpu.refresh('t');
 SELECT encoding FROM gpu.cached_columns WHERE column_name = 'd' ORDER BY 1;
+GRANT SELECT (d) ON t TO regress_collator;
+SET ROLE regress_collator;
 SELECT reason('SELECT d FROM t ORDER BY d COLLATE "en-x-icu"');
+RESET ROLE;
+REVOKE SELECT (d) ON t FROM regress_collator;
 SELECT gpu.refresh('t');
 SELECT encoding FROM gpu.cached_columns WHERE column_name = 'd' ORDER BY 1;
 SELECT collated($$SELECT d FROM t WHERE d > 'a' COLLATE "de-x-icu" ORDER BY d COLLATE "en-x-icu"$$);
@@ -81,14 +83,13 @@ CREATE COLLATION upper_first (provider = icu, locale = 'en@colCaseFirst=upper');
 RESET client_min_messages;
 SELECT collated(query), reason(query)
   FROM unnest(ARRAY['english', '"sv-x-icu"', '"fr-CA-x-icu"', '"ru-x-icu"', 'numbers', 'upper_first']) name,
-	   format('SELECT k FROM t ORDER BY k COLLATE %s', name) query;
+	   format('SELECT count(*) FROM t WHERE k < ''b'' COLLATE %s', name) query;
 SELECT collated(query), reason(query)
   FROM unnest(ARRAY['SELECT id FROM t ORDER BY s COLLATE caseless, id',
 					'SELECT id FROM t ORDER BY reverse(k), id',
 					'SELECT id FROM t ORDER BY k::bpchar, id',
 					'SELECT id FROM t ORDER BY s || c, id',
 					'SELECT length(min(b)) FROM t',
-					'SELECT max(d) FROM t',
 					'SELECT count(*) FROM t WHERE d < ''b''',
 					'SELECT id % 7 FROM t GROUP BY 1 ORDER BY min(s COLLATE "C") COLLATE english, 1']) query;
 SELECT collated('SELECT d, count(*) FROM t WHERE d <> ''a2'' GROUP BY d');

@@ -74,17 +74,17 @@ SELECT offloaded($$SELECT p, k, (SELECT sum(id) FROM t WHERE s ~* p AND id > k A
 CREATE FUNCTION own_lower(text) RETURNS text LANGUAGE internal IMMUTABLE STRICT AS 'lower';
 SET pg_gpu.offload = force;
 SELECT e, reason
-  FROM unnest(ARRAY[$$lower(plain) = 'a'$$, $$plain LIKE 'a%'$$, $$own_lower(s) = 'a'$$, $$s ~ d$$,
-					$$quote_ident(s) = 'a'$$, $$n::date IS NULL$$]) e,
+  FROM unnest(ARRAY[$$initcap(plain) = 'a'$$, $$plain LIKE 'a%'$$, $$own_lower(s) = 'a'$$, $$s ~ d$$,
+					$$quote_ident(s) = 'a'$$, $$n::interval IS NULL$$]) e,
 	   gpu.why('SELECT count(*) FROM t WHERE ' || e)
  WHERE operation = 'filter';
-SELECT offloaded($$SELECT count(*) FROM t WHERE plain ~ '^a' AND id > 5$$);
+SELECT offloaded($$SELECT count(*) FROM t WHERE initcap(plain) ~ '^A' AND id > 5$$);
 
 -- Results past the limit for a query's constants.
 SELECT offloaded($$SELECT count(repeat(g::text, 500000)) FROM t WHERE id = 1$$);
 
 -- A prepared statement follows a column into its dictionary.
-PREPARE late AS SELECT count(*) FROM t WHERE plain ~ '^a';
+PREPARE late AS SELECT count(*) FROM t WHERE initcap(plain) ~ '^A';
 EXPLAIN (COSTS OFF) EXECUTE late;
 UPDATE t SET plain = left(plain, 1);
 CALL await_older_snapshots();

@@ -81,7 +81,7 @@ SELECT pg_temp.each('SELECT count(*) FROM t WHERE %s', $$CASE WHEN n > 7 THEN sp
 -- What stays with PostgreSQL.
 CREATE COLLATION pg_temp.caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 SELECT reason FROM unnest(ARRAY[$$split_part(s, d, n) = ''$$, 'gpu.sort_key(s, n) IS NULL',
-		$$gpu.sort_key(s) > '{-1}'$$, $$gpu.sort_key(s) = '[0:2]={0,0,0}'$$, $$gpu.sort_key(s) > '{NULL}'$$,
+		$$gpu.sort_key(s) = '[0:2]={0,0,0}'$$,
 		'strpos(s, d COLLATE pg_temp.caseless) = 1']) e,
 	   gpu.why('SELECT count(*) FROM t WHERE ' || e) WHERE operation = 'aggregate';
 

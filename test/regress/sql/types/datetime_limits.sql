@@ -56,7 +56,7 @@ SELECT e, reason
   FROM unnest(ARRAY['date_trunc(''dow'', ts)', 'extract(hour FROM d)', 'extract(day FROM t)',
 					'extract(timezone FROM ts)', 'extract(julian FROM ts)', 'date_trunc(unit, ts)',
 					'tz AT TIME ZONE unit', 'tz AT TIME ZONE ''nowhere''',
-					'tz AT TIME ZONE interval ''1 day''', 'ts + id * interval ''1 day''',
+					'tz AT TIME ZONE interval ''1 day''',
 					'date_bin(''1 month'', ts, ''2000-01-01'')', 'date_bin(''0'', ts, ''2000-01-01'')',
 					'date_bin(''1 day'', ts, ts)']) e,
 	   gpu.why(format('SELECT FROM t WHERE (%s) IS NULL', e))

@@ -55,7 +55,7 @@ SELECT pg_temp.computed('round(a)', 'round(a, 2)', 'round(a, 7)', 'round(a, -2)'
 	'round(d)', 'trunc(d)', 'floor(d)', 'ceil(d)', 'floor(i)');
 
 -- PostgreSQL computes these.
-SELECT pg_temp.computed('round(a, i % 3)', 'round(a, 200)', '(a / b)::float8', '(a / b) * (b / 3)');
+SELECT pg_temp.computed('round(a, i % 3)', 'round(a, 200)', '(a / b) * (b / 3)');
 
 -- Results may have more digits than the engine's numbers.
 SELECT offloaded('SELECT v * v, v / 3, v::float8 FROM digits');
