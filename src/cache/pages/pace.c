@@ -4,11 +4,16 @@
  *
  * Each query reads every changed page, so while queries come a table is refreshed as soon as it has
  * a few. While none come, that would be wasted. New pages are loaded once each and earn no rest.
+ *
+ * Beside many writers the loader takes processor time from them. A query then allows it to load a
+ * tenth of the table again: for more, it would be cheaper if the queries read the heap.
+ *
  * Any answer here is safe: it decides only speed.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "storage/procarray.h"
 #include "utils/timestamp.h"
 
 #include "cache/pages/pace.h"
@@ -30,12 +35,20 @@
 #define MAX_WATCHED_REST_US (30 * USECS_PER_SEC)
 #define MAX_UNWATCHED_REST_US (300 * USECS_PER_SEC)
 
+#define PAGES_PER_ALLOWED_PAGE 10
+#define CORES_PER_BUSY_WRITER 3
+
+static int64
+read_signed(const pg_atomic_uint64 *value)
+{
+	return (int64) pg_atomic_read_u64(unconstify(pg_atomic_uint64 *, value));
+}
+
 static bool
 is_watched(const CachedTable *table, TimestampTz now)
 {
-	uint64 last = pg_atomic_read_u64(unconstify(pg_atomic_uint64 *, &table->pace.last_query));
-
-	return !TimestampDifferenceExceeds((TimestampTz) last, now, WATCHED_MS);
+	return !TimestampDifferenceExceeds(read_signed(&table->pace.last_query), now, WATCHED_MS) &&
+		   read_signed(&table->pace.allowed_pages) >= 0;
 }
 
 static int64
@@ -76,26 +89,37 @@ pace_refresh_is_due(const CachedTable *table, BlockNumber n_blocks)
 	return is_due(table, backlog_of(table), n_blocks, GetCurrentTimestamp());
 }
 
+static void
+note_query(Pace *pace, TimestampTz now, int64 allowed_pages)
+{
+	pg_atomic_write_u64(&pace->last_query, now);
+	pg_atomic_write_u64(&pace->allowed_pages, allowed_pages);
+}
+
 void
 pace_note_query(const CachedTable *copy, BlockNumber n_blocks)
 {
-	TimestampTz now = GetCurrentTimestamp();
-
 	if (!refresh_is_automatic())
 		return;
+
+	TimestampTz now = GetCurrentTimestamp();
+	int64 allowed =
+		MinimumActiveBackends(Max(2, registry->threads / CORES_PER_BUSY_WRITER))
+			? Min(read_signed(&copy->pace.allowed_pages), 0) + n_blocks / PAGES_PER_ALLOWED_PAGE
+			: PG_INT64_MAX;
 
 	LWLockAcquire(registry->lock, LW_SHARED);
 
 	CachedTable *table = registry_find(copy->id.relid);
 
 	if (table != NULL)
-		pg_atomic_write_u64(&table->pace.last_query, now);
+		note_query(&table->pace, now, allowed);
 	LWLockRelease(registry->lock);
 
 	CachedTable watched = *copy;
 
-	pg_atomic_write_u64(&watched.pace.last_query, now);
-	if (pace_refresh_is_due(&watched, n_blocks))
+	note_query(&watched.pace, now, allowed);
+	if (allowed >= 0 && pace_refresh_is_due(&watched, n_blocks))
 		registry_request_after(copy);
 }
 
@@ -150,7 +174,10 @@ pace_rest(CachedTable *table, const LoadResult *result, int64 work_us)
 	double n_futile = Min((double) result->unsettled_pages + result->refused_pages, n_read);
 	double n_new = Min(result->total_pages - Min(n_old, result->total_pages), n_read - n_futile);
 	Pace *pace = &table->pace;
+	int64 allowed =
+		read_signed(&pace->allowed_pages) - (work_us > 0 ? (int64) (n_read - n_new) : 0);
 
+	pg_atomic_write_u64(&pace->allowed_pages, Max(allowed, -(int64) result->total_pages));
 	pace->futile_us = (int64) ((double) work_us * n_futile / n_read);
 	pace->repeated_us = (int64) ((double) work_us * (n_read - n_futile - n_new) / n_read);
 	pace->rest_until = GetCurrentTimestamp() +

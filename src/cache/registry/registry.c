@@ -108,6 +108,7 @@ registry_add(Oid relid)
 	table->id = id;
 	table->born = table->registration = registry_next_number();
 	pg_atomic_init_u64(&table->pace.last_query, 0);
+	pg_atomic_init_u64(&table->pace.allowed_pages, 0);
 	pg_atomic_init_u64(&table->hits, 0);
 	pg_atomic_init_u64(&table->fallbacks, 0);
 	registry->n_tables++;

@@ -55,8 +55,9 @@ typedef struct LoadResult
 /* What decides when a table is refreshed unasked. See pages/pace.c. */
 typedef struct Pace
 {
-	pg_atomic_uint64 last_query; /* a TimestampTz */
-	TimestampTz rest_until;		 /* no load for another reason than changed pages before this */
+	pg_atomic_uint64 last_query;	/* a TimestampTz */
+	pg_atomic_uint64 allowed_pages; /* signed: how many more may be loaded again for queries */
+	TimestampTz rest_until;			/* no load for another reason than changed pages before this */
 	int64 repeated_us; /* of the last refresh: the time for pages that it had held before */
 	int64 futile_us;   /* and for those that it could not take */
 } Pace;

@@ -40,6 +40,19 @@ sql($node, join '', map { "UPDATE t SET v = $_ WHERE id % 100 = $_ % 10 * 10; SE
 cmp_ok(sql($node, 'SELECT bytes FROM gpu.cached_tables'), '<', 4 * $bytes, 'memory stays bounded');
 served($node, 't', 2000, 0, 'and every page is served');
 
+# Beside a writer for each core, a query pays for reloading a tenth of the table.
+my @writers = map { $node->background_psql('postgres') } 0 .. `nproc`;
+$_->query_safe('BEGIN; SELECT pg_current_xact_id()') for @writers;
+my $churn = 'UPDATE t SET v = v + 1 WHERE id % 20 = 0; SELECT sum(v) FROM t';
+sql($node, $churn);
+eventually($node, 'stale_pages = 0 FROM gpu.cached_tables', 'a busy server refreshes once');
+sql($node, $churn);
+sleep 1;
+cmp_ok(sql($node, 'SELECT stale_pages FROM gpu.cached_tables'), '>=', 1000, 'but not at each query');
+$_->quit for @writers;
+sql($node, 'SELECT sum(v) FROM t');
+eventually($node, 'stale_pages = 0 FROM gpu.cached_tables', 'until the writers have gone');
+
 # These rows fill over 32 batches, but a dictionary leaves next to nothing of each.
 sql($node, <<~'SQL');
 	CREATE TABLE wordy AS SELECT generate_series(1, 420000) AS id;
