@@ -112,12 +112,19 @@ is_by_day(const Translator *translator, int position, ExprOp op)
 		   divisor == DAY_MICROS;
 }
 
-/* The days and microseconds of a difference add up to what they were split from. */
+/* Whether they were split from one count of microseconds, as those of a difference are. */
+static bool
+are_split(const Translator *translator, int days, int micros)
+{
+	return is_by_day(translator, days, EXPR_DIVIDE) && is_by_day(translator, micros, EXPR_MODULO) &&
+		   translator_node(translator, days)->args[0] ==
+			   translator_node(translator, micros)->args[0];
+}
+
 static int
 emit_all_micros(Translator *translator, int days, int micros)
 {
-	if (is_by_day(translator, days, EXPR_DIVIDE) && is_by_day(translator, micros, EXPR_MODULO) &&
-		translator_node(translator, days)->args[0] == translator_node(translator, micros)->args[0])
+	if (are_split(translator, days, micros))
 		return translator_node(translator, days)->args[0];
 	return emit_plus(translator, emit_by(translator, EXPR_MULTIPLY, days, DAY_MICROS), micros);
 }
@@ -156,7 +163,8 @@ emit_field_to_sum(Translator *translator, int interval, IntervalField field)
 
 	if (field == INTERVAL_MICROS)
 		return fields.micros;
-	if (node == NO_NODE || is_zero(translator, node) || is_by_day(translator, node, EXPR_DIVIDE) ||
+	if (node == NO_NODE || is_zero(translator, node) ||
+		are_split(translator, node, fields.micros) ||
 		translator_node(translator, node)->op == EXPR_INTERVAL_FIELD)
 		return node;
 	return emit_if(translator, emit_is_null(translator, fields.micros),
