@@ -43,7 +43,7 @@ emit_comparable(Translator *translator, int node, Oid type, bool ordered)
 	ExprNode operand = *translator_node(translator, node);
 
 	if (operand.op == EXPR_NULL)
-		return node;
+		return getBaseType(type) == INTERVALOID ? emit_null(translator, VALUE_INT) : node;
 	if (operand.type == VALUE_INT && ordered && type_is_enum(getBaseType(type)))
 		return emit_enum_rank(translator, type, node);
 	if (operand.type != VALUE_STRING)

@@ -13,4 +13,9 @@ SET pg_gpu.offload = require;
 SELECT sum(:worked) = '48 days 36 hours', avg(:worked) = '6 days 4.5 hours' FROM t;
 RESET pg_gpu.offload;
 SELECT offloaded(format('SELECT id, sum(%s) OVER (ORDER BY id ROWS 2 PRECEDING) FROM t', :'worked'));
+
+-- A NULL constant or parameter is compared like any other.
+SELECT offloaded($$SELECT id, span IN ('1 day', NULL) FROM t GROUP BY 1, 2$$);
+SELECT offloaded('SELECT count(*) FROM t WHERE span IS DISTINCT FROM (SELECT NULL::interval)');
+SELECT offloaded('SELECT id, (SELECT count(*) FROM t b WHERE b.span = a.span) FROM t a');
 DROP TABLE t;
