@@ -13,8 +13,11 @@
 #include "core/regex/automaton.h"
 #include "core/scalar/writer.h"
 
-#define STEPS_FOR_BYTE 256
+/* A cancel waits for the row, so only a string's first bytes earn many steps. */
 #define LEAST_STEPS 65536
+#define STEPS_FOR_BYTE 32
+#define FIRST_BYTES 4096
+#define STEPS_FOR_FIRST_BYTE 256
 
 #define MAX_GROUP 9
 
@@ -28,8 +31,10 @@ typedef struct Stretch
 CORE_FN RegexRun
 start_run(const Regex *regex, Value text)
 {
-	RegexRun run = {regex, text,
-					regex->n_parts > 0 ? LEAST_STEPS + (int64_t) text.length * STEPS_FOR_BYTE : -1};
+	int64_t first = CORE_MIN(text.length, FIRST_BYTES);
+	int64_t steps =
+		LEAST_STEPS + first * STEPS_FOR_FIRST_BYTE + (text.length - first) * STEPS_FOR_BYTE;
+	RegexRun run = {regex, text, regex->n_parts > 0 ? steps : -1};
 
 	return run;
 }
@@ -170,6 +175,8 @@ write_replacement(Writer *writer, RegexRun *run, Stretch match, Value replacemen
 		{
 			Stretch found = find_group(run, match, group);
 
+			/* An empty group writes nothing, so the result's length does not bound these. */
+			run->steps--;
 			if (found.begin != NO_PLACE)
 				write_part(writer, run->text, found.begin, found.end);
 		}

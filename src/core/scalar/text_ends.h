@@ -15,6 +15,10 @@
 /* One thread would take too long to pad a string to more characters. */
 #define MAX_PADDED (1 << 16)
 
+/* Trimming searches the set for each character, so a longer set has a limit on the product. */
+#define SHORT_SET 256
+#define MAX_STRIP_STEPS (1u << 24)
+
 CORE_FN bool
 has_character(Value set, Value text, uint32_t from, uint32_t to)
 {
@@ -23,13 +27,15 @@ has_character(Value set, Value text, uint32_t from, uint32_t to)
 	return text_slice(&text, from, to) && text_find(set, text, 0) != NOT_FOUND;
 }
 
-/* As btrim() and its kin. Returns as text_slice() does. */
+/* As btrim() and its kin. False on a row error. */
 CORE_FN bool
 text_strip(Value *text, Value set, uint32_t ends, bool utf8)
 {
 	uint32_t from = 0;
 	uint32_t to = text->length;
 
+	if (set.length > SHORT_SET && (uint64_t) text->length * set.length > MAX_STRIP_STEPS)
+		return false;
 	while ((ends & AT_START) && from < to &&
 		   has_character(set, *text, from, text_next_character(*text, from, utf8)))
 		from = text_next_character(*text, from, utf8);
