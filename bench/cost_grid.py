@@ -13,14 +13,16 @@ PARTITIONS = {30_000: 200, 300_000: 30}  # by rows
 @dataclass(frozen=True)
 class Case:
     shape: str
-    table: Table
+    table: str
     sql: str
     before: tuple[str, ...] = ()  # statements that change the table
     prepared: str = ""  # the arguments, if the query is a prepared statement
+    trained: str = ""  # those of the executions that settle its plan, if they differ
+    beside: str = ""  # a statement that another session repeats meanwhile
 
 
 def wide(rows: int, name: str = "wide") -> Table:
-    """id is in the table's order and r is not. Both are indexed."""
+    """id and t are in the table's order and r is not. All three are indexed."""
     columns = {
         "id": "i::int",
         "r": f"h0 % {rows}",
@@ -31,12 +33,17 @@ def wide(rows: int, name: str = "wide") -> Table:
         "s": "'category ' || h1 % 50",
         "word": f"""('word ' || h2 % {rows // 8 + 1}) COLLATE "en-x-icu" """,
         "u": "md5(i::text)",
+        "t": f"timestamptz '2024-01-01 00:00+00' + i * interval '186 days' / {rows}",
     }
     return Table(f"{name}_{rows}", rows, columns)
 
 
 def narrow(rows: int, name: str = "narrow") -> Table:
     return Table(f"{name}_{rows}", rows, {"id": "i::int", "k": "h1 % 10", "v": "h3 % 1000"})
+
+
+def dimension() -> Table:
+    return Table("dimension", 1000, {"v": "i::int - 1", "label": "'label ' || h0 % 20"})
 
 
 def texts(rows: int) -> Table:
@@ -131,6 +138,37 @@ WIDE = NARROW | {
     "rescanned join": "SELECT count(*) FROM generate_series(1, 3) g JOIN @ ON v < g",
     "rescanned subquery": "SELECT (SELECT max(v) FROM @ WHERE k = g) FROM generate_series(1, 3) g",
 }
+JOINS = {
+    "star": "SELECT label, sum(n) FROM @ JOIN dimension USING (v) GROUP BY 1",
+    "star, rows": "SELECT id, label FROM @ JOIN dimension USING (v)",
+    "star, top 10": "SELECT id, label FROM @ JOIN dimension USING (v) ORDER BY n DESC LIMIT 10",
+    "star, limit": "SELECT id, label FROM @ JOIN dimension USING (v) LIMIT 10",
+    "left join": "SELECT count(b.id) FROM @ a LEFT JOIN @ b ON b.id = a.many AND b.k = 1",
+    "semi join": "SELECT count(*) FROM @ WHERE id IN (SELECT many FROM @ WHERE k = 1)",
+    "anti join": "SELECT count(*) FROM @ a WHERE NOT EXISTS (SELECT FROM @ WHERE r = a.id)",
+    "three tables": "SELECT label, count(*) FROM @ a JOIN @ b ON b.id = a.r"
+    " JOIN dimension d ON d.v = b.v WHERE a.k < 3 GROUP BY 1",
+    "above average": "SELECT count(*) FROM @ WHERE n > (SELECT avg(n) FROM @)",
+    "union": "SELECT v FROM @ WHERE k = 1 UNION SELECT k FROM @",
+}
+REPORTS = {
+    "rate": "SELECT s, round(avg((v <= 15)::int), 3) FROM @ GROUP BY 1 ORDER BY 2",
+    "by day": "SELECT date_trunc('day', t), count(*) FROM @ GROUP BY 1 ORDER BY 1",
+    "running total": "SELECT d, sum(sum(n)) OVER (ORDER BY d)"
+    " FROM (SELECT t::date AS d, n FROM @) q GROUP BY d ORDER BY d",
+    "by month": "SELECT to_char(date_trunc('month', t), 'YYYY-MM'), avg(v) FROM @ GROUP BY 1",
+    "rollup": "SELECT k, s, sum(v) FROM @ GROUP BY ROLLUP (k, s)",
+    "median": "SELECT k, percentile_cont(0.5) WITHIN GROUP (ORDER BY v) FROM @ GROUP BY 1",
+    "top of each": "SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY k ORDER BY r)"
+    " AS place FROM @) q WHERE place <= 3",
+    "latest of each": "SELECT DISTINCT ON (k) k, id FROM @ ORDER BY k, t DESC",
+    "window, rows": "SELECT id, sum(v) OVER (PARTITION BY k ORDER BY id) FROM @",
+    "window, limit": "SELECT id, row_number() OVER (ORDER BY id) FROM @ ORDER BY id LIMIT 10",
+    "gaps": "SELECT max(gap) FROM (SELECT t - lag(t) OVER (PARTITION BY v ORDER BY t) AS gap"
+    " FROM @) q",
+    "lower": "SELECT count(*) FROM @ WHERE lower(u) LIKE '%ab%'",
+    "pattern": "SELECT count(*) FROM @ WHERE u ~ '[0-9]{4}a'",
+}
 LARGEST = ("count", "few groups", "filter 50%", "own aggregate")
 TEXTS = {
     "narrow result": "SELECT ascii(body) FROM @",
@@ -153,11 +191,17 @@ OUTLIER = {
     "outlier, getter": "SELECT sum(gpu.pb_count(m, '2[*]:int32')) FROM @",
     "outlier, unnest": "SELECT max(x) FROM @, unnest(gpu.pb_bigint_array(m, '2[*]:int32')) x",
 }
+PERIOD = "SELECT k, sum(v) FROM @ WHERE t >= $1 AND t < $2 GROUP BY k"
+HOUR, MONTHS = "'2024-02-01', '2024-02-01 01:00'", "'2024-01-01', '2024-06-01'"
 PREPARED = {
-    "prepared lookup": ("SELECT * FROM @ WHERE id = $1", "77"),
-    "prepared range": ("SELECT sum(v) FROM @ WHERE r < $1", "50"),
-    "prepared limit": ("SELECT id FROM @ ORDER BY r LIMIT $1", "10"),
-    "prepared groups": ("SELECT k, sum(v) FROM @ WHERE v > $1 GROUP BY k", "5"),
+    "prepared lookup": ("SELECT * FROM @ WHERE id = $1", "77", ""),
+    "prepared range": ("SELECT sum(v) FROM @ WHERE r < $1", "50", ""),
+    "prepared limit": ("SELECT id FROM @ ORDER BY r LIMIT $1", "10", ""),
+    "prepared page": ("SELECT id FROM @ WHERE r > $1 ORDER BY r LIMIT 10", "10", ""),
+    "prepared groups": ("SELECT k, sum(v) FROM @ WHERE v > $1 GROUP BY k", "5", ""),
+    "prepared hour": (PERIOD, HOUR, ""),
+    "prepared months": (PERIOD, MONTHS, ""),
+    "prepared months, then an hour": (PERIOD, HOUR, MONTHS),
 }
 UNCACHED = {
     "lookup": SHORT["lookup"],
@@ -167,7 +211,7 @@ UNCACHED = {
 
 
 def on(table: Table, shapes: dict[str, str]) -> Iterator[Case]:
-    return (Case(shape, table, sql.replace("@", table.name)) for shape, sql in shapes.items())
+    return (Case(shape, table.name, sql.replace("@", table.name)) for shape, sql in shapes.items())
 
 
 def changed(table: Table) -> Iterator[Case]:
@@ -184,28 +228,45 @@ def changed(table: Table) -> Iterator[Case]:
         for n, case in enumerate(on(table, shapes)):
             yield replace(case, shape=f"{state}, {case.shape}", before=(statement,)[n:])
         sql = "SELECT sum(v) FROM @ WHERE k < $1".replace("@", table.name)
-        yield Case(f"{state}, prepared", table, sql, prepared="5")
+        yield Case(f"{state}, prepared", table.name, sql, prepared="5")
 
 
-def grid(largest: int) -> Iterator[Case]:
+def prepared(table: Table) -> Iterator[Case]:
+    for shape, (sql, arguments, trained) in PREPARED.items():
+        yield Case(shape, table.name, sql.replace("@", table.name), (), arguments, trained)
+
+
+def live(table: Table) -> Iterator[Case]:
+    row = f"(SELECT (random() * {table.rows})::int)"
+    shapes = {"groups": GROUPS, "star": JOINS["star"], "lookup": SHORT["lookup"]}
+    for case in on(table, shapes | {"filter": NARROW["filter 0.1%"]}):
+        update = f"UPDATE {table.name} SET n = n + 1 WHERE id = {row}"
+        yield replace(case, shape=f"live, {case.shape}", beside=update)
+
+
+def grid(largest: int) -> Iterator[tuple[Table, Iterator[Case]]]:
+    """A table may come twice."""
+
+    def of(table: Table, shapes: dict[str, str]) -> tuple[Table, Iterator[Case]]:
+        return table, on(table, shapes)
+
     sizes = [rows for rows in SIZES if rows < largest]
+    yield of(dimension(), {})
     for rows in sizes:
-        yield from on(wide(rows), SHORT | ranges(rows) | WIDE)
-        yield from on(narrow(rows), NARROW)
-        yield from on(encoded(rows), PROTOBUF)
-        yield from on(texts(rows), TEXTS)
+        yield of(wide(rows), SHORT | ranges(rows) | WIDE | JOINS | REPORTS)
+        yield of(narrow(rows), NARROW)
+        yield of(encoded(rows), PROTOBUF)
+        yield of(texts(rows), TEXTS)
     for rows, length in product(sizes[-2:], (2_000, 16_000, 250_000)):
-        yield from on(with_outlier(rows, length), OUTLIER)
-    yield from on(wide(largest), SHORT | ranges(largest) | {name: WIDE[name] for name in LARGEST})
+        yield of(with_outlier(rows, length), OUTLIER)
+    yield of(wide(largest), SHORT | ranges(largest) | {name: WIDE[name] for name in LARGEST})
     for table in map(wide, (*sizes[-3::2], largest)):
-        for shape, (sql, arguments) in PREPARED.items():
-            if table.rows < largest or "GROUP" not in sql:
-                yield Case(shape, table, sql.replace("@", table.name), prepared=arguments)
-    for rows in (30_000, 300_000):
-        if rows <= largest:
-            yield from changed(narrow(rows, "changed"))
-            one = {"one partition": "SELECT sum(v) FROM @ WHERE id < 100"}
-            yield from on(narrow(rows, "parted"), NARROW | one)
+        yield table, prepared(table)
+    for rows in (rows for rows in (30_000, 300_000) if rows <= largest):
+        yield narrow(rows, "changed"), changed(narrow(rows, "changed"))
+        one = {"one partition": "SELECT sum(v) FROM @ WHERE id < 100"}
+        yield of(narrow(rows, "parted"), NARROW | one)
+        yield wide(rows, "live"), live(wide(rows, "live"))
 
 
 def definition(table: Table) -> list[str]:
@@ -225,4 +286,4 @@ def definition(table: Table) -> list[str]:
 
 
 def indexes(table: Table) -> list[str]:
-    return [f"CREATE INDEX ON {table.name} ({c})" for c in ("id", "r") if "r" in table.columns]
+    return [f"CREATE INDEX ON {table.name} ({c})" for c in ("id", "r", "t") if "r" in table.columns]

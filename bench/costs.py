@@ -4,9 +4,9 @@ import os
 import re
 import shutil
 import statistics
-import subprocess
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,11 +14,14 @@ from typing import Any
 
 import cost_grid
 import psycopg
-from benchmark import Benchmark
+import tpch_load
+import tpch_queries
+from benchmark import Benchmark, run
 from cost_grid import Case
 from engines import Postgres, elapsed_ms, progress
 from populate import create, fill, in_parallel, numbers, vacuum
 from results import Result, median_cell
+from table import Table
 from workload import Query
 
 MODES = ("off", "auto", "force")
@@ -26,9 +29,12 @@ MAX_ROWS = 2_000_000
 SLOWER_SHARE, SLOWER_MS = 0.1, 0.2  # auto may be slower than off by either
 RUNS = 2, 9  # of each mode, at least and at most
 CASE_MS = 25  # after which a case has run enough
-CONFIRMING_RUNS = 31  # fresh ones, of a case that breaks the bound, since noise does too
+CONFIRMING_RUNS, CONFIRMING_MS = 31, 1000  # at most, of a case that fails, since noise does too
 CUSTOM_PLANS = 6  # executions of a prepared statement before its plan is settled
 DEFAULTS = "SET max_parallel_workers_per_gather = 2; SET work_mem = '4MB'"
+LEAST_SHARE_OF_GAINS = 0.95
+WRITER_PAUSE = 0.005  # seconds
+TPCH_SCALE = 0.02
 LOOPS, LOOP_RUNS = 100, 15  # of a query on an uncached table
 
 Timers = dict[str, Callable[[], float]]
@@ -52,8 +58,16 @@ class CostResult(Result):
         off = self.median("off")
         return self.median("auto") - off > max(SLOWER_SHARE * off, SLOWER_MS)
 
+    def has_gain(self) -> bool:
+        return self.median("off") > 2 * self.median("force")
+
     def misses_gain(self) -> bool:
-        return self.median("auto") > 2 * self.median("force") and "Gpu" not in self.plans["auto"]
+        """It gets neither the plan of force nor half the time of off."""
+        return (
+            self.has_gain()
+            and 2 * self.median("auto") > self.median("off")
+            and self.plans["auto"] != self.plans["force"]
+        )
 
     def line(self) -> str:
         if self.error:
@@ -87,7 +101,8 @@ def interleave(timers: Timers, times: dict[str, list[float]], runs: int) -> None
 
 
 def node_names(plan: dict[str, Any]) -> Iterator[str]:
-    yield plan.get("Custom Plan Provider", plan["Node Type"]).replace(" ", "")
+    if "Fallback" not in plan:
+        yield plan.get("Custom Plan Provider", plan["Node Type"]).replace(" ", "")
     for child in plan.get("Plans", []):
         yield from node_names(child)
 
@@ -98,7 +113,7 @@ class Grid:
     def __init__(self) -> None:
         self.shared = Postgres("off")
         self.apart = {mode: Postgres(mode) for mode in MODES}
-        self.statements: dict[str, str] = {}
+        self.statements: dict[tuple[str, str], str] = {}
         for session in (self.shared, *self.apart.values()):
             session.connection.execute(DEFAULTS)
 
@@ -111,43 +126,69 @@ class Grid:
     def statement(self, case: Case) -> str:
         if not case.prepared:
             return case.sql
-        if case.sql not in self.statements:
-            name = self.statements[case.sql] = f"s{len(self.statements)}"
+        key = case.sql, case.trained or case.prepared
+        if key not in self.statements:
+            name = self.statements[key] = f"s{len(self.statements)}"
             for session in self.apart.values():
                 session.connection.execute(f"PREPARE {name} AS {case.sql}")
                 for _ in range(CUSTOM_PLANS):
-                    session.connection.execute(f"EXECUTE {name}({case.prepared})")
-        return f"EXECUTE {self.statements[case.sql]}({case.prepared})"
+                    session.connection.execute(f"EXECUTE {name}({key[1]})")
+        return f"EXECUTE {self.statements[key]}({case.prepared})"
 
     def measure(self, case: Case, result: CostResult) -> None:
         for statement in case.before:
             self.session(case, "off").connection.execute(statement)
-        query = Query(case.shape, case.table.name, "", self.statement(case))
+        query = Query(case.shape, case.table, "", self.statement(case))
         for mode in MODES:
-            explain = f"EXPLAIN (ANALYZE {mode == 'force'}, TIMING OFF, FORMAT JSON) {query.sql}"
+            runs_it = mode == "force" or bool(case.prepared)
+            explain = f"EXPLAIN (ANALYZE {runs_it}, TIMING OFF, FORMAT JSON) {query.sql}"
             plan = self.session(case, mode).value(explain)[0]["Plan"]
             result.plans[mode] = " ".join([*node_names(plan)][:6])
             result.costs[mode] = plan["Total Cost"]
             result.rows = round(plan.get("Actual Rows", 0))
 
-        def run(mode: str) -> float:
+        def time(mode: str) -> float:
             return self.session(case, mode).time(query, result.rows)
 
-        timers: Timers = {mode: partial(run, mode) for mode in MODES}
+        timers: Timers = {mode: partial(time, mode) for mode in MODES}
         interleave(timers, result.times, 1)
         round_ms = sum(times[0] for times in result.times.values())
         runs = max(RUNS[0], min(RUNS[1], round(CASE_MS / round_ms)))
         interleave(timers, result.times, runs - 1)
-        del timers["force"]
         if result.breaks_bound():
+            del timers["force"]
+        if result.breaks_bound() or result.misses_gain():
+            runs = max(RUNS[1], min(CONFIRMING_RUNS, round(CONFIRMING_MS / round_ms)))
             result.times |= {mode: [] for mode in timers}
-            interleave(timers, result.times, CONFIRMING_RUNS)
+            interleave(timers, result.times, runs)
 
 
-def prepare(benchmark: Benchmark, cases: list[Case]) -> None:
+@contextmanager
+def writer(postgres: Postgres, statement: str) -> Iterator[None]:
+    """Repeats the statement, while tables are refreshed as they are by default."""
+
+    def refresh_every(interval: str) -> None:
+        postgres.connection.execute(f"ALTER SYSTEM SET pg_gpu.refresh_interval = '{interval}'")
+        postgres.rows("SELECT pg_reload_conf(), pg_sleep(0.05)")
+
+    def repeat() -> None:
+        while not done.wait(WRITER_PAUSE):
+            postgres.connection.execute(statement)
+
+    done, thread = threading.Event(), threading.Thread(target=repeat)
+    refresh_every("5s")
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+        refresh_every("0")
+
+
+def prepare(benchmark: Benchmark, tables: list[Table]) -> None:
     postgres = benchmark.postgres
-    tables = [*{case.table.name: case.table for case in cases}.values()]
-    progress(f"generating {len(tables)} tables for {len(cases)} cases")
+    progress(f"generating {len(tables)} tables")
     for table in tables:
         if statements := cost_grid.definition(table):
             postgres.connection.execute(";".join(statements))
@@ -163,8 +204,7 @@ def prepare(benchmark: Benchmark, cases: list[Case]) -> None:
 def server_without_library() -> Iterator[psycopg.Connection[Any]]:
     """A second server in the sandbox, with its settings. Its socket lies in its data directory."""
     data = Path(os.environ["PG_GPU_SANDBOX"], "run", "plain")
-    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
-    run(["as-server", "initdb", "-N", "--no-locale", "-EUTF8", "-Atrust", "-Upostgres", data])
+    run("as-server", "initdb", "-N", "--no-locale", "-EUTF8", "-Atrust", "-Upostgres", data)
     settings = Path(os.environ["PGDATA"], "postgresql.conf").read_text()
     (data / "postgresql.conf").write_text(
         re.sub(
@@ -172,12 +212,12 @@ def server_without_library() -> Iterator[psycopg.Connection[Any]]:
         )
         + f"unix_socket_directories = '{data}'\n"
     )
-    run(["as-server", "pg_ctl", "start", "-D", data, "-l", data / "log"])
+    run("as-server", "pg_ctl", "start", "-D", data, "-l", data / "log")
     try:
         with psycopg.connect(host=str(data), autocommit=True) as connection:
             yield connection
     finally:
-        run(["as-server", "pg_ctl", "stop", "-m", "immediate", "-D", data])
+        run("as-server", "pg_ctl", "stop", "-m", "immediate", "-D", data)
         shutil.rmtree(data)
 
 
@@ -201,28 +241,63 @@ def measure_uncached() -> Iterator[Result]:
             yield result
 
 
-def measure(benchmark: Benchmark) -> None:
-    """Prints only the cases that auto gets wrong."""
-    cases = [*cost_grid.grid(min(MAX_ROWS, benchmark.options.rows))]
-    benchmark.start_afresh()
-    prepare(benchmark, cases)
-    progress("timing")
-    print(f"\n{'costs':47}{''.join(f'{mode:>9}' for mode in MODES)}  plan under auto")
+def generated_cases(benchmark: Benchmark) -> list[Case]:
+    grid = [*cost_grid.grid(min(MAX_ROWS, benchmark.options.rows))]
+    prepare(benchmark, [*{table.name: table for table, _ in grid}.values()])
+    return [case for _, cases in grid for case in cases]
+
+
+def tpch_cases(benchmark: Benchmark) -> list[Case]:
+    tpch_load.load(benchmark, TPCH_SCALE)
+    for table in tpch_load.LARGE_TABLES:
+        benchmark.postgres.connection.execute(f"ALTER TABLE {table} RESET (parallel_workers)")
+
+    # Without an index for their subqueries, these two take PostgreSQL many seconds.
+    benchmark.postgres.connection.execute("CREATE INDEX ON lineitem (l_partkey)")
+    return [Case(f"q{n}", "TPC-H", sql) for n, sql in tpch_queries.queries().items()]
+
+
+def users_cases(benchmark: Benchmark) -> list[Case]:
+    """A script makes the tables, and a second file has a query on each line."""
+    script, queries = benchmark.options.cases
+    run("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={script}")
+    benchmark.postgres.connection.execute("VACUUM ANALYZE")
+    benchmark.postgres.rows("SELECT gpu.cache(relid) FROM pg_stat_user_tables WHERE schemaname = 'public'")
+    lines = enumerate(queries.read_text(encoding="utf-8").splitlines(), 1)
+    return [Case(f"line {n}", queries.name, sql) for n, sql in lines if sql and sql[:2] != "--"]
+
+
+def time_cases(benchmark: Benchmark, cases: list[Case]) -> Iterator[CostResult]:
     grid = Grid()
-    results = []
     for case in cases:
-        result = CostResult(case.shape, table=case.table.name, sql=case.sql)
-        with result.recording_failure():
+        result = CostResult(case.shape, table=case.table, sql=case.sql)
+        with (
+            result.recording_failure(),
+            writer(benchmark.postgres, case.beside) if case.beside else nullcontext(),
+        ):
             grid.measure(case, result)
         if line := result.line():
             print(line)
-        results.append(result)
+        yield result
+
+
+def measure(benchmark: Benchmark) -> None:
+    """Prints only the cases that auto gets wrong, and fails if it gets too many wrong."""
+    results: list[CostResult] = []
+    for make in (generated_cases, tpch_cases, *([users_cases] if benchmark.options.cases else [])):
+        benchmark.start_afresh()
+        cases = make(benchmark)
+        print(f"\n{f'{len(cases)} cases':47}{''.join(f'{m:>9}' for m in MODES)}  plan under auto")
+        results += time_cases(benchmark, cases)
     timed = [result for result in results if not result.error]
-    print(
-        f"{len(timed)} cases: auto offloads {sum('Gpu' in r.plans['auto'] for r in timed)},"
-        f" is over {SLOWER_SHARE:.0%} and {SLOWER_MS} ms slower than off in"
-        f" {sum(r.breaks_bound() for r in timed)}, and misses a twofold gain in"
-        f" {sum(r.misses_gain() for r in timed)}"
+    slower, gains = sum(r.breaks_bound() for r in timed), sum(r.has_gain() for r in timed)
+    taken = gains - sum(r.misses_gain() for r in timed)
+    summary = (
+        f"of {len(timed)} cases, auto is over {SLOWER_SHARE:.0%} and {SLOWER_MS} ms slower than off"
+        f" in {slower}, and gets {taken} of the {gains} twofold gains"
     )
+    progress(summary)
     benchmark.record.add("costs", *results, show=False)
     benchmark.record.add("costs", *measure_uncached())
+    if slower or taken < LEAST_SHARE_OF_GAINS * gains:
+        raise RuntimeError(summary)

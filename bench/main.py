@@ -109,6 +109,7 @@ def parse_options() -> argparse.Namespace:
         metavar="N",
         help="of live-wal; x5 writers",
     )
+    add("--cases", nargs=2, type=Path, metavar=("SCRIPT", "QUERIES"), help="more, for costs")
     add("--outlier", action="store_true", help="make one URL 50 kB long")
     add("--json", type=Path, default="build/bench.json", help="where to write the results")
     add("--explain", type=Path, help="where to write the EXPLAIN ANALYZE of TPC-H's queries")
@@ -116,7 +117,7 @@ def parse_options() -> argparse.Namespace:
 
     words: list[str] = []
     for name, value in vars(options).items():
-        if name not in ("rows", "json", "explain") and value != parser.get_default(name):
+        if name not in ("rows", "json", "explain", "cases") and value != parser.get_default(name):
             values = value if isinstance(value, list) else [] if value is True else [value]
             words += f"--{name.replace('_', '-')}", *map(str, values)
     options.given = " ".join(words)
