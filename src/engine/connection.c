@@ -12,6 +12,7 @@
 #include "engine/runtime/fault_injection.h"
 #include "engine/runtime/host_load.h"
 #include "engine/runtime/memory_queue.h"
+#include "engine/runtime/rates.h"
 #include "engine/runtime/threads.h"
 #include "engine/storage/load.h"
 
@@ -64,7 +65,8 @@ describe_version(const Version *version, uint32_t n_held)
 						  .n_held = n_held,
 						  .n_stamp_words = version->n_stamp_words,
 						  .device = backend.kind,
-						  .threads = threads_count()};
+						  .threads = threads_count(),
+						  .rates = rates_measured()};
 }
 
 /* Returns the end of what it wrote. */

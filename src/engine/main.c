@@ -19,6 +19,7 @@
 #include "engine/connection.h"
 #include "engine/cpu/cpu.h"
 #include "engine/runtime/channel.h"
+#include "engine/runtime/rates.h"
 #include "engine/runtime/threads.h"
 #include "engine/runtime/work.h"
 
@@ -124,6 +125,7 @@ main(int argc, char **argv)
 	allow_all_files();
 	threads_start();
 	start_device(argv[2]);
+	rates_measure();
 
 	int listener = listen_on(argv[1]);
 

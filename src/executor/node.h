@@ -49,6 +49,7 @@ typedef struct NodeSource
 	PlanState *input; /* or NULL, for a cached table */
 	bool has_run;	  /* the input */
 	List *relids;	  /* in this execution: the table, or the partitions that pruning leaves */
+	HeapAllowance allowance; /* in this execution */
 } NodeSource;
 
 typedef struct GpuState

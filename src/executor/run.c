@@ -12,6 +12,7 @@
 
 #include "common/settings.h"
 #include "executor/constants.h"
+#include "executor/parameters.h"
 #include "executor/query_message.h"
 #include "executor/ranks.h"
 
@@ -93,8 +94,7 @@ open_source(GpuState *state, NodeSource *source, Translator *translator, NodeTot
 						 .relids = source->relids,
 						 .attnums = attnums,
 						 .n_columns = list_length(columns),
-						 .allowance =
-							 gpu_offload == OFFLOAD_AUTO ? source->scan->allowance : ANY_HEAP_PAGES,
+						 .allowance = source->allowance,
 						 .query = query_view(&translator->query)};
 	bool opened = cache_job_add_source(state->reader.job, &table,
 									   state->custom.ss.ps.state->es_snapshot, refusal);
@@ -166,6 +166,24 @@ send_request(Constants *constants, bool prefers_tables, Request *request, Refusa
 	stopwatch_stop(&reader->waiting);
 }
 
+static bool
+is_worth_running(GpuState *state, Refusal *refusal)
+{
+	ParamListInfo parameters = state->custom.ss.ps.state->es_param_list_info;
+	ListCell *cell;
+
+	foreach (cell, state->sources)
+	{
+		NodeSource *source = lfirst(cell);
+
+		source->allowance = ANY_HEAP_PAGES;
+		if (gpu_offload == OFFLOAD_AUTO &&
+			!parameters_select_enough(source->scan, parameters, &source->allowance, refusal))
+			return false;
+	}
+	return true;
+}
+
 RunResult
 run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 {
@@ -175,6 +193,8 @@ run_on_engine(GpuState *state, uint64 limit, Refusal *refusal)
 	NodeTotals counts;
 	Request request;
 
+	if (!is_worth_running(state, refusal))
+		return RUN_DECLINED;
 	state->totals.validation.enabled = reader->waiting.enabled = is_timed(state);
 	for (;;)
 	{

@@ -63,8 +63,12 @@ typedef struct Candidate
 	Cost long_values_cost;
 	Cost spared; /* these two are the Tree's */
 	double disk_share;
-	Cost own_cost; /* these two were compared, unless they are 0 */
+	List *computed_outputs; /* see TargetWork */
+	Cost own_cost;			/* these two were compared, unless they are 0 */
 	Cost fallback_cost;
+	Cost discount;				/* by which its path is priced lower than that: see choice.c */
+	const ScannedTable *tested; /* the table that has the test, or NULL */
+	ParameterTest test;
 
 	CustomScan *plan; /* set if the node's path was chosen */
 } Candidate;
@@ -101,6 +105,7 @@ extern List *candidate_outputs(const Candidate *candidate, List *exprs);
 typedef struct TargetWork
 {
 	List *outputs;
+	List *computed;		 /* the parts that the engine gives, as the query has them */
 	double engine_time;	 /* for one row */
 	bool may_fail;		 /* so the engine first tries them on every row, even under a limit */
 	QualCost projection; /* of the part that is PostgreSQL's */

@@ -36,6 +36,7 @@ path_inputs(const Path *path)
 			SUBPATH_OF(GatherMergePath);
 			SUBPATH_OF(GatherPath);
 			SUBPATH_OF(GroupPath);
+			SUBPATH_OF(GroupingSetsPath);
 			SUBPATH_OF(LimitPath);
 			SUBPATH_OF(MaterialPath);
 			SUBPATH_OF(MemoizePath);
@@ -45,6 +46,7 @@ path_inputs(const Path *path)
 			SUBPATH_OF(SubqueryScanPath);
 			SUBPATH_OF(UniquePath);
 			SUBPATH_OF(UpperUniquePath);
+			SUBPATH_OF(WindowAggPath);
 		default:
 			return NIL;
 	}

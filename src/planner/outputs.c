@@ -180,6 +180,7 @@ candidate_target_work(const Candidate *candidate, List *exprs)
 	cost_qual_eval(&whole, exprs, candidate->root);
 	cost_qual_eval(&spared, division.uses, candidate->root);
 	return (TargetWork){.outputs = division.outputs,
+						.computed = division.uses,
 						.engine_time = division.time,
 						.may_fail = division.may_fail,
 						.projection = {whole.startup, whole.per_tuple - spared.per_tuple}};

@@ -150,16 +150,6 @@ copied_fallback(PlannerInfo *root, RelOptInfo *rel)
 		root->tuple_fraction);
 }
 
-/* The planner will charge every path for the InitPlans, also for those that the node spares. */
-static void
-deduct_spared(const Candidate *candidate, Path *path)
-{
-	Cost spared = Min(candidate->spared, path->startup_cost);
-
-	path->startup_cost -= spared;
-	path->total_cost -= spared;
-}
-
 static void
 offer(RelOptInfo *rel, Path *path)
 {
@@ -168,10 +158,6 @@ offer(RelOptInfo *rel, Path *path)
 	add_path(rel, path);
 }
 
-/*
- * Whole plans are compared later, and those without the node are charged for a disk. So the node
- * is too, or it would displace joins through an index, and parallel plans, that are quicker.
- */
 static Path *
 table_or_join_path(Candidate *candidate, RelOptInfo *rel)
 {
@@ -180,11 +166,7 @@ table_or_join_path(Candidate *candidate, RelOptInfo *rel)
 
 	if (path == NULL || gpu_offload != OFFLOAD_AUTO)
 		return path;
-	if (!candidate_pays(candidate, path, fallback, 1))
-		return NULL;
-	deduct_spared(candidate, path);
-	path->total_cost += disk_cost(fallback);
-	return path;
+	return candidate_pays(candidate, path, fallback, 1) ? path : NULL;
 }
 
 /* Above a join of partitions, the planner builds its paths anew and would lose the node's. */
@@ -237,9 +219,10 @@ candidate_add_path(Candidate *candidate, RelOptInfo *rel)
 		share = (ordinary->total_cost - fallback->startup_cost) / run_cost;
 	else if (!limited && pathkeys_contained_in(root->sort_pathkeys, ordinary->pathkeys))
 		share = share_of_rows(ordinary, root->tuple_fraction);
-	if (gpu_offload == OFFLOAD_AUTO && !candidate_pays(candidate, path, fallback, share))
+	if (gpu_offload != OFFLOAD_AUTO)
+		deduct_spared(candidate, path);
+	else if (!candidate_pays(candidate, path, fallback, share))
 		return;
-	deduct_spared(candidate, path);
 
 	if (limited)
 	{

@@ -189,6 +189,7 @@ plan_scans(const Candidate *candidate)
 		else if (table != NULL && !table->scan.is_input)
 		{
 			table->scan.allowance = heap_allowance(candidate, table);
+			table->scan.test = table == candidate->tested ? candidate->test : (ParameterTest){0};
 			table->scan.partitions = partitioned_plan_levels(&candidate->offload, table);
 		}
 	}

@@ -48,6 +48,14 @@ is_null_constant(const void *node)
 	return IsA(node, Const) && ((const Const *) node)->constisnull;
 }
 
+/* In a generic plan: the fallback is the quicker unless the parameters select enough rows. */
+typedef struct ParameterTest
+{
+	List *conditions;	/* of the fallback's index, on relation 1; NIL if there is no test */
+	double least_share; /* of the table's rows */
+	double allowance;	/* the share of changed pages that all the rows would make up for */
+} ParameterTest;
+
 typedef struct OffloadScan
 {
 	Oid relid;			 /* invalid if it reads a function or VALUES */
@@ -58,6 +66,7 @@ typedef struct OffloadScan
 	List *ranked;			 /* and of those that the engine has ranked */
 	List *rank_collations;	 /* the OID for each of those */
 	HeapAllowance allowance; /* past it the fallback is estimated to be quicker */
+	ParameterTest test;
 
 	/*
 	 * NIL unless the table is partitioned. A level of its tree is a list of three: the OIDs of the

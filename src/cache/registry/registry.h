@@ -16,6 +16,7 @@
 #include "cache/registry/columns.h"
 #include "cache/registry/dictionaries.h"
 #include "cache/registry/outliers.h"
+#include "cache/registry/ranges.h"
 #include "common/compat.h"
 
 #define MAX_LOADERS 4
@@ -50,6 +51,7 @@ typedef struct LoadResult
 	TimestampTz finished;
 	Dictionaries dictionaries;
 	Outliers outliers;
+	Ranges ranges;
 } LoadResult;
 
 /* What decides when a table is refreshed unasked. See pages/pace.c. */
@@ -146,7 +148,8 @@ typedef struct Registry
 
 	EngineState engine_state;
 	DeviceKind device;
-	int threads; /* of the CPU back end */
+	int threads; /* that the host can run at once */
+	DeviceRates rates;
 	char engine_failure[REASON_BYTES];
 
 	/* Read without the lock, to dismiss uncached tables. */

@@ -12,6 +12,7 @@
 #include "cache/pages/cache_source.h"
 #include "cache/registry/dictionaries.h"
 #include "cache/registry/outliers.h"
+#include "cache/registry/ranges.h"
 #include "cache/scan/placing.h"
 #include "common/refusal.h"
 #include "common/types.h"
@@ -21,11 +22,11 @@ typedef struct CacheEstimate
 	Bitmapset *columns; /* registered attribute numbers */
 	bool loaded;		/* false while there is no version to read */
 	DeviceKind device;
-	int threads;			  /* of the CPU back end */
 	BlockNumber cached_pages; /* about how many a query would take from the cache */
 	BlockNumber total_pages;
 	Dictionaries dictionaries; /* none unless it is loaded */
 	Outliers outliers;
+	Ranges ranges;
 } CacheEstimate;
 
 /*

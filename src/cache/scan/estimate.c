@@ -69,13 +69,13 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	estimate->columns = columns_to_bitmapset(&table.columns);
 	estimate->loaded = table_is_loaded(&table, rel);
 	estimate->device = registry->device;
-	estimate->threads = registry->threads;
 	estimate->total_pages = RelationGetNumberOfBlocks(rel);
 	estimate->cached_pages =
 		estimate->loaded ? pages_to_plan_for(&table, estimate->total_pages) : 0;
 	estimate->dictionaries =
 		estimate->loaded && !has_left_family(&table) ? table.last.dictionaries : (Dictionaries){0};
 	estimate->outliers = table.last.outliers;
+	estimate->ranges = table.last.ranges;
 	table_close(rel, AccessShareLock);
 	return true;
 }
@@ -86,7 +86,7 @@ cache_estimate_rows(double rows, List *columns, CacheEstimate *estimate)
 	Bitmapset *strings = NULL;
 	ListCell *cell;
 
-	*estimate = (CacheEstimate){.device = registry->device, .threads = registry->threads};
+	*estimate = (CacheEstimate){.device = registry->device};
 	foreach (cell, columns)
 	{
 		const Var *column = lfirst(cell);

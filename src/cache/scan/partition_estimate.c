@@ -36,8 +36,8 @@ typedef struct ColumnSummary
 } ColumnSummary;
 
 static void
-add_columns(ColumnSummary *summaries, Relation parent, Relation rel, const CachedTable *table,
-			bool serves)
+add_columns(ColumnSummary *summaries, Ranges *ranges, Relation parent, Relation rel,
+			const CachedTable *table, bool serves)
 {
 	const Dictionaries *dictionaries = &table->last.dictionaries;
 	AttrNumber attnums[MaxHeapAttributeNumber];
@@ -53,7 +53,11 @@ add_columns(ColumnSummary *summaries, Relation parent, Relation rel, const Cache
 
 		double size = dictionary_size(dictionaries, attnums[i]);
 		Oid collation = ranked_collation(dictionaries->ranked, attnums[i]);
+		const ColumnRange *range = range_of_column(&table->last.ranges, attnums[i]);
 
+		if (range != NULL)
+			ranges_add(ranges,
+					   (ColumnRange){(int32) (summary - summaries), range->least, range->greatest});
 		if (summary->n_partitions++ == 0)
 			summary->ranked_collation = collation;
 		summary->n_ranked += OidIsValid(collation) && collation == summary->ranked_collation;
@@ -112,7 +116,7 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 	Oid root = partition_family(parent);
 	ListCell *cell;
 
-	*estimate = (CacheEstimate){.device = registry->device, .threads = registry->threads};
+	*estimate = (CacheEstimate){.device = registry->device};
 	foreach (cell, partitions)
 	{
 		Relation rel = table_open(lfirst_oid(cell), AccessShareLock);
@@ -125,7 +129,7 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 		{
 			bool serves = partition_can_serve(&table, rel, root);
 
-			add_columns(summaries, parent, rel, &table, serves);
+			add_columns(summaries, &estimate->ranges, parent, rel, &table, serves);
 			estimate->loaded |= serves;
 			estimate->cached_pages += serves ? pages_to_plan_for(&table, n_blocks) : 0;
 		}

@@ -67,6 +67,7 @@ build_version(TableKey storage, const Base *base, Reading *reading, Engine *engi
 									base->n_kept, storage.relid, reply->pages));
 	registry->device = base->reply.device;
 	registry->threads = base->reply.threads;
+	registry->rates = base->reply.rates;
 	return (LoadResult){.storage = storage,
 						.position = base->position,
 						.root = base->root,
@@ -83,7 +84,8 @@ build_version(TableKey storage, const Base *base, Reading *reading, Engine *engi
 						.untidy = base->reply.untidy,
 						.finished = GetCurrentTimestamp(),
 						.dictionaries = dictionaries_summarize(reply),
-						.outliers = outliers_summarize(reply)};
+						.outliers = outliers_summarize(reply),
+						.ranges = ranges_summarize(reply)};
 }
 
 /*

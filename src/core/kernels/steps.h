@@ -16,10 +16,12 @@
 #include "core/kernels/steps_select.h"
 #include "core/kernels/steps_sort_words.h"
 #include "core/kernels/steps_topn.h"
+#include "core/kernels/steps_trial.h"
 #include "core/kernels/steps_unnest.h"
 #include "core/kernels/steps_window.h"
 
 #define FOR_EACH_STEP(X)            \
+	X(trial, TrialStep)             \
 	X(number_strip, Grouping)       \
 	X(clear_slot, GroupStep)        \
 	X(flag_group, GroupStep)        \

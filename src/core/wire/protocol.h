@@ -189,6 +189,13 @@ typedef enum DeviceKind
 	DEVICE_CUDA
 } DeviceKind;
 
+/* Measured when the engine starts. */
+typedef struct DeviceRates
+{
+	float speedup; /* of a long pass over rows, beside one thread of the host */
+	float wait;	   /* nanoseconds from a launch until its result is on the host */
+} DeviceRates;
+
 /* Why a source's part cannot be served. */
 typedef enum Missing
 {
@@ -212,6 +219,7 @@ typedef struct VersionReply
 	uint16_t threads; /* of the CPU back end */
 	uint16_t missing; /* Missing. If anything is, the part holds no pages */
 	uint16_t renewed; /* a load has given up a shared dictionary, so load the root's other tables */
+	DeviceRates rates;
 } VersionReply;
 
 CORE_FN size_t
@@ -390,6 +398,8 @@ typedef struct ColumnReply
 {
 	ColumnKey key;
 	uint64_t bytes;
+	double least; /* of packed values; above the greatest if none are known */
+	double greatest;
 	uint32_t encoding;	 /* Encoding */
 	uint32_t max_length; /* of a string, in bytes */
 	uint32_t n_entries;	 /* of its dictionary */

@@ -2,6 +2,7 @@
  * version.c
  *	  Building, describing and freeing one state of a cached table.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "engine/storage/version.h"
@@ -129,6 +130,7 @@ describe_column(const Version *version, uint32_t c)
 						 .bytes = dictionary_share(version, c),
 						 .encoding = ENCODING_PLAIN};
 	const Eviction *eviction = &version->states[c].eviction;
+	Bounds bounds = NO_VALUES;
 
 	if (version_lacks(version, c))
 		return (ColumnReply){.key = reply.key,
@@ -150,11 +152,17 @@ describe_column(const Version *version, uint32_t c)
 		/* Pages with no rows may have come before the dictionary was chosen. */
 		if (version->members[m].chunk->n_rows == 0)
 			continue;
+		bounds = bounds_union(bounds, stored->bounds);
 		if (reply.encoding == ENCODING_DICTIONARY && stored->view.layout != LAYOUT_CODE)
 			reply.encoding = ENCODING_MIXED;
 		if (stored->view.layout == LAYOUT_VALUE)
 			reply.encoding = ENCODING_PLAIN;
 	}
+
+	Range range = bounds_are_integral(bounds) ? bounds.range : EMPTY_RANGE;
+
+	reply.least = (double) range.min / pow(10, bounds.max_scale);
+	reply.greatest = (double) range.max / pow(10, bounds.max_scale);
 	return reply;
 }
 

@@ -9,7 +9,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
-#include "utils/selfuncs.h"
 
 #include "functions/group_agg.h"
 #include "planner/tree/make.h"
@@ -263,7 +262,7 @@ add_groups(Tree *tree, PlannerInfo *root, OffloadOperator op, List *clauses, Lis
 	ListCell *clause;
 	ListCell *key;
 
-	op.rows = estimate_num_groups(root, written, tree_rows(tree), NULL, NULL);
+	op.rows = tree_count_groups(tree, root, written);
 	if (tree->domain != NULL)
 		op.rows = Min(op.rows * operator_rows(tree, tree->domain->rows), tree_rows(tree));
 	tree_add(tree, op);

@@ -7,7 +7,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
-#include "utils/selfuncs.h"
 
 #include "planner/tree/make.h"
 #include "planner/tree/reading.h"
@@ -81,7 +80,7 @@ add_set(Tree *tree, PlannerInfo *root, const Results *results, const List *set)
 														 : grouping_value(lfirst(cell), set));
 	tree->bindings = bindings;
 	list_aggregates((Node *) exprs, &op.aggregates);
-	op.rows = estimate_num_groups(root, written, tree_rows(tree), NULL, NULL);
+	op.rows = tree_count_groups(tree, root, written);
 	tree_add(tree, op);
 	tree->n_unstable += !tree_failed(tree) && sums_floats(op.aggregates);
 	return exprs;

@@ -12,18 +12,13 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
-#include "utils/selfuncs.h"
 
 #include "common/settings.h"
 #include "planner/tree/make.h"
 #include "planner/tree/tree.h"
-#include "translate/datetime/datetime.h"
 
 /* Under auto, a lookup is tried only if so many rows are expected to share each of its own. */
 #define LEAST_SHARING 10
-
-/* The planner takes a truncated time to have as many values as the time itself. */
-#define TRUNCATION_SHARING 100
 
 typedef struct PartSearch
 {
@@ -59,20 +54,6 @@ find_parts(Node *node, PartSearch *search)
 
 	search->is_conditional = is_conditional;
 	return fails;
-}
-
-static bool
-truncates_time(Node *node, void *context)
-{
-	const GateFunction *function = node != NULL && IsA(node, FuncExpr)
-									   ? supported_function(((FuncExpr *) node)->funcid)
-									   : NULL;
-
-	if (function != NULL && function->translate == translate_datetime &&
-		(function->detail == DATETIME_TRUNC || function->detail == DATETIME_BIN ||
-		 exprType(node) == DATEOID))
-		return true;
-	return expression_tree_walker(node, truncates_time, context);
 }
 
 /*
@@ -188,10 +169,8 @@ try_lookup(Tree *tree, const Tree *rows, PlannerInfo *root, Expr *key)
 		return;
 
 	List *parts = list_concat_unique(NIL, bind_expr(&rows->bindings, search.parts));
-	double n_groups = estimate_num_groups(root, search.parts, tree_rows(rows), NULL, NULL);
+	double n_groups = tree_count_groups(rows, root, search.parts);
 
-	if (truncates_time((Node *) parts, NULL))
-		n_groups = clamp_row_est(Min(n_groups, tree_rows(rows) / TRUNCATION_SHARING));
 	if (gpu_offload != OFFLOAD_AUTO || n_groups * LEAST_SHARING <= tree_rows(rows))
 		bind_result(&tree->bindings, key,
 					join_lookup(tree, create_lookup(rows, root, parts, bound, n_groups), parts));

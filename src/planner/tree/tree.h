@@ -173,6 +173,9 @@ extern bool unnests_arrays(const Offload *offload, int first);
 extern bool has_group_by(const PlannerInfo *root);
 extern bool has_grouping(const PlannerInfo *root);
 
+/* group_counts.c: the groups that these keys, as they are written, make of the tree's rows. */
+extern double tree_count_groups(const Tree *tree, PlannerInfo *root, List *keys);
+
 /* grouping.c: true if the select list has a set-returning call that is left to PostgreSQL. */
 extern bool returns_sets(const Tree *tree, const PlannerInfo *root);
 
