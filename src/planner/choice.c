@@ -8,10 +8,14 @@
  */
 #include "postgres.h"
 
+#include "cache/registry/registry.h"
 #include "planner/cost.h"
 
 /* The planner takes costs that are within a percent for equal, and keeps the older path. */
 #define JUST_CHEAPER 0.98
+
+/* Both times are estimates, and a needless offload is worse than a small gain that is missed. */
+#define OWN_COST_MARGIN 1.2
 
 /* The cost of this share of a path's rows, less some part of its total. */
 static Cost
@@ -68,7 +72,12 @@ candidate_pays(Candidate *candidate, Path *path, const Path *fallback, double sh
 	double work = priced > 0 ? priced / cost_of_share(fallback, disk, 1) : 0;
 	Cost unpriced = work * (unpriced_cost(fallback) + spared_calls_cost(candidate, fallback));
 
-	candidate->own_cost = cost_of_share(path, 0, share) + parallel_loss(candidate->root, fallback);
+	/* The planner expects each parallel worker to have a core. */
+	unpriced += (priced + unpriced) *
+				Max((count_workers(fallback) + 1.0) / Max(registry->threads, 1) - 1, 0);
+
+	candidate->own_cost =
+		OWN_COST_MARGIN * cost_of_share(path, 0, share) + parallel_loss(candidate->root, fallback);
 	candidate->fallback_cost = priced + unpriced + candidate->spared;
 	if (awaiting != NULL
 			? !plan_parameter_test(candidate, awaiting, path, fallback, work > JUST_CHEAPER)

@@ -27,7 +27,7 @@
 #define TUPLE_TIME 30
 
 /* A request's validation and round trips; more if it sorts; more for each join. */
-#define REQUEST_TIME 160e3
+#define REQUEST_TIME 140e3
 #define SORT_REQUEST_TIME 40e3
 #define JOIN_REQUEST_TIME 60e3
 
@@ -37,9 +37,9 @@
 #define JOIN_WAITS 10
 
 /* For each row, on one thread of the host: */
-#define INTEGER_STEP_TIME 1 /* an operator on integers, in strips */
-#define STRIP_STEP_TIME 6	/* any other in strips */
-#define ROW_STEP_TIME 12	/* one on numbers, in the evaluator of rows */
+#define INTEGER_STEP_TIME 0.5 /* an operator on integers, in strips */
+#define STRIP_STEP_TIME 6	  /* any other in strips */
+#define ROW_STEP_TIME 12	  /* one on numbers, in the evaluator of rows */
 #define STRING_STEP_TIME 25
 #define REWRITE_TIME 100
 #define GETTER_TIME 130
@@ -51,7 +51,7 @@
 #define TOP_TIME 15			/* a sort with a small limit */
 #define SORT_TIME 40		/* a key that is a number */
 #define STRING_SORT_TIME 110
-#define CELL_TIME 15 /* of the result */
+#define CELL_TIME 12 /* of the result */
 
 /* More for a cell of a sorted result on the CPU: a cache miss, however many the threads. */
 #define SORTED_CELL_TIME 20
@@ -80,7 +80,7 @@
 #define PAGE_TIME 1		   /* likewise */
 #define HEAP_ROW_TIME 25   /* to read a changed page's row and send it */
 #define HEAP_VALUE_TIME 12 /* more for each column */
-#define ROW_TIME 30		   /* to return a row */
+#define ROW_TIME 22		   /* to return a row */
 #define VALUE_TIME 5	   /* more for each column */
 #define NUMERIC_TIME 60	   /* or for one that is a numeric */
 #define BYTE_TIME 0.55
@@ -320,6 +320,22 @@ returned_rows(const Candidate *candidate, const Path *path)
 	if (grouping != NULL ? grouping->assembled : candidate->residual != NIL)
 		return rows;
 	return grouping != NULL ? Min(rows, path->rows) : path->rows;
+}
+
+Cost
+filtering_cost(const Candidate *candidate)
+{
+	double time = 0;
+	ListCell *cell;
+
+	foreach (cell, candidate->offload.operators)
+	{
+		const OffloadOperator *op = lfirst(cell);
+
+		if (op->kind == OPERATOR_FILTER)
+			time += operator_time(candidate, op, 0);
+	}
+	return cost_of(time);
 }
 
 /* The planner itself looks up the width only of columns that are needed above the scan. */

@@ -14,6 +14,7 @@ extern bool filter_is_short(const Translator *translator, int first_node);
 
 /* The engine's time to evaluate the translation's nodes from this one on, for one row. */
 extern double translation_time(const Translator *translator, int first_node, bool may_use_strips);
+extern Cost filtering_cost(const Candidate *candidate);
 extern void candidate_cost(Candidate *candidate, Path *path, List *target_exprs);
 
 /* What it would add if every page of the table had changed, and what those that have do add. */
@@ -58,6 +59,9 @@ extern Cost disk_cost(const Path *path);
 
 /* ordinary_cost.c: what its nodes take beyond their total cost. */
 extern Cost unpriced_cost(const Path *path);
+
+/* ordinary_cost.c: the most parallel workers that any part of it has. */
+extern int count_workers(const Path *path);
 
 /* ordinary_cost.c: the part of the path that reads the relation, or NULL. */
 extern const Path *find_scan(const Path *path, const RelOptInfo *rel);

@@ -9,6 +9,11 @@
 #include "planner/cost.h"
 #include "planner/offers.h"
 
+/*
+ * The ordinary plan's calls may take so many times longer than is known before a node is weighed.
+ */
+#define FILTERING_MARGIN 2
+
 void
 add_candidate(Planning *planning, Candidate *candidate)
 {
@@ -57,6 +62,24 @@ offer_path(const Planning *planning, Candidate *candidate, Placement placement, 
 	candidate_add_path(candidate, rel);
 }
 
+/* A node for the relation would test its tables' conditions, as their own nodes would. */
+static Cost
+least_filtering(const Planning *planning, const PlannerInfo *root, const RelOptInfo *rel)
+{
+	Cost cost = 0;
+	ListCell *cell;
+
+	foreach (cell, planning->relations.tables)
+	{
+		const ScannedTable *table = lfirst(cell);
+
+		if (table->root == root && table->candidates != NIL &&
+			bms_is_subset(table->rel->relids, rel->relids))
+			cost += filtering_cost(linitial(table->candidates));
+	}
+	return cost / FILTERING_MARGIN;
+}
+
 bool
 is_worth_a_tree(const Planning *planning, const PlannerInfo *root, const RelOptInfo *rel,
 				int n_tables)
@@ -74,5 +97,5 @@ is_worth_a_tree(const Planning *planning, const PlannerInfo *root, const RelOptI
 
 	foreach (cell, root->init_plans)
 		cost += lfirst_node(SubPlan, cell)->startup_cost;
-	return cost > n_tables * least_request_cost();
+	return cost > n_tables * least_request_cost() && cost > least_filtering(planning, root, rel);
 }

@@ -81,7 +81,7 @@ append_disk_cost(const Path *append, List *paths)
 	return total > append->total_cost ? disk * append->total_cost / total : disk;
 }
 
-/* A nested loop reads its inner side many times, and any other join once. */
+/* A nested loop reads its inner side many times. A merge join may read only a part of each. */
 static Cost
 join_disk_cost(const JoinPath *join)
 {
@@ -91,7 +91,21 @@ join_disk_cost(const JoinPath *join)
 
 	if (join->path.pathtype == T_NestLoop && inner->param_info != NULL && inner->total_cost > 0)
 		inner_disk *= Max(join->path.total_cost - outer->total_cost, 0) / inner->total_cost;
-	return Min(disk_cost(outer) + inner_disk, join->path.total_cost);
+
+	double share = Min(join->path.total_cost / Max(outer->total_cost + inner->total_cost, 1), 1);
+
+	return Min(share * (disk_cost(outer) + inner_disk), join->path.total_cost);
+}
+
+/* Its temporary files stay in memory too. */
+static Cost
+sort_disk_cost(const SortPath *sort)
+{
+	double rows = Max(sort->subpath->rows, 2);
+	Cost comparing = 2 * cpu_operator_cost * rows * log2(rows);
+
+	return disk_cost(sort->subpath) +
+		   Max(sort->path.startup_cost - sort->subpath->total_cost - comparing, 0);
 }
 
 static bool
@@ -127,6 +141,8 @@ disk_cost(const Path *path)
 			return is_charged_for_disk(path_candidate(path))
 					   ? disk_cost(linitial(((const CustomPath *) path)->custom_paths))
 					   : 0;
+		case T_SortPath:
+			return sort_disk_cost((const SortPath *) path);
 		case T_MinMaxAggPath:
 			return path->total_cost;
 		default:
@@ -241,4 +257,19 @@ find_scan(const Path *path, const RelOptInfo *rel)
 	foreach (cell, path_inputs(path))
 		scan = scan != NULL ? scan : find_scan(lfirst(cell), rel);
 	return scan;
+}
+
+int
+count_workers(const Path *path)
+{
+	int n_workers = path->parallel_workers;
+	ListCell *cell;
+
+	foreach (cell, path_inputs(path))
+	{
+		int below = count_workers(lfirst(cell));
+
+		n_workers = Max(n_workers, below);
+	}
+	return n_workers;
 }

@@ -14,6 +14,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "common/string_gate.h"
 #include "planner/cost.h"
 
 /* Nanoseconds for a call, on the low side. */
@@ -123,6 +124,16 @@ filter_time(const Candidate *candidate, const OffloadOperator *op, const Path *f
 		   Max(table->tuples - op->rows, 0) * calls_time(linitial(op->exprs));
 }
 
+/* Each row of a sort has its first key compared at least once. */
+static double
+key_time(Node *key)
+{
+	return OidIsValid(exprCollation(key)) &&
+				   !gate_strings(NEEDS_ORDER, exprCollation(key), &(Refusal){0})
+			   ? OTHER_TIME
+			   : 0;
+}
+
 /* A lookup has one call for each group, where the ordinary plan has one for each row. */
 static double
 lookup_time(const Candidate *candidate, const OffloadOperator *join)
@@ -130,21 +141,6 @@ lookup_time(const Candidate *candidate, const OffloadOperator *join)
 	const ScannedTable *right = table_of(offload_operator(&candidate->offload, join->second));
 
 	return right != NULL ? (join->rows - right->tuples) * calls_time(right->lookup_columns) : 0;
-}
-
-static int
-count_workers(const Path *path)
-{
-	int n_workers = path->parallel_workers;
-	ListCell *cell;
-
-	foreach (cell, path_inputs(path))
-	{
-		int below = count_workers(lfirst(cell));
-
-		n_workers = Max(n_workers, below);
-	}
-	return n_workers;
 }
 
 Cost
@@ -164,6 +160,8 @@ spared_calls_cost(const Candidate *candidate, const Path *fallback)
 			time += filter_time(candidate, op, fallback);
 		else if (op->kind == OPERATOR_AGGREGATE)
 			time += offload_operator(&candidate->offload, op->input)->rows * grouping_time(op);
+		else if (op->kind == OPERATOR_SORT && fallback->startup_cost > fallback->total_cost / 2)
+			time += op->rows * key_time(linitial(op->exprs));
 		else if (op->kind == OPERATOR_JOIN)
 			time += lookup_time(candidate, op);
 	}

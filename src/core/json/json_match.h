@@ -9,7 +9,7 @@
 
 /* Containers that are compared at once. A deeper match, or a longer one, is a row error. */
 #define MAX_MATCH_DEPTH 8
-#define MAX_MATCH_STEPS (1u << 22)
+#define MAX_MATCH_STEPS (1u << 18)
 
 typedef enum JsonTest
 {

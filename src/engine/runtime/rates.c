@@ -5,6 +5,7 @@
  * The planner knows what each operation takes on one thread, beside PostgreSQL on the same host. So
  * it needs only to know how much quicker the device is than that thread, and how slow to answer.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "engine/runtime/rates.h"
@@ -80,8 +81,11 @@ rates_measure(void)
 	double wait = time_device(&work, &step, 1);
 	double each = CORE_MAX(time_device(&work, &step, n_words) - wait, wait) / (double) n_words;
 
+	/* A host is often busy while it starts up, and has its cores to spare later. */
+	double least = backend.kind == DEVICE_CPU ? sqrt(threads_count()) : 1;
+
 	if (!work_failed(&work))
-		rates = (DeviceRates){.speedup = (float) CORE_MAX(time_one_thread() / each, 1),
+		rates = (DeviceRates){.speedup = (float) fmax(time_one_thread() / each, least),
 							  .wait = (float) wait};
 	work_reset(&work);
 }
