@@ -1,13 +1,17 @@
+CREATE FUNCTION gpu.command_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME', 'gpu_command_support' LANGUAGE c STRICT;
+COMMENT ON FUNCTION gpu.command_support IS 'names the GRANT that a refused call lacks';
+
 CREATE FUNCTION gpu.cache(rel regclass, columns name[] DEFAULT NULL, wait bool DEFAULT true)
-    RETURNS void AS 'MODULE_PATHNAME', 'gpu_cache' LANGUAGE c;
+    RETURNS void AS 'MODULE_PATHNAME', 'gpu_cache' LANGUAGE c SUPPORT gpu.command_support;
 COMMENT ON FUNCTION gpu.cache IS 'registers a table and loads it';
 
 CREATE FUNCTION gpu.refresh(rel regclass, wait bool DEFAULT true)
-    RETURNS void AS 'MODULE_PATHNAME', 'gpu_refresh' LANGUAGE c;
+    RETURNS void AS 'MODULE_PATHNAME', 'gpu_refresh' LANGUAGE c SUPPORT gpu.command_support;
 COMMENT ON FUNCTION gpu.refresh IS 'reloads the changed pages of a cached table';
 
 CREATE FUNCTION gpu.uncache(rel regclass)
-    RETURNS void AS 'MODULE_PATHNAME', 'gpu_uncache' LANGUAGE c;
+    RETURNS void AS 'MODULE_PATHNAME', 'gpu_uncache' LANGUAGE c SUPPORT gpu.command_support;
 COMMENT ON FUNCTION gpu.uncache IS 'forgets a cached table and frees its memory';
 
 -- The engine's memory is shared by the whole cluster, so an administrator decides who may fill it.

@@ -11,3 +11,10 @@ CREATE FUNCTION gpu.list_tables()
 COMMENT ON FUNCTION gpu.list_tables IS 'the rows of gpu.cached_tables';
 CREATE OR REPLACE VIEW gpu.cached_tables AS SELECT * FROM gpu.list_tables();
 DROP FUNCTION gpu.old_list_tables;
+CREATE FUNCTION gpu.command_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME', 'gpu_command_support' LANGUAGE c STRICT;
+COMMENT ON FUNCTION gpu.command_support IS 'names the GRANT that a refused call lacks';
+ALTER FUNCTION gpu.cache SUPPORT gpu.command_support;
+ALTER FUNCTION gpu.refresh SUPPORT gpu.command_support;
+ALTER FUNCTION gpu.uncache SUPPORT gpu.command_support;
+

@@ -19,6 +19,7 @@
 #include "cache/commands/partition_commands.h"
 #include "cache/commands/wait.h"
 #include "cache/registry/transaction.h"
+#include "common/choices.h"
 #include "common/compat.h"
 
 PG_FUNCTION_INFO_V1(gpu_cache);
@@ -87,6 +88,23 @@ open_cacheable(Oid relid)
 	return rel;
 }
 
+static int
+hint_at_columns(Relation rel, const char *given)
+{
+	List *names = NIL;
+
+	if (strchr(given, ',') != NULL)
+		return errhint("Give each column as an element of its own, as in ARRAY['a', 'b'].");
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(rel), i);
+
+		if (!attribute->attisdropped)
+			names = lappend(names, NameStr(attribute->attname));
+	}
+	return names != NIL ? errhint("%s", suggest_names(given, names, '.')) : 0;
+}
+
 /* A name that matches only when its case is folded is taken as SQL would take it, unquoted. */
 static AttrNumber
 find_column(Relation rel, const char *name)
@@ -100,7 +118,7 @@ find_column(Relation rel, const char *name)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("column \"%s\" of relation \"%s\" does not exist", name,
 					   RelationGetRelationName(rel)),
-				errhint("Give each column as an element of its own, as in ARRAY['a', 'b']."));
+				hint_at_columns(rel, name));
 	if (attnum < 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot cache system column \"%s\"", name),

@@ -26,6 +26,10 @@ PG_FUNCTION_INFO_V1(gpu_list_loads);
 PG_FUNCTION_INFO_V1(gpu_list_devices);
 
 #define MAX_VIEW_COLUMNS 13
+#define DEVICE_NOTE_COLUMN 5
+
+#define NOT_PRELOADED \
+	"pg_gpu is not preloaded; add it to shared_preload_libraries and restart the server"
 
 typedef struct Row
 {
@@ -181,9 +185,7 @@ Datum
 gpu_list_tables(PG_FUNCTION_ARGS)
 {
 	const char *failure =
-		registry != NULL
-			? wait_for_engine(registry->supervisor == NULL)
-			: "pg_gpu is not preloaded; add it to shared_preload_libraries and restart the server";
+		registry != NULL ? wait_for_engine(registry->supervisor == NULL) : NOT_PRELOADED;
 	List *registrations = readable_tables();
 	ListCell *cell;
 
@@ -311,7 +313,19 @@ gpu_list_loads(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-/* No row if there is no engine. */
+/* Only the note is known. */
+static void
+emit_missing_preload(FunctionCallInfo fcinfo)
+{
+	Row row = {0};
+
+	while (row.n_columns < DEVICE_NOTE_COLUMN)
+		put_if(&row, false, 0);
+	put_text(&row, NOT_PRELOADED);
+	emit(fcinfo, &row);
+}
+
+/* No row if the engine cannot start. */
 Datum
 gpu_list_devices(PG_FUNCTION_ARGS)
 {
@@ -320,6 +334,8 @@ gpu_list_devices(PG_FUNCTION_ARGS)
 	Row row = {0};
 
 	InitMaterializedSRF(fcinfo, 0);
+	if (registry == NULL)
+		emit_missing_preload(fcinfo);
 	if (registry == NULL || wait_for_engine(true) != NULL)
 		return (Datum) 0;
 

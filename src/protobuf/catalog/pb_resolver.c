@@ -12,7 +12,7 @@
 #include "utils/memutils.h"
 
 #include "protobuf/catalog/pb_catalog.h"
-#include "protobuf/catalog/pb_choices.h"
+#include "common/choices.h"
 #include "protobuf/catalog/pb_resolver.h"
 
 typedef enum Match
@@ -63,7 +63,7 @@ only_match(const Matches *matches, const char *what, const char *given)
 	if (list_length(matches->names) > 1 && matches->best != MATCH_FULL)
 		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
 				errmsg("protobuf %s name \"%s\" is ambiguous", what, given),
-				errhint("Write %s.", pb_enumerate(matches->names, "or")));
+				errhint("Write %s.", enumerate_names(matches->names, "or")));
 	return matches->item;
 }
 
@@ -119,7 +119,7 @@ report_unknown_message(const char *name)
 			names = lappend(names, unconstify(char *, ((PbClaim *) lfirst(cell))->message));
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 			errmsg("protobuf message \"%s\" is not registered", name),
-			errhint("%s", names != NIL ? pb_choices(name, names, '.')
+			errhint("%s", names != NIL ? suggest_names(name, names, '.')
 									   : "Register its schema with gpu.pb_register."));
 }
 
@@ -263,8 +263,8 @@ report_unknown_field(const PbTypeDef *message, const char *name, bool is_extensi
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("protobuf message \"%s\" has no %s \"%s\"", message->name,
 				   is_extension ? "extension" : "field", name),
-			names != NIL ? errhint("%s", pb_choices(is_extension ? psprintf("(%s)", name) : name,
-													names, '.'))
+			names != NIL ? errhint("%s", suggest_names(is_extension ? psprintf("(%s)", name) : name,
+													   names, '.'))
 						 : 0);
 }
 

@@ -15,7 +15,7 @@
 
 #include "common/compat.h"
 #include "protobuf/catalog/pb_catalog.h"
-#include "protobuf/catalog/pb_choices.h"
+#include "common/choices.h"
 #include "protobuf/catalog/pb_claims.h"
 #include "protobuf/schema/pb_forms.h"
 #include "protobuf/sql/pb_indexes.h"
@@ -275,7 +275,7 @@ report_unknown_file(const char *name, List *rows)
 		names = lappend(names, pb_from_utf8(((PbRow *) lfirst(cell))->file));
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 			errmsg("protobuf file \"%s\" is not registered", name),
-			names != NIL ? errhint("%s", pb_choices(name, names, '/')) : 0);
+			names != NIL ? errhint("%s", suggest_names(name, names, '/')) : 0);
 }
 
 Datum

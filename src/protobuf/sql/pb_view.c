@@ -21,7 +21,7 @@
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
-#include "protobuf/catalog/pb_choices.h"
+#include "common/choices.h"
 #include "protobuf/catalog/pb_resolver.h"
 #include "protobuf/path/pbpath.h"
 #include "protobuf/sql/pb_columns.h"
@@ -108,7 +108,7 @@ check_message_column(List *outputs, const char *name, Relation table)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("column \"%s\" of relation \"%s\" does not exist", name,
 					   RelationGetRelationName(table)),
-				choices != NIL ? errhint("%s", pb_choices(name, choices, '.')) : 0);
+				choices != NIL ? errhint("%s", suggest_names(name, choices, '.')) : 0);
 	else if (getBaseType(column->type) != BYTEAOID)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" has type %s, not bytea", name, format_type_be(column->type)));

@@ -95,6 +95,7 @@ like(sql($node, 'SELECT last_error FROM gpu.cached_tables'), qr/raise max_worker
 restart_with($node, "shared_preload_libraries = ''");
 like(messages_of($node, "SELECT gpu.why('TABLE t')"), qr/HINT:  Add pg_gpu to shared_preload_libraries/, 'no preload');
 like(sql($node, 'SELECT last_error FROM gpu.cached_tables'), qr/add it to shared_preload_libraries/, 'the view says so');
+like(sql($node, $note), qr/^\|pg_gpu is not preloaded; add it to shared_preload_libraries/, 'as does gpu.devices');
 is(sql($node, 'SELECT count(*) FROM gpu.load_progress'), 0, 'and nothing is loading');
 
 done_testing();

@@ -1,5 +1,5 @@
 /*
- * pb_choices.c
+ * choices.c
  *	  What to offer in place of an unknown name.
  */
 #include "postgres.h"
@@ -10,7 +10,7 @@
 #include "utils/formatting.h"
 #include "utils/varlena.h"
 
-#include "protobuf/catalog/pb_choices.h"
+#include "common/choices.h"
 
 #define MAX_LISTED 12
 #define MAX_EDITS 3
@@ -58,7 +58,7 @@ compare_choices(const ListCell *a, const ListCell *b)
 }
 
 char *
-pb_enumerate(List *names, const char *conjunction)
+enumerate_names(List *names, const char *conjunction)
 {
 	int listed = Min(list_length(names), MAX_LISTED);
 	StringInfoData out;
@@ -76,7 +76,7 @@ pb_enumerate(List *names, const char *conjunction)
 }
 
 char *
-pb_choices(const char *given, List *names, char separator)
+suggest_names(const char *given, List *names, char separator)
 {
 	const char *given_end = last_part(given, separator);
 	int tolerated = Min((int) strlen(given_end) / 2, MAX_EDITS);
@@ -107,7 +107,7 @@ pb_choices(const char *given, List *names, char separator)
 			near = lappend(near, choice->name);
 	}
 	if (near != NIL)
-		return psprintf("Perhaps you meant %s.", pb_enumerate(near, "or"));
+		return psprintf("Perhaps you meant %s.", enumerate_names(near, "or"));
 	return psprintf("The %s %s.", list_length(all) > 1 ? "choices are" : "only choice is",
-					pb_enumerate(all, "and"));
+					enumerate_names(all, "and"));
 }

@@ -1,9 +1,9 @@
 /*
- * pb_choices.h
+ * choices.h
  *	  What to offer in place of an unknown name.
  */
-#ifndef PROTOBUF_CATALOG_PB_CHOICES_H
-#define PROTOBUF_CATALOG_PB_CHOICES_H
+#ifndef COMMON_CHOICES_H
+#define COMMON_CHOICES_H
 
 #include "nodes/pg_list.h"
 
@@ -11,9 +11,9 @@
  * A sentence that lists the names near the given one, or the nearest few if none is near. A name
  * is also near if its last part is; parts end with the separator. There must be at least one.
  */
-extern char *pb_choices(const char *given, List *names, char separator);
+extern char *suggest_names(const char *given, List *names, char separator);
 
 /* "a", "b" or "c", cut short if there are many. */
-extern char *pb_enumerate(List *names, const char *conjunction);
+extern char *enumerate_names(List *names, const char *conjunction);
 
-#endif /* PROTOBUF_CATALOG_PB_CHOICES_H */
+#endif /* COMMON_CHOICES_H */
