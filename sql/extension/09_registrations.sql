@@ -13,5 +13,5 @@ CREATE UNIQUE INDEX registration_store_pkey ON gpu.registration_store (relation)
 COMMENT ON MATERIALIZED VIEW gpu.registration_store IS
     'tables to cache, with their columns, or NULL for all';
 COMMENT ON COLUMN gpu.registration_store.excluded IS
-    'the row keeps a partition out, though a table above it is registered';
+    'the row keeps a table out, though its schema or a table above it is cached';
 

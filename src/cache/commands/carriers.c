@@ -18,6 +18,7 @@
 
 #include "cache/commands/carriers.h"
 #include "cache/commands/restore.h"
+#include "cache/commands/schema_commands.h"
 #include "protobuf/sql/pb_restore.h"
 
 PG_FUNCTION_INFO_V1(gpu_carrier_handler);
@@ -39,6 +40,8 @@ take_row(Relation rel, TupleTableSlot *slot, bool in_copy)
 	slot_getallattrs(slot);
 	if (is_carrier(rel, REGISTRATION_CARRIER))
 		restore_registration(slot);
+	else if (is_carrier(rel, SCHEMA_CARRIER))
+		restore_schema(slot);
 	else if (is_carrier(rel, FILE_CARRIER))
 		pb_restore_file(slot, in_copy);
 	else

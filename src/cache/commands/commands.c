@@ -16,6 +16,7 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 
+#include "cache/commands/commands.h"
 #include "cache/commands/partition_commands.h"
 #include "cache/commands/wait.h"
 #include "cache/registry/transaction.h"
@@ -27,7 +28,7 @@ PG_FUNCTION_INFO_V1(gpu_refresh);
 PG_FUNCTION_INFO_V1(gpu_uncache);
 PG_FUNCTION_INFO_V1(gpu_registrations_changed);
 
-static void
+void
 require_argument(FunctionCallInfo fcinfo, int position, const char *name)
 {
 	if (PG_ARGISNULL(position))
@@ -49,7 +50,7 @@ require_owner(Oid relid)
 	return name;
 }
 
-static void
+void
 require_preload(const char *name)
 {
 	if (registry == NULL)
@@ -58,7 +59,7 @@ require_preload(const char *name)
 				errhint("Add pg_gpu to shared_preload_libraries and restart the server."));
 }
 
-static void
+void
 require_writable(const char *function)
 {
 	if (RecoveryInProgress())

@@ -19,6 +19,7 @@
 #include "catalog/pg_database.h"
 #include "catalog/pg_extension.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
 #include "commands/dbcommands.h"
 #include "commands/defrem.h"
 #include "commands/extension.h"
@@ -30,6 +31,7 @@
 
 #include "cache/commands/init.h"
 #include "cache/commands/partition_commands.h"
+#include "cache/commands/schema_commands.h"
 #include "cache/registry/transaction.h"
 #include "common/access.h"
 
@@ -134,10 +136,22 @@ on_object_access(ObjectAccessType access, Oid class, Oid object, int subid, void
 		on_alter_column(object, (AttrNumber) subid);
 	else if (access == OAT_POST_ALTER && class == InheritsRelationId)
 		partition_moves(object, ((ObjectAccessPostAlter *) argument)->auxiliary_id);
+	else if (access == OAT_POST_CREATE && class == RelationRelationId && subid == 0)
+	{
+		/* A table that is being rewritten has an internal one for a while. */
+		if (!((ObjectAccessPostCreate *) argument)->is_internal)
+			table_created_or_altered(object);
+	}
+	else if (access == OAT_POST_ALTER && class == RelationRelationId)
+		table_created_or_altered(object);
+	else if (access == OAT_POST_ALTER && class == NamespaceRelationId)
+		schema_altered(object);
 	else if (access != OAT_DROP || subid != 0)
 		return;
 	else if (class == RelationRelationId)
 		on_drop_table(object);
+	else if (class == NamespaceRelationId)
+		schema_dropped(object);
 	else if (class == DatabaseRelationId)
 		on_drop_database(object);
 	else if (class == ExtensionRelationId && object == get_extension_oid("pg_gpu", true))

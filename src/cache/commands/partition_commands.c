@@ -210,5 +210,5 @@ partition_moves(Oid relid, Oid parent)
 		catalog_lock(relid);
 		catalog_delete(relid);
 	}
-	follow_move(relid, attached && registration_find(parent) != NULL);
+	follow_move(relid, attached ? registration_find(parent) != NULL : schema_covers(relid));
 }

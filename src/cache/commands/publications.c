@@ -80,6 +80,7 @@ gpu_unpublish(PG_FUNCTION_ARGS)
 	SPI_connect();
 	unpublish(schema, REGISTRATION_CARRIER);
 	unpublish(schema, FILE_CARRIER);
+	unpublish(schema, SCHEMA_CARRIER);
 	SPI_finish();
 	PG_RETURN_VOID();
 }

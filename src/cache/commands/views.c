@@ -19,6 +19,7 @@
 #include "cache/wal/follow.h"
 #include "common/access.h"
 #include "common/compat.h"
+#include "common/settings.h"
 
 PG_FUNCTION_INFO_V1(gpu_list_tables);
 PG_FUNCTION_INFO_V1(gpu_list_columns);
@@ -202,9 +203,13 @@ gpu_list_tables(PG_FUNCTION_ARGS)
 		Row row = {0};
 
 		CHECK_FOR_INTERRUPTS();
-		registry_get(relid, &table);
+
+		bool is_enrolled = registry_get(relid, &table);
+
 		inspect(relid, &table);
 		error = table.error_code != 0 ? table.error : failure;
+		if (error == NULL && !is_enrolled && registry->n_tables >= gpu_max_tables)
+			error = "the limit of cached tables has been reached; raise pg_gpu.max_tables";
 		pages = table.loaded ? table.last.pages : 0;
 
 		put(&row, ObjectIdGetDatum(relid));

@@ -34,9 +34,6 @@
 
 PG_FUNCTION_INFO_V1(gpu_list_registrations);
 
-/* Sets our lock on a relation apart from any of PostgreSQL's. No column has this number. */
-#define LOCK_SUBID 0x6770
-
 bool
 catalog_is_ours(Oid relid)
 {
@@ -45,22 +42,27 @@ catalog_is_ours(Oid relid)
 	return OidIsValid(extension) && getExtensionOfObject(RelationRelationId, relid) == extension;
 }
 
-/* NULL if the extension is not installed, or is being dropped. */
-static Relation
-open_catalog(LOCKMODE mode)
+Relation
+catalog_open_store(const char *name, LOCKMODE mode)
 {
 	Relation catalog = NULL;
 
 	/* ALTER EXTENSION may replace the store while we wait for the lock. */
 	while (catalog == NULL)
 	{
-		Oid relid = get_relname_relid("registration_store", get_namespace_oid("gpu", true));
+		Oid relid = get_relname_relid(name, get_namespace_oid("gpu", true));
 
 		if (!catalog_is_ours(relid))
 			return NULL;
 		catalog = try_table_open(relid, mode);
 	}
 	return catalog;
+}
+
+static Relation
+open_catalog(LOCKMODE mode)
+{
+	return catalog_open_store("registration_store", mode);
 }
 
 /* Copies of the table's row, or with InvalidOid of all rows, that need no snapshot to read. */
@@ -178,7 +180,7 @@ catalog_may_list(Oid relid)
 void
 catalog_lock(Oid relid)
 {
-	LockDatabaseObject(RelationRelationId, relid, LOCK_SUBID, ExclusiveLock);
+	LockDatabaseObject(RelationRelationId, relid, REGISTRATION_LOCK_SUBID, ExclusiveLock);
 }
 
 void

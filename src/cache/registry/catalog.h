@@ -6,12 +6,17 @@
 #define CACHE_REGISTRY_CATALOG_H
 
 #include "nodes/pg_list.h"
+#include "storage/lockdefs.h"
+#include "utils/relcache.h"
+
+/* Sets our lock on an object apart from any of PostgreSQL's. No column has this number. */
+#define REGISTRATION_LOCK_SUBID 0x6770
 
 typedef struct Registration
 {
 	Oid relid;
 	List *columns; /* their names, or NIL for all that can be cached */
-	bool excluded; /* the row keeps a partition out, though a table above it is registered */
+	bool excluded; /* the row keeps a table out, though its schema or a table above it is cached */
 	Oid parent;	   /* the nearest registered table above; only partitions.c fills it in */
 } Registration;
 
@@ -32,6 +37,9 @@ extern bool catalog_may_list(Oid relid);
 
 /* Is the relation a member of the extension? */
 extern bool catalog_is_ours(Oid relid);
+
+/* One of schema gpu. NULL if the extension is not installed, lacks it, or is being dropped. */
+extern Relation catalog_open_store(const char *name, LOCKMODE mode);
 
 /* These see all that has committed, whatever the isolation level, and check no privilege. */
 extern List *catalog_list(void);

@@ -6,6 +6,7 @@
 
 #include "access/tableam.h"
 #include "catalog/catalog.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "port/pg_bitutils.h"
@@ -60,6 +61,17 @@ table_is_cacheable(Relation rel, Refusal *refusal)
 		return refuse(refusal, "old_snapshot_threshold is on",
 					  "Set old_snapshot_threshold to -1 and restart the server.");
 	return true;
+}
+
+/* What can be told of that from a row of pg_class, with no lock. A partitioned table passes. */
+bool
+class_is_cacheable(const FormData_pg_class *table)
+{
+	if (table->relkind == RELKIND_PARTITIONED_TABLE)
+		return table->relpersistence != RELPERSISTENCE_TEMP;
+	return (table->relkind == RELKIND_RELATION || table->relkind == RELKIND_MATVIEW) &&
+		   table->relpersistence == RELPERSISTENCE_PERMANENT && table->relam == HEAP_TABLE_AM_OID &&
+		   !IsCatalogRelationOid(table->oid);
 }
 
 static bool

@@ -6,6 +6,7 @@
 #define CACHE_REGISTRY_COLUMNS_H
 
 #include "access/htup_details.h"
+#include "catalog/pg_class.h"
 #include "nodes/bitmapset.h"
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
@@ -22,6 +23,7 @@ typedef struct ColumnSet
 
 extern bool table_is_lasting(Relation rel, Refusal *refusal);
 extern bool table_is_cacheable(Relation rel, Refusal *refusal);
+extern bool class_is_cacheable(const FormData_pg_class *table);
 
 extern ColumnSet columns_resolve(Relation rel, const List *names);
 extern Bitmapset *columns_to_bitmapset(const ColumnSet *columns);

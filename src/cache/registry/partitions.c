@@ -1,21 +1,26 @@
 /*
  * partitions.c
- *	  How registrations reach from a partitioned table to its partitions.
+ *	  How registrations reach from a schema to its tables, and from a table to its partitions.
  *
  * The catalog has a row only for a table that a user has named. A partition without one follows
  * the nearest table above it that has, so one that is attached later needs no row, and one that is
- * detached leaves none behind. The registry and the engine know only tables with storage.
+ * detached leaves none behind. A table at the top that has no row follows its schema in the same
+ *way. The registry and the engine know only tables with storage.
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/table.h"
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "cache/registry/partitions.h"
+#include "cache/registry/schemas.h"
 
 /* Nearest first. A partition that is being detached has none. */
 static List *
@@ -79,6 +84,59 @@ partition_family(Relation parent)
 	return OidIsValid(root) ? root : RelationGetRelid(parent);
 }
 
+List *
+top_tables(void)
+{
+	Relation classes = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(classes, InvalidOid, false, NULL, 0, NULL);
+	List *tables = NIL;
+	HeapTuple row;
+
+	while ((row = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_class table = (Form_pg_class) GETSTRUCT(row);
+		char kind = table->relkind;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!table->relispartition &&
+			(kind == RELKIND_RELATION || kind == RELKIND_MATVIEW ||
+			 kind == RELKIND_PARTITIONED_TABLE || kind == RELKIND_FOREIGN_TABLE))
+			tables = lappend(tables, memcpy(palloc(sizeof(*table)), table, CLASS_TUPLE_SIZE));
+	}
+	systable_endscan(scan);
+	table_close(classes, AccessShareLock);
+	return tables;
+}
+
+bool
+schema_covers(Oid relid)
+{
+	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+	Form_pg_class table = row != NULL ? (Form_pg_class) GETSTRUCT(row) : NULL;
+
+	return table != NULL && class_is_cacheable(table) && schema_is_cached(table->relnamespace);
+}
+
+static Registration *
+row_from_schema(Oid relid)
+{
+	Registration *registration = palloc(sizeof(Registration));
+
+	*registration = (Registration){.relid = relid};
+	return registration;
+}
+
+/* The table's own row, or the one that its schema stands for, or NULL. */
+static Registration *
+find_row(Oid relid)
+{
+	Registration *registration = catalog_find(relid);
+
+	if (registration == NULL && !get_rel_relispartition(relid) && schema_covers(relid))
+		return row_from_schema(relid);
+	return registration;
+}
+
 /* The nearest row above the table, or NULL. */
 static Registration *
 find_above(Oid relid)
@@ -87,7 +145,7 @@ find_above(Oid relid)
 
 	foreach (cell, ancestors_of(relid))
 	{
-		Registration *registration = catalog_find(lfirst_oid(cell));
+		Registration *registration = find_row(lfirst_oid(cell));
 
 		if (registration != NULL)
 			return registration;
@@ -120,11 +178,19 @@ with_parent(Registration *own)
 Registration *
 registration_find(Oid relid)
 {
-	Registration *registration = with_parent(catalog_find(relid));
+	Registration *registration = with_parent(find_row(relid));
 
 	if (registration == NULL && (registration = find_above(relid)) != NULL)
 		registration = inherit(relid, registration);
 	return registration != NULL && !registration->excluded ? registration : NULL;
+}
+
+bool
+is_registered_from_above(Oid relid)
+{
+	const Registration *above = find_above(relid);
+
+	return above != NULL && !above->excluded;
 }
 
 /* Adds the stored tables that follow a row, from this table down to any that has its own. */
@@ -158,13 +224,33 @@ registration_expand(const Registration *registration)
 	return list_make1(unconstify(Registration *, registration));
 }
 
+/* The rows that the cached schemas stand for. */
+static List *
+rows_from_schemas(void)
+{
+	List *schemas = cached_schemas();
+	List *rows = NIL;
+	ListCell *cell;
+
+	foreach (cell, schemas != NIL ? top_tables() : NIL)
+	{
+		Form_pg_class table = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (list_member_oid(schemas, table->relnamespace) && class_is_cacheable(table) &&
+			catalog_find(table->oid) == NULL)
+			rows = lappend(rows, row_from_schema(table->oid));
+	}
+	return rows;
+}
+
 List *
 registration_list(void)
 {
 	List *found = NIL;
 	ListCell *cell;
 
-	foreach (cell, catalog_list())
+	foreach (cell, list_concat(catalog_list(), rows_from_schemas()))
 	{
 		const Registration *row = with_parent(lfirst(cell));
 

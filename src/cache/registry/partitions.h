@@ -1,6 +1,6 @@
 /*
  * partitions.h
- *	  How registrations reach from a partitioned table to its partitions.
+ *	  How registrations reach from a schema to its tables, and from a table to its partitions.
  */
 #ifndef CACHE_REGISTRY_PARTITIONS_H
 #define CACHE_REGISTRY_PARTITIONS_H
@@ -23,8 +23,17 @@ extern List *stored_partitions(Oid relid);
 extern AttrNumber partition_attnum(Oid from, AttrNumber attnum, Oid to);
 extern AttrNumber partition_same_column(Relation from, AttrNumber attnum, Relation to);
 
-/* The registration under which the table is cached, its own or one from above; or NULL. */
+/* A Form_pg_class for each table of any kind, and each materialized view, but for partitions. */
+extern List *top_tables(void);
+
+/* Would the table be cached for its schema's sake, if it had no row and were not a partition? */
+extern bool schema_covers(Oid relid);
+
+/* The registration under which the table is cached: its own, one from above, or its schema's. */
 extern Registration *registration_find(Oid relid);
+
+/* Would the partition be cached, if it had no row? */
+extern bool is_registered_from_above(Oid relid);
 
 /* One for each table with storage that is to be cached. */
 extern List *registration_list(void);

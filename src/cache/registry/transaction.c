@@ -22,6 +22,7 @@ typedef enum ChangeKind
 	CHANGE_REGISTER,
 	CHANGE_LOAD,
 	CHANGE_ENROL,
+	CHANGE_ADOPT,
 	CHANGE_FORGET,
 	CHANGE_SURVEY
 } ChangeKind;
@@ -94,6 +95,12 @@ transaction_enrol_at_commit(Oid relid)
 }
 
 void
+transaction_adopt_at_commit(Oid relid)
+{
+	add_change(CHANGE_ADOPT, MyDatabaseId, relid);
+}
+
+void
 transaction_survey_at_commit(void)
 {
 	add_change(CHANGE_SURVEY, MyDatabaseId, InvalidOid);
@@ -134,6 +141,11 @@ commit_change(const Change *change)
 	{
 		if (!OidIsValid(relid) || transaction_forgets(relid))
 			registry_forget(change->table.database, relid);
+		return;
+	}
+	if (change->kind == CHANGE_ADOPT)
+	{
+		(void) registry_enrol(relid);
 		return;
 	}
 

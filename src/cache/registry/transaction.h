@@ -18,6 +18,9 @@ extern void transaction_survey_at_commit(void);
 /* Has a table loaded that the registry may lack. The load forgets it if it is not registered. */
 extern void transaction_enrol_at_commit(Oid relid);
 
+/* The same for a table that no user has asked for, whose load evicts only cold columns. */
+extern void transaction_adopt_at_commit(Oid relid);
+
 /* A relid of InvalidOid stands for all the database's tables. */
 extern void transaction_forget_at_commit(Oid database, Oid relid);
 extern bool transaction_forgets(Oid relid);

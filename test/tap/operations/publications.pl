@@ -33,6 +33,9 @@ sql($publisher, <<~SQL);
 	@{[ register(proto_file('a', 'a', 'changed'), proto_file('b', 'b', 'n')) ]}
 	SELECT gpu.pb_unregister('a.proto');
 	INSERT INTO gpu.registration_dump VALUES ('public.t');
+	CREATE SCHEMA marts;
+	SELECT gpu.cache_schema('marts');
+	ALTER SCHEMA marts RENAME TO reports;
 	INSERT INTO t VALUES (1);
 	SQL
 for my $database (qw(bare equipped))
@@ -46,21 +49,21 @@ sub dumps_both
 {
 	my ($node, $name) = @_;
 	$node->command_like([ 'pg_dump', '--data-only', '--schema=gpu', '--extension=pg_gpu', 'postgres' ],
-		qr/^(?=.*^public\.t\t)(?=.*\tb\.proto\t)/ms, $name);
+		qr/^(?=.*^public\.t\t)(?=.*^reports$)(?=.*\tb\.proto\t)/ms, $name);
 }
 dumps_both($publisher, "a publisher's dump has its registrations and schemas");
 
 sql($publisher, 'CREATE ROLE leaver SUPERUSER');
 for my $case (
-	[ 'DROP PUBLICATION everything', 'pp' ],
-	[ 'CREATE PUBLICATION p FOR TABLE t', 'pp' ],
-	[ 'ALTER PUBLICATION p ADD TABLE gpu.pb_files, gpu.registration_dump', 'pp' ],
-	[ 'ALTER PUBLICATION p ADD TABLES IN SCHEMA gpu', 'uu' ],
-	[ 'ALTER PUBLICATION p SET TABLES IN SCHEMA public', 'pp' ],
-	[ 'BEGIN; CREATE PUBLICATION q FOR ALL TABLES; ROLLBACK', 'pp' ],
-	[ 'SET session_replication_role = replica; CREATE PUBLICATION q FOR ALL TABLES', 'uu' ],
-	[ 'SET ROLE leaver; CREATE PUBLICATION r FOR TABLES IN SCHEMA gpu; DROP PUBLICATION q', 'uu' ],
-	[ 'DROP OWNED BY leaver', 'pp' ])
+	[ 'DROP PUBLICATION everything', 'ppp' ],
+	[ 'CREATE PUBLICATION p FOR TABLE t', 'ppp' ],
+	[ 'ALTER PUBLICATION p ADD TABLE gpu.pb_files, gpu.registration_dump, gpu.schema_dump', 'ppp' ],
+	[ 'ALTER PUBLICATION p ADD TABLES IN SCHEMA gpu', 'uuu' ],
+	[ 'ALTER PUBLICATION p SET TABLES IN SCHEMA public', 'ppp' ],
+	[ 'BEGIN; CREATE PUBLICATION q FOR ALL TABLES; ROLLBACK', 'ppp' ],
+	[ 'SET session_replication_role = replica; CREATE PUBLICATION q FOR ALL TABLES', 'uuu' ],
+	[ 'SET ROLE leaver; CREATE PUBLICATION r FOR TABLES IN SCHEMA gpu; DROP PUBLICATION q', 'uuu' ],
+	[ 'DROP OWNED BY leaver', 'ppp' ])
 {
 	my ($command, $persistence) = @$case;
 	is(sql($publisher, "$command; $published $logged"), "0\n$persistence", $command);
