@@ -8,6 +8,8 @@
 
 #include "common/refusal.h"
 
+void (*refusal_observer)(const Refusal *refusal, const Node *expr);
+
 bool
 gate_refuse(Refusal *refusal, const char *hint, const char *format, ...)
 {

@@ -5,6 +5,8 @@
 #ifndef COMMON_REFUSAL_H
 #define COMMON_REFUSAL_H
 
+#include "nodes/nodes.h"
+
 /* Why something is not offloaded, and what the user can do about it. hint may be NULL. */
 typedef struct Refusal
 {
@@ -23,5 +25,15 @@ refuse(Refusal *refusal, const char *reason, const char *hint)
 
 extern bool gate_refuse(Refusal *refusal, const char *hint, const char *format, ...)
 	pg_attribute_printf(3, 4);
+
+/* While gpu.why sets this, it is told of each expression that is refused, the innermost first. */
+extern void (*refusal_observer)(const Refusal *refusal, const Node *expr);
+
+static inline void
+refusal_blame(const Refusal *refusal, const void *expr)
+{
+	if (refusal_observer != NULL && refusal->reason != NULL)
+		refusal_observer(refusal, expr);
+}
 
 #endif /* COMMON_REFUSAL_H */

@@ -126,8 +126,6 @@ cost_refusal(const Candidate *candidate)
 	/* The node may have beaten its fallback, and lost as a part of the whole plan. */
 	if (excess <= 0)
 		return refusal;
-	refusal.reason = psprintf("%s (%.2f against %.2f)", refusal.reason, candidate->fallback_cost,
-							  candidate->own_cost);
 	if (excess < changed_pages_cost(candidate))
 		refusal = (Refusal){
 			psprintf("%s, because pages have changed since the table was loaded", refusal.reason),

@@ -24,6 +24,7 @@
 #include "planner/offers.h"
 #include "planner/partitions.h"
 #include "planner/tree/join_pairs.h"
+#include "planner/why/why.h"
 
 static Planning *planning;
 static List **explained_tables; /* set while gpu.why is about to call the planner */
@@ -105,7 +106,7 @@ refuse_uncached(ScannedTable *table)
 	Relation relation = table_open(table->scan.relid, NoLock);
 
 	if (table_is_cacheable(relation, &table->refusal))
-		gate_refuse(&table->refusal, "Call gpu.cache() on it.", "the table is not cached");
+		gate_refuse(&table->refusal, "Call gpu.cache() on it.", NOT_CACHED_REASON);
 	table_close(relation, NoLock);
 }
 
@@ -156,7 +157,9 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 
 	bool registered = !IsCatalogRelationOid(rte->relid) && cache_estimate(rte->relid, &estimate);
 
-	if (!registered && !planning->explaining)
+	if (planning->explaining)
+		registered = suppose_cached(rte->relid, registered, &estimate);
+	else if (!registered)
 		return;
 
 	table = table_create(root, rel);

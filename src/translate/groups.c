@@ -287,10 +287,13 @@ static void
 add_accumulators(Translator *translator, int position, Aggref *aggref, Frame frame)
 {
 	bool in_window = offload_operator(translator->offload, position)->kind == OPERATOR_WINDOW;
-	const GateAggregate *row = translator_failed(translator)
-								   ? NULL
-								   : gate_aggregate(aggref, in_window, &translator->refusal);
 
+	if (translator_failed(translator))
+		return;
+
+	const GateAggregate *row = gate_aggregate(aggref, in_window, &translator->refusal);
+
+	refusal_blame(&translator->refusal, aggref);
 	if (row == NULL)
 		return;
 

@@ -227,14 +227,9 @@ translate_null_test(Translator *translator, NullTest *test)
 	return test->nulltesttype == IS_NULL ? node : emit_not(translator, node);
 }
 
-int
-translate_expr(Translator *translator, Expr *expr)
+static int
+translate_by_kind(Translator *translator, Expr *expr)
 {
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (translator_failed(translator))
-		return NO_NODE;
-
 	int key = grouping_of(translator) ? position_in(grouping_of(translator)->exprs, expr) : -1;
 
 	if (key >= 0)
@@ -317,4 +312,18 @@ translate_expr(Translator *translator, Expr *expr)
 		default:
 			return REFUSE(translator, REWRITE_HINT, "an expression of this kind is not supported");
 	}
+}
+
+int
+translate_expr(Translator *translator, Expr *expr)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (translator_failed(translator))
+		return NO_NODE;
+
+	int node = translate_by_kind(translator, expr);
+
+	refusal_blame(&translator->refusal, expr);
+	return node;
 }

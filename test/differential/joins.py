@@ -96,7 +96,8 @@ class JoinJob(Job):
 def refusals(session: Session, query: Query) -> set[str]:
     """What gpu.why says under force, without the names that would keep like reasons apart."""
     why = (
-        f"SELECT operation || ': ' || reason FROM gpu.why({quoted(str(query))}) WHERE NOT offloaded"
+        f"SELECT operation || ': ' || reason FROM gpu.why({quoted(str(query))})"
+        " WHERE reason !~ '^same cause'"
     )
     lines = session.run(f"SET pg_gpu.offload = force; {why}").splitlines()
     return {re.sub(r'"[^"]*"', '"..."', line) for line in lines} or {"gpu.why gives no reason"}

@@ -15,6 +15,8 @@
 #include "cache/registry/sort_keys.h"
 #include "common/access.h"
 
+bool order_requests_are_ignored;
+
 int
 sort_keys_list(Relation rel, const CachedTable *table, AttrNumber *attnums)
 {
@@ -59,7 +61,7 @@ request_order(Oid relid, AttrNumber attnum, Oid collation)
 	int32 typmod;
 	Oid own;
 
-	if (!user_may_read_column(relid, attnum))
+	if (order_requests_are_ignored || !user_may_read_column(relid, attnum))
 		return;
 	get_atttypetypmodcoll(relid, attnum, &type, &typmod, &own);
 	foreach (cell, stored_partitions(relid))

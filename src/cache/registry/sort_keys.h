@@ -37,4 +37,7 @@ extern int sort_keys_list(Relation rel, const struct CachedTable *table, AttrNum
  */
 extern void request_order(Oid relid, AttrNumber attnum, Oid collation);
 
+/* Makes that do nothing, while a plan is made that no query will use. */
+extern bool order_requests_are_ignored;
+
 #endif /* CACHE_REGISTRY_SORT_KEYS_H */

@@ -22,7 +22,7 @@ CREATE FUNCTION each_of(VARIADIC queries text[]) RETURNS SETOF text LANGUAGE sql
 AS $$ SELECT offloaded(query) FROM unnest(queries) query $$;
 
 CREATE FUNCTION refusals(query text) RETURNS SETOF text LANGUAGE sql SET pg_gpu.offload = force
-AS $$ SELECT DISTINCT operation || ': ' || reason FROM gpu.why(query) WHERE NOT offloaded ORDER BY 1 $$;
+AS $$ SELECT DISTINCT operation || ': ' || reason FROM gpu.why(query) WHERE reason !~ '^same cause' ORDER BY 1 $$;
 
 CREATE PROCEDURE drop_shop() LANGUAGE sql AS $$
 	DROP TABLE customers, orders, items, products CASCADE;

@@ -55,6 +55,8 @@ is( sql($node, <<'SQL'), 't', 'and counts only the bytes that are left');
 SELECT bool_and(bytes = (SELECT sum(bytes) FROM gpu.cached_columns c WHERE c.relation = t.relation))
    AND sum(bytes) < 12 * 1024 * 1024 FROM gpu.cached_tables t
 SQL
+is(sql($node, "SET pg_gpu.offload = force; SELECT reason FROM gpu.why('SELECT x, y FROM a')"),
+	'column "x" is evicted from the cache', 'as does gpu.why');
 like(reads('a.x'), qr/^a column has been evicted/, 'a query of an evicted column is right');
 is(reads(qw(a.y b.x c.x c.y)), join("\n", ('cache') x 4), 'the others are still cached');
 

@@ -91,7 +91,7 @@ SELECT node_cost(format(query, 'notes')) > whole + 1000, node_cost(format(query,
 SELECT choice('EXECUTE measured');
 SELECT regexp_replace(reason, ' \(.*\)', ''), hint
   FROM unnest(ARRAY['SELECT sum(length(long)) FROM notes', 'SELECT long || id FROM notes WHERE id % 99 = 0']) query,
-	   gpu.why(query) WHERE operation <> 'scan';
+	   gpu.why(query) WHERE operation = 'scan';
 DEALLOCATE measured;
 -- But not in the costs of a reader from whom row security or a view hides it.
 CREATE ROLE regress_gpu_outsider;
@@ -130,7 +130,7 @@ PREPARE ranged AS SELECT sum(k) FROM t WHERE r < $1;
 SELECT DISTINCT choice(format('EXECUTE ranged(%s)', 100 + n)) FROM generate_series(1, 8) n;
 SELECT choice('EXECUTE ranged(150000)');
 DEALLOCATE ranged;
-SELECT DISTINCT reason FROM gpu.why('SELECT sum(k) FROM t WHERE r < $1');
+SELECT DISTINCT reason FROM gpu.why('SELECT sum(k) FROM t WHERE r < $1') WHERE operation = 'scan';
 
 -- A plan that pruning leaves with little to read gives way too.
 CREATE TABLE parted (id int) PARTITION BY RANGE (id);

@@ -19,7 +19,7 @@ RESET pg_gpu.offload;
 
 -- Where the unnest is refused, the engine still scans.
 SELECT * FROM pb.why('SELECT tag, count(*) FROM (SELECT unnest($tags) AS tag FROM pb.orders WHERE id > 0) s GROUP BY 1 ORDER BY 2');
-SELECT pb.check(query), (SELECT reason FROM pb.why(query) WHERE operation IN ('unnest', 'aggregate') LIMIT 1)
+SELECT pb.check(query), (SELECT reason FROM pb.why(query) WHERE operation <> 'scan' LIMIT 1)
   FROM unnest(ARRAY[
 	'SELECT code, count(*) FROM pb.orders LEFT JOIN unnest($codes) code ON code > 0 GROUP BY 1',
 	'SELECT one, count(*) FROM pb.orders LEFT JOIN LATERAL (SELECT 1 AS one FROM unnest($codes)) s ON true GROUP BY 1',

@@ -83,7 +83,7 @@ CREATE COLLATION pg_temp.caseless (provider = icu, locale = 'und-u-ks-level2', d
 SELECT reason FROM unnest(ARRAY[$$split_part(s, d, n) = ''$$, 'gpu.sort_key(s, n) IS NULL',
 		$$gpu.sort_key(s) = '[0:2]={0,0,0}'$$,
 		'strpos(s, d COLLATE pg_temp.caseless) = 1']) e,
-	   gpu.why('SELECT count(*) FROM t WHERE ' || e) WHERE operation = 'aggregate';
+	   gpu.why('SELECT count(*) FROM t WHERE ' || e) WHERE operation = 'filter';
 
 -- Changed pages may hold longer strings than the cache has seen.
 UPDATE t SET s = repeat('aé', 500) || id WHERE id > 395;
