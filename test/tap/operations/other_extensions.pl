@@ -47,7 +47,7 @@ for my $order ("pg_gpu,$provider", "$provider,pg_gpu")
 	}
 	is(sql($node, <<~SQL), "f|another extension plans the reading of this table\nt|", "gpu.why, $first first");
 		SET pg_gpu.offload = force;
-		SELECT DISTINCT offloaded, reason FROM gpu.why('SELECT count(*) FROM elsewhere');
+		SELECT DISTINCT offloaded, reason FROM gpu.why('SELECT count(*) FROM elsewhere') WHERE operation = 'scan';
 		SELECT DISTINCT offloaded, reason FROM gpu.why('SELECT count(*) FROM here');
 		SQL
 }
