@@ -24,7 +24,7 @@ SELECT why($$SELECT bit_xor(k), sum(slow(k)) FROM t
 			  WHERE quote_ident(hash) <> '' AND quote_literal(hash) <> '' ORDER BY 1$$);
 SELECT why($$SELECT sum(extra), bit_xor("Other's") FROM t$$);
 SELECT why('SELECT initcap(v), bit_xor(k) FROM big GROUP BY 1');
-SELECT why('SELECT bit_xor(t.k) FROM t JOIN t u ON t.id = u.id AND slow(t.k + u.k) > 0');
+SELECT why('SELECT bit_xor(t.k) FROM t JOIN t u ON t.id = u.k AND slow(t.k + u.k) > 0');
 SET pg_gpu.offload = off;
 SELECT why('SELECT bit_xor(k) FROM t');
 
@@ -41,7 +41,7 @@ SELECT why('SELECT slow(k) FROM t');
 SELECT why('SELECT slow(k) FROM (SELECT k FROM t OFFSET 0) q');
 SELECT why('SELECT generate_series(1, k) FROM t');
 SELECT why('SELECT id FROM t GROUP BY id HAVING slow(sum(k)::int) > 0');
-SELECT why('SELECT t.id FROM t JOIN t u ON t.id = u.id AND slow(t.k + u.k) > 0');
+SELECT why('SELECT t.id FROM t JOIN t u ON t.id = u.k AND slow(t.k + u.k) > 0');
 SELECT why('WITH RECURSIVE r AS (SELECT id FROM t UNION SELECT id + 1 FROM r WHERE id < 5) SELECT count(*) FROM r');
 SELECT why('UPDATE big SET k = 0 FROM (SELECT k FROM t GROUP BY k) q WHERE big.k = q.k');
 
