@@ -28,8 +28,9 @@ static const char *const operation_names[OPERATION_COUNT] = {
 
 typedef struct Judge
 {
-	List *tables;	  /* of the statement */
-	List *candidates; /* all that they have */
+	List *tables;			 /* of the statement */
+	List *candidates;		 /* all that they have */
+	ParamListInfo arguments; /* that the plan would run with, or NULL */
 	List *findings;
 	const ScannedTable *table; /* in hand */
 } Judge;
@@ -243,10 +244,17 @@ judge_queries(Judge *judge, const Candidate *chosen)
 		judge_query(judge, root->parent_root, root, NULL);
 }
 
+/* The price in the plan may have been lowered. */
+static Cost
+full_cost(const Candidate *node)
+{
+	return node->plan->scan.plan.total_cost + node->discount;
+}
+
 static bool
 is_main_work(const Candidate *node, Cost cost)
 {
-	return cost > MAIN_SHARE * node->plan->scan.plan.total_cost;
+	return cost > MAIN_SHARE * full_cost(node);
 }
 
 static bool
@@ -311,7 +319,11 @@ judge_reading(Judge *judge, Operation operation, const Candidate *reader)
 {
 	const ScannedTable *table = judge->table;
 
-	if (reader != NULL)
+	if (reader != NULL && operation == OPERATION_SCAN && reader->tested == table &&
+		judge->arguments == NULL)
+		add_verdict(judge, operation,
+					(Refusal){NULL, "An index is used instead if the parameters select few rows."});
+	else if (reader != NULL)
 		add_verdict(judge, operation, (Refusal){0});
 	else if (last_placed(table) != NULL)
 		add_finding(judge, operation_names[operation], cost_refusal(last_placed(table)),
@@ -351,7 +363,7 @@ judge_input(Judge *judge, const ScannedTable *input, const Candidate *node)
 {
 	const ScannedTable *table = judge->table;
 	Refusal refusal = table_is_readable(table) ? table->filter_refusal : table->refusal;
-	bool is_minor = input->input_cost < MINOR_SHARE * node->plan->scan.plan.total_cost;
+	bool is_minor = input->input_cost < MINOR_SHARE * full_cost(node);
 
 	if (is_minor)
 		refusal.hint = "That matters little: PostgreSQL sends its few rows to the Gpu node.";
@@ -368,8 +380,9 @@ judge_table(Judge *judge, const ScannedTable *table)
 	judge->table = table;
 
 	const Candidate *fed = node_fed_by(judge, &input);
-	Refusal refusal =
-		table_is_readable(table) && reader != NULL ? refusal_at_execution(table) : table->refusal;
+	Refusal refusal = table_is_readable(table) && reader != NULL
+						  ? refusal_at_execution(table, judge->arguments)
+						  : table->refusal;
 
 	if (fed != NULL)
 	{
@@ -401,14 +414,18 @@ judge_rest(Judge *judge, const PlannedStmt *plan)
 {
 	List *readers = NIL;
 	Cost offloaded = 0;
+	Cost rest = plan->planTree->total_cost;
 	ListCell *cell;
 
 	foreach (cell, judge->tables)
 		readers = list_append_unique_ptr(readers, unconstify(Candidate *, reader_of(lfirst(cell))));
 	foreach (cell, list_delete_ptr(readers, NULL))
-		offloaded += ((Candidate *) lfirst(cell))->plan->scan.plan.total_cost;
+	{
+		offloaded += full_cost(lfirst(cell));
+		rest -= ((Candidate *) lfirst(cell))->plan->scan.plan.total_cost;
+	}
 	judge->table = NULL;
-	if (plan->planTree->total_cost - offloaded > MAIN_SHARE * plan->planTree->total_cost)
+	if (rest > MAIN_SHARE * (rest + offloaded))
 		add_finding(judge, "output",
 					(Refusal){"most of the plan's cost is above its Gpu nodes",
 							  "See in EXPLAIN what PostgreSQL does with their rows."},
@@ -418,7 +435,7 @@ judge_rest(Judge *judge, const PlannedStmt *plan)
 Outcome
 plan_and_judge(const Subject *subject, const Query *query)
 {
-	Judge judge = {0};
+	Judge judge = {.arguments = subject->arguments};
 	PlannedStmt *plan = plan_with_tables(copyObjectImpl(query), subject->text,
 										 subject->cursor_options, subject->params, &judge.tables);
 	ListCell *cell;

@@ -66,7 +66,7 @@ take_prepared(Subject *subject, const ExecuteStmt *execute)
 	if (bytes > 0)
 		subject->param_types = memcpy(palloc(bytes), source->param_types, bytes);
 	if (execute->params != NIL)
-		subject->params = bind_arguments(subject, execute);
+		subject->params = subject->arguments = bind_arguments(subject, execute);
 	if (plan_cache_mode == PLAN_CACHE_MODE_FORCE_GENERIC_PLAN)
 		subject->params = NULL;
 	subject->history = (PlanHistory){.n_custom_plans = source->num_custom_plans,

@@ -15,6 +15,7 @@
 #include "cache/registry/client.h"
 #include "common/access.h"
 #include "common/choices.h"
+#include "executor/parameters.h"
 #include "planner/why/why.h"
 
 /* Their attribute numbers. */
@@ -76,14 +77,19 @@ evicted_columns(Oid relid)
 }
 
 Refusal
-refusal_at_execution(const ScannedTable *table)
+refusal_at_execution(const ScannedTable *table, ParamListInfo arguments)
 {
 	Oid relid = table->scan.relid;
+	HeapAllowance allowance;
+	Refusal refusal;
 
 	if (is_supposing())
 		return (Refusal){0};
 	if (!table->estimate.loaded)
 		return (Refusal){"the table is not loaded yet", "See gpu.cached_tables."};
+	if (arguments != NULL &&
+		!parameters_select_enough(&table->scan, arguments, &allowance, &refusal))
+		return refusal;
 
 	List *evicted =
 		column_names(relid, bms_intersect(evicted_columns(relid), columns_needed(table)));

@@ -32,8 +32,9 @@ typedef struct Subject
 	int cursor_options;
 	Oid *param_types; /* InvalidOid for one that is still to be found */
 	int n_params;
-	ParamListInfo params; /* or NULL */
-	PlanHistory history;  /* if there are params */
+	ParamListInfo params;	 /* or NULL */
+	ParamListInfo arguments; /* the same, but also for a generic plan */
+	PlanHistory history;	 /* if there are params */
 } Subject;
 
 typedef enum CauseKind
@@ -95,7 +96,7 @@ extern List *analyze_subject(Subject *subject);
 extern Outcome plan_and_judge(const Subject *subject, const Query *query);
 
 /* tables.c: why a table is not read from the cache, where the planner does not know or say. */
-extern Refusal refusal_at_execution(const ScannedTable *table);
+extern Refusal refusal_at_execution(const ScannedTable *table, ParamListInfo arguments);
 extern void explain_uncached(List *findings, const ScannedTable *table);
 
 /* suppose.c: plan_and_judge under another mode. The outcome is empty if that fails. */

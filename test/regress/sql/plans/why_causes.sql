@@ -70,6 +70,15 @@ END $$;
 SELECT regexp_match(reason, '\(([\d.]+).* ([\d.]+)\)') = ARRAY[total_cost('auto', query), total_cost('force', query)]
   FROM (VALUES ('SELECT v FROM t WHERE id = 7')) q(query), gpu.why(query) WHERE operation = 'scan';
 
+-- A generic plan's node tests the arguments when it runs.
+PREPARE ranged(int, int) AS SELECT k, count(*) FROM t WHERE id >= $1 AND id < $2 GROUP BY k;
+SET plan_cache_mode = force_generic_plan;
+SELECT why('EXECUTE ranged');
+SELECT why('EXECUTE ranged(1, 50000)');
+SELECT why('EXECUTE ranged(1, 3)');
+RESET plan_cache_mode;
+DEALLOCATE ranged;
+
 -- With its argument the offset is a constant, and in a generic plan it is not. PostgreSQL prefers
 -- that plan once planning counts as costly.
 SET pg_gpu.offload = force;
