@@ -66,7 +66,7 @@ typedef struct Candidate
 	List *computed_outputs; /* see TargetWork */
 	Cost own_cost;			/* these two were compared, unless they are 0 */
 	Cost fallback_cost;
-	Cost discount;				/* by which its path is priced lower than that: see choice.c */
+	Cost discount;				/* by which its path is priced lower than that: see cost/choice.c */
 	const ScannedTable *tested; /* the table that has the test, or NULL */
 	ParameterTest test;
 

@@ -6,7 +6,7 @@
 
 #include "common/settings.h"
 #include "executor/node.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "planner/offers.h"
 
 /*

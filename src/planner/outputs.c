@@ -11,7 +11,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "translate/emit.h"
 
 typedef struct Division

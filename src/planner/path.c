@@ -20,7 +20,7 @@
 
 #include "common/compat.h"
 #include "common/settings.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "planner/partitions.h"
 
 typedef struct GpuPath

@@ -12,7 +12,7 @@
 
 #include "common/compat.h"
 #include "executor/node.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "planner/partitions.h"
 
 static bool

@@ -86,7 +86,7 @@ extern void divide_where(ScannedTable *table);
 /* secrets.c: true if row security or a barrier view may hide some of the table's rows. */
 extern bool entries_may_be_secret(PlannerInfo *root, RelOptInfo *rel);
 
-/* short_query.c */
+/* cost/short_query.c */
 extern bool is_cheap_lookup(const RelOptInfo *rel);
 extern bool has_too_many_terms(const ScannedTable *table);
 

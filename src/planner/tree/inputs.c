@@ -22,7 +22,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "common/compat.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "planner/tree/reading.h"
 
 /* Its own query has just the one entry. */

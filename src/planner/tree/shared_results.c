@@ -8,7 +8,7 @@
 #include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "planner/tree/reading.h"
 
 typedef struct SharedResult

@@ -13,7 +13,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "planner/tree/reading.h"
 
 typedef struct Search
@@ -121,7 +121,8 @@ add_value(Link *link)
 	return llast(columns);
 }
 
-/* Whether the outer row has an inner one that passes these. If they are rare, that takes no time.
+/*
+ * Whether the outer row has an inner one that passes these. If they are rare, that takes no time.
  */
 static Expr *
 add_mark(Link *link, List *conditions, bool are_rare)
@@ -176,7 +177,8 @@ find_null_tests(Node *test, List *tests[2])
 	return IsA(test, BoolExpr);
 }
 
-/* Whether the test is NULL for some inner row. Rows with a NULL are few, so each side's go apart.
+/*
+ * Whether the test is NULL for some inner row. Rows with a NULL are few, so each side's go apart.
  */
 static Expr *
 add_unknown_marks(Link *link, Expr *test)

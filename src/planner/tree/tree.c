@@ -9,7 +9,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "translate/operators.h"
 
 /* A node's own project, which is added last, needs a place too. */

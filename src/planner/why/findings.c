@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "planner/why/why.h"
 
 static const char *const operation_names[OPERATION_COUNT] = {

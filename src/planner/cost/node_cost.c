@@ -1,5 +1,5 @@
 /*
- * cost.c
+ * node_cost.c
  *	  What a Gpu node costs.
  *
  * The node's work is reckoned in nanoseconds, and converted at the rate of a quick backend, since a
@@ -20,7 +20,7 @@
 #include "utils/selfuncs.h"
 
 #include "cache/registry/registry.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 #include "translate/emit.h"
 
 /* The time that cpu_tuple_cost stands for. */

@@ -16,7 +16,7 @@
 #include "utils/spccache.h"
 
 #include "common/settings.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 
 /*
  * What remains in memory, in multiples of cpu_tuple_cost: for a page, for a search of an index, and

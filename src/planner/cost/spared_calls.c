@@ -15,7 +15,7 @@
 #include "utils/lsyscache.h"
 
 #include "common/string_gate.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 
 /* Nanoseconds for a call, on the low side. */
 #define COMPARISON_TIME 15 /* of values that are passed by reference */

@@ -4,7 +4,7 @@
  *
  * No parallel worker may run the node, so none may test the condition that holds it, and the outer
  * query's scan then has no workers either. That query is planned later, so its tables' sizes must
- *do.
+ * do.
  */
 #include "postgres.h"
 
@@ -15,12 +15,13 @@
 #include "optimizer/paths.h"
 #include "utils/syscache.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 
 /* The share of its rows that the planner expects such a subquery, and no other, to be asked for. */
 #define QUANTIFIED_FRACTION 0.5
 
-/* The most that workers save on a row, which is often joined too, in multiples of cpu_tuple_cost.
+/*
+ * The most that workers save on a row, which is often joined too, in multiples of cpu_tuple_cost.
  */
 #define LOST_TUPLES 4
 

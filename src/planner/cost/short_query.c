@@ -11,7 +11,7 @@
 #include "optimizer/plancat.h"
 #include "optimizer/restrictinfo.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 
 /* So few rows that nothing above their scan is worth a request. */
 #define LOOKUP_ROWS 10

@@ -11,7 +11,7 @@
 #include "utils/fmgroids.h"
 
 #include "common/access.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 
 /* A getter takes longer over a byte than a string's function does, and an unnest longer still. */
 #define MESSAGE_FACTOR 2

@@ -18,7 +18,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 
 /* The node's own work grows with the rows too, so only this much of the fallback's is a gain. */
 #define GAINED_SHARE 0.7

@@ -9,7 +9,7 @@
 #include "postgres.h"
 
 #include "cache/registry/registry.h"
-#include "planner/cost.h"
+#include "planner/cost/cost.h"
 
 /* The planner takes costs that are within a percent for equal, and keeps the older path. */
 #define JUST_CHEAPER 0.98

@@ -2,8 +2,8 @@
  * cost.h
  *	  What a Gpu node costs, and whether that is less than its fallback. Times are in nanoseconds.
  */
-#ifndef PLANNER_COST_H
-#define PLANNER_COST_H
+#ifndef PLANNER_COST_COST_H
+#define PLANNER_COST_COST_H
 
 #include "planner/candidate.h"
 
@@ -72,4 +72,4 @@ memory_cost(const Path *path)
 	return Max(path->total_cost - disk_cost(path), 0) + unpriced_cost(path);
 }
 
-#endif /* PLANNER_COST_H */
+#endif /* PLANNER_COST_COST_H */
