@@ -62,11 +62,11 @@ offer_path(const Planning *planning, Candidate *candidate, Placement placement, 
 	candidate_add_path(candidate, rel);
 }
 
-/* A node for the relation would test its tables' conditions, as their own nodes would. */
-static Cost
-least_filtering(const Planning *planning, const PlannerInfo *root, const RelOptInfo *rel)
+/* The nodes for the relation's tables alone. */
+static List *
+table_candidates(const Planning *planning, const PlannerInfo *root, const RelOptInfo *rel)
 {
-	Cost cost = 0;
+	List *candidates = NIL;
 	ListCell *cell;
 
 	foreach (cell, planning->relations.tables)
@@ -75,9 +75,9 @@ least_filtering(const Planning *planning, const PlannerInfo *root, const RelOptI
 
 		if (table->root == root && table->candidates != NIL &&
 			bms_is_subset(table->rel->relids, rel->relids))
-			cost += filtering_cost(linitial(table->candidates));
+			candidates = lappend(candidates, linitial(table->candidates));
 	}
-	return cost / FILTERING_MARGIN;
+	return candidates;
 }
 
 bool
@@ -94,8 +94,17 @@ is_worth_a_tree(const Planning *planning, const PlannerInfo *root, const RelOptI
 		return true;
 
 	Cost cost = memory_cost(linitial(rel->pathlist));
+	Cost filtering = 0;
 
 	foreach (cell, root->init_plans)
 		cost += lfirst_node(SubPlan, cell)->startup_cost;
-	return cost > n_tables * least_request_cost() && cost > least_filtering(planning, root, rel);
+
+	/* A node for the relation would test its tables' conditions, as their own nodes would. */
+	foreach (cell, table_candidates(planning, root, rel))
+	{
+		if (table_awaiting_parameters(lfirst(cell)) != NULL)
+			return true;
+		filtering += filtering_cost(lfirst(cell));
+	}
+	return cost > n_tables * least_request_cost() && cost * FILTERING_MARGIN > filtering;
 }

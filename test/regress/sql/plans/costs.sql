@@ -106,7 +106,7 @@ RESET ROLE;
 DROP VIEW shown_notes;
 DROP TABLE notes, costs;
 DROP ROLE regress_gpu_outsider;
-DROP FUNCTION costly, node_cost;
+DROP FUNCTION costly;
 
 -- A cursor that may be updated through stays with PostgreSQL.
 BEGIN;
@@ -116,11 +116,12 @@ UPDATE t SET k = 4 WHERE CURRENT OF c;
 ROLLBACK;
 
 -- A plan that has outlived the pages' state gives way as it starts, and serves again after a refresh.
-PREPARE counted AS SELECT count(*) FROM t;
+PREPARE counted AS SELECT id FROM t WHERE k = 3;
 SELECT choice('EXECUTE counted');
 DELETE FROM t WHERE id % 100 = 0;
-SELECT choice('SELECT count(*) FROM t'), choice('EXECUTE counted');
-EXECUTE counted;
+SELECT choice('SELECT id FROM t WHERE k = 3'), choice('EXECUTE counted');
+CREATE TEMP TABLE counted AS EXECUTE counted;
+SELECT count(*) FROM counted;
 SELECT FROM gpu.refresh('t');
 SELECT choice('EXECUTE counted');
 DEALLOCATE counted;
@@ -130,7 +131,42 @@ PREPARE ranged AS SELECT sum(k) FROM t WHERE r < $1;
 SELECT DISTINCT choice(format('EXECUTE ranged(%s)', 100 + n)) FROM generate_series(1, 8) n;
 SELECT choice('EXECUTE ranged(150000)');
 DEALLOCATE ranged;
-SELECT DISTINCT reason FROM gpu.why('SELECT sum(k) FROM t WHERE r < $1') WHERE operation = 'scan';
+
+-- A generic plan decides when it runs, for a range and for a join's.
+SET plan_cache_mode = force_generic_plan;
+PREPARE period AS SELECT k, count(*) FROM t WHERE id >= $1 AND id < $2 GROUP BY k;
+SELECT choice('EXECUTE period(100, 150)'), choice('EXECUTE period(100, 190000)'), choice('EXECUTE period(NULL, 5)');
+PREPARE joined AS SELECT count(*) FROM t JOIN tiny USING (k) WHERE id >= $1 AND id < $2;
+SELECT choice('EXECUTE joined(100, 150)'), choice('EXECUTE joined(100, 190000)');
+EXECUTE joined(100, 150);
+EXECUTE joined(100, 190000);
+
+-- A limit stops the index early, and no value of a key selects many rows.
+PREPARE page AS SELECT k FROM t WHERE id >= $1 ORDER BY id LIMIT 10;
+PREPARE one AS SELECT sum(k) FROM t WHERE id = $1;
+SELECT choice('EXECUTE page(1)'), choice('EXECUTE one(1)');
+RESET plan_cache_mode;
+DEALLOCATE period;
+
+-- PostgreSQL may settle on a generic plan at the sixth run, and the offload stays.
+PREPARE period AS SELECT k, count(*) FROM t WHERE id >= $1 AND id < $2 GROUP BY k;
+SELECT DISTINCT choice(format('EXECUTE period(%s, 190000)', n)) FROM generate_series(1, 8) n;
+DEALLOCATE ALL;
+
+-- The cache's ranges and dictionaries limit the groups, where PostgreSQL expects one for each row.
+CREATE TABLE timed AS SELECT timestamptz '2024-01-01 00:00+00' + n * interval '1 minute' AS at, n AS id
+  FROM generate_series(1, 100000) n;
+ANALYZE timed;
+SELECT FROM gpu.cache('timed');
+SELECT key, node_cost(format('SELECT %s, count(*) FROM timed GROUP BY 1', key))
+			< node_cost('SELECT date_trunc(''second'', at), count(*) FROM timed GROUP BY 1') / 2 AS has_few_groups
+  FROM unnest(ARRAY['date_trunc(''day'', at)', 'at::date', 'extract(hour FROM at)', 'id / 1000', 'id % 7',
+					'date_bin(''6 hours'', at, ''2024-01-01'')', 'floor(extract(epoch FROM at) / 86400)',
+					'date_trunc(''minute'', at)']) key;
+SELECT choice('SELECT at::date, sum(count(*)) OVER (ORDER BY at::date) FROM timed GROUP BY 1'),
+	   choice('SELECT to_char(date_trunc(''month'', at), ''Mon''), count(*) FROM timed GROUP BY 1');
+DROP TABLE timed;
+DROP FUNCTION node_cost;
 
 -- A plan that pruning leaves with little to read gives way too.
 CREATE TABLE parted (id int) PARTITION BY RANGE (id);

@@ -55,9 +55,9 @@ DEALLOCATE summed;
 SELECT * FROM why('DECLARE c CURSOR FOR SELECT id FROM t WHERE k = 3');
 
 -- Changed pages are named where they tip the balance.
-SELECT * FROM why('SELECT count(*) FROM t');
+SELECT * FROM why('SELECT id FROM t WHERE k = 3');
 DELETE FROM t WHERE id % 100 = 0;
-SELECT * FROM why('SELECT count(*) FROM t');
+SELECT * FROM why('SELECT id FROM t WHERE k = 3');
 DROP FUNCTION why;
 DROP SEQUENCE unused;
 DROP TABLE t, tiny, uncached;
