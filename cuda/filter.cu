@@ -23,6 +23,8 @@ __launch_bounds__(FILTER_THREADS, MIN_BLOCKS)
 	}
 }
 
+/* Without a program it needs so few registers that twice as many threads run. */
+template <bool has_program>
 static __global__ void
 __launch_bounds__(FILTER_THREADS)
 	strip_filter_kernel(const __grid_constant__ Input input, uint8_t *kept)
@@ -30,15 +32,15 @@ __launch_bounds__(FILTER_THREADS)
 	Tile tile = source_tile(&input.source, blockIdx.x);
 
 	kept[tile.first_id / STRIP_ROWS + threadIdx.x] =
-		strip_passes(input.strip_filter, &tile, threadIdx.x);
+		strip_passes(&input.strip_filter, &tile, threadIdx.x, has_program);
 }
 
 cudaError_t
 cuda_filter_start(void)
 {
-	const void *kernels[] = {(const void *) filter_kernel<false>,
-							 (const void *) filter_kernel<true>,
-							 (const void *) strip_filter_kernel};
+	const void *kernels[] = {
+		(const void *) filter_kernel<false>, (const void *) filter_kernel<true>,
+		(const void *) strip_filter_kernel<false>, (const void *) strip_filter_kernel<true>};
 	cudaError_t error = cudaSuccess;
 
 	for (const void *kernel : kernels)
@@ -53,8 +55,11 @@ cuda_filter(Work *work, const Input *input, uint64_t *kept)
 	unsigned blocks = input->source.n_tiles;
 	Launch launch;
 
-	if (input->strip_filter != NULL || input->filter == NULL)
-		strip_filter_kernel<<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint8_t *) kept);
+	if (!input->filters_rows)
+		(input->strip_filter.program != NULL
+			 ? strip_filter_kernel<true>
+			 : strip_filter_kernel<false>) <<<blocks, FILTER_THREADS, 0, STREAM>>>(
+			*input, (uint8_t *) kept);
 	else if (input->light_filter)
 		filter_kernel<true><<<blocks, FILTER_THREADS, 0, STREAM>>>(*input, (uint32_t *) kept);
 	else

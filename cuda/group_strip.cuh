@@ -47,6 +47,8 @@ strip_slots(const Grouping *grouping, const Tile *tile, uint32_t strip, bool com
 {
 	Row first = tile_row(tile, strip * STRIP_ROWS);
 
+	for (uint64_t left = computed ? grouping->read_columns : 0; left != 0; left &= left - 1)
+		strip_prefetch(&first.columns[lowest_bit(left)], first.index);
 	if (grouping->numbered.slots != NULL)
 	{
 		StripSlots found =

@@ -44,17 +44,30 @@ spill_integers(const Grouping *grouping, Spill spill, const Measure *measure, co
 	uint32_t *sums = word_plane(spill, measure->words[WORD_SUM]);
 	uint32_t terms[STRIP_ROWS];
 	uint32_t before[STRIP_ROWS];
+	uint32_t run_sum = 0;
+	uint32_t run_rows = 0;
 
+	/*
+	 * A table is often stored in the order of its key, so neighbours in one group share an atomic.
+	 */
 	FOR_STRIP_ROWS (r)
 	{
-		terms[r] = (rows & values->valid & (1u << r)) ? (uint32_t) values->at[r] : 0;
+		bool goes_on =
+			r + 1 < STRIP_ROWS && (rows >> r & 3) == 3 && slots[r] == slots[(r + 1) % STRIP_ROWS];
+
+		run_sum += (rows & values->valid & (1u << r)) ? (uint32_t) values->at[r] : 0;
+		run_rows += rows >> r & 1;
+		terms[r] = goes_on ? 0 : run_sum;
 		before[r] = 0;
-		if (rides && (rows & (1u << r)))
+		if (goes_on)
+			continue;
+		if (rides && run_rows > 0)
 			before[r] = atomicAdd((unsigned long long *) spill.cells + slots[r],
-								  (uint64_t) terms[r] << 32 | 1) >>
+								  (uint64_t) run_sum << 32 | run_rows) >>
 						32;
-		else if (terms[r] != 0)
-			before[r] = atomicAdd(&sums[slots[r]], terms[r]);
+		else if (run_sum != 0)
+			before[r] = atomicAdd(&sums[slots[r]], run_sum);
+		run_sum = run_rows = 0;
 	}
 	FOR_STRIP_ROWS (r)
 		if ((int32_t) sum_wraps(before[r], terms[r]) < 0)

@@ -53,6 +53,10 @@ random_column(uint32_t c, uint32_t n_rows)
 static StripInstruction
 random_leaf(void)
 {
+	if (random_below(8) == 0)
+		return (StripInstruction){.operand = OPERAND_SUM + random_below(2),
+								  .number = random_below(4),
+								  .constant = random_number()};
 	if (random_below(2))
 		return (StripInstruction){.operand = OPERAND_COLUMN, .number = random_below(N_COLUMNS)};
 	return (StripInstruction){.operand = random_below(8) ? OPERAND_CONSTANT : OPERAND_NULL,
@@ -117,10 +121,21 @@ filters_agree(const Tile *tile)
 {
 	uint64_t kept[TILE_ROWS / 64];
 	bool agree = true;
+	int64_t ends[] = {(int64_t) random_number(), (int64_t) random_number()};
+	RangeTest test = {random_below(4), CORE_MIN(ends[0], ends[1]), CORE_MAX(ends[0], ends[1])};
+	StripFilter filter = {&test, random_below(2), code};
 
-	vector_filter(code, tile, kept);
+	vector_filter(&filter, tile, kept);
 	for (uint32_t strip = 0; strip < TILE_STRIPS; strip++)
-		agree &= strip_bits(kept, strip * STRIP_ROWS) == strip_passes(code, tile, strip);
+		agree &= strip_bits(kept, strip * STRIP_ROWS) == strip_passes(&filter, tile, strip, true);
+	for (uint32_t i = 0; i < tile->n_rows; i++)
+	{
+		Value value = column_value(&columns[test.column], i);
+		uint32_t passed = strip_in_range(&columns[test.column], i - i % STRIP_ROWS, test);
+
+		agree &= (passed >> i % STRIP_ROWS & 1) ==
+				 (!value.is_null && value.i >= test.least && value.i <= test.greatest);
+	}
 	return agree;
 }
 

@@ -123,10 +123,11 @@ atomic_next(uint64_t *counter)
 	return atomicAdd((unsigned long long *) counter, 1);
 }
 
-CORE_FN void
+/* Returns the word before. */
+CORE_FN uint32_t
 atomic_or32(uint32_t *word, uint32_t bits)
 {
-	atomicOr(word, bits);
+	return atomicOr(word, bits);
 }
 
 CORE_FN void
@@ -249,10 +250,10 @@ atomic_next(uint64_t *counter)
 	return atomic_take(counter, 1);
 }
 
-CORE_FN void
+CORE_FN uint32_t
 atomic_or32(uint32_t *word, uint32_t bits)
 {
-	__atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+	return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
 }
 
 CORE_FN void

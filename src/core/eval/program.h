@@ -10,8 +10,8 @@
 #define CORE_EVAL_PROGRAM_H
 
 #include "core/base/atomic.h"
-#include "core/eval/column.h"
 #include "core/eval/instructions.h"
+#include "core/eval/ranges.h"
 #include "core/protobuf/pb_shared.h"
 
 /* ANDs and ORs whose second operand is being evaluated: the bits of a word. */
@@ -20,8 +20,7 @@
 /* Bits of the word in which a kernel reports to the host. */
 #define FAULT_ROW 1		   /* PostgreSQL would, or might, raise an error */
 #define FAULT_TABLE_FULL 2 /* the table of groups must grow */
-#define FAULT_SET_FULL 4   /* the table of distinct values must grow */
-#define FAULT_SCALE 8	   /* a numeric does not fit at the scale of its sum */
+#define FAULT_SCALE 4	   /* a numeric does not fit at the scale of its sum */
 #define FAULT_FIRST_TRAP (1u << (32 - QUERY_MAX_TRAPS)) /* each higher bit is the next trap's */
 
 CORE_FN void
@@ -35,8 +34,9 @@ raise_fault(uint32_t *faults, uint32_t fault)
 typedef struct Input
 {
 	RowSource source;
-	const Instruction *filter;					 /* or NULL */
-	const struct StripInstruction *strip_filter; /* the same, if it can be said for strips */
+	const Instruction *filter; /* or NULL */
+	StripFilter strip_filter;  /* the same, unless... */
+	bool filters_rows;		   /* ...it cannot be said for strips */
 	bool light_filter;
 	uint32_t *faults;
 	Arena arena;

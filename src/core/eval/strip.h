@@ -51,8 +51,16 @@ typedef enum StripOperand
 	OPERAND_NULL,
 	OPERAND_CONSTANT,
 	OPERAND_COLUMN, /* its position is in number */
+	OPERAND_SUM,	/* the constant plus that column */
+	OPERAND_DIFFERENCE,
 	OPERAND_STACK
 } StripOperand;
+
+CORE_FN bool
+operand_has_column(uint32_t operand)
+{
+	return operand >= OPERAND_COLUMN && operand <= OPERAND_DIFFERENCE;
+}
 
 typedef struct __attribute__((aligned(16))) StripInstruction
 {
@@ -119,6 +127,16 @@ strip_of_column(const ColumnView *column, uint32_t first)
 	else
 		READ_STRIP(uint32_t, (uint64_t));
 	return strip;
+}
+
+/* An instruction waits for its own column, so a device is asked for the later ones at the start. */
+CORE_FN void
+strip_prefetch(const ColumnView *column, uint32_t first)
+{
+#ifdef __CUDA_ARCH__
+	asm volatile("prefetch.global.L2 [%0];" ::"l"((const uint8_t *) column->data +
+												  (size_t) first * column->width));
+#endif
 }
 
 /* A bit for each row that is true, or for each that is false. */
@@ -247,8 +265,16 @@ strip_run(const StripInstruction *code, Row first)
 			stack[depth++] = top;
 			continue;
 		}
-		if (instruction.operand == OPERAND_COLUMN)
+		if (operand_has_column(instruction.operand))
+		{
 			operand = strip_of_column(&first.columns[instruction.number], first.index);
+			if (instruction.operand == OPERAND_SUM)
+				FOR_STRIP_ROWS (r)
+					operand.at[r] += instruction.constant;
+			else if (instruction.operand == OPERAND_DIFFERENCE)
+				FOR_STRIP_ROWS (r)
+					operand.at[r] = instruction.constant - operand.at[r];
+		}
 		else if (instruction.operand == OPERAND_STACK)
 			operand = stack[--depth];
 		else
@@ -260,20 +286,6 @@ strip_run(const StripInstruction *code, Row first)
 		strip_apply(&instruction, &top, &operand, &tests);
 	}
 	return top;
-}
-
-/* As strip_shown(), less the rows that do not pass the filter, if any. */
-CORE_FN uint32_t
-strip_passes(const StripInstruction *filter, const Tile *tile, uint32_t strip)
-{
-	uint32_t shown = strip_shown(tile, strip);
-
-	if (shown == 0 || filter == NULL)
-		return shown;
-
-	Strip verdicts = strip_run(filter, tile_row(tile, strip * STRIP_ROWS));
-
-	return shown & strip_truth(&verdicts, true);
 }
 
 #endif /* CORE_EVAL_STRIP_H */

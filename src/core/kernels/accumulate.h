@@ -36,9 +36,8 @@ typedef struct __attribute__((aligned(16))) Measure
 		double float_limit;
 		uint64_t *largest_scale; /* met so far, by a sum of numerics that are not integers here */
 	};
-	int32_t column;	  /* if the argument is a bare column */
-	uint8_t type;	  /* ValueType */
-	uint8_t distinct; /* a value that its group has had before counts as NULL */
+	int32_t column; /* if the argument is a bare column */
+	uint8_t type;	/* ValueType */
 	uint16_t scale; /* of those integers; for other numerics, the scale at which they are summed */
 	uint16_t partner;				 /* the measure for WORD_PRODUCTS */
 	uint16_t words[WORD_KIND_COUNT]; /* each kind's place among the group's words, or NO_WORD */

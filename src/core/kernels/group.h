@@ -4,7 +4,8 @@
  *
  * A group has a slot in the table. If every key is an integer of known range and the ranges are
  * small, the keys are the digits of the slot's number. Otherwise slots are found by hashing, either
- * that number (core/kernels/steps_packed_keys.h) or the keys themselves.
+ * that number (core/kernels/steps_packed_keys.h) or the keys themselves. If groups are nearly as
+ * many as rows, a group's slot is the id of one of its rows (core/kernels/steps_firsts.h).
  */
 #ifndef CORE_KERNELS_GROUP_H
 #define CORE_KERNELS_GROUP_H
@@ -55,9 +56,10 @@ typedef struct Grouping
 	uint32_t n_float_sums;
 	uint32_t first_int_sum; /* its word, or NO_WORD */
 	NumberTable numbered;
-	KeyTable hashed;	  /* the groups' keys, if hashing them */
-	KeyTable distinct;	  /* of measure and slot, and value: what distinct measures have had */
-	const uint64_t *kept; /* for strips: the rows that passed the filter, by id, or NULL */
+	KeyTable hashed;	   /* the groups' keys, if hashing them */
+	bool slots_are_ids;	   /* a group's slot is one of its rows, whose keys are columns */
+	uint64_t read_columns; /* a bit for each of the first 64 that strips read */
+	const uint64_t *kept;  /* for strips: the rows that passed the filter, by id, or NULL */
 } Grouping;
 
 CORE_FN Value
@@ -89,30 +91,15 @@ hashed_slot(const Grouping *grouping, Row row)
 {
 	Value values[QUERY_MAX_KEYS];
 	Tuple tuple = {values, grouping->n_keys, grouping->key_types};
-	bool added;
 
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 		values[k] = group_evaluate(grouping, grouping->keys[k].code, row);
 
-	uint32_t slot = key_table_place(&grouping->hashed, tuple, &added);
+	uint32_t slot = key_table_place(&grouping->hashed, tuple);
 
 	if (slot == NO_SLOT)
 		raise_fault(grouping->input.faults, FAULT_TABLE_FULL);
 	return slot;
-}
-
-CORE_COLD bool
-is_first_in_group(const Grouping *grouping, uint32_t measure, uint32_t slot, Value value)
-{
-	Value values[2] = {value_int((int64_t) measure << 32 | slot), value};
-	Tuple tuple = {values, 2,
-				   VALUE_INT | (uint32_t) grouping->accumulators.measures[measure].type
-								   << TYPE_BITS};
-	bool added;
-
-	if (key_table_place(&grouping->distinct, tuple, &added) == NO_SLOT)
-		raise_fault(grouping->input.faults, FAULT_SET_FULL);
-	return added;
 }
 
 /* One row, on its way into its group. */
@@ -205,8 +192,6 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 
 		Value value = group_evaluate(grouping, measure->code, row);
 
-		if (measure->distinct && !value.is_null && !is_first_in_group(grouping, m, slot, value))
-			value = value_null();
 		if (found != NO_SLOT)
 			accumulate_value(grouping, measure, value, arrival, group_cache_place(cache, found),
 							 SCOPE_LOCAL);

@@ -58,14 +58,13 @@ tuple_hash(Tuple tuple)
 	return hash;
 }
 
-/* The tuple's slot, or NO_SLOT if the table is too full. Just one caller finds *added set. */
+/* The tuple's slot, or NO_SLOT if the table is too full. */
 CORE_FN uint32_t
-key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash, bool *added)
+key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash)
 {
 	uint32_t ready = (uint32_t) (hash >> 32) | SLOT_READY;
 
 	/* A claimed slot is tried again: its claimer finishes without waiting for anyone. */
-	*added = false;
 	for (uint32_t probe = 0; probe < table->max_probes;)
 	{
 		uint32_t slot = ((uint32_t) hash + probe) & (table->n_slots - 1);
@@ -79,7 +78,6 @@ key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash, bool *
 				keys[i] = tuple.values[i];
 			memory_fence();
 			compare_swap32(state, SLOT_CLAIMED, ready);
-			*added = true;
 			return slot;
 		}
 		if (seen == ready && tuple_is_at(tuple, keys))
@@ -91,9 +89,9 @@ key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash, bool *
 }
 
 CORE_FN uint32_t
-key_table_place(const KeyTable *table, Tuple tuple, bool *added)
+key_table_place(const KeyTable *table, Tuple tuple)
 {
-	return key_table_place_hashed(table, tuple, tuple_hash(tuple), added);
+	return key_table_place_hashed(table, tuple, tuple_hash(tuple));
 }
 
 #endif /* CORE_KERNELS_KEY_TABLE_H */

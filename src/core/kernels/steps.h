@@ -6,6 +6,7 @@
 #ifndef CORE_KERNELS_STEPS_H
 #define CORE_KERNELS_STEPS_H
 
+#include "core/kernels/steps_firsts.h"
 #include "core/kernels/steps_group.h"
 #include "core/kernels/steps_join_pairs.h"
 #include "core/kernels/steps_leaders.h"
@@ -24,7 +25,7 @@
 	X(trial, TrialStep)             \
 	X(number_strip, Grouping)       \
 	X(clear_slot, GroupStep)        \
-	X(flag_group, GroupStep)        \
+	X(count_groups, GroupStep)      \
 	X(finish_group, GroupStep)      \
 	X(count_kept, SelectStep)       \
 	X(list_kept, SelectStep)        \
@@ -35,6 +36,8 @@
 	X(insert_key, SearchTable)      \
 	X(evaluate, EvaluateStep)       \
 	X(evaluate_light, EvaluateStep) \
+	X(find_extremes, ExtremesStep)  \
+	X(find_firsts, FirstsStep)      \
 	X(count_elements, UnnestStep)   \
 	X(name_parent, UnnestStep)      \
 	X(fill_strip, UnnestStep)       \

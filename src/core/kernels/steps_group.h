@@ -19,10 +19,12 @@ typedef struct GroupResult
 	uint64_t addend;
 } GroupResult;
 
+#define RUN_SLOTS 8
+
 typedef struct GroupStep
 {
 	Grouping grouping;
-	uint64_t *flags; /* of the slots that have a group, and then their running sum */
+	uint64_t *counts; /* of the groups in each run of slots, and then their running sum */
 	const GroupResult *results;
 	const ColumnView *columns; /* to fill: the keys, then the results. Their bitmaps are clear */
 	uint32_t n_keys;		   /* the grouping's, or 0 if an earlier pass has filled them */
@@ -40,12 +42,24 @@ step_clear_slot(const GroupStep *step, uint64_t slot)
 		all->state[slot * all->n_words + w] = word_identity(&all->words[w]);
 }
 
-/* For each slot. */
-CORE_FN void
-step_flag_group(const GroupStep *step, uint64_t slot)
+/* In the slots from the first to before the end. */
+CORE_FN uint32_t
+count_groups_in(const Grouping *grouping, uint64_t first, uint64_t end)
 {
-	step->flags[slot] = step->grouping.n_keys == 0 ||
-						*table_place(&step->grouping.accumulators, (uint32_t) slot).first != 0;
+	uint32_t count = 0;
+
+	for (uint64_t slot = first; slot < end; slot++)
+		count += grouping->n_keys == 0 ||
+				 *table_place(&grouping->accumulators, (uint32_t) slot).first != 0;
+	return count;
+}
+
+/* For each run of slots. */
+CORE_FN void
+step_count_groups(const GroupStep *step, uint64_t run)
+{
+	step->counts[run] = count_groups_in(&step->grouping, run * RUN_SLOTS,
+										CORE_MIN((run + 1) * RUN_SLOTS, step->grouping.n_slots));
 }
 
 CORE_FN uint64_t
@@ -177,21 +191,29 @@ CORE_FN void
 step_finish_group(const GroupStep *step, uint64_t slot)
 {
 	const Grouping *grouping = &step->grouping;
-	uint64_t group = step->flags[slot];
+	uint64_t run = slot / RUN_SLOTS;
 
-	if (step->flags[slot + 1] == group)
+	if (step->counts[run + 1] == step->counts[run] ||
+		count_groups_in(grouping, slot, slot + 1) == 0)
 		return;
 
+	uint64_t group = step->counts[run] + count_groups_in(grouping, run * RUN_SLOTS, slot);
+	Row row = {NULL, 0, NULL};
 	uint64_t digits =
 		grouping->numbered.numbers != NULL ? grouping->numbered.numbers[slot] - 1 : slot;
 	const uint64_t *state = table_place(&grouping->accumulators, (uint32_t) slot).first;
 
+	if (grouping->slots_are_ids && step->n_keys > 0)
+		row = source_row(&grouping->input.source, (uint32_t) slot);
 	for (uint32_t k = step->n_keys; k-- > 0;)
 	{
 		const GroupKey *key = &grouping->keys[k];
 		Value value;
 
-		if (grouping->hashed.states != NULL)
+		if (row.columns != NULL)
+			value =
+				column_copy(&row.columns[key->column], row.index, (Layout) step->columns[k].layout);
+		else if (grouping->hashed.states != NULL)
 			value = grouping->hashed.keys[(size_t) slot * grouping->n_keys + k];
 		else
 		{

@@ -98,4 +98,33 @@ step_evaluate_light(const EvaluateStep *step, uint64_t i)
 	evaluate_row(step, i, row_to_evaluate(step, i), 0, step->n_programs, true);
 }
 
+/* The values that one index takes. They lie apart, so that neighbouring indexes read neighbours. */
+#define EXTREMES_SHARE 16
+
+typedef struct ExtremesStep
+{
+	const Value *values; /* integers */
+	uint32_t count;
+	uint64_t
+		*extremes; /* the complement of the least one's rank, and the greatest one's; at first 0 */
+} ExtremesStep;
+
+CORE_FN void
+step_find_extremes(const ExtremesStep *step, uint64_t first)
+{
+	uint64_t stride = divide_up(step->count, EXTREMES_SHARE);
+	uint64_t least = UINT64_MAX;
+	uint64_t greatest = 0;
+
+	for (uint64_t i = first; i < step->count; i += stride)
+	{
+		Value value = step->values[i];
+
+		least = value.is_null ? least : CORE_MIN(least, number_rank(value, VALUE_INT));
+		greatest = value.is_null ? greatest : CORE_MAX(greatest, number_rank(value, VALUE_INT));
+	}
+	atomic_max(&step->extremes[0], ~least, SCOPE_GLOBAL);
+	atomic_max(&step->extremes[1], greatest, SCOPE_GLOBAL);
+}
+
 #endif /* CORE_KERNELS_STEPS_SELECT_H */

@@ -95,10 +95,10 @@ list_read_string(ListReader *reader)
 {
 	Value list = reader->list;
 	uint32_t start = reader->at;
-	uint32_t end = text_find_byte(list, 0, start);
+	uint32_t end = text_find_bytes(list, 0, 0, start);
 
 	for (; end + 1 < list.length && list.bytes[end + 1] != 0; reader->n_zeros++)
-		end = text_find_byte(list, 0, end + 2);
+		end = text_find_bytes(list, 0, 0, end + 2);
 	reader->failed |= end + 1 >= list.length;
 	reader->at = end + 2;
 	return value_string(list.bytes + start, end - start);

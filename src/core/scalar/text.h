@@ -219,14 +219,21 @@ text_previous_character(Value text, uint32_t position, bool utf8)
 	return position;
 }
 
-/* The first place at or after "from" that has this byte, or the length. */
+/*
+ * The first place at or after "from" that has the first byte and then, unless it is 0, the second;
+ * or the length.
+ */
 CORE_FN uint32_t
-text_find_byte(Value text, uint8_t byte, uint32_t from)
+text_find_bytes(Value text, uint8_t first, uint8_t second, uint32_t from)
 {
-	for (; from < text.length; from += 8)
+	uint64_t heeded = second != 0 ? UINT64_MAX : 0;
+
+	/* A word's last byte lacks the one after, so it is tried again as the next word's first. */
+	for (; from < text.length; from += 7)
 	{
-		uint64_t word = text_word(text, from, CORE_MIN(text.length - from, 8)) ^ EACH_BYTE(byte);
-		uint64_t zeros = (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+		uint64_t word = text_word(text, from, CORE_MIN(text.length - from, 8));
+		uint64_t differing = (word ^ EACH_BYTE(first)) | ((word >> 8 ^ EACH_BYTE(second)) & heeded);
+		uint64_t zeros = (differing - EACH_BYTE(1)) & ~differing & EACH_BYTE(0x80);
 
 		if (zeros != 0)
 			return CORE_MIN(from + lowest_bit(zeros) / 8, text.length);
@@ -252,8 +259,12 @@ text_characters(Value text, bool utf8)
 {
 	uint32_t n = text.length;
 
-	for (uint32_t i = 0; utf8 && !(text.form & FORM_DIGITS) && i < text.length; i++)
-		n -= utf8_is_continuation(text.bytes[i]);
+	for (uint32_t i = 0; utf8 && !(text.form & FORM_DIGITS) && i < text.length; i += 8)
+	{
+		uint64_t word = load_bytes(text.bytes + i, CORE_MIN(text.length - i, 8));
+
+		n -= (uint32_t) (((word & ~(word << 1)) >> 7 & EACH_BYTE(1)) * EACH_BYTE(1) >> 56);
+	}
 	return n;
 }
 
@@ -297,6 +308,12 @@ like_pattern_is_valid(const uint8_t *pattern, uint32_t length)
 	return i == length;
 }
 
+CORE_FN bool
+like_is_literal(uint8_t byte)
+{
+	return byte != '%' && byte != '_' && byte != LIKE_ESCAPE;
+}
+
 /* SQL's LIKE, for a valid pattern. Only the latest % is ever retried, which is enough. */
 CORE_FN bool
 text_like(Value text, const uint8_t *pattern, uint32_t length, bool utf8)
@@ -334,8 +351,10 @@ text_like(Value text, const uint8_t *pattern, uint32_t length, bool utf8)
 			return false;
 		t = retry_t = text_next_character(text, retry_t, utf8);
 		p = retry_p;
-		if (pattern[p] != '%' && pattern[p] != '_' && pattern[p] != LIKE_ESCAPE)
-			t = retry_t = text_find_byte(text, pattern[p], t);
+		if (like_is_literal(pattern[p]))
+			t = retry_t = text_find_bytes(
+				text, pattern[p],
+				p + 1 < length && like_is_literal(pattern[p + 1]) ? pattern[p + 1] : 0, t);
 	}
 	while (p < length && pattern[p] == '%')
 		p++;

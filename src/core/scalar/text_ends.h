@@ -23,7 +23,7 @@ CORE_FN bool
 has_character(Value set, Value text, uint32_t from, uint32_t to)
 {
 	if (to == from + 1)
-		return text_find_byte(set, text_byte(text, from), 0) < set.length;
+		return text_find_bytes(set, text_byte(text, from), 0, 0) < set.length;
 	return text_slice(&text, from, to) && text_find(set, text, 0) != NOT_FOUND;
 }
 

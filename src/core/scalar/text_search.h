@@ -13,10 +13,16 @@
 CORE_FN uint32_t
 text_find(Value text, Value part, uint32_t from)
 {
+	uint8_t second = part.length > 1 ? text_byte(part, 1) : 0;
+
 	for (; from + part.length <= text.length; from++)
 	{
 		uint32_t i = 0;
 
+		if (part.length > 0)
+			from = text_find_bytes(text, text_byte(part, 0), second, from);
+		if (from + part.length > text.length)
+			break;
 		while (i < part.length && text_byte(text, from + i) == text_byte(part, i))
 			i++;
 		if (i == part.length)

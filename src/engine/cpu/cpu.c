@@ -69,8 +69,8 @@ filter_tile(const Input *input, const Tile *tile, uint64_t *kept, bool light)
 void
 cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept)
 {
-	if (input->strip_filter != NULL || input->filter == NULL)
-		vector_filter(input->strip_filter, tile, kept);
+	if (!input->filters_rows)
+		vector_filter(&input->strip_filter, tile, kept);
 	else if (input->light_filter)
 		filter_tile(input, tile, kept, true);
 	else
@@ -97,11 +97,10 @@ filter_task(void *context, uint32_t task)
 static void
 cpu_filter(Work *work, const Input *input, uint64_t *kept)
 {
-	bool in_strips = input->strip_filter != NULL || input->filter == NULL;
 	Launch launch = {.work = work,
 					 .args = input,
 					 .kept = kept,
-					 .task_tiles = in_strips ? STRIP_TASK_TILES : TASK_TILES};
+					 .task_tiles = input->filters_rows ? TASK_TILES : STRIP_TASK_TILES};
 
 	TIMED(threads_run(filter_task, &launch, divide_up(input->source.n_tiles, launch.task_tiles)));
 }

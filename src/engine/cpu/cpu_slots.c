@@ -52,21 +52,19 @@ numbers_of(GroupedRows *grouped, const Instruction *code, const StripInstruction
 	return vector;
 }
 
-/* "first" and the n - 1 tuples after it. Sets a bit for each that is new. False if it is full. */
+/* "first" and the n - 1 tuples after it. False if the table is full. */
 CORE_FN bool
-place_tuples(KeyTable table, Tuple first, uint32_t n, uint32_t *slots, uint64_t *added)
+place_tuples(KeyTable table, Tuple first, uint32_t n, uint32_t *slots)
 {
 	uint64_t hashes[VECTOR_ROWS];
 	Tuple tuple = first;
 
-	memset(added, 0, VECTOR_ROWS / 8);
 	for (uint32_t r = 0; r < n; r++, tuple.values += tuple.length)
 		hashes[r] = tuple_hash(tuple);
 	tuple = first;
 	for (uint32_t ahead = 0; ahead < n + PREFETCH_ROWS; ahead++)
 	{
 		uint32_t r = ahead - PREFETCH_ROWS;
-		bool is_new;
 
 		if (ahead < n)
 		{
@@ -77,11 +75,9 @@ place_tuples(KeyTable table, Tuple first, uint32_t n, uint32_t *slots, uint64_t 
 		}
 		if (ahead < PREFETCH_ROWS)
 			continue;
-		slots[r] = key_table_place_hashed(&table, tuple, hashes[r], &is_new);
+		slots[r] = key_table_place_hashed(&table, tuple, hashes[r]);
 		if (slots[r] == NO_SLOT)
 			return false;
-		if (is_new)
-			bitmap_set(added, r);
 		tuple.values += tuple.length;
 	}
 	return true;
@@ -93,7 +89,6 @@ hashed_slots(GroupedRows *grouped)
 	const Grouping *grouping = grouped->grouping;
 	Value values[VECTOR_ROWS * QUERY_MAX_KEYS];
 	Tuple tuple = {values, grouping->n_keys, grouping->key_types};
-	uint64_t added[VECTOR_WORDS];
 	uint32_t n = grouped->rows.count;
 
 	for (uint32_t k = 0; k < tuple.length; k++)
@@ -110,9 +105,8 @@ hashed_slots(GroupedRows *grouped)
 
 	/* The commonest tuple gets a loop of its own. */
 	if (tuple.length == 1 && tuple.types == VALUE_INT
-			? place_tuples(grouping->hashed, (Tuple){values, 1, VALUE_INT}, n, grouped->slots,
-						   added)
-			: place_tuples(grouping->hashed, tuple, n, grouped->slots, added))
+			? place_tuples(grouping->hashed, (Tuple){values, 1, VALUE_INT}, n, grouped->slots)
+			: place_tuples(grouping->hashed, tuple, n, grouped->slots))
 		return true;
 	raise_fault(grouping->input.faults, FAULT_TABLE_FULL);
 	return false;
@@ -181,38 +175,10 @@ find_slots(GroupedRows *grouped, const Tile *tile, uint32_t i, const uint64_t *k
 	return true;
 }
 
-/* Makes NULL each value that its group has had before. */
-static void
-drop_repeats(const GroupedRows *grouped, uint32_t measure, Vector *numbers)
-{
-	const Grouping *grouping = grouped->grouping;
-	Value pairs[VECTOR_ROWS][2];
-	Tuple tuple = {pairs[0], 2,
-				   VALUE_INT | (uint32_t) grouping->accumulators.measures[measure].type
-								   << TYPE_BITS};
-	uint32_t slots[VECTOR_ROWS];
-	uint16_t rows[VECTOR_ROWS];
-	uint64_t added[VECTOR_WORDS];
-	uint32_t n = 0;
-
-	FOR_BITS(grouped->rows.count, numbers->valid[w], {
-		pairs[n][0] = value_int((int64_t) measure << 32 | grouped->slots[r]);
-		pairs[n][1] = value_int((int64_t) numbers->at[r]);
-		rows[n++] = r;
-	});
-	if (!place_tuples(grouping->distinct, tuple, n, slots, added))
-		raise_fault(grouping->input.faults, FAULT_SET_FULL);
-	memset(numbers->valid, 0, sizeof(numbers->valid));
-	FOR_BITS(n, added[w], bitmap_set(numbers->valid, rows[r]));
-}
-
 const Vector *
 find_values(GroupedRows *grouped, uint32_t m)
 {
 	const Measure *measure = &grouped->grouping->accumulators.measures[m];
-	Vector *numbers = numbers_of(grouped, measure->code, measure->strip_code, measure->column);
 
-	if (measure->distinct)
-		drop_repeats(grouped, m, numbers);
-	return numbers;
+	return numbers_of(grouped, measure->code, measure->strip_code, measure->column);
 }

@@ -24,7 +24,7 @@
 
 #define FLAG_BETWEEN(type) \
 	FOR_ROWS (r)           \
-	flags[r] = (type) (((const type *) data)[r] - (type) low) <= (type) span
+	flags[r] = (type) (((const type *) data)[r] - (type) distances.low) <= (type) distances.span
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Flags are 0 or 1. Bits past the last hold anything. */
@@ -112,9 +112,16 @@ load_operand(Vector *vector, const StripInstruction *instruction, const VectorRo
 	uint64_t constant = instruction->constant;
 	size_t n = rows->count;
 
-	if (instruction->operand == OPERAND_COLUMN)
+	if (operand_has_column(instruction->operand))
 	{
+		uint64_t flip = instruction->operand == OPERAND_DIFFERENCE ? UINT64_MAX : 0;
+
 		load_column(vector, instruction->number, rows);
+		if (instruction->operand == OPERAND_COLUMN)
+			return;
+		widen(vector, rows);
+		FOR_ROWS (r)
+			vector->at[r] = (vector->at[r] ^ flip) + (constant - flip);
 		return;
 	}
 	vector->column = NULL;
@@ -127,38 +134,48 @@ load_operand(Vector *vector, const StripInstruction *instruction, const VectorRo
 			vector->at[r] = constant;
 }
 
-/* Tests the stored distances against those that pass. False if it is not such a comparison. */
+/* Sets a bit for each row whose value, NULL or not, lies in the range. The rows have no picks. */
+VECTORISED static void
+flag_between(const ColumnView *column, const VectorRows *rows, int64_t least, int64_t greatest,
+			 uint64_t *bitmap)
+{
+	const void *restrict data =
+		(const uint8_t *) column->data + (size_t) rows->first.index * column->width;
+	uint8_t flags[VECTOR_ROWS];
+	size_t n = rows->count;
+	Distances distances;
+
+	if (!find_distances(column, least, greatest, &distances))
+		memset(flags, 0, n);
+	else if (column->width == 1)
+		FLAG_BETWEEN(uint8_t);
+	else if (column->width == 2)
+		FLAG_BETWEEN(uint16_t);
+	else if (column->width == 4)
+		FLAG_BETWEEN(uint32_t);
+	else
+		FLAG_BETWEEN(uint64_t);
+	pack_flags(flags, n, bitmap);
+}
+
+/* False if it is not a comparison of a packed column with a constant. */
 CORE_FN bool
 compare_packed(Vector *a, const StripInstruction *instruction, const VectorRows *rows)
 {
 	const ColumnView *column = a->column;
+	int64_t constant = (int64_t) instruction->constant;
 
 	if (instruction->opcode != STRIP_COMPARE || instruction->operand != OPERAND_CONSTANT ||
 		column == NULL || column->width == 8 || column->layout == LAYOUT_FLOAT ||
 		rows->picks != NULL)
 		return false;
 
-	/* Less or greater is not one range, but its opposite is. */
-	bool opposite = instruction->detail == (1 | 4);
-	uint32_t results = opposite ? 2 : instruction->detail;
-	Wide distance = (Wide) (int64_t) instruction->constant - column->base;
-	Wide low = results & 1 ? 0 : CORE_MAX(distance + !(results & 2), 0);
-	Wide most = low_bits(8 * column->width);
-	Wide span = (results & 4 ? most : CORE_MIN(distance - !(results & 2), most)) - low;
-	const void *restrict data =
-		(const uint8_t *) column->data + (size_t) rows->first.index * column->width;
-	uint8_t flags[VECTOR_ROWS];
-	size_t n = rows->count;
+	/* A comparison that leaves out the constant is the opposite of a range that has it. */
+	bool opposite = !(instruction->detail & 2);
+	uint32_t results = opposite ? ~instruction->detail : instruction->detail;
 
-	if (span < 0)
-		memset(flags, 0, n);
-	else if (column->width == 1)
-		FLAG_BETWEEN(uint8_t);
-	else if (column->width == 2)
-		FLAG_BETWEEN(uint16_t);
-	else
-		FLAG_BETWEEN(uint32_t);
-	pack_flags(flags, n, a->truth);
+	flag_between(column, rows, results & 1 ? INT64_MIN : constant,
+				 results & 4 ? INT64_MAX : constant, a->truth);
 	FOR_WORDS (w)
 		a->truth[w] ^= opposite ? UINT64_MAX : 0;
 	a->column = NULL;
@@ -344,8 +361,24 @@ vector_run(VectorStack *stack, const StripInstruction *code, int32_t column, con
 	return result;
 }
 
+/* False if it leaves no row. */
+static bool
+keep_in_range(const RangeTest *test, const VectorRows *rows, uint64_t *kept)
+{
+	const ColumnView *column = &rows->first.columns[test->column];
+	uint64_t passed[VECTOR_WORDS] = {0};
+	uint64_t any = 0;
+
+	flag_between(column, rows, test->least, test->greatest, passed);
+	for (uint32_t w = 0; w * 64 < rows->count; w++)
+		any |= kept[w] &=
+			passed[w] &
+			(column->valid == NULL ? UINT64_MAX : column->valid[rows->first.index / 64 + w]);
+	return any != 0;
+}
+
 void
-vector_filter(const StripInstruction *filter, const Tile *tile, uint64_t *kept)
+vector_filter(const StripFilter *filter, const Tile *tile, uint64_t *kept)
 {
 	VectorStack stack;
 
@@ -357,10 +390,17 @@ vector_filter(const StripInstruction *filter, const Tile *tile, uint64_t *kept)
 		for (uint32_t w = 0; w * 64 < rows.count; w++)
 			kept[w] = low_bits(rows.count - w * 64) &
 					  ~(tile->skip == NULL ? 0 : tile->skip[rows.first.index / 64 + w]);
-		if (filter == NULL)
+
+		uint64_t any = 0;
+
+		FOR_WORDS (w)
+			any |= kept[w];
+		for (uint32_t t = 0; t < filter->n_tests && any != 0; t++)
+			any = keep_in_range(&filter->tests[t], &rows, kept);
+		if (filter->program == NULL || any == 0)
 			continue;
 
-		Vector *verdicts = run_program(&stack, filter, &rows);
+		Vector *verdicts = run_program(&stack, filter->program, &rows);
 
 		find_truth(verdicts, &rows);
 		FOR_WORDS (w)

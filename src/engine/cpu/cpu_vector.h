@@ -5,7 +5,7 @@
 #ifndef ENGINE_CPU_CPU_VECTOR_H
 #define ENGINE_CPU_CPU_VECTOR_H
 
-#include "core/eval/strip.h"
+#include "core/eval/ranges.h"
 
 /* A program's vectors stay in the first-level cache. It divides TILE_ROWS. */
 #define VECTOR_ROWS 512
@@ -72,6 +72,6 @@ extern Vector *vector_run(VectorStack *stack, const StripInstruction *code, int3
 						  const VectorRows *rows);
 
 /* As cpu_filter_tile(), for a filter of strips or none. */
-extern void vector_filter(const StripInstruction *filter, const Tile *tile, uint64_t *kept);
+extern void vector_filter(const StripFilter *filter, const Tile *tile, uint64_t *kept);
 
 #endif /* ENGINE_CPU_CPU_VECTOR_H */

@@ -207,6 +207,16 @@ compile_array(Compiler *compiler, int32_t number)
 }
 
 static void
+compile_entry_values(Compiler *compiler, const EntryValues *known)
+{
+	Value table = {.bytes = (const uint8_t *) known->values, .length = known->count};
+
+	emit(compiler, (Instruction){.opcode = OP_CODE,
+								 .number = compiler->rows->query->nodes[known->column].number});
+	emit(compiler, (Instruction){.opcode = OP_ELEMENT, .type = VALUE_INT, .constant = table});
+}
+
+static void
 compile_node(Compiler *compiler, int32_t number)
 {
 	const Query *query = compiler->rows->query;
@@ -219,6 +229,8 @@ compile_node(Compiler *compiler, int32_t number)
 		emit(compiler, constant);
 	else if (node->args[0] == NO_NODE)
 		compile_leaf(compiler, node);
+	else if (entry_values_of(query, number) != NULL)
+		compile_entry_values(compiler, entry_values_of(query, number));
 	else if (node->op == EXPR_AND || node->op == EXPR_OR)
 		compile_logic(compiler, node);
 	else if (node->op == EXPR_IF || node->op == EXPR_COALESCE)

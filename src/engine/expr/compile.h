@@ -49,8 +49,15 @@ rewind_arena(Work *work, const Projection *projection)
  */
 extern EvaluateStep compile_arrays(const Rows *rows, const int32_t *nodes, uint32_t count);
 
-/* The program on the device, or NULL if core/eval/strip.h cannot evaluate the node. */
-extern const StripInstruction *compile_for_strips(const Rows *rows, int32_t node);
+/* The program on the device for the AND of these nodes, or NULL if strips cannot evaluate it. */
+extern const StripInstruction *compile_all_for_strips(const Rows *rows, const int32_t *nodes,
+													  uint32_t count);
+
+static inline const StripInstruction *
+compile_for_strips(const Rows *rows, int32_t node)
+{
+	return compile_all_for_strips(rows, &node, 1);
+}
 
 /* What is known of each node, for these rows. */
 extern const Facts *infer_facts(const Rows *rows);

@@ -64,11 +64,50 @@ compile_term(StripCompiler *compiler, Term term)
 		emit(compiler, (StripInstruction){.opcode = STRIP_FLOAT_KEY});
 }
 
+/* False unless the node is a column plus or minus a constant, or a constant minus a column. */
+static bool
+as_shifted_column(const Rows *rows, int32_t number, StripInstruction *instruction)
+{
+	const ExprNode *nodes = rows->query->nodes;
+	const ExprNode *node = &nodes[number];
+
+	if (node->op != EXPR_ADD && node->op != EXPR_SUBTRACT)
+		return false;
+
+	int side = nodes[node->args[0]].op == EXPR_CONST;
+	uint32_t scale = rows->nodes[number].bounds.max_scale;
+	const ExprNode *constant = &nodes[node->args[!side]];
+
+	if (!is_column(&nodes[node->args[side]]) || constant->op != EXPR_CONST ||
+		rows->nodes[node->args[side]].bounds.max_scale != scale)
+		return false;
+
+	uint64_t shift =
+		(uint64_t) constant->number *
+		(uint64_t) power_of_ten(scale - rows->nodes[node->args[!side]].bounds.max_scale);
+	bool subtracts = node->op == EXPR_SUBTRACT;
+
+	*instruction =
+		(StripInstruction){.operand = subtracts && side == 1 ? OPERAND_DIFFERENCE : OPERAND_SUM,
+						   .number = nodes[node->args[side]].number,
+						   .constant = subtracts && side == 0 ? 0 - shift : shift};
+	return true;
+}
+
+/* Can an instruction have it as its operand, with no use of the stack? */
+static bool
+is_simple(const Rows *rows, int32_t number)
+{
+	return rows->query->nodes[number].args[0] == NO_NODE ||
+		   as_shifted_column(rows, number, &(StripInstruction){0});
+}
+
 /* Returns an instruction, lacking its opcode, that has the term as its operand. */
 static StripInstruction
 compile_operand(StripCompiler *compiler, Term term)
 {
 	const ExprNode *node = &compiler->rows->query->nodes[term.node];
+	StripInstruction shifted;
 
 	if (node->op == EXPR_NULL)
 		return (StripInstruction){.operand = OPERAND_NULL};
@@ -79,6 +118,8 @@ compile_operand(StripCompiler *compiler, Term term)
 												  : (uint64_t) node->number * term.factor};
 	if (node->args[0] == NO_NODE && term.factor == 1 && !term.float_key)
 		return (StripInstruction){.operand = OPERAND_COLUMN, .number = node->number};
+	if (term.factor == 1 && as_shifted_column(compiler->rows, term.node, &shifted))
+		return shifted;
 	compile_term(compiler, term);
 	emit(compiler, (StripInstruction){.opcode = STRIP_PUSH});
 	return (StripInstruction){.operand = OPERAND_STACK};
@@ -100,9 +141,10 @@ compile_binary(StripCompiler *compiler, const ExprNode *node, StripOpcode opcode
 	}
 
 	/* A chain leans left. Taken from that end, any length needs one place on the stack. */
-	bool swap = (opcode == STRIP_LOGIC || opcode == STRIP_ADD) &&
-				rows->query->nodes[node->args[0]].op == node->op &&
-				rows->query->nodes[node->args[1]].args[0] != NO_NODE;
+	bool swap =
+		(opcode == STRIP_LOGIC || opcode == STRIP_ADD || opcode == STRIP_MULTIPLY) &&
+		(rows->query->nodes[node->args[0]].op == node->op || is_simple(rows, node->args[0])) &&
+		!is_simple(rows, node->args[1]);
 	StripInstruction instruction = compile_operand(compiler, terms[swap ? 0 : 1]);
 
 	instruction.opcode = opcode;
@@ -152,10 +194,18 @@ compile_node(StripCompiler *compiler, int32_t number)
 		[EXPR_OR] = STRIP_LOGIC,		  [EXPR_COALESCE] = STRIP_COALESCE,
 	};
 	const ExprNode *node = &compiler->rows->query->nodes[number];
+	const EntryValues *known = entry_values_of(compiler->rows->query, number);
 
 	if (compiler->failed)
 		return;
-	if (node->args[0] == NO_NODE)
+	if (known != NULL)
+	{
+		compile_node(compiler, known->column);
+		emit(compiler, (StripInstruction){.opcode = STRIP_ELEMENT,
+										  .number = known->count,
+										  .table = known->values});
+	}
+	else if (is_simple(compiler->rows, number))
 	{
 		StripInstruction load = compile_operand(compiler, plain(number));
 
@@ -173,11 +223,19 @@ compile_node(StripCompiler *compiler, int32_t number)
 }
 
 const StripInstruction *
-compile_for_strips(const Rows *rows, int32_t node)
+compile_all_for_strips(const Rows *rows, const int32_t *nodes, uint32_t count)
 {
-	StripCompiler compiler = {.rows = rows, .failed = !rows->nodes[node].in_strips};
+	StripCompiler compiler = {.rows = rows};
 
-	compile_node(&compiler, node);
+	for (uint32_t i = 0; i < count; i++)
+	{
+		compiler.failed |= !rows->nodes[nodes[i]].in_strips;
+		if (i > 0)
+			emit(&compiler, (StripInstruction){.opcode = STRIP_PUSH});
+		compile_node(&compiler, nodes[i]);
+		if (i > 0)
+			emit(&compiler, (StripInstruction){.opcode = STRIP_LOGIC, .operand = OPERAND_STACK});
+	}
 	emit(&compiler, (StripInstruction){.opcode = STRIP_RETURN});
 	if (compiler.failed)
 		return NULL;

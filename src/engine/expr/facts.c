@@ -294,6 +294,15 @@ infer_facts(const Rows *rows)
 			facts->nullable |= all[node->args[i]].nullable;
 			operands_in_strips &= all[node->args[i]].in_strips;
 		}
+
+		const EntryValues *known = entry_values_of(query, (int32_t) n);
+
+		if (known != NULL)
+		{
+			facts->bounds = bounds_of(known->range, 0);
+			facts->in_strips = true;
+			continue;
+		}
 		facts->in_strips = facts->present && infer_operator(query, node, all, facts) &&
 						   operands_in_strips && node->type != VALUE_STRING &&
 						   bounds_are_integral(facts->bounds);

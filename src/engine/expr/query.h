@@ -5,9 +5,21 @@
 #ifndef ENGINE_EXPR_QUERY_H
 #define ENGINE_EXPR_QUERY_H
 
+#include "engine/storage/bounds.h"
 #include "engine/storage/source.h"
 
 static_assert(QUERY_MAX_OPERATORS <= 8 * sizeof(OperatorSet), "each operator needs a bit");
+
+/* A node's value for each entry of the one dictionary that it reads: see by_entries.c. */
+typedef struct EntryValues
+{
+	const struct EntryValues *next;
+	int32_t node;
+	int32_t column;		 /* the node that gives the codes */
+	const Value *values; /* on the device */
+	uint32_t count;
+	Range range;
+} EntryValues;
 
 /* It points into the request. Only the nodes of a copy may be changed. */
 typedef struct Query
@@ -26,8 +38,19 @@ typedef struct Query
 	Source *const *sources;
 	uint32_t n_sources;
 	const uint8_t *device_constants;
-	Value *device_tables; /* by node, once table_constant() has made them */
+	Value *device_tables;			 /* by node, once table_constant() has made them */
+	const EntryValues *entry_values; /* only of a copy */
 } Query;
+
+static inline const EntryValues *
+entry_values_of(const Query *query, int32_t node)
+{
+	const EntryValues *known = query->entry_values;
+
+	while (known != NULL && known->node != node)
+		known = known->next;
+	return known;
+}
 
 /* A copy with nodes of its own, and room for so many more. It lasts until the job ends. */
 static inline Query *
@@ -39,6 +62,27 @@ query_copy(Work *work, const Query *query, uint32_t more_nodes)
 	copy->nodes = memcpy(work_host(work, (query->n_nodes + more_nodes) * sizeof(ExprNode)),
 						 query->nodes, query->n_nodes * sizeof(ExprNode));
 	return copy;
+}
+
+/* To a copy that has room. Returns its number. */
+static inline int32_t
+query_add(Query *query, ExprNode node)
+{
+	query->nodes[query->n_nodes] = node;
+	return (int32_t) query->n_nodes++;
+}
+
+/* As a constant it is 0. */
+static inline ExprNode
+leaf_node(ExprOp op, ValueType type)
+{
+	return (ExprNode){.op = op, .type = type, .args = {NO_NODE, NO_NODE, NO_NODE}};
+}
+
+static inline ExprNode
+if_node(ValueType type, int32_t condition, int32_t then, int32_t otherwise)
+{
+	return (ExprNode){.op = EXPR_IF, .type = type, .args = {condition, then, otherwise}};
 }
 
 static inline OperatorSet
@@ -97,6 +141,18 @@ later_terms(Work *work, const Query *query, int64_t position)
 		for (uint32_t t = 0; t < op->n_terms; t++)
 			mark_term(nodes, &operator_terms(query, op)[t]);
 	return nodes;
+}
+
+/* For each node, whether it is wanted or is below one that is. */
+static inline bool *
+with_operands(Work *work, const Query *query, const bool *wanted)
+{
+	bool *read = memcpy(work_host(work, query->n_nodes), wanted, query->n_nodes);
+
+	for (uint32_t n = query->n_nodes; n-- > 0;)
+		for (int a = 0; read[n] && a < EXPR_MAX_OPERANDS && query->nodes[n].args[a] != NO_NODE; a++)
+			read[query->nodes[n].args[a]] = true;
+	return read;
 }
 
 static inline bool

@@ -7,6 +7,8 @@
  *
  * Many aggregates take several passes over the rows. The first finds the groups' slots for all.
  */
+#include "engine/operators/firsts.h"
+#include "engine/operators/group_terms.h"
 #include "engine/operators/measures.h"
 #include "engine/operators/operators.h"
 #include "engine/operators/select.h"
@@ -33,8 +35,12 @@
 /* The most slots that a table starts with, if the estimate of its groups is only a bound. */
 #define MAX_GUESSED_SLOTS (1u << 18)
 
-/* Nothing says how many values a DISTINCT aggregate will meet. A table for this many is cheap. */
-#define EXPECTED_DISTINCT 65536
+/*
+ * Groups are many if there is one for so many ids, and then take about so many bytes for each id.
+ */
+#define IDS_PER_GROUP 16
+#define BYTES_PER_ID 24
+#define BYTES_PER_TERM 24
 
 static uint32_t
 hash_slots_for(uint64_t n_groups)
@@ -61,7 +67,7 @@ plan_keys(const Rows *rows, const QueryOperator *op, GroupKey *keys, uint32_t *t
 		bool scaled = node->type == VALUE_NUMERIC && bounds_are_integral(facts->bounds);
 		ValueType type = coded || scaled ? VALUE_INT : (ValueType) node->type;
 		Range range = range_is_empty(facts->bounds.range) ? (Range){0, 0} : facts->bounds.range;
-		uint64_t radix = CORE_MIN((uint64_t) range.max - (uint64_t) range.min, NO_NUMBERS - 2) + 2;
+		uint64_t radix = radix_of(range);
 
 		keys[k] = (GroupKey){
 			.column =
@@ -78,24 +84,21 @@ plan_keys(const Rows *rows, const QueryOperator *op, GroupKey *keys, uint32_t *t
 
 /* The fastest loop for keys that are digits. It gives keys and measures their strip programs. */
 static GroupLoop
-choose_loop(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePlan *plan)
+choose_loop(const Rows *rows, const QueryOperator *op, GroupKey *keys, uint32_t n_keys,
+			MeasurePlan *plan)
 {
 	const Query *query = rows->query;
 	bool all_columns = true;
 	bool compiled = true;
 
 	for (uint32_t m = 0; m < plan->n_measures; m++)
-	{
-		if (plan->measures[m].distinct)
-			return LOOP_ROWS;
 		all_columns &= plan->measures[m].column != NO_COLUMN;
-	}
-	for (uint32_t k = 0; k < op->n_keys; k++)
+	for (uint32_t k = 0; k < n_keys; k++)
 		all_columns &= keys[k].column != NO_COLUMN;
 	if (all_columns)
 		return LOOP_COLUMNS;
 
-	for (uint32_t k = 0; k < op->n_keys && compiled; k++)
+	for (uint32_t k = 0; k < n_keys && compiled; k++)
 		compiled = (keys[k].strip_code =
 						compile_for_strips(rows, operator_terms(query, op)[k].node)) != NULL;
 	for (uint32_t m = 0; m < plan->n_measures && compiled; m++)
@@ -103,6 +106,25 @@ choose_loop(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePl
 			plan->measures[m].type != VALUE_STRING &&
 			(plan->measures[m].strip_code = compile_for_strips(rows, plan->nodes[m])) != NULL;
 	return compiled ? LOOP_STRIPS : LOOP_ROWS;
+}
+
+static uint64_t
+find_read_columns(const Rows *rows, const QueryOperator *op)
+{
+	const Query *query = rows->query;
+	bool *terms = work_host(rows->work, query->n_nodes);
+	uint64_t columns = 0;
+
+	for (uint32_t t = 0; t < op->n_terms; t++)
+		mark_term(terms, &operator_terms(query, op)[t]);
+
+	const bool *read = with_operands(rows->work, query, terms);
+
+	for (uint32_t n = 0; n < query->n_nodes; n++)
+		if (read[n] && is_column(&query->nodes[n]) && rows->nodes[n].in_strips &&
+			query->nodes[n].number < 64)
+			columns |= (uint64_t) 1 << query->nodes[n].number;
+	return columns;
 }
 
 static void
@@ -179,21 +201,15 @@ typedef struct Sizing
 	uint32_t enough;
 } Sizing;
 
-static Sizing
-first_sizing(uint64_t expected, uint64_t most)
-{
-	return (Sizing){hash_slots_for(CORE_MIN(2 * expected, most)), hash_slots_for(most)};
-}
-
 /*
  * For a computed key the planner counts the values of the columns in it, and a getter of distinct
  * messages may have ten. So that table starts small, at a size that grows to the expected one.
  */
 static Sizing
-first_sizing_of_groups(const Rows *rows, const QueryOperator *op)
+first_sizing(const Query *query, const Rows *rows, const QueryOperator *op)
 {
-	const Query *query = rows->query;
-	Sizing sizing = first_sizing(expected_groups(rows, op), rows->n_rows);
+	Sizing sizing = {hash_slots_for(CORE_MIN(2 * expected_groups(rows, op), rows->n_rows)),
+					 hash_slots_for(rows->n_rows)};
 	bool computed = false;
 
 	for (uint32_t k = 0; k < op->n_keys; k++)
@@ -265,9 +281,8 @@ release_key_table(Work *work, const KeyTable *table)
 static void
 release_tables(Work *work, const GroupStep *step)
 {
-	work_release(work, step->flags);
+	work_release(work, step->counts);
 	work_release(work, step->grouping.accumulators.state);
-	release_key_table(work, &step->grouping.distinct);
 }
 
 static void
@@ -301,7 +316,7 @@ rescale_sums(Work *work, MeasurePlan *plan)
  * numbers the groups. With no size for the groups, their slots are known.
  */
 static void
-fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, Sizing distinct)
+fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups)
 {
 	Work *work = rows->work;
 	Grouping *grouping = &step->grouping;
@@ -315,20 +330,23 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, 
 			grouping->n_slots = groups.n_slots;
 			grouping->hashed = create_key_table(work, groups, grouping->n_keys);
 		}
-		grouping->distinct = create_key_table(work, distinct, 2);
-		all->state =
-			work_allocate(work, (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t));
-		all->measures = work_upload(work, plan->measures, plan->n_measures * sizeof(Measure));
-		work_step(work, STEP_clear_slot, step, grouping->n_slots);
-		run_loop(rows, grouping);
 
+		size_t bytes = (size_t) grouping->n_slots * all->n_words * sizeof(uint64_t);
+		size_t n_runs = divide_up(grouping->n_slots, RUN_SLOTS);
 		uint64_t n_groups = 0;
 
-		step->flags = work_allocate(work, ((size_t) grouping->n_slots + 1) * sizeof(uint64_t));
-		work_step(work, STEP_flag_group, step, grouping->n_slots);
-		work_running_sum(work, step->flags, grouping->n_slots);
+		all->state = work_allocate(work, bytes);
+		all->measures = work_upload(work, plan->measures, plan->n_measures * sizeof(Measure));
+		if (grouping->n_float_sums > 0)
+			work_step(work, STEP_clear_slot, step, grouping->n_slots);
+		else
+			work_zero(work, all->state, bytes);
+		run_loop(rows, grouping);
+		step->counts = work_allocate(work, (n_runs + 1) * sizeof(uint64_t));
+		work_step(work, STEP_count_groups, step, n_runs);
+		work_running_sum(work, step->counts, n_runs);
 		if (!work_failed(work))
-			work_download_too(work, &n_groups, &step->flags[grouping->n_slots], sizeof(n_groups));
+			work_download_too(work, &n_groups, &step->counts[n_runs], sizeof(n_groups));
 
 		uint32_t faults = read_faults(rows);
 
@@ -337,8 +355,6 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups, 
 			return;
 		if (faults & FAULT_TABLE_FULL)
 			grow(work, &groups);
-		if (faults & FAULT_SET_FULL)
-			grow(work, &distinct);
 		if (faults == FAULT_SCALE && !rescale_sums(work, plan))
 			work_fail(work, STATUS_ROW_ERROR, "the terms of a sum need too many digits");
 		work_zero(work, rows->input.faults, sizeof(uint32_t));
@@ -420,14 +436,12 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 {
 	Work *work = rows->work;
 	Grouping *grouping = &groups->step.grouping;
-	Sizing distinct = {0};
 
-	grouping->loop = groups->has_digits && grouping->hashed.states == NULL
-						 ? choose_loop(rows, op, groups->keys, plan)
-						 : LOOP_ROWS;
+	grouping->loop =
+		groups->has_digits && grouping->hashed.states == NULL
+			? choose_loop(rows, op, groups->keys, grouping->slots_are_ids ? 0 : op->n_keys, plan)
+			: LOOP_ROWS;
 	find_if_narrow(rows, plan, grouping);
-	if (plan->n_distinct > 0)
-		distinct = first_sizing(EXPECTED_DISTINCT, rows->n_rows * plan->n_distinct);
 	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
 		grouping->light = upload_row_programs(rows, op, groups->keys, plan);
 	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL && grouping->kept == NULL)
@@ -444,7 +458,7 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 		number_rows(rows, grouping, groups->hashing);
 		groups->hashing = (Sizing){0};
 	}
-	fill_table(rows, &groups->step, plan, groups->hashing, distinct);
+	fill_table(rows, &groups->step, plan, groups->hashing);
 	groups->hashing = (Sizing){0};
 	if (plan->has_deviations)
 	{
@@ -454,18 +468,52 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 	}
 }
 
+/* The planner's count for a computed key is that of its columns, unless its range is narrow. */
+static bool
+has_many_groups(const Rows *rows, const QueryOperator *op)
+{
+	GroupKey keys[QUERY_MAX_KEYS];
+	uint64_t n_numbers = plan_keys(rows, op, keys, &(uint32_t){0});
+	uint32_t n_aggregates = op->n_terms - op->n_keys;
+
+	for (uint32_t k = 0; k < op->n_keys; k++)
+		if (rows->query->nodes[operator_terms(rows->query, op)[k].node].op != EXPR_COLUMN &&
+			keys[k].radix > UINT32_MAX)
+			return false;
+	return expected_groups(rows, op) * IDS_PER_GROUP >= count_ids(rows) && count_ids(rows) > 0 &&
+		   count_ids(rows) <= MAX_SLOTS && !direct_pays(rows, op, n_numbers, 1 + n_aggregates) &&
+		   count_ids(rows) * (BYTES_PER_ID + BYTES_PER_TERM * op->n_terms) <=
+			   (memory_limit() - memory_used()) / 2;
+}
+
+/* The keys are columns. */
 static void
-plan_slots(const Rows *rows, const QueryOperator *op, Groups *groups, uint32_t n_words)
+number_by_firsts(const Rows *rows, const QueryOperator *op, Groups *groups)
+{
+	const int32_t *keys = term_nodes(rows->work, rows->query, op);
+
+	for (uint32_t k = 0; k < op->n_keys; k++)
+		groups->keys[k].column = (int32_t) rows->query->nodes[keys[k]].number;
+	groups->step.grouping.numbered.slots = find_firsts(rows, keys, op->n_keys);
+	groups->step.grouping.n_slots = count_ids(rows);
+}
+
+static void
+plan_slots(const Job *job, const Rows *rows, const QueryOperator *op, Groups *groups,
+		   uint32_t n_words)
 {
 	Grouping *grouping = &groups->step.grouping;
 	uint64_t n_numbers = plan_keys(rows, op, groups->keys, &grouping->key_types);
 	bool direct = direct_pays(rows, op, n_numbers, n_words);
 
-	groups->has_digits = direct || (n_numbers != NO_NUMBERS && slots_are_affordable(rows));
-	if (direct)
+	groups->has_digits = direct || grouping->slots_are_ids ||
+						 (n_numbers != NO_NUMBERS && slots_are_affordable(rows));
+	if (grouping->slots_are_ids)
+		number_by_firsts(rows, op, groups);
+	else if (direct)
 		grouping->n_slots = n_numbers;
 	else
-		groups->hashing = first_sizing_of_groups(rows, op);
+		groups->hashing = first_sizing(job->query, rows, op);
 
 	/* Reading a key has already failed on any numeric that does not fit. */
 	for (uint32_t k = 0; k < op->n_keys; k++)
@@ -480,7 +528,19 @@ run_aggregate(const Job *job, const QueryOperator *op)
 {
 	Work *work = job->work;
 	Rows rows = operator_input(job, op, 0);
-	Groups groups = {.step.grouping = {.input = rows.input, .n_keys = op->n_keys},
+
+	terms_use_entries(&rows, op);
+
+	bool has_many = has_many_groups(&rows, op);
+
+	if (has_many)
+		terms_store_keys(&rows, op);
+	terms_drop_repeats(&rows, op);
+
+	Groups groups = {.step.grouping = {.input = rows.input,
+									   .n_keys = op->n_keys,
+									   .slots_are_ids = has_many,
+									   .read_columns = find_read_columns(&rows, op)},
 					 .columns = work_host(work, op->n_terms * sizeof(ColumnView)),
 					 .facts = work_host(work, op->n_terms * sizeof(Facts))};
 	const Grouping *grouping = &groups.step.grouping;
@@ -491,18 +551,18 @@ run_aggregate(const Job *job, const QueryOperator *op)
 		MeasurePlan *plan = plan_measures(&rows, op, next_term, groups.facts);
 
 		if (next_term == op->n_keys)
-			plan_slots(&rows, op, &groups, plan->n_words);
+			plan_slots(job, &rows, op, &groups, plan->n_words);
 		next_term += plan->n_results;
 		run_pass(&rows, op, &groups, plan);
 		if (next_term == op->n_terms)
-		{
 			work_release(work, grouping->numbered.slots);
+		if (next_term == op->n_terms && !has_many)
 			rows_release(&rows);
-		}
 		finish_pass(&rows, op, &groups, plan);
 		for (uint32_t w = 0; w < plan->n_words; w++)
 			work_release(work, plan->words[w].candidates);
 	} while (next_term < op->n_terms && !work_failed(work));
+	rows_release(&rows);
 	work_release(work, grouping->numbered.numbers);
 	release_key_table(work, &grouping->hashed);
 	return rows_of_columns(&rows, job->query, operator_bit(job->query, op), groups.columns,

@@ -26,17 +26,6 @@ merge_queries(const Query *job_query, const Rows *const sides[2])
 	return query;
 }
 
-static bool *
-with_operands(Work *work, const Query *query, const bool *wanted)
-{
-	bool *read = memcpy(work_host(work, query->n_nodes), wanted, query->n_nodes);
-
-	for (uint32_t n = query->n_nodes; n-- > 0;)
-		for (int a = 0; read[n] && a < EXPR_MAX_OPERANDS && query->nodes[n].args[a] != NO_NODE; a++)
-			read[query->nodes[n].args[a]] = true;
-	return read;
-}
-
 /* Adds a side's columns that are read. The query then has them from position "first" on. */
 static void
 choose_columns(Gathering *gathering, Query *query, const bool *read, int side, bool padded,

@@ -92,7 +92,6 @@ find_measure(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, ui
 	Measure measure = {.float_limit = INFINITY,
 					   .column = NO_COLUMN,
 					   .type = coded || scaled ? VALUE_INT : node->type,
-					   .distinct = (aggregate->flags & TERM_DISTINCT) != 0,
 					   .scale = node->type == VALUE_NUMERIC ? facts->bounds.max_scale : NO_SCALE};
 	uint32_t m = 0;
 
@@ -101,7 +100,7 @@ find_measure(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, ui
 		const Measure *other = &plan->measures[m];
 
 		if (other->type == measure.type && other->scale == measure.scale &&
-			other->distinct == measure.distinct && plan->padded[m] == padded &&
+			plan->padded[m] == padded &&
 			(partner == MAX_MEASURES || !measure_has(other, WORD_PRODUCTS) ||
 			 other->partner == partner) &&
 			program_equal(plan->programs[m], program))
@@ -111,12 +110,11 @@ find_measure(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, ui
 	if (node->op == EXPR_COLUMN && facts->in_strips && measure.type != VALUE_STRING)
 		measure.column = (int32_t) node->number;
 	plan->n_measures++;
-	plan->n_distinct += measure.distinct;
 	plan->measures[m] = measure;
 	plan->nodes[m] = aggregate->node;
 	plan->programs[m] = program;
 	plan->padded[m] = padded;
-	if (facts->nullable || measure.distinct)
+	if (facts->nullable)
 		add_word(plan, rows, m, WORD_NULLS);
 	return m;
 }
@@ -193,7 +191,7 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 	GroupResult result = {.kind = kind, .part = aggregate->part, .factor = 1};
 	QueryTerm measured = *aggregate;
 
-	if ((kind == AGGREGATE_SUM || kind == AGGREGATE_COUNT) && !(aggregate->flags & TERM_DISTINCT))
+	if (kind == AGGREGATE_SUM || kind == AGGREGATE_COUNT)
 		measured.node = take_out_constants(rows, aggregate->node, &result);
 	*bounds = bounds_of((Range){0, (int64_t) rows->n_rows}, 0);
 	if (kind == AGGREGATE_CO_DEVIATIONS)

@@ -25,7 +25,6 @@ typedef struct MeasurePlan
 	GroupResult *results;
 	uint32_t n_measures;
 	uint32_t n_words;
-	uint32_t n_distinct;
 	bool has_deviations;
 	bool narrow; /* every word is */
 } MeasurePlan;

@@ -1,8 +1,11 @@
 /*
  * scan.c
  *	  The scan operator: a source's chunks laid end to end, with the rows of unwanted pages masked.
+ *
+ * A chunk is left out if its recorded ranges show that the filter above would reject all its rows.
  */
 #include "engine/expr/compile.h"
+#include "engine/expr/conjuncts.h"
 #include "engine/operators/operators.h"
 #include "engine/storage/masks.h"
 
@@ -13,6 +16,8 @@ typedef struct Builder
 	ChunkView *chunks;
 	ColumnView *columns;
 	const uint64_t **skips; /* the next member's, and those after */
+	const RangeTest *tests;
+	uint32_t n_tests;
 	Facts *facts;
 	uint32_t n_chunks;
 	uint64_t n_tiles;
@@ -20,20 +25,39 @@ typedef struct Builder
 } Builder;
 
 /* A batch has no part, and just the query's columns. */
+static const StoredColumn *
+stored_column(const Part *part, const Chunk *chunk, uint32_t c)
+{
+	return &chunk->columns[part == NULL ? (int) c : part->positions[c]];
+}
+
+static bool
+may_pass(const Builder *builder, const Part *part, const Chunk *chunk)
+{
+	for (const RangeTest *test = builder->tests; test < builder->tests + builder->n_tests; test++)
+	{
+		Range range = stored_column(part, chunk, test->column)->bounds.range;
+
+		if (range.max < test->least || range.min > test->greatest)
+			return false;
+	}
+	return true;
+}
+
 static void
 add_chunk(Builder *builder, const Part *part, const Chunk *chunk, const uint64_t *skip)
 {
 	Source *source = builder->source;
 	ColumnView *views = builder->columns + (size_t) builder->n_chunks * source->n_columns;
 
-	if (chunk->n_rows == 0)
+	if (chunk->n_rows == 0 || !may_pass(builder, part, chunk))
 		return;
 	builder->chunks[builder->n_chunks++] = (ChunkView){skip, chunk->n_rows, builder->n_tiles};
 	builder->n_tiles += divide_up(chunk->n_rows, TILE_ROWS);
 	builder->n_rows += chunk->n_rows;
 	for (uint32_t c = 0; c < source->n_columns; c++)
 	{
-		const StoredColumn *stored = &chunk->columns[part == NULL ? (int) c : part->positions[c]];
+		const StoredColumn *stored = stored_column(part, chunk, c);
 		const DictionaryImage *own = part == NULL ? NULL : part->images[c];
 		const DictionaryImage *image = own != NULL ? own : source->images[c];
 		bool coded = stored->view.layout == LAYOUT_CODE && image != NULL;
@@ -130,23 +154,17 @@ builder_create(Source *source, Work *work)
 					 .facts = work_host(work, source->n_columns * sizeof(Facts))};
 }
 
-Rows
-run_scan(const Job *job, const QueryOperator *op)
+/* Starts again each time. The rows lack their part on the device. */
+static Rows
+add_chunks(const Job *job, const QueryOperator *op, Builder builder)
 {
-	Work *work = job->work;
-	Source *source = job->sources[op->number];
-	uint32_t n_columns = source->n_columns;
-	Builder builder = builder_create(source, work);
+	Source *source = builder.source;
 
-	/* Only now, after the batches, is an image sure to have all their strings. */
-	for (uint32_t c = 0; c < n_columns; c++)
+	for (uint32_t c = 0; c < source->n_columns; c++)
 	{
-		if (source->images[c] == NULL)
-			source->images[c] = dictionary_image(source->dictionaries[c]);
-
 		const DictionaryImage *image = source->images[c];
 
-		builder.facts[c].bounds = NO_VALUES;
+		builder.facts[c] = (Facts){.bounds = NO_VALUES};
 		if (image != NULL)
 			builder.facts[c].dictionary =
 				(ColumnView){.offsets = image->offsets, .bytes = image->bytes};
@@ -156,18 +174,58 @@ run_scan(const Job *job, const QueryOperator *op)
 	for (uint32_t i = 0; i < source->batches.count; i++)
 		add_chunk(&builder, NULL, source->batches.chunks[i], NULL);
 	if (builder.n_tiles > MAX_TILES)
-		work_fail(work, STATUS_UNSUPPORTED, "the table has more than four billion rows");
+		work_fail(job->work, STATUS_UNSUPPORTED, "the table has more than four billion rows");
+	return (Rows){.work = job->work,
+				  .query = job->query,
+				  .input = {.faults = job->faults, .arena = job->arena},
+				  .host = {builder.chunks, builder.columns, builder.n_chunks, source->n_columns,
+						   builder.n_tiles},
+				  .n_rows = builder.n_rows,
+				  .makers = operator_bit(job->query, op),
+				  .columns = builder.facts,
+				  .filter = NO_NODE};
+}
 
-	Rows rows = {.work = work,
-				 .query = job->query,
-				 .input = {.faults = job->faults, .arena = job->arena},
-				 .n_rows = builder.n_rows,
-				 .makers = operator_bit(job->query, op),
-				 .filter = NO_NODE};
+/* NO_NODE unless a filter is the only operator that reads these rows. */
+static int32_t
+condition_above(const Job *job, const QueryOperator *scan)
+{
+	const Query *query = job->query;
+	int32_t position = (int32_t) (scan - query->operators);
 
-	rows_lay_out(
-		&rows,
-		(RowSource){builder.chunks, builder.columns, builder.n_chunks, n_columns, builder.n_tiles},
-		builder.facts);
+	for (const QueryOperator *op = scan + 1; op < query->operators + query->n_operators; op++)
+		if (op->kind == OPERATOR_FILTER && op->inputs[0] == position &&
+			job->n_readers[position] == 1)
+			return operator_terms(query, op)[0].node;
+	return NO_NODE;
+}
+
+Rows
+run_scan(const Job *job, const QueryOperator *op)
+{
+	Source *source = job->sources[op->number];
+	Builder builder = builder_create(source, job->work);
+	int32_t condition = condition_above(job, op);
+
+	/* Only now, after the batches, is an image sure to have all their strings. */
+	for (uint32_t c = 0; c < source->n_columns; c++)
+		if (source->images[c] == NULL)
+			source->images[c] = dictionary_image(source->dictionaries[c]);
+
+	Rows rows = add_chunks(job, op, builder);
+
+	if (condition != NO_NODE && rows.host.n_chunks > 1)
+	{
+		rows.nodes = infer_facts(&rows);
+		rows.input.source.n_columns = source->n_columns;
+
+		Conjuncts all = conjuncts_of(&rows, condition);
+		Conjuncts quick = take_quick_conjuncts(&rows, &all);
+
+		builder.tests = take_range_tests(&rows, &quick, &builder.n_tests);
+		if (builder.n_tests > 0)
+			rows = add_chunks(job, op, builder);
+	}
+	rows_lay_out(&rows, rows.host, rows.columns);
 	return rows;
 }

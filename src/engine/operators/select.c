@@ -45,7 +45,8 @@ hide_rows(Rows *rows, HideStep step)
 	rows->filter = NO_NODE;
 	rows->filter_can_fail = false;
 	rows->input.filter = NULL;
-	rows->input.strip_filter = NULL;
+	rows->input.strip_filter = (StripFilter){0};
+	rows->input.filters_rows = false;
 }
 
 void

@@ -39,6 +39,15 @@ range_union(Range a, Range b)
 	return (Range){CORE_MIN(a.min, b.min), CORE_MAX(a.max, b.max)};
 }
 
+/* How many digits the range's values and NULL need; or the largest number, if that is too few. */
+static inline uint64_t
+radix_of(Range range)
+{
+	uint64_t span = range_is_empty(range) ? 0 : (uint64_t) range.max - (uint64_t) range.min;
+
+	return CORE_MIN(span, UINT64_MAX - 2) + 2;
+}
+
 static inline Bounds
 bounds_of(Range range, uint32_t scale)
 {

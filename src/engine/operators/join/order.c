@@ -104,6 +104,16 @@ add_operator(Cluster *cluster, const QueryOperator *op)
 	cluster->joins[cluster->n_joins++] = (int32_t) (op - job->query->operators);
 }
 
+static uint64_t
+count_with_hidden(const Rows *rows)
+{
+	uint64_t count = 0;
+
+	for (uint32_t c = 0; c < rows->host.n_chunks; c++)
+		count += rows->host.chunks[c].n_rows;
+	return count;
+}
+
 static void
 add_member(Cluster *cluster, int32_t node)
 {
@@ -114,7 +124,8 @@ add_member(Cluster *cluster, int32_t node)
 	for (const Operand *operand = cluster->operands;
 		 operand < cluster->operands + cluster->n_operands; operand++)
 		if (cluster->job->query->reads[node] & operand->rows.makers)
-			cluster->n_rows[node] = CORE_MAX(cluster->n_rows[node], operand->rows.n_rows);
+			cluster->n_rows[node] =
+				CORE_MAX(cluster->n_rows[node], count_with_hidden(&operand->rows));
 }
 
 static void

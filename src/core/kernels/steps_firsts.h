@@ -1,0 +1,195 @@
+/*
+ * steps_firsts.h
+ *	  The step that finds, among rows with equal values in some columns, the first to arrive.
+ *
+ * A hash table holds a word for each. If the values are the digits of a number, the word is that
+ * number, and few enough numbers need only a bitmap. Otherwise it is half a hash and the row's id,
+ * and values are compared where they lie. A word is written once, so it may be read from a stale
+ * cache.
+ */
+#ifndef CORE_KERNELS_STEPS_FIRSTS_H
+#define CORE_KERNELS_STEPS_FIRSTS_H
+
+#include "core/kernels/steps_packed_keys.h"
+
+typedef struct ComparedColumn
+{
+	uint32_t position;
+	uint16_t type;		/* ValueType */
+	uint16_t is_packed; /* equal values are equal integers in a strip */
+	uint64_t min;		/* this and the radix are as a GroupKey's */
+	uint64_t radix;
+} ComparedColumn;
+
+typedef struct FirstsStep
+{
+	RowSource source;
+	const ComparedColumn *columns;
+	uint32_t n_columns;
+	bool has_digits;
+	uint32_t *met;	 /* a bitmap by number; or NULL, and then... */
+	uint64_t *words; /* ...the hash table */
+	uint32_t n_slots;
+	uint32_t max_probes;
+	uint32_t *faults;
+
+	/* One of these is filled, by id. */
+	uint8_t *is_first;	/* a bitmap. No row is whose last column is NULL */
+	StripSlots *firsts; /* each row's; there must be no digits */
+} FirstsStep;
+
+CORE_COLD uint64_t
+hash_any_value(uint64_t hash, Value value, ValueType type)
+{
+	return value_hash(hash, value, type);
+}
+
+/* Gives each row its number or hash. Returns a bit for each whose last column is not NULL. */
+CORE_FN uint32_t
+summarize_strip(const FirstsStep *step, Row first, uint32_t shown, uint64_t *words)
+{
+	uint32_t valid = 0;
+
+	for (uint32_t c = 0; c < step->n_columns; c++)
+	{
+		const ComparedColumn compared = step->columns[c];
+		const ColumnView *column = &first.columns[compared.position];
+
+		if (compared.is_packed)
+		{
+			Strip values = strip_of_column(column, first.index);
+
+			valid = values.valid;
+			FOR_STRIP_ROWS (r)
+			{
+				uint64_t digit =
+					(valid >> r & 1) ? values.at[r] - compared.min : compared.radix - 1;
+
+				words[r] = step->has_digits ? words[r] * compared.radix + digit
+											: hash_mix(words[r], digit);
+			}
+			continue;
+		}
+		valid = 0;
+		FOR_STRIP_ROWS (r)
+		{
+			Value value = (shown >> r & 1) ? column_value(column, first.index + r) : value_null();
+
+			words[r] = hash_any_value(words[r], value, (ValueType) compared.type);
+			valid |= (uint32_t) !value.is_null << r;
+		}
+	}
+	return valid;
+}
+
+CORE_FN bool
+rows_are_equal(const FirstsStep *step, Row row, Row other)
+{
+	for (const ComparedColumn *c = step->columns; c < step->columns + step->n_columns; c++)
+	{
+		Layout as = c->is_packed ? LAYOUT_CODE : LAYOUT_VALUE;
+
+		if (!value_same(column_copy(&row.columns[c->position], row.index, as),
+						column_copy(&other.columns[c->position], other.index, as),
+						c->is_packed ? VALUE_INT : (ValueType) c->type))
+			return false;
+	}
+	return true;
+}
+
+/* Returns the word that was there for the row's values, or 0 if it has put its own there. */
+CORE_COLD uint64_t
+place_first(const FirstsStep *step, Row row, uint64_t word, uint32_t slot, uint64_t seen)
+{
+	for (uint32_t probe = 0; probe < step->max_probes; probe++)
+	{
+		if (seen == 0 && (seen = compare_swap64(&step->words[slot], 0, word)) == 0)
+			return 0;
+		if (step->has_digits
+				? seen == word
+				: seen >> 32 == word >> 32 &&
+					  rows_are_equal(step, row, source_row(&step->source, (uint32_t) seen - 1)))
+			return seen;
+		slot = slot + 1 == step->n_slots ? 0 : slot + 1;
+		seen = load_cached64(&step->words[slot]);
+	}
+	raise_fault(step->faults, FAULT_TABLE_FULL);
+	return 0;
+}
+
+CORE_FN uint32_t
+find_in_bitmap(const FirstsStep *step, const uint64_t *numbers, uint32_t shown)
+{
+	uint32_t is_first = 0;
+
+	FOR_STRIP_ROWS (r)
+		if (shown >> r & 1)
+			is_first |=
+				(uint32_t) !(load_shared32(&step->met[numbers[r] / 32]) >> numbers[r] % 32 & 1)
+				<< r;
+	FOR_STRIP_ROWS (r)
+		if (is_first >> r & 1)
+			is_first ^= (atomic_or32(&step->met[numbers[r] / 32], 1u << numbers[r] % 32) >>
+							 numbers[r] % 32 &
+						 1)
+						<< r;
+	return is_first;
+}
+
+/* In loops of their own, the eight reads do not wait for one another, nor do the eight claims. */
+CORE_FN uint32_t
+find_in_table(const FirstsStep *step, Row first, uint64_t *words, uint32_t shown, uint64_t strip)
+{
+	uint64_t seen[STRIP_ROWS];
+	uint32_t is_first = 0;
+	StripSlots slots;
+
+	FOR_STRIP_ROWS (r)
+	{
+		uint64_t hash = step->has_digits ? hash_mix(0, words[r]) : words[r];
+
+		slots.at[r] = (uint32_t) ((uint64_t) (uint32_t) hash * step->n_slots >> 32);
+		words[r] =
+			step->has_digits ? words[r] + 1 : hash >> 32 << 32 | (strip * STRIP_ROWS + r + 1);
+		seen[r] = (shown >> r & 1) ? load_cached64(&step->words[slots.at[r]]) : words[r];
+	}
+	FOR_STRIP_ROWS (r)
+		if (seen[r] == 0)
+			seen[r] = compare_swap64(&step->words[slots.at[r]], 0, words[r]);
+	FOR_STRIP_ROWS (r)
+	{
+		Row row = {first.columns, first.index + r, NULL};
+
+		if (seen[r] != 0 && seen[r] != words[r])
+			seen[r] = place_first(step, row, words[r], slots.at[r], seen[r]);
+		is_first |= (uint32_t) (seen[r] == 0) << r;
+		slots.at[r] = (uint32_t) (seen[r] == 0 ? words[r] : seen[r]) - 1;
+	}
+	if (step->firsts != NULL)
+		step->firsts[strip] = slots;
+	return is_first & shown;
+}
+
+/* For each strip of ids. */
+CORE_FN void
+step_find_firsts(const FirstsStep *step, uint64_t strip)
+{
+	Tile tile = source_tile(&step->source, (uint32_t) (strip / TILE_STRIPS));
+	Row first = tile_row(&tile, strip % TILE_STRIPS * STRIP_ROWS);
+	uint32_t shown = strip_shown(&tile, strip % TILE_STRIPS);
+	uint64_t words[STRIP_ROWS] = {0};
+	uint32_t is_first = 0;
+
+	if (shown != 0 && (step->max_probes == step->n_slots || load_shared32(step->faults) == 0))
+	{
+		uint32_t valid = summarize_strip(step, first, shown, words);
+
+		shown &= step->is_first != NULL ? valid : STRIP_ALL;
+		is_first = step->met != NULL ? find_in_bitmap(step, words, shown)
+									 : find_in_table(step, first, words, shown, strip);
+	}
+	if (step->is_first != NULL)
+		step->is_first[strip] = (uint8_t) is_first;
+}
+
+#endif /* CORE_KERNELS_STEPS_FIRSTS_H */

@@ -1,0 +1,21 @@
+/*
+ * group_terms.h
+ *	  Changing a grouping's terms into ones that are quicker to group by and to add up.
+ */
+#ifndef ENGINE_OPERATORS_GROUP_TERMS_H
+#define ENGINE_OPERATORS_GROUP_TERMS_H
+
+#include "engine/expr/rows.h"
+
+/* Each changes the operator's terms in the rows' own query. */
+
+/* Evaluates parts of them for dictionaries' entries, where that pays. */
+extern void terms_use_entries(Rows *rows, const QueryOperator *op);
+
+/* Settles the rows, and makes the keys columns. */
+extern void terms_store_keys(Rows *rows, const QueryOperator *op);
+
+/* Leaves no aggregate DISTINCT: a value that its group has in another row becomes NULL. */
+extern void terms_drop_repeats(Rows *rows, const QueryOperator *op);
+
+#endif /* ENGINE_OPERATORS_GROUP_TERMS_H */
