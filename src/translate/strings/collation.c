@@ -1,6 +1,8 @@
 /*
  * collation.c
  *	  Ordering strings in a collation that is not byte order.
+ *
+ * Only ICU gives sort keys. The C library's strxfrm is never used, as it can disagree with strcoll.
  */
 #include "postgres.h"
 
