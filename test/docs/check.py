@@ -19,6 +19,9 @@ DATABASE = "docs"
 REFERENCE = "sql.md"
 DIVIDER = "-- next output --"
 
+# An offloaded example must cost this many times less than without, to be offloaded on any machine.
+MARGIN = 2
+
 # What the reference must name: the extension's objects, its views' columns, and its settings.
 NAMES = r"""
 WITH members AS (
@@ -55,7 +58,7 @@ def new_database() -> Iterator[None]:
 def missing_tool(page: Page) -> str | None:
     if page.blocks("proto") and not shutil.which("protoc"):
         return "protoc"
-    for package in re.findall(r"`pip install ([\w-]+)`", page.prose):
+    for package in re.findall(r"`pip install (?:--no-deps )?([\w-]+)`", page.prose):
         if not any(metadata.distributions(name=package)):
             return f"Python's package {package}"
     return None
@@ -72,11 +75,15 @@ def make_files(page: Page, directory: Path) -> None:
 
 
 def script(statement: Statement) -> str:
-    """It prints two outputs: the plan, if a node is claimed, and the statement's own."""
-    explain = f"EXPLAIN (ANALYZE, FORMAT JSON) {statement.sql[:-1]}"
+    """It prints the ordinary plan and the chosen one, if a node is claimed, and then the output."""
+    query = re.sub(r"^EXPLAIN \(.*?\)", "", statement.sql[:-1])
+    query += "\\g (format=unaligned tuples_only)"
+    ordinary = f"SET pg_gpu.offload = off;\nEXPLAIN (FORMAT JSON) {query}\nRESET pg_gpu.offload;"
     return f"""
 \\set ON_ERROR_STOP {not (statement.output or "").startswith("ERROR:")}
-{explain + chr(92) + "g (format=unaligned tuples_only)" if statement.node else ""}
+{ordinary if statement.node else ""}
+\\echo {DIVIDER}
+{"EXPLAIN (ANALYZE, FORMAT JSON) " + query if statement.node else ""}
 \\echo {DIVIDER}
 {statement.sql}
 \\echo {DIVIDER}"""
@@ -87,6 +94,15 @@ def offloaded_nodes(plan: Any) -> Iterator[str]:
         yield plan["Custom Plan Provider"]
     for child in plan.get("Plans", []):
         yield from offloaded_nodes(child)
+
+
+def offload_problems(statement: Statement, ordinary: str, chosen: str) -> Iterator[str]:
+    ordinary_plan, plan = (json.loads(text)[0]["Plan"] for text in (ordinary, chosen))
+    gain = ordinary_plan["Total Cost"] / plan["Total Cost"]
+    if statement.node not in list(offloaded_nodes(plan)):
+        yield f"{statement.sql}\nwas not run by a {statement.node}:\n{chosen}"
+    elif gain < MARGIN:
+        yield f"{statement.sql}\ncosts only {gain:.1f} times less when it is offloaded"
 
 
 def trimmed(output: str) -> str:
@@ -104,16 +120,19 @@ def run_examples(statements: list[Statement], directory: Path) -> Iterator[str]:
         check=False,
     )
     *outputs, rest = process.stdout.split(DIVIDER + "\n")
-    for statement, plan, output in zip(statements, outputs[::2], outputs[1::2], strict=False):
-        if statement.node and statement.node not in offloaded_nodes(json.loads(plan)[0]["Plan"]):
-            yield f"{statement.sql}\nwas not run by a {statement.node}:\n{plan}"
+    results = zip(statements, outputs[::3], outputs[1::3], outputs[2::3], strict=False)
+    for statement, ordinary, plan, output in results:
+        if re.search(r"pg_gpu\.offload\b.*\b(force|require)\b", statement.sql):
+            yield f"{statement.sql}\nforces the offload; examples must work with default settings"
+        if statement.node:
+            yield from offload_problems(statement, ordinary, plan)
         if statement.output is None:
             if re.search("^WARNING:", output, re.MULTILINE):
                 yield f"{statement.sql}\n{output}"
         elif trimmed(output) != trimmed(statement.output):
             yield f"{statement.sql}\nprinted:\n{trimmed(output)}\nnot:\n{statement.output}"
-    if len(outputs) < 2 * len(statements):
-        yield f"{statements[len(outputs) // 2].sql}\nfailed:\n{rest}"
+    if len(outputs) < 3 * len(statements):
+        yield f"{statements[len(outputs) // 3].sql}\nfailed:\n{rest}"
     elif process.returncode:
         yield f"a statement has an open parenthesis:\n{rest}"
 
