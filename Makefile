@@ -68,7 +68,7 @@ demo test soak sanitize sanitize-cpu bench lint: export PATH := $(CURDIR)/build/
 # make demo ROWS=5000000
 demo:
 	@tools/setup
-	@tools/sandbox -c shared_buffers=1GB psql -v rows=$(or $(ROWS),1000000) -f tools/demo.sql
+	@tools/sandbox psql -v rows=$(or $(ROWS),1000000) -f tools/demo.sql
 
 # make test TESTS='regress/plans/* tap'
 test:

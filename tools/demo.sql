@@ -4,8 +4,6 @@
 \pset pager off
 \pset footer off
 \pset null NULL
-SET jit = off;
-SET work_mem = '256MB';
 CREATE EXTENSION pg_gpu;
 \ir ../bench/protobuf.sql
 
@@ -21,7 +19,9 @@ SELECT host, 'https://' || host || '/item/' || to_hex(a),
   FROM places, generate_series(1, :'rows'::int) i,
 	   LATERAL (SELECT hashint4(i) & 2147483647, hashint4(-i) & 2147483647) hashes(a, b),
 	   LATERAL (SELECT 'www' || a % 50 || '.example.' || ('{org,com,net}'::text[])[1 + a % 3]) h(host);
-ANALYZE events;
+CREATE TABLE sites AS
+SELECT host, 'Team ' || row_number() OVER (ORDER BY host) % 4 AS team FROM events GROUP BY host;
+ANALYZE events, sites;
 
 \echo 'SELECT gpu.cache(''events'');'
 SELECT FROM gpu.cache('events') \gset
@@ -45,10 +45,10 @@ BEGIN
 END $$;
 
 CREATE PROCEDURE compare(operation text, query text)
-LANGUAGE plpgsql SET pg_gpu.offload = force AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
 	without record := timed('off', query);
-	offloaded record := timed('force', query);
+	offloaded record := timed('auto', query);
 	node jsonb;
 BEGIN
 	EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO node;
@@ -56,6 +56,11 @@ BEGIN
 	INSERT INTO shown VALUES (operation, without.ms, offloaded.ms, node->>'Custom Plan Provider',
 							  node->>'Device', without.answer = offloaded.answer);
 END $$;
+
+\set query 'SELECT team, count(*), sum(amount) FROM events JOIN sites USING (host) GROUP BY 1 ORDER BY 1'
+\echo :query;
+:query;
+CALL compare('join', :'query');
 
 \set query 'SELECT gpu.pb_text(payload, ''2.1:string'') AS city, count(*), sum(amount)\n  FROM events WHERE reverse(host) LIKE ''gro.%''\n GROUP BY 1 ORDER BY 3 DESC LIMIT 10'
 \echo :query;
@@ -82,7 +87,7 @@ CALL compare('group: GROUP BY', :'query');
 SELECT * FROM (:query) q LIMIT 3;
 CALL compare('group: gpu.group_agg', :'query');
 
-SELECT operation, round(off_ms, 1) AS "offload off, ms", round(on_ms, 1) AS "on, ms",
+SELECT operation, round(off_ms, 1) AS "offload off, ms", round(on_ms, 1) AS "default, ms",
 	   round(off_ms / on_ms, 1) AS "speed-up", coalesce(node, 'not offloaded') AS node, device,
 	   CASE WHEN agree THEN 'agree' ELSE 'DIFFER' END AS answers
   FROM shown;
