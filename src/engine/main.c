@@ -126,8 +126,8 @@ main(int argc, char **argv)
 	threads_start();
 	start_device(argv[2]);
 	rates_measure();
-	warnx("%s is %.1f times as quick as one thread, and answers in %.0f us", backend.name,
-		  rates_measured().speedup, rates_measured().wait / 1e3);
+	warnx("device \"%s\" measures %.1f times the speed of one thread, with a delay of %.0f us",
+		  backend.name, rates_measured().speedup, rates_measured().wait / 1e3);
 
 	int listener = listen_on(argv[1]);
 

@@ -28,8 +28,11 @@
 #ifdef __CUDA_ARCH__
 #define CORE_UNROLL _Pragma("unroll")
 #define CORE_NO_UNROLL _Pragma("unroll 1")
-#else
+#elif defined(__CUDACC__)
 #define CORE_UNROLL
+#define CORE_NO_UNROLL
+#else
+#define CORE_UNROLL _Pragma("GCC unroll 8")
 #define CORE_NO_UNROLL
 #endif
 

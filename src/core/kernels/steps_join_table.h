@@ -4,6 +4,8 @@
  *
  * The build side is a list of rows. Of those with equal keys, the first to arrive is their leader,
  * and the table holds its place in the list. Keys are always columns.
+ *
+ * Most rows of a probe often have no match. A bitmap, far smaller than the table, rejects those.
  */
 #ifndef CORE_KERNELS_STEPS_JOIN_TABLE_H
 #define CORE_KERNELS_STEPS_JOIN_TABLE_H
@@ -11,6 +13,7 @@
 #include "core/kernels/steps_columns.h"
 
 #define NO_NUMBER UINT64_MAX
+#define HASHED_BITS 16
 
 /* Keys that are integers, codes or scaled numerics are the digits of a number. */
 typedef enum JoinLookup
@@ -48,6 +51,8 @@ typedef struct JoinTable
 	uint64_t *entries; /* a number + 1; or for values, half the hash and then the leader + 1 */
 	uint32_t *leaders; /* + 1 */
 
+	uint64_t *present; /* of numbers: a bit for each slot if they are direct, or else HASHED_BITS */
+
 	const uint32_t *ids; /* the build side's list */
 	uint32_t *leader_of; /* for each place; NO_ROW if it can match nothing */
 	uint32_t *has_duplicates;
@@ -61,21 +66,29 @@ typedef struct JoinTable
 	uint64_t *matched; /* a bitmap of build rows, by id */
 } JoinTable;
 
-CORE_FN uint64_t
-add_digit(const JoinKey *key, JoinSide side, uint64_t number, uint64_t value, bool is_null)
+/* False if no row can match this value. The number is then of no use. */
+CORE_FN bool
+add_digit(const JoinKey *key, JoinSide side, uint64_t *number, uint64_t value, bool is_null)
 {
 	uint64_t digit = is_null ? key->n_digits : value * key->factors[side] - key->min;
 
-	if (number == NO_NUMBER || (is_null ? !key->nulls_match : digit >= key->n_digits))
-		return NO_NUMBER;
-	return number * (key->n_digits + key->nulls_match) + digit;
+	*number = *number * (key->n_digits + key->nulls_match) + digit;
+	return digit < key->n_digits + (key->nulls_match & is_null);
+}
+
+CORE_FN uint64_t
+present_bit(const JoinTable *table, uint64_t number)
+{
+	return table->lookup == LOOKUP_DIRECT
+			   ? number
+			   : (number * 0x9E3779B97F4A7C15u >> 24) & ((table->mask + 1) * HASHED_BITS - 1);
 }
 
 /* The number's slot, which a build row claims if it is new. NO_NUMBER if it has none. */
 CORE_FN uint64_t
 number_slot(const JoinTable *table, uint64_t number, JoinSide side)
 {
-	if (table->lookup == LOOKUP_DIRECT || number == NO_NUMBER)
+	if (table->lookup == LOOKUP_DIRECT)
 		return number;
 	for (uint64_t slot = hash_mix(0, number) & table->mask;; slot = (slot + 1) & table->mask)
 	{
@@ -155,21 +168,27 @@ step_build_numbers(const JoinTable *table, uint64_t place)
 {
 	Row row = build_row(table, (uint32_t) place);
 	uint64_t number = 0;
+	bool can_match = true;
 
 	for (const JoinKey *key = table->keys; key < table->keys + table->n_keys; key++)
 	{
 		const ColumnView *column = &row.columns[key->columns[SIDE_BUILD]];
 
-		number = add_digit(key, SIDE_BUILD, number, (uint64_t) column_int(column, row.index),
-						   column_is_null(column, row.index));
+		can_match &= add_digit(key, SIDE_BUILD, &number, (uint64_t) column_int(column, row.index),
+							   column_is_null(column, row.index));
 	}
 
-	uint64_t slot = number_slot(table, number, SIDE_BUILD);
+	uint32_t *leader = can_match ? &table->leaders[number_slot(table, number, SIDE_BUILD)] : NULL;
 	uint32_t seen = 0;
 
-	if (slot != NO_NUMBER && (seen = load_shared32(&table->leaders[slot])) == 0 &&
-		(seen = compare_swap32(&table->leaders[slot], 0, (uint32_t) place + 1)) == 0)
+	if (can_match && (seen = load_shared32(leader)) == 0 &&
+		(seen = compare_swap32(leader, 0, (uint32_t) place + 1)) == 0)
+	{
+		uint64_t bit = present_bit(table, number);
+
+		atomic_or32((uint32_t *) table->present + bit / 32, 1u << bit % 32);
 		seen = (uint32_t) place + 1;
+	}
 	note_leader(table, place, seen - 1);
 }
 
@@ -204,36 +223,56 @@ note_found(const JoinTable *table, uint64_t id, uint32_t leader)
 	return 1;
 }
 
+/* Returns a bit for each of these rows whose number may be in the table. */
+CORE_FN uint32_t
+number_probe_strip(const JoinTable *table, Row first, uint32_t rows, uint64_t *numbers)
+{
+	uint32_t present = 0;
+
+	for (uint32_t k = 0; k < table->n_keys; k++)
+	{
+		const JoinKey key = table->keys[k];
+		Strip values = strip_of_column(&first.columns[key.columns[SIDE_PROBE]], first.index);
+		uint32_t can_match = 0;
+
+		FOR_STRIP_ROWS (r)
+			can_match |= (uint32_t) add_digit(&key, SIDE_PROBE, &numbers[r], values.at[r],
+											  !(values.valid >> r & 1))
+						 << r;
+		rows &= can_match;
+	}
+	FOR_STRIP_ROWS (r)
+	{
+		uint64_t bit = present_bit(table, numbers[r] & (0 - (uint64_t) (rows >> r & 1)));
+
+		present |= (((const uint32_t *) table->present)[bit / 32] >> bit % 32 & 1) << r;
+	}
+	return rows & present;
+}
+
 /* This and the next are for each strip of the probe side's ids. */
 CORE_FN void
 step_probe_numbers(const JoinTable *table, uint64_t strip)
 {
 	Tile tile = source_tile(&table->sides[SIDE_PROBE], (uint32_t) (strip / TILE_STRIPS));
-	uint32_t shown = strip_shown(&tile, strip % TILE_STRIPS);
-	uint64_t numbers[STRIP_ROWS];
+	uint32_t hits = strip_shown(&tile, strip % TILE_STRIPS);
+	uint64_t numbers[STRIP_ROWS] = {0};
 	uint32_t leaders[STRIP_ROWS];
-	uint32_t hits = 0;
 
-	FOR_STRIP_ROWS (r)
-		numbers[r] = (shown >> r & 1) ? 0 : NO_NUMBER;
-	for (uint32_t k = 0; k < table->n_keys && shown != 0; k++)
+	if (hits != 0)
+		hits = number_probe_strip(table, tile_row(&tile, strip % TILE_STRIPS * STRIP_ROWS), hits,
+								  numbers);
+	if (hits != 0 && (table->lookup != LOOKUP_DIRECT || table->found != NULL || table->met != NULL))
 	{
-		const JoinKey key = table->keys[k];
-		Strip values = strip_of_column(&tile.columns[key.columns[SIDE_PROBE]],
-									   tile.first + strip % TILE_STRIPS * STRIP_ROWS);
-
+		/* In loops of their own, the eight reads do not wait for one another. */
 		FOR_STRIP_ROWS (r)
-			numbers[r] =
-				add_digit(&key, SIDE_PROBE, numbers[r], values.at[r], !(values.valid >> r & 1));
+			numbers[r] = (hits >> r & 1) ? number_slot(table, numbers[r], SIDE_PROBE) : NO_NUMBER;
+		FOR_STRIP_ROWS (r)
+			leaders[r] = numbers[r] == NO_NUMBER ? NO_ROW : table->leaders[numbers[r]] - 1;
+		hits = 0;
+		FOR_STRIP_ROWS (r)
+			hits |= note_found(table, strip * STRIP_ROWS + r, leaders[r]) << r;
 	}
-
-	/* In loops of their own, the eight reads do not wait for one another. */
-	FOR_STRIP_ROWS (r)
-		numbers[r] = number_slot(table, numbers[r], SIDE_PROBE);
-	FOR_STRIP_ROWS (r)
-		leaders[r] = numbers[r] == NO_NUMBER ? NO_ROW : table->leaders[numbers[r]] - 1;
-	FOR_STRIP_ROWS (r)
-		hits |= note_found(table, strip * STRIP_ROWS + r, leaders[r]) << r;
 	table->hits[strip] = (uint8_t) hits;
 }
 

@@ -32,15 +32,21 @@ step_count_kept(const SelectStep *step, uint64_t word)
 	step->places[word] = count_bits(step->kept[word]);
 }
 
-/* For each bit of the bitmap. */
+/* For each byte of the bitmap. */
 CORE_FN void
-step_list_kept(const SelectStep *step, uint64_t id)
+step_list_kept(const SelectStep *step, uint64_t byte)
 {
-	uint64_t word = step->kept[id / 64];
-	uint64_t bit = (uint64_t) 1 << (id % 64);
+	uint64_t word = step->kept[byte / 8];
+	uint32_t left = (uint8_t) (word >> byte % 8 * 8);
 
-	if (word & bit)
-		step->to[step->places[id / 64] + count_bits(word & (bit - 1))] = (uint32_t) id;
+	if (left == 0)
+		return;
+
+	uint32_t *to =
+		step->to + step->places[byte / 8] + count_bits(word & ~(UINT64_MAX << byte % 8 * 8));
+
+	for (; left != 0; left &= left - 1)
+		*to++ = (uint32_t) byte * 8 + lowest_bit(left);
 }
 
 /* For each pick. */

@@ -6,7 +6,6 @@
  * sort's order ask ahead for what they will read: first a Value, and later the bytes behind it.
  */
 #include "engine/cpu/cpu.h"
-#include "engine/cpu/cpu_vector.h"
 #include "engine/runtime/threads.h"
 
 /* How many indexes ahead. */
@@ -126,15 +125,6 @@ FOR_EACH_STEP(STEP_LOOP)
 #define STEP_ENTRY(name, Args) [STEP_##name] = loop_##name,
 static const StepLoop step_loops[] = {FOR_EACH_STEP(STEP_ENTRY)};
 
-/* As loop_list_kept(), but it visits only the bits that are set. A task is of whole words. */
-static void
-list_set_bits(const SelectStep *step, uint64_t first, uint64_t end)
-{
-	uint32_t *to = step->to + step->places[first / 64];
-
-	FOR_BITS(end - first, step->kept[first / 64 + w], *to++ = first + r);
-}
-
 static void
 step_task(void *context, uint32_t task)
 {
@@ -142,11 +132,7 @@ step_task(void *context, uint32_t task)
 	uint64_t first = (uint64_t) task * TASK_ROWS;
 	uint64_t end = CORE_MIN(first + TASK_ROWS, launch->count);
 
-	if (task > 0 && !work_continues(launch->work))
-		return;
-	if (launch->step == STEP_list_kept)
-		list_set_bits(launch->args, first, end);
-	else
+	if (task == 0 || work_continues(launch->work))
 		step_loops[launch->step](launch->args, first, end);
 }
 

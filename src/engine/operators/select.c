@@ -86,7 +86,7 @@ list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words)
 	uint32_t count = work_total(work, step.places, n_words);
 
 	step.to = work_allocate(work, count * sizeof(uint32_t));
-	work_step(work, STEP_list_kept, &step, count == 0 ? 0 : n_words * 64);
+	work_step(work, STEP_list_kept, &step, count == 0 ? 0 : n_words * sizeof(uint64_t));
 	work_release(work, step.places);
 	return (RowList){step.to, count};
 }

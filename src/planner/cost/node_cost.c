@@ -43,6 +43,7 @@
 #define STRING_STEP_TIME 25
 #define REWRITE_TIME 100
 #define GETTER_TIME 130
+#define NEXT_GETTER_TIME 45 /* of the same message, whose walk it shares */
 #define ACCUMULATE_TIME 3	/* a key or an aggregate */
 #define HASH_TIME 35		/* more, if the groups are many or an aggregate is DISTINCT */
 #define STRING_KEY_TIME 100 /* more, for a key that is a computed string */
@@ -100,6 +101,17 @@ least_request_cost(void)
 	return cost_of(REQUEST_TIME);
 }
 
+static bool
+follows_getter(const Translator *translator, const ExprNode *node)
+{
+	for (const ExprNode *earlier = translator_node(translator, node->args[0]); earlier < node;
+		 earlier++)
+		if (earlier->op == EXPR_PROTOBUF && node->op == EXPR_PROTOBUF &&
+			earlier->args[0] == node->args[0])
+			return true;
+	return false;
+}
+
 static double
 step_time(const Translator *translator, const ExprNode *node, bool in_strips)
 {
@@ -109,7 +121,7 @@ step_time(const Translator *translator, const ExprNode *node, bool in_strips)
 	if (cost == COST_NOTHING || cost == COST_COLUMN)
 		return cost == COST_COLUMN ? INTEGER_STEP_TIME : 0;
 	if (cost == COST_MESSAGE)
-		return GETTER_TIME;
+		return follows_getter(translator, node) ? NEXT_GETTER_TIME : GETTER_TIME;
 	if (cost == COST_REWRITE)
 		return REWRITE_TIME;
 	if (cost == COST_STRING || operand == VALUE_STRING || node->type == VALUE_STRING)

@@ -51,7 +51,7 @@ static char *
 with_costs(const char *reason, Cost chosen, Cost forced)
 {
 	return psprintf(chosen <= forced ? "%s (%.2f against %.2f)"
-									 : "%s (%.2f, which includes reads from disk, against %.2f)",
+									 : "%s in memory (%.2f with reads from disk, against %.2f)",
 					reason, chosen, forced);
 }
 

@@ -128,7 +128,11 @@ table_build(const Join *join, Rows sides[2], int build)
 	else
 		table->entries = allocate_zeroed(&built, n_slots * sizeof(uint64_t));
 	if (table->lookup != LOOKUP_VALUES)
+	{
 		table->leaders = allocate_zeroed(&built, n_slots * sizeof(uint32_t));
+		table->present = allocate_zeroed(
+			&built, bitmap_bytes(table->lookup == LOOKUP_DIRECT ? n_slots : n_slots * HASHED_BITS));
+	}
 	table->leader_of = rows_allocate(work, &built.owned, list.count * sizeof(uint32_t));
 	work_step(work, table->lookup == LOOKUP_VALUES ? STEP_build_values : STEP_build_numbers, table,
 			  list.count);
