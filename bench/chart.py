@@ -8,7 +8,7 @@ from html import escape
 INK = "#737d89"
 COLOURS = ("#2a9d4a", "#3f80d8", "#c47a0a")
 
-WIDTH, LEFT, RIGHT, TOP = 800, 230, 715, 62
+WIDTH, LEFT, RIGHT, TOP = 800, 290, 715, 62
 LINE, GAP = 15, 16  # the height of one time, and the space between queries
 
 

@@ -262,7 +262,9 @@ def users_cases(benchmark: Benchmark) -> list[Case]:
     script, queries = benchmark.options.cases
     run("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={script}")
     benchmark.postgres.connection.execute("VACUUM ANALYZE")
-    benchmark.postgres.rows("SELECT gpu.cache(relid) FROM pg_stat_user_tables WHERE schemaname = 'public'")
+    benchmark.postgres.rows(
+        "SELECT gpu.cache(relid) FROM pg_stat_user_tables WHERE schemaname = 'public'"
+    )
     lines = enumerate(queries.read_text(encoding="utf-8").splitlines(), 1)
     return [Case(f"line {n}", queries.name, sql) for n, sql in lines if sql and sql[:2] != "--"]
 
@@ -297,6 +299,8 @@ def measure(benchmark: Benchmark) -> None:
         f" in {slower}, and gets {taken} of the {gains} twofold gains"
     )
     progress(summary)
+    tally = {"cases": len(timed), "slower": slower, "gains": gains, "taken": taken}
+    benchmark.record.facts["cost_tally"] = tally
     benchmark.record.add("costs", *results, show=False)
     benchmark.record.add("costs", *measure_uncached())
     if slower or taken < LEAST_SHARE_OF_GAINS * gains:

@@ -40,6 +40,10 @@ class DuckDB:
         # A series, or anything under an OFFSET, is read by one thread, and a table by all.
         self.execute(f"CREATE TABLE numbers AS FROM generate_series(1, {table.rows}) series(i)")
         self.execute(f"CREATE TABLE {table.name} AS {select}; DROP TABLE numbers")
+        for column in table.enums:
+            values = f"SELECT DISTINCT {column} FROM {table.name} WHERE {column} NOTNULL ORDER BY 1"
+            self.execute(f"CREATE TYPE {table.name}_{column} AS ENUM ({values})")
+            self.execute(f"ALTER TABLE {table.name} ALTER {column} TYPE {table.name}_{column}")
         self.tables.add(table.name)
 
     def result(self, sql: str) -> str:

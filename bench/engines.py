@@ -128,6 +128,14 @@ class Postgres:
         return str(self.rows(f"SELECT count(*), sum(hashtextextended(s, 0)) FROM ({sql}) q(s)"))
 
     @contextmanager
+    def under(self, offload: str) -> Iterator[None]:
+        self.connection.execute(f"SET pg_gpu.offload = {offload}")
+        try:
+            yield
+        finally:
+            self.connection.execute("RESET pg_gpu.offload")
+
+    @contextmanager
     def timeout(self, seconds: float) -> Iterator[None]:
         self.connection.execute(f"SET statement_timeout = {round(1000 * seconds)}")
         try:

@@ -83,7 +83,7 @@ def parse_options() -> argparse.Namespace:
         "--rows",
         type=row_count,
         default="10M",
-        help="of x; lineitem has 60%%, w 30%%, u, j, m, x_small 10%%",
+        help="of x; w has 30%%, u, j, m, x_small 10%%",
     )
     add("--scale", type=scale_factor, help="of TPC-H; if none, 10 on a GPU and 0.1 on the CPU")
     choices = [*GROUPS["default"], *GROUPS, "sweeps", "billion", "costs"]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pytorch import PyTorch
 
 MIN_RUNS = 5
+LEAST_ROWS_UNDER_AUTO = 10_000_000
 WARM_UP = 20, 0.1  # runs and seconds, at most
 
 
@@ -105,7 +106,11 @@ class Stopwatch:
             self.benchmark.note_load(query.table, result)
             if query.in_byte_order:
                 self.benchmark.rank(query)
-            [node, *_] = self.time_offloaded(query, result)
+
+            # Under auto, PostgreSQL rightly keeps tiny tables and results of millions of strings.
+            is_forced = query.many_strings or self.options.rows < LEAST_ROWS_UNDER_AUTO
+            with self.benchmark.offloaded.under("require" if is_forced else "auto"):
+                [node, *_] = self.time_offloaded(query, result)
             if self.rates:
                 read = self.benchmark.bytes_read(query.table, query.sql)
                 values = VALUE_BYTES * result.rows * node["Result Columns"]

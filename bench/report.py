@@ -23,15 +23,25 @@ SECTIONS = ("queries", "kernels", "cpu", "system", "functions", "sizes", "groups
 ENGINES = {"pg_gpu": "pg_gpu", "postgres": "PostgreSQL", "duckdb": "DuckDB"}
 OTHER_PEERS = {"pytorch": "PyTorch", "upb": "upb", "jsonb": "`jsonb`"}
 
-# Each with its table's share of --rows.
-HEADLINES = {
+# The rows that the pages show, each with its table's share of --rows. No table here repeats.
+TITLES = {
     "q1": ("Sum {} rows in 100 groups", 1),
-    "tpch1": ("TPC-H Q1, {} rows", 0.6),
-    "like": ("Match {} reversed URLs", 0.1),
+    "q3": ("Sum and average {} rows in a million groups", 1),
+    "distinct": ("Count distinct values of {} rows in 100 groups", 1),
+    "median": ("Medians of {} rows in 10,000 groups", 1),
+    "top-two": ("The two largest of {} rows in a million groups", 1),
+    "corr": ("Correlations of {} rows in 10,000 groups", 1),
+    "rollup": ("Roll up {} rows by two keys", 1),
+    "word": ("Search {} URLs with LIKE", 0.3),
+    "lengths": ("Average the length of {} URLs by site", 0.3),
+    "regions": ("Count distinct visitors of {} by region", 0.3),
+    "largest": ("The ten largest groups of {} rows by three keys", 0.3),
+    "one-site": ("Count one site's rows of {} by minute", 0.3),
+    "regex": ("Match {} URLs with a regular expression", 0.1),
+    "documents": ("Sum one key of {} jsonb documents by another", 0.1),
     "top": ("The first 100 of {} URLs", 0.1),
-    "sort": ("Sort {} URLs, forming every row", 0.1),
-    "pb-group": ("Group {} protobuf messages", 0.1),
 }
+HEADLINES = "q1", "median", "word", "regions", "documents"
 
 
 def machine(run: Record) -> str:
@@ -76,13 +86,42 @@ def markdown(headings: list[str], rows: Iterable[list[Any]]) -> str:
     return "\n".join([line(headings), rule, *lines]) if lines else ""
 
 
-def headlines(queries: list[Record], rows: int) -> chart.Rows:
+def titled(queries: list[Record], rows: int, names: Iterable[str]) -> chart.Rows:
     by_name = {query["name"]: query for query in queries}
     return {
-        title.format(count(share * rows)): [time(by_name[name], engine) for engine in ENGINES]
-        for name, (title, share) in HEADLINES.items()
+        TITLES[name][0].format(count(TITLES[name][1] * rows)): [
+            time(by_name[name], engine) for engine in ENGINES
+        ]
+        for name in names
         if name in by_name
     }
+
+
+def total(rows: list[Record], engine: str) -> Time | None:
+    times = [t for row in rows if (t := time(row, engine))]
+    whole = Time(sum(t.ms for t in times), over=any(t.over for t in times))
+    return whole if len(times) == len(rows) else None
+
+
+def last_tpch(runs: list[Record]) -> list[Record]:
+    """Of the last run that has it, since runs may differ in scale."""
+    return [run for run in runs if "tpch" in run][-1:]
+
+
+def tpch_total(runs: list[Record]) -> chart.Rows:
+    return {
+        f"TPC-H at scale {run['options']['scale']:g}, {len(rows)} queries": [
+            total(rows, engine) for engine in ENGINES
+        ]
+        for run in last_tpch(runs)
+        if (rows := merge([run], "tpch"))
+    }
+
+
+def times_table(rows: chart.Rows) -> str:
+    return markdown(
+        ["Query", *ENGINES.values()], ([title, *times] for title, times in rows.items())
+    )
 
 
 def timing_cells(section: str, row: Record, has_targets: bool) -> list[Any]:
@@ -171,16 +210,10 @@ def step_cell(step: Record) -> str:
 
 
 def tpch_table(runs: list[Record]) -> str:
-    """Of the last run that has TPC-H, since runs may differ in scale."""
-    last = [run for run in runs if "tpch" in run][-1:]
+    last = last_tpch(runs)
     queries = merge(last, "tpch")
     if not queries:
         return ""
-
-    def total(rows: list[Record], engine: str) -> Time | None:
-        times = [t for row in rows if (t := time(row, engine))]
-        whole = Time(sum(t.ms for t in times), over=any(t.over for t in times))
-        return whole if len(times) == len(rows) else None
 
     def line(title: str, rows: list[Record]) -> list[Any]:
         ours, duckdb, postgres = (total(rows, e) for e in ("pg_gpu", "duckdb", "postgres"))
@@ -224,8 +257,18 @@ def live_table(runs: list[Record]) -> str:
     return times and f"{setting(last)}\n\n{times}\n\n{shares}"
 
 
+def costs_table(runs: list[Record]) -> str:
+    def line(run: Record) -> list[Any]:
+        tally = run["cost_tally"]
+        gains = f"{tally['taken']} of {tally['gains']}"
+        return [run["device"]["name"], tally["cases"], str(tally["slower"]), gains]
+
+    headings = ["Device", "Queries", "Slower than the bound", "Twofold gains taken"]
+    return markdown(headings, (line(run) for run in runs if "cost_tally" in run))
+
+
 def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str, str]:
-    """By the names of their places in the pages."""
+    """The pages have places for some of these, by name."""
     headings = ["Row", "pg_gpu", "Target", "Floor", "PostgreSQL", "DuckDB", "Other peers"]
     table = markdown(
         [*headings, "Load", "On the device"],
@@ -235,12 +278,16 @@ def blocks(runs: list[Record], sections: Sections, best: chart.Rows) -> dict[str
         [f"`{q['name']}`", f"{q['rows']:,}", *map(figure, q["parts"].values())]
         for q in sections["queries"]
     )
+    shown = times_table(
+        tpch_total(runs) | titled(sections["queries"], runs[0]["options"]["rows"], TITLES)
+    )
     parts: Record = next((q["parts"] for q in sections["queries"]), {})
     sizes = ((f"`{s['name']}`", count(s["size"]), step_cell(s)) for s in sections["sizes"])
     groups = ((count(s["size"]), f"`{s['name']}`", step_cell(s)) for s in sections["groups"])
     return {
-        "headlines": markdown(["Query", *ENGINES.values()], ([q, *t] for q, t in best.items())),
-        "figures": table and f"{setting(runs)}\n\n{table}",
+        "headlines": times_table(best),
+        "figures": shown and f"{setting(runs)}\n\n{shown}",
+        "targets": table,
         "split": markdown(["Query", "Result rows", *map(str.capitalize, parts)], splits),
         "sizes": pivot("Operation", sizes),
         "groups": pivot("Groups", groups),
@@ -270,6 +317,8 @@ def main() -> None:
     options = parser.parse_args()
     try:
         runs = [json.loads(path.read_text(encoding="utf-8")) for path in options.runs]
+        costs = costs_table(runs)
+        runs = [run for run in runs if "cost_tally" not in run] or runs[:1]
         settings = {(machine(r), r["options"]["rows"], r["options"]["outlier"]) for r in runs}
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f'these are not files from "make bench": {error!r}')
@@ -277,8 +326,8 @@ def main() -> None:
         parser.error(f"the runs differ in their machines, rows or --outlier: {sorted(settings)}")
     [(hardware, rows, _)] = settings
     sections = {section: merge(runs, section) for section in SECTIONS}
-    best = headlines(sections["queries"], rows)
-    texts = blocks(runs, sections, best)
+    best = tpch_total(runs) | titled(sections["queries"], rows, HEADLINES)
+    texts = blocks(runs, sections, best) | {"costs": costs}
     if not options.write:
         print(*filter(None, texts.values()), sep="\n\n")
         return

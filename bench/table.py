@@ -34,6 +34,7 @@ class Table:
     repeats: bool = False
     partitioned: bool = False  # by a further column, part; it must repeat
     in_duckdb: bool = True
+    enums: tuple[str, ...] = ()  # the columns that are ENUMs in DuckDB
     cached: bool = True
     view: str = ""  # a statement that makes one
     seed: str = ""  # by default its name

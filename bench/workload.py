@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from table import PRIME, Table, fresh
+from table import PRIME, Table
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ def groups(rows: int, queries: list[Query]) -> Table:
     values = {
         "id1": "'id' || (100 + {h} % 100)::text",
         "id2": "'id' || (100 + {h} % 100)::text",
-        "id3": f"'id' || (1000000000 + {fresh('h2')} % {many})::text",
+        "id3": f"'id' || (1000000000 + {{h}} % {many})::text",
         "id4": "1 + {h} % 100",
         "id5": "1 + {h} % 100",
-        "id6": f"1 + {fresh('h5')} % {many}",
+        "id6": f"1 + {{h}} % {many}",
         "v1": "1 + {h} % 5",
         "v2": "1 + {h} % 15",
         "v3": "({h} % 100000000)::float8 / 1000000",
@@ -49,31 +49,11 @@ def groups(rows: int, queries: list[Query]) -> Table:
     # These are left out unless a query reads them, so that x otherwise has its usual size.
     keys = {
         "hot_few": "CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + h1 % 100 END",
-        "hot_many": f"CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + {fresh('h1')} % {many} END",
-        "sparse": f"({fresh('h2')} % {many})::bigint * 48271 % {PRIME} * {PRIME}",
+        "hot_many": f"CASE WHEN h0 % 10 > 0 THEN 0 ELSE 1 + h1 % {many} END",
+        "sparse": f"(h2 % {many})::bigint * 48271 % {PRIME} * {PRIME}",
     }
     columns |= {name: sql for name, sql in keys.items() if any(name in q.sql for q in queries)}
-    return Table("x", rows, columns, repeats=True)
-
-
-def line_items(rows: int) -> Table:
-    """The columns of TPC-H's lineitem that Q1 and Q6 read, in its distributions."""
-    quantity = "(1 + h0 % 50)"
-    tens = f"(h1 % {max(1, rows // 300)})"  # of the part's key, which sets its price
-    cents = f"(90000 + {tens} % 20001 + 100 * (({tens} * 10 + h2 % 10) % 1000))"
-    shipped = "(h3 % 2406 + 1 + h4 % 121)"  # in days since 1992-01-01
-    today = 1263  # 1995-06-17
-    columns = {
-        "l_quantity": f"{quantity}::numeric(15,2)",
-        "l_extendedprice": f"({quantity} * {cents} * 0.01)::numeric(15,2)",
-        "l_discount": "(h5 % 11 * 0.01)::numeric(15,2)",
-        "l_tax": "(h5 % 9 * 0.01)::numeric(15,2)",
-        "l_returnflag": f"(CASE WHEN {shipped} + 1 + h6 % 30 > {today} THEN 'N'"
-        " WHEN h5 % 2 = 0 THEN 'R' ELSE 'A' END)::char(1)",
-        "l_linestatus": f"(CASE WHEN {shipped} > {today} THEN 'O' ELSE 'F' END)::char(1)",
-        "l_shipdate": f"date '1992-01-01' + {shipped}",
-    }
-    return Table("lineitem", rows, columns, repeats=True)
+    return Table("x", rows, columns, enums=("id1", "id2", "id3"))
 
 
 def urls(name: str, rows: int, outlier: bool) -> Table:
@@ -95,15 +75,16 @@ def skewed(first: str, second: str, most: int) -> str:
 def web_log(rows: int, queries: list[Query]) -> Table:
     """Has the columns that the queries name."""
     page, phrase = skewed("h2", "h3", rows * 28 // 100), skewed("h4", "h5", rows * 11 // 100)
+    words_of_phrase, share = f"substr(md5({phrase}::text), 1, 20)", f"(i::float8 / {rows})"
     columns = {
         "width": "(320 + h0 % 48 * (h1 % 48))::smallint",
         "url": f"'https://' || CASE {page} % 3 WHEN 0 THEN 'www.' ELSE '' END || 'host'"
         f" || ({page} % (1 + {page} % 4999))::text || '.example.org/catalog/'"
         f" || md5({page}::text) || '?ref=' || substr(md5({page}::text), 1, {page} % 17)",
-        "phrase": f"CASE WHEN h6 % 100 < 87 THEN '' ELSE 'about ' || substr(md5({phrase}::text), 1, 20) END",
+        "phrase": f"CASE WHEN h6 % 100 < 87 THEN '' ELSE 'about ' || {words_of_phrase} END",
         "visitor": f"{skewed('h7', 'h8', rows // 4)}::bigint * 48271 % {PRIME} * {PRIME}",
         "region": skewed("h9", "h10", 9000),
-        "site": f"floor(2000 * (i::float8 / {rows}) * (i::float8 / {rows}) * (i::float8 / {rows}))::int",
+        "site": f"floor(2000 * {share} * {share} * {share})::int",
         "seen": "timestamp '2024-07-01' + h11 % 2592000 * interval '1 second'",
     }
     words = {word for query in queries for word in re.findall(r"\w+", query.sql)}
@@ -154,7 +135,6 @@ def tables(rows: int, outlier: bool, queries: list[Query]) -> list[Table]:
     return [
         groups(rows, queries),
         replace(groups(rows // 10, []), name="x_small"),
-        line_items(rows * 6 // 10),
         web_log(rows * 3 // 10, queries),
         documents(rows // 10),
         urls("u", rows // 10, outlier),
@@ -188,21 +168,6 @@ def gather_kernel(name: str, table: str, column: str) -> Kernel:
     return output_kernel(sorting(name, table, column, "place"), column)
 
 
-TPCH_1 = """
-    SELECT l_returnflag, l_linestatus, sum(l_quantity) AS sum_qty,
-           sum(l_extendedprice) AS sum_base_price,
-           sum(l_extendedprice * (1 - l_discount)) AS sum_disc_price,
-           sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)) AS sum_charge,
-           avg(l_quantity) AS avg_qty, avg(l_extendedprice) AS avg_price,
-           avg(l_discount) AS avg_disc, count(*) AS count_order
-      FROM lineitem WHERE l_shipdate <= date '1998-12-01' - interval '90' day
-     GROUP BY l_returnflag, l_linestatus ORDER BY l_returnflag, l_linestatus"""
-
-TPCH_6 = """
-    SELECT sum(l_extendedprice * l_discount) AS revenue FROM lineitem
-     WHERE l_shipdate >= date '1994-01-01' AND l_shipdate < date '1994-01-01' + interval '1' year
-       AND l_discount BETWEEN 0.06 - 0.01 AND 0.06 + 0.01 AND l_quantity < 24"""
-
 TOP_TWO = """
     SELECT id6, v3 FROM (
         SELECT id6, v3, row_number() OVER (PARTITION BY id6 ORDER BY v3 DESC) AS place
@@ -231,7 +196,13 @@ def counting(name: str, table: str, condition: str) -> Query:
 
 
 TEXT = (
-    Query("phrases", "w", "GpuSort", PHRASES.format(" COLLATE english"), in_byte_order=PHRASES.format("")),
+    Query(
+        "phrases",
+        "w",
+        "GpuSort",
+        PHRASES.format(" COLLATE english"),
+        in_byte_order=PHRASES.format(""),
+    ),
     grouping("hosts", [HOST], "count(*)", "w"),
     counting("ilike", "u", "url ILIKE '%CAFE%'"),
     counting("regex", "u", "regexp_like(url, '/[0-9]+/(a|bc)[0-9]{2}[a-f]')"),
@@ -269,8 +240,6 @@ QUERIES = {
         *WINDOWS,
         *TEXT,
         *WEB,
-        Query("tpch1", "lineitem", "GpuAgg", TPCH_1),
-        Query("tpch6", "lineitem", "GpuAgg", TPCH_6),
         Query("like", "u", "GpuAgg", "SELECT count(*) FROM u WHERE reverse(url) LIKE 'ab%'"),
         Query("top", "u", "GpuSort", 'SELECT url FROM u ORDER BY url COLLATE "C" LIMIT 100'),
         sorting("sort", "u", "url", 'url COLLATE "C"'),

@@ -108,7 +108,9 @@ def measure(load: Load, benchmark: Benchmark, result: SystemResult) -> None:
     prepare(benchmark)
     seconds, samples = 2 * benchmark.options.pgbench_seconds, []
     with ExitStack() as stack:
-        reader = Postgres("auto", stack.enter_context(second_server(standby=True)) if load.on_standby else None)
+        reader = Postgres(
+            "auto", stack.enter_context(second_server(standby=True)) if load.on_standby else None
+        )
         while not reader.rows("SELECT FROM gpu.cached_tables WHERE state = 'ready'"):
             time.sleep(PAUSE)
         reader.rows("SELECT gpu.refresh('live')")

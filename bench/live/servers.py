@@ -25,7 +25,15 @@ def second_server(*, standby: bool) -> Iterator[int]:
     data = scratch_file()
     own = "hot_standby_feedback=on" if standby else "shared_preload_libraries="
     options = [f"-c {setting}" for setting in (*SETTINGS, f"port={SECOND_PORT}", "fsync=off", own)]
-    run("as-server", "pg_basebackup", "-RN" if standby else "-N", "-cfast", "--no-manifest", "-D", data)
+    run(
+        "as-server",
+        "pg_basebackup",
+        "-RN" if standby else "-N",
+        "-cfast",
+        "--no-manifest",
+        "-D",
+        data,
+    )
     control = "as-server", "pg_ctl", "-s", "-D", str(data)
     run(*control, "-l", f"{data}.log", "-o", " ".join(options), "start")
     try:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs random queries on jsonb, arrays, intervals, opaque types and text, and compares their answers.
+"""Compares the answers to random queries on jsonb, arrays, intervals, opaque types and text.
 
     tools/sandbox test/differential/values.py --seed 7 --queries 20000 --why
     tools/sandbox test/differential/values.py --kinds '~' regexp_replace

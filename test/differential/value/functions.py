@@ -119,7 +119,9 @@ FUNCTIONS = {
         call
         for name in ("interval", f"{CONSTANT}interval")
         for factor in ("float8", "int4")
-        for call in calls("interval", f"{name}, {factor}", "{} * {}", "{1} * {0}", "{} / ({} + 0.3)")
+        for call in calls(
+            "interval", f"{name}, {factor}", "{} * {}", "{1} * {0}", "{} / ({} + 0.3)"
+        )
     ],
     "interval comparisons": [
         *compared(("interval",), COMPARISONS),
@@ -128,7 +130,9 @@ FUNCTIONS = {
     "times plus intervals": [
         call
         for name in ("date", "timestamp", "timestamptz")
-        for call in calls(name.replace("date", "timestamp"), f"{name}, interval", "{} + {}", "{} - {}")
+        for call in calls(
+            name.replace("date", "timestamp"), f"{name}, interval", "{} + {}", "{} - {}"
+        )
     ],
     "extract of intervals": [
         *calls("numeric", "interval", *(f"extract({unit} FROM {{}})" for unit in UNITS)),
@@ -142,8 +146,11 @@ FUNCTIONS = {
         for call in calls("int4", name, *(f"width_bucket({{}}, {b})" for b in BUCKETS))
     ],
     "sqrt": calls("numeric", "numeric", "sqrt(abs({}))"),
-    "power": calls("float8", "int4, int4", "power({}, 2)", "power(2, {} % 40 - 5)", "{} ^ ({} % 9)"),
-    "floats to numeric": casts("float8", "{}", "numeric") + casts("float8", "{}::float4", "numeric"),
+    "power": calls(
+        "float8", "int4, int4", "power({}, 2)", "power(2, {} % 40 - 5)", "{} ^ ({} % 9)"
+    ),
+    "floats to numeric": casts("float8", "{}", "numeric")
+    + casts("float8", "{}::float4", "numeric"),
     "casts of text": [
         *casts("text of integer", "{}", "int2", "int4", "int8"),
         *casts("text of number", "{}", "numeric", "float4", "float8"),
@@ -173,7 +180,9 @@ FUNCTIONS = {
     ],
     "~": matched("bool", "{} ~ {}", "{} ~* {}", "{} !~ {}", "regexp_like({}, {}, 'i')"),
     "SIMILAR TO": calls("bool", LETTERS, "{} SIMILAR TO '%(a|bb)_+'", "{} NOT SIMILAR TO '[ab]*'"),
-    "substring by pattern": matched("text", *["substring({} FROM {})"] * 3, "regexp_substr({}, {})"),
+    "substring by pattern": matched(
+        "text", *["substring({} FROM {})"] * 3, "regexp_substr({}, {})"
+    ),
     "regexp_replace": matched(
         "text",
         *(r"regexp_replace({}, {}, '<\1|\2|\3>')", r"regexp_replace({}, {}, '\1')"),

@@ -14,7 +14,7 @@ def atom(random: Random, depth: int) -> str:
     choice = random.random()
     if choice < 0.35 and depth > 0:
         return f"({random.choice(('', '', '', '?:'))}{alternatives(random, depth - 1)})"
-    return random.choice(RARE if choice > 0.985 else CHARACTERS)
+    return random.choice(RARE) if choice > 0.985 else random.choice(CHARACTERS)
 
 
 def piece(random: Random, depth: int) -> str:

@@ -8,11 +8,22 @@ from query import Expr, Output, Query
 from schema import quoted, words
 
 from value import patterns
-from value.functions import COMPARED_ARRAYS, COMPARED_OPAQUE, CONSTANT, FUNCTIONS, LETTERS, LIKE, PATTERN, RECORD
+from value.functions import (
+    COMPARED_ARRAYS,
+    COMPARED_OPAQUE,
+    CONSTANT,
+    FUNCTIONS,
+    LETTERS,
+    LIKE,
+    PATTERN,
+    RECORD,
+)
 from value.table import ELEMENTS, OPAQUE, Table, sql_type
 
 LIKES = words(r"%a% A% %É% %É_ _ %SS% %ß% i% %İ% %example.ORG/% %\% %WORDS%")
-ORDERED = words("bool int2 int4 int8 float4 float8 numeric date time timestamp timestamptz interval")
+ORDERED = words(
+    "bool int2 int4 int8 float4 float8 numeric date time timestamp timestamptz interval"
+)
 EVERY = [(kind, operator) for kind, operators in FUNCTIONS.items() for operator in operators]
 SHAPES = ("unnest", "jsonb_array_elements", "interval aggregates", "keys", "returned", "order")
 
@@ -51,11 +62,15 @@ class Maker:
         if value.type == "bool" and choice < 0.4:
             return Query((ID,), where=value)
         if value.type in ORDERED and choice < 0.6:
-            return Query((Output(value, direction=direction), ID), limit=self.random.choice((9, None)))
+            return Query(
+                (Output(value, direction=direction), ID), limit=self.random.choice((9, None))
+            )
         if value.type in (*ORDERED, "text", "bytea", "mood", *COMPARED_ARRAYS, *COMPARED_OPAQUE):
             return Query((Output(value), ID if choice < 0.85 else COUNT), grouped=True)
         halves = " UNION ALL ".join(f"SELECT id, {{0}} v FROM t WHERE id % 2 = {n}" for n in (0, 1))
-        source = Expr(f"(SELECT * FROM ({halves}) u ORDER BY id LIMIT 99) s JOIN t USING (id)", "", (value,))
+        source = Expr(
+            f"(SELECT * FROM ({halves}) u ORDER BY id LIMIT 99) s JOIN t USING (id)", "", (value,)
+        )
         return Query((ID, Output(Expr("v", "exact"))), source=source)
 
     def unnested(self, calls: str, name: str, operand: Expr) -> Query:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -15,7 +16,22 @@ CREATE TYPE pair AS (n int, s text);
 CREATE COLLATION IF NOT EXISTS english (locale = 'en_US.UTF-8')"""
 
 WORDS = (
-    *("", " ", "a", "Ab ", "  aB", "xxAxx", "ÉTÉ", "été", "Straße", "ǅ", "İI", "ıi", "ⱥȺ", "€😀"),
+    *(
+        "",
+        " ",
+        "a",
+        "Ab ",
+        "  aB",
+        "xxAxx",
+        "ÉTÉ",
+        "été",
+        "Straße",
+        "ǅ",
+        "İI",
+        "\u0131i",
+        "ⱥȺ",
+        "€😀",
+    ),
     *("https://Example.org/a?b=1", "long enough to span several Words", "[`@{", "a_b%", "ﬃ"),
 )
 WILD_WORDS = ("ΟΔΟΣ", "Σ", "I\u0307", "i\u0307", "I\u0300", "άι", "ή", "𐐀", "𠀀")
@@ -85,7 +101,9 @@ class Values:
             "list": [self.tree(1) for _ in range(self.random.choice((0, 1, 3, 40)))],
         }
         members |= {f"k{n}": n for n in range(self.random.choice((0, 0, 0, 70)))}
-        return self.jsonb({k: v for k, v in members.items() if self.random.random() < 0.9} | {"z": 0})
+        return self.jsonb(
+            {k: v for k, v in members.items() if self.random.random() < 0.9} | {"z": 0}
+        )
 
     def integer(self) -> str:
         return self.pick(("0", "7", "-12", " 5 ", "+300", "007"), ("", "1.0", "70000", "1_0", "x"))
@@ -136,8 +154,8 @@ class Values:
             "bool": lambda: self.pick(("t", "f")),
             "mood": lambda: self.pick(MOODS),
             "bytea": lambda: self.pick(ELEMENTS["bytea[]"]),
-            **{name: lambda name=name: self.array(name) for name in ELEMENTS},
-            **{name: lambda name=name: self.pick(OPAQUE[name]) for name in OPAQUE},
+            **{name: partial(self.array, name) for name in ELEMENTS},
+            **{name: partial(self.pick, OPAQUE[name]) for name in OPAQUE},
         }
 
 
