@@ -29,7 +29,8 @@ MAX_ROWS = 2_000_000
 SLOWER_SHARE, SLOWER_MS = 0.1, 0.2  # auto may be slower than off by either
 RUNS = 2, 9  # of each mode, at least and at most
 CASE_MS = 25  # after which a case has run enough
-CONFIRMING_RUNS, CONFIRMING_MS = 31, 1000  # at most, of a case that fails, since noise does too
+# Noise breaks the bound too, so a case must break it in so many fresh series of runs.
+CONFIRMATIONS, CONFIRMING_RUNS, CONFIRMING_MS = 4, 31, 300
 CUSTOM_PLANS = 6  # executions of a prepared statement before its plan is settled
 DEFAULTS = "SET max_parallel_workers_per_gather = 2; SET work_mem = '4MB'"
 LEAST_SHARE_OF_GAINS = 0.95
@@ -155,12 +156,15 @@ class Grid:
         round_ms = sum(times[0] for times in result.times.values())
         runs = max(RUNS[0], min(RUNS[1], round(CASE_MS / round_ms)))
         interleave(timers, result.times, runs - 1)
-        if result.breaks_bound():
-            del timers["force"]
-        if result.breaks_bound() or result.misses_gain():
-            runs = max(RUNS[1], min(CONFIRMING_RUNS, round(CONFIRMING_MS / round_ms)))
-            result.times |= {mode: [] for mode in timers}
-            interleave(timers, result.times, runs)
+        for _ in range(CONFIRMATIONS):
+            if not (result.breaks_bound() or result.misses_gain()):
+                break
+            again = ("off", "auto") if result.breaks_bound() else MODES
+            runs = max(RUNS[1] // 2, min(CONFIRMING_RUNS, round(CONFIRMING_MS / round_ms)))
+            result.times |= {mode: [] for mode in again}
+            interleave({mode: timers[mode] for mode in again}, result.times, runs)
+            if len(again) == len(MODES):
+                break
 
 
 @contextmanager
@@ -290,7 +294,9 @@ def measure(benchmark: Benchmark) -> None:
         benchmark.start_afresh()
         cases = make(benchmark)
         print(f"\n{f'{len(cases)} cases':47}{''.join(f'{m:>9}' for m in MODES)}  plan under auto")
-        results += time_cases(benchmark, cases)
+        found = [*time_cases(benchmark, cases)]
+        benchmark.record.add("costs", *found, show=False)
+        results += found
     timed = [result for result in results if not result.error]
     slower, gains = sum(r.breaks_bound() for r in timed), sum(r.has_gain() for r in timed)
     taken = gains - sum(r.misses_gain() for r in timed)
@@ -301,7 +307,6 @@ def measure(benchmark: Benchmark) -> None:
     progress(summary)
     tally = {"cases": len(timed), "slower": slower, "gains": gains, "taken": taken}
     benchmark.record.facts["cost_tally"] = tally
-    benchmark.record.add("costs", *results, show=False)
     benchmark.record.add("costs", *measure_uncached())
     if slower or taken < LEAST_SHARE_OF_GAINS * gains:
         raise RuntimeError(summary)

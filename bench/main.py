@@ -107,7 +107,7 @@ def parse_options() -> argparse.Namespace:
         choices=range(2, 100),
         default=6,
         metavar="N",
-        help="of live-wal; x5 writers",
+        help="of live-wal; x10 writers",
     )
     add("--cases", nargs=2, type=Path, metavar=("SCRIPT", "QUERIES"), help="more, for costs")
     add("--outlier", action="store_true", help="make one URL 50 kB long")

@@ -119,8 +119,12 @@ def tpch_total(runs: list[Record]) -> chart.Rows:
 
 
 def times_table(rows: chart.Rows) -> str:
+    """An engine that ran none of them has no column."""
+    timed = [e for e in range(len(ENGINES)) if any(times[e] for times in rows.values())]
+    names = [*ENGINES.values()]
     return markdown(
-        ["Query", *ENGINES.values()], ([title, *times] for title, times in rows.items())
+        ["Query", *(names[e] for e in timed)],
+        ([title, *(times[e] for e in timed)] for title, times in rows.items()),
     )
 
 

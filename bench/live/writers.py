@@ -8,8 +8,8 @@ from live.pgbench import beside_pgbench, check_offloaded, compare_in_pairs, coun
 from live.servers import SETTINGS, second_server
 
 # The rate varies more from one run to the next than within one, so the runs are short and many.
-RUN_SECONDS = 2
-RUNS_PER_PAIR = 5
+RUN_SECONDS = 1
+RUNS_PER_PAIR = 10
 
 TABLES = ("accounts", "branches", "tellers", "history")
 REPORT = """

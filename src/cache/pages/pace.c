@@ -36,7 +36,10 @@
 #define MAX_UNWATCHED_REST_US (300 * USECS_PER_SEC)
 
 #define PAGES_PER_ALLOWED_PAGE 10
+
+/* The server is busy if it has had a writer for every so many cores, and two, within this time. */
 #define CORES_PER_BUSY_WRITER 3
+#define BUSY_MS 3000
 
 static int64
 read_signed(const pg_atomic_uint64 *value)
@@ -47,8 +50,15 @@ read_signed(const pg_atomic_uint64 *value)
 static bool
 is_watched(const CachedTable *table, TimestampTz now)
 {
-	return !TimestampDifferenceExceeds(read_signed(&table->pace.last_query), now, WATCHED_MS) &&
-		   read_signed(&table->pace.allowed_pages) >= 0;
+	return !TimestampDifferenceExceeds(read_signed(&table->pace.last_query), now, WATCHED_MS);
+}
+
+static bool
+is_busy(TimestampTz now)
+{
+	if (MinimumActiveBackends(Max(2, registry->threads / CORES_PER_BUSY_WRITER)))
+		pg_atomic_write_u64(&registry->last_busy, now);
+	return !TimestampDifferenceExceeds(read_signed(&registry->last_busy), now, BUSY_MS);
 }
 
 static int64
@@ -69,8 +79,9 @@ is_due(const CachedTable *table, Backlog backlog, BlockNumber n_blocks, Timestam
 
 	/* Each refresh tries the pages that found no room again, or fails again. */
 	bool is_hindered = last->refused_pages > last->oversized_pages || table->error_code != 0;
+	bool is_rationed = is_watched(table, now) && read_signed(&table->pace.allowed_pages) < 0;
 
-	return has_work && table->completed == table->requested &&
+	return has_work && !is_rationed && table->completed == table->requested &&
 		   (!is_hindered || table->pace.rest_until <= now) &&
 		   now >= last->finished + rest_us(&table->pace, is_watched(table, now)) &&
 		   (last->untidy || (uint64) backlog.n_pages + backlog.n_new >= FEW_PAGES ||
@@ -103,10 +114,9 @@ pace_note_query(const CachedTable *copy, BlockNumber n_blocks)
 		return;
 
 	TimestampTz now = GetCurrentTimestamp();
-	int64 allowed =
-		MinimumActiveBackends(Max(2, registry->threads / CORES_PER_BUSY_WRITER))
-			? Min(read_signed(&copy->pace.allowed_pages), 0) + n_blocks / PAGES_PER_ALLOWED_PAGE
-			: PG_INT64_MAX;
+	int64 allowed = is_busy(now) ? Min(read_signed(&copy->pace.allowed_pages), 0) +
+									   n_blocks / PAGES_PER_ALLOWED_PAGE
+								 : PG_INT64_MAX;
 
 	LWLockAcquire(registry->lock, LW_SHARED);
 
@@ -119,7 +129,7 @@ pace_note_query(const CachedTable *copy, BlockNumber n_blocks)
 	CachedTable watched = *copy;
 
 	note_query(&watched.pace, now, allowed);
-	if (allowed >= 0 && pace_refresh_is_due(&watched, n_blocks))
+	if (pace_refresh_is_due(&watched, n_blocks))
 		registry_request_after(copy);
 }
 
@@ -158,8 +168,8 @@ pace_request_refreshes(void)
 
 		if (is_due(&table, backlog, table.last.total_pages, now))
 			registry_request_after(&table);
-		any_is_written |=
-			backlog.last != 0 && !TimestampDifferenceExceeds(backlog.last, now, WRITTEN_MS);
+		any_is_written |= read_signed(&table.pace.allowed_pages) >= 0 && backlog.last != 0 &&
+						  !TimestampDifferenceExceeds(backlog.last, now, WRITTEN_MS);
 	}
 	list_free(relids);
 	return any_is_written;

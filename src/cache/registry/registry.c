@@ -47,6 +47,7 @@ registry_attach(void)
 	memset(registry, 0, sizeof(Registry));
 	registry->lock = &GetNamedLWLockTranche(TRANCHE)->lock;
 	ConditionVariableInit(&registry->changed);
+	pg_atomic_init_u64(&registry->last_busy, 0);
 	pg_atomic_init_u64(&registry->counter, pg_prng_uint64(&pg_global_prng_state) >> 1);
 }
 

@@ -42,7 +42,7 @@ typedef struct LoadResult
 	uint64 bytes;
 	BlockNumber pages;
 	BlockNumber total_pages;
-	BlockNumber read_pages;		 /* the others it kept from the load before */
+	BlockNumber read_pages;		 /* in all its passes */
 	BlockNumber unsettled_pages; /* an open transaction had written to them */
 	BlockNumber refused_pages;	 /* too large for the memory limit or a batch */
 	BlockNumber oversized_pages; /* those of them that no memory limit would admit */
@@ -139,6 +139,8 @@ typedef struct Registry
 
 	/* Numbers requests and versions. Starts at random, so that none outlives a restart. */
 	pg_atomic_uint64 counter;
+
+	pg_atomic_uint64 last_busy; /* a TimestampTz: see pages/pace.c */
 
 	Latch *supervisor;
 	bool survey_wanted;

@@ -109,7 +109,12 @@ load_once(const CachedTable *table, LoaderSlot *slot, bool always, LoadResult *r
 	relation_close(rel, NoLock);
 	InvalidateCatalogSnapshot();
 	if (always || base.reply.n_held < result->pages)
+	{
+		BlockNumber n_read = result->read_pages;
+
 		*result = build_version(storage, &base, reading, engine, slot);
+		result->read_pages += n_read;
+	}
 	engine_release(engine);
 	return base.reply.n_held > 0;
 }
@@ -135,7 +140,7 @@ evict_old_storage(const CachedTable *table)
 LoadResult
 load_table(const CachedTable *table, LoaderSlot *slot)
 {
-	LoadResult result;
+	LoadResult result = {0};
 
 	evict_old_storage(table);
 

@@ -105,7 +105,7 @@ step_evaluate_light(const EvaluateStep *step, uint64_t i)
 }
 
 /* The values that one index takes. They lie apart, so that neighbouring indexes read neighbours. */
-#define EXTREMES_SHARE 16
+#define EXTREMES_SHARE 64
 
 typedef struct ExtremesStep
 {

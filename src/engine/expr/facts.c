@@ -212,6 +212,9 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 				return infer_decimal_arithmetic((ExprOp) node->op, a, b, bounds);
 			if (node->type == VALUE_INT && from == VALUE_INT)
 				return infer_int_arithmetic(query, node, a, b, bounds);
+			if (node->type == VALUE_INT && from == VALUE_NUMERIC && bounds_are_integral(a) &&
+				a.max_scale == 0)
+				return infer_int_arithmetic(query, node, a, b, bounds);
 			break;
 		case EXPR_ROUND:
 			*bounds = irregular_bounds(CORE_MIN(CORE_MAX(b.range.max, 0), DECIMAL_MAX_SCALE));

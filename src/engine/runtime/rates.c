@@ -18,6 +18,10 @@
 #define THREAD_WORDS (1u << 18)
 #define GPU_WORDS (1u << 25)
 
+/* No GPU that is left to itself does worse. */
+#define LEAST_GPU_SPEEDUP 25
+#define LONGEST_WAIT 20e3
+
 static DeviceRates rates = {.speedup = 1};
 
 static double
@@ -81,12 +85,12 @@ rates_measure(void)
 	double wait = time_device(&work, &step, 1);
 	double each = CORE_MAX(time_device(&work, &step, n_words) - wait, wait) / (double) n_words;
 
-	/* A host is often busy while it starts up, and has its cores to spare later. */
-	double least = backend.kind == DEVICE_CPU ? sqrt(threads_count()) : 1;
+	/* A host or a GPU is often busy while the server starts, and has time to spare later. */
+	double least = backend.kind == DEVICE_CPU ? sqrt(threads_count()) : LEAST_GPU_SPEEDUP;
 
 	if (!work_failed(&work))
 		rates = (DeviceRates){.speedup = (float) fmax(time_one_thread() / each, least),
-							  .wait = (float) wait};
+							  .wait = (float) fmin(wait, LONGEST_WAIT)};
 	work_reset(&work);
 }
 

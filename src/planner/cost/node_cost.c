@@ -32,8 +32,8 @@
 #define JOIN_REQUEST_TIME 60e3
 
 /* The times that each of those waits for the device. */
-#define REQUEST_WAITS 8
-#define SORT_WAITS 8
+#define REQUEST_WAITS 10
+#define SORT_WAITS 6
 #define JOIN_WAITS 10
 
 /* For each row, on one thread of the host: */
@@ -52,7 +52,8 @@
 #define TOP_TIME 15			/* a sort with a small limit */
 #define SORT_TIME 40		/* a key that is a number */
 #define STRING_SORT_TIME 110
-#define CELL_TIME 12 /* of the result */
+#define CELL_TIME 18 /* of the result */
+#define GATHERED_BYTE_TIME 0.7
 
 /* More for a cell of a sorted result on the CPU: a cache miss, however many the threads. */
 #define SORTED_CELL_TIME 20
@@ -81,10 +82,10 @@
 #define PAGE_TIME 1		   /* likewise */
 #define HEAP_ROW_TIME 25   /* to read a changed page's row and send it */
 #define HEAP_VALUE_TIME 12 /* more for each column */
-#define ROW_TIME 22		   /* to return a row */
-#define VALUE_TIME 5	   /* more for each column */
-#define NUMERIC_TIME 60	   /* or for one that is a numeric */
-#define BYTE_TIME 0.55
+#define ROW_TIME 14		   /* to return a row */
+#define VALUE_TIME 3	   /* more for each column */
+#define NUMERIC_TIME 50	   /* or for one that is a numeric */
+#define BYTE_TIME 0.08 /* to receive one of a result; the engine takes GATHERED_BYTE_TIME more */
 
 /* The planner takes a function of a string for an operator, and it takes as long as several. */
 #define ENTRY_FACTOR 4
@@ -372,16 +373,17 @@ return_time(const Candidate *candidate, List *outputs, double rows)
 		pass_time(rows, CELL_TIME) / Max(rows, 1) +
 		(offload_top(&candidate->offload, OPERATOR_SORT) != NULL && !is_on_gpu() ? SORTED_CELL_TIME
 																				 : 0);
+	double byte_time = BYTE_TIME + pass_time(rows, GATHERED_BYTE_TIME) / Max(rows, 1);
 	List *tested = list_difference(
 		list_union(NIL, pull_var_clause((Node *) candidate->residual,
 										PVC_RECURSE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS)),
 		outputs);
 	PathTarget target = {.exprs = outputs};
-	double time = ROW_TIME + set_pathtarget_cost_width(candidate->root, &target)->width * BYTE_TIME;
+	double time = ROW_TIME + set_pathtarget_cost_width(candidate->root, &target)->width * byte_time;
 	ListCell *cell;
 
 	foreach (cell, tested)
-		time += column_width(candidate->root, lfirst(cell)) * BYTE_TIME;
+		time += column_width(candidate->root, lfirst(cell)) * byte_time;
 	foreach (cell, list_concat(tested, outputs))
 		time += cell_time + (exprType(lfirst(cell)) == NUMERICOID ? NUMERIC_TIME : VALUE_TIME);
 	return time;

@@ -50,8 +50,7 @@ sql($node, $churn);
 sleep 1;
 cmp_ok(sql($node, 'SELECT stale_pages FROM gpu.cached_tables'), '>=', 1000, 'but not at each query');
 $_->quit for @writers;
-sql($node, 'SELECT sum(v) FROM t');
-eventually($node, 'stale_pages = 0 FROM gpu.cached_tables', 'until the writers have gone');
+eventually($node, 'stale_pages = 0 FROM gpu.cached_tables, (SELECT sum(v) FROM t) q WHERE sum > 0', 'until the writers have gone');
 
 # These rows fill over 32 batches, but a dictionary leaves next to nothing of each.
 sql($node, <<~'SQL');
