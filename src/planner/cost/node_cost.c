@@ -32,7 +32,7 @@
 #define JOIN_REQUEST_TIME 60e3
 
 /* The times that each of those waits for the device. */
-#define REQUEST_WAITS 10
+#define REQUEST_WAITS 16
 #define SORT_WAITS 6
 #define JOIN_WAITS 10
 
