@@ -126,6 +126,18 @@ entries_as_rows(const Rows *rows, const EntryValues *wanted)
 		divide_up(wanted->count, TILE_ROWS)};
 }
 
+/* The entries have no codes, so the program must not look up any operand's known values. */
+static EvaluateStep
+compile_for_entries(const Rows *rows, int32_t node, bool *can_fail)
+{
+	Query query = *rows->query;
+	Rows plain = *rows;
+
+	query.entry_values = NULL;
+	plain.query = &query;
+	return compile_list(&plain, &node, 1, can_fail);
+}
+
 typedef struct Findings
 {
 	uint64_t extremes[2]; /* as ExtremesStep has them */
@@ -142,7 +154,7 @@ fill_values(const Rows *rows, EntryValues *wanted)
 	uint64_t arena_size = arena_share(rows, wanted->count);
 	bool is_truth = expr_info(rows->query->nodes[wanted->node].op)->result == 'b';
 	bool can_fail;
-	EvaluateStep step = compile_list(rows, &wanted->node, 1, &can_fail);
+	EvaluateStep step = compile_for_entries(rows, wanted->node, &can_fail);
 
 	if (work_failed(work))
 		return false;

@@ -34,6 +34,10 @@ SELECT query, offloaded(query)
 					'SELECT count(*) FROM t WHERE (s || s) ~ ''9911'' IS NULL',
 					'SELECT length(s), sum(s::int), count(DISTINCT strpos(s, ''12'')) FROM t GROUP BY 1']) query;
 
+-- The filter has evaluated for each entry a part of what the grouping evaluates for each.
+SELECT offloaded('SELECT sum(strpos(right(s, length(s) - 1), ''1'')) FROM t WHERE length(s) > id % 4');
+SELECT offloaded('SELECT count(*) FROM t WHERE strpos(s, ''1'') > 0 GROUP BY substr(s, strpos(s, ''1'')) LIKE ''%2''');
+
 -- An entry that fails matters only if a row has it.
 UPDATE t SET s = 'x' WHERE id = 9;
 SELECT FROM gpu.refresh('t');
