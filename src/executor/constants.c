@@ -15,16 +15,14 @@
  */
 #include "postgres.h"
 
-#include "access/parallel.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/transam.h"
-#include "access/xact.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/resowner.h"
 
 #include "executor/constants.h"
+#include "executor/trial.h"
 #include "translate/emit.h"
 
 typedef struct Constant
@@ -78,66 +76,34 @@ runs_users_code(Node *node, void *context)
 			expression_tree_walker(node, runs_users_code, context));
 }
 
-/* These concern the session or the server, and must end the query whoever meets them. */
-static bool
-ends_query(int sqlstate)
+typedef struct Evaluation
 {
-	return ERRCODE_TO_CATEGORY(sqlstate) == ERRCODE_OPERATOR_INTERVENTION ||
-		   ERRCODE_TO_CATEGORY(sqlstate) == ERRCODE_TRANSACTION_ROLLBACK;
-}
+	GpuState *state;
+	Constant *constant;
+} Evaluation;
 
 static void
-evaluate_in_subtransaction(GpuState *state, Constant *constant)
+run_evaluation(void *argument)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
+	const Evaluation *evaluation = argument;
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	PG_TRY();
-	{
-		constant->value = evaluate_constant(state, constant->expr);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-	if (error != NULL && ends_query(error->sqlerrcode))
-		ReThrowError(error);
-	constant->known = error == NULL;
-	constant->undecided = error != NULL;
+	evaluation->constant->value = evaluate_constant(evaluation->state, evaluation->constant->expr);
 }
 
-/*
- * False if an error could not have been caught. A plan with a Gather anywhere, even in a fallback,
- * runs in parallel mode, which bars subtransactions. It can be left while no worker is running.
- */
+/* False if an error could not have been caught. */
 static bool
 try_to_evaluate(GpuState *state, Constant *constant)
 {
-	bool was_parallel = IsInParallelMode();
-
-	if (runs_subquery((Node *) constant->expr, state->custom.ss.ps.state) || IsParallelWorker() ||
-		ParallelContextActive())
+	if (runs_subquery((Node *) constant->expr, state->custom.ss.ps.state))
 		return false;
-	if (was_parallel)
-		ExitParallelMode();
 
-	bool can_catch = !IsInParallelMode();
+	TrialResult result = run_trial(run_evaluation, &(Evaluation){state, constant});
 
-	if (can_catch)
-		evaluate_in_subtransaction(state, constant);
-	if (was_parallel)
-		EnterParallelMode();
-	return can_catch;
+	if (result == TRIAL_NOT_RUN)
+		return false;
+	constant->known = result == TRIAL_SUCCEEDED;
+	constant->undecided = result == TRIAL_FAILED;
+	return true;
 }
 
 static void

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "parser/parse_relation.h"
@@ -11,6 +12,8 @@
 
 #include "common/compat.h"
 #include "executor/parameters.h"
+#include "executor/trial.h"
+#include "translate/gate.h"
 
 /* As the planner would estimate it for these values. */
 static double
@@ -36,6 +39,41 @@ selected_share(const OffloadScan *scan, ParamListInfo parameters)
 	return clauselist_selectivity(root, copyObject(scan->test.conditions), 0, JOIN_INNER, NULL);
 }
 
+typedef struct Estimate
+{
+	const OffloadScan *scan;
+	ParamListInfo parameters;
+	double share;
+} Estimate;
+
+static void
+run_estimate(void *argument)
+{
+	Estimate *estimate = argument;
+
+	estimate->share = selected_share(estimate->scan, estimate->parameters);
+}
+
+static bool
+may_fail(Node *node, void *context)
+{
+	return node != NULL &&
+		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
+}
+
+/*
+ * An estimate evaluates all that it can of the conditions. The ordinary plan may skip a branch of
+ * one, or never scan the index, so an error is left for that plan to raise.
+ */
+static bool
+try_to_estimate(Estimate *estimate)
+{
+	if (may_fail((Node *) estimate->scan->test.conditions, NULL))
+		return run_trial(run_estimate, estimate) == TRIAL_SUCCEEDED;
+	run_estimate(estimate);
+	return true;
+}
+
 bool
 parameters_select_enough(const OffloadScan *scan, ParamListInfo parameters,
 						 HeapAllowance *allowance, Refusal *refusal)
@@ -44,7 +82,12 @@ parameters_select_enough(const OffloadScan *scan, ParamListInfo parameters,
 	if (scan->test.conditions == NIL)
 		return true;
 
-	double surplus = selected_share(scan, parameters) - scan->test.least_share;
+	Estimate estimate = {.scan = scan, .parameters = parameters};
+
+	if (!try_to_estimate(&estimate))
+		return refuse(refusal, "a condition on the parameters may raise an error", NULL);
+
+	double surplus = estimate.share - scan->test.least_share;
 
 	allowance->share += surplus * scan->test.allowance;
 	return surplus >= 0 ||

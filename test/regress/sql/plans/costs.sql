@@ -141,6 +141,14 @@ SELECT choice('EXECUTE joined(100, 150)'), choice('EXECUTE joined(100, 190000)')
 EXECUTE joined(100, 150);
 EXECUTE joined(100, 190000);
 
+-- The estimate raises no error in what the ordinary plan would skip.
+PREPARE guarded AS SELECT count(*), sum(k) FROM t
+ WHERE id >= $1 AND id < coalesce((SELECT 190000 FROM tiny LIMIT 1), 100 / $1);
+SELECT choice('EXECUTE guarded(0)');
+PREPARE divided AS SELECT count(*), sum(k) FROM t WHERE id >= 100 / $1 AND id < $2;
+SELECT choice('EXECUTE divided(1, 190000)');
+EXECUTE divided(0, 190000);
+
 -- A limit stops the index early, and no value of a key selects many rows.
 PREPARE page AS SELECT k FROM t WHERE id >= $1 ORDER BY id LIMIT 10;
 PREPARE one AS SELECT sum(k) FROM t WHERE id = $1;
