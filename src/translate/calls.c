@@ -144,6 +144,8 @@ translate_call(Translator *translator, Expr *call, Oid funcid, Oid opno, List *a
 	if (function->translate != NULL)
 		return function->translate(translator,
 								   &(SqlCall){function, args, collation, exprType((Node *) call)});
+	if (args == NIL)
+		elog(ERROR, "function %u has an operator of the engine but no operand", funcid);
 
 	int first = translate_expr(translator, linitial(args));
 	int left = emit_operand(translator, function, first, exprType(linitial(args)));

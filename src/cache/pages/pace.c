@@ -115,7 +115,7 @@ pace_note_query(const CachedTable *copy, BlockNumber n_blocks)
 
 	TimestampTz now = GetCurrentTimestamp();
 	int64 allowed = is_busy(now) ? Min(read_signed(&copy->pace.allowed_pages), 0) +
-									   n_blocks / PAGES_PER_ALLOWED_PAGE
+									   n_blocks / PAGES_PER_ALLOWED_PAGE + 1
 								 : PG_INT64_MAX;
 
 	LWLockAcquire(registry->lock, LW_SHARED);

@@ -122,8 +122,11 @@ named_groups(const text *replacement)
 	uint32 groups = WHOLE_MATCH;
 
 	for (uint32 at = 0; at < string.length; at += 1 + (string.bytes[at] == '\\'))
-		if (named_group(string, at) <= MAX_GROUP)
-			groups |= 1u << named_group(string, at);
+	{
+		uint32 group = named_group(string, at);
+
+		groups |= group <= MAX_GROUP ? 1u << group : 0;
+	}
 	return groups;
 }
 

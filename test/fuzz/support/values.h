@@ -18,6 +18,8 @@ take_string(Value *input, bool all)
 {
 	uint32_t skipped = !all && input->length > 0;
 	uint32_t length = skipped ? CORE_MIN(input->bytes[0], input->length - 1) : input->length;
+
+	/* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): an empty string has no byte */
 	Value taken = value_string(memcpy(malloc(length), input->bytes + skipped, length), length);
 
 	*input = value_string(input->bytes + skipped + length, input->length - skipped - length);
