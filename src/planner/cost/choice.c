@@ -55,7 +55,7 @@ deduct_spared(const Candidate *candidate, Path *path)
 static void
 price_in_proportion(Candidate *candidate, Path *path, const Path *fallback, double proportion)
 {
-	candidate->discount = path->total_cost * (1 - proportion);
+	candidate->discount = path->total_cost * (OWN_COST_MARGIN - proportion);
 	path->startup_cost *= proportion;
 	path->total_cost *= proportion;
 	deduct_spared(candidate, path);

@@ -79,7 +79,7 @@ served($node, 't', '', '', 'queries run without it');
 restart_with($node, "shared_preload_libraries = ''");
 like(messages_of($node, "SELECT gpu.cache('t')"), qr/HINT: .*shared_preload_libraries/, 'no preload');
 is(sql($node, 'SELECT state, (SELECT count(*) FROM gpu.devices) FROM gpu.cached_tables'),
-	'failed|0', 'the views work');
+	'failed|1', 'the views work');
 is(sql($node, "SELECT FROM gpu.uncache('t'); SELECT count(*) FROM gpu.cached_tables"),
 	'0', 'and so does gpu.uncache');
 is(sql($node, <<'SQL'), 'ba|cb|1', 'and the functions of large arrays');

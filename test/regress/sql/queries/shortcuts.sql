@@ -2,6 +2,7 @@
 \pset format unaligned
 \pset tuples_only on
 \pset null NULL
+SET max_parallel_workers_per_gather = 0;
 CREATE TABLE t AS
 SELECT n AS id, (n / 1000 * 0.25)::numeric(8,2) AS price, nullif(n % 7, 0) AS k,
 	   nullif((n % 20000)::text, '5') AS s
