@@ -13,6 +13,7 @@
 #include "engine/runtime/host_load.h"
 #include "engine/runtime/memory_queue.h"
 #include "engine/runtime/rates.h"
+#include "engine/runtime/stuck_jobs.h"
 #include "engine/runtime/threads.h"
 #include "engine/storage/load.h"
 
@@ -428,10 +429,13 @@ serve_connection(void *argument)
 {
 	Connection *connection = argument;
 	bool open = channel_open(&connection->channel, connection->work.socket);
+	WatchedClient watched;
 
+	stuck_jobs_watch(&watched, connection->work.socket);
 	while (open)
 		open = serve_request(connection);
 	end_job(connection);
+	stuck_jobs_forget(&watched);
 	channel_close(&connection->channel);
 	free(connection);
 	return NULL;

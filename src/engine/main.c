@@ -20,6 +20,7 @@
 #include "engine/cpu/cpu.h"
 #include "engine/runtime/channel.h"
 #include "engine/runtime/rates.h"
+#include "engine/runtime/stuck_jobs.h"
 #include "engine/runtime/threads.h"
 #include "engine/runtime/work.h"
 
@@ -116,7 +117,8 @@ main(int argc, char **argv)
 	mallopt(M_ARENA_MAX, MALLOC_ARENAS);
 	mallopt(M_TRIM_THRESHOLD, MALLOC_FREE_END_BYTES);
 	mallopt(M_MMAP_THRESHOLD, MALLOC_MMAP_BYTES);
-	if (thread_spawn(watch_supervisor, NULL) != 0 || thread_spawn(tidy, NULL) != 0)
+	if (thread_spawn(watch_supervisor, NULL) != 0 || thread_spawn(tidy, NULL) != 0 ||
+		thread_spawn(stuck_jobs_look, NULL) != 0)
 		errx(EXIT_FAILURE, "could not start a thread");
 	if (getenv("PG_GPU_NO_SLABS") != NULL)
 		work_forgo_slabs();

@@ -434,7 +434,8 @@ typedef enum ProvokeKind
 	PROVOKE_NO_MEMORY,
 	PROVOKE_KILL,
 	PROVOKE_DEVICE_ERROR,
-	PROVOKE_STALL /* until the client goes, or the next fault is asked for */
+	PROVOKE_STALL, /* until the client goes, or the next fault is asked for */
+	PROVOKE_STICK  /* for ever */
 } ProvokeKind;
 
 /*

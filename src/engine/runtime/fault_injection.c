@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "engine/runtime/fault_injection.h"
 #include "engine/runtime/memory.h"
@@ -51,5 +52,7 @@ provoked_at_allocation(int socket)
 		backend.trap();
 	while (fault == PROVOKE_STALL && n_requests == request && poll(&client, 1, STALL_POLL_MS) == 0)
 		continue;
+	while (fault == PROVOKE_STICK)
+		pause();
 	return fault == PROVOKE_NO_MEMORY;
 }

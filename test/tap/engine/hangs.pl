@@ -26,9 +26,16 @@ sub supervisor_pid
 	return sql($_[0], "SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_gpu supervisor'");
 }
 
-my ($hung, $busy, $paused) = map { server_with_table($_) } qw(hung busy paused);
+my ($stuck, $hung, $busy, $paused) = map { server_with_table($_) } qw(stuck hung busy paused);
+my $stuck_pid = engine_pid($stuck) || die 'no engine';
 my ($hung_pid, $busy_pid, $paused_pid) = map { engine_pid($_) || die 'no engine' } $hung, $busy, $paused;
 my $supervisor = supervisor_pid($paused) || die 'no supervisor';
+
+provoke($stuck, 'stick', 1);
+my $endless = start_psql($stuck, "SELECT * FROM compare('t')");
+wait_until(sub { !fault_is_pending($stuck) });
+sql($stuck, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE query LIKE 'SELECT * FROM compare%'");
+like($endless->(), qr/canceling statement/, 'a query whose job never ends can be cancelled');
 
 provoke($busy, 'stall', 1);
 my $long_job = start_psql($busy, "SELECT * FROM compare('t')");
@@ -62,5 +69,11 @@ $start = time;
 $paused->stop('fast');
 cmp_ok(time - $start, '<', 4, 'a stopped engine does not hold up a shutdown');
 ok(!is_running($paused_pid), 'or outlive it');
+
+ok(wait_until(sub { !is_running($stuck_pid) }), 'an engine ends if a cancelled job does not');
+sql($stuck, "SELECT FROM gpu.refresh('t')");
+served($stuck, 't', 20, 0, 'and another serves the table');
+like(slurp_file($stuck->logfile), qr/a job has not stopped 20 seconds after/, 'the log says why');
+is(engine_pid($busy), $busy_pid, 'clients that came and went have not ended another');
 
 done_testing();
