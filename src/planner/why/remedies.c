@@ -50,9 +50,8 @@ has_other_cause(List *findings, Oid relid)
 static char *
 with_costs(const char *reason, Cost chosen, Cost forced)
 {
-	return psprintf(chosen <= forced ? "%s (%.2f against %.2f)"
-									 : "%s in memory (%.2f with reads from disk, against %.2f)",
-					reason, chosen, forced);
+	return psprintf("%s (%.2f against %.2f%s)", reason, chosen, forced,
+					chosen <= forced ? "" : ", but the first counts reads from disk");
 }
 
 static void

@@ -13,7 +13,7 @@ SELECT FROM gpu.cache('t', '{id,k,v}'), gpu.cache('tiny') tiny;
 -- With the costs masked.
 CREATE FUNCTION why(query text) RETURNS TABLE (operation text, offloaded bool, reason text, hint text)
 BEGIN ATOMIC
-	SELECT w.operation, w.offloaded, regexp_replace(w.reason, '\d+\.\d+', '_', 'g'), w.hint FROM gpu.why(query) w;
+	SELECT w.operation, w.offloaded, regexp_replace(w.reason, '\d+\.\d+(, but[^)]*)?', '_', 'g'), w.hint FROM gpu.why(query) w;
 END;
 
 SELECT * FROM gpu.why('SELECT v, count(*) FROM t WHERE k > $1 GROUP BY v ORDER BY 2 LIMIT $2;');
