@@ -118,14 +118,18 @@ def tpch_total(runs: list[Record]) -> chart.Rows:
     }
 
 
-def times_table(rows: chart.Rows) -> str:
-    """An engine that ran none of them has no column."""
+def timed_only(rows: chart.Rows) -> tuple[chart.Rows, list[str]]:
+    """Leaves out each engine that ran none of them, and names the others."""
     timed = [e for e in range(len(ENGINES)) if any(times[e] for times in rows.values())]
     names = [*ENGINES.values()]
-    return markdown(
-        ["Query", *(names[e] for e in timed)],
-        ([title, *(times[e] for e in timed)] for title, times in rows.items()),
-    )
+    return {title: [row[e] for e in timed] for title, row in rows.items()}, [
+        names[e] for e in timed
+    ]
+
+
+def times_table(rows: chart.Rows) -> str:
+    rows, names = timed_only(rows)
+    return markdown(["Query", *names], ([title, *times] for title, times in rows.items()))
 
 
 def timing_cells(section: str, row: Record, has_targets: bool) -> list[Any]:
@@ -234,7 +238,8 @@ def live_table(runs: list[Record]) -> str:
     last = [
         run
         for run in runs
-        if any(r["name"] in targets.LIVE_MILLISECONDS for r in run.get("system", []))
+        if {r["name"] for r in run.get("system", [])}
+        & {*targets.LIVE_MILLISECONDS, *targets.LIVE_SHARES}
     ]
     rows = {row["name"]: row["figures"] for row in merge(runs, "system")}
     columns = ["ms", "ms at the 99th percentile", "ms at rest", "cores for pg_gpu"]
@@ -337,7 +342,7 @@ def main() -> None:
         return
     if best:
         texts["headlines"] = f"{hardware}; milliseconds.\n\n{texts['headlines']}"
-        drawing = chart.draw(best, [*ENGINES.values()], hardware)
+        drawing = chart.draw(*timed_only(best), hardware)
         (ROOT / "docs/speed.svg").write_text(drawing, encoding="utf-8")
     for page in PAGES:
         rewrite(ROOT / page, texts)
