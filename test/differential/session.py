@@ -10,7 +10,9 @@ from compare import Row
 from query import Query
 from schema import DEFINITIONS, quoted
 
+# The timeout ends the session, so that a query which never ends is reported with its script.
 SETUP = f"""
+SET statement_timeout = '30s';
 SET client_min_messages = warning;
 SET max_parallel_workers_per_gather = 0;
 SET jit = off;
