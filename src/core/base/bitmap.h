@@ -33,18 +33,6 @@ bitmap_set(uint64_t *bitmap, uint32_t i)
 	bitmap[i / 64] |= (uint64_t) 1 << (i % 64);
 }
 
-CORE_FN void
-bitmap_set_range(uint64_t *bitmap, uint32_t from, uint32_t to)
-{
-	while (from < to)
-	{
-		uint32_t n = CORE_MIN(to - from, 64 - from % 64);
-
-		bitmap[from / 64] |= (UINT64_MAX >> (64 - n)) << (from % 64);
-		from += n;
-	}
-}
-
 CORE_FN uint32_t
 count_bits(uint64_t word)
 {

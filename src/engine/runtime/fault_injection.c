@@ -52,7 +52,8 @@ provoked_at_allocation(int socket)
 		backend.trap();
 	while (fault == PROVOKE_STALL && n_requests == request && poll(&client, 1, STALL_POLL_MS) == 0)
 		continue;
-	while (fault == PROVOKE_STICK)
-		pause();
+	if (fault == PROVOKE_STICK)
+		for (;;)
+			pause();
 	return fault == PROVOKE_NO_MEMORY;
 }
