@@ -30,6 +30,9 @@ open_shop($_, 'postgres') for $node, $moved;
 is(sql($node, $version), '0.1.0', 'the release is installed');
 my $inventory = inventory($node, 'postgres');
 
+# The release left out the array, whose type it could not cache.
+$inventory->{'cached columns'} =~ s/^(?=part_in\|n$)/part_in|key\n/m or die 'no cached partition';
+
 sql($node, 'CREATE ROLE alice LOGIN; GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA gpu TO alice;
 	GRANT SELECT ON ALL TABLES IN SCHEMA gpu TO alice');
 my %dumps = (
