@@ -76,6 +76,8 @@ start_device(const char *wanted)
 		warnx("using the CPU back end: %s", problem);
 	}
 	cpu_backend_start(&backend);
+	if (getenv("PG_GPU_DEFER") != NULL)
+		cpu_backend_defer(&backend);
 	snprintf(backend.note, sizeof(backend.note), "%s", problem);
 }
 

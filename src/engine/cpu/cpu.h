@@ -16,6 +16,9 @@
 /* Chooses the memory_limit if it is 0. */
 extern void cpu_backend_start(Backend *backend);
 
+/* For tests: makes each thread's operations take effect only at its next wait(). */
+extern void cpu_backend_defer(Backend *backend);
+
 /* Sets a bit for each row of the tile that the query may see and that passes the filter, if any. */
 extern void cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept);
 
