@@ -228,8 +228,8 @@ add_own_accumulators(Translator *translator, int position, Aggref *aggref, int f
 {
 	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
 	bool distinct = aggref->aggdistinct != NIL && !is_extreme(row->kind);
-	bool padded =
-		aggref->aggtype == BPCHAROID && is_extreme(row->kind) && collated_argument(aggref) == NULL;
+	bool padded = getBaseType(aggref->aggtype) == BPCHAROID && is_extreme(row->kind) &&
+				  collated_argument(aggref) == NULL;
 	QueryTerm wanted = {.aggregate = row->kind == AGGREGATE_COUNT_ROWS && filter != NO_NODE
 										 ? AGGREGATE_COUNT
 										 : row->kind,

@@ -49,3 +49,13 @@ SELECT offloaded(format('SELECT k, %s FROM t GROUP BY k', string_agg(format(call
 SELECT offloaded(format('SELECT percentile_disc(%L::float8[]) WITHIN GROUP (ORDER BY v) FROM t', array_agg(n / 2000.0)))
   FROM unnest(ARRAY[1024, 1025]) most, generate_series(1, most) n GROUP BY most ORDER BY most;
 DROP TABLE t;
+
+-- A domain over char(n) keeps its padding.
+CREATE DOMAIN padded AS char(4);
+CREATE TABLE t AS SELECT ('c' || n / 2)::padded AS c FROM generate_series(1, 4) n;
+SELECT FROM gpu.cache('t');
+SET pg_gpu.offload = require;
+SELECT ROW(mode() WITHIN GROUP (ORDER BY c), percentile_disc(0) WITHIN GROUP (ORDER BY c)) FROM t;
+RESET pg_gpu.offload;
+DROP TABLE t;
+DROP DOMAIN padded;
