@@ -98,7 +98,10 @@ find_aggregates(Tree *tree, PlannerInfo *root, OffloadOperator *op)
 	op->aggregates = inputs.aggregates;
 }
 
-/* A lone gpu.group_agg(k, v) is a grouping by k, below which its FILTER goes. Returns that key. */
+/*
+ * A lone gpu.group_agg(k, v) is a grouping by k, below which its FILTER goes. Returns that key. The
+ * executor makes one row of those groups, so they cannot be a subquery's.
+ */
 static List *
 assemble_groups(Tree *tree, PlannerInfo *root, OffloadOperator *op)
 {
@@ -107,8 +110,8 @@ assemble_groups(Tree *tree, PlannerInfo *root, OffloadOperator *op)
 	GroupAggKinds kinds;
 	ListCell *cell;
 
-	if (aggref == NULL || aggref->aggdistinct != NIL || aggref->aggorder != NIL ||
-		!group_agg_recognize(aggref, &kinds))
+	if (aggref == NULL || root != tree->root || aggref->aggdistinct != NIL ||
+		aggref->aggorder != NIL || !group_agg_recognize(aggref, &kinds))
 		return NIL;
 	op->assembled = true;
 	op->exprs = list_make1(linitial_node(TargetEntry, aggref->args)->expr);

@@ -19,6 +19,9 @@ SELECT offloaded($$SELECT gpu.group_agg(k, n) FROM t WHERE id < 0$$);
 -- Under an outer GROUP BY, the aggregate takes the rows of a scan.
 SELECT offloaded($$SELECT c, g.* FROM (SELECT c, gpu.group_agg(k, p) FROM t WHERE id > 5 GROUP BY c) s(c, groups), unnest(groups) g$$);
 
+-- A subquery has one row, even if nothing reads the array.
+SELECT offloaded('SELECT count(*) FROM (SELECT 1 FROM t ORDER BY gpu.group_agg(k, id)) s');
+
 -- NaN is the engine's to add up, and a value that does not fit is PostgreSQL's.
 INSERT INTO t (id, k, n) VALUES (0, 1, 'NaN');
 SELECT offloaded($$SELECT * FROM unnest((SELECT gpu.group_agg(k, n) FROM t))$$);
