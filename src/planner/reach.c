@@ -73,9 +73,12 @@ search_conditions(const Plan *plan)
 	}
 }
 
-/* Moves to the end the conditions with a subquery that the search does not run. */
+/*
+ * Moves to the end the conditions with a subquery that the search does not run. One of those may be
+ * a policy of row security, which only a leakproof condition may overtake.
+ */
 static List *
-search_first(List *conditions, List *search)
+search_first(List *conditions, List *search, bool has_policies)
 {
 	Bitmapset *searched = exec_params(search);
 	List *first = NIL;
@@ -84,9 +87,13 @@ search_first(List *conditions, List *search)
 
 	foreach (cell, conditions)
 	{
-		List **part = bms_is_subset(exec_params(lfirst(cell)), searched) ? &first : &last;
+		Node *condition = lfirst(cell);
 
-		*part = lappend(*part, lfirst(cell));
+		if (!bms_is_subset(exec_params(condition), searched) ||
+			(has_policies && last != NIL && contain_leaked_vars(condition)))
+			last = lappend(last, condition);
+		else
+			first = lappend(first, condition);
 	}
 	return list_concat(first, last);
 }
@@ -103,6 +110,7 @@ follow_fallback_reach(Candidate *candidate, Plan *fallback)
 		OffloadOperator *op = lfirst(cell);
 
 		if (op->kind == OPERATOR_FILTER && !op->once)
-			op->exprs = search_first(op->exprs, search);
+			op->exprs =
+				search_first(op->exprs, search, candidate->table->root->qual_security_level > 0);
 	}
 }
