@@ -8,7 +8,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
-#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "planner/tree/reading.h"
@@ -52,8 +51,8 @@ add_member(Tree *tree, Reading reading, Union *all, const AppendRelInfo *info)
 void
 add_members(Tree *tree, Reading reading, RelOptInfo *rel)
 {
-	const Alias *alias = planner_rt_fetch(rel->relid, reading.root)->eref;
-	Union all = {.names = list_make1(makeString(alias->aliasname)), .rows = NO_OPERATOR};
+	List *names = relation_names(reading.root, rel);
+	Union all = {.names = list_make1(linitial(names)), .rows = NO_OPERATOR};
 	ListCell *model;
 	ListCell *cell;
 
@@ -63,8 +62,7 @@ add_members(Tree *tree, Reading reading, RelOptInfo *rel)
 		if (lfirst_node(Var, cell)->varattno <= 0)
 			continue;
 		all.models = lappend(all.models, lfirst(cell));
-		all.names =
-			lappend(all.names, list_nth(alias->colnames, lfirst_node(Var, cell)->varattno - 1));
+		all.names = lappend(all.names, list_nth(names, lfirst_node(Var, cell)->varattno));
 	}
 	foreach (cell, reading.root->append_rel_list)
 	{

@@ -8,6 +8,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "common/settings.h"
 #include "planner/partitions.h"
@@ -45,6 +46,19 @@ describe_relids(const PlannerInfo *root, Relids relids)
 	if (count > NAMED_RELATIONS)
 		appendStringInfo(&text, " and %d more", count - NAMED_RELATIONS);
 	return text.data;
+}
+
+/* A view's entry lacks the names of the columns that its table has gained since. */
+List *
+relation_names(PlannerInfo *root, const RelOptInfo *rel)
+{
+	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, root);
+	List *names = lcons(makeString(rte->eref->aliasname), list_copy(rte->eref->colnames));
+
+	while (rte->rtekind == RTE_RELATION && list_length(names) <= rel->max_attr)
+		names = lappend(
+			names, makeString(get_attname(rte->relid, (AttrNumber) list_length(names), false)));
+	return names;
 }
 
 /* The target of a query's only relation becomes the query's own, which reads the same Vars. */

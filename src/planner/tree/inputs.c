@@ -216,8 +216,7 @@ add_input(Tree *tree, Reading reading, RelOptInfo *rel, List *conditions)
 	input->scan.secret_entries = entries_may_be_secret(reading.root, rel);
 	cache_estimate_rows(Max(rel->rows, Min(rel->tuples, DICTIONARY_LEAST_ROOM)), columns,
 						&input->estimate);
-	tree_add_scan(tree, input,
-				  lcons(makeString(rte->eref->aliasname), list_copy(rte->eref->colnames)), NIL);
+	tree_add_scan(tree, input, relation_names(reading.root, rel), NIL);
 
 	OffloadOperator *scan = llast(tree->offload.operators);
 

@@ -31,6 +31,9 @@ extern List *read_relation(Tree *tree, Reading reading, RelOptInfo *rel);
 /* from_clause.c: the distinct Vars of the relation that are read above it. */
 extern List *columns_read(const RelOptInfo *rel);
 
+/* from_clause.c: its alias, and then the name of each of its columns. */
+extern List *relation_names(PlannerInfo *root, const RelOptInfo *rel);
+
 /* from_clause.c: their aliases, for a message. */
 extern char *describe_relids(const PlannerInfo *root, Relids relids);
 

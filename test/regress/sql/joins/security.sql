@@ -40,8 +40,39 @@ SELECT each_of(
 	'SELECT count(*) FROM items WHERE order_id NOT IN (SELECT id FROM orders WHERE 1 / (customer - 2) < 9)',
 	'SELECT count(*) FROM items JOIN products ON id = product WHERE 1 / (id - 2) < 9',
 	'SELECT count(*) FROM items JOIN products ON id = product WHERE peek(id)');
+RESET ROLE;
+
+-- An index's condition is tested before a policy's subquery is run, but no other condition is.
+CREATE TABLE notes AS SELECT n AS id, n % 2 AS owner, 'note ' || n AS body FROM generate_series(1, 10000) n;
+CREATE INDEX ON notes (id);
+ANALYZE notes;
+SELECT FROM gpu.cache('notes');
+ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON notes USING (owner = (SELECT 1));
+GRANT SELECT ON notes TO regress_gpu_clerk;
+SET ROLE regress_gpu_clerk;
+SELECT each_of(
+	$$SELECT count(*) FROM notes WHERE id < 9 AND CASE WHEN body LIKE '% 4' THEN peek(0) END$$,
+	'SELECT count(*) FROM notes WHERE id < 9 AND 1 / (id - 4) < 9');
+RESET ROLE;
+DROP TABLE notes;
+
+-- A policy, or a whole row, may read a column that is newer than the view.
+CREATE TABLE shelves AS SELECT generate_series(1, 3) AS id;
+CREATE TABLE more_shelves () INHERITS (shelves);
+CREATE VIEW shelved WITH (security_invoker) AS SELECT quantity FROM items JOIN ONLY shelves ON id = product;
+CREATE VIEW shelf_rows AS SELECT shelves AS shelf FROM items JOIN shelves ON id = product;
+ALTER TABLE shelves ADD owner text DEFAULT 'me', ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON shelves USING (owner < (SELECT 'you') COLLATE "C");
+GRANT SELECT ON shelves, shelved TO regress_gpu_clerk;
+SELECT line FROM explained('VERBOSE OFF', $$SELECT (shelf).owner FROM shelf_rows ORDER BY (shelf).owner COLLATE "C"$$) line WHERE line ~ 'Key';
+SET ROLE regress_gpu_clerk;
+SELECT offloaded('SELECT count(*) FROM shelved');
+SELECT count(*) FROM explained('VERBOSE OFF', 'SELECT count(*) FROM shelved') line WHERE line ~ 'Row Filter.*owner <';
 RESET ALL;
 RESET ROLE;
+DROP VIEW shelved, shelf_rows;
+DROP TABLE shelves, more_shelves;
 DROP FUNCTION peek;
 DROP OWNED BY regress_gpu_clerk;
 DROP ROLE regress_gpu_clerk;
