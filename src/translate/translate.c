@@ -22,6 +22,18 @@
 #include "translate/json.h"
 #include "translate/operators.h"
 
+static bool varies_by_row(Node *node, void *inside_case);
+
+/* All of a CASE but its operand. */
+static bool
+branches_vary_by_row(const CaseExpr *expr)
+{
+	CaseExpr branches = *expr;
+
+	branches.arg = NULL;
+	return expression_tree_walker((Node *) &branches, varies_by_row, &branches);
+}
+
 static bool
 varies_by_row(Node *node, void *inside_case)
 {
@@ -34,6 +46,7 @@ varies_by_row(Node *node, void *inside_case)
 		case T_Aggref:
 		case T_GroupingFunc:
 		case T_WindowFunc:
+		case T_SubLink:
 		case T_SubPlan:
 		case T_AlternativeSubPlan:
 		case T_CurrentOfExpr:
@@ -45,7 +58,7 @@ varies_by_row(Node *node, void *inside_case)
 		case T_CaseExpr:
 			if (((CaseExpr *) node)->arg != NULL)
 				return varies_by_row((Node *) ((CaseExpr *) node)->arg, inside_case) ||
-					   expression_tree_walker(node, varies_by_row, node);
+					   branches_vary_by_row((CaseExpr *) node);
 			break;
 		case T_ArrayCoerceExpr:
 			return varies_by_row((Node *) ((ArrayCoerceExpr *) node)->arg, inside_case);
@@ -305,6 +318,7 @@ translate_by_kind(Translator *translator, Expr *expr)
 			return REFUSE(translator, "Cast to the domain's base type.",
 						  "the constraints of domain %s must be checked",
 						  format_type_be(exprType((Node *) expr)));
+		case T_SubLink: /* in a placeholder within LATERAL (SELECT unnest(...)) */
 		case T_SubPlan:
 		case T_AlternativeSubPlan:
 			return REFUSE(translator, "Rewrite it as a join.",

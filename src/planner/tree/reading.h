@@ -70,7 +70,7 @@ typedef struct Subquery
 	List *domain;
 } Subquery;
 
-/* subqueries.c: the alias and the domain may be NULL. */
+/* subqueries.c: the alias and the domain may be NULL. A refused subquery has no columns. */
 extern Subquery add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates,
 							 const Domain *domain);
 

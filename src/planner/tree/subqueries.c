@@ -102,6 +102,30 @@ end_subquery(Tree *tree, const Alias *alias)
 	tree_add_columns(tree, OPERATOR_PROJECT, NIL, list_make1(makeString(alias->aliasname)));
 }
 
+/* Stops the walk once the budget is spent. */
+static bool
+spend_on_nodes(Node *node, int *budget)
+{
+	return node != NULL && (--*budget < 0 || expression_tree_walker(node, spend_on_nodes, budget));
+}
+
+/*
+ * Each use of a subquery's column repeats its expression, which may thus double in size at each
+ * level of nesting.
+ */
+static void
+check_sizes(Tree *tree, List *columns)
+{
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		if (spend_on_nodes(lfirst(cell), &(int){QUERY_MAX_STEPS}))
+			(void) REFUSE(&tree->translator, "Compute it in a materialized WITH query.",
+						  "a subquery's column takes more than %d steps", QUERY_MAX_STEPS);
+	}
+}
+
 /* Without groups, its expressions stand in for its columns, and keep the tables' dictionaries. */
 static Subquery
 add_select(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates)
@@ -159,7 +183,8 @@ add_subquery(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates, con
 	tree->bindings = bindings;
 	tree->domain = outer_domain;
 	tree->is_guarded = is_guarded;
-	return rows;
+	check_sizes(tree, rows.columns);
+	return tree_failed(tree) ? (Subquery){0} : rows;
 }
 
 /* NULL unless it reads an outer row. */

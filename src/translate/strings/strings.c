@@ -82,14 +82,20 @@ emit_part(Translator *translator, const GateFunction *function, ExprOp op, int s
 					   with_bytes(translator, string), count);
 }
 
+static int
+emit_length(Translator *translator, const GateFunction *function, int string)
+{
+	return emit_unary(translator, EXPR_LENGTH, VALUE_INT, character_detail(function), string);
+}
+
 /* The length of a char(n) leaves out the padding, as its comparisons do. */
 int
 translate_length(Translator *translator, const SqlCall *call)
 {
 	int string = translate_operand(translator, call, 0);
 
-	return emit_unary(translator, EXPR_LENGTH, VALUE_INT, character_detail(call->function),
-					  emit_comparable(translator, string, exprType(linitial(call->args)), false));
+	return emit_length(translator, call->function,
+					   emit_comparable(translator, string, exprType(linitial(call->args)), false));
 }
 
 /* A start before the first character uses up some of the length. */
@@ -135,7 +141,7 @@ translate_left(Translator *translator, const SqlCall *call)
 {
 	int string = translate_operand(translator, call, 0);
 	int count = translate_expr(translator, lsecond(call->args));
-	int rest = emit_sum(translator, translate_length(translator, call), count);
+	int rest = emit_sum(translator, emit_length(translator, call->function, string), count);
 
 	return emit_part(translator, call->function, EXPR_TAKE, string,
 					 emit_by_sign(translator, count, rest, count));
@@ -146,8 +152,8 @@ translate_right(Translator *translator, const SqlCall *call)
 {
 	int string = translate_operand(translator, call, 0);
 	int count = translate_expr(translator, lsecond(call->args));
-	int rest =
-		emit_arithmetic(translator, EXPR_SUBTRACT, translate_length(translator, call), count);
+	int rest = emit_arithmetic(translator, EXPR_SUBTRACT,
+							   emit_length(translator, call->function, string), count);
 
 	/* PostgreSQL's negation of the least integer wraps around. Here it is a row error. */
 	int negated = emit_unary(translator, EXPR_NEGATE, VALUE_INT, sizeof(int32), count);

@@ -77,6 +77,18 @@ SELECT each_of(
 	'SELECT k, count(*) FROM (SELECT id AS k FROM orders UNION ALL SELECT id FROM customers) u JOIN items ON product = k GROUP BY 1',
 	'SELECT id FROM customers UNION ALL SELECT product FROM items WHERE order_id = 5 ORDER BY 1 LIMIT 12');
 
+-- A column that each level reads twice is refused before it has doubled too often.
+SELECT offloaded('SELECT sum(id) FROM ' || repeat(format('(SELECT %s AS id FROM ', twice), depth) || 'customers' || repeat(' OFFSET 0) s', depth))
+  FROM unnest(ARRAY['coalesce(id, id)', '(id + id) % 7']) twice, unnest(ARRAY[5, 40]) depth;
+
+-- Nor does the planner's time double with each level of these.
+SELECT each_of(
+	'SELECT count(' || repeat('left(', 40) || 'name' || repeat(', 5)', 40) || ') FROM customers',
+	'SELECT count(*) FROM customers WHERE id > ' || repeat('CASE ', 40) || 'length(current_user)' || repeat(' WHEN 0 THEN 1 ELSE 2 END', 40));
+
+-- The planner has made no plan yet for this copy of the innermost subquery.
+SELECT offloaded('SELECT id, count(*) FROM (SELECT id, ARRAY[(SELECT 1), id] AS a FROM customers) s, LATERAL (SELECT unnest(a)) u GROUP BY ROLLUP (id)');
+
 -- A correlation prunes no partitions, even if its parameter has the same number as the client's.
 CREATE TABLE visits (id int) PARTITION BY RANGE (id);
 CREATE TABLE early PARTITION OF visits FOR VALUES FROM (0) TO (10);
