@@ -1,6 +1,6 @@
 /*
  * node.c
- *	  The executor's side of GpuScan, GpuJoin, GpuAgg and GpuSort.
+ *	  The executor's side of a Gpu node.
  *
  * An execution first tries the engine. If that declines, for any reason, no row has left yet and
  * the fallback runs in its place. The fallback yields the node's finished rows, so they skip the

@@ -1,6 +1,6 @@
 /*
  * node.h
- *	  GpuScan, GpuJoin, GpuAgg and GpuSort: four names for one executor node.
+ *	  GpuScan, GpuJoin, GpuAgg, GpuWindow and GpuSort: five names for one executor node.
  */
 #ifndef EXECUTOR_NODE_H
 #define EXECUTOR_NODE_H

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "parser/parse_relation.h"
@@ -13,7 +12,7 @@
 #include "common/compat.h"
 #include "executor/parameters.h"
 #include "executor/trial.h"
-#include "translate/gate.h"
+#include "translate/translate.h"
 
 /* As the planner would estimate it for these values. */
 static double
@@ -54,13 +53,6 @@ run_estimate(void *argument)
 	estimate->share = selected_share(estimate->scan, estimate->parameters);
 }
 
-static bool
-may_fail(Node *node, void *context)
-{
-	return node != NULL &&
-		   (!gate_is_harmless(node) || expression_tree_walker(node, may_fail, context));
-}
-
 /*
  * An estimate evaluates all that it can of the conditions. The ordinary plan may skip a branch of
  * one, or never scan the index, so an error is left for that plan to raise.
@@ -68,7 +60,7 @@ may_fail(Node *node, void *context)
 static bool
 try_to_estimate(Estimate *estimate)
 {
-	if (may_fail((Node *) estimate->scan->test.conditions, NULL))
+	if (expression_may_fail((Node *) estimate->scan->test.conditions))
 		return run_trial(run_estimate, estimate) == TRIAL_SUCCEEDED;
 	run_estimate(estimate);
 	return true;

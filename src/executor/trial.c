@@ -18,7 +18,7 @@ ends_query(int sqlstate)
 		   ERRCODE_TO_CATEGORY(sqlstate) == ERRCODE_TRANSACTION_ROLLBACK;
 }
 
-static TrialResult
+ErrorData *
 run_in_subtransaction(void (*step)(void *argument), void *argument)
 {
 	MemoryContext context = CurrentMemoryContext;
@@ -44,7 +44,7 @@ run_in_subtransaction(void (*step)(void *argument), void *argument)
 	CurrentResourceOwner = owner;
 	if (error != NULL && ends_query(error->sqlerrcode))
 		ReThrowError(error);
-	return error == NULL ? TRIAL_SUCCEEDED : TRIAL_FAILED;
+	return error;
 }
 
 /*
@@ -62,7 +62,7 @@ run_trial(void (*step)(void *argument), void *argument)
 	if (was_parallel)
 		ExitParallelMode();
 	if (!IsInParallelMode())
-		result = run_in_subtransaction(step, argument);
+		result = run_in_subtransaction(step, argument) == NULL ? TRIAL_SUCCEEDED : TRIAL_FAILED;
 	if (was_parallel)
 		EnterParallelMode();
 	return result;

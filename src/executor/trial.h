@@ -12,7 +12,13 @@ typedef enum TrialResult
 	TRIAL_NOT_RUN /* an error could not have been caught */
 } TrialResult;
 
-/* The step runs in the current memory context. */
+/*
+ * Runs the step in the current memory context. Returns its error, having undone it, or NULL. A
+ * cancel, a timeout or a deadlock is raised.
+ */
+extern ErrorData *run_in_subtransaction(void (*step)(void *argument), void *argument);
+
+/* The same during execution, which may be in parallel mode. */
 extern TrialResult run_trial(void (*step)(void *argument), void *argument);
 
 #endif /* EXECUTOR_TRIAL_H */

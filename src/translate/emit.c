@@ -64,7 +64,7 @@ emit(Translator *translator, ExprNode node)
 	return query_add_node(&translator->query, node);
 }
 
-int
+static int
 emit_leaf(Translator *translator, ExprOp op, ValueType type, int64 number)
 {
 	ExprNode node = {.op = op, .type = type, .args = {NO_NODE, NO_NODE, NO_NODE}, .number = number};

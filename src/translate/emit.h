@@ -48,7 +48,6 @@ emitted_is_constant(const Translator *translator, int position)
 	 NO_NODE)
 
 extern int emit(Translator *translator, ExprNode node);
-extern int emit_leaf(Translator *translator, ExprOp op, ValueType type, int64 number);
 extern int emit_unary(Translator *translator, ExprOp op, ValueType type, int detail, int operand);
 extern int emit_binary(Translator *translator, ExprOp op, ValueType type, int detail, int left,
 					   int right);

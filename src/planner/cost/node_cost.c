@@ -395,7 +395,6 @@ request_cost(void)
 	return cost_of(waiting_time(REQUEST_TIME, REQUEST_WAITS));
 }
 
-/* What it would add if every page of the table had changed. */
 Cost
 heap_cost(const Candidate *candidate, const ScannedTable *table)
 {

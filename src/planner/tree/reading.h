@@ -41,7 +41,8 @@ extern char *describe_relids(const PlannerInfo *root, Relids relids);
 extern List *read_join(Tree *tree, Reading reading, const JoinPair *pair);
 extern void add_semijoins(Tree *tree, PlannerInfo *root, List *semijoins);
 
-/* joins.c: an inner join with the top, on those conditions that need not wait. Returns the rest. */
+/* joins.c: an inner join of two operators, on those conditions that need not wait. Returns the
+ * rest. */
 extern List *add_inner_join(Tree *tree, Reading reading, int left, int right, List *conditions,
 							double rows);
 

@@ -46,7 +46,7 @@ typedef struct Tree
 	List *init_plans; /* the SubPlans that the engine may run in PostgreSQL's place */
 	Bindings hidden;  /* the parameters that a part of the fallback sets */
 	List *results;	  /* see shared_results.c */
-	List *cte_uses;	  /* the RelOptInfos that have read them */
+	List *cte_uses;	  /* a CteUse for each scan of one of those */
 	int n_unstable; /* limits, windows and sums of floats, whose result may differ if they run again
 					 */
 	bool has_inner_order;
@@ -153,7 +153,6 @@ extern void plan_input(ScannedTable *input);
 /*
  * unnests.c: a function in FROM, or a subquery that is only a select list of set-returning calls.
  */
-extern List *calls_of_item(PlannerInfo *root, Index relid);
 extern bool is_unnest_item(PlannerInfo *root, const RelOptInfo *rel);
 extern void tree_add_unnest_item(Tree *tree, PlannerInfo *root, Index relid, bool outer);
 

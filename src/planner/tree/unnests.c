@@ -55,7 +55,7 @@ subquery_calls(PlannerInfo *root, const Query *query)
 	return (List *) eval_const_expressions(root, (Node *) calls);
 }
 
-List *
+static List *
 calls_of_item(PlannerInfo *root, Index relid)
 {
 	const RangeTblEntry *rte = planner_rt_fetch(relid, root);
