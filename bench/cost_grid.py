@@ -203,6 +203,11 @@ PREPARED = {
     "prepared months": (PERIOD, MONTHS, ""),
     "prepared months, then an hour": (PERIOD, HOUR, MONTHS),
 }
+IDS = "SELECT k, sum(v) FROM @ WHERE id >= $1 AND id < $2 GROUP BY k"
+PREPARED_IDS = {
+    "prepared ids": (IDS, "1, 250000", ""),
+    "prepared ids, then a few": (IDS, "1, 100", "1, 250000"),
+}
 UNCACHED = {
     "lookup": SHORT["lookup"],
     "groups": GROUPS,
@@ -231,8 +236,8 @@ def changed(table: Table) -> Iterator[Case]:
         yield Case(f"{state}, prepared", table.name, sql, prepared="5")
 
 
-def prepared(table: Table) -> Iterator[Case]:
-    for shape, (sql, arguments, trained) in PREPARED.items():
+def prepared(table: Table, shapes: dict[str, tuple[str, str, str]]) -> Iterator[Case]:
+    for shape, (sql, arguments, trained) in shapes.items():
         yield Case(shape, table.name, sql.replace("@", table.name), (), arguments, trained)
 
 
@@ -261,11 +266,12 @@ def grid(largest: int) -> Iterator[tuple[Table, Iterator[Case]]]:
         yield of(with_outlier(rows, length), OUTLIER)
     yield of(wide(largest), SHORT | ranges(largest) | {name: WIDE[name] for name in LARGEST})
     for table in map(wide, (*sizes[-3::2], largest)):
-        yield table, prepared(table)
+        yield table, prepared(table, PREPARED)
     for rows in (rows for rows in (30_000, 300_000) if rows <= largest):
         yield narrow(rows, "changed"), changed(narrow(rows, "changed"))
         one = {"one partition": "SELECT sum(v) FROM @ WHERE id < 100"}
         yield of(narrow(rows, "parted"), NARROW | one)
+        yield narrow(rows, "parted"), prepared(narrow(rows, "parted"), PREPARED_IDS)
         yield wide(rows, "live"), live(wide(rows, "live"))
 
 
@@ -286,4 +292,6 @@ def definition(table: Table) -> list[str]:
 
 
 def indexes(table: Table) -> list[str]:
+    if table.name.startswith("parted"):
+        return [f"CREATE INDEX ON {table.name} (id)"]
     return [f"CREATE INDEX ON {table.name} ({c})" for c in ("id", "r", "t") if "r" in table.columns]

@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "catalog/partition.h"
+#include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "parser/parse_relation.h"
@@ -14,43 +17,60 @@
 #include "executor/trial.h"
 #include "translate/translate.h"
 
-/* As the planner would estimate it for these values. */
-static double
-selected_share(const OffloadScan *scan, ParamListInfo parameters)
+typedef struct Estimate
+{
+	const OffloadScan *scan;
+	List *relids; /* the table, or the partitions that are left */
+	ParamListInfo parameters;
+	double n_rows;
+	double n_selected;
+} Estimate;
+
+/* As the planner would estimate them for these values. */
+static void
+add_rows(Estimate *estimate, Oid relid, List *conditions)
 {
 	PlannerInfo *root = makeNode(PlannerInfo);
 	RangeTblEntry *table = makeNode(RangeTblEntry);
 
 	table->rtekind = RTE_RELATION;
-	table->relid = scan->relid;
-	table->relkind = get_rel_relkind(scan->relid);
+	table->relid = relid;
+	table->relkind = get_rel_relkind(relid);
 	table->rellockmode = AccessShareLock;
 	root->parse = makeNode(Query);
 	root->parse->commandType = CMD_SELECT;
 	root->parse->rtable = list_make1(table);
 	read_as_role(root->parse, table, InvalidOid);
 	root->glob = makeNode(PlannerGlobal);
-	root->glob->boundParams = parameters;
+	root->glob->boundParams = estimate->parameters;
 	root->query_level = 1;
 	root->planner_cxt = CurrentMemoryContext;
 	setup_simple_rel_arrays(root);
-	build_simple_rel(root, 1, NULL);
-	return clauselist_selectivity(root, copyObject(scan->test.conditions), 0, JOIN_INNER, NULL);
+
+	double n_rows = build_simple_rel(root, 1, NULL)->tuples;
+
+	estimate->n_rows += n_rows;
+	estimate->n_selected += n_rows * clauselist_selectivity(root, conditions, 0, JOIN_INNER, NULL);
 }
 
-typedef struct Estimate
-{
-	const OffloadScan *scan;
-	ParamListInfo parameters;
-	double share;
-} Estimate;
-
+/* Autovacuum analyzes partitions, but never their parent. */
 static void
 run_estimate(void *argument)
 {
 	Estimate *estimate = argument;
+	Relation table = table_open(estimate->scan->relid, NoLock);
+	ListCell *cell;
 
-	estimate->share = selected_share(estimate->scan, estimate->parameters);
+	foreach (cell, estimate->relids)
+	{
+		Relation part = table_open(lfirst_oid(cell), AccessShareLock);
+
+		CHECK_FOR_INTERRUPTS();
+		add_rows(estimate, lfirst_oid(cell),
+				 map_partition_varattnos(estimate->scan->test.conditions, 1, part, table));
+		table_close(part, NoLock);
+	}
+	table_close(table, NoLock);
 }
 
 /*
@@ -67,19 +87,20 @@ try_to_estimate(Estimate *estimate)
 }
 
 bool
-parameters_select_enough(const OffloadScan *scan, ParamListInfo parameters,
+parameters_select_enough(const OffloadScan *scan, List *relids, ParamListInfo parameters,
 						 HeapAllowance *allowance, Refusal *refusal)
 {
 	*allowance = scan->allowance;
 	if (scan->test.conditions == NIL)
 		return true;
 
-	Estimate estimate = {.scan = scan, .parameters = parameters};
+	Estimate estimate = {.scan = scan, .relids = relids, .parameters = parameters};
 
 	if (!try_to_estimate(&estimate))
 		return refuse(refusal, "a condition on the parameters may raise an error", NULL);
 
-	double surplus = estimate.share - scan->test.least_share;
+	double surplus = (estimate.n_selected - scan->test.least_rows) / Max(estimate.n_rows, 1) -
+					 scan->test.least_share;
 
 	allowance->share += surplus * scan->test.allowance;
 	return surplus >= 0 ||

@@ -8,7 +8,8 @@
 #include "translate/offload.h"
 
 /* If they do, it gives the changed pages that are worth reading. */
-extern bool parameters_select_enough(const OffloadScan *scan, ParamListInfo parameters,
-									 HeapAllowance *allowance, Refusal *refusal);
+extern bool parameters_select_enough(const OffloadScan *scan, List *relids,
+									 ParamListInfo parameters, HeapAllowance *allowance,
+									 Refusal *refusal);
 
 #endif /* EXECUTOR_PARAMETERS_H */

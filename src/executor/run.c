@@ -178,7 +178,8 @@ is_worth_running(GpuState *state, Refusal *refusal)
 
 		source->allowance = ANY_HEAP_PAGES;
 		if (gpu_offload == OFFLOAD_AUTO &&
-			!parameters_select_enough(source->scan, parameters, &source->allowance, refusal))
+			!parameters_select_enough(source->scan, source->relids, parameters, &source->allowance,
+									  refusal))
 			return false;
 	}
 	return true;

@@ -52,7 +52,8 @@ is_null_constant(const void *node)
 typedef struct ParameterTest
 {
 	List *conditions;	/* of the fallback's index, on relation 1; NIL if there is no test */
-	double least_share; /* of the table's rows */
+	double least_rows;	/* they must select so many rows... */
+	double least_share; /* ...and this share of the table, less its pruned partitions, besides */
 	double allowance;	/* the share of changed pages that all the rows would make up for */
 } ParameterTest;
 

@@ -11,9 +11,12 @@
 #include <float.h>
 
 #include "access/sysattr.h"
+#include "access/table.h"
+#include "catalog/partition.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -29,6 +32,19 @@ has_client_parameter(Node *node, void *context)
 	if (node != NULL && IsA(node, Param))
 		return ((Param *) node)->paramkind == PARAM_EXTERN;
 	return node != NULL && expression_tree_walker(node, has_client_parameter, context);
+}
+
+/* The largest partition stands for all of them. */
+static const RelOptInfo *
+indexed_relation(const ScannedTable *table)
+{
+	const RelOptInfo *largest = table->partitions != NIL ? linitial(table->partitions) : table->rel;
+	ListCell *cell;
+
+	foreach (cell, table->partitions)
+		if (lfirst_node(RelOptInfo, cell)->tuples > largest->tuples)
+			largest = lfirst(cell);
+	return largest;
 }
 
 static bool
@@ -63,7 +79,7 @@ table_awaiting_parameters(const Candidate *candidate)
 		const ScannedTable *table = lfirst(cell);
 
 		if ((largest == NULL || table->tuples > largest->tuples) &&
-			index_awaits_parameters(table->rel))
+			index_awaits_parameters(indexed_relation(table)))
 			largest = table;
 	}
 	return largest;
@@ -110,20 +126,36 @@ has_range(List *conditions)
 
 /* How much the node's gain grows if the index finds as many rows again. */
 static Cost
-gain_from_rows(const Candidate *candidate, const Path *path, const Path *scan)
+gain_from_rows(const Candidate *candidate, const ScannedTable *table, const Path *path,
+			   const Path *scan)
 {
 	Cost growth = offload_is_chain(&candidate->offload)
 					  ? candidate->fallback_cost - candidate->spared
-					  : memory_cost(scan);
+					  : memory_cost(scan) * Max(table->tuples, 1) / Max(scan->parent->tuples, 1);
 
 	return GAINED_SHARE * growth - (path->total_cost - path->startup_cost);
+}
+
+/* A copy in which the table, and not the scan's partition, is relation 1. */
+static List *
+conditions_on_table(List *conditions, const ScannedTable *table, const Path *scan)
+{
+	Relation from = table_open(planner_rt_fetch(scan->parent->relid, table->root)->relid, NoLock);
+	Relation to = table_open(table->scan.relid, NoLock);
+
+	conditions = copyObject(conditions);
+	ChangeVarNodes((Node *) conditions, (int) scan->parent->relid, 1, 0);
+	conditions = map_partition_varattnos(conditions, 1, to, from);
+	table_close(to, NoLock);
+	table_close(from, NoLock);
+	return conditions;
 }
 
 bool
 plan_parameter_test(Candidate *candidate, const ScannedTable *table, const Path *path,
 					const Path *fallback, bool reads_all)
 {
-	const Path *scan = find_scan(fallback, table->rel);
+	const Path *scan = find_scan(fallback, indexed_relation(table));
 	const IndexPath *index = index_of(scan);
 	List *conditions = index != NULL ? index_conditions(index) : NIL;
 	Cost loss = candidate->own_cost - candidate->fallback_cost;
@@ -135,7 +167,7 @@ plan_parameter_test(Candidate *candidate, const ScannedTable *table, const Path 
 	if (table->scan.secret_entries || contain_subplans((Node *) conditions))
 		return false;
 
-	Cost growth = gain_from_rows(candidate, path, scan);
+	Cost growth = gain_from_rows(candidate, table, path, scan);
 	double share = index->indexselectivity;
 
 	if (loss < 0)
@@ -146,12 +178,16 @@ plan_parameter_test(Candidate *candidate, const ScannedTable *table, const Path 
 		return false;
 	if (share >= 1)
 		return false;
-	conditions = copyObject(conditions);
-	ChangeVarNodes((Node *) conditions, (int) table->rel->relid, 1, 0);
+
+	/* The part of the node's cost that does not shrink as partitions are pruned. */
+	double fixed =
+		offload_is_chain(&candidate->offload) ? Min(request_cost() / candidate->own_cost, 1) : 1;
+
 	candidate->tested = table;
 	candidate->test = (ParameterTest){
-		.conditions = conditions,
-		.least_share = share,
+		.conditions = conditions_on_table(conditions, table, scan),
+		.least_rows = share * fixed * table->tuples,
+		.least_share = share * (1 - fixed),
 		.allowance =
 			reads_all ? Max(growth, 0) /
 							Max(index->indexselectivity * heap_cost(candidate, table), DBL_EPSILON)

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -76,6 +77,19 @@ evicted_columns(Oid relid)
 	return attnums;
 }
 
+/* An execution may prune more partitions. */
+static List *
+stored_relations(const ScannedTable *table)
+{
+	List *relids = NIL;
+	ListCell *cell;
+
+	foreach (cell, table->partitions != NIL ? table->partitions : list_make1(table->rel))
+		relids = lappend_oid(
+			relids, planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, table->root)->relid);
+	return relids;
+}
+
 Refusal
 refusal_at_execution(const ScannedTable *table, ParamListInfo arguments)
 {
@@ -87,8 +101,8 @@ refusal_at_execution(const ScannedTable *table, ParamListInfo arguments)
 		return (Refusal){0};
 	if (!table->estimate.loaded)
 		return (Refusal){"the table is not loaded yet", "See gpu.cached_tables."};
-	if (arguments != NULL &&
-		!parameters_select_enough(&table->scan, arguments, &allowance, &refusal))
+	if (arguments != NULL && !parameters_select_enough(&table->scan, stored_relations(table),
+													   arguments, &allowance, &refusal))
 		return refusal;
 
 	List *evicted =

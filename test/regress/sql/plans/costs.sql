@@ -185,5 +185,24 @@ ANALYZE parted;
 SELECT FROM gpu.cache('parted');
 SELECT choice(format('SELECT count(*) FROM parted WHERE id BETWEEN (SELECT 1) AND (SELECT %s)', last))
   FROM unnest('{50,500000}'::int[]) last;
+
+-- A generic plan decides by each partition's own statistics, whatever the order of its columns.
+CREATE TABLE logged (id int, k int) PARTITION BY RANGE (id);
+CREATE TABLE logged_early PARTITION OF logged FOR VALUES FROM (0) TO (80000);
+CREATE TABLE logged_late (gone int, k int, id int);
+ALTER TABLE logged_late DROP gone;
+ALTER TABLE logged ATTACH PARTITION logged_late DEFAULT;
+INSERT INTO logged SELECT id, k FROM t;
+CREATE INDEX ON logged (id);
+ANALYZE logged_early, logged_late;
+SELECT FROM gpu.cache('logged');
+PREPARE logs AS SELECT k, count(*) FROM logged WHERE id >= $1 AND id < $2 GROUP BY k;
+SELECT DISTINCT choice(format('EXECUTE logs(%s, 190000)', n)) FROM generate_series(1, 8) n;
+SET plan_cache_mode = force_generic_plan;
+SELECT range, choice('EXECUTE logs' || range)
+  FROM unnest(ARRAY['(100, 150)', '(100, 70000)', '(90000, 90050)', '(90000, 190000)', '(9, 1)']) range;
+SELECT operation, offloaded, reason FROM gpu.why('EXECUTE logs(100, 150)');
+SELECT bool_and(offloaded) FROM gpu.why('EXECUTE logs(100, 190000)');
+RESET plan_cache_mode;
 DROP FUNCTION choice;
-DROP TABLE t, tiny, parted;
+DROP TABLE t, tiny, parted, logged;
