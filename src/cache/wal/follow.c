@@ -15,6 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "cache/wal/follow.h"
+#include "cache/wal/long_records.h"
 #include "cache/wal/segments.h"
 
 /* Read under one lock, in about a fifth of a millisecond. */
@@ -98,6 +99,20 @@ skip_lost_wal(XLogRecPtr from, const char *message)
 	return next;
 }
 
+/* Moves past a record that the reader did not return. False if it does not end by "end". */
+static bool
+pass_unread_record(XLogRecPtr *position, XLogRecPtr end, const char *message)
+{
+	ReadStop stop = segments_stop();
+	XLogRecPtr after =
+		stop == STOP_AT_LONG_RECORD ? long_record_follow(*position, end) : InvalidXLogRecPtr;
+
+	if (stop == STOP_AT_END || after > end)
+		return false;
+	*position = XLogRecPtrIsInvalid(after) ? skip_lost_wal(*position, message) : after;
+	return true;
+}
+
 /* False once no whole record is left before the end. */
 static bool
 read_slice(XLogRecPtr end)
@@ -110,6 +125,7 @@ read_slice(XLogRecPtr end)
 	XLogRecPtr start = changes_position();
 	XLogRecPtr position = start;
 	bool can_read = !XLogRecPtrIsInvalid(start);
+	bool has_more = true;
 
 	if (can_read)
 		XLogBeginRead(reader, start);
@@ -121,12 +137,12 @@ read_slice(XLogRecPtr end)
 			note_record(reader);
 			position = reader->EndRecPtr;
 		}
-		else if (!segments_reached_end())
-			position = skip_lost_wal(position, message);
+		else
+			has_more = pass_unread_record(&position, end, message);
 	}
 	changes_end(position);
 	segments_end();
-	return !segments_reached_end();
+	return has_more;
 }
 
 uint64

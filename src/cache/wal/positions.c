@@ -69,6 +69,14 @@ positions_watch_commits(void)
 	RegisterXactCallback(on_transaction, NULL);
 }
 
+size_t
+wal_page_header_bytes(XLogRecPtr position)
+{
+	bool is_first_page = XLogSegmentOffset(position, wal_segment_size) < XLOG_BLCKSZ;
+
+	return is_first_page ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
+}
+
 XLogRecPtr
 wal_readable_end(void)
 {
@@ -82,8 +90,7 @@ wal_last_record_end(void)
 		return GetXLogReplayRecPtr(NULL);
 
 	XLogRecPtr next = GetXLogInsertRecPtr();
-	bool is_first_page = XLogSegmentOffset(next, wal_segment_size) < XLOG_BLCKSZ;
-	size_t header = is_first_page ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
+	size_t header = wal_page_header_bytes(next);
 
 	/* The header of a page with no record yet has not been written. */
 	return next % XLOG_BLCKSZ == header ? next - header : next;

@@ -11,6 +11,9 @@ extern void positions_request_memory(void);
 extern void positions_attach(void);
 extern void positions_watch_commits(void);
 
+/* Of the WAL's page in which the position lies. */
+extern size_t wal_page_header_bytes(XLogRecPtr position);
+
 /* The end of what has been flushed or replayed. It may lie inside a record. */
 extern XLogRecPtr wal_readable_end(void);
 

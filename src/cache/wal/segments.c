@@ -3,7 +3,8 @@
  *	  Reading records from the WAL's files, without waiting for any and without raising an error.
  *
  * Nothing holds the files back. One that has been recycled is missing, or fails the reader's checks
- * of each page's address and each record's checksum.
+ * of each page's address and each record's checksum. Bytes that are read without the reader have no
+ * such checks, so PostgreSQL is asked afterwards whether it has recycled their file.
  */
 #include "postgres.h"
 
@@ -19,12 +20,12 @@
 
 #include "cache/wal/segments.h"
 
-/* A record may take 1 GB. A reader whose buffer has grown past this is not kept. */
+/* A reader whose buffer has grown past this is not kept. */
 #define KEEP_BUFFER_BYTES (1024 * 1024)
 
 static XLogReaderState *reader;
 static XLogRecPtr readable_end;
-static bool reached_end;
+static ReadStop stop;
 
 static TimeLineID timeline;
 static List *history; /* of that timeline */
@@ -53,20 +54,44 @@ open_segment(XLogSegNo segment)
 	file_segment = segment;
 }
 
+static bool
+read_bytes(XLogRecPtr position, void *buffer, size_t length)
+{
+	off_t offset = (off_t) XLogSegmentOffset(position, wal_segment_size);
+
+	if (file < 0 || file_segment != position / wal_segment_size)
+		open_segment(position / wal_segment_size);
+	return file >= 0 && pread(file, buffer, length, offset) == (ssize_t) length;
+}
+
+bool
+segments_read(XLogRecPtr position, void *buffer, size_t length)
+{
+	return read_bytes(position, buffer, length) && XLogGetLastRemovedSegno() < file_segment;
+}
+
+static int
+give_up(ReadStop reason)
+{
+	stop = reason;
+	return -1;
+}
+
+/* The reader asks for a record's second page before it makes room for the whole. */
 static int
 read_page(XLogReaderState *state, XLogRecPtr page, int least, XLogRecPtr record, char *buffer)
 {
-	reached_end = page + least > readable_end;
-	if (reached_end)
-		return -1;
-	if (file < 0 || file_segment != page / wal_segment_size)
-		open_segment(page / wal_segment_size);
+	const XLogPageHeaderData *header = (const XLogPageHeaderData *) buffer;
+
+	if (page + least > readable_end)
+		return give_up(STOP_AT_END);
 
 	int length = (int) Min(readable_end - page, XLOG_BLCKSZ);
 
-	if (file < 0 ||
-		pread(file, buffer, length, (off_t) XLogSegmentOffset(page, wal_segment_size)) != length)
-		return -1;
+	if (!read_bytes(page, buffer, length))
+		return give_up(STOP_FAILED);
+	if (page > record && header->xlp_rem_len > LONG_RECORD_BYTES)
+		return give_up(STOP_AT_LONG_RECORD);
 	return length;
 }
 
@@ -100,7 +125,7 @@ segments_begin(XLogRecPtr end)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	close_segment();
 	readable_end = end;
-	reached_end = false;
+	stop = STOP_FAILED;
 	return reader;
 }
 
@@ -117,8 +142,8 @@ segments_end(void)
 	reader = NULL;
 }
 
-bool
-segments_reached_end(void)
+ReadStop
+segments_stop(void)
 {
-	return reached_end;
+	return stop;
 }

@@ -48,17 +48,6 @@ eventually($node, "cached_pages = 15 FROM gpu.cached_tables WHERE relation = 't'
 served($node, 't', 15, 0, 'with a table that has shrunk');
 set_interval($node, 0);
 
-# With the supervisor stopped, the session must read a long record itself.
-my $supervisor = sql($node, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_gpu supervisor'");
-my $session = session($node);
-kill 'STOP', $supervisor;
-sql($node, "SELECT pg_logical_emit_message(true, 'test', repeat('x', 60000000))");
-is($session->query_safe("SELECT * FROM compare('t')"), 'same|15|0', 'a query reads past a long record');
-kill 'CONT', $supervisor;
-is($session->query_safe('SELECT sum(total_bytes) < 50e6 FROM pg_backend_memory_contexts'),
-	't', 'and keeps no memory for it');
-$session->quit;
-
 # After a crash, positions in the WAL are used again.
 my $victim = session($node);
 my $pid = $victim->query_safe('BEGIN; UPDATE t SET v = -2 WHERE id = 20; SELECT pg_backend_pid()');

@@ -11,12 +11,6 @@ my $node = small_server('32MB', "min_parallel_table_scan_size = 0\nmax_parallel_
 
 sub where_ran { return sql($node, "SELECT where_ran(\$\$$_[0]\$\$, '$_[1]')"); }
 
-sub peak_memory
-{
-	open my $status, '<', '/proc/' . engine_pid($node) . '/status' or die "no engine: $!";
-	return (map { /^VmHWM:\s*(\d+)/ } <$status>)[0] / 1024;
-}
-
 # One page has 200 MB of values, and a later one has 4 MB. The others have only short rows.
 sql($node, <<'SQL');
 CREATE TABLE t (id int, s text);
@@ -26,7 +20,7 @@ INSERT INTO t VALUES (0, repeat('y', 4000000));
 INSERT INTO t SELECT n, n FROM generate_series(1, 10000) n;
 SQL
 my $pages = 'SELECT state, total_pages - cached_pages FROM gpu.cached_tables';
-my $peak = peak_memory();
+my $peak = peak_memory(engine_pid($node));
 for my $readers (0, 2)
 {
 	sql($node, "ALTER SYSTEM SET max_parallel_maintenance_workers = $readers; SELECT pg_reload_conf()");
@@ -38,7 +32,7 @@ for my $readers (0, 2)
 SKIP:
 {
 	skip 'a sanitizer keeps freed memory', 1 if $ENV{PG_GPU_SANITIZER};
-	cmp_ok(peak_memory() - $peak, '<', 100, 'the engine is never sent that page');
+	cmp_ok(peak_memory(engine_pid($node)) - $peak, '<', 100, 'the engine is never sent that page');
 }
 
 # Each of these pages would fit, but not all of them.

@@ -10,7 +10,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 our @EXPORT = qw(new_server restart_with set_interval install sql messages_of fill served
-  eventually session pg_upgrade pages_read);
+  eventually session pg_upgrade pages_read peak_memory);
 
 my @servers;
 
@@ -144,6 +144,13 @@ sub pages_read
 
 	$count += $2 - $1 while $log =~ /kept (\d+) pages of relation $oid and now holds (\d+)/g;
 	return $count;
+}
+
+# The most megabytes that a process has held.
+sub peak_memory
+{
+	my ($pid) = @_;
+	return (slurp_file("/proc/$pid/status") =~ /^VmHWM:\s*(\d+)/m)[0] / 1024;
 }
 
 sub eventually
