@@ -14,6 +14,7 @@
 
 #include "cache/scan/placing.h"
 
+/* Of the newer entries that are placed at once. */
 #define MOST_BYTES (32u << 20)
 
 typedef struct Entry
@@ -142,6 +143,33 @@ send_list(const Placing *placing, RequestCode code, bool keep, const void *items
 	return engine_call(placing->engine, code, message, lengthof(message));
 }
 
+/* A reply has only as many of the middle entries as fit the shared buffer, so it may take several.
+ */
+static bool
+divide_searches(Placing *placing, const Search *searches, const uint32 *middles, uint32 count,
+				Search *halves, uint32 *n_halves)
+{
+	for (uint32 i = 0; i < count;)
+	{
+		const EntriesReply *reply = send_list(placing, REQUEST_RANKED_ENTRIES, false, middles + i,
+											  count - i, sizeof(uint32));
+
+		if (reply == NULL)
+			return false;
+		for (uint32 e = 0; e < reply->count; e++, i++)
+		{
+			Search whole = searches[i];
+			uint32 split = find_split(placing, whole, entry_of(placing->column, reply, e));
+
+			*n_halves = add_search(placing, halves, *n_halves,
+								   (Search){whole.first, split, whole.least, middles[i]});
+			*n_halves = add_search(placing, halves, *n_halves,
+								   (Search){split, whole.end, middles[i] + 1, whole.most});
+		}
+	}
+	return true;
+}
+
 static bool
 find_positions(Placing *placing, uint32 n_ranked)
 {
@@ -156,22 +184,8 @@ find_positions(Placing *placing, uint32 n_ranked)
 
 		for (uint32 i = 0; i < count; i++)
 			middles[i] = searches[i].least + (searches[i].most - searches[i].least) / 2;
-
-		const EntriesReply *reply =
-			send_list(placing, REQUEST_RANKED_ENTRIES, false, middles, count, sizeof(uint32));
-
-		if (reply == NULL)
+		if (!divide_searches(placing, searches, middles, count, halves, &n_halves))
 			return false;
-		for (uint32 i = 0; i < count; i++)
-		{
-			Search whole = searches[i];
-			uint32 split = find_split(placing, whole, entry_of(placing->column, reply, i));
-
-			n_halves = add_search(placing, halves, n_halves,
-								  (Search){whole.first, split, whole.least, middles[i]});
-			n_halves = add_search(placing, halves, n_halves,
-								  (Search){split, whole.end, middles[i] + 1, whole.most});
-		}
 		memcpy(searches, halves, n_halves * sizeof(Search));
 		count = n_halves;
 	}

@@ -197,8 +197,7 @@ dictionary_release(Dictionary *dictionary)
 static size_t
 entries_bytes(const uint32_t *offsets, uint32_t count)
 {
-	return sizeof(EntriesReply) + round_up(count * sizeof(uint32_t), 8) +
-		   round_up(offsets[count] - offsets[0], 8);
+	return entries_reply_bytes(count, offsets[count] - offsets[0]);
 }
 
 EntriesReply *

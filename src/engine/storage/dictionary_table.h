@@ -32,6 +32,13 @@ struct Dictionary
 	Ordering *ordering; /* or NULL */
 };
 
+/* Of an EntriesReply with so many entries, whose strings add up to n_bytes. */
+static inline size_t
+entries_reply_bytes(uint32_t count, uint64_t n_bytes)
+{
+	return sizeof(EntriesReply) + round_up(count * sizeof(uint32_t), 8) + round_up(n_bytes, 8);
+}
+
 extern void grow_slots(Dictionary *dictionary);
 
 /* Sets the code of each row that is not NULL. False if there is no room for the new strings. */

@@ -58,12 +58,32 @@ order_pin(PinnedOrder *pinned, Dictionary *dictionary, uint32_t collation)
 		pinned->ordering = ordering_create(collation, 0);
 }
 
+/* How many of them one reply takes, and its length. Needs the dictionary's lock. */
+static uint32_t
+count_fitting(const Dictionary *dictionary, const uint32_t *codes, const uint32_t *ranks,
+			  uint32_t n_ranks, size_t *length)
+{
+	uint64_t n_bytes = 0;
+	uint32_t count = 0;
+
+	for (; count < n_ranks; count++)
+	{
+		const uint32_t *offsets = dictionary->offsets + codes[ranks[count]];
+		uint64_t with_next = n_bytes + (offsets[1] - offsets[0]);
+
+		if (count > 0 && entries_reply_bytes(count + 1, with_next) > SHARED_BUFFER_BYTES)
+			break;
+		n_bytes = with_next;
+	}
+	*length = entries_reply_bytes(count, n_bytes);
+	return count;
+}
+
 EntriesReply *
 order_entries(const PinnedOrder *pinned, Dictionary *dictionary, Work *work, const uint32_t *ranks,
 			  uint32_t count, size_t *length)
 {
 	const uint32_t *codes = pinned->ordering->codes;
-	uint64_t n_bytes = 0;
 
 	for (uint32_t i = 0; i < count; i++)
 	{
@@ -74,9 +94,7 @@ order_entries(const PinnedOrder *pinned, Dictionary *dictionary, Work *work, con
 		}
 	}
 	pthread_rwlock_rdlock(&dictionary->lock);
-	for (uint32_t i = 0; i < count; i++)
-		n_bytes += dictionary->offsets[codes[ranks[i]] + 1] - dictionary->offsets[codes[ranks[i]]];
-	*length = sizeof(EntriesReply) + round_up(count * sizeof(uint32_t), 8) + round_up(n_bytes, 8);
+	count = count_fitting(dictionary, codes, ranks, count, length);
 
 	EntriesReply *reply = host_zeroed(*length, 1);
 	uint32_t *ends = (uint32_t *) (reply + 1);

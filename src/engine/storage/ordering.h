@@ -29,7 +29,10 @@ typedef struct PinnedOrder
 extern void order_pin(PinnedOrder *pinned, Dictionary *dictionary, uint32_t collation);
 extern void order_unpin(PinnedOrder *pinned);
 
-/* The caller frees the reply. NULL if the job fails. */
+/*
+ * The first of the entries with these ranks: as many as fit in SHARED_BUFFER_BYTES, or else one.
+ * The caller frees the reply. NULL if the job fails.
+ */
 extern EntriesReply *order_entries(const PinnedOrder *pinned, Dictionary *dictionary, Work *work,
 								   const uint32_t *ranks, uint32_t count, size_t *length);
 

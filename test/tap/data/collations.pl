@@ -108,4 +108,21 @@ run_steps(
 	"SELECT gpu.refresh('t') \\gset\n",
 	[ 'SELECT many FROM t ORDER BY many', 'same GpuSort ranks' ]);
 
+# Placing short strings among long ones fetches most of those, but only a few at a time.
+sql($node, <<~'SQL', 'libc');
+	CREATE TABLE long AS SELECT n id, lpad(n::text, 4, '0') || repeat('x', 50000) s FROM generate_series(1, 2000) n;
+	ANALYZE long;
+	SELECT gpu.cache('long');
+	SQL
+my $placed = q{judge('SELECT id FROM long ORDER BY s')};
+eventually($node, "$placed = 'same GpuSort ranks'", 'long strings are ranked', 'libc');
+sql($node, "ALTER DATABASE libc SET pg_gpu.debug_manual_refresh = on");
+sql($node, "INSERT INTO long SELECT -n, lpad(n::text, 4, '0') FROM generate_series(1, 2000) n", 'libc');
+my $session = $node->background_psql('libc');
+my $pid = $session->query_safe('SELECT pg_backend_pid()');
+my $peak = peak_memory($pid);
+is($session->query_safe("SELECT $placed"), 'same GpuSort ranks', 'and new ones are placed among them');
+cmp_ok(peak_memory($pid) - $peak, '<', 40, 'in little memory');
+$session->quit;
+
 done_testing();
