@@ -183,18 +183,11 @@ void
 loader_connect(Oid database)
 {
 	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, BGWORKER_BYPASS_ALLOWCONN);
-
-	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
-	SetConfigOption("search_path", "", PGC_SUSET, PGC_S_OVERRIDE);
+	override_session_settings();
 	SetConfigOption(
 		"lock_timeout",
 		psprintf("%d", Min(DeadlockTimeout, INT_MAX - LOCK_PATIENCE_MS) + LOCK_PATIENCE_MS),
 		PGC_SUSET, PGC_S_OVERRIDE);
-
-	/* Settings meant for sessions must neither destroy pages nor cut every long load short. */
-	SetConfigOption("zero_damaged_pages", "off", PGC_SUSET, PGC_S_OVERRIDE);
-	if (GetConfigOption("transaction_timeout", true, false) != NULL)
-		SetConfigOption("transaction_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
 }
 
 /* It makes way if no other can start, as some database or survey may be waiting for one. */

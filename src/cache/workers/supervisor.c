@@ -53,6 +53,28 @@ describe_worker(const char *name, const char *function, int restart_seconds)
 	return worker;
 }
 
+static void
+override_setting(const char *name, const char *value)
+{
+	SetConfigOption(name, value, PGC_SUSET, PGC_S_OVERRIDE);
+}
+
+void
+override_session_settings(void)
+{
+	/* A standby refuses a serializable transaction. */
+	override_setting("default_transaction_isolation", "read committed");
+	override_setting("search_path", "");
+	override_setting("zero_damaged_pages", "off");
+
+	/* A loader must outlive an error, to report it to whoever waits for the load. */
+	override_setting("exit_on_error", "off");
+
+	/* It would cut a long load short. */
+	if (GetConfigOption("transaction_timeout", true, false) != NULL)
+		override_setting("transaction_timeout", "0");
+}
+
 void
 supervisor_register(void)
 {
@@ -309,6 +331,7 @@ gpu_supervisor_main(Datum argument)
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 	MemoryContextSwitchTo(TopMemoryContext);
+	override_session_settings();
 
 	engine_process_init();
 	before_shmem_exit(stop_loaders, 0);

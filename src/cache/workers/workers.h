@@ -16,6 +16,9 @@ extern PGDLLEXPORT void gpu_reader_main(Datum argument);
 extern BackgroundWorker describe_worker(const char *name, const char *function,
 										int restart_seconds);
 
+/* In a worker that has connected: keeps settings that are meant for sessions from harming it. */
+extern void override_session_settings(void);
+
 /* How a loader begins, and so does a reader. */
 extern void loader_handle_signals(void);
 extern void loader_connect(Oid database);
