@@ -34,6 +34,9 @@
  */
 #define FULL_SURVEY_ROUNDS 12
 
+/* Surveying a database starts a process, so full surveys average at most this many a round. */
+#define DATABASES_PER_ROUND 16
+
 static BackgroundWorkerHandle *handles[MAX_LOADERS];
 static List *to_survey; /* database OIDs */
 
@@ -98,12 +101,16 @@ databases_with_tables(void)
 	return databases;
 }
 
-/* Also forgets the tables of databases that are gone, as a standby has no other way to learn. */
-static void
+/*
+ * Also forgets the tables of databases that are gone, as a standby has no other way to learn.
+ * Returns how many databases a full survey has.
+ */
+static int
 plan_survey(bool everywhere)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	List *gone = databases_with_tables();
+	int n_databases = 0;
 	Relation databases;
 	TableScanDesc scan;
 	HeapTuple tuple;
@@ -120,6 +127,7 @@ plan_survey(bool everywhere)
 
 		if (database_is_invalid_form(database))
 			continue;
+		n_databases += database->datallowconn;
 		if (list_member_oid(gone, database->oid) || (everywhere && database->datallowconn))
 			to_survey = list_append_unique_oid(to_survey, database->oid);
 		gone = list_delete_oid(gone, database->oid);
@@ -132,6 +140,7 @@ plan_survey(bool everywhere)
 	foreach (cell, gone)
 		registry_forget(lfirst_oid(cell), InvalidOid);
 	list_free(gone);
+	return n_databases;
 }
 
 /* Returns when the next is due. */
@@ -139,7 +148,8 @@ static TimestampTz
 plan_surveys(TimestampTz now)
 {
 	static TimestampTz last;
-	static unsigned rounds;
+	static int rounds; /* since the last full survey */
+	static int n_databases;
 	bool wanted;
 
 	LWLockAcquire(registry->lock, LW_EXCLUSIVE);
@@ -151,7 +161,14 @@ plan_surveys(TimestampTz now)
 				   TimestampTzPlusMilliseconds(last, gpu_refresh_interval) <= now))
 	{
 		last = now;
-		plan_survey(wanted || RecoveryInProgress() || ++rounds % FULL_SURVEY_ROUNDS == 0);
+		rounds++;
+
+		bool everywhere = wanted || ((RecoveryInProgress() || rounds >= FULL_SURVEY_ROUNDS) &&
+									 rounds * DATABASES_PER_ROUND >= n_databases);
+
+		n_databases = plan_survey(everywhere);
+		if (everywhere)
+			rounds = 0;
 	}
 	return gpu_refresh_interval > 0 ? TimestampTzPlusMilliseconds(last, gpu_refresh_interval)
 									: DT_NOEND;
