@@ -1,17 +1,16 @@
 /*
  * ddl.c
- *	  Follows the drops and renames that concern cached tables, clears loaders out of the way
- *	  of commands on their database, and skips the commands that pg_gpu's objects do not need.
+ *	  The hooks on PostgreSQL's commands. They follow drops, renames and moves that concern cached
+ *	  tables, clear loaders out of the way of commands on their database, and skip the commands that
+ *	  pg_gpu's objects do not need.
  *
- * No other change needs a hook: new storage or a new column type no longer matches the version's
- * key, so queries fall back until the table has been loaded again.
+ * A change to a table's storage or to a column's type needs no hook. It no longer matches the
+ * version's key, so queries fall back until the table has been loaded again.
  */
 #include "postgres.h"
 
 #include <signal.h>
 
-#include "access/genam.h"
-#include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_attribute.h"
@@ -25,11 +24,10 @@
 #include "commands/extension.h"
 #include "miscadmin.h"
 #include "tcop/utility.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 
 #include "cache/commands/init.h"
+#include "cache/commands/new_rows.h"
 #include "cache/commands/partition_commands.h"
 #include "cache/commands/schema_commands.h"
 #include "cache/registry/transaction.h"
@@ -82,28 +80,14 @@ on_drop_database(Oid database)
 	transaction_forget_at_commit(database, InvalidOid);
 }
 
-/* The column's name after the current command, which the caches do not show yet. */
 static char *
 new_column_name(Oid relid, AttrNumber attnum)
 {
-	Relation attributes = table_open(AttributeRelationId, AccessShareLock);
-	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple tuple;
-	char *name;
+	HeapTuple row = new_attribute_row(relid, attnum);
 
-	ScanKeyInit(&keys[0], Anum_pg_attribute_attrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(relid));
-	ScanKeyInit(&keys[1], Anum_pg_attribute_attnum, BTEqualStrategyNumber, F_INT2EQ,
-				Int16GetDatum(attnum));
-	scan = systable_beginscan(attributes, AttributeRelidNumIndexId, true, SnapshotSelf, 2, keys);
-	tuple = systable_getnext(scan);
-	if (tuple == NULL)
+	if (row == NULL)
 		elog(ERROR, "could not find column %d of relation %u", attnum, relid);
-	name = pstrdup(NameStr(((Form_pg_attribute) GETSTRUCT(tuple))->attname));
-	systable_endscan(scan);
-	table_close(attributes, AccessShareLock);
-	return name;
+	return NameStr(((Form_pg_attribute) GETSTRUCT(row))->attname);
 }
 
 static void

@@ -4,16 +4,13 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/relation.h"
-#include "access/table.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
-#include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 
+#include "cache/commands/new_rows.h"
 #include "cache/commands/partition_commands.h"
 #include "cache/registry/transaction.h"
 
@@ -151,25 +148,6 @@ partitions_unregister(Oid relid)
 	CacheInvalidateRelcacheByRelid(relid);
 }
 
-/* After the current command, which other ways of asking do not show yet. */
-static bool
-has_parent(Oid relid)
-{
-	Relation inherits = table_open(InheritsRelationId, AccessShareLock);
-	ScanKeyData key;
-
-	ScanKeyInit(&key, Anum_pg_inherits_inhrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(relid));
-
-	SysScanDesc scan =
-		systable_beginscan(inherits, InheritsRelidSeqnoIndexId, true, SnapshotSelf, 1, &key);
-	bool found = systable_getnext(scan) != NULL;
-
-	systable_endscan(scan);
-	table_close(inherits, AccessShareLock);
-	return found;
-}
-
 /*
  * Loads a table that has moved again, for the dictionaries of its new family, or forgets it.
  * "covered" says whether it is to be cached if it has no row of its own.
@@ -202,7 +180,8 @@ partition_moves(Oid relid, Oid parent)
 	if (get_rel_relkind(parent) != RELKIND_PARTITIONED_TABLE)
 		return;
 
-	bool attached = has_parent(relid);
+	bool attached = new_row(InheritsRelationId, InheritsRelidSeqnoIndexId,
+							Anum_pg_inherits_inhrelid, relid) != NULL;
 	const Registration *own = catalog_find(relid);
 
 	if (!attached && own != NULL && own->excluded)

@@ -8,36 +8,17 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_namespace.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "cache/commands/new_rows.h"
 #include "cache/commands/schema_commands.h"
 #include "cache/registry/columns.h"
 #include "cache/registry/schemas.h"
 #include "cache/registry/transaction.h"
 #include "common/compat.h"
-
-/* An object's row after the current command, which the caches do not show yet; or NULL. */
-static HeapTuple
-new_row(Oid catalog, Oid index, AttrNumber oid_column, Oid object)
-{
-	Relation rel = table_open(catalog, AccessShareLock);
-	ScanKeyData key;
-
-	ScanKeyInit(&key, oid_column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(object));
-
-	SysScanDesc scan = systable_beginscan(rel, index, true, SnapshotSelf, 1, &key);
-	HeapTuple row = heap_copytuple(systable_getnext(scan));
-
-	systable_endscan(scan);
-	table_close(rel, AccessShareLock);
-	return row;
-}
 
 /* pg_upgrade creates the objects first, and brings the store's rows later. */
 static bool

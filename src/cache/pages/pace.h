@@ -13,7 +13,7 @@
 /* A query has come to read the table, which has so many pages now. It may ask for a refresh. */
 extern void pace_note_query(const CachedTable *table, BlockNumber n_blocks);
 
-/* For a table that is loaded. The caller does not hold the registry's lock, here or below. */
+/* For a table that is loaded. Call this and the next without the registry's lock. */
 extern bool pace_refresh_is_due(const CachedTable *table, BlockNumber n_blocks);
 
 /*

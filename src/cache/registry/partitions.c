@@ -5,7 +5,7 @@
  * The catalog has a row only for a table that a user has named. A partition without one follows
  * the nearest table above it that has, so one that is attached later needs no row, and one that is
  * detached leaves none behind. A table at the top that has no row follows its schema in the same
- *way. The registry and the engine know only tables with storage.
+ * way. The registry and the engine know only tables with storage.
  */
 #include "postgres.h"
 

@@ -44,7 +44,7 @@ typedef struct ChangeMap
 	pg_atomic_uint32 n_changed;
 	pg_atomic_uint64 n_blocks;
 	pg_atomic_uint64 first_change; /* a TimestampTz, or 0 */
-	TimestampTz earlier_change;	   /* the last that that has been */
+	TimestampTz earlier_change;	   /* its latest value before the last load reset it */
 } ChangeMap;
 
 typedef struct Changes

@@ -40,12 +40,12 @@ extern bool changes_clear_pages(TableKey storage, XLogRecPtr since, uint64 *page
 /* How far a table's last load is behind the recorded changes. */
 typedef struct Backlog
 {
-	bool is_lost;		 /* its pages must each be compared with the heap's */
-	bool has_changes;	 /* these two are exact */
-	BlockNumber n_pages; /* about how many have changed... */
-	BlockNumber n_new;	 /* ...and have been added */
-	TimestampTz since;	 /* when the first of them was recorded, or 0 */
-	TimestampTz last;	 /* the same, or else for the last load that had any */
+	bool is_lost;		 /* changes may have been missed, so each page's LSN must be compared */
+	bool has_changes;	 /* this and is_lost are exact, unlike the counts */
+	BlockNumber n_pages; /* of the pages that the table had then, those that have changed */
+	BlockNumber n_new;	 /* pages that have been added to it */
+	TimestampTz since;	 /* when the first change was recorded, or 0 */
+	TimestampTz last;	 /* the same; or if there is none, the first that an earlier load took in */
 } Backlog;
 
 extern Backlog changes_backlog(TableKey storage, XLogRecPtr since);
