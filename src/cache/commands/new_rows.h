@@ -10,8 +10,7 @@
 #include "access/attnum.h"
 #include "access/htup.h"
 
-/* Each returns a copy, or NULL. The index must begin with the column that holds the object's OID.
- */
+/* Each returns a copy, or NULL. The index must begin with the column of the object's OID. */
 extern HeapTuple new_row(Oid catalog, Oid index, AttrNumber oid_column, Oid object);
 extern HeapTuple new_attribute_row(Oid relid, AttrNumber attnum);
 

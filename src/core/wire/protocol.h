@@ -81,8 +81,10 @@ typedef enum RequestCode
 	REQUEST_REPORT,		 /* nothing -> OperatorReport reports[n_operators] of the running query */
 	REQUEST_LATER_PAGES, /* LaterPagesRequest -> a bitmap of the version's n_blocks */
 	REQUEST_ORDER,		 /* OrderRequest -> OrderReply */
-	REQUEST_RANKED_ENTRIES, /* ListRequest, uint32_t ranks[count] -> EntriesReply of all those */
-	REQUEST_PLACE,			/* ListRequest, EntryPlace placements[count] -> nothing */
+
+	/* ListRequest, uint32_t ranks[count] -> EntriesReply of the first, and any more that fit. */
+	REQUEST_RANKED_ENTRIES,
+	REQUEST_PLACE, /* ListRequest, EntryPlace placements[count] -> nothing */
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;

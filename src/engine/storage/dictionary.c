@@ -77,12 +77,9 @@ update_image(Dictionary *dictionary)
 	return true;
 }
 
-bool
-dictionary_encode(Dictionary *dictionary, const BatchColumn *column, uint32_t *codes)
+static bool
+upload_entries(Dictionary *dictionary)
 {
-	if (!encode_on_host(dictionary, column, codes))
-		return false;
-
 	uint32_t n_needed = dictionary->n_entries;
 
 	if (dictionary->n_uploaded >= n_needed)
@@ -93,6 +90,14 @@ dictionary_encode(Dictionary *dictionary, const BatchColumn *column, uint32_t *c
 
 	pthread_rwlock_unlock(&dictionary->lock);
 	return uploaded;
+}
+
+/* The host's copy must not go on growing once the device has no room for it. */
+bool
+dictionary_encode(Dictionary *dictionary, const BatchColumn *column, uint32_t *codes)
+{
+	return (dictionary->n_uploaded < 0 || upload_entries(dictionary)) &&
+		   encode_on_host(dictionary, column, codes) && upload_entries(dictionary);
 }
 
 /*
