@@ -94,7 +94,8 @@ join_disk_cost(const JoinPath *join)
 
 	double share = Min(join->path.total_cost / Max(outer->total_cost + inner->total_cost, 1), 1);
 
-	return Min(share * (disk_cost(outer) + inner_disk), join->path.total_cost);
+	/* Min() would recurse twice, and so double the time with each join. */
+	return fmin(share * (disk_cost(outer) + inner_disk), join->path.total_cost);
 }
 
 /* Its temporary files stay in memory too. */

@@ -186,6 +186,13 @@ SELECT FROM gpu.cache('parted');
 SELECT choice(format('SELECT count(*) FROM parted WHERE id BETWEEN (SELECT 1) AND (SELECT %s)', last))
   FROM unnest('{50,500000}'::int[]) last;
 
+-- Weighing a join takes time in proportion to its tables.
+SELECT 'EXPLAIN SELECT count(*) FROM t' || string_agg(format(' LEFT JOIN tiny t%s ON t%1$s.k = r + %1$s', n), '') AS wide
+  FROM generate_series(1, 40) n \gset
+SET statement_timeout = '30s';
+:wide \g /dev/null
+RESET statement_timeout;
+
 -- A generic plan decides by each partition's own statistics, whatever the order of its columns.
 CREATE TABLE logged (id int, k int) PARTITION BY RANGE (id);
 CREATE TABLE logged_early PARTITION OF logged FOR VALUES FROM (0) TO (80000);
