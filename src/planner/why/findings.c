@@ -412,17 +412,23 @@ judge_table(Judge *judge, const ScannedTable *table)
 static void
 judge_rest(Judge *judge, const PlannedStmt *plan)
 {
+	const Plan *top = plan->planTree;
 	List *readers = NIL;
 	Cost offloaded = 0;
-	Cost rest = plan->planTree->total_cost;
+	Cost rest = top->total_cost;
 	ListCell *cell;
 
+	/* A Limit does no work, though it is charged for the InitPlans that are now a fallback's. */
+	if (IsA(top, Limit) && top->initPlan == NIL && IsA(top->lefttree, CustomScan))
+		return;
 	foreach (cell, judge->tables)
 		readers = list_append_unique_ptr(readers, unconstify(Candidate *, reader_of(lfirst(cell))));
 	foreach (cell, list_delete_ptr(readers, NULL))
 	{
-		offloaded += full_cost(lfirst(cell));
-		rest -= ((Candidate *) lfirst(cell))->plan->scan.plan.total_cost;
+		const Candidate *reader = lfirst(cell);
+
+		offloaded += full_cost(reader) + reader->spared;
+		rest -= reader->plan->scan.plan.total_cost + reader->spared;
 	}
 	judge->table = NULL;
 	if (rest > MAIN_SHARE * (rest + offloaded))

@@ -93,5 +93,11 @@ SELECT why('EXECUTE earlier(1)');
 DEALLOCATE earlier;
 RESET ALL;
 
+-- A Limit is charged for a WITH query that the node below it runs.
+SET pg_gpu.offload = force;
+SELECT why('WITH a AS (SELECT k, v, sum(id) AS n FROM t GROUP BY 1, 2)
+			SELECT c.n - p.n FROM a c JOIN a p ON c.k = p.k + 1 ORDER BY 1 LIMIT 10');
+RESET ALL;
+
 DROP FUNCTION why, slow, total_cost;
 DROP TABLE t, big, few;
