@@ -60,9 +60,59 @@ is_lateral_subquery(const PlannerInfo *root, const RelOptInfo *rel)
 		   !root->simple_rte_array[rel->relid]->inh;
 }
 
+/* The side's relations, less those that a semijoin within it only tests. */
+static Relids
+relids_with_rows(const PlannerInfo *root, Relids side)
+{
+	Relids left = side;
+	ListCell *cell;
+
+	foreach (cell, root->join_info_list)
+	{
+		const SpecialJoinInfo *join = lfirst(cell);
+
+		if (join->jointype == JOIN_SEMI && bms_is_subset(join->min_lefthand, side) &&
+			bms_is_subset(join->syn_righthand, side))
+			left = bms_difference(left, join->syn_righthand);
+	}
+	return left;
+}
+
+/*
+ * Among columns that are known to be equal, the planner may pick one from the right side of an
+ * earlier semijoin. The engine keeps no such rows, so this asks for an equality that needs none.
+ */
+static List *
+readable_conditions(PlannerInfo *root, const JoinPair *pair)
+{
+	Relids left = relids_with_rows(root, pair->left);
+	RelOptInfo right = {.type = T_RelOptInfo,
+						.reloptkind = RELOPT_JOINREL,
+						.relids = relids_with_rows(root, pair->right)};
+	List *conditions = NIL;
+	ListCell *cell;
+
+	if (left == pair->left && right.relids == pair->right)
+		return list_copy(pair->conditions);
+
+	Relids both = bms_union(left, right.relids);
+
+	foreach (cell, pair->conditions)
+	{
+		RestrictInfo *info = lfirst(cell);
+		List *others = info->parent_ec != NULL && !bms_is_subset(info->clause_relids, both)
+						   ? generate_join_implied_equalities_for_ecs(
+								 root, list_make1(info->parent_ec), both, left, &right)
+						   : NIL;
+
+		conditions = list_concat(conditions, others != NIL ? others : list_make1(info));
+	}
+	return conditions;
+}
+
 /* The genetic search throws its joins' memory away. */
 static void
-keep_pair(Relations *relations, const PlannerInfo *root, JoinPair pair)
+keep_pair(Relations *relations, PlannerInfo *root, JoinPair pair)
 {
 	MemoryContext caller = MemoryContextSwitchTo(root->planner_cxt);
 	HASHCTL control = {.keysize = sizeof(JoinedRelids),
@@ -77,7 +127,7 @@ keep_pair(Relations *relations, const PlannerInfo *root, JoinPair pair)
 	pair.key.relids = bms_copy(pair.key.relids);
 	pair.left = bms_copy(pair.left);
 	pair.right = bms_copy(pair.right);
-	pair.conditions = list_copy(pair.conditions);
+	pair.conditions = readable_conditions(root, &pair);
 	*(JoinPair *) hash_search(relations->join_pairs, &pair.key, HASH_ENTER, NULL) = pair;
 	MemoryContextSwitchTo(caller);
 }

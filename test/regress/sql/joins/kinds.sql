@@ -76,5 +76,16 @@ DECLARE pairs SCROLL CURSOR FOR SELECT o.id, name FROM customers c JOIN orders o
 FETCH LAST FROM pairs;
 FETCH BACKWARD 2 FROM pairs;
 COMMIT;
+
+-- Of three equal columns, the planner may join on one that an earlier EXISTS only tests.
+SELECT offloaded(format('SELECT c.id FROM customers c WHERE ' || shape, first, second))
+  FROM unnest(ARRAY['EXISTS (SELECT FROM items a WHERE %s AND a.quantity = 2)
+						AND EXISTS (SELECT FROM items b WHERE %s AND b.product < 4)',
+					'EXISTS (SELECT FROM items a WHERE %s AND a.quantity = 2
+						AND EXISTS (SELECT FROM items b WHERE %s AND b.product < 4))']) shape,
+	   unnest(ARRAY['a.order_id = c.id', 'c.id = a.order_id']) first,
+	   unnest(ARRAY['b.order_id = c.id', 'c.id = b.order_id']) second;
+SELECT offloaded('SELECT c.id FROM customers c WHERE EXISTS (SELECT FROM orders o WHERE o.customer = c.id
+	AND weight < 5 AND EXISTS (SELECT FROM items WHERE order_id = o.customer AND product < 2))');
 RESET ALL;
 CALL drop_shop();
