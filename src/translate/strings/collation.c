@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
@@ -50,6 +51,24 @@ is_padded(Expr *expr)
 	return getBaseType(exprType((Node *) expr)) == BPCHAROID;
 }
 
+/*
+ * For CASE WHEN ... THEN x END, which a pivot or a filtered aggregate has, this is x. Its stand-in
+ * serves for the whole. Any other expression is returned as it is.
+ */
+static Expr *
+sole_result(Expr *expr)
+{
+	const CaseExpr *choice = (CaseExpr *) without_relabeling(expr);
+
+	if (!IsA(choice, CaseExpr) || list_length(choice->args) != 1 ||
+		!is_null_constant(choice->defresult) || entry_gate(expr, &(EntrySurvey){0}))
+		return expr;
+
+	Expr *result = linitial_node(CaseWhen, choice->args)->result;
+
+	return is_padded(result) == is_padded(expr) ? sole_result(result) : expr;
+}
+
 /* The column, if that is all the expression is and they agree on trailing spaces; else NULL. */
 static Var *
 plain_column(Expr *expr)
@@ -70,8 +89,9 @@ has_keys(const Translator *translator, Expr *expr)
 ValueType
 stand_in_type(const Translator *translator, Expr *expr, Oid collation)
 {
-	return has_keys(translator, expr) && collation_has_sort_keys(collation) ? VALUE_STRING
-																			: VALUE_INT;
+	return has_keys(translator, sole_result(expr)) && collation_has_sort_keys(collation)
+			   ? VALUE_STRING
+			   : VALUE_INT;
 }
 
 bool
@@ -264,6 +284,30 @@ translate_ranks(Translator *translator, Expr *expr, Oid collation, const Var *co
 	return ranked->node;
 }
 
+static int
+translate_case_stand_in(Translator *translator, const CaseExpr *choice, Oid collation)
+{
+	CaseWhen when = *linitial_node(CaseWhen, choice->args);
+	CaseExpr test = *choice;
+	Expr *result = when.result;
+	Reach reach = translator->reach;
+
+	when.result = (Expr *) makeBoolConst(true, false);
+	test.casetype = BOOLOID;
+	test.args = list_make1(&when);
+	test.defresult = (Expr *) makeBoolConst(false, false);
+
+	int is_chosen = translate_expr(translator, copyObject((Expr *) &test));
+
+	translator->reach = REACH_SOME_ROWS;
+
+	int stand_in = translate_stand_in(translator, result, collation);
+
+	translator->reach = reach;
+	return emit_if(translator, is_chosen, stand_in,
+				   emit_null(translator, emitted_node_type(translator, stand_in)));
+}
+
 int
 translate_stand_in(Translator *translator, Expr *expr, Oid collation)
 {
@@ -278,6 +322,9 @@ translate_stand_in(Translator *translator, Expr *expr, Oid collation)
 		gate_strings(NEEDS_ORDER, collation, &translator->refusal);
 		return NO_NODE;
 	}
+	if (sole_result(expr) != expr)
+		return translate_case_stand_in(translator, (CaseExpr *) without_relabeling(expr),
+									   collation);
 	if (may_have_keys(translator, expr) && collation_has_sort_keys(collation))
 		return translate_column_keys(translator, plain_column(expr), collation);
 	if (has_kept_ranks(translator, expr, collation) && translate_expr(translator, expr) != NO_NODE)
@@ -325,6 +372,7 @@ emit_keyed_string(Translator *translator, Expr *expr, int key)
 int
 emit_stood_for(Translator *translator, Expr *expr, Oid collation, int stand_in)
 {
+	expr = sole_result(expr);
 	if (stand_in_type(translator, expr, collation) == VALUE_STRING)
 		return emit_keyed_string(translator, expr, stand_in);
 	if (has_kept_ranks(translator, expr, collation))

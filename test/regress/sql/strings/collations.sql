@@ -119,6 +119,11 @@ SELECT reason('SELECT id FROM t ORDER BY lower(s)');
 RESET ROLE;
 
 -- The backend keeps a bounded number of rankings.
+SELECT collated(format('SELECT id %% 9, max(CASE WHEN id %% 5 = 1 THEN %1$s END), min(CASE id %% 4 WHEN 2 THEN %1$s END)
+						  FROM t GROUP BY 1 ORDER BY 2 DESC, 1', string)),
+	   collated(format('SELECT id FROM t ORDER BY CASE WHEN id %% 5 = 1 THEN %s END, id', string)),
+	   collated(format($$SELECT id %% 9, string_agg(%1$s, '' ORDER BY %1$s) FILTER (WHERE id < 99) FROM t GROUP BY 1$$, string))
+  FROM unnest(ARRAY['s', 'upper(s)', 'k', 'kd']) string;
 SELECT DISTINCT collated(format('SELECT max(s || %L) FROM t', n)) FROM generate_series(1, 40) n;
 SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'pg_gpu ranks'
    AND level = (SELECT min(level) + 1 FROM pg_backend_memory_contexts);
