@@ -1,5 +1,6 @@
 """Random subqueries in expressions: EXISTS, IN and scalar ones."""
 
+from generate import DIRECTIONS
 from join_keys import ID, Key
 from matching import equal, match
 from query import Expr
@@ -109,6 +110,13 @@ class Subqueries:
             scope.take_risk(sql, *(harmless.format(n) + rest for n in ("NULL", "-9", "999999")))
         return Expr(sql, "numeric")
 
+    def first_row(self, inner: Source, keys: list[Key]) -> Expr:
+        """Tied rows have the same value."""
+        value, key = (inner[self.pick(NUMBERS)] for _ in range(2))
+        order = f"{key} {self.pick(DIRECTIONS)}, {value} LIMIT 1 OFFSET {self.pick((0, 0, 2))}"
+        select = self.select(value, inner, equal(self.outer, inner, keys))
+        return Expr(f"{select.template[:-1]} ORDER BY {order})", "numeric", select.operands)
+
     def scalar(self) -> Expr:
         """A number."""
         scope = self.scope
@@ -119,6 +127,9 @@ class Subqueries:
         if scope.may_risk and scope.chance(0.3):
             scope.note("subquery", f"{kind}, no aggregate")
             return self.single_row(inner, keys)
+        if scope.chance(0.25):
+            scope.note("subquery", f"{kind}, first row")
+            return self.first_row(inner, keys)
         scope.note("subquery", f"{kind} aggregate")
         aggregate = self.pick(AGGREGATES).format(inner[self.pick(NUMBERS)])
         output = self.pick(ARITHMETIC).format(aggregate)

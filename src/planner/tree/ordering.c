@@ -8,8 +8,9 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
 
+#include "common/int.h"
 #include "common/settings.h"
-#include "planner/tree/tree.h"
+#include "planner/tree/windows.h"
 #include "translate/emit.h"
 
 /* PostgreSQL sorts this many groups in less time than another aggregate takes over the rows. */
@@ -94,12 +95,52 @@ is_valid_bound(const Node *bound)
 		   (IsA(bound, Const) && DatumGetInt64(((const Const *) bound)->constvalue) >= 0);
 }
 
-static double
-limited_rows(const Tree *tree, const Node *count)
+static int64
+bound_value(const Node *bound, int64 if_absent)
 {
-	if (count == NULL || is_null_constant(count))
-		return tree_rows(tree);
-	return clamp_row_est(Min(tree_rows(tree), DatumGetInt64(((const Const *) count)->constvalue)));
+	return bound == NULL || is_null_constant(bound)
+			   ? if_absent
+			   : DatumGetInt64(((const Const *) bound)->constvalue);
+}
+
+/* Each value of the outer query's has its own first rows. */
+static void
+add_correlated_limit(Tree *tree, const PlannerInfo *root)
+{
+	const Query *query = root->parse;
+	Windows windows = {.tree = tree};
+	WindowKeys keys = {.partition = tree->domain->columns};
+	int64 count = bound_value(query->limitCount, PG_INT64_MAX);
+	int64 offset = bound_value(query->limitOffset, 0);
+	int64 last;
+
+	if (pg_add_s64_overflow(offset, count, &last))
+		last = PG_INT64_MAX;
+	add_order_keys(tree, &keys, query->sortClause, root->processed_tlist);
+
+	Expr *position = window_position(&windows, &keys);
+	List *conditions = list_make2(make_call(F_INT8LE, position, make_bigint(last)),
+								  make_call(F_INT8GT, position, make_bigint(offset)));
+	double most = (double) count * operator_rows(tree, tree->domain->rows);
+
+	windows_add(&windows, last <= PG_INT32_MAX ? (int) last : 0);
+	tree_add(tree, (OffloadOperator){.kind = OPERATOR_FILTER,
+									 .exprs = conditions,
+									 .rows = clamp_row_est(Min(tree_rows(tree), most))});
+}
+
+static void
+add_plain_limit(Tree *tree, PlannerInfo *root)
+{
+	const Query *query = root->parse;
+	double count = (double) bound_value(query->limitCount, PG_INT64_MAX);
+
+	if (query->sortClause != NIL)
+		add_sort(tree, root, false);
+	tree_add(tree, (OffloadOperator){.kind = OPERATOR_LIMIT,
+									 .exprs = list_make2(query->limitCount, query->limitOffset),
+									 .rows = clamp_row_est(Min(tree_rows(tree), count))});
+	tree->n_unstable++;
 }
 
 bool
@@ -107,28 +148,25 @@ tree_add_subquery_limit(Tree *tree, PlannerInfo *root)
 {
 	Query *query = root->parse;
 	Translator *translator = &tree->translator;
-	bool has_inner_order = tree->has_inner_order;
 
-	tree->has_inner_order |= query->sortClause != NIL;
 	if (!limit_needed(query))
+	{
+		tree->has_inner_order |= query->sortClause != NIL;
 		return false;
+	}
 	if (!is_valid_bound(query->limitCount) || !is_valid_bound(query->limitOffset) ||
 		query->limitOption == LIMIT_OPTION_WITH_TIES)
 		(void) REFUSE(translator, "Give the limit as a number.",
 					  "a subquery's limit has ties, is negative or is not a constant");
-	if (tree->domain != NULL)
-		(void) REFUSE(translator, "Use an aggregate, such as max.",
-					  "a correlated subquery has a limit");
-	if (query->sortClause == NIL && has_inner_order)
+	if (query->sortClause == NIL && (tree->has_inner_order || tree->domain != NULL))
 		(void) REFUSE(translator, "Write ORDER BY beside LIMIT.",
-					  "a subquery's limit may rely on the order of another");
+					  "a subquery's limit may rely on the order in which its rows come");
 	if (tree_failed(tree))
 		return true;
-	if (query->sortClause != NIL)
-		add_sort(tree, root, false);
-	tree_add(tree, (OffloadOperator){.kind = OPERATOR_LIMIT,
-									 .exprs = list_make2(query->limitCount, query->limitOffset),
-									 .rows = limited_rows(tree, query->limitCount)});
-	tree->n_unstable++;
+	tree->has_inner_order |= query->sortClause != NIL && bound_value(query->limitCount, 0) != 1;
+	if (tree->domain != NULL)
+		add_correlated_limit(tree, root);
+	else
+		add_plain_limit(tree, root);
 	return true;
 }
