@@ -99,6 +99,11 @@ bound_value(const Binding *binding, Node *node, bool is_compared)
 		return (Node *) makeNullConst(exprType(node), exprTypmod(node), exprCollation(node));
 	if (binding->value == NULL || (binding->only_compared && !is_compared))
 		return refused_var(node, UNAVAILABLE_ATTNO);
+
+	/* The column of a UNION ALL, for one, need not have the collation of its only member. */
+	if (exprCollation(binding->value) != exprCollation(node))
+		return applyRelabelType(binding->value, exprType(node), exprTypmod(binding->value),
+								exprCollation(node), COERCE_IMPLICIT_CAST, -1, false);
 	return binding->value;
 }
 

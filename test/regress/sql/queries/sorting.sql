@@ -48,6 +48,10 @@ RESET pg_gpu.offload;
 CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 SELECT offloaded($$SELECT t FROM letters ORDER BY t COLLATE ucs_basic$$);
 SELECT offloaded($$SELECT t FROM letters ORDER BY t COLLATE "en-x-icu"$$);
+
+-- A UNION ALL keeps its collation if only a member with another one is left.
+SELECT offloaded($$SELECT t FROM (SELECT 1 AS part, t COLLATE "en-x-icu" FROM letters UNION ALL SELECT 2, t FROM letters) u
+					WHERE part = 2 GROUP BY t ORDER BY t$$);
 SELECT offloaded($$SELECT t COLLATE "en-x-icu", count(*) FROM letters WHERE t LIKE '_' COLLATE "en-x-icu" GROUP BY 1$$);
 SELECT offloaded($$SELECT DISTINCT t COLLATE "en-x-icu" FROM letters ORDER BY 1$$);
 SELECT offloaded($$SELECT min(t COLLATE "en-x-icu") FROM letters$$);
