@@ -35,7 +35,8 @@ find_parts(Node *node, PartSearch *search)
 						 is_scan_constant(bind_expr(&search->tree->bindings, node))))
 		return false;
 
-	bool is_leaf = IsA(node, Var) || binding_of(&search->tree->bindings, node) != NULL;
+	bool is_leaf = IsA(node, Var) || binding_of(&search->tree->bindings, node) != NULL ||
+				   (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcretset);
 	bool is_conditional = search->is_conditional;
 
 	if (!IsA(node, List) && (is_leaf || !is_conditional) && !is_loosely_equal(node) &&

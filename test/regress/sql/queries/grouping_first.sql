@@ -19,6 +19,10 @@ SELECT key, offloaded(format('SELECT %s, count(DISTINCT id %% 99), percentile_di
 SELECT offloaded('SELECT DISTINCT parity(k) FROM t');
 SELECT offloaded('SELECT parity(k), k, sum(id) FROM t GROUP BY ROLLUP (1, 2)');
 
+-- An element is an argument like any other, so one that is a float is not grouped first.
+SELECT offloaded('SELECT parity(unnest(ARRAY[k, 1])), count(*) FROM t GROUP BY 1');
+SELECT offloaded('SELECT sin(unnest(ARRAY[k::float8, 1])), count(*) FROM t GROUP BY 1');
+
 -- The function sees only the rows that the query keeps, and its errors are its own.
 SELECT offloaded('SELECT inverse(k), count(*) FROM t WHERE k <> 0 GROUP BY 1');
 SELECT offloaded('SELECT count(*) FROM (SELECT inverse(k) FROM t GROUP BY 1 LIMIT 0) s');
