@@ -260,8 +260,10 @@ may_read_more(const PlannerInfo *root, const RelOptInfo *rel)
 {
 	const RangeTblEntry *rte = root->simple_rte_array[rel->relid];
 
+	/* An Append of the members' own nodes begins each only if its rows are wanted. */
+	if (rte->inh && !is_partitioned(root, rel))
+		return !may_stop_early(root);
 	return rte->rtekind == RTE_SUBQUERY || rte->rtekind == RTE_CTE ||
-		   (rte->inh && !is_partitioned(root, rel)) ||
 		   (root->parse->hasSubLinks && root->glob->subplans != NIL);
 }
 

@@ -246,6 +246,10 @@ add_own_accumulators(Translator *translator, int position, Aggref *aggref, int f
 		at->delimiter = translate_delimiter(translator, aggref);
 		wanted.node =
 			emit_binary(translator, EXPR_CONCAT, VALUE_STRING, 0, at->delimiter, wanted.node);
+		if (filter != NO_NODE &&
+			expression_may_fail((Node *) lsecond_node(TargetEntry, aggref->args)->expr))
+			wanted.node =
+				emit_if(translator, filter, wanted.node, emit_null(translator, VALUE_STRING));
 	}
 	at->main = add_accumulator(translator, position, wanted);
 	if (row->finish != FINISH_NONE && row->finish != FINISH_FLOAT4 &&

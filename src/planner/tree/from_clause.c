@@ -189,6 +189,13 @@ add_lone_row(Tree *tree, Reading reading)
 	tree->bindings = before;
 }
 
+bool
+may_stop_early(const PlannerInfo *root)
+{
+	return root->tuple_fraction > 0 && root->parse->sortClause == NIL && !has_grouping(root) &&
+		   !has_windows(root);
+}
+
 List *
 tree_add_from(Tree *tree, PlannerInfo *root, Relids relids, List *gates, bool leaves_residual)
 {
@@ -197,7 +204,7 @@ tree_add_from(Tree *tree, PlannerInfo *root, Relids relids, List *gates, bool le
 					   .joins_domain = tree->domain != NULL,
 					   .leaves_residual = leaves_residual};
 
-	tree->is_guarded |= root->hasPseudoConstantQuals;
+	tree->is_guarded |= root->hasPseudoConstantQuals || may_stop_early(root);
 	if (!bms_is_empty(relids))
 		return add_all_conditions(tree, reading, read_relids(tree, reading, relids));
 	add_lone_row(tree, reading);

@@ -88,7 +88,7 @@ check_entry(Tree *tree, PlannerInfo *root, const RelOptInfo *rel, const RangeTbl
 					  describe_relids(root, rel->relids));
 	if (tree->is_guarded && entry_may_fail(rte))
 		(void) REFUSE(translator, "Store its rows in a table.",
-					  "%s may fail, and a condition may keep PostgreSQL from reading it",
+					  "%s may fail, and PostgreSQL might never read it",
 					  describe_relids(root, rel->relids));
 }
 

@@ -89,7 +89,10 @@ add_inner_rows(Link *link, PlannerInfo *root)
 {
 	Tree *tree = link->tree;
 	PlannerInfo *subroot = list_nth(root->glob->subroots, link->plan->plan_id - 1);
+	bool is_guarded = tree->is_guarded;
 
+	/* PostgreSQL runs it only once a row needs it. */
+	tree->is_guarded = true;
 	if (link->plan->args == NIL && outer_parameters(tree, subroot) == NIL)
 		link->rows.columns = add_shared_result(tree, link->plan->plan_id, NULL);
 	else
@@ -102,6 +105,7 @@ add_inner_rows(Link *link, PlannerInfo *root)
 		link->rows = add_subquery(tree, subroot, NULL, NIL, domain);
 		tree->disk_share = Max(tree->disk_share, disk_cost(path) / Max(path->total_cost, 1));
 	}
+	tree->is_guarded = is_guarded;
 	link->inner = tree->top;
 }
 
@@ -242,6 +246,22 @@ add_quantifier(Link *link)
 	return (Node *) result;
 }
 
+/*
+ * The join evaluates its test and its arguments on every row, whatever guards the subquery. To read
+ * a plan's parameter may be to run another subquery, whose error cannot be caught.
+ */
+static bool
+reads_plan_parameters(const Tree *tree, const SubPlan *plan)
+{
+	Bitmapset *ids =
+		exec_params(bind_expr(&tree->bindings, list_make2(plan->testexpr, plan->args)));
+	ListCell *cell;
+
+	foreach (cell, plan->paramIds)
+		ids = bms_del_member(ids, lfirst_int(cell));
+	return !bms_is_empty(ids);
+}
+
 static void
 add_sublink(Tree *tree, PlannerInfo *root, Node *node, const SubPlan *plan)
 {
@@ -253,6 +273,9 @@ add_sublink(Tree *tree, PlannerInfo *root, Node *node, const SubPlan *plan)
 		type != ALL_SUBLINK)
 		(void) REFUSE(&tree->translator, "Rewrite it as a join.",
 					  "a subquery that gives an array or a row is not supported");
+	else if (reads_plan_parameters(tree, plan))
+		(void) REFUSE(&tree->translator, "Rewrite it as a join.",
+					  "a subquery is compared with a value that another part of the plan computes");
 	else
 		add_inner_rows(&link, root);
 	if (tree_failed(tree))
@@ -308,19 +331,6 @@ is_within(const Search *search, Node *node)
 									  !reads_domain(search->tree, (Expr *) node));
 }
 
-static bool add_sublinks(Node *node, Search *search);
-
-static bool
-add_sublinks_of_operands(Node *node, Search *search)
-{
-	bool is_guarded = search->tree->is_guarded;
-
-	search->tree->is_guarded |= IsA(node, CaseExpr) || IsA(node, CoalesceExpr);
-	expression_tree_walker(node, add_sublinks, search);
-	search->tree->is_guarded = is_guarded;
-	return false;
-}
-
 /* An Aggref's subqueries came before the grouping. */
 static bool
 add_sublinks(Node *node, Search *search)
@@ -334,7 +344,7 @@ add_sublinks(Node *node, Search *search)
 	if (binding != NULL && binding->value != NULL)
 		return false;
 	if (plan == NULL)
-		return add_sublinks_of_operands(node, search);
+		return expression_tree_walker(node, add_sublinks, search);
 	add_sublinks((Node *) list_make2(plan->args, plan->testexpr), search);
 	if (!tree_failed(search->tree) && is_within(search, node))
 		try_sublink(search, node, plan);

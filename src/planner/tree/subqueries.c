@@ -41,6 +41,7 @@ enter_query(Tree *tree, PlannerInfo *root, const Domain *domain)
 		add_binding(&tree->hidden,
 					(Binding){.kind = BIND_PARAM, .id = ((Binding *) lfirst(cell))->id});
 	tree->domain = domain;
+	tree->is_guarded |= domain != NULL; /* there may be no outer row */
 	tree->bindings = tree->hidden;
 	foreach (cell, domain != NULL ? domain->parameters : NIL)
 		add_binding(&tree->bindings, *(Binding *) lfirst(cell));

@@ -39,7 +39,7 @@ typedef struct Tree
 	/* Of the query whose operators are being added. */
 	Bindings bindings;
 	const Domain *domain; /* or NULL */
-	bool is_guarded;	  /* a gate, CASE or COALESCE may keep PostgreSQL from reading it */
+	bool is_guarded;	  /* PostgreSQL may read none of its rows, or only the first */
 
 	/* Of the queries so far. */
 	List *roots;
@@ -128,6 +128,9 @@ tree_rows(const Tree *tree)
  */
 extern List *tree_add_from(Tree *tree, PlannerInfo *root, Relids relids, List *gates,
 						   bool leaves_residual);
+
+/* from_clause.c: might a limit or a cursor leave some of the rows of FROM unread? */
+extern bool may_stop_early(const PlannerInfo *root);
 
 /* from_clause.c: how many of them there are, not counting the unnests of another's columns. */
 extern int count_joined(PlannerInfo *root, Relids relids);

@@ -29,6 +29,21 @@ SELECT count(*) FROM items JOIN (VALUES (1), (1 / :zero)) v (n) ON n = product W
 SELECT count(*) FROM items JOIN products ON id = product WHERE 1 / (id # 2) > 0 AND :zero > 0;
 SELECT count(CASE WHEN id < 0 THEN (SELECT count(*) FROM generate_series(1, 3, :zero) n WHERE n = id) END) FROM customers;
 SELECT (SELECT count(*) FROM products WHERE id = c.id AND 9 / (id # 2) > 0) FROM customers c WHERE id = 1;
+
+-- Nor in a subquery that no row needs, or beyond a limit.
+SELECT count(*) FROM customers WHERE id > 0 OR id IN (SELECT generate_series FROM generate_series(1, 3, :zero));
+SELECT count(id IN (SELECT id FROM products WHERE 9 / (id # 2) > 0)) FILTER (WHERE id < 0) FROM customers;
+SELECT count(*) FROM customers WHERE credit < 0 AND id NOT IN (SELECT id FROM products WHERE 9 / (id # 2) > 0);
+SELECT sum(n) FROM customers c, LATERAL (SELECT count(*) AS n FROM generate_series(1, 3, :zero) i WHERE i < c.id) s WHERE name = '';
+SELECT id FROM customers JOIN (SELECT id FROM products WHERE id > 0 AND 9 / (id # 2) > 0 LIMIT 1) p USING (id);
+SELECT 1 FROM customers UNION ALL SELECT n FROM generate_series(1, 3, :zero) n LIMIT 1;
+SELECT 1::bigint FROM customers UNION ALL SELECT n FROM generate_series(1, 3, :zero) n LIMIT 1;
+
+-- The same goes for a scalar subquery that PostgreSQL runs. This one has too many rows.
+\set many '(SELECT id FROM products)'
+SELECT count(CASE WHEN id < 0 THEN id + :many IN (SELECT customer FROM orders) END) FROM customers;
+SELECT 1 FROM customers UNION ALL SELECT product + :many FROM items LIMIT 1;
+SELECT string_agg(name, :many::text ORDER BY id) FILTER (WHERE id < 0) FROM customers;
 RESET pg_gpu.offload;
 
 -- A join of foreign partitions, which PostgreSQL may send to their server, keeps its gate.
