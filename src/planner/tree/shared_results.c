@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
@@ -16,12 +17,13 @@ typedef struct SharedResult
 	int plan_id;
 	int rows; /* the operator that gives them */
 	List *columns;
-	bool is_unstable;
+	bool is_unstable; /* a second run might give other rows */
 } SharedResult;
 
 typedef struct CteUse
 {
 	const RelOptInfo *rel;
+	PlannerInfo *owner; /* the query whose WITH clause has it */
 	const CommonTableExpr *cte;
 	int plan_id;
 } CteUse;
@@ -55,6 +57,20 @@ init_plan_cost(const PlannerInfo *root, PlannerInfo *subroot, int plan_id)
 	return 0;
 }
 
+/* Is one of the tree's scans of CTEs, from this one on, of an unstable result? */
+static bool
+reads_unstable_cte(const Tree *tree, int first_use)
+{
+	ListCell *cell;
+
+	for_each_from (cell, tree->cte_uses, first_use)
+	{
+		if (find_result(tree, ((CteUse *) lfirst(cell))->plan_id)->is_unstable)
+			return true;
+	}
+	return false;
+}
+
 List *
 add_shared_result(Tree *tree, int plan_id, const Alias *alias)
 {
@@ -69,29 +85,31 @@ add_shared_result(Tree *tree, int plan_id, const Alias *alias)
 	PlannerInfo *subroot = list_nth(tree->root->glob->subroots, plan_id - 1);
 	SharedResult *result = palloc(sizeof(SharedResult));
 	int n_unstable = tree->n_unstable;
+	int n_uses = list_length(tree->cte_uses);
 	List *columns = add_subquery(tree, subroot, alias, NIL, NULL).columns;
 
-	*result = (SharedResult){plan_id, tree->top, columns, tree->n_unstable > n_unstable};
+	*result = (SharedResult){plan_id, tree->top, columns,
+							 tree->n_unstable > n_unstable || reads_unstable_cte(tree, n_uses)};
 	tree->results = lappend(tree->results, result);
 	tree->spared += init_plan_cost(tree->root, subroot, plan_id);
 	return columns;
 }
 
-/* NULL unless the CTE belongs to a query that the tree has. */
+/* NULL if the relation is no scan of a CTE that has been planned. */
 static CteUse *
-find_cte(const Tree *tree, PlannerInfo *root, const RelOptInfo *rel)
+find_cte(PlannerInfo *root, const RelOptInfo *rel)
 {
 	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, root);
 	ListCell *cte;
 	ListCell *plan_id;
 
+	if (rte->rtekind != RTE_CTE || rte->self_reference)
+		return NULL;
 	for (Index level = 0; level < rte->ctelevelsup; level++)
 		root = root->parent_root;
-	if (rte->self_reference || !list_member_ptr(tree->roots, root))
-		return NULL;
 	forboth (cte, root->parse->cteList, plan_id, root->cte_plan_ids)
 	{
-		CteUse scan = {rel, lfirst(cte), lfirst_int(plan_id)};
+		CteUse scan = {rel, root, lfirst(cte), lfirst_int(plan_id)};
 
 		if (strcmp(scan.cte->ctename, rte->ctename) == 0)
 			return memcpy(palloc(sizeof(CteUse)), &scan, sizeof(CteUse));
@@ -119,10 +137,10 @@ void
 add_cte_scan(Tree *tree, Reading reading, RelOptInfo *rel)
 {
 	const Alias *alias = planner_rt_fetch(rel->relid, reading.root)->eref;
-	CteUse *scan = find_cte(tree, reading.root, rel);
+	CteUse *scan = find_cte(reading.root, rel);
 	int n_unstable = tree->n_unstable;
 
-	if (scan == NULL)
+	if (scan == NULL || !list_member_ptr(tree->roots, scan->owner))
 	{
 		(void) REFUSE(&tree->translator, "Move the WITH clause into the subquery.",
 					  "WITH query \"%s\" belongs to an outer query", alias->aliasname);
@@ -152,24 +170,64 @@ add_cte_scan(Tree *tree, Reading reading, RelOptInfo *rel)
 		tree_add(tree, (OffloadOperator){.kind = OPERATOR_FILTER, .exprs = reading.gates});
 }
 
+static bool
+has_cte_use(const Tree *tree, const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, tree->cte_uses)
+	{
+		if (((CteUse *) lfirst(cell))->rel == rel)
+			return true;
+	}
+	return false;
+}
+
+/* Has the query, or a subquery in its FROM, a scan of the CTE that the tree lacks? */
+static bool
+scans_cte_outside(const Tree *tree, PlannerInfo *root, const CommonTableExpr *cte)
+{
+	check_stack_depth();
+	for (int relid = 1; root != NULL && relid < root->simple_rel_array_size; relid++)
+	{
+		RelOptInfo *rel = root->simple_rel_array[relid];
+
+		if (rel == NULL)
+			continue;
+
+		const CteUse *scan = find_cte(root, rel);
+
+		if (scan != NULL ? scan->cte == cte && !has_cte_use(tree, rel)
+						 : scans_cte_outside(tree, rel->subroot, cte))
+			return true;
+	}
+	return false;
+}
+
+/* The parser's count of references will not do, as the planner copies the queries it inlines. */
+static bool
+is_read_outside(const Tree *tree, const CteUse *scan)
+{
+	ListCell *cell;
+
+	foreach (cell, scan->owner->glob->subroots)
+	{
+		if (scans_cte_outside(tree, lfirst(cell), scan->cte))
+			return true;
+	}
+	return scans_cte_outside(tree, scan->owner, scan->cte);
+}
+
 void
 check_shared_results(Tree *tree)
 {
 	ListCell *cell;
-	ListCell *other;
 
 	foreach (cell, tree_failed(tree) ? NIL : tree->cte_uses)
 	{
 		const CteUse *scan = lfirst(cell);
-		List *rels = NIL;
 
-		foreach (other, tree->cte_uses)
-		{
-			if (((CteUse *) lfirst(other))->cte == scan->cte)
-				rels = list_append_unique_ptr(rels, (void *) ((CteUse *) lfirst(other))->rel);
-		}
-		if (find_result(tree, scan->plan_id)->is_unstable &&
-			list_length(rels) < scan->cte->cterefcount)
+		if (find_result(tree, scan->plan_id)->is_unstable && is_read_outside(tree, scan))
 			(void) REFUSE(&tree->translator, NULL,
 						  "PostgreSQL reads WITH query \"%s\" too, and might get other rows",
 						  scan->cte->ctename);

@@ -132,6 +132,7 @@ static Subquery
 add_select(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates)
 {
 	List *exprs = get_tlist_exprs(root->processed_tlist, true);
+	List *selected = get_tlist_exprs(root->processed_tlist, false);
 
 	tree_add_from(tree, root, all_relids_of(root), gates, false);
 	if (has_group_by(root) && (tree_add_grouping(tree, root) != NIL || returns_sets(tree, root)))
@@ -148,9 +149,11 @@ add_select(Tree *tree, PlannerInfo *root, const Alias *alias, List *gates)
 		tree_add_set_calls(tree, root, exprs);
 		tree_add_checks(tree, exprs);
 	}
+	else
+		tree_add_checks(tree, list_difference(exprs, selected));
 
 	bool is_limited = tree_add_subquery_limit(tree, root);
-	Subquery rows = {bind_expr(&tree->bindings, get_tlist_exprs(root->processed_tlist, false)),
+	Subquery rows = {bind_expr(&tree->bindings, selected),
 					 tree->domain != NULL ? tree->domain->columns : NIL};
 
 	if (has_grouping(root))

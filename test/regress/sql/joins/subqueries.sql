@@ -71,6 +71,17 @@ SELECT offloaded(:'query'), jsonb_path_query_array(node, 'strict $.**.Table') FR
 SELECT refusals('WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT FROM r, orders WHERE id = n');
 SELECT refusals('WITH gone AS (DELETE FROM products RETURNING id) SELECT FROM gone JOIN orders USING (id)');
 
+-- All readers of a CTE get the same rows, also if they read it through another CTE.
+SELECT rows_under('force', format(
+	'WITH ties AS MATERIALIZED (SELECT id FROM generate_series(1, 60) id ORDER BY id / 50 DESC LIMIT 19), w AS %s (TABLE ties)
+	 SELECT array_agg(id ORDER BY id) = ARRAY(TABLE w ORDER BY 1) FROM w JOIN customers USING (id)', how))
+  FROM unnest(ARRAY['MATERIALIZED', 'NOT MATERIALIZED']) how;
+
+-- A grouped subquery's order is not needed here, but its key's error is.
+SET pg_gpu.offload = force;
+SELECT count(*) FROM (SELECT product FROM items GROUP BY 1 ORDER BY 1 / product) s;
+RESET pg_gpu.offload;
+
 -- UNION ALL, of like types and of unlike.
 SELECT each_of(
 	'SELECT region, count(*) FROM (SELECT region FROM orders UNION ALL SELECT name FROM customers WHERE id < 9) u GROUP BY 1',
