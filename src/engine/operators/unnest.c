@@ -56,6 +56,8 @@ plan_columns(const Rows *parents, const QueryOperator *op, Query *query)
 					   .types = work_host(parents->work, most_columns),
 					   .needed = work_host(parents->work, most_columns)};
 
+	/* A value for each entry is found by a message's code, which the new rows may not have. */
+	query->entry_values = NULL;
 	for (; plan.n_nodes < op->n_terms; plan.n_nodes++)
 		plan.nodes[plan.n_nodes] = operator_terms(query, op)[plan.n_nodes].node;
 	for (int32_t n = (int32_t) query->n_nodes - 1; n >= 0; n--)

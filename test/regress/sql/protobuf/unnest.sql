@@ -129,6 +129,15 @@ SELECT gpu.pb_text(msg, '1:string'), x, count(*) = huge(500000)
 COMMIT;
 SELECT pb.check('SELECT $city, tag, code, count(*) FROM pb.orders, unnest($tags) tag LEFT JOIN unnest($codes) code ON true WHERE $city > tag OR code > 1 GROUP BY 1, 2, 3');
 
+-- The filter evaluates a getter for each entry of the messages' dictionary, and the unnest then
+-- leaves the messages behind.
+CREATE TABLE pb.repeats AS
+SELECT id, pb.int(1, id % 10) || pb.string(2, repeat('a', id % 10)) AS msg, ARRAY[1, id] AS pair
+  FROM generate_series(1, 2000) id;
+SELECT FROM gpu.cache('pb.repeats');
+SELECT offloaded(format('SELECT %1$s, sum(x) FROM pb.repeats, unnest(pair) x WHERE %1$s > 3 GROUP BY 1', getter))
+  FROM unnest(ARRAY[$$gpu.pb_bigint(msg, '1:int32')$$, $$length(gpu.pb_text(msg, '2:string'))$$]) getter;
+
 -- Rows that have changed since the load.
 UPDATE pb.orders SET msg = pb.order_message(id + 1) WHERE id = 7;
 SELECT pb.check('SELECT id, tag, count(*) FROM pb.orders, unnest($tags) tag GROUP BY 1, 2');
