@@ -111,21 +111,28 @@ rows_store(Rows *rows, const int32_t *nodes, uint32_t n_nodes)
 	uint32_t *positions = work_host(work, n_nodes * sizeof(uint32_t));
 	ColumnView *columns = work_host(work, n_nodes * sizeof(ColumnView));
 	Facts *facts = work_host(work, n_nodes * sizeof(Facts));
+	uint32_t *stored = work_host(work, rows->query->n_nodes * sizeof(uint32_t)); /* position + 1 */
 	uint32_t n_new = 0;
 	bool can_fail = false;
 
 	rows_settle(rows);
 	for (uint32_t i = 0; i < n_nodes; i++)
 	{
+		if (nodes[i] == NO_NODE)
+			continue;
+
 		const ExprNode *node = &rows->query->nodes[nodes[i]];
 
 		/* Reading a numeric that does not fit is a row error, which only a program raises. */
 		if (node->op == EXPR_COLUMN && !rows->nodes[nodes[i]].bounds.unfit)
+			stored[nodes[i]] = node->number + 1;
+		if (stored[nodes[i]] != 0)
 		{
-			positions[i] = node->number;
+			positions[i] = stored[nodes[i]] - 1;
 			continue;
 		}
 		positions[i] = rows->host.n_columns + n_new;
+		stored[nodes[i]] = positions[i] + 1;
 		facts[n_new] = rows->nodes[nodes[i]];
 		facts[n_new].bounds.unfit = false;
 		columns[n_new] = packed_column(&facts[n_new], node->type);

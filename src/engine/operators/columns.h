@@ -20,7 +20,11 @@ extern void allocate_columns(Work *work, Owned **owned, ColumnView *columns, con
 extern void rows_add_columns(Rows *rows, const ColumnView *columns, const Facts *facts,
 							 uint32_t n_columns);
 
-/* Settles the rows, stores each node that is not a column, and gives every node's position. */
+/*
+ * Settles the rows, stores once each node that is not a column, and gives every node's position. It
+ * passes over NO_NODE. Each call describes all the rows' columns again, so store many nodes at
+ * once.
+ */
 extern uint32_t *rows_store(Rows *rows, const int32_t *nodes, uint32_t n_nodes);
 
 /* The operator's columns are at these positions. The nodes' facts are then out of date. */

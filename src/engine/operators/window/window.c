@@ -64,25 +64,6 @@ find_peers(Rows *rows, const QueryOperator *op)
 	return step.peers;
 }
 
-/* Returns, for each term that has an argument, its position among the rows' columns. */
-static uint32_t *
-store_arguments(Rows *rows, const QueryOperator *op)
-{
-	const QueryTerm *terms = operator_terms(rows->query, op);
-	uint32_t *positions = work_host(rows->work, op->n_terms * sizeof(uint32_t));
-
-	for (uint32_t t = op->n_keys; t < op->n_terms; t++)
-	{
-		uint32_t same = op->n_keys;
-
-		while (terms[same].node != terms[t].node)
-			same++;
-		if (terms[t].node != NO_NODE)
-			positions[t] = same < t ? positions[same] : *rows_store(rows, &terms[t].node, 1);
-	}
-	return positions;
-}
-
 Rows
 run_window(const Job *job, const QueryOperator *op)
 {
@@ -91,12 +72,15 @@ run_window(const Job *job, const QueryOperator *op)
 	Rows input = operator_input(job, op, 0);
 	Peers peers = find_peers(&input, op);
 	bool *wanted = later_terms(work, job->query, op - job->query->operators);
+	int32_t *arguments = term_nodes(work, job->query, op);
 
+	for (uint32_t k = 0; k < op->n_keys; k++)
+		arguments[k] = NO_NODE;
 	for (uint32_t t = op->n_keys; t < op->n_terms; t++)
 		mark_term(wanted, &terms[t]);
 
 	Rows rows = gather_listed(job->query, &input, wanted);
-	uint32_t *positions = store_arguments(&rows, op);
+	uint32_t *positions = rows_store(&rows, arguments, op->n_terms);
 	Framer framer = {.rows = &rows, .step = {.peers = peers, .faults = job->faults}};
 	ColumnView *columns = work_host(work, op->n_terms * sizeof(ColumnView));
 	Facts *facts = work_host(work, op->n_terms * sizeof(Facts));
