@@ -431,7 +431,7 @@ serve_connection(void *argument)
 	bool open = channel_open(&connection->channel, connection->work.socket);
 	WatchedClient watched;
 
-	stuck_jobs_watch(&watched, connection->work.socket);
+	stuck_jobs_watch(&watched, &connection->work);
 	while (open)
 		open = serve_request(connection);
 	end_job(connection);

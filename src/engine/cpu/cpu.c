@@ -59,22 +59,22 @@ timed_step(Work *work, Step step, const void *args, uint64_t count)
 }
 
 CORE_FN void
-filter_tile(const Input *input, const Tile *tile, uint64_t *kept, bool light)
+filter_tile(Work *work, const Input *input, const Tile *tile, uint64_t *kept, bool light)
 {
 	memset(kept, 0, TILE_ROWS / 8);
-	for (uint32_t i = 0; i < tile->n_rows; i++)
+	for (uint32_t i = 0; i < tile->n_rows && !work_is_abandoned(work); i++)
 		kept[i / 64] |= (uint64_t) tile_row_passes(input, tile, i, light) << (i % 64);
 }
 
 void
-cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept)
+cpu_filter_tile(Work *work, const Input *input, const Tile *tile, uint64_t *kept)
 {
 	if (!input->filters_rows)
 		vector_filter(&input->strip_filter, tile, kept);
 	else if (input->light_filter)
-		filter_tile(input, tile, kept, true);
+		filter_tile(work, input, tile, kept, true);
 	else
-		filter_tile(input, tile, kept, false);
+		filter_tile(work, input, tile, kept, false);
 }
 
 static void
@@ -90,7 +90,7 @@ filter_task(void *context, uint32_t task)
 	{
 		Tile tile = source_tile(&input->source, t);
 
-		cpu_filter_tile(input, &tile, launch->kept + tile.first_id / 64);
+		cpu_filter_tile(launch->work, input, &tile, launch->kept + tile.first_id / 64);
 	}
 }
 
@@ -106,11 +106,11 @@ cpu_filter(Work *work, const Input *input, uint64_t *kept)
 }
 
 static void
-group_tile(const Grouping *grouping, const GroupCache *cache, uint32_t number)
+group_tile(Work *work, const Grouping *grouping, const GroupCache *cache, uint32_t number)
 {
 	Tile tile = source_tile(&grouping->input.source, number);
 
-	for (uint32_t i = 0; i < tile.n_rows; i++)
+	for (uint32_t i = 0; i < tile.n_rows && !work_is_abandoned(work); i++)
 		group_row(grouping, cache, &tile, i);
 }
 
@@ -139,7 +139,7 @@ group_task(void *context, uint32_t task)
 		if (first >= n_tiles)
 			break;
 		for (uint32_t t = first; t < CORE_MIN(first + TASK_TILES, n_tiles); t++)
-			group_tile(&grouping, &cache, t);
+			group_tile(launch->work, &grouping, &cache, t);
 	}
 	group_cache_flush(&cache, all, 0, 1);
 }

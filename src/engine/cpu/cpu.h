@@ -7,7 +7,10 @@
 
 #include "engine/runtime/work.h"
 
-/* A task takes well under a millisecond to a few: cheap to hand out, and quick to cancel. */
+/*
+ * A task usually takes a few milliseconds at most, so it is cheap to hand out and quick to cancel.
+ * But a join can put a string of megabytes in every row, so loops also ask work_is_abandoned().
+ */
 #define TASK_ROWS 16384
 
 /* What stays in a core's second-level cache. */
@@ -20,7 +23,7 @@ extern void cpu_backend_start(Backend *backend);
 extern void cpu_backend_defer(Backend *backend);
 
 /* Sets a bit for each row of the tile that the query may see and that passes the filter, if any. */
-extern void cpu_filter_tile(const Input *input, const Tile *tile, uint64_t *kept);
+extern void cpu_filter_tile(Work *work, const Input *input, const Tile *tile, uint64_t *kept);
 
 extern bool cpu_can_group_vectors(const Grouping *grouping);
 extern void cpu_group_vectors(Work *work, const Grouping *grouping);

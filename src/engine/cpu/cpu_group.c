@@ -188,8 +188,8 @@ add_tile(const Copies *copies, Adder *adder, uint32_t number)
 	const uint64_t *kept = grouping->kept ? grouping->kept + tile.first_id / 64 : passed;
 
 	if (grouping->kept == NULL)
-		cpu_filter_tile(&grouping->input, &tile, passed);
-	for (uint32_t i = 0; i < tile.n_rows; i += VECTOR_ROWS)
+		cpu_filter_tile(copies->work, &grouping->input, &tile, passed);
+	for (uint32_t i = 0; i < tile.n_rows && !work_is_abandoned(copies->work); i += VECTOR_ROWS)
 		if (find_slots(&adder->grouped, &tile, i, kept))
 			add_vector(copies, adder);
 }

@@ -11,6 +11,9 @@
 /* How many indexes ahead. */
 #define AHEAD ((uint64_t) 16)
 
+/* A loop asks whether its job is abandoned once in so many indexes. */
+#define RUN_INDEXES 64
+
 typedef struct StepLaunch
 {
 	Work *work;
@@ -19,7 +22,7 @@ typedef struct StepLaunch
 	Step step;
 } StepLaunch;
 
-typedef void (*StepLoop)(const void *args, uint64_t first, uint64_t end);
+typedef void (*StepLoop)(Work *work, const void *args, uint64_t first, uint64_t end);
 
 /* A prefetch cannot fault, so the Value need not be a string. */
 CORE_FN void
@@ -109,16 +112,17 @@ look_ahead(Step step, const void *args, uint64_t i)
 }
 
 /* With its own copy of the arguments, which no store can change, a loop keeps them in registers. */
-#define STEP_LOOP(name, Args)                                               \
-	static void loop_##name(const void *args, uint64_t first, uint64_t end) \
-	{                                                                       \
-		const Args step = *(const Args *) args;                             \
-		for (uint64_t i = first; i < end; i++)                              \
-		{                                                                   \
-			if (i + 2 * AHEAD < end)                                        \
-				look_ahead(STEP_##name, &step, i);                          \
-			step_##name(&step, i);                                          \
-		}                                                                   \
+#define STEP_LOOP(name, Args)                                                           \
+	static void loop_##name(Work *work, const void *args, uint64_t first, uint64_t end) \
+	{                                                                                   \
+		const Args step = *(const Args *) args;                                         \
+		for (uint64_t i = first; i < end && !work_is_abandoned(work);)                  \
+			for (uint64_t stop = CORE_MIN(i + RUN_INDEXES, end); i < stop; i++)         \
+			{                                                                           \
+				if (i + 2 * AHEAD < end)                                                \
+					look_ahead(STEP_##name, &step, i);                                  \
+				step_##name(&step, i);                                                  \
+			}                                                                           \
 	}
 FOR_EACH_STEP(STEP_LOOP)
 
@@ -133,7 +137,7 @@ step_task(void *context, uint32_t task)
 	uint64_t end = CORE_MIN(first + TASK_ROWS, launch->count);
 
 	if (task == 0 || work_continues(launch->work))
-		step_loops[launch->step](launch->args, first, end);
+		step_loops[launch->step](launch->work, launch->args, first, end);
 }
 
 void

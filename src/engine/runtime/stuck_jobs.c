@@ -1,10 +1,11 @@
 /*
  * stuck_jobs.c
- *	  Ending the engine if a job goes on long after its client has gone.
+ *	  Telling a job that its client has gone, and ending the engine if it goes on long after.
  *
- * A cancelled job stops between kernels. A kernel that never ends would hold the device, and hold
- * up every other job, while the engine still answered the supervisor's pings. Only the end of the
- * process stops a kernel. Rounds are counted, not seconds, so a pause of the machine does no harm.
+ * A cancelled job stops between kernels, or on the CPU between rows. A kernel that never ends would
+ * hold the device, and hold up every other job, while the engine still answered the supervisor's
+ * pings. Only the end of the process stops a kernel. Rounds are counted, not seconds, so a pause of
+ * the machine does no harm.
  */
 #include <err.h>
 #include <poll.h>
@@ -21,9 +22,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, WatchedClient) clients;
 
 void
-stuck_jobs_watch(WatchedClient *client, int socket)
+stuck_jobs_watch(WatchedClient *client, Work *work)
 {
-	*client = (WatchedClient){.socket = socket};
+	*client = (WatchedClient){.work = work};
 	pthread_mutex_lock(&lock);
 	LIST_INSERT_HEAD(&clients, client, link);
 	pthread_mutex_unlock(&lock);
@@ -40,9 +41,12 @@ stuck_jobs_forget(WatchedClient *client)
 static void
 look_at(WatchedClient *client)
 {
-	struct pollfd peer = {.fd = client->socket, .events = POLLRDHUP};
+	struct pollfd peer = {.fd = client->work->socket, .events = POLLRDHUP};
 
-	if (poll(&peer, 1, 0) > 0 && client->rounds_gone++ == PATIENT_ROUNDS)
+	if (poll(&peer, 1, 0) <= 0)
+		return;
+	client->work->client_has_gone = true;
+	if (client->rounds_gone++ == PATIENT_ROUNDS)
 	{
 		warnx("a job has not stopped %d seconds after it was cancelled", PATIENT_ROUNDS);
 		_Exit(EXIT_FAILURE);

@@ -1,21 +1,23 @@
 /*
  * stuck_jobs.h
- *	  Ending the engine if a job goes on long after its client has gone.
+ *	  Telling a job that its client has gone, and ending the engine if it goes on long after.
  */
 #ifndef ENGINE_RUNTIME_STUCK_JOBS_H
 #define ENGINE_RUNTIME_STUCK_JOBS_H
 
 #include <sys/queue.h>
 
+#include "engine/runtime/work.h"
+
 typedef struct WatchedClient
 {
 	LIST_ENTRY(WatchedClient) link;
-	int socket;
+	Work *work;
 	int rounds_gone;
 } WatchedClient;
 
-/* The socket must stay open in between. */
-extern void stuck_jobs_watch(WatchedClient *client, int socket);
+/* The job's socket must stay open in between. */
+extern void stuck_jobs_watch(WatchedClient *client, Work *work);
 extern void stuck_jobs_forget(WatchedClient *client);
 
 /* The body of a thread that does nothing else, since any call to a stuck device may block. */

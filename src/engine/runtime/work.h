@@ -32,7 +32,8 @@ typedef struct Allocation Allocation;
 
 struct Work
 {
-	int socket; /* the job is cancelled when the client closes this */
+	int socket;					  /* the job is cancelled when the client closes this */
+	_Atomic bool client_has_gone; /* stuck_jobs.c sets this, up to a second later */
 	_Atomic Status status;
 	char message[200];
 	Allocation *allocations;
@@ -57,6 +58,13 @@ static inline bool
 work_failed(const Work *work)
 {
 	return work->status != STATUS_OK;
+}
+
+/* As !work_continues(), but cheap enough to ask between rows, and up to a second late. */
+static inline bool
+work_is_abandoned(Work *work)
+{
+	return work->client_has_gone && !work_continues(work);
 }
 
 /* Waits for the device, frees all the job's memory and clears its status. */
