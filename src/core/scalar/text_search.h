@@ -9,6 +9,38 @@
 
 #define NOT_FOUND UINT32_MAX
 
+/* A try that fails after so many equal bytes shows that the strings repeat themselves. */
+#define LONG_TRY_BYTES 32
+#define ROLLING_FACTOR UINT64_C(0x9E3779B97F4A7C15)
+
+/* As text_find(), for a part that is not empty. A rolling hash spares it nearly every try. */
+CORE_COLD uint32_t
+text_find_by_hash(Value text, Value part, uint32_t from)
+{
+	uint64_t wanted = 0;
+	uint64_t hash = 0;
+	uint64_t leaving = 1; /* the weight of a byte that has just left the window */
+
+	for (uint32_t i = 0; i < part.length; i++, leaving *= ROLLING_FACTOR)
+		wanted = wanted * ROLLING_FACTOR + text_byte(part, i);
+	for (uint32_t end = from; end < text.length; end++)
+	{
+		hash = hash * ROLLING_FACTOR + text_byte(text, end);
+		if (end - from >= part.length)
+			hash -= leaving * text_byte(text, from++);
+		if (hash != wanted || end + 1 - from < part.length)
+			continue;
+
+		uint32_t i = 0;
+
+		while (i < part.length && text_byte(text, from + i) == text_byte(part, i))
+			i++;
+		if (i == part.length)
+			return from;
+	}
+	return NOT_FOUND;
+}
+
 /* The first place at or after "from" where the text has the part, or NOT_FOUND. */
 CORE_FN uint32_t
 text_find(Value text, Value part, uint32_t from)
@@ -27,6 +59,8 @@ text_find(Value text, Value part, uint32_t from)
 			i++;
 		if (i == part.length)
 			return from;
+		if (i >= LONG_TRY_BYTES)
+			return text_find_by_hash(text, part, from + 1);
 	}
 	return NOT_FOUND;
 }

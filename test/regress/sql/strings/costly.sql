@@ -11,6 +11,18 @@ SELECT name, n, offloaded(format('SELECT md5(%s) FROM t WHERE n = %s GROUP BY 1'
  ORDER BY name, n;
 DROP TABLE t;
 
+-- A part that nearly matches at every place is found in one pass.
+CREATE TABLE t AS
+SELECT n, repeat('a', n) || repeat(repeat('a', n / 2) || 'é', copies) || tail AS s, repeat('a', n / 2) || 'é' AS part
+  FROM unnest(ARRAY[64, 65, 99, huge(200000)]) n, generate_series(0, 2) copies, unnest('{"",a}'::text[]) tail;
+SELECT FROM gpu.cache('t');
+SET statement_timeout = '1min';
+SELECT offloaded($$SELECT n, strpos(s, part), strpos(upper(s), upper(part)), md5(replace(s, part, '-')),
+						  length(split_part(s, part, 2)), length(split_part(s, part, -2)), count(*)
+					 FROM t GROUP BY 1, 2, 3, 4, 5, 6$$);
+RESET statement_timeout;
+DROP TABLE t;
+
 -- A join puts a long string in every pair, so a few thousand pairs take minutes on the CPU. The
 -- engine still stops soon after a cancel, which shows in its memory.
 CREATE TABLE documents AS SELECT repeat(md5(n::text), huge(32000)) AS body FROM generate_series(1, 10) n;
