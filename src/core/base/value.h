@@ -2,8 +2,8 @@
  * value.h
  *	  One SQL value, as the row logic sees it.
  *
- * A string is a view of bytes that something else owns, so evaluating an expression never
- * allocates. Read its bytes through core/scalar/text.h, which knows the forms.
+ * A string is a view of bytes that something else owns, such as a column or the query's arena.
+ * Read its bytes through core/scalar/text.h, which knows the forms.
  */
 #ifndef CORE_BASE_VALUE_H
 #define CORE_BASE_VALUE_H

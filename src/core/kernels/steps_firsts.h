@@ -34,7 +34,7 @@ typedef struct FirstsStep
 	uint32_t *faults;
 
 	/* One of these is filled, by id. */
-	uint8_t *is_first;	/* a bitmap. No row is whose last column is NULL */
+	uint8_t *is_first;	/* a bitmap, clear for rows whose last column is NULL */
 	StripSlots *firsts; /* each row's; there must be no digits */
 } FirstsStep;
 

@@ -7,7 +7,7 @@
 
 #include "engine/expr/rows.h"
 
-/* The constant of the instruction for an EXPR_SEARCH or EXPR_ELEMENT. */
+/* The constant of the instruction for an EXPR_SEARCH, EXPR_ELEMENT, EXPR_RANK or EXPR_RANKED. */
 extern Value table_constant(const Rows *rows, int32_t node);
 
 /* Of an EXPR_RANK. */

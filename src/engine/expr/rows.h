@@ -107,7 +107,7 @@ extern Rows rows_of_columns(const Rows *before, const Query *query, OperatorSet 
  */
 extern void rows_lay_out(Rows *rows, RowSource host, const Facts *facts);
 
-/* Rows of the same job, which lack only that. */
+/* New rows of the same job, which have no chunks or columns until rows_lay_out(). */
 extern Rows rows_begin(const Rows *before, const Query *query, OperatorSet makers);
 
 extern void *rows_allocate(Work *work, Owned **owned, size_t bytes);

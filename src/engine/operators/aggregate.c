@@ -277,7 +277,7 @@ release_key_table(Work *work, const KeyTable *table)
 	work_release(work, table->keys);
 }
 
-/* Those of one pass. */
+/* Frees the counts and the words of one pass. The keys stay for the next. */
 static void
 release_tables(Work *work, const GroupStep *step)
 {

@@ -50,7 +50,7 @@ typedef struct BuiltTable
 /* The sides get the keys as columns, if they lack them. */
 extern BuiltTable table_build(const Join *join, Rows sides[2], int build);
 
-/* These fill in the hits. The first also has "found": ids if the table is unique, else leaders. */
+/* Both fill "hits". table_find() also fills "found": ids if the table is unique, else leaders. */
 extern void table_find(BuiltTable *built);
 extern void table_test(BuiltTable *built);
 

@@ -25,8 +25,7 @@ choose_keys(Rows *rows, const QueryOperator *op, QueryTerm *keys)
 			continue;
 		code.op = EXPR_CODE;
 		code.type = VALUE_INT;
-		key->node = (int32_t) query->n_nodes;
-		query->nodes[query->n_nodes++] = code;
+		key->node = query_add(query, code);
 	}
 	rows->query = query;
 	rows->nodes = infer_facts(rows);
