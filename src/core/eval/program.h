@@ -54,6 +54,7 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 	uint32_t depth = 0;
 	uint64_t pending_nulls = 0;
 	Value top = value_null();
+	uint32_t fault = 0;
 
 	/* Most light programs begin so, and many end there. The loop would cost more than they do. */
 	if (light && code->opcode == OP_COLUMN)
@@ -64,7 +65,13 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 		if (code->opcode == OP_RETURN)
 			return top;
 	}
-	for (;; code++)
+
+	/*
+	 * The loop has one exit. A warp has few barriers at which its lanes meet again, so a deeply
+	 * nested call borrows one of its callers' and later puts it back. A lane that had left that
+	 * barrier by an early return in the meantime could then be waited for for ever.
+	 */
+	for (; fault == 0 && code->opcode != OP_RETURN; code++)
 	{
 		const Instruction instruction = *code;
 		Value second = instruction.constant;
@@ -76,11 +83,9 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 		}
 		switch (instruction.opcode)
 		{
-			case OP_RETURN:
-				return top;
 			case OP_FAULT:
-				raise_fault(input->faults, instruction.number);
-				return value_null();
+				fault = instruction.number;
+				break;
 			case OP_CONST:
 				top = second;
 				break;
@@ -141,16 +146,16 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 					out.value = value_null();
 				else
 					out.ok = apply_strict(code, &out.value, second, &input->arena, light);
-				if (!out.ok)
-				{
-					raise_fault(input->faults, FAULT_ROW);
-					return value_null();
-				}
+				fault = out.ok ? 0 : FAULT_ROW;
 				top = out.value;
 				break;
 			}
 		}
 	}
+	if (fault == 0)
+		return top;
+	raise_fault(input->faults, fault);
+	return value_null();
 }
 
 CORE_COLD Value

@@ -18,16 +18,28 @@ utf8_is_continuation(uint8_t byte)
 	return (byte & 0xC0) == 0x80;
 }
 
+/* The quotient if the lowest bit of "divides" is set, or else the number. */
+CORE_FN uint64_t
+divide_if(uint64_t number, uint64_t divisor, uint32_t divides)
+{
+	return number - (number - number / divisor) * (divides & 1);
+}
+
+/* It must not branch, as it is called from the deepest branches: see program_run_inline(). */
 CORE_COLD uint8_t
 digit_byte(int64_t number, uint32_t length, uint32_t position)
 {
 	uint64_t digits = number < 0 ? 0 - (uint64_t) number : (uint64_t) number;
+	uint32_t n_after = length - 1 - position;
 
-	if (number < 0 && position == 0)
-		return '-';
-	for (uint32_t i = position + 1; i < length; i++)
-		digits /= 10;
-	return (uint8_t) ('0' + digits % 10);
+	digits = divide_if(digits, UINT64_C(10000000000000000), n_after >> 4);
+	digits = divide_if(digits, 100000000, n_after >> 3);
+	digits = divide_if(digits, 10000, n_after >> 2);
+	digits = divide_if(digits, 100, n_after >> 1);
+	digits = divide_if(digits, 10, n_after);
+
+	/* Where the sign goes, the digit is 0. */
+	return (uint8_t) ('0' + digits % 10 - ('0' - '-') * ((number < 0) & (position == 0)));
 }
 
 /* The byte as far from the end of its character as bytes[position] is from the start. */
