@@ -77,12 +77,19 @@ translate_operand(Translator *translator, const SqlCall *call, int position)
 	return translate_expr(translator, list_nth(call->args, position));
 }
 
+/* A pattern may be tried at each place in a string, and a row cannot be cancelled. */
+#define MAX_LIKE_BYTES 256
+
 int
 emit_like(Translator *translator, const GateFunction *function, int string, int pattern)
 {
 	if (!translator_failed(translator) && !emitted_pattern_is_valid(translator, pattern))
 		return REFUSE(translator, "Write a backslash as two.",
 					  "the LIKE pattern ends with an escape character");
+	if (!translator_failed(translator) &&
+		translator_node(translator, pattern)->length > MAX_LIKE_BYTES)
+		return REFUSE(translator, "Use strpos or starts_with, if that keeps the meaning.",
+					  "the LIKE pattern has over %d bytes", MAX_LIKE_BYTES);
 
 	int node =
 		emit_binary(translator, EXPR_LIKE, VALUE_INT, character_detail(function), string, pattern);

@@ -9,6 +9,8 @@ SELECT name, n, offloaded(format('SELECT md5(%s) FROM t WHERE n = %s GROUP BY 1'
 			   ('empty groups', $$regexp_replace(s || n, '', repeat('\&', 200), 'g')$$),
 			   ('long set', $$ltrim(s || n, repeat('b', 2000) || 'a')$$)) v (name, call), t
  ORDER BY name, n;
+SELECT offloaded(format('SELECT count(*) FILTER (WHERE s || n LIKE %L) FROM t', '%' || repeat('a', bytes) || 'c%'))
+  FROM unnest('{253,254}'::int[]) bytes;
 DROP TABLE t;
 
 -- A part that nearly matches at every place is found in one pass.
