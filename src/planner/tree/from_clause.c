@@ -125,6 +125,16 @@ join_domain(Tree *tree, Reading reading, const RelOptInfo *rel, List *waiting)
 						  Min(rel->rows * n_values, Max(tree_rows(tree), n_values)));
 }
 
+/*
+ * IS_DUMMY_REL() would read a path that may have been freed, if this is its query's only relation.
+ * The planner makes no estimate for the one row of a query without FROM.
+ */
+static bool
+is_known_empty(const RelOptInfo *rel)
+{
+	return rel->rows == 0 && rel->rtekind != RTE_RESULT;
+}
+
 List *
 read_relation(Tree *tree, Reading reading, RelOptInfo *rel)
 {
@@ -135,7 +145,7 @@ read_relation(Tree *tree, Reading reading, RelOptInfo *rel)
 	if (!bms_is_empty(rel->lateral_relids) && !reading.is_lateral)
 		(void) REFUSE(&tree->translator, "Write it as a join.", "%s has a lateral reference",
 					  describe_relids(reading.root, rel->relids));
-	else if (IS_DUMMY_REL(rel))
+	else if (is_known_empty(rel))
 		(void) REFUSE(&tree->translator, NULL, "%s is known to have no rows",
 					  describe_relids(reading.root, rel->relids));
 	if (!tree_failed(tree))
