@@ -58,6 +58,11 @@ def gpu_at_root(plan: Any) -> bool:
     return "Custom Plan Provider" in top and "Filter" not in top
 
 
+def joins_with_init_plan(plan: Any) -> bool:
+    has_init_plan = any(node.get("Parent Relationship") == "InitPlan" for node in nodes(plan))
+    return has_init_plan and any("Join" in str(node.get("Operators")) for node in gpu_nodes(plan))
+
+
 def fallbacks(plan: Any) -> list[str]:
     return [node["Fallback"] for node in gpu_nodes(plan) if "Fallback" in node]
 

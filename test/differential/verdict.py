@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 from compare import difference
 from compose import PLANS, Case
-from plans import gpu_at_root, gpu_nodes
+from plans import gpu_at_root, gpu_nodes, joins_with_init_plan
 from query import Query
 from session import Session, parse
 from shapes import UPDATING_CURSORS, Plan
 
 # How such answers begin.
 DATA_ERRORS = ('"22', '"0A000: cannot convert')
-RISKED_ERRORS = ('"22012', '"21000')  # a division by zero, and a subquery's second row
+DIVISION_BY_ZERO, SECOND_ROW = RISKED_ERRORS = ('"22012', '"21000')
 NO_CURRENT_ROW = '"24000'
 FALLBACKS = "SELECT sum(fallbacks) FROM gpu.cached_tables"
 
@@ -66,7 +66,10 @@ def risk_problem(session: Session, query: Query, offload: str, off: str, on: str
     assert query.risk
     if on.startswith(RISKED_ERRORS):
         # Above a Gpu node or in its fallback, PostgreSQL's plan may be one that meets other rows.
-        if off == on or not gpu_at_root(session.plan(query, offload, analyze=False)):
+        if off == on or not gpu_at_root(plan := session.plan(query, offload, analyze=False)):
+            return None
+        # PostgreSQL runs an InitPlan for a side of the engine's join, which its own plan may skip.
+        if on.startswith(SECOND_ROW) and joins_with_init_plan(plan):
             return None
         return None if falls_back(session, query, offload) else summary(off, on)
     # A plan may avoid the rows that fail only if the answer does not depend on them.

@@ -15,6 +15,23 @@ SELECT test, array_agg(DISTINCT split_part(offloaded(format('SELECT id, %s FROM 
 	   unnest(ARRAY['quantity > 3', 'order_id < 30', 'product > 9']) inner_rows
  GROUP BY 1 ORDER BY test COLLATE "C";
 
+-- The first rows for each outer row.
+SELECT offloaded(format('SELECT c.id, o.* FROM customers c %s LATERAL (%s) o ON true ORDER BY 1, 2', kind, subquery))
+  FROM unnest(ARRAY['SELECT id FROM orders WHERE customer = c.id ORDER BY day DESC, id LIMIT 3',
+					'SELECT id FROM orders WHERE customer = c.id ORDER BY day, id OFFSET 55',
+					'SELECT id FROM orders WHERE customer = c.id ORDER BY id LIMIT 0',
+					'SELECT id FROM orders WHERE amount > c.credit ORDER BY weight LIMIT 9223372036854775807 OFFSET 2500',
+					'SELECT day, count(*) FROM orders WHERE customer = c.id GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 2',
+					'SELECT DISTINCT day FROM orders WHERE customer = c.id ORDER BY 1 LIMIT 2 OFFSET 1',
+					'SELECT count(*) FROM orders WHERE customer = c.id ORDER BY 1 LIMIT 1',
+					'SELECT c.id + 1 FROM orders WHERE customer = c.id ORDER BY c.id LIMIT 2']) subquery,
+	   unnest(ARRAY['JOIN', 'LEFT JOIN']) kind;
+SELECT each_of(
+	'SELECT id, (SELECT day FROM orders WHERE customer = c.id ORDER BY id DESC LIMIT 1) FROM customers c',
+	'SELECT id FROM customers c WHERE id + 53 IN (SELECT id FROM orders WHERE customer = c.id ORDER BY id LIMIT 2) ORDER BY 1',
+	'SELECT c.id, day FROM customers c, LATERAL (SELECT day FROM orders WHERE customer = c.id ORDER BY id LIMIT 1) o');
+SELECT refusals('SELECT sum(o.id) FROM customers c, LATERAL (SELECT id FROM orders WHERE customer = c.id LIMIT 1) o');
+
 -- Scalar subqueries. The count of no rows is 0, and the other aggregates are NULL.
 SELECT offloaded(format('SELECT id, (%s) FROM customers c', subquery)) FROM unnest(ARRAY[
 	'SELECT count(*) FROM orders WHERE customer = c.id',
