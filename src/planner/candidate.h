@@ -49,7 +49,8 @@ typedef struct Candidate
 	List *tables;		 /* the cached ones that it reads, or would have read */
 	ScannedTable *table; /* the largest of them */
 	Verdict verdicts[OPERATION_COUNT];
-	bool is_part;	/* it joins only some of its query's relations, so its verdicts say nothing */
+	bool is_part; /* it joins only some of its query's relations, so its verdicts say nothing */
+	bool is_unweighed; /* only gpu.why has made it: the query is too short for that otherwise */
 	Relids culprit; /* if a join was refused, those of the relations that it was about; or NULL */
 
 	Placement placement;

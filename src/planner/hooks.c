@@ -39,7 +39,7 @@ static ProcessUtility_hook_type next_utility;
 
 /* Gives the table its own candidate, or else a refusal. It is then the last of the tables. */
 static void
-consider_table(ScannedTable *table)
+consider_table(ScannedTable *table, bool is_weighed)
 {
 	planning->relations.tables = lappend(planning->relations.tables, table);
 	if (table_is_readable(table) && table_passes_gate(table) && gpu_offload == OFFLOAD_AUTO &&
@@ -49,12 +49,13 @@ consider_table(ScannedTable *table)
 	if (table_is_readable(table))
 		table_analyze(table);
 	if (table_is_readable(table))
-		add_candidate(planning, table_candidate(&planning->relations, table));
+		add_candidate(planning, table_candidate(&planning->relations, table), is_weighed);
 	if (table_is_readable(table) && gpu_offload == OFFLOAD_AUTO &&
 		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && may_be_updatable(table))
 		table->refusal = (Refusal){"the cursor may be used with WHERE CURRENT OF",
 								   "Read the rows in a materialized WITH query."};
-	if (table->candidates != NIL && bms_equal(table->rel->relids, table->root->all_baserels))
+	if (table->candidates != NIL && is_weighed &&
+		bms_equal(table->rel->relids, table->root->all_baserels))
 		planning->queries = lappend(planning->queries, table->root);
 }
 
@@ -88,7 +89,8 @@ find_partitioned(PlannerInfo *root, RelOptInfo *rel)
 
 	bool is_cached = partitioned_survey(table);
 
-	consider_table(table);
+	planning->weighs_tables = true;
+	consider_table(table, true);
 	if (is_cached)
 		enforce_require(planning, table);
 	if (table_is_readable(table) && partitioned_gives_way(linitial(table->candidates)))
@@ -126,7 +128,7 @@ is_trying_index_extreme(const PlannerInfo *root)
 static bool
 is_plainly_not_worth_it(const PlannerInfo *root, const RelOptInfo *rel)
 {
-	return gpu_offload == OFFLOAD_AUTO && !planning->explaining &&
+	return gpu_offload == OFFLOAD_AUTO &&
 		   (bms_is_member((int) rel->relid, root->all_result_relids) || is_cheap_lookup(rel));
 }
 
@@ -145,7 +147,10 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	/* Foreign keys are checked with queries, which are best left as they are. */
 	if (in_maintenance || InNoForceRLSOperation())
 		return;
-	if (is_plainly_not_worth_it(root, rel))
+
+	bool is_weighed = !is_plainly_not_worth_it(root, rel);
+
+	if (!is_weighed && !planning->explaining)
 		return;
 
 	ScannedTable *table = is_trying_index_extreme(root) ? NULL : find_partitioned(root, rel);
@@ -172,7 +177,8 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	table->estimate = estimate;
 	if (!registered)
 		refuse_uncached(table);
-	consider_table(table);
+	planning->weighs_tables |= registered && is_weighed;
+	consider_table(table, is_weighed);
 	enforce_require(planning, table);
 	offer_scan(table);
 }
@@ -248,7 +254,7 @@ offer_partition_groups(RelOptInfo *input, RelOptInfo *output, void *extra)
 		if (table->rel == input && table_is_readable(table) &&
 			(grouping = partition_grouping(&planning->relations, table, extra)) != NULL)
 		{
-			add_candidate(planning, grouping);
+			add_candidate(planning, grouping, true);
 			offer_path(planning, grouping, PLACEMENT_GROUPS, output);
 		}
 	}
@@ -271,18 +277,26 @@ may_read_more(const PlannerInfo *root, const RelOptInfo *rel)
 static void
 consider_query(PlannerInfo *root, const RelOptInfo *output)
 {
+	bool has_sets = root->parse->setOperations != NULL;
 	int relid;
 
 	if (list_member_ptr(planning->queries, root))
 		return;
 	planning->queries = lappend(planning->queries, root);
-	if (root->parse->setOperations != NULL && is_worth_a_tree(planning, root, output, 2))
-		add_candidate(planning, set_operation_candidate(&planning->relations, root));
-	else if (root->all_baserels != NULL && bms_get_singleton_member(root->all_baserels, &relid) &&
-			 may_read_more(root, root->simple_rel_array[relid]) &&
-			 is_worth_a_tree(planning, root, output, 1) &&
-			 !((planning->cursor_options & CURSOR_OPT_FAST_PLAN) && cursor_may_follow(root)))
-		add_candidate(planning, query_candidate(&planning->relations, root, root->all_baserels));
+	if (!may_have_tree(root, output) ||
+		!(has_sets ||
+		  (root->all_baserels != NULL && bms_get_singleton_member(root->all_baserels, &relid) &&
+		   may_read_more(root, root->simple_rel_array[relid]) &&
+		   !((planning->cursor_options & CURSOR_OPT_FAST_PLAN) && cursor_may_follow(root)))))
+		return;
+
+	bool is_weighed = is_worth_a_tree(planning, root, output, has_sets ? 2 : 1);
+
+	if (is_weighed || planning->explaining)
+		add_candidate(planning,
+					  has_sets ? set_operation_candidate(&planning->relations, root)
+							   : query_candidate(&planning->relations, root, root->all_baserels),
+					  is_weighed);
 }
 
 static void

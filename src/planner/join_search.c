@@ -39,8 +39,7 @@ holds_any(Relids relids, List *culprits)
 static bool
 is_worth_a_try(const Planning *planning, PlannerInfo *root, RelOptInfo *rel)
 {
-	return !IS_DUMMY_REL(rel) &&
-		   is_worth_a_tree(planning, root, rel,
+	return is_worth_a_tree(planning, root, rel,
 						   bms_num_members(bms_intersect(rel->relids, root->all_baserels)));
 }
 
@@ -58,8 +57,8 @@ choose_parts(Planning *planning, PlannerInfo *root, const RelOptInfo *whole, int
 		RelOptInfo *rel = list_nth(root->join_rel_list, i);
 
 		if (rel == whole || bms_overlap(rel->relids, taken) || holds_any(rel->relids, culprits) ||
-			find_join_pair(&planning->relations, root, rel->relids) == NULL ||
-			!is_worth_a_try(planning, root, rel))
+			find_join_pair(&planning->relations, root, rel->relids) == NULL || IS_DUMMY_REL(rel) ||
+			!may_have_tree(root, rel) || !is_worth_a_try(planning, root, rel))
 			continue;
 
 		Part part = {rel->relids, join_candidate(&planning->relations, root, rel, false)};
@@ -72,7 +71,7 @@ choose_parts(Planning *planning, PlannerInfo *root, const RelOptInfo *whole, int
 			continue;
 		parts = lappend(parts, memcpy(palloc(sizeof(Part)), &part, sizeof(Part)));
 		taken = bms_union(taken, rel->relids);
-		add_candidate(planning, part.candidate);
+		add_candidate(planning, part.candidate, true);
 	}
 	return parts;
 }
@@ -120,12 +119,19 @@ RelOptInfo *
 offer_joins(Planning *planning, PlannerInfo *root, List *rels, RelOptInfo *joined, int first_join,
 			bool may_search_again)
 {
-	if (!is_worth_a_try(planning, root, joined))
+	if (IS_DUMMY_REL(joined) || !may_have_tree(root, joined))
+		return joined;
+
+	bool is_weighed = is_worth_a_try(planning, root, joined);
+
+	if (!is_weighed && !planning->explaining)
 		return joined;
 
 	Candidate *whole = join_candidate(&planning->relations, root, joined, true);
 
-	add_candidate(planning, whole);
+	add_candidate(planning, whole, is_weighed);
+	if (!is_weighed)
+		return joined;
 	if (whole != NULL && candidate_suits_join(whole, joined))
 	{
 		offer_path(planning, whole, PLACEMENT_JOIN, joined);

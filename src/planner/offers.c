@@ -15,12 +15,13 @@
 #define FILTERING_MARGIN 2
 
 void
-add_candidate(Planning *planning, Candidate *candidate)
+add_candidate(Planning *planning, Candidate *candidate, bool is_weighed)
 {
 	ListCell *cell;
 
 	if (candidate == NULL)
 		return;
+	candidate->is_unweighed = !is_weighed;
 	planning->candidates = lappend(planning->candidates, candidate);
 	foreach (cell, candidate->tables)
 	{
@@ -45,7 +46,7 @@ offer_path(const Planning *planning, Candidate *candidate, Placement placement, 
 {
 	ListCell *cell;
 
-	if (candidate->placement != placement)
+	if (candidate->placement != placement || candidate->is_unweighed)
 		return;
 	foreach (cell, candidate->tables)
 	{
@@ -74,6 +75,7 @@ table_candidates(const Planning *planning, const PlannerInfo *root, const RelOpt
 		const ScannedTable *table = lfirst(cell);
 
 		if (table->root == root && table->candidates != NIL &&
+			!((Candidate *) linitial(table->candidates))->is_unweighed &&
 			bms_is_subset(table->rel->relids, rel->relids))
 			candidates = lappend(candidates, linitial(table->candidates));
 	}
@@ -81,17 +83,22 @@ table_candidates(const Planning *planning, const PlannerInfo *root, const RelOpt
 }
 
 bool
+may_have_tree(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	CmdType command = root->parse->commandType;
+
+	return (command == CMD_SELECT || command == CMD_INSERT) && root->rowMarks == NIL &&
+		   root->parse->rowMarks == NIL && rel->pathlist != NIL;
+}
+
+bool
 is_worth_a_tree(const Planning *planning, const PlannerInfo *root, const RelOptInfo *rel,
 				int n_tables)
 {
-	CmdType command = root->parse->commandType;
 	ListCell *cell;
 
-	if ((command != CMD_SELECT && command != CMD_INSERT) || root->rowMarks != NIL ||
-		root->parse->rowMarks != NIL || rel->pathlist == NIL)
-		return false;
-	if (gpu_offload != OFFLOAD_AUTO || planning->explaining)
-		return true;
+	if (gpu_offload != OFFLOAD_AUTO || !planning->weighs_tables)
+		return gpu_offload != OFFLOAD_AUTO;
 
 	Cost cost = memory_cost(linitial(rel->pathlist));
 	Cost filtering = 0;

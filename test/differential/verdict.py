@@ -10,6 +10,7 @@ from compare import difference
 from compose import PLANS, Case
 from plans import gpu_at_root, gpu_nodes, joins_with_init_plan
 from query import Query
+from schema import quoted
 from session import Session, parse
 from shapes import UPDATING_CURSORS, Plan
 
@@ -42,6 +43,11 @@ def summary(expected: str, actual: str) -> str:
 def auto_offloads(session: Session, query: Query | str) -> bool:
     """If not, running the query under auto would show nothing new."""
     return bool(gpu_nodes(session.plan(query, "auto", analyze=False)))
+
+
+def claims_offload(session: Session, query: Query) -> bool:
+    why = f"SELECT bool_or(offloaded) FROM gpu.why({quoted(str(query))})"
+    return session.run(f"SET pg_gpu.offload = auto; {why}").strip() == "t"
 
 
 def query_problem(session: Session, query: Query, off: str, on: str) -> str | None:
@@ -87,6 +93,8 @@ def check_query(session: Session, query: Query) -> Verdict:
     if raised and not off.startswith(DATA_ERRORS + risked):
         return Verdict(f"{INVALID}: {off}")
     chosen = not raised and auto_offloads(session, query)
+    if not raised and not chosen and claims_offload(session, query):
+        return Verdict("gpu.why claims an offload that auto does not make")
     for offload in ("force", "auto") if chosen or raised else ("force",):
         on = session.answer(offload, query)
         if off.startswith(risked) or on.startswith(risked):

@@ -93,6 +93,12 @@ SELECT why('EXECUTE earlier(1)');
 DEALLOCATE earlier;
 RESET ALL;
 
+-- The planner does not weigh a node for tables this small, whatever the query does with them.
+SELECT FROM gpu.cache('few');
+SELECT bool_or(offloaded) FROM gpu.why('SELECT count(*) FROM few a, few b, few c, few d, few e, few f, few g,
+										 few h, few i, few j, few k');
+SELECT gpu.uncache('few');
+
 -- A Limit is charged for a WITH query that the node below it runs.
 SET pg_gpu.offload = force;
 SELECT why('WITH a AS (SELECT k, v, sum(id) AS n FROM t GROUP BY 1, 2)
