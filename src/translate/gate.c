@@ -123,8 +123,13 @@ gate_aggregate(const Aggref *aggref, bool in_window, Refusal *refusal)
 	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
 	const char *name = in_window ? "window function" : "aggregate";
 
-	if (row == NULL ||
-		(in_window ? row->kind == AGGREGATE_CO_DEVIATIONS : row->kind > AGGREGATE_CO_DEVIATIONS))
+	if (!in_window && (aggref->aggfnoid == F_ARRAY_AGG_ANYNONARRAY ||
+					   (row != NULL && row->kind == AGGREGATE_CONCAT)))
+		gate_refuse(refusal, "Give it an ORDER BY.",
+					"%s relies on the order in which its rows come",
+					get_func_name(aggref->aggfnoid));
+	else if (row == NULL || (in_window ? row->kind == AGGREGATE_CO_DEVIATIONS
+									   : row->kind > AGGREGATE_CO_DEVIATIONS))
 		gate_refuse(refusal, "See the list of aggregates in the manual's page on offloading.",
 					"%s %s is not supported", name, format_procedure(aggref->aggfnoid));
 	else if (aggref->aggorder != NIL)

@@ -245,7 +245,7 @@ prepare_keys(Tree *tree, PlannerInfo *root, List *clauses, List *aggregates)
 
 	/* Any other set-returning call comes after the grouping and the sort, and stays there. */
 	tree_add_set_calls(tree, root, written);
-	tree_add_lookups(tree, root, written);
+	tree_add_lookups(tree, root, written, aggregates);
 	return written;
 }
 

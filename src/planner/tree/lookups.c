@@ -5,19 +5,25 @@
  * A Gpu node of its own groups first by the parts of the key that the engine has, and PostgreSQL
  * computes the key once for each of those groups. Its rows are an input, which is joined to the
  * rows to give each its key. So all that follows is offloaded as usual, whatever the aggregates.
+ *
+ * An aggregate's argument is looked up in the same way. So is a computed string that it must order
+ * in a collation, since an input's strings have a dictionary, which can be ranked.
  */
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 
 #include "common/settings.h"
 #include "planner/tree/make.h"
 #include "planner/tree/tree.h"
+#include "translate/groups.h"
 
-/* Under auto, a lookup is tried only if so many rows are expected to share each of its own. */
+/* A lookup is tried only if so many rows are expected to share each of its own, unless forced. */
 #define LEAST_SHARING 10
 
 typedef struct PartSearch
@@ -151,7 +157,7 @@ join_lookup(Tree *tree, ScannedTable *input, List *parts)
 }
 
 static void
-try_lookup(Tree *tree, const Tree *rows, PlannerInfo *root, Expr *key)
+try_lookup(Tree *tree, const Tree *rows, PlannerInfo *root, Expr *key, bool is_forced)
 {
 	PartSearch search = {.tree = rows};
 	Expr *bound = bind_expr(&rows->bindings, key);
@@ -172,24 +178,106 @@ try_lookup(Tree *tree, const Tree *rows, PlannerInfo *root, Expr *key)
 	List *parts = list_concat_unique(NIL, bind_expr(&rows->bindings, search.parts));
 	double n_groups = tree_count_groups(rows, root, search.parts);
 
-	if (gpu_offload != OFFLOAD_AUTO || n_groups * LEAST_SHARING <= tree_rows(rows))
+	if (is_forced || n_groups * LEAST_SHARING <= tree_rows(rows))
 		bind_result(&tree->bindings, key,
 					join_lookup(tree, create_lookup(rows, root, parts, bound, n_groups), parts));
 }
 
-void
-tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys)
+/* A table's own column gets its ranks from the cache, though perhaps not yet. */
+static bool
+lacks_order(const Tree *tree, Expr *expr)
 {
-	const Tree *rows = NULL;
+	Expr *bound = bind_expr(&tree->bindings, expr);
+	Oid collation = exprCollation((Node *) bound);
+	Translator trial;
+
+	if (!is_collated(bound, collation) || is_scan_constant(bound) ||
+		is_table_column(without_relabeling(bound)))
+		return false;
+	begin_trial(&trial, &tree->offload, tree->top);
+	trial.makers = ~(OperatorSet) 0;
+
+	bool lacks = translate_stand_in(&trial, bound, collation) == NO_NODE;
+
+	end_trial(&trial);
+	return lacks;
+}
+
+static bool
+orders_by(Aggref *aggref, const TargetEntry *argument)
+{
+	bool lists =
+		aggref->aggfnoid == F_STRING_AGG_TEXT_TEXT || aggref->aggfnoid == F_ARRAY_AGG_ANYNONARRAY;
+
+	return collated_argument(aggref) != NULL ||
+		   get_sortgroupref_clause_noerr(argument->ressortgroupref,
+										 lists && aggref->aggdistinct != NIL
+											 ? aggref->aggdistinct
+											 : aggref->aggorder) != NULL;
+}
+
+/* If the groups come in order, a limit may keep PostgreSQL from reading the later ones. */
+static bool
+aggregates_every_group(const PlannerInfo *root)
+{
+	const Query *query = root->parse;
+
+	return root->tuple_fraction <= 0 || query->groupClause == NIL ||
+		   (query->sortClause != NIL && contain_agg_clause(get_sortgroupclause_expr(
+											linitial(query->sortClause), root->processed_tlist)));
+}
+
+/* A lookup's error cannot be caught, so one that may fail must be needed for every row. */
+static bool
+needs_lookup(const Tree *tree, Expr *expr, bool is_always_needed)
+{
+	return !IsA(expr, RowExpr) && !tree_can_translate(tree, expr) &&
+		   (is_always_needed || !expression_may_fail((Node *) expr));
+}
+
+static List *
+inputs_to_look_up(const Tree *tree, Aggref *aggref, bool reads_all)
+{
+	List *wanted = NIL;
 	ListCell *cell;
 
-	foreach (cell, keys)
+	if (aggref->aggfilter != NULL && needs_lookup(tree, aggref->aggfilter, reads_all))
+		wanted = list_make1(aggref->aggfilter);
+	foreach (cell, aggref->args)
 	{
-		if (tree_failed(tree) || tree_can_translate(tree, lfirst(cell)))
-			continue;
-		if (rows == NULL)
-			rows = tree_save(tree);
-		if (can_run_again(&rows->offload, rows->top))
-			try_lookup(tree, rows, root, lfirst(cell));
+		Expr *argument = lfirst_node(TargetEntry, cell)->expr;
+
+		if (needs_lookup(tree, argument, reads_all && aggref->aggfilter == NULL) ||
+			(orders_by(aggref, lfirst(cell)) && tree_can_translate(tree, argument) &&
+			 lacks_order(tree, argument)))
+			wanted = lappend(wanted, argument);
 	}
+	return wanted;
+}
+
+void
+tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys, List *aggregates)
+{
+	List *wanted = NIL;
+	ListCell *cell;
+
+	if (tree_failed(tree))
+		return;
+	foreach (cell, keys)
+		if (!tree_can_translate(tree, lfirst(cell)))
+			wanted = list_append_unique(wanted, lfirst(cell));
+	foreach (cell, aggregates)
+		wanted = list_concat_unique(
+			wanted, inputs_to_look_up(tree, lfirst(cell), aggregates_every_group(root)));
+	if (wanted == NIL || !can_run_again(&tree->offload, tree->top))
+		return;
+
+	const Tree *rows = tree_save(tree);
+
+	/* One may be a part of a later one, which the engine can then compute. */
+	foreach (cell, wanted)
+		if (!tree_failed(tree) &&
+			(tree_can_translate(rows, lfirst(cell)) || !tree_can_translate(tree, lfirst(cell))))
+			try_lookup(tree, rows, root, lfirst(cell),
+					   gpu_offload != OFFLOAD_AUTO && list_member(keys, lfirst(cell)));
 }

@@ -211,10 +211,10 @@ extern void tree_add_ordered_aggregates(Tree *tree, List *aggregates, List *keys
 extern bool is_loosely_equal(Node *expr);
 
 /*
- * lookups.c: has PostgreSQL compute those of the query's keys that the engine cannot, and binds
- * them.
+ * lookups.c: has PostgreSQL compute those of the query's keys, and of its Aggrefs' inputs, that the
+ * engine cannot, and binds them.
  */
-extern void tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys);
+extern void tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys, List *aggregates);
 
 /* window_functions.c */
 extern bool has_windows(const PlannerInfo *root);

@@ -20,7 +20,7 @@ END;
 
 -- Causes that hide behind one another.
 SET pg_gpu.offload = force;
-SELECT why($$SELECT bit_xor(k), sum(slow(k)) FROM t
+SELECT why($$SELECT bit_xor(k), sum(slow(id)) FROM t
 			  WHERE quote_ident(hash) <> '' AND quote_literal(hash) <> '' ORDER BY 1$$);
 SELECT why($$SELECT sum(extra), bit_xor("Other's") FROM t$$);
 SELECT why('SELECT initcap(v), bit_xor(k) FROM big GROUP BY 1');

@@ -19,6 +19,18 @@ SELECT key, offloaded(format('SELECT %s, count(DISTINCT id %% 99), percentile_di
 SELECT offloaded('SELECT DISTINCT parity(k) FROM t');
 SELECT offloaded('SELECT parity(k), k, sum(id) FROM t GROUP BY ROLLUP (1, 2)');
 
+-- So are an aggregate's inputs, unless they could fail for a row that PostgreSQL would leave out.
+SELECT rest, offloaded('SELECT id % 5, ' || rest)
+  FROM unnest(ARRAY['count(DISTINCT parity(k)), sum(length(parity(k))) FROM t GROUP BY 1',
+					'parity(k), min(parity(k)), count(DISTINCT (k, id % 2)) FROM t GROUP BY 1, 2',
+					$$sum(id) FILTER (WHERE parity(k) = 'odd') FROM t GROUP BY ROLLUP (1)$$,
+					'sum(inverse(k)) FROM t WHERE k > 0 GROUP BY 1 ORDER BY 2, 1 LIMIT 2',
+					'sum(inverse(k)) FROM t WHERE k > 0 GROUP BY 1 ORDER BY 1 LIMIT 2',
+					'sum(inverse(k)) FILTER (WHERE k > 0) FROM t GROUP BY 1',
+					'sum(shaky(k)) FROM t GROUP BY 1']) rest;
+SELECT offloaded('SELECT * FROM unnest((SELECT gpu.group_agg(parity(k), id) FROM t))');
+SELECT offloaded('SELECT count(parity(id)) FROM t');
+
 -- An element is an argument like any other, so one that is a float is not grouped first.
 SELECT offloaded('SELECT parity(unnest(ARRAY[k, 1])), count(*) FROM t GROUP BY 1');
 SELECT offloaded('SELECT sin(unnest(ARRAY[k::float8, 1])), count(*) FROM t GROUP BY 1');

@@ -124,6 +124,14 @@ SELECT collated(format('SELECT id %% 9, max(CASE WHEN id %% 5 = 1 THEN %1$s END)
 	   collated(format('SELECT id FROM t ORDER BY CASE WHEN id %% 5 = 1 THEN %s END, id', string)),
 	   collated(format($$SELECT id %% 9, string_agg(%1$s, '' ORDER BY %1$s) FILTER (WHERE id < 99) FROM t GROUP BY 1$$, string))
   FROM unnest(ARRAY['s', 'upper(s)', 'k', 'kd']) string;
+
+-- An aggregate orders any other string by its distinct values.
+ANALYZE t;
+SELECT offloaded(format('SELECT id %% 9, %s FROM t GROUP BY 1', format(call, string)))
+  FROM unnest(ARRAY['min(%s), max(%1$s) FILTER (WHERE id %% 7 = 2)', 'mode() WITHIN GROUP (ORDER BY %s)',
+					$$string_agg(DISTINCT %s, ',')$$, $$array_agg(id ORDER BY %s DESC, id)$$]) call,
+	   unnest(ARRAY['s || c', $$CASE WHEN s < 'a' COLLATE "C" THEN 'a' COLLATE english ELSE c::text || 'B' END$$]) string;
+SELECT offloaded('SELECT min(s), max(s) FROM (SELECT s FROM t UNION ALL SELECT c::text FROM t) u');
 SELECT DISTINCT collated(format('SELECT max(s || %L) FROM t', n)) FROM generate_series(1, 40) n;
 SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'pg_gpu ranks'
    AND level = (SELECT min(level) + 1 FROM pg_backend_memory_contexts);
