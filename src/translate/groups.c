@@ -214,11 +214,7 @@ emit_square(Translator *translator, Aggref *aggref, int value)
 
 	int square = emit_arithmetic(translator, EXPR_MULTIPLY, value, value);
 
-	/*
-	 * A subquery that computes averages is better offloaded by itself than as part of a fallback.
-	 */
-	if (offload_find(translator->offload, translator->input, OPERATOR_SCAN) == NO_OPERATOR)
-		check_digits(translator, square);
+	check_digits(translator, square);
 	return square;
 }
 

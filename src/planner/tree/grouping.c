@@ -65,19 +65,19 @@ find_group_inputs(Node *node, GroupInputs *inputs)
 
 /* If the keys hold a table's primary key, its other columns are the same throughout a group. */
 static bool
-keys_determine(const Tree *tree, const GroupInputs *inputs)
+keys_determine(const Tree *tree, List *keys, List *columns)
 {
 	List *constraints = NIL;
 	ListCell *cell;
 
-	foreach (cell, inputs->columns)
+	foreach (cell, columns)
 	{
 		const Var *column = lfirst(cell);
 		Oid relid =
 			is_table_column(column) ? scan_of(&tree->translator, column)->relid : InvalidOid;
 
 		if (!OidIsValid(relid) ||
-			!check_functional_grouping(relid, column->varno, 0, inputs->keys, &constraints))
+			!check_functional_grouping(relid, column->varno, 0, keys, &constraints))
 			return false;
 	}
 	return true;
@@ -91,7 +91,7 @@ find_aggregates(Tree *tree, PlannerInfo *root, OffloadOperator *op)
 	find_group_inputs(
 		bind_expr(&tree->bindings, list_make2(root->processed_tlist, root->parse->havingQual)),
 		&inputs);
-	if (inputs.columns != NIL && !keys_determine(tree, &inputs))
+	if (inputs.columns != NIL && !keys_determine(tree, inputs.keys, inputs.columns))
 		(void) REFUSE(&tree->translator, "Select the key by itself, in a subquery.",
 					  "a grouping key is merged into a larger expression");
 	op->exprs = list_concat(op->exprs, inputs.columns);
@@ -271,9 +271,14 @@ add_groups(Tree *tree, PlannerInfo *root, OffloadOperator op, List *clauses, Lis
 	tree_add(tree, op);
 	forboth (clause, clauses, key, written)
 	{
-		if (!tree_failed(tree))
-			gate_group_key(lfirst(clause), bind_expr(&tree->bindings, lfirst(key)),
-						   &tree->translator.refusal);
+		Expr *bound = bind_expr(&tree->bindings, lfirst(key));
+		Refusal refusal = {0};
+
+		/* Within one row of a table, even a jsonb value always has the same bytes. */
+		if (!tree_failed(tree) && !gate_group_key(lfirst(clause), bound, &refusal) &&
+			!(exprType((Node *) bound) == JSONBOID &&
+			  keys_determine(tree, op.exprs, list_make1(bound))))
+			tree->translator.refusal = refusal;
 	}
 }
 

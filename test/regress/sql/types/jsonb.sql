@@ -37,5 +37,13 @@ SELECT offloaded(query), (SELECT reason FROM gpu.why(query) WHERE NOT offloaded 
 	$$SELECT count(DISTINCT j->'v') FROM t$$, 'SELECT id FROM t WHERE j ->> id IS NULL',
 	$$SELECT id FROM t WHERE j->>'k' ~ '(k)\1'$$, $$SELECT id FROM t WHERE j->>'k' ~ 'k.{30}$'$$,
 	$$SELECT id FROM t WHERE substring(j->>'k' FROM '(k|1)*') = '1'$$]) query;
+
+-- Equal documents may differ in their bytes, unless a primary key shows that they are of one row.
+CREATE TABLE people (id int PRIMARY KEY, j jsonb);
+INSERT INTO people VALUES (1, '[1.0]'), (2, '[1.00]'), (3, NULL);
+SELECT FROM gpu.cache('people');
+SELECT offloaded(format('SELECT DISTINCT %s FROM people p RIGHT JOIN t ON p.id = t.id %% 5', keys)) ~ 'GpuAgg', keys
+  FROM unnest(ARRAY['p.*', 'p.j, t.id', 'p.id, t.j']) keys;
+SELECT offloaded('SELECT DISTINCT p.* FROM people p RIGHT JOIN t ON p.id = t.id % 5');
 RESET pg_gpu.offload;
-DROP TABLE t;
+DROP TABLE t, people;
