@@ -39,7 +39,7 @@ static ProcessUtility_hook_type next_utility;
 
 /* Gives the table its own candidate, or else a refusal. It is then the last of the tables. */
 static void
-consider_table(ScannedTable *table, bool is_weighed)
+consider_table(ScannedTable *table)
 {
 	planning->relations.tables = lappend(planning->relations.tables, table);
 	if (table_is_readable(table) && table_passes_gate(table) && gpu_offload == OFFLOAD_AUTO &&
@@ -49,14 +49,23 @@ consider_table(ScannedTable *table, bool is_weighed)
 	if (table_is_readable(table))
 		table_analyze(table);
 	if (table_is_readable(table))
-		add_candidate(planning, table_candidate(&planning->relations, table), is_weighed);
+		add_candidate(planning, table_candidate(&planning->relations, table), false);
 	if (table_is_readable(table) && gpu_offload == OFFLOAD_AUTO &&
 		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && may_be_updatable(table))
 		table->refusal = (Refusal){"the cursor may be used with WHERE CURRENT OF",
 								   "Read the rows in a materialized WITH query."};
-	if (table->candidates != NIL && is_weighed &&
-		bms_equal(table->rel->relids, table->root->all_baserels))
-		planning->queries = lappend(planning->queries, table->root);
+}
+
+/* Until this is called, the table's candidate is only for gpu.why. */
+static void
+weigh_table(const ScannedTable *table)
+{
+	planning->weighs_tables = true;
+	if (table->candidates == NIL)
+		return;
+	((Candidate *) linitial(table->candidates))->is_unweighed = false;
+	if (bms_equal(table->rel->relids, table->root->all_baserels))
+		planning->queries = list_append_unique_ptr(planning->queries, table->root);
 }
 
 static void
@@ -89,8 +98,7 @@ find_partitioned(PlannerInfo *root, RelOptInfo *rel)
 
 	bool is_cached = partitioned_survey(table);
 
-	planning->weighs_tables = true;
-	consider_table(table, true);
+	consider_table(table);
 	if (is_cached)
 		enforce_require(planning, table);
 	if (table_is_readable(table) && partitioned_gives_way(linitial(table->candidates)))
@@ -155,7 +163,9 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 
 	ScannedTable *table = is_trying_index_extreme(root) ? NULL : find_partitioned(root, rel);
 
-	if (table != NULL && table->rel == rel)
+	if (table != NULL && is_weighed)
+		weigh_table(table);
+	if (table != NULL && table->rel == rel && is_weighed)
 		offer_scan(table);
 	if (table != NULL || is_partitioned(root, rel))
 		return;
@@ -177,8 +187,9 @@ gpu_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	table->estimate = estimate;
 	if (!registered)
 		refuse_uncached(table);
-	planning->weighs_tables |= registered && is_weighed;
-	consider_table(table, is_weighed);
+	consider_table(table);
+	if (registered && is_weighed)
+		weigh_table(table);
 	enforce_require(planning, table);
 	offer_scan(table);
 }

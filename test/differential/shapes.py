@@ -128,6 +128,11 @@ JOINS = {
         f"SELECT {BOTH} FROM {{}} a, LATERAL"
         " (SELECT $b FROM {} b WHERE {} ORDER BY 2 DESC, 1, 3, 4 LIMIT 3) b",
         (FEW, ROWS, ON),
+    ),
+    "lateral varying limit": Shape(
+        f"SELECT {BOTH} FROM {{}} a, LATERAL"
+        " (SELECT $b FROM {} b WHERE {} ORDER BY 2 DESC, 1, 3, 4 LIMIT 1 + abs(a.id % 3)) b",
+        (FEW, ROWS, ON),
         Plan.RESCAN,
     ),
     "nested loop": Shape(
@@ -181,7 +186,8 @@ SUBQUERIES = {
     ),
     "scalar subquery": where("a.$k >= (SELECT avg(b.$k) FROM {} b)", ROWS, ROWS),
     "correlated subquery": Shape(
-        "SELECT (SELECT count(*)::int FROM {1} b WHERE {2}) AS id, $k, $v, $s FROM {0} a",
+        # A limit with no order leaves it to PostgreSQL to run the subquery for each row.
+        "SELECT (SELECT count(*)::int FROM {1} b WHERE {2} LIMIT 1) AS id, $k, $v, $s FROM {0} a",
         (FEW, ROWS, ON),
         Plan.RESCAN,
     ),

@@ -46,7 +46,7 @@ def auto_offloads(session: Session, query: Query | str) -> bool:
 
 
 def claims_offload(session: Session, query: Query) -> bool:
-    why = f"SELECT bool_or(offloaded) FROM gpu.why({quoted(str(query))})"
+    why = f"SELECT bool_and(offloaded) FROM gpu.why({quoted(str(query))})"
     return session.run(f"SET pg_gpu.offload = auto; {why}").strip() == "t"
 
 
