@@ -32,3 +32,12 @@ SELECT offloaded(query), (SELECT reason FROM gpu.why(query) WHERE NOT offloaded 
 	$$SELECT id FROM t WHERE ints[1:1] = '{1}'$$, 'SELECT words COLLATE "en-x-icu" FROM t WHERE id < 9 ORDER BY 1']) query;
 RESET pg_gpu.offload;
 DROP TABLE t;
+
+-- Neighbouring rows finish the expression while others are still reading the digits of an integer.
+CREATE TABLE mixed AS
+SELECT n AS id, CASE WHEN n % 3 > 0 THEN ARRAY[(10 ^ (n % 10))::int] END AS a, ARRAY[2147483647 / n] AS b
+  FROM generate_series(1, 2500) n;
+SELECT FROM gpu.cache('mixed');
+SELECT offloaded($$SELECT lpad((coalesce(a, b))[1]::text, 5, '0'), id FROM mixed GROUP BY 1, 2$$);
+SELECT offloaded($$SELECT concat(id * -3689348814741910, '|', (id - 1) * 3689348814741910) FROM mixed GROUP BY 1$$);
+DROP TABLE mixed;
