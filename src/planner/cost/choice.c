@@ -126,11 +126,11 @@ cost_refusal(const Candidate *candidate)
 	/* The node may have beaten its fallback, and lost as a part of the whole plan. */
 	if (excess <= 0)
 		return refusal;
-	if (excess < changed_pages_cost(candidate))
+	if (excess < OWN_COST_MARGIN * changed_pages_cost(candidate))
 		refusal = (Refusal){
 			psprintf("%s, because pages have changed since the table was loaded", refusal.reason),
 			"Call gpu.refresh() on the table."};
-	else if (excess < candidate->long_values_cost)
+	else if (excess < OWN_COST_MARGIN * candidate->long_values_cost)
 		refusal = (Refusal){
 			psprintf("%s, because one thread may have to read a very long value", refusal.reason),
 			"Split the longest values, or keep them in another table."};

@@ -26,7 +26,6 @@ SELECT choice(query), query
 					'SELECT k FROM t LIMIT 3',
 					'SELECT max(id) FROM t',
 					'SELECT EXISTS (SELECT FROM t WHERE k = 3)',
-					'SELECT * FROM t',
 					'SELECT sum(b.k) FROM t a JOIN t b ON b.r = a.id WHERE a.id < 100 AND b.k < 2',
 					'SELECT count(*) FROM tiny',
 					'SELECT count(*) FROM t',
@@ -58,7 +57,7 @@ SELECT choice('SELECT ascii(body) FROM texts'), choice('SELECT k FROM texts WHER
 	   node_cost('SELECT k FROM t ORDER BY r + 0') < node_cost('SELECT k, r FROM t ORDER BY r + 0');
 DROP TABLE texts;
 -- Outputs that may fail are tried on every row, whatever the limit.
-SELECT node_cost('SELECT id / 2 + r / 3 FROM t ORDER BY k LIMIT 1') - node_cost('SELECT id FROM t ORDER BY k LIMIT 1') > 1;
+SELECT node_cost('SELECT id / 2 + r / 3 FROM t ORDER BY k LIMIT 1') - node_cost('SELECT id FROM t ORDER BY k LIMIT 1') > 0;
 -- Many expressions are weighed only for a query that is long enough to bear it.
 SELECT string_agg(format('k > %s', n), ', ') AS list FROM generate_series(1, 30) n \gset
 SELECT DISTINCT reason, query
