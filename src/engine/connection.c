@@ -334,14 +334,14 @@ serve_evict(Connection *connection, Reader *body)
 	const TableKey *key = reader_take(body, 1, sizeof(TableKey));
 
 	if (key != NULL)
-		catalog_evict(*key);
+		versions_evict(*key);
 }
 
 static void
 serve_describe(Connection *connection, Reader *body)
 {
 	const TableKey *key = reader_take(body, 1, sizeof(TableKey));
-	Version *version = key == NULL ? NULL : catalog_find(*key);
+	Version *version = key == NULL ? NULL : versions_find(*key);
 
 	if (version == NULL)
 		work_fail(body->work, STATUS_NOT_CACHED, "the table is not loaded");

@@ -37,7 +37,7 @@ evicts(TableKey pattern, TableKey key)
 }
 
 Version *
-catalog_find(TableKey key)
+versions_find(TableKey key)
 {
 	pthread_mutex_lock(&lock);
 
@@ -51,7 +51,7 @@ catalog_find(TableKey key)
 }
 
 void
-catalog_evict(TableKey key)
+versions_evict(TableKey key)
 {
 	Entry *evicted = NULL;
 
@@ -87,7 +87,7 @@ catalog_evict(TableKey key)
 }
 
 void
-catalog_issue_ticket(Ticket *ticket, TableKey key)
+ticket_issue(Ticket *ticket, TableKey key)
 {
 	*ticket = (Ticket){.key = key};
 	pthread_mutex_lock(&lock);
@@ -96,7 +96,7 @@ catalog_issue_ticket(Ticket *ticket, TableKey key)
 }
 
 void
-catalog_return_ticket(Ticket *ticket)
+ticket_return(Ticket *ticket)
 {
 	pthread_mutex_lock(&lock);
 	LIST_REMOVE(ticket, link);
@@ -104,7 +104,7 @@ catalog_return_ticket(Ticket *ticket)
 }
 
 bool
-catalog_publish(const Ticket *ticket, Version *version)
+versions_publish(const Ticket *ticket, Version *version)
 {
 	Version *replaced = NULL;
 
@@ -139,7 +139,7 @@ another_loads(const Ticket *own, TableKey key)
 }
 
 Version **
-catalog_list(const Ticket *ticket, size_t *count)
+versions_list(const Ticket *ticket, size_t *count)
 {
 	Version **versions = NULL;
 
@@ -161,7 +161,7 @@ catalog_list(const Ticket *ticket, size_t *count)
 }
 
 void
-catalog_replace(const Ticket *ticket, Version *old, Version *version)
+versions_replace(const Ticket *ticket, Version *old, Version *version)
 {
 	pthread_mutex_lock(&lock);
 

@@ -18,22 +18,22 @@ typedef struct Ticket
 } Ticket;
 
 /* Matches on database and relid. The caller releases the version. NULL if there is none. */
-extern Version *catalog_find(TableKey key);
-extern void catalog_evict(TableKey key);
+extern Version *versions_find(TableKey key);
+extern void versions_evict(TableKey key);
 
-extern void catalog_issue_ticket(Ticket *ticket, TableKey key);
-extern void catalog_return_ticket(Ticket *ticket);
+extern void ticket_issue(Ticket *ticket, TableKey key);
+extern void ticket_return(Ticket *ticket);
 
 /* Takes its own reference. False if the ticket was revoked. */
-extern bool catalog_publish(const Ticket *ticket, Version *version);
+extern bool versions_publish(const Ticket *ticket, Version *version);
 
 /*
  * The versions of all tables that no other ticket is loading. The caller releases them and frees
  * the array.
  */
-extern Version **catalog_list(const Ticket *ticket, size_t *count);
+extern Version **versions_list(const Ticket *ticket, size_t *count);
 
 /* Takes its own reference. Does nothing if the old version is no longer among those. */
-extern void catalog_replace(const Ticket *ticket, Version *old, Version *version);
+extern void versions_replace(const Ticket *ticket, Version *old, Version *version);
 
 #endif /* ENGINE_STORAGE_CURRENT_VERSIONS_H */

@@ -148,7 +148,7 @@ list_victims(const Load *load, uint64_t claim_ms, bool superseded)
 {
 	Victims victims = {0};
 	size_t n_versions;
-	Version **versions = catalog_list(&load->ticket, &n_versions);
+	Version **versions = versions_list(&load->ticket, &n_versions);
 
 	for (size_t v = 0; v < n_versions; v++)
 	{
@@ -230,14 +230,14 @@ eviction_plan(Load *load, const Version *current)
 static void
 evict_from_catalog(const Load *load, const Victim *victim)
 {
-	Version *version = catalog_find(victim->table);
+	Version *version = versions_find(victim->table);
 	int c = version == NULL ? -1 : version_find_column(version, &victim->column);
 
 	if (c >= 0 && !version_lacks(version, c))
 	{
 		Version *smaller = version_without(version, c);
 
-		catalog_replace(&load->ticket, version, smaller);
+		versions_replace(&load->ticket, version, smaller);
 		version_release(smaller);
 	}
 	version_release(version);

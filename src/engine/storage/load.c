@@ -129,7 +129,7 @@ load_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
 {
 	Load *load = host_zeroed(1, sizeof(Load));
 
-	catalog_issue_ticket(&load->ticket, request->table);
+	ticket_issue(&load->ticket, request->table);
 	pthread_mutex_init(&load->lock, NULL);
 	load->n_connections = 1;
 	load->work = work;
@@ -137,7 +137,7 @@ load_open(Work *work, const OpenRequest *request, const ColumnKey *columns)
 	load->renewed = request->root_rows_known && family_renew(family_of(request));
 	load->asked = request->asked;
 	load->cold_ms = request->cold_ms;
-	load->base = catalog_find(request->table);
+	load->base = versions_find(request->table);
 	load->next = version_create(request->table, columns, request->n_columns);
 	load->next->family = family_of(request);
 	eviction_plan(load, load->base);
@@ -196,7 +196,7 @@ load_unlock(Load *load)
 void
 load_note_uses(Load *load)
 {
-	Version *current = catalog_find(load->next->key);
+	Version *current = versions_find(load->next->key);
 
 	version_copy_uses(load->next, current);
 	version_release(current);
@@ -273,7 +273,7 @@ publish(Load *load, Reader *reader)
 	for (uint32_t c = 0; c < next->n_columns && next->rows > base->rows; c++)
 		family_add_rows(next->family, &next->columns[c], next->dictionaries[c],
 						next->rows - base->rows);
-	if (!catalog_publish(&load->ticket, next))
+	if (!versions_publish(&load->ticket, next))
 		work_fail(reader->work, STATUS_NOT_CACHED, "the table was evicted during its load");
 }
 
@@ -298,7 +298,7 @@ load_close(Load *load)
 	if (!is_last)
 		return;
 	pthread_mutex_destroy(&load->lock);
-	catalog_return_ticket(&load->ticket);
+	ticket_return(&load->ticket);
 	chunk_list_release(&load->added);
 	version_release(load->base);
 	version_release(load->next);

@@ -104,7 +104,7 @@ source_open(Reader *reader, const OpenRequest *request, const ColumnKey *columns
 
 	source->is_use = !request->is_no_use;
 	for (size_t p = 0; p < request->n_parts; p++)
-		add_part(source, catalog_find(keys[p]), keys[p], attnums + p * n_columns);
+		add_part(source, versions_find(keys[p]), keys[p], attnums + p * n_columns);
 	choose_dictionaries(source, request->coded != 0);
 	return source;
 }
