@@ -81,6 +81,26 @@ place_table(const Candidate *candidate, const ScannedTable *table)
 													  .eref = rte->eref});
 }
 
+/* EXPLAIN would number repeated names in the same way, but in cubic time and with no cancel. */
+static Alias *
+alias_of(const char *name, List *columns)
+{
+	List *numbered = NIL;
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		char *column = strVal(lfirst(cell));
+		int n_before = 0;
+
+		for (int i = 0; i < foreach_current_index(cell); i++)
+			n_before += strcmp(strVal(list_nth(columns, i)), column) == 0;
+		numbered = lappend(numbered,
+						   makeString(n_before > 0 ? psprintf("%s_%d", column, n_before) : column));
+	}
+	return makeAlias(name, numbered);
+}
+
 static int
 place_operator(const Candidate *candidate, const OffloadOperator *op)
 {
@@ -88,8 +108,8 @@ place_operator(const Candidate *candidate, const OffloadOperator *op)
 		return op->scan != NULL ? place_table(candidate, table_of(op)) : 0;
 	return add_entry(candidate->root,
 					 (RangeTblEntry){.rtekind = RTE_FUNCTION,
-									 .eref = makeAlias(strVal(linitial(op->names)),
-													   list_copy_tail(op->names, 1))});
+									 .eref = alias_of(strVal(linitial(op->names)),
+													  list_copy_tail(op->names, 1))});
 }
 
 /*
@@ -213,7 +233,7 @@ place_set_columns(Candidate *candidate, List *tlist)
 	}
 
 	int place = add_entry(candidate->root, (RangeTblEntry){.rtekind = RTE_FUNCTION,
-														   .eref = makeAlias("result", names)});
+														   .eref = alias_of("result", names)});
 
 	foreach (cell, tlist)
 	{
