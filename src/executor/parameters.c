@@ -10,7 +10,9 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "parser/parse_relation.h"
+#include "utils/acl.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "common/compat.h"
 #include "executor/parameters.h"
@@ -28,7 +30,7 @@ typedef struct Estimate
 
 /* As the planner would estimate them for these values. */
 static void
-add_rows(Estimate *estimate, Oid relid, List *conditions)
+add_rows(Estimate *estimate, Oid relid, Oid reader, List *conditions)
 {
 	PlannerInfo *root = makeNode(PlannerInfo);
 	RangeTblEntry *table = makeNode(RangeTblEntry);
@@ -40,7 +42,7 @@ add_rows(Estimate *estimate, Oid relid, List *conditions)
 	root->parse = makeNode(Query);
 	root->parse->commandType = CMD_SELECT;
 	root->parse->rtable = list_make1(table);
-	read_as_role(root->parse, table, InvalidOid);
+	read_as_role(root->parse, table, reader);
 	root->glob = makeNode(PlannerGlobal);
 	root->glob->boundParams = estimate->parameters;
 	root->query_level = 1;
@@ -53,12 +55,17 @@ add_rows(Estimate *estimate, Oid relid, List *conditions)
 	estimate->n_selected += n_rows * clauselist_selectivity(root, conditions, 0, JOIN_INNER, NULL);
 }
 
-/* Autovacuum analyzes partitions, but never their parent. */
+/*
+ * Autovacuum analyzes partitions, but never their parent. Whoever may read the parent may use their
+ * statistics, as in the planner.
+ */
 static void
 run_estimate(void *argument)
 {
 	Estimate *estimate = argument;
 	Relation table = table_open(estimate->scan->relid, NoLock);
+	bool may_read =
+		pg_class_aclcheck(estimate->scan->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 	ListCell *cell;
 
 	foreach (cell, estimate->relids)
@@ -66,7 +73,7 @@ run_estimate(void *argument)
 		Relation part = table_open(lfirst_oid(cell), AccessShareLock);
 
 		CHECK_FOR_INTERRUPTS();
-		add_rows(estimate, lfirst_oid(cell),
+		add_rows(estimate, lfirst_oid(cell), may_read ? part->rd_rel->relowner : InvalidOid,
 				 map_partition_varattnos(estimate->scan->test.conditions, 1, part, table));
 		table_close(part, NoLock);
 	}

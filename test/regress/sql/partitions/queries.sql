@@ -166,6 +166,24 @@ SELECT FROM gpu.cache('h');
 SELECT checked($$SELECT count(*) FROM h WHERE a IS NULL AND b = (SELECT '3')$$);
 SELECT checked($$SELECT count(*) FROM h WHERE a = (SELECT 2) AND b = '3'$$);
 
+-- A generic plan's estimate uses the partitions' statistics for a user who may read only the parent.
+CREATE TABLE priced (price numeric(9, 0), k int) PARTITION BY LIST (k);
+CREATE TABLE priced_all PARTITION OF priced DEFAULT;
+INSERT INTO priced SELECT n, n % 5 FROM generate_series(1, 200000) n;
+CREATE INDEX ON priced (price);
+ANALYZE priced;
+SELECT FROM gpu.cache('priced');
+BEGIN;
+CREATE ROLE regress_parent_reader;
+GRANT SELECT ON priced TO regress_parent_reader;
+SET LOCAL ROLE regress_parent_reader;
+SET LOCAL plan_cache_mode = force_generic_plan;
+PREPARE by_price AS SELECT k, count(*) FROM priced WHERE price BETWEEN $1 AND $2 GROUP BY k;
+SELECT bool_and(offloaded) FROM gpu.why('EXECUTE by_price(1, 190000)');
+SELECT bool_or(offloaded) FROM gpu.why('EXECUTE by_price(1, 5)');
+ROLLBACK;
+
 DEALLOCATE by_id;
-DROP TABLE p, h;
+DEALLOCATE by_price;
+DROP TABLE p, h, priced;
 DROP FUNCTION checked, spanned;
