@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
@@ -23,13 +24,13 @@ add_binding(Bindings *bindings, Binding binding)
 {
 	binding.older = bindings->latest;
 	bindings->latest = memcpy(palloc(sizeof(Binding)), &binding, sizeof(Binding));
+	bindings->has_results |= binding.kind == BIND_RESULT;
 }
 
 void
 bind_result(Bindings *bindings, void *expr, void *value)
 {
 	add_binding(bindings, (Binding){.kind = BIND_RESULT, .key = expr, .value = value});
-	bindings->has_results = true;
 }
 
 void
@@ -77,7 +78,8 @@ binding_of(const Bindings *bindings, const Node *node)
 	if (!bindings->has_results && !IsA(node, Var) && !IsA(node, PlaceHolderVar) &&
 		!IsA(node, Param) && !IsA(node, SubPlan) && !IsA(node, AlternativeSubPlan))
 		return NULL;
-	while (binding != NULL && !binds(binding, node))
+	while (binding != NULL &&
+		   (!binds(binding, node) || (binding->only_in_aggregate && !bindings->is_in_aggregate)))
 		binding = binding->older;
 	return binding;
 }
@@ -141,6 +143,7 @@ bind_node(Node *node, const Binder *binder)
 {
 	if (node == NULL || IsA(node, Const))
 		return node;
+	CHECK_FOR_INTERRUPTS();
 
 	const Binding *binding = binding_of(binder->bindings, node);
 
@@ -151,8 +154,12 @@ bind_node(Node *node, const Binder *binder)
 	if (IsA(node, PlaceHolderVar))
 		return bind_node((Node *) ((PlaceHolderVar *) node)->phexpr, binder);
 
-	Binder operands = {binder->bindings, has_binding_that_is_only_compared(binder->bindings) &&
-											 operands_are_compared(node, binder->is_compared)};
+	Bindings within = *binder->bindings;
+
+	within.is_in_aggregate |= IsA(node, Aggref);
+
+	Binder operands = {&within, has_binding_that_is_only_compared(binder->bindings) &&
+									operands_are_compared(node, binder->is_compared)};
 
 	node = expression_tree_mutator(node, bind_node, &operands);
 	for (binding = binder->bindings->latest; binding != NULL; binding = binding->older)

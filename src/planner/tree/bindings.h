@@ -30,13 +30,15 @@ typedef struct Binding
 	int number;
 	Node *key;
 	Node *value;
-	bool only_compared; /* of a parameter: the value is equal to it, but may print otherwise */
+	bool only_compared;		/* of a parameter: the value is equal to it, but may print otherwise */
+	bool only_in_aggregate; /* of a result: the groups will not have its column */
 } Binding;
 
 typedef struct Bindings
 {
 	const Binding *latest;
 	bool has_results;
+	bool is_in_aggregate; /* what is being bound is an aggregate's input */
 } Bindings;
 
 extern void add_binding(Bindings *bindings, Binding binding);

@@ -12,10 +12,12 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/planner.h"
 #include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
 #include "common/settings.h"
@@ -178,9 +180,15 @@ try_lookup(Tree *tree, const Tree *rows, PlannerInfo *root, Expr *key, bool is_f
 	List *parts = list_concat_unique(NIL, bind_expr(&rows->bindings, search.parts));
 	double n_groups = tree_count_groups(rows, root, search.parts);
 
-	if (is_forced || n_groups * LEAST_SHARING <= tree_rows(rows))
-		bind_result(&tree->bindings, key,
-					join_lookup(tree, create_lookup(rows, root, parts, bound, n_groups), parts));
+	if (!is_forced && n_groups * LEAST_SHARING > tree_rows(rows))
+		return;
+
+	Expr *column = join_lookup(tree, create_lookup(rows, root, parts, bound, n_groups), parts);
+
+	add_binding(&tree->bindings, (Binding){.kind = BIND_RESULT,
+										   .key = (Node *) key,
+										   .value = (Node *) column,
+										   .only_in_aggregate = tree->bindings.is_in_aggregate});
 }
 
 /* A table's own column gets its ranks from the cache, though perhaps not yet. */
@@ -216,15 +224,43 @@ orders_by(Aggref *aggref, const TargetEntry *argument)
 											 : aggref->aggorder) != NULL;
 }
 
-/* If the groups come in order, a limit may keep PostgreSQL from reading the later ones. */
+/* Is its first sort key an aggregate, of its own or of a subquery in its FROM? */
+static bool
+sorts_by_aggregate(const Query *query)
+{
+	if (query->sortClause == NIL)
+		return false;
+
+	Node *key = get_sortgroupclause_expr(linitial(query->sortClause), query->targetList);
+	const Var *column = (Var *) key;
+
+	if (IsA(key, Var) && column->varlevelsup == 0 && column->varattno > 0)
+	{
+		const Query *subquery = rt_fetch(column->varno, query->rtable)->subquery;
+
+		if (subquery != NULL)
+			key = (Node *) get_tle_by_resno(subquery->targetList, column->varattno);
+	}
+	return contain_aggs_of_level(key, 0);
+}
+
+/*
+ * If the groups come in order, a limit may keep PostgreSQL from reading the later ones. So may the
+ * limit of an outer query.
+ */
 static bool
 aggregates_every_group(const PlannerInfo *root)
 {
-	const Query *query = root->parse;
+	for (; root != NULL; root = root->parent_root)
+	{
+		Query *query = root->parse;
 
-	return root->tuple_fraction <= 0 || query->groupClause == NIL ||
-		   (query->sortClause != NIL && contain_agg_clause(get_sortgroupclause_expr(
-											linitial(query->sortClause), root->processed_tlist)));
+		if ((query->hasAggs && query->groupClause == NIL) || sorts_by_aggregate(query))
+			return true;
+		if (root->tuple_fraction > 0 || limit_needed(query))
+			return false;
+	}
+	return true;
 }
 
 /* A lookup's error cannot be caught, so one that may fail must be needed for every row. */
@@ -274,10 +310,16 @@ tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys, List *aggregates)
 
 	const Tree *rows = tree_save(tree);
 
-	/* One may be a part of a later one, which the engine can then compute. */
 	foreach (cell, wanted)
+	{
+		bool is_key = list_member(keys, lfirst(cell));
+
+		tree->bindings.is_in_aggregate = !is_key;
+
+		/* One may be a part of a later one, which the engine can then compute. */
 		if (!tree_failed(tree) &&
 			(tree_can_translate(rows, lfirst(cell)) || !tree_can_translate(tree, lfirst(cell))))
-			try_lookup(tree, rows, root, lfirst(cell),
-					   gpu_offload != OFFLOAD_AUTO && list_member(keys, lfirst(cell)));
+			try_lookup(tree, rows, root, lfirst(cell), gpu_offload != OFFLOAD_AUTO && is_key);
+	}
+	tree->bindings.is_in_aggregate = false;
 }

@@ -289,6 +289,7 @@ tree_add_ordered_aggregates(Tree *tree, List *aggregates, List *keys)
 	Windows windows = {.tree = tree};
 	ListCell *cell;
 
+	tree->bindings.is_in_aggregate = true;
 	foreach (cell, aggregates)
 	{
 		Aggref *aggref = lfirst(cell);
@@ -301,5 +302,6 @@ tree_add_ordered_aggregates(Tree *tree, List *aggregates, List *keys)
 		check_replaceable(tree, aggref->aggfnoid);
 		bind_result(&tree->bindings, aggref, value);
 	}
+	tree->bindings.is_in_aggregate = false;
 	windows_add(&windows, 0);
 }

@@ -31,6 +31,18 @@ SELECT rest, offloaded('SELECT id % 5, ' || rest)
 SELECT offloaded('SELECT * FROM unnest((SELECT gpu.group_agg(parity(k), id) FROM t))');
 SELECT offloaded('SELECT count(parity(id)) FROM t');
 
+-- Above the groups, the same expression is computed from their keys.
+SELECT offloaded('SELECT k, parity(k), max(parity(k)) FROM t GROUP BY k');
+SELECT offloaded('SELECT k, parity(k), mode() WITHIN GROUP (ORDER BY parity(k)) FROM t GROUP BY ROLLUP (k)');
+
+-- An outer query's limit may leave out groups too.
+SET enable_hashagg = off;
+\set groups 'SELECT k, sum(inverse(k)) AS total FROM t GROUP BY k ORDER BY k DESC'
+SELECT offloaded(format('SELECT * FROM (%s) g ORDER BY k DESC LIMIT 2', :'groups'));
+SELECT offloaded(format('WITH g AS MATERIALIZED (%s) SELECT * FROM g LIMIT 2', :'groups'));
+SELECT offloaded('SELECT * FROM (SELECT k, sum(inverse(k + 1)) AS total FROM t GROUP BY k) g ORDER BY total, k LIMIT 2');
+RESET enable_hashagg;
+
 -- An element is an argument like any other, so one that is a float is not grouped first.
 SELECT offloaded('SELECT parity(unnest(ARRAY[k, 1])), count(*) FROM t GROUP BY 1');
 SELECT offloaded('SELECT sin(unnest(ARRAY[k::float8, 1])), count(*) FROM t GROUP BY 1');
