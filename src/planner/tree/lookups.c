@@ -271,9 +271,19 @@ needs_lookup(const Tree *tree, Expr *expr, bool is_always_needed)
 		   (is_always_needed || !expression_may_fail((Node *) expr));
 }
 
+/* The engine computes such a string itself, as the lookup's one part, unless it is a bpchar. */
+static bool
+needs_lookup_for_order(const Tree *tree, Expr *expr, bool is_always_needed)
+{
+	return tree_can_translate(tree, expr) && lacks_order(tree, expr) &&
+		   (is_always_needed || !is_loosely_equal((Node *) expr) ||
+			!expression_may_fail((Node *) expr));
+}
+
 static List *
 inputs_to_look_up(const Tree *tree, Aggref *aggref, bool reads_all)
 {
+	bool takes_all = reads_all && aggref->aggfilter == NULL;
 	List *wanted = NIL;
 	ListCell *cell;
 
@@ -283,9 +293,8 @@ inputs_to_look_up(const Tree *tree, Aggref *aggref, bool reads_all)
 	{
 		Expr *argument = lfirst_node(TargetEntry, cell)->expr;
 
-		if (needs_lookup(tree, argument, reads_all && aggref->aggfilter == NULL) ||
-			(orders_by(aggref, lfirst(cell)) && tree_can_translate(tree, argument) &&
-			 lacks_order(tree, argument)))
+		if (needs_lookup(tree, argument, takes_all) ||
+			(orders_by(aggref, lfirst(cell)) && needs_lookup_for_order(tree, argument, takes_all)))
 			wanted = lappend(wanted, argument);
 	}
 	return wanted;

@@ -132,6 +132,8 @@ SELECT offloaded(format('SELECT id %% 9, %s FROM t GROUP BY 1', format(call, str
 					$$string_agg(DISTINCT %s, ',')$$, $$array_agg(id ORDER BY %s DESC, id)$$]) call,
 	   unnest(ARRAY['s || c', $$CASE WHEN s < 'a' COLLATE "C" THEN 'a' COLLATE english ELSE c::text || 'B' END$$]) string;
 SELECT offloaded('SELECT min(s), max(s) FROM (SELECT s FROM t UNION ALL SELECT c::text FROM t) u');
+SELECT offloaded($$SELECT mode() WITHIN GROUP (ORDER BY CASE WHEN s <> '' THEN s::int::text::bpchar ELSE c END)
+						  FILTER (WHERE s = '') FROM t$$);
 SELECT DISTINCT collated(format('SELECT max(s || %L) FROM t', n)) FROM generate_series(1, 40) n;
 SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'pg_gpu ranks'
    AND level = (SELECT min(level) + 1 FROM pg_backend_memory_contexts);
