@@ -155,12 +155,16 @@ note_join(Relations *relations, PlannerInfo *root, const RelOptInfo *joined, Rel
 					 .score = -(left->rows + right->rows)};
 	const JoinPair *kept = find_join_pair(relations, root, joined->relids);
 
+	bool reads_right = (type == JOIN_INNER || type == JOIN_LEFT) && !pair.right_is_empty;
+
+	/* From PostgreSQL 17, a correlated IN becomes a semijoin with a lateral subquery. */
+	pair.right_is_unnest = reads_right && is_unnest_item(root, right);
+	pair.right_is_lateral = (reads_right || type == JOIN_SEMI) && !pair.right_is_unnest &&
+							is_lateral_subquery(root, right);
+
 	/* Unnests keep the order in which they were written. */
-	if ((type == JOIN_INNER || type == JOIN_LEFT) && !pair.right_is_empty &&
-		(is_unnest_item(root, right) || is_lateral_subquery(root, right)))
+	if (pair.right_is_unnest || pair.right_is_lateral)
 	{
-		pair.right_is_unnest = is_unnest_item(root, right);
-		pair.right_is_lateral = !pair.right_is_unnest;
 		pair.rank = RANK_LATERAL;
 		pair.score = right->relid;
 	}

@@ -299,7 +299,7 @@ as_semijoin(const Tree *tree, Reading reading, const JoinPair *pair, List *on)
 	Relids read = NULL;
 	ListCell *cell;
 
-	if (pair->type != JOIN_SEMI || tree->domain != NULL ||
+	if (pair->type != JOIN_SEMI || pair->right_is_lateral || tree->domain != NULL ||
 		bms_membership(pair->left) == BMS_SINGLETON)
 		return NULL;
 	foreach (cell, on)

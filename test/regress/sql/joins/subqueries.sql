@@ -29,6 +29,8 @@ SELECT offloaded(format('SELECT c.id, o.* FROM customers c %s LATERAL (%s) o ON 
 SELECT each_of(
 	'SELECT id, (SELECT day FROM orders WHERE customer = c.id ORDER BY id DESC LIMIT 1) FROM customers c',
 	'SELECT id FROM customers c WHERE id + 53 IN (SELECT id FROM orders WHERE customer = c.id ORDER BY id LIMIT 2) ORDER BY 1',
+	'SELECT count(*), sum(o.id) FROM customers c JOIN orders o ON customer = c.id
+	  WHERE o.id IN (SELECT max(id) FROM orders WHERE customer = c.id AND day = o.day)',
 	'SELECT c.id, day FROM customers c, LATERAL (SELECT day FROM orders WHERE customer = c.id ORDER BY id LIMIT 1) o');
 SELECT refusals('SELECT sum(o.id) FROM customers c, LATERAL (SELECT id FROM orders WHERE customer = c.id LIMIT 1) o');
 
