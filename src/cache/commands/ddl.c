@@ -48,6 +48,11 @@ lock_registration(Oid relid)
 		return NULL;
 	if (!registry_get(relid, &table) && catalog_find(relid) == NULL)
 		return NULL;
+
+	/* Most partitions have no row, and PostgreSQL may drop several of one tree at the same time. */
+	catalog_wait(relid);
+	if (catalog_find(relid) == NULL)
+		return NULL;
 	partitions_lock_tree(relid);
 	return catalog_find(relid);
 }

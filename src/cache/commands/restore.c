@@ -59,7 +59,7 @@ restore_registration(const TupleTableSlot *slot)
 		return;
 	}
 
-	partitions_lock_tree(relid);
+	partitions_lock_registrations(relid);
 	catalog_store(catalog_decode(relid, slot->tts_values, slot->tts_isnull));
 	if (registry == NULL)
 		return;

@@ -184,6 +184,13 @@ catalog_lock(Oid relid)
 }
 
 void
+catalog_wait(Oid relid)
+{
+	catalog_lock(relid);
+	UnlockDatabaseObject(RelationRelationId, relid, REGISTRATION_LOCK_SUBID, ExclusiveLock);
+}
+
+void
 catalog_store(const Registration *registration)
 {
 	Relation catalog = open_catalog(RowExclusiveLock);

@@ -47,6 +47,7 @@ extern Registration *catalog_find(Oid relid);
 
 /* Held to the end of the transaction by whoever changes the table's registration. */
 extern void catalog_lock(Oid relid);
+extern void catalog_wait(Oid relid); /* for whoever holds that lock, without keeping it */
 extern void catalog_store(const Registration *registration);
 extern void catalog_delete(Oid relid);
 

@@ -112,6 +112,24 @@ SKIP:
 		'GpuAgg.p0 GpuAgg.p3 GpuAgg.p4', 'grouped partition by partition');
 }
 
+# Partitions with different parents are dropped side by side, as without pg_gpu.
+sql($node, <<~'SQL');
+	CREATE TABLE levels (r int, d int) PARTITION BY LIST (r);
+	CREATE TABLE levels_1 PARTITION OF levels FOR VALUES IN (1) PARTITION BY LIST (d);
+	CREATE TABLE levels_2 PARTITION OF levels FOR VALUES IN (2) PARTITION BY LIST (d);
+	CREATE TABLE levels_1_1 PARTITION OF levels_1 FOR VALUES IN (1);
+	CREATE TABLE levels_2_1 PARTITION OF levels_2 FOR VALUES IN (1);
+	CREATE TABLE levels_2_2 PARTITION OF levels_2 FOR VALUES IN (2);
+	SELECT gpu.cache('levels');
+	SQL
+my $dropper = session($node);
+$dropper->query_safe('BEGIN; DROP TABLE levels_1_1');
+is($node->psql('postgres', q{SET lock_timeout = '10s'; DROP TABLE levels_2_1}), 0,
+	'a drop does not wait for one under another parent');
+$dropper->query_safe('COMMIT');
+$dropper->quit;
+sql($node, 'DROP TABLE levels');
+
 # A thousand partitions are one job, on one connection, and all their memory comes back.
 sql($node, 'DROP DATABASE restored WITH (FORCE); DROP TABLE p, p2');
 eventually($node, 'memory_used = 0 FROM gpu.devices', 'dropping frees the memory');
