@@ -316,11 +316,15 @@ passes_on_inner_order(const Tree *tree, const PlannerInfo *root)
 static bool
 adds_to_inner_nodes(const Tree *tree, const PlannerInfo *root)
 {
+	const Offload *offload = &tree->offload;
+
 	if (passes_on_inner_order(tree, root))
 		return false;
-	return last_stage(root) != PLACEMENT_NONE ||
-		   unnests_arrays(&tree->offload, start_of_rows(&tree->offload)) ||
-		   !offload_is_chain(&tree->offload);
+	if (last_stage(root) != PLACEMENT_NONE)
+		return true;
+	if (offload->operators != NIL && ends_subquery(llast(offload->operators)))
+		return false;
+	return unnests_arrays(offload, start_of_rows(offload)) || !offload_is_chain(offload);
 }
 
 /* For a tree that joins nothing. */

@@ -105,4 +105,9 @@ ALTER TABLE parent ATTACH PARTITION second FOR VALUES IN (2);
 INSERT INTO parent SELECT n % 2 + 1, n FROM generate_series(1, 100) n;
 SELECT FROM gpu.cache('first'), gpu.cache('second') s;
 SELECT offloaded($$SELECT k, sum(v) FROM parent WHERE v > 10 GROUP BY k$$);
+
+-- A query that only passes on a grouped join adds no node of its own.
+SET pg_gpu.offload = force;
+SELECT offloaded($$SELECT * FROM (SELECT a.k, round(avg(b.v), 3) FROM first a JOIN first b USING (v) GROUP BY 1) s$$);
+RESET pg_gpu.offload;
 DROP TABLE t, nothing, totals, child, parent;
