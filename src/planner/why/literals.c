@@ -103,8 +103,20 @@ restore_in(Node *node, void *places)
 	if (operand != NULL)
 		((TypeCast *) node)->arg = (Node *) operand;
 	else if (parameter_behind(node, places) != NULL)
+	{
 		((A_Const *) node)->val.sval.sval = pstrdup(ANY_FIELD);
+		((A_Const *) node)->location = -1;
+	}
 	return raw_expression_tree_walker(node, restore_in, places);
+}
+
+bool
+stands_for_parameter(const Node *node)
+{
+	const A_Const *constant = (const A_Const *) node;
+
+	return IsA(node, A_Const) && constant->location < 0 && IsA(&constant->val, String) &&
+		   strcmp(constant->val.sval.sval, ANY_FIELD) == 0;
 }
 
 void

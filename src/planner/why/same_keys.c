@@ -58,7 +58,12 @@ blank_literals(Node *node, void *context)
 		return false;
 	if (IsA(node, A_Const) || IsA(node, ParamRef))
 		*(ParamRef *) node = (ParamRef){.type = T_ParamRef};
-	return raw_expression_tree_walker(node, blank_literals, context);
+	raw_expression_tree_walker(node, blank_literals, context);
+
+	/* From PostgreSQL 18 on, one parameter stands for a whole list. */
+	if (IsA(node, A_Expr) && ((A_Expr *) node)->kind == AEXPR_IN)
+		((A_Expr *) node)->rexpr = (Node *) list_union(NIL, (List *) ((A_Expr *) node)->rexpr);
+	return false;
 }
 
 /* A copy in which all literals and parameters are alike. */
@@ -74,8 +79,8 @@ shape_of(const Node *expr)
 static bool
 has_parameter(Node *node, void *context)
 {
-	return node != NULL &&
-		   (IsA(node, ParamRef) || raw_expression_tree_walker(node, has_parameter, context));
+	return node != NULL && (IsA(node, ParamRef) || stands_for_parameter(node) ||
+							raw_expression_tree_walker(node, has_parameter, context));
 }
 
 static bool

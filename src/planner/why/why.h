@@ -86,6 +86,9 @@ extern List *parse_normalized(const char *text, List **places);
 /* literals.c: makes a query's tree what it would be if the grammar allowed parameters there. */
 extern void restore_parameters(Node *query, List *places);
 
+/* literals.c: is it the field that was put in place of the parameter in "extract($1 FROM t)"? */
+extern bool stands_for_parameter(const Node *node);
+
 /* same_keys.c: makes the expressions that differ from a key only in their literals equal to it. */
 extern void equate_keys(Node *query);
 

@@ -26,6 +26,8 @@ for my $query (split /\n/, <<~'SQL')
 	SELECT count(*) FROM t WHERE at BETWEEN timestamp with time zone '2024-01-02' AND timestamptz '2024-01-05' + interval '2' day
 	/* é, $9 */ SELECT count(*) AS "é" FROM t WHERE v <> 'é' AND day < date '2024-02-01'
 	SELECT extract(year FROM at), count(1) FROM t GROUP BY 1
+	SELECT extract(year FROM at), count(*) FROM t GROUP BY extract(year FROM at) ORDER BY extract(year FROM at)
+	SELECT v IN ('v1', 'v2'), count(*) FROM t GROUP BY v IN ('v1', 'v2')
 	SELECT date_trunc('day', at), count(*) FROM t GROUP BY date_trunc('day', at) ORDER BY date_trunc('day', at)
 	SELECT id / 100, count(*) FROM t GROUP BY 1 HAVING id / 100 > 2
 	SELECT k + 1, v, count(*) FROM t GROUP BY ROLLUP (k + 1, v)
@@ -58,6 +60,7 @@ for my $case (
 	[ 'SELECT date $1 FORM t', qr/syntax error at or near "t"/ ],
 	[ 'SELECT missing(k, $1) FROM t', qr/function missing\(integer, unknown\) does not exist/ ],
 	[ 'SELECT k + $1 FROM t GROUP BY v', qr/"t.k" must appear in the GROUP BY/ ],
+	[ 'SELECT extract(year FROM at) FROM t GROUP BY extract(day FROM at)', qr/"t.at" must appear/ ],
 	[ 'SELECT date $99999999999', qr/ERROR/ ],
 	[ 'SELECT $0', qr/there is no parameter \$0/ ])
 {
