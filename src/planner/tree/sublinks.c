@@ -262,12 +262,10 @@ reads_plan_parameters(const Tree *tree, const SubPlan *plan)
 	return !bms_is_empty(ids);
 }
 
-static void
-add_sublink(Tree *tree, PlannerInfo *root, Node *node, const SubPlan *plan)
+static bool
+accepts_sublink(Tree *tree, const SubPlan *plan)
 {
-	Link link = {.tree = tree, .plan = plan, .outer = tree->top};
 	SubLinkType type = plan->subLinkType;
-	Binding binding = {.kind = IsA(node, Param) ? BIND_PARAM : BIND_SUBPLAN, .key = node};
 
 	if (type != EXPR_SUBLINK && type != EXISTS_SUBLINK && type != ANY_SUBLINK &&
 		type != ALL_SUBLINK)
@@ -277,7 +275,20 @@ add_sublink(Tree *tree, PlannerInfo *root, Node *node, const SubPlan *plan)
 		(void) REFUSE(&tree->translator, "Rewrite it as a join.",
 					  "a subquery is compared with a value that another part of the plan computes");
 	else
-		add_inner_rows(&link, root);
+		return true;
+	return false;
+}
+
+static void
+add_sublink(Tree *tree, PlannerInfo *root, Node *node, const SubPlan *plan)
+{
+	Link link = {.tree = tree, .plan = plan, .outer = tree->top};
+	SubLinkType type = plan->subLinkType;
+	Binding binding = {.kind = IsA(node, Param) ? BIND_PARAM : BIND_SUBPLAN, .key = node};
+
+	if (!accepts_sublink(tree, plan))
+		return;
+	add_inner_rows(&link, root);
 	if (tree_failed(tree))
 		return;
 	binding.id = IsA(node, Param) ? ((Param *) node)->paramid : 0;
