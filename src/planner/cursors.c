@@ -47,7 +47,7 @@ needs_no_sort(const ScannedTable *table)
 
 	if (root->sort_pathkeys == NIL)
 		return true;
-	foreach (cell, table->partitions != NIL ? table->partitions : list_make1(table->rel))
+	foreach (cell, table_stored_rels(table))
 	{
 		if (index_gives_order(root, lfirst(cell)))
 			return true;

@@ -45,6 +45,13 @@ typedef struct ScannedTable
 	CustomScan *lookup_plan;
 } ScannedTable;
 
+/* The RelOptInfos that hold its rows: its partitions, or else its own. */
+static inline List *
+table_stored_rels(const ScannedTable *table)
+{
+	return table->partitions != NIL ? table->partitions : list_make1(table->rel);
+}
+
 /* What the planner has met so far in one statement. */
 typedef struct Relations
 {

@@ -38,10 +38,11 @@ has_client_parameter(Node *node, void *context)
 static const RelOptInfo *
 indexed_relation(const ScannedTable *table)
 {
-	const RelOptInfo *largest = table->partitions != NIL ? linitial(table->partitions) : table->rel;
+	List *rels = table_stored_rels(table);
+	const RelOptInfo *largest = linitial(rels);
 	ListCell *cell;
 
-	foreach (cell, table->partitions)
+	foreach (cell, rels)
 		if (lfirst_node(RelOptInfo, cell)->tuples > largest->tuples)
 			largest = lfirst(cell);
 	return largest;

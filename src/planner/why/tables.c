@@ -84,7 +84,7 @@ stored_relations(const ScannedTable *table)
 	List *relids = NIL;
 	ListCell *cell;
 
-	foreach (cell, table->partitions != NIL ? table->partitions : list_make1(table->rel))
+	foreach (cell, table_stored_rels(table))
 		relids = lappend_oid(
 			relids, planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, table->root)->relid);
 	return relids;
