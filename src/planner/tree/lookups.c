@@ -311,9 +311,11 @@ tree_add_lookups(Tree *tree, PlannerInfo *root, List *keys, List *aggregates)
 	foreach (cell, keys)
 		if (!tree_can_translate(tree, lfirst(cell)))
 			wanted = list_append_unique(wanted, lfirst(cell));
+
+	bool reads_all = aggregates != NIL && aggregates_every_group(root);
+
 	foreach (cell, aggregates)
-		wanted = list_concat_unique(
-			wanted, inputs_to_look_up(tree, lfirst(cell), aggregates_every_group(root)));
+		wanted = list_concat_unique(wanted, inputs_to_look_up(tree, lfirst(cell), reads_all));
 	if (wanted == NIL || !can_run_again(&tree->offload, tree->top))
 		return;
 
