@@ -49,9 +49,9 @@ typedef struct Candidate
 	List *tables;		 /* the cached ones that it reads, or would have read */
 	ScannedTable *table; /* the largest of them */
 	Verdict verdicts[OPERATION_COUNT];
-	bool is_part; /* it joins only some of its query's relations, so its verdicts say nothing */
-	bool is_unweighed; /* only gpu.why has made it: the query is too short for that otherwise */
-	Relids culprit; /* if a join was refused, those of the relations that it was about; or NULL */
+	bool is_part;	 /* it joins only some of its query's relations, so its verdicts say nothing */
+	bool is_weighed; /* if not, the query is too short to gain, and only gpu.why has made it */
+	Relids culprit;	 /* if a join was refused, those of the relations that it was about; or NULL */
 
 	Placement placement;
 	Offload offload;		/* its last project gets outputs once the target list is known */

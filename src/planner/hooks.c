@@ -63,7 +63,7 @@ weigh_table(const ScannedTable *table)
 	planning->weighs_tables = true;
 	if (table->candidates == NIL)
 		return;
-	((Candidate *) linitial(table->candidates))->is_unweighed = false;
+	((Candidate *) linitial(table->candidates))->is_weighed = true;
 	if (bms_equal(table->rel->relids, table->root->all_baserels))
 		planning->queries = list_append_unique_ptr(planning->queries, table->root);
 }
@@ -271,17 +271,28 @@ offer_partition_groups(RelOptInfo *input, RelOptInfo *output, void *extra)
 	}
 }
 
-/* Might the query's one relation, with the subqueries in its expressions, read several tables? */
+/* Has the query one relation that, with the subqueries in its expressions, may read more tables? */
 static bool
-may_read_more(const PlannerInfo *root, const RelOptInfo *rel)
+one_relation_may_read_more(const PlannerInfo *root)
 {
-	const RangeTblEntry *rte = root->simple_rte_array[rel->relid];
+	int relid;
+
+	if (!bms_get_singleton_member(root->all_baserels, &relid))
+		return false;
+
+	const RangeTblEntry *rte = root->simple_rte_array[relid];
 
 	/* An Append of the members' own nodes begins each only if its rows are wanted. */
-	if (rte->inh && !is_partitioned(root, rel))
+	if (rte->inh && !is_partitioned(root, root->simple_rel_array[relid]))
 		return !may_stop_early(root);
 	return rte->rtekind == RTE_SUBQUERY || rte->rtekind == RTE_CTE ||
 		   (root->parse->hasSubLinks && root->glob->subplans != NIL);
+}
+
+static bool
+may_feed_updatable_cursor(const PlannerInfo *root)
+{
+	return (planning->cursor_options & CURSOR_OPT_FAST_PLAN) && cursor_may_follow(root);
 }
 
 /* A query that joins, or whose one table can be read, has had its candidate by now. */
@@ -289,16 +300,13 @@ static void
 consider_query(PlannerInfo *root, const RelOptInfo *output)
 {
 	bool has_sets = root->parse->setOperations != NULL;
-	int relid;
 
 	if (list_member_ptr(planning->queries, root))
 		return;
 	planning->queries = lappend(planning->queries, root);
-	if (!may_have_tree(root, output) ||
-		!(has_sets ||
-		  (root->all_baserels != NULL && bms_get_singleton_member(root->all_baserels, &relid) &&
-		   may_read_more(root, root->simple_rel_array[relid]) &&
-		   !((planning->cursor_options & CURSOR_OPT_FAST_PLAN) && cursor_may_follow(root)))))
+	if (!may_have_tree(root, output))
+		return;
+	if (!has_sets && (!one_relation_may_read_more(root) || may_feed_updatable_cursor(root)))
 		return;
 
 	bool is_weighed = is_worth_a_tree(planning, root, output, has_sets ? 2 : 1);

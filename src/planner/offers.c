@@ -21,7 +21,7 @@ add_candidate(Planning *planning, Candidate *candidate, bool is_weighed)
 
 	if (candidate == NULL)
 		return;
-	candidate->is_unweighed = !is_weighed;
+	candidate->is_weighed = is_weighed;
 	planning->candidates = lappend(planning->candidates, candidate);
 	foreach (cell, candidate->tables)
 	{
@@ -46,7 +46,7 @@ offer_path(const Planning *planning, Candidate *candidate, Placement placement, 
 {
 	ListCell *cell;
 
-	if (candidate->placement != placement || candidate->is_unweighed)
+	if (candidate->placement != placement || !candidate->is_weighed)
 		return;
 	foreach (cell, candidate->tables)
 	{
@@ -75,7 +75,7 @@ table_candidates(const Planning *planning, const PlannerInfo *root, const RelOpt
 		const ScannedTable *table = lfirst(cell);
 
 		if (table->root == root && table->candidates != NIL &&
-			!((Candidate *) linitial(table->candidates))->is_unweighed &&
+			((Candidate *) linitial(table->candidates))->is_weighed &&
 			bms_is_subset(table->rel->relids, rel->relids))
 			candidates = lappend(candidates, linitial(table->candidates));
 	}
