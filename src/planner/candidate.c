@@ -89,6 +89,29 @@ add_outputs(Tree *tree)
 	tree_add(tree, (OffloadOperator){.kind = OPERATOR_PROJECT});
 }
 
+/* A Sort would evaluate expressions on rows that the limit keeps from ever reaching the node. */
+static void
+check_rows_beyond_limit(Candidate *whole, Tree *tree)
+{
+	PlannerInfo *root = whole->root;
+	List *outputs = get_tlist_exprs(root->processed_tlist, true);
+	List *keys = get_sortgrouplist_exprs(root->parse->sortClause, root->processed_tlist);
+
+	if (candidate_take_failures(whole, list_concat(outputs, whole->residual)))
+		return;
+
+	/* A key or a condition cannot be moved past the sort. The sort says best what a key lacks. */
+	bool can_be_moved = candidate_take_failures(whole, list_concat(keys, whole->residual));
+
+	if (!can_be_moved)
+		tree_add_order(tree, root, whole->residual != NIL);
+	(void) REFUSE(&tree->translator,
+				  can_be_moved
+					  ? "Sort and limit in a subquery, and compute the expression outside it."
+					  : "Rewrite the conditions with supported operators and functions.",
+				  "an expression that is not offloaded must be evaluated on rows beyond the limit");
+}
+
 /* Takes over all that is left of the query, whose outputs have been added: its order and limit. */
 static void
 take_rest(Candidate *candidate, Tree *tree)
@@ -104,17 +127,11 @@ take_rest(Candidate *candidate, Tree *tree)
 	if (translator_failed(&tree->translator))
 		return;
 
-	/* A Sort would evaluate these on rows that the limit keeps from ever reaching the node. */
 	Candidate whole = *candidate;
 
 	place(&whole, tree, PLACEMENT_FINAL);
-	if (query->sortClause != NIL && query->limitCount != NULL &&
-		!candidate_take_failures(
-			&whole, list_concat(get_tlist_exprs(root->processed_tlist, true), whole.residual)))
-		(void) REFUSE(
-			&tree->translator,
-			"Sort and limit in a subquery, and compute the expression outside it.",
-			"an expression that is not offloaded must be evaluated on rows beyond the limit");
+	if (query->sortClause != NIL && query->limitCount != NULL)
+		check_rows_beyond_limit(&whole, tree);
 	tree_add_order(tree, root, whole.residual != NIL);
 	if (place(&whole, tree, PLACEMENT_FINAL))
 		*candidate = whole;

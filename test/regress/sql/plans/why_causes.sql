@@ -45,6 +45,12 @@ SELECT why('SELECT t.id FROM t JOIN t u ON t.id = u.k AND slow(t.k + u.k) > 0');
 SELECT why('WITH RECURSIVE r AS (SELECT id FROM t UNION SELECT id + 1 FROM r WHERE id < 5) SELECT count(*) FROM r');
 SELECT why('UPDATE big SET k = 0 FROM (SELECT k FROM t GROUP BY k) q WHERE big.k = q.k');
 
+-- Only an output can be moved past a sort and its limit.
+SELECT why('SELECT slow(k) FROM t ORDER BY id LIMIT 5');
+SELECT offloaded('SELECT slow(k) FROM (SELECT k FROM t ORDER BY id LIMIT 5) q');
+SELECT why('SELECT id FROM t ORDER BY slow(k) LIMIT 5');
+SELECT why('SELECT id FROM t WHERE slow(k) > 0 ORDER BY id LIMIT 5');
+
 -- A query with no table has a reason too.
 SELECT why('SELECT count(*) FROM generate_series(1, 10)');
 SELECT why('SELECT count(*) FROM t WHERE false');
