@@ -7,9 +7,13 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/table.h"
+#include "catalog/pg_index.h"
 #include "funcapi.h"
 #include "pgstat.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -25,12 +29,17 @@ PG_FUNCTION_INFO_V1(gpu_list_suggestions);
 /* Scans that read fewer on average have stopped early, as for LIMIT or EXISTS. */
 #define LEAST_ROWS_PER_SCAN 1000
 
+/* The count of a table's rows is an estimate, and may be this far below what an index build read.
+ */
+#define ROWS_MARGIN 1.1
+
 /* Of a table, or of all its uncached partitions. */
 typedef struct Usage
 {
 	double rows;
 	int64 scans;
 	int64 rows_read;
+	double rows_indexed; /* the rows that one build of each index reads */
 	int64 rows_written;
 	double bytes;
 } Usage;
@@ -39,6 +48,25 @@ static int64
 counted(PGFunction counter, Oid relid)
 {
 	return DatumGetInt64(DirectFunctionCall1(counter, ObjectIdGetDatum(relid)));
+}
+
+static int
+count_indexes(Oid relid)
+{
+	Relation indexes = table_open(IndexRelationId, AccessShareLock);
+	ScanKeyData key;
+	int count = 0;
+
+	ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
+
+	SysScanDesc scan = systable_beginscan(indexes, IndexIndrelidIndexId, true, NULL, 1, &key);
+
+	while (systable_getnext(scan) != NULL)
+		count++;
+	systable_endscan(scan);
+	table_close(indexes, AccessShareLock);
+	return count;
 }
 
 static void
@@ -57,6 +85,7 @@ add_usage(Usage *usage, Oid relid, Oid top)
 	usage->scans = Max(usage->scans, counted(pg_stat_get_numscans, relid));
 	usage->rows += rows;
 	usage->rows_read += counted(pg_stat_get_tuples_returned, relid);
+	usage->rows_indexed += ROWS_MARGIN * rows * count_indexes(relid);
 	usage->rows_written += counted(pg_stat_get_tuples_inserted, relid) +
 						   counted(pg_stat_get_tuples_updated, relid) +
 						   counted(pg_stat_get_tuples_deleted, relid);
@@ -78,7 +107,14 @@ suggest(ReturnSetInfo *result, const FormData_pg_class *table)
 		CHECK_FOR_INTERRUPTS();
 		add_usage(&usage, lfirst_oid(cell), table->oid);
 	}
-	if (usage.rows < LEAST_ROWS || usage.rows_read < Max(usage.scans, 1) * LEAST_ROWS_PER_SCAN)
+
+	/*
+	 * The statistics count an index build as a scan. An index may also be older than they are, or
+	 * than the rows, so the counts are shown as they stand.
+	 */
+	int64 rows_queried = usage.rows_read - (int64) usage.rows_indexed;
+
+	if (usage.rows < LEAST_ROWS || rows_queried < Max(usage.scans, 1) * LEAST_ROWS_PER_SCAN)
 		return;
 
 	char *name = quote_qualified_identifier(schema, NameStr(table->relname));

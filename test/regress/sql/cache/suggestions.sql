@@ -32,6 +32,17 @@ END $$;
 SELECT FROM pg_stat_force_next_flush();
 SELECT relation, rows, scans, rows_read, rows_written, command FROM gpu.suggestions;
 
+-- Building indexes does not make a table worth caching, but a query besides does.
+CREATE TABLE indexed AS SELECT generate_series(1, 20000) AS n;
+CREATE INDEX ON indexed (n);
+CREATE INDEX ON indexed ((-n));
+SELECT FROM pg_stat_force_next_flush();
+SELECT count(*) FROM gpu.suggestions WHERE relation = 'indexed'::regclass;
+SELECT sum(n) FROM indexed;
+SELECT FROM pg_stat_force_next_flush();
+SELECT count(*) FROM gpu.suggestions WHERE relation = 'indexed'::regclass;
+DROP TABLE indexed;
+
 -- A user sees only the tables that they may read, and none with a policy.
 CREATE ROLE regress_reader;
 CREATE TABLE guesses AS SELECT relation::oid, bytes FROM gpu.suggestions;
