@@ -117,6 +117,8 @@ typedef struct LoadProgress
 	BlockNumber pages_to_read;
 } LoadProgress;
 
+#define NO_SURVEY_RESULT (-1)
+
 typedef struct LoaderSlot
 {
 	Oid database;
@@ -126,6 +128,7 @@ typedef struct LoaderSlot
 	LoadProgress progress;
 	pid_t pid;
 	int n_readers;	 /* that it may have running. It gives them up without the lock */
+	int n_left_out;	 /* by its survey, until the supervisor has noted that; else NO_SURVEY_RESULT */
 	bool first_load; /* of the table in hand */
 	bool survey;	 /* compare the catalog and the tables with the cache first */
 	bool lingers;	 /* it looks for changes to the tables that queries are reading */

@@ -90,7 +90,7 @@ load_step(Job *job)
 static void
 survey_step(Job *job)
 {
-	survey_database();
+	job->slot->n_left_out = survey_database();
 }
 
 /* Runs the step in a transaction. If it fails, either job->postponed or job->error is set. */
@@ -143,9 +143,9 @@ job_run(Job *job)
 }
 
 void
-job_survey(void)
+job_survey(LoaderSlot *slot)
 {
-	Job job = {.table.id.relid = MyDatabaseId};
+	Job job = {.table.id.relid = MyDatabaseId, .slot = slot};
 
 	run_step(survey_step, &job, "survey database");
 }

@@ -23,6 +23,6 @@ typedef struct Job
 
 /* These run transactions of their own and raise no error. They allocate in the current context. */
 extern void job_run(Job *job);
-extern void job_survey(void);
+extern void job_survey(LoaderSlot *slot);
 
 #endif /* CACHE_WORKERS_JOB_H */

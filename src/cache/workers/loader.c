@@ -255,7 +255,7 @@ gpu_loader_main(Datum argument)
 		AllocSetContextCreate(TopMemoryContext, "pg_gpu job", ALLOCSET_DEFAULT_SIZES));
 
 	if (slot->survey)
-		job_survey();
+		job_survey(slot);
 	serve_requests();
 	while (registry->engine_state == ENGINE_READY && may_linger() && pace_request_refreshes())
 	{

@@ -174,6 +174,35 @@ plan_surveys(TimestampTz now)
 									: DT_NOEND;
 }
 
+/* Each survey has a new process, so it is the supervisor that knows what has been logged. */
+static void
+log_left_out(LoaderSlot *slot)
+{
+	static List *databases;
+	static List *counts; /* for each of those */
+	int count = slot->n_left_out;
+	int position = 0;
+
+	if (count == NO_SURVEY_RESULT)
+		return;
+	slot->n_left_out = NO_SURVEY_RESULT;
+	while (position < list_length(databases) && list_nth_oid(databases, position) != slot->database)
+		position++;
+	if (position == list_length(databases))
+	{
+		if (count == 0)
+			return;
+		databases = lappend_oid(databases, slot->database);
+		counts = lappend_int(counts, 0);
+	}
+	if (count > 0 && count != list_nth_int(counts, position))
+		ereport(LOG,
+				errmsg("pg_gpu has no room for %d of the registered tables of database %u", count,
+					   slot->database),
+				errhint("Uncache a table, or raise pg_gpu.max_tables."));
+	lfirst_int(list_nth_cell(counts, position)) = count;
+}
+
 /* A loader that died leaves its requests pending. They wait a little, lest it die in a loop. */
 static void
 free_slot(int index, TimestampTz now)
@@ -268,6 +297,7 @@ start_loader(int index, Oid database, TimestampTz now)
 	registry->loaders[index] = (LoaderSlot){.database = database,
 											.started = now,
 											.idle_at = now,
+											.n_left_out = NO_SURVEY_RESULT,
 											.survey = list_member_oid(to_survey, database)};
 	LWLockRelease(registry->lock);
 
@@ -295,8 +325,16 @@ tend_loaders(TimestampTz now)
 	pid_t pid;
 
 	for (int i = 0; i < MAX_LOADERS; i++)
-		if (handles[i] != NULL && GetBackgroundWorkerPid(handles[i], &pid) == BGWH_STOPPED)
+	{
+		if (handles[i] == NULL)
+			continue;
+
+		bool has_stopped = GetBackgroundWorkerPid(handles[i], &pid) == BGWH_STOPPED;
+
+		log_left_out(&registry->loaders[i]);
+		if (has_stopped)
 			free_slot(i, now);
+	}
 
 	for (int i = 0; i < MAX_LOADERS && registry->engine_state == ENGINE_READY; i++)
 	{

@@ -67,7 +67,7 @@ request_unlisted(const Oid *listed, size_t n_listed)
 	LWLockRelease(registry->lock);
 }
 
-void
+int
 survey_database(void)
 {
 	List *registrations = registration_list();
@@ -93,8 +93,5 @@ survey_database(void)
 	}
 	qsort(listed, n_listed, sizeof(Oid), oid_cmp);
 	request_unlisted(listed, n_listed);
-
-	if (n_left_out > 0)
-		ereport(LOG, errmsg("pg_gpu has no room for %d of the registered tables", n_left_out),
-				errhint("Uncache a table, or raise pg_gpu.max_tables."));
+	return n_left_out;
 }

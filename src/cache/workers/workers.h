@@ -30,8 +30,8 @@ extern void engine_process_init(void);
 extern TimestampTz engine_process_tend(void);
 extern void engine_process_add_events(WaitEventSet *events);
 
-/* In a loader, within a transaction. */
-extern void survey_database(void);
+/* In a loader, within a transaction. Returns how many tables pg_gpu.max_tables leaves out. */
+extern int survey_database(void);
 
 /*
  * The caller has the table locked for the session, and not open. This ends the transaction and

@@ -37,7 +37,14 @@ ready($node, 3, 'that table is loaded too');
 is(messages_of($node, 'CREATE TABLE "My Marts".d (n int)'), '', 'a table is created past pg_gpu.max_tables');
 like(sql($node, 'SELECT last_error FROM gpu.cached_tables WHERE relation = \'"My Marts".d\'::regclass'),
 	qr/raise pg_gpu.max_tables/, 'and the view says why it is not cached');
-sql($node, 'DROP TABLE "My Marts".b');
+
+sub left_out { return join ' ', slurp_file($node->logfile) =~ /no room for (\d+) of the registered/g; }
+$node->wait_for_log(qr/no room for 1 of/);
+sql($node, 'SELECT pg_sleep(1); CREATE TABLE "My Marts".another (n int)');
+$node->wait_for_log(qr/no room for 2 of/);
+sql($node, 'SELECT pg_sleep(1)');
+is(left_out(), '1 2', 'the log says so once for each count');
+sql($node, 'DROP TABLE "My Marts".another, "My Marts".b');
 ready($node, 3, 'it is loaded once there is room');
 
 restart_with($node, "max_worker_processes = 0\n");
