@@ -76,11 +76,16 @@ gpu_why(PG_FUNCTION_ARGS)
 	error_context_stack = &context;
 
 	bool is_query = read_subject(sql, &subject);
+	int n_declared = subject.n_params;
 
 	context.arg = unconstify(char *, subject.text);
 	foreach (cell, is_query ? analyze_subject(&subject) : NIL)
-		if (lfirst_node(Query, cell)->commandType != CMD_UTILITY)
-			findings = list_concat(findings, examine(subject, lfirst(cell)));
+	{
+		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
+			continue;
+		supply_sample_values(lfirst(cell), n_declared);
+		findings = list_concat(findings, examine(subject, lfirst(cell)));
+	}
 	error_context_stack = context.previous;
 
 	/* This is no error, so that all the texts of pg_stat_statements can be given in one query. */

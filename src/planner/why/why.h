@@ -92,6 +92,9 @@ extern bool stands_for_parameter(const Node *node);
 /* same_keys.c: makes the expressions that differ from a key only in their literals equal to it. */
 extern void equate_keys(Node *query);
 
+/* sample_values.c: of the parameters after so many, replaces those that must be constants. */
+extern void supply_sample_values(Query *query, int n_declared);
+
 /* parameters.c: analyzes and rewrites the statement, and finds types for its parameters. */
 extern List *analyze_subject(Subject *subject);
 

@@ -51,6 +51,29 @@ for my $query (split /\n/, <<~'SQL')
 		sql($node, "$verdicts gpu.why(\$q\$$original\$q\$)"), $text);
 }
 
+# These are offloaded only with constants.
+for my $query (split /\n/, <<~'SQL')
+	SELECT lag(k, 2) OVER w, lead(k, 3, 0) OVER w, lag(v, 1 + 1, 'none') OVER w FROM t WINDOW w AS (ORDER BY id)
+	SELECT sum(k) OVER (ORDER BY id ROWS BETWEEN 6 PRECEDING AND 2 FOLLOWING) FROM t
+	SELECT ntile(4) OVER (ORDER BY id) FROM t
+	SELECT k, percentile_cont(0.5) WITHIN GROUP (ORDER BY id), percentile_disc(0.9) WITHIN GROUP (ORDER BY v COLLATE "C") FROM t GROUP BY k
+	SELECT percentile_cont(ARRAY[0.25, 0.75]) WITHIN GROUP (ORDER BY id) FROM t
+	SELECT percentile_disc('{0.25, 0.75}'::float8[]) WITHIN GROUP (ORDER BY id) FROM t
+	WITH q AS (SELECT k - lag(k, 2) OVER (ORDER BY id) AS step FROM t) SELECT max(step) FROM q
+	SELECT k, count(*) FROM (SELECT k FROM t ORDER BY id LIMIT 100 OFFSET 10) q GROUP BY k
+	SQL
+{
+	sql($node, "SELECT pg_stat_statements_reset(); $query");
+
+	my $text = sql($node, "SELECT query FROM pg_stat_statements WHERE query ~ ' FROM t\\M'");
+
+	$text =~ /\$\d/ or die "no parameter in $text";
+	is(sql($node, join '', map { "SELECT bool_and(offloaded) FROM gpu.why(\$q\$$_\$q\$);" } $query, $text), "t\nt", $text);
+}
+like(
+	sql($node, q{SELECT reason FROM gpu.why('PREPARE p(int) AS SELECT lag(k, $1) OVER (ORDER BY id) FROM t')}),
+	qr/offset is not a constant/, 'a parameter that is declared stays one');
+
 sql($node, 'SELECT pg_stat_statements_reset(); BEGIN; SET work_mem = 1024; SELECT sum(k + 1) FROM t; COMMIT');
 is(sql($node, 'SELECT query FROM pg_stat_statements, gpu.why(query) GROUP BY 1 HAVING bool_and(offloaded)'),
 	'SELECT sum(k + $1) FROM t', 'all the texts can be given at once, utility commands among them');
