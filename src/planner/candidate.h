@@ -70,6 +70,7 @@ typedef struct Candidate
 	Cost discount;				/* by which its path is priced lower than that: see cost/choice.c */
 	const ScannedTable *tested; /* the table that has the test, or NULL */
 	ParameterTest test;
+	const ScannedTable *overflowing; /* one whose uncached rows would not fit in memory, or NULL */
 
 	CustomScan *plan; /* set if the node's path was chosen */
 } Candidate;

@@ -8,6 +8,7 @@
 #include "catalog/catalog.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/prep.h"
+#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "common/settings.h"
@@ -114,6 +115,49 @@ table_analyze(ScannedTable *table)
 		pull_var_clause((Node *) list_concat_copy(table->rel->reltarget->exprs, table->residual),
 						PVC_RECURSE_PLACEHOLDERS);
 	gate_stored_form(table->root, table->columns, &table->refusal);
+}
+
+Bitmapset *
+table_columns_needed(const ScannedTable *table)
+{
+	Bitmapset *attnums = NULL;
+	ListCell *cell;
+
+	foreach (cell,
+			 pull_var_clause((Node *) list_make3(table->columns, table->filter, table->residual),
+							 PVC_RECURSE_PLACEHOLDERS))
+	{
+		const Var *column = lfirst(cell);
+
+		if ((Index) column->varno == table->rel->relid && column->varattno > 0 &&
+			cached_type(column->vartype) != NULL)
+			attnums = bms_add_member(attnums, column->varattno);
+	}
+	return attnums;
+}
+
+List *
+table_stored_relids(const ScannedTable *table)
+{
+	List *relids = NIL;
+	ListCell *cell;
+
+	foreach (cell, table_stored_rels(table))
+		relids = lappend_oid(
+			relids, planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, table->root)->relid);
+	return relids;
+}
+
+double
+table_heap_memory_share(const ScannedTable *table)
+{
+	const CacheEstimate *cache = &table->estimate;
+
+	if (cache->cached_pages >= cache->total_pages)
+		return 0;
+	return cache_heap_memory_share(table->scan.relid, table_stored_relids(table),
+								   table_columns_needed(table),
+								   cache->total_pages - cache->cached_pages);
 }
 
 ScannedTable *

@@ -84,6 +84,15 @@ extern ScannedTable *find_table(Relations *relations, PlannerInfo *root, RelOptI
 /* For a table that has passed the gate: divides its conditions, and lists its columns. */
 extern void table_analyze(ScannedTable *table);
 
+/* After that: the attribute numbers of the columns that the query reads. */
+extern Bitmapset *table_columns_needed(const ScannedTable *table);
+
+/* The OIDs of table_stored_rels(). An execution may prune more partitions. */
+extern List *table_stored_relids(const ScannedTable *table);
+
+/* The share of the engine's free memory that the rows of its uncached pages would take. */
+extern double table_heap_memory_share(const ScannedTable *table);
+
 /* conditions.c: RestrictInfos or bare conditions, as expressions in the order that a plan tests. */
 extern List *conditions_in_order(PlannerInfo *root, List *clauses);
 extern List *restrictions_in_order(PlannerInfo *root, List *restrictions);

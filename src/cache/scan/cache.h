@@ -24,6 +24,7 @@ typedef struct CacheEstimate
 	DeviceKind device;
 	BlockNumber cached_pages; /* about how many a query would take from the cache */
 	BlockNumber total_pages;
+	bool lacks_room;		   /* the memory limit has kept some pages out */
 	Dictionaries dictionaries; /* none unless it is loaded */
 	Outliers outliers;
 	Ranges ranges;
@@ -42,6 +43,13 @@ extern void cache_estimate_rows(double rows, List *columns, CacheEstimate *estim
 /* For a partitioned table, given the OIDs of the partitions to read: heap tables, cached or not. */
 extern bool cache_holds_any(const List *relids);
 extern void cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *estimate);
+
+/*
+ * The share of the engine's free memory that these columns of so many heap pages would take.
+ * "stored" lists the table's own OID, or its partitions'. This may ask the engine.
+ */
+extern double cache_heap_memory_share(Oid relid, const List *stored, const Bitmapset *attnums,
+									  BlockNumber n_pages);
 
 /*
  * The part of the gate that depends on the table and the transaction. The planner, which has no

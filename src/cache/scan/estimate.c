@@ -8,6 +8,7 @@
 #include "access/xact.h"
 #include "storage/bufmgr.h"
 
+#include "cache/pages/memory_pressure.h"
 #include "cache/registry/partitions.h"
 #include "cache/registry/transaction.h"
 #include "cache/scan/cache.h"
@@ -72,6 +73,7 @@ cache_estimate(Oid relid, CacheEstimate *estimate)
 	estimate->total_pages = RelationGetNumberOfBlocks(rel);
 	estimate->cached_pages =
 		estimate->loaded ? pages_to_plan_for(&table, estimate->total_pages) : 0;
+	estimate->lacks_room = estimate->loaded && room_is_wanted(&table);
 	estimate->dictionaries =
 		estimate->loaded && !has_left_family(&table) ? table.last.dictionaries : (Dictionaries){0};
 	estimate->outliers = table.last.outliers;

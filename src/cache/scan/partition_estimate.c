@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 
+#include "cache/pages/memory_pressure.h"
 #include "cache/registry/partitions.h"
 #include "cache/scan/cache.h"
 #include "cache/scan/estimate.h"
@@ -131,6 +132,7 @@ cache_estimate_partitions(Oid relid, const List *partitions, CacheEstimate *esti
 
 			add_columns(summaries, &estimate->ranges, parent, rel, &table, serves);
 			estimate->loaded |= serves;
+			estimate->lacks_room |= serves && room_is_wanted(&table);
 			estimate->cached_pages += serves ? pages_to_plan_for(&table, n_blocks) : 0;
 		}
 		table_close(rel, AccessShareLock);

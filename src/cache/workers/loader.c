@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
@@ -64,6 +66,13 @@ take_job(Job *job)
 	return best != NULL;
 }
 
+/* Coarse, so that it changes each time that the pages left out grow or shrink by a fifth. */
+static int
+shortfall(const LoadResult *load)
+{
+	return (int) (4 * log2(load->refused_pages + 1.0));
+}
+
 static void
 record_outcome(const Job *job, CachedTable *table)
 {
@@ -109,11 +118,13 @@ record_outcome(const Job *job, CachedTable *table)
 			table->columns = job->table.columns;
 	}
 
-	/* Plans were costed by the pages cached, so a large gain is worth planning again. */
+	/* Plans were costed by the pages cached and left out, so a large change is worth planning
+	 * again. */
 	if (table->loaded != was_loaded || table->last.shape != before.shape ||
 		table->last.root != before.root ||
 		memcmp(&table->last.dictionaries, &before.dictionaries, sizeof(Dictionaries)) != 0 ||
 		memcmp(&table->last.outliers, &before.outliers, sizeof(Outliers)) != 0 ||
+		shortfall(&table->last) != shortfall(&before) ||
 		table->last.pages / 2 >= Max(before.pages, 1) ||
 		(before.pages == 0 && table->last.pages > 0))
 		invalidate_plans(table->id.database, table->id.relid);

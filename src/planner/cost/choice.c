@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "utils/lsyscache.h"
+
 #include "cache/registry/registry.h"
 #include "planner/cost/cost.h"
 
@@ -16,6 +18,11 @@
 
 /* Both times are estimates, and a needless offload is worse than a small gain that is missed. */
 #define OWN_COST_MARGIN 1.2
+
+/* Uncached rows may take this much of the engine's free memory. The operators need some too. */
+#define MOST_HEAP_MEMORY 0.8
+
+#define NO_ROOM_HINT "Raise pg_gpu.memory_limit, or cache fewer tables or columns."
 
 /* The cost of this share of a path's rows, less some part of its total. */
 static Cost
@@ -63,6 +70,22 @@ price_in_proportion(Candidate *candidate, Path *path, const Path *fallback, doub
 		path->total_cost += disk_cost(fallback);
 }
 
+/* A node that runs out of memory has sent its rows in vain, and then runs its fallback. */
+static const ScannedTable *
+find_overflowing(const Candidate *candidate)
+{
+	double share = 0;
+	ListCell *cell;
+
+	foreach (cell, candidate->tables)
+	{
+		share += table_heap_memory_share(lfirst(cell));
+		if (share > MOST_HEAP_MEMORY)
+			return lfirst(cell);
+	}
+	return NULL;
+}
+
 bool
 candidate_pays(Candidate *candidate, Path *path, const Path *fallback, double share)
 {
@@ -82,6 +105,9 @@ candidate_pays(Candidate *candidate, Path *path, const Path *fallback, double sh
 	if (awaiting != NULL
 			? !plan_parameter_test(candidate, awaiting, path, fallback, work > JUST_CHEAPER)
 			: candidate->fallback_cost <= candidate->own_cost)
+		return false;
+	candidate->overflowing = find_overflowing(candidate);
+	if (candidate->overflowing != NULL)
 		return false;
 	if (awaiting != NULL)
 	{
@@ -114,11 +140,35 @@ heap_allowance(const Candidate *candidate, const ScannedTable *table)
 }
 
 Refusal
+memory_refusal(const ScannedTable *overflowing)
+{
+	return (Refusal){
+		psprintf("the rows of \"%s\" that are outside the cache would not fit in working memory",
+				 get_rel_name(overflowing->scan.relid)),
+		overflowing->estimate.lacks_room
+			? NO_ROOM_HINT
+			: "Cache or refresh the whole table, or raise pg_gpu.memory_limit."};
+}
+
+static bool
+any_table_lacks_room(const Candidate *candidate)
+{
+	ListCell *cell;
+
+	foreach (cell, candidate->tables)
+		if (((ScannedTable *) lfirst(cell))->estimate.lacks_room)
+			return true;
+	return false;
+}
+
+Refusal
 cost_refusal(const Candidate *candidate)
 {
 	Cost excess = candidate->own_cost - candidate->fallback_cost;
 	Refusal refusal = {"the ordinary plan is estimated to cost less", FORCE_HINT};
 
+	if (candidate->overflowing != NULL)
+		return memory_refusal(candidate->overflowing);
 	if (table_awaiting_parameters(candidate) != NULL)
 		return (Refusal){"whether an index costs less depends on a parameter's value",
 						 "Give the value. A plan that is made for it may be offloaded."};
@@ -126,7 +176,13 @@ cost_refusal(const Candidate *candidate)
 	/* The node may have beaten its fallback, and lost as a part of the whole plan. */
 	if (excess <= 0)
 		return refusal;
-	if (excess < OWN_COST_MARGIN * changed_pages_cost(candidate))
+
+	bool blames_heap = excess < OWN_COST_MARGIN * changed_pages_cost(candidate);
+
+	if (blames_heap && any_table_lacks_room(candidate))
+		refusal = (Refusal){psprintf("%s, because pages do not fit in the cache", refusal.reason),
+							NO_ROOM_HINT};
+	else if (blames_heap)
 		refusal = (Refusal){
 			psprintf("%s, because pages have changed since the table was loaded", refusal.reason),
 			"Call gpu.refresh() on the table."};

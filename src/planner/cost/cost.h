@@ -34,6 +34,7 @@ extern HeapAllowance heap_allowance(const Candidate *candidate, const ScannedTab
 
 /* choice.c: why a node that could have run was not chosen. */
 extern Refusal cost_refusal(const Candidate *candidate);
+extern Refusal memory_refusal(const ScannedTable *overflowing);
 
 /* long_values.c: weighted so that each takes about as long as a byte of a string's function. */
 extern double long_value_bytes(const Candidate *candidate, List *outputs);

@@ -7,8 +7,6 @@
 #include "access/sysattr.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -17,27 +15,8 @@
 #include "common/access.h"
 #include "common/choices.h"
 #include "executor/parameters.h"
+#include "planner/cost/cost.h"
 #include "planner/why/why.h"
-
-/* Their attribute numbers. */
-static Bitmapset *
-columns_needed(const ScannedTable *table)
-{
-	Bitmapset *attnums = NULL;
-	ListCell *cell;
-
-	foreach (cell,
-			 pull_var_clause((Node *) list_make3(table->columns, table->filter, table->residual),
-							 PVC_RECURSE_PLACEHOLDERS))
-	{
-		const Var *column = lfirst(cell);
-
-		if ((Index) column->varno == table->rel->relid && column->varattno > 0 &&
-			cached_type(column->vartype) != NULL)
-			attnums = bms_add_member(attnums, column->varattno);
-	}
-	return attnums;
-}
 
 static List *
 column_names(Oid relid, const Bitmapset *attnums)
@@ -77,19 +56,6 @@ evicted_columns(Oid relid)
 	return attnums;
 }
 
-/* An execution may prune more partitions. */
-static List *
-stored_relations(const ScannedTable *table)
-{
-	List *relids = NIL;
-	ListCell *cell;
-
-	foreach (cell, table_stored_rels(table))
-		relids = lappend_oid(
-			relids, planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, table->root)->relid);
-	return relids;
-}
-
 Refusal
 refusal_at_execution(const ScannedTable *table, ParamListInfo arguments)
 {
@@ -101,12 +67,14 @@ refusal_at_execution(const ScannedTable *table, ParamListInfo arguments)
 		return (Refusal){0};
 	if (!table->estimate.loaded)
 		return (Refusal){"the table is not loaded yet", "See gpu.cached_tables."};
-	if (arguments != NULL && !parameters_select_enough(&table->scan, stored_relations(table),
+	if (arguments != NULL && !parameters_select_enough(&table->scan, table_stored_relids(table),
 													   arguments, &allowance, &refusal))
 		return refusal;
+	if (table_heap_memory_share(table) > 1)
+		return memory_refusal(table);
 
 	List *evicted =
-		column_names(relid, bms_intersect(evicted_columns(relid), columns_needed(table)));
+		column_names(relid, bms_intersect(evicted_columns(relid), table_columns_needed(table)));
 
 	if (evicted == NIL)
 		return (Refusal){0};
@@ -150,7 +118,7 @@ void
 explain_uncached(List *findings, const ScannedTable *table)
 {
 	Oid relid = table->scan.relid;
-	Bitmapset *needed = columns_needed(table);
+	Bitmapset *needed = table_columns_needed(table);
 	List *missing = column_names(relid, bms_difference(needed, table->estimate.columns));
 	ListCell *cell;
 
