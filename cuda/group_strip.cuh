@@ -41,7 +41,7 @@ typedef struct StripGroups
 	} while (0)
 
 /* The slot of a row that is not kept may be out of range. */
-CORE_FN void
+static __device__ __forceinline__ void
 strip_slots(const Grouping *grouping, const Tile *tile, uint32_t strip, bool computed,
 			uint32_t slots[STRIP_ROWS])
 {
@@ -65,7 +65,7 @@ strip_slots(const Grouping *grouping, const Tile *tile, uint32_t strip, bool com
 		const GroupKey *key = &grouping->keys[k];
 		uint32_t min = (uint32_t) key->min;
 		uint32_t radix = (uint32_t) key->radix;
-		Strip keys = strip_of_key(key, first, computed);
+		Strip keys = strip_of_key(key, first, computed && key->column == NO_COLUMN);
 
 		FOR_STRIP_ROWS (r)
 			slots[r] = slots[r] * radix +
@@ -73,15 +73,16 @@ strip_slots(const Grouping *grouping, const Tile *tile, uint32_t strip, bool com
 	}
 }
 
-CORE_FN Strip
+static __device__ __forceinline__ Strip
 strip_of_measure(const Measure *measure, Row first, bool computed)
 {
-	return computed ? strip_run(measure->strip_code, first)
-					: strip_of_column(&first.columns[measure->column], first.index);
+	return computed && measure->column == NO_COLUMN
+			   ? strip_run(measure->strip_code, first)
+			   : strip_of_column(&first.columns[measure->column], first.index);
 }
 
 /* Raises a fault if a float of these rows is too large for the measure's sum. */
-CORE_FN void
+static __device__ __forceinline__ void
 strip_check_floats(const Grouping *grouping, const Measure *measure, const Strip *values,
 				   uint32_t rows)
 {
@@ -93,7 +94,7 @@ strip_check_floats(const Grouping *grouping, const Measure *measure, const Strip
 		raise_fault(grouping->input.faults, FAULT_ROW);
 }
 
-CORE_FN StripGroups
+static __device__ __forceinline__ StripGroups
 strip_groups(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t strip,
 			 uint32_t shown, bool tagged, bool computed)
 {
@@ -119,8 +120,77 @@ strip_groups(const Grouping *grouping, const GroupCache *cache, const Tile *tile
 	return groups;
 }
 
+/*
+ * Adds these rows' terms to one word of their groups in the cache. As in atomic_add(), a word is
+ * two halves; but here all eight carries are waited for together.
+ */
+static __device__ __forceinline__ void
+add_in_cache(const Grouping *grouping, const GroupCache *cache, const StripGroups *groups,
+			 uint32_t rows, uint32_t word, const uint64_t terms[STRIP_ROWS])
+{
+	uint64_t *plane = place_word(group_cache_place(cache, 0), word);
+	uint32_t at[STRIP_ROWS];
+	uint32_t highs[STRIP_ROWS];
+
+	/* Any other row adds 0, at a place where it does not hold up its warp's other lanes. */
+	uint32_t idle = CORE_MIN(threadIdx.x % warpSize, group_cache_place(cache, 0).stride - 1);
+
+	if (grouping->n_slots == 1)
+	{
+		uint64_t sum = 0;
+
+		FOR_STRIP_ROWS (r)
+			if (rows & (1u << r))
+				sum += terms[r];
+		atomic_add(&plane[cache->replica], sum, SCOPE_LOCAL);
+		return;
+	}
+	FOR_STRIP_ROWS (r)
+	{
+		uint64_t term = (rows & (1u << r)) ? terms[r] : 0;
+
+		at[r] = (groups->in_cache & (1u << r)) ? groups->at[r] : idle;
+		highs[r] = (term + atomicAdd((uint32_t *) &plane[at[r]], (uint32_t) term)) >> 32;
+	}
+	FOR_STRIP_ROWS (r)
+		if (highs[r] != 0)
+			atomicAdd((uint32_t *) &plane[at[r]] + 1, highs[r]);
+}
+
+/* A query has under 2^32 rows, so their count never carries. */
+static __device__ __forceinline__ void
+count_in_cache(const Grouping *grouping, const GroupCache *cache, const StripGroups *groups)
+{
+	if (grouping->n_slots == 1)
+		atomicAdd((uint32_t *) &cache->state[cache->replica], __popc(groups->in_cache));
+	else
+		FOR_STRIP_ROWS (r)
+			if (groups->in_cache & (1u << r))
+				atomicAdd((uint32_t *) &cache->state[groups->at[r]], 1);
+}
+
+/* Updates one of the measure's words. The kind is a constant. */
+static __device__ __forceinline__ void
+strip_update(const Grouping *grouping, const GroupCache *cache, const StripGroups *groups,
+			 const Measure *measure, WordKind kind, const Strip *values, bool tagged)
+{
+	const Accumulators *all = &grouping->accumulators;
+	uint64_t terms[STRIP_ROWS];
+
+	if (tagged || word_kind_merge(kind) != MERGE_ADD)
+	{
+		FOR_STRIP_PLACES(*groups, values->valid,
+						 accumulate_word(measure, kind, place, values->at[r], scope));
+		return;
+	}
+	FOR_STRIP_ROWS (r)
+		terms[r] = word_kind_term(kind, value_int((int64_t) values->at[r]), VALUE_INT);
+	add_in_cache(grouping, cache, groups, values->valid & groups->in_cache, measure->words[kind],
+				 terms);
+}
+
 /* As accumulate_number(), with its choices made once. "narrow" is a constant too. */
-CORE_FN void
+static __device__ __forceinline__ void
 strip_accumulate(const Grouping *grouping, const GroupCache *cache, const StripGroups *groups,
 				 const Measure *measure, const Strip *values, bool tagged, bool narrow)
 {
@@ -132,13 +202,12 @@ strip_accumulate(const Grouping *grouping, const GroupCache *cache, const StripG
 		strip_check_floats(grouping, measure, values, groups->in_cache | groups->in_table);
 #define UPDATE_WORD(name, merge, flags, ...)                                         \
 	if ((!narrow || ((flags) &WORD_IS_NARROW)) && measure_has(measure, WORD_##name)) \
-		FOR_STRIP_PLACES(*groups, values->valid,                                     \
-						 accumulate_word(measure, WORD_##name, place, values->at[r], scope));
+		strip_update(grouping, cache, groups, measure, WORD_##name, values, tagged);
 	FOR_EACH_NUMBER_WORD(UPDATE_WORD)
 #undef UPDATE_WORD
 }
 
-CORE_FN void
+static __device__ __forceinline__ void
 group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t strip,
 			bool tagged, bool computed)
 {
@@ -151,7 +220,10 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 	Row first = tile_row(tile, strip * STRIP_ROWS);
 	StripGroups groups = strip_groups(grouping, cache, tile, strip, shown, tagged, computed);
 
-	FOR_STRIP_PLACES(groups, shown, atomic_add(place.first, 1, scope));
+	if (tagged)
+		FOR_STRIP_PLACES(groups, shown, atomic_add(place.first, 1, scope));
+	else
+		count_in_cache(grouping, cache, &groups);
 	for (uint32_t m = 0; m < all->n_measures; m++)
 	{
 		const Measure *measure = &all->measures[m];
