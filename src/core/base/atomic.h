@@ -116,6 +116,21 @@ atomic_take(uint64_t *counter, uint64_t amount)
 	return __shfl_sync(lanes, first, leader) + before;
 }
 
+/* As atomic_take(), for a caller that needs no answer. The amounts of a warp fit in 32 bits. */
+CORE_FN void
+atomic_count(uint64_t *counter, uint32_t amount)
+{
+#if __CUDA_ARCH__ >= 800
+	uint32_t lanes = __activemask();
+	uint32_t total = __reduce_add_sync(lanes, amount);
+
+	if (threadIdx.x % warpSize + 1 == __ffs(lanes) && total != 0)
+		atomicAdd((unsigned long long *) counter, total);
+#else
+	atomic_take(counter, amount);
+#endif
+}
+
 /* Adds 1 to one of many counters, and returns the count before. */
 CORE_FN uint64_t
 atomic_next(uint64_t *counter)
@@ -242,6 +257,13 @@ CORE_FN uint64_t
 atomic_take(uint64_t *counter, uint64_t amount)
 {
 	return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+}
+
+CORE_FN void
+atomic_count(uint64_t *counter, uint32_t amount)
+{
+	if (amount != 0)
+		atomic_take(counter, amount);
 }
 
 CORE_FN uint64_t

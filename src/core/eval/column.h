@@ -53,6 +53,10 @@ typedef struct RowSource
 	uint32_t n_chunks;
 	uint32_t n_columns;
 	uint32_t n_tiles;
+
+	/* Unless NULL, the chunks of every 2^landmark_bits-th tile, and then the last chunk. */
+	uint32_t landmark_bits;
+	const uint32_t *landmarks;
 } RowSource;
 
 typedef struct Row
@@ -92,6 +96,11 @@ source_tile(const RowSource *source, uint32_t number)
 	uint32_t low = 0;
 	uint32_t high = source->n_chunks;
 
+	if (source->landmarks != NULL)
+	{
+		low = source->landmarks[number >> source->landmark_bits];
+		high = source->landmarks[(number >> source->landmark_bits) + 1] + 1;
+	}
 	while (high - low > 1)
 	{
 		uint32_t middle = (low + high) / 2;

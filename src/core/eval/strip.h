@@ -25,6 +25,12 @@ typedef struct Strip
 	uint32_t valid; /* a bit for each row that is not NULL */
 } Strip;
 
+/* A place in some table for each row. */
+typedef struct __attribute__((aligned(16))) StripSlots
+{
+	uint32_t at[STRIP_ROWS];
+} StripSlots;
+
 /* Each changes the accumulator, using the instruction's operand if it has one. */
 typedef enum StripOpcode
 {

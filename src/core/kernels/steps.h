@@ -26,6 +26,7 @@
 	X(number_strip, Grouping)       \
 	X(clear_slot, GroupStep)        \
 	X(count_groups, GroupStep)      \
+	X(list_groups, GroupStep)       \
 	X(finish_group, GroupStep)      \
 	X(count_kept, SelectStep)       \
 	X(list_kept, SelectStep)        \
@@ -44,10 +45,11 @@
 	X(gather_strip, GatherStep)     \
 	X(compute_rows, ComputeStep)    \
 	X(compute_strip, ComputeStep)   \
-	X(hide_tile, HideStep)          \
+	X(hide_rows, HideStep)          \
 	X(build_numbers, JoinTable)     \
 	X(build_values, JoinTable)      \
 	X(mark_met, JoinTable)          \
+	X(probe_direct, JoinTable)      \
 	X(probe_numbers, JoinTable)     \
 	X(probe_values, JoinTable)      \
 	X(count_family, FamilyStep)     \

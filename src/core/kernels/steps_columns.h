@@ -157,6 +157,8 @@ step_compute_strip(const ComputeStep *step, uint64_t strip)
 	finish_strip(&step->column, strip, &values);
 }
 
+#define HIDE_WORDS 8
+
 /* All its bitmaps are by id. */
 typedef struct HideStep
 {
@@ -168,23 +170,28 @@ typedef struct HideStep
 	uint64_t *n_shown;
 } HideStep;
 
-/* For each tile. */
+/*
+ * For each run of HIDE_WORDS words. In a loop of their own, the reads do not wait for the writes.
+ */
 CORE_FN void
-step_hide_tile(const HideStep *step, uint64_t tile)
+step_hide_rows(const HideStep *step, uint64_t run)
 {
+	uint64_t first = run * HIDE_WORDS;
+	uint64_t words[HIDE_WORDS];
 	uint32_t count = 0;
 
-	for (uint64_t w = tile * TILE_WORDS; w < (tile + 1) * TILE_WORDS; w++)
+	CORE_UNROLL
+	for (int w = 0; w < HIDE_WORDS; w++)
+		words[w] = step->before[first + w] &
+				   (step->test != NULL ? step->test[first + w] ^ step->flip : UINT64_MAX);
+	CORE_UNROLL
+	for (int w = 0; w < HIDE_WORDS; w++)
 	{
-		uint64_t word = step->before[w];
-
-		if (step->test != NULL)
-			word &= step->test[w] ^ step->flip;
-		step->shown[w] = word;
-		step->hidden[w] = ~word;
-		count += count_bits(word);
+		step->shown[first + w] = words[w];
+		step->hidden[first + w] = ~words[w];
+		count += count_bits(words[w]);
 	}
-	atomic_take(step->n_shown, count);
+	atomic_count(step->n_shown, count);
 }
 
 #endif /* CORE_KERNELS_STEPS_COLUMNS_H */

@@ -6,6 +6,7 @@
 #define CORE_KERNELS_STEPS_GROUP_H
 
 #include "core/kernels/group.h"
+#include "core/kernels/steps_select.h"
 
 /* One value of each group: an aggregate, or a part of one. */
 typedef struct GroupResult
@@ -25,6 +26,8 @@ typedef struct GroupStep
 {
 	Grouping grouping;
 	uint64_t *counts; /* of the groups in each run of slots, and then their running sum */
+	uint8_t *taken;	  /* a bit for each slot that has a group */
+	uint32_t *slots;  /* of the groups, as a list */
 	const GroupResult *results;
 	const ColumnView *columns; /* to fill: the keys, then the results. Their bitmaps are clear */
 	uint32_t n_keys;		   /* the grouping's, or 0 if an earlier pass has filled them */
@@ -42,24 +45,34 @@ step_clear_slot(const GroupStep *step, uint64_t slot)
 		all->state[slot * all->n_words + w] = word_identity(&all->words[w]);
 }
 
-/* In the slots from the first to before the end. */
-CORE_FN uint32_t
-count_groups_in(const Grouping *grouping, uint64_t first, uint64_t end)
-{
-	uint32_t count = 0;
-
-	for (uint64_t slot = first; slot < end; slot++)
-		count += grouping->n_keys == 0 ||
-				 *table_place(&grouping->accumulators, (uint32_t) slot).first != 0;
-	return count;
-}
-
-/* For each run of slots. */
+/* This and the next are for each run of slots. */
 CORE_FN void
 step_count_groups(const GroupStep *step, uint64_t run)
 {
-	step->counts[run] = count_groups_in(&step->grouping, run * RUN_SLOTS,
-										CORE_MIN((run + 1) * RUN_SLOTS, step->grouping.n_slots));
+	const Grouping *grouping = &step->grouping;
+	uint32_t taken = 0;
+
+	CORE_UNROLL
+	for (uint32_t i = 0; i < RUN_SLOTS; i++)
+	{
+		uint32_t slot = (uint32_t) run * RUN_SLOTS + i;
+
+		if (slot < grouping->n_slots)
+			taken |= (uint32_t) (grouping->n_keys == 0 ||
+								 *table_place(&grouping->accumulators, slot).first != 0)
+					 << i;
+	}
+	step->taken[run] = (uint8_t) taken;
+	step->counts[run] = count_bits(taken);
+}
+
+CORE_FN void
+step_list_groups(const GroupStep *step, uint64_t run)
+{
+	uint32_t *to = step->slots + step->counts[run];
+
+	for (uint32_t left = step->taken[run]; left != 0; left &= left - 1)
+		*to++ = (uint32_t) run * RUN_SLOTS + lowest_bit(left);
 }
 
 CORE_FN uint64_t
@@ -99,6 +112,8 @@ sum_result(const Measure *measure, const uint64_t *state, GroupResult result)
 
 	if (part == PART_SUM_HIGH || part == PART_SUM_LOW)
 		return value_int((int64_t) (part == PART_SUM_HIGH ? sum >> 64 : sum));
+	if (measure_has(measure, WORD_SUM))
+		return part == PART_SUM_CARRY ? value_int(0) : value_decimal(sum, scale);
 	if (form == DECIMAL_NAN)
 		sum = 0;
 	else if (form < scale)
@@ -186,25 +201,19 @@ store_group_value(const ColumnView *column, uint64_t group, Value value)
 		atomic_or32((uint32_t *) column->valid + group / 32, 1u << group % 32);
 }
 
-/* For each slot. */
+/* For each group. */
 CORE_FN void
-step_finish_group(const GroupStep *step, uint64_t slot)
+step_finish_group(const GroupStep *step, uint64_t group)
 {
 	const Grouping *grouping = &step->grouping;
-	uint64_t run = slot / RUN_SLOTS;
-
-	if (step->counts[run + 1] == step->counts[run] ||
-		count_groups_in(grouping, slot, slot + 1) == 0)
-		return;
-
-	uint64_t group = step->counts[run] + count_groups_in(grouping, run * RUN_SLOTS, slot);
+	uint32_t slot = list_item(step->slots, group);
 	Row row = {NULL, 0, NULL};
 	uint64_t digits =
 		grouping->numbered.numbers != NULL ? grouping->numbered.numbers[slot] - 1 : slot;
-	const uint64_t *state = table_place(&grouping->accumulators, (uint32_t) slot).first;
+	const uint64_t *state = table_place(&grouping->accumulators, slot).first;
 
 	if (grouping->slots_are_ids && step->n_keys > 0)
-		row = source_row(&grouping->input.source, (uint32_t) slot);
+		row = source_row(&grouping->input.source, slot);
 	for (uint32_t k = step->n_keys; k-- > 0;)
 	{
 		const GroupKey *key = &grouping->keys[k];

@@ -18,7 +18,7 @@
 /* Keys that are integers, codes or scaled numerics are the digits of a number. */
 typedef enum JoinLookup
 {
-	LOOKUP_DIRECT,	/* the number is the slot */
+	LOOKUP_DIRECT,	/* the number is the slot; it has 32 bits, and the probe has no factors */
 	LOOKUP_NUMBERS, /* a hash table of numbers */
 	LOOKUP_VALUES	/* a hash table of leaders, whose keys are compared where they lie */
 } JoinLookup;
@@ -77,19 +77,15 @@ add_digit(const JoinKey *key, JoinSide side, uint64_t *number, uint64_t value, b
 }
 
 CORE_FN uint64_t
-present_bit(const JoinTable *table, uint64_t number)
+hashed_bit(const JoinTable *table, uint64_t number)
 {
-	return table->lookup == LOOKUP_DIRECT
-			   ? number
-			   : (number * 0x9E3779B97F4A7C15u >> 24) & ((table->mask + 1) * HASHED_BITS - 1);
+	return (number * 0x9E3779B97F4A7C15u >> 24) & ((table->mask + 1) * HASHED_BITS - 1);
 }
 
 /* The number's slot, which a build row claims if it is new. NO_NUMBER if it has none. */
 CORE_FN uint64_t
-number_slot(const JoinTable *table, uint64_t number, JoinSide side)
+hashed_number_slot(const JoinTable *table, uint64_t number, JoinSide side)
 {
-	if (table->lookup == LOOKUP_DIRECT)
-		return number;
 	for (uint64_t slot = hash_mix(0, number) & table->mask;; slot = (slot + 1) & table->mask)
 	{
 		uint64_t *entry = &table->entries[slot];
@@ -178,13 +174,17 @@ step_build_numbers(const JoinTable *table, uint64_t place)
 							   column_is_null(column, row.index));
 	}
 
-	uint32_t *leader = can_match ? &table->leaders[number_slot(table, number, SIDE_BUILD)] : NULL;
+	bool is_direct = table->lookup == LOOKUP_DIRECT;
+	uint32_t *leader =
+		can_match
+			? &table->leaders[is_direct ? number : hashed_number_slot(table, number, SIDE_BUILD)]
+			: NULL;
 	uint32_t seen = 0;
 
 	if (can_match && (seen = load_shared32(leader)) == 0 &&
 		(seen = compare_swap32(leader, 0, (uint32_t) place + 1)) == 0)
 	{
-		uint64_t bit = present_bit(table, number);
+		uint64_t bit = is_direct ? number : hashed_bit(table, number);
 
 		atomic_or32((uint32_t *) table->present + bit / 32, 1u << bit % 32);
 		seen = (uint32_t) place + 1;
@@ -243,14 +243,85 @@ number_probe_strip(const JoinTable *table, Row first, uint32_t rows, uint64_t *n
 	}
 	FOR_STRIP_ROWS (r)
 	{
-		uint64_t bit = present_bit(table, numbers[r] & (0 - (uint64_t) (rows >> r & 1)));
+		uint64_t bit = hashed_bit(table, numbers[r] & (0 - (uint64_t) (rows >> r & 1)));
 
 		present |= (((const uint32_t *) table->present)[bit / 32] >> bit % 32 & 1) << r;
 	}
 	return rows & present;
 }
 
-/* This and the next are for each strip of the probe side's ids. */
+/* As number_probe_strip(), for numbers that are slots. */
+CORE_FN uint32_t
+direct_probe_strip(const JoinTable *table, Row first, uint32_t rows, uint32_t *numbers)
+{
+	uint32_t present = 0;
+
+	for (uint32_t k = 0; k < table->n_keys; k++)
+	{
+		const JoinKey *key = &table->keys[k];
+		uint32_t n_digits = (uint32_t) key->n_digits;
+		uint32_t radix = n_digits + key->nulls_match;
+		ColumnView column = first.columns[key->columns[SIDE_PROBE]];
+		uint32_t can_match = 0;
+
+		column.base = (int64_t) ((uint64_t) column.base - key->min);
+
+		Strip digits = strip_of_column(&column, first.index);
+
+		FOR_STRIP_ROWS (r)
+			can_match |= (uint32_t) (digits.at[r] < n_digits) << r;
+		can_match &= digits.valid;
+		if (key->nulls_match)
+		{
+			can_match |= ~digits.valid;
+			FOR_STRIP_ROWS (r)
+				digits.at[r] = (digits.valid >> r & 1) ? digits.at[r] : n_digits;
+		}
+		FOR_STRIP_ROWS (r)
+			numbers[r] = numbers[r] * radix + (uint32_t) digits.at[r];
+		rows &= can_match;
+	}
+	FOR_STRIP_ROWS (r)
+	{
+		numbers[r] = (rows & (1u << r)) ? numbers[r] : 0;
+		present |= (((const uint32_t *) table->present)[numbers[r] / 32] >> numbers[r] % 32 & 1)
+				   << r;
+	}
+	return rows & present;
+}
+
+/* This and the next two are for each strip of the probe side's ids. */
+CORE_FN void
+step_probe_direct(const JoinTable *table, uint64_t strip)
+{
+	Tile tile = source_tile(&table->sides[SIDE_PROBE], (uint32_t) (strip / TILE_STRIPS));
+	uint32_t hits = strip_shown(&tile, strip % TILE_STRIPS);
+	StripSlots found = {{0}};
+
+	if (hits != 0)
+		hits = direct_probe_strip(table, tile_row(&tile, strip % TILE_STRIPS * STRIP_ROWS), hits,
+								  found.at);
+	table->hits[strip] = (uint8_t) hits;
+	if (hits == 0 || (table->found == NULL && table->met == NULL))
+		return;
+
+	/* In loops of their own, the eight reads do not wait for one another. */
+	FOR_STRIP_ROWS (r)
+		if (hits & (1u << r))
+			found.at[r] = table->leaders[found.at[r]] - 1;
+	if (table->met != NULL)
+		FOR_STRIP_ROWS (r)
+			if (hits & (1u << r))
+				atomic_set_bit(table->met, found.at[r]);
+	if (table->found == NULL)
+		return;
+	if (table->finds_ids && table->ids != NULL)
+		FOR_STRIP_ROWS (r)
+			if (hits & (1u << r))
+				found.at[r] = table->ids[found.at[r]];
+	((StripSlots *) table->found)[strip] = found;
+}
+
 CORE_FN void
 step_probe_numbers(const JoinTable *table, uint64_t strip)
 {
@@ -262,11 +333,11 @@ step_probe_numbers(const JoinTable *table, uint64_t strip)
 	if (hits != 0)
 		hits = number_probe_strip(table, tile_row(&tile, strip % TILE_STRIPS * STRIP_ROWS), hits,
 								  numbers);
-	if (hits != 0 && (table->lookup != LOOKUP_DIRECT || table->found != NULL || table->met != NULL))
+	if (hits != 0)
 	{
-		/* In loops of their own, the eight reads do not wait for one another. */
 		FOR_STRIP_ROWS (r)
-			numbers[r] = (hits >> r & 1) ? number_slot(table, numbers[r], SIDE_PROBE) : NO_NUMBER;
+			numbers[r] =
+				(hits >> r & 1) ? hashed_number_slot(table, numbers[r], SIDE_PROBE) : NO_NUMBER;
 		FOR_STRIP_ROWS (r)
 			leaders[r] = numbers[r] == NO_NUMBER ? NO_ROW : table->leaders[numbers[r]] - 1;
 		hits = 0;

@@ -11,11 +11,6 @@
 #include "core/eval/strip.h"
 #include "core/kernels/group.h"
 
-typedef struct __attribute__((aligned(16))) StripSlots
-{
-	uint32_t at[STRIP_ROWS];
-} StripSlots;
-
 /* A bit for each row of the tile's strip that is to be grouped. */
 CORE_FN uint32_t
 strip_kept(const Grouping *grouping, const Tile *tile, uint32_t strip)

@@ -121,9 +121,11 @@ entries_as_rows(const Rows *rows, const EntryValues *wanted)
 	*entries = rows->nodes[wanted->column].dictionary;
 	entries->layout = LAYOUT_STRING;
 	return (RowSource){
-		work_upload(rows->work, &(ChunkView){.n_rows = wanted->count}, sizeof(ChunkView)),
-		work_upload(rows->work, columns, bytes), 1, rows->host.n_columns,
-		divide_up(wanted->count, TILE_ROWS)};
+		.chunks = work_upload(rows->work, &(ChunkView){.n_rows = wanted->count}, sizeof(ChunkView)),
+		.columns = work_upload(rows->work, columns, bytes),
+		.n_chunks = 1,
+		.n_columns = rows->host.n_columns,
+		.n_tiles = divide_up(wanted->count, TILE_ROWS)};
 }
 
 /* The entries have no codes, so the program must not look up any operand's known values. */

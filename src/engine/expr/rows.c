@@ -4,6 +4,8 @@
  */
 #include "engine/expr/compile.h"
 
+#define LANDMARKS_PER_CHUNK 4
+
 ColumnView
 column_for(const Facts *facts, ValueType type)
 {
@@ -29,6 +31,28 @@ rows_begin(const Rows *before, const Query *query, OperatorSet makers)
 				  .filter = NO_NODE};
 }
 
+/* With these a thread seldom has to search for its tile's chunk. */
+static void
+upload_landmarks(Work *work, const RowSource *host, RowSource *source)
+{
+	uint32_t bits = 0;
+
+	while (host->n_tiles >> bits > (uint64_t) LANDMARKS_PER_CHUNK * host->n_chunks)
+		bits++;
+
+	size_t count = (host->n_tiles >> bits) + 2;
+	uint32_t *landmarks = work_host(work, count * sizeof(uint32_t));
+
+	for (uint64_t i = 0, chunk = 0; i < count; i++)
+	{
+		while (chunk + 1 < host->n_chunks && host->chunks[chunk + 1].first_tile <= i << bits)
+			chunk++;
+		landmarks[i] = chunk;
+	}
+	source->landmark_bits = bits;
+	source->landmarks = work_upload(work, landmarks, count * sizeof(uint32_t));
+}
+
 void
 rows_lay_out(Rows *rows, RowSource host, const Facts *facts)
 {
@@ -38,6 +62,8 @@ rows_lay_out(Rows *rows, RowSource host, const Facts *facts)
 	source->chunks = work_upload(rows->work, host.chunks, host.n_chunks * sizeof(ChunkView));
 	source->columns = work_upload(rows->work, host.columns,
 								  (size_t) host.n_chunks * host.n_columns * sizeof(ColumnView));
+	if (host.n_chunks > 2)
+		upload_landmarks(rows->work, &host, source);
 	rows->dense = host.n_chunks == 1 && host.chunks[0].skip == NULL;
 	rows->columns = facts;
 	rows->nodes = infer_facts(rows);
@@ -51,7 +77,12 @@ rows_of_columns(const Rows *before, const Query *query, OperatorSet makers,
 	ChunkView *chunk = work_host(rows.work, sizeof(ChunkView));
 
 	rows.n_rows = chunk->n_rows = n_rows;
-	rows_lay_out(&rows, (RowSource){chunk, columns, 1, n_columns, divide_up(n_rows, TILE_ROWS)},
+	rows_lay_out(&rows,
+				 (RowSource){.chunks = chunk,
+							 .columns = columns,
+							 .n_chunks = 1,
+							 .n_columns = n_columns,
+							 .n_tiles = divide_up(n_rows, TILE_ROWS)},
 				 facts);
 	return rows;
 }

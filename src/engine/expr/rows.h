@@ -59,8 +59,8 @@ typedef struct Rows
 	Input input;		/* the columns, and the pending filter */
 	RowSource host;		/* the same chunks and columns, described on the host */
 	Owned *owned;
-	uint64_t n_rows;	   /* at most; or exactly, if there is a "shown" */
-	const uint64_t *shown; /* a bitmap by id, once rows_settle() has made it */
+	uint64_t n_rows;	   /* at most; or exactly, after rows_settle() */
+	const uint64_t *shown; /* a bitmap by id, if they have been counted on the device */
 	bool dense;			   /* before the filter, the rows' ids are exactly 0 to n_rows - 1 */
 
 	OperatorSet makers;	  /* the operators whose columns are present */
@@ -103,7 +103,8 @@ extern Rows rows_of_columns(const Rows *before, const Query *query, OperatorSet 
 							const ColumnView *columns, const Facts *facts, uint32_t n_columns,
 							uint32_t n_rows);
 
-/* Gives the rows these chunks and columns, described on the host, and these facts of each column.
+/*
+ * Gives the rows these chunks and columns, described on the host, and these facts of each column.
  */
 extern void rows_lay_out(Rows *rows, RowSource host, const Facts *facts);
 

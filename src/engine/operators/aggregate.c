@@ -14,8 +14,8 @@
 #include "engine/operators/select.h"
 
 /*
- * Keys index the table directly if it has no more slots than this, than there are rows, or than
- * twice the expected groups, as for a serial key with gaps...
+ * Keys index the table directly if it has no more slots than this, or than there are rows; or twice
+ * that if half as many groups as this are expected, since a hash table would then be slow too...
  */
 #define ALWAYS_DIRECT_SLOTS 65536
 
@@ -181,7 +181,7 @@ static bool
 direct_pays(const Rows *rows, const QueryOperator *op, uint64_t n_slots, uint32_t n_words)
 {
 	uint64_t bytes = CORE_MIN(n_slots, MAX_SLOTS) * (n_words + 1) * sizeof(uint64_t);
-	uint64_t most = CORE_MAX(rows->n_rows, 2 * expected_groups(rows, op));
+	uint64_t most = rows->n_rows * (2 * expected_groups(rows, op) > ALWAYS_DIRECT_SLOTS ? 2 : 1);
 
 	return n_slots == 1 || (n_slots <= CORE_MIN(CORE_MAX(most, ALWAYS_DIRECT_SLOTS), MAX_SLOTS) &&
 							bytes <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
@@ -282,6 +282,7 @@ static void
 release_tables(Work *work, const GroupStep *step)
 {
 	work_release(work, step->counts);
+	work_release(work, step->taken);
 	work_release(work, step->grouping.accumulators.state);
 }
 
@@ -343,6 +344,7 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups)
 			work_zero(work, all->state, bytes);
 		run_loop(rows, grouping);
 		step->counts = work_allocate(work, (n_runs + 1) * sizeof(uint64_t));
+		step->taken = work_allocate(work, n_runs);
 		work_step(work, STEP_count_groups, step, n_runs);
 		work_running_sum(work, step->counts, n_runs);
 		if (!work_failed(work))
@@ -427,7 +429,14 @@ finish_pass(const Rows *rows, const QueryOperator *op, Groups *groups, const Mea
 	step->n_results = plan->n_results;
 	step->results = work_upload(work, plan->results, plan->n_results * sizeof(GroupResult));
 	step->columns = work_upload(work, groups->columns + first, (end - first) * sizeof(ColumnView));
-	work_step(work, STEP_finish_group, step, step->grouping.n_slots);
+	step->slots = NULL;
+	if (step->n_groups < step->grouping.n_slots)
+	{
+		step->slots = work_allocate(work, (size_t) step->n_groups * sizeof(uint32_t));
+		work_step(work, STEP_list_groups, step, divide_up(step->grouping.n_slots, RUN_SLOTS));
+	}
+	work_step(work, STEP_finish_group, step, step->n_groups);
+	work_release(work, step->slots);
 	release_tables(work, step);
 }
 

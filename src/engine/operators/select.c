@@ -4,6 +4,8 @@
  */
 #include "engine/operators/select.h"
 
+#define UNCOUNTED UINT64_MAX
+
 uint64_t *
 filter_rows(const Rows *rows)
 {
@@ -26,7 +28,7 @@ hide_rows(Rows *rows, HideStep step)
 
 	step.hidden = rows_allocate(work, &rows->owned, bitmap_bytes(count_ids(rows)));
 	step.n_shown = work_upload(work, &n_shown, sizeof(n_shown));
-	work_step(work, STEP_hide_tile, &step, host->n_tiles);
+	work_step(work, STEP_hide_rows, &step, bitmap_words(count_ids(rows)) / HIDE_WORDS);
 	work_download(work, &n_shown, step.n_shown, sizeof(n_shown));
 	work_release(work, step.n_shown);
 	if (n_shown < rows->n_rows && !work_failed(work))
@@ -49,62 +51,108 @@ hide_rows(Rows *rows, HideStep step)
 	rows->input.filters_rows = false;
 }
 
-void
-rows_settle(Rows *rows)
+/* The number of rows, if that is known without a kernel. Otherwise UNCOUNTED. */
+static uint64_t
+known_count(const Rows *rows)
 {
-	assert(!rows->is_ordered);
-	if (rows->shown != NULL)
-		return;
+	uint64_t count = 0;
 
+	if (rows->shown != NULL)
+		return rows->n_rows;
+	if (rows->filter != NO_NODE)
+		return UNCOUNTED;
+	for (uint32_t c = 0; c < rows->host.n_chunks; c++)
+	{
+		if (rows->host.chunks[c].skip != NULL)
+			return UNCOUNTED;
+		count += rows->host.chunks[c].n_rows;
+	}
+	return count;
+}
+
+static uint64_t *
+filter_and_check(const Rows *rows)
+{
 	uint64_t *kept = filter_rows(rows);
 
 	if (rows->filter_can_fail)
 		read_faults(rows);
+	return kept;
+}
+
+void
+rows_settle(Rows *rows)
+{
+	uint64_t count = known_count(rows);
+
+	assert(!rows->is_ordered);
+	if (count != UNCOUNTED)
+	{
+		rows->n_rows = count;
+		return;
+	}
+
+	uint64_t *kept = filter_and_check(rows);
+
 	hide_rows(rows, (HideStep){.before = kept, .shown = kept});
 }
 
 void
 rows_keep(Rows *rows, const uint64_t *bitmap, bool set)
 {
-	rows_settle(rows);
+	uint64_t *kept = rows->shown == NULL ? filter_and_check(rows) : NULL;
+
+	assert(!rows->is_ordered);
 	rows->is_listed = false;
-	hide_rows(rows, (HideStep){.before = rows->shown,
+	hide_rows(rows, (HideStep){.before = kept != NULL ? kept : rows->shown,
 							   .test = bitmap,
 							   .flip = set ? 0 : UINT64_MAX,
 							   .shown = rows_allocate(rows->work, &rows->owned,
 													  bitmap_bytes(count_ids(rows)))});
+	if (kept != NULL)
+		work_release(rows->work, kept);
 }
 
-RowList
-list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words)
+/* It waits for the count only if that is UNCOUNTED. */
+static RowList
+list_counted_bits(Work *work, const uint64_t *bitmap, uint64_t n_words, uint64_t count)
 {
 	SelectStep step = {.kept = bitmap,
 					   .places = work_allocate(work, (n_words + 1) * sizeof(uint64_t))};
 
 	work_step(work, STEP_count_kept, &step, n_words);
-
-	uint32_t count = work_total(work, step.places, n_words);
-
+	if (count == UNCOUNTED)
+		count = work_total(work, step.places, n_words);
+	else if (count > 0)
+		work_running_sum(work, step.places, n_words);
 	step.to = work_allocate(work, count * sizeof(uint32_t));
 	work_step(work, STEP_list_kept, &step, count == 0 ? 0 : n_words * sizeof(uint64_t));
 	work_release(work, step.places);
-	return (RowList){step.to, count};
+	return (RowList){step.to, work_failed(work) ? 0 : count};
+}
+
+RowList
+list_bits(Work *work, const uint64_t *bitmap, uint64_t n_words)
+{
+	return list_counted_bits(work, bitmap, n_words, UNCOUNTED);
 }
 
 RowList
 list_rows(Rows *rows)
 {
+	uint64_t n_words = bitmap_words(count_ids(rows));
+
 	if (rows->is_listed)
 		return rows->list;
 	rows->is_listed = true;
 	if (rows->dense && rows->filter == NO_NODE)
 		return rows->list = (RowList){NULL, rows->n_rows};
 	if (rows->shown != NULL)
-		return rows->list = list_bits(rows->work, rows->shown, bitmap_words(count_ids(rows)));
+		return rows->list = list_counted_bits(rows->work, rows->shown, n_words, rows->n_rows);
 
 	uint64_t *kept = filter_rows(rows);
 
-	rows->list = list_bits(rows->work, kept, bitmap_words(count_ids(rows)));
+	rows->list = list_counted_bits(rows->work, kept, n_words, known_count(rows));
 	work_release(rows->work, kept);
 	if (rows->filter_can_fail)
 		read_faults(rows);

@@ -84,8 +84,20 @@ static bool
 direct_pays(const Rows sides[2], uint64_t n_numbers)
 {
 	return n_numbers <= ALWAYS_DIRECT_SLOTS ||
-		   (n_numbers <= DIRECT_SLOTS_PER_ROW * (count_ids(&sides[0]) + count_ids(&sides[1])) &&
+		   (n_numbers <= UINT32_MAX &&
+			n_numbers <= DIRECT_SLOTS_PER_ROW * (count_ids(&sides[0]) + count_ids(&sides[1])) &&
 			n_numbers * sizeof(uint32_t) <= (memory_limit() - memory_used()) / DIRECT_MEMORY_SHARE);
+}
+
+static JoinLookup
+choose_lookup(const Rows sides[2], const JoinKey *keys, uint32_t n_keys, uint64_t n_numbers)
+{
+	if (n_numbers == NO_NUMBER)
+		return LOOKUP_VALUES;
+	for (const JoinKey *key = keys; key < keys + n_keys; key++)
+		if (key->factors[SIDE_PROBE] != 1)
+			return LOOKUP_NUMBERS;
+	return direct_pays(sides, n_numbers) ? LOOKUP_DIRECT : LOOKUP_NUMBERS;
 }
 
 static void *
@@ -111,9 +123,7 @@ table_build(const Join *join, Rows sides[2], int build)
 		.table = {.sides = {sides[build].input.source, sides[!build].input.source},
 				  .keys = work_upload(work, keys, join->n_keys * sizeof(JoinKey)),
 				  .n_keys = join->n_keys,
-				  .lookup = n_numbers == NO_NUMBER			? LOOKUP_VALUES
-							: direct_pays(sides, n_numbers) ? LOOKUP_DIRECT
-															: LOOKUP_NUMBERS,
+				  .lookup = choose_lookup(sides, keys, join->n_keys, n_numbers),
 				  .ids = list.ids,
 				  .has_duplicates = work_upload(work, &has_duplicates, sizeof(uint32_t))},
 		.n_places = list.count,
@@ -144,11 +154,13 @@ table_build(const Join *join, Rows sides[2], int build)
 void
 table_test(BuiltTable *built)
 {
+	static const Step probes[] = {[LOOKUP_DIRECT] = STEP_probe_direct,
+								  [LOOKUP_NUMBERS] = STEP_probe_numbers,
+								  [LOOKUP_VALUES] = STEP_probe_values};
 	JoinTable *table = &built->table;
 
 	table->hits = rows_allocate(built->work, &built->owned, bitmap_bytes(built->n_probe_ids));
-	work_step(built->work, table->lookup == LOOKUP_VALUES ? STEP_probe_values : STEP_probe_numbers,
-			  table, built->n_probe_ids / STRIP_ROWS);
+	work_step(built->work, probes[table->lookup], table, built->n_probe_ids / STRIP_ROWS);
 }
 
 void
