@@ -56,8 +56,10 @@ class CostResult(Result):
         return statistics.median(self.times[mode])
 
     def breaks_bound(self) -> bool:
-        off = self.median("off")
-        return self.median("auto") - off > max(SLOWER_SHARE * off, SLOWER_MS)
+        """Runs are compared with their neighbours, since a machine's speed drifts."""
+        pairs = zip(self.times["auto"], self.times["off"], strict=True)
+        loss = statistics.median(auto - off for auto, off in pairs)
+        return loss > max(SLOWER_SHARE * self.median("off"), SLOWER_MS)
 
     def has_gain(self) -> bool:
         return self.median("off") > 2 * self.median("force")

@@ -26,10 +26,12 @@ text_concat(Value a, Value b, uint64_t *out)
 #endif
 	for (uint32_t first = 0; first < length; first += 8)
 	{
-		uint64_t word = 0;
+		uint32_t count = CORE_MIN(length - first, 8);
+		uint32_t from_a = first < a.length ? CORE_MIN(a.length - first, count) : 0;
+		uint64_t word = text_word(a, first, from_a);
 
-		for (uint32_t i = CORE_MIN(first + 8, length); i-- > first;)
-			word = word << 8 | (i < a.length ? text_byte(a, i) : text_byte(b, i - a.length));
+		if (from_a < count)
+			word |= text_word(b, first + from_a - a.length, count - from_a) << 8 * from_a;
 		out[first / 8] = word;
 	}
 }

@@ -13,6 +13,17 @@
 #define LONG_TRY_BYTES 32
 #define ROLLING_FACTOR UINT64_C(0x9E3779B97F4A7C15)
 
+/* How many of the part's first bytes the text has from this place on. It is long enough for all. */
+CORE_FN uint32_t
+text_common_bytes(Value text, uint32_t from, Value part)
+{
+	uint32_t i = 0;
+
+	while (i < part.length && text_byte(text, from + i) == text_byte(part, i))
+		i++;
+	return i;
+}
+
 /* As text_find(), for a part that is not empty. A rolling hash spares it nearly every try. */
 CORE_COLD uint32_t
 text_find_by_hash(Value text, Value part, uint32_t from)
@@ -28,14 +39,8 @@ text_find_by_hash(Value text, Value part, uint32_t from)
 		hash = hash * ROLLING_FACTOR + text_byte(text, end);
 		if (end - from >= part.length)
 			hash -= leaving * text_byte(text, from++);
-		if (hash != wanted || end + 1 - from < part.length)
-			continue;
-
-		uint32_t i = 0;
-
-		while (i < part.length && text_byte(text, from + i) == text_byte(part, i))
-			i++;
-		if (i == part.length)
+		if (hash == wanted && end + 1 - from == part.length &&
+			text_common_bytes(text, from, part) == part.length)
 			return from;
 	}
 	return NOT_FOUND;
@@ -49,17 +54,16 @@ text_find(Value text, Value part, uint32_t from)
 
 	for (; from + part.length <= text.length; from++)
 	{
-		uint32_t i = 0;
-
 		if (part.length > 0)
 			from = text_find_bytes(text, text_byte(part, 0), second, from);
 		if (from + part.length > text.length)
 			break;
-		while (i < part.length && text_byte(text, from + i) == text_byte(part, i))
-			i++;
-		if (i == part.length)
+
+		uint32_t common = text_common_bytes(text, from, part);
+
+		if (common == part.length)
 			return from;
-		if (i >= LONG_TRY_BYTES)
+		if (common >= LONG_TRY_BYTES)
 			return text_find_by_hash(text, part, from + 1);
 	}
 	return NOT_FOUND;
