@@ -365,7 +365,9 @@ serve_provoke(Connection *connection, Reader *body)
 {
 	const ProvokeRequest *request = reader_take(body, 1, sizeof(ProvokeRequest));
 
-	if (request != NULL && provoke(request))
+	if (request != NULL && request->kind == PROVOKE_FRAGMENTATION)
+		cache_refuse_blocks_over(request->allocation);
+	else if (request != NULL && provoke(request))
 		work_fail(body->work, STATUS_CANCELLED, "the last fault has not happened");
 }
 

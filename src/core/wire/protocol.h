@@ -437,7 +437,10 @@ typedef enum ProvokeKind
 	PROVOKE_KILL,
 	PROVOKE_DEVICE_ERROR,
 	PROVOKE_STALL, /* until the client goes, or the next fault is asked for */
-	PROVOKE_STICK  /* for ever */
+	PROVOKE_STICK, /* for ever */
+
+	/* From now on, the device refuses the cache any block of over "allocation" bytes, unless 0. */
+	PROVOKE_FRAGMENTATION
 } ProvokeKind;
 
 /*

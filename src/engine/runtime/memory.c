@@ -26,6 +26,7 @@ Backend backend;
 
 static _Atomic uint64_t used;
 static _Atomic uint64_t cached;
+static _Atomic size_t largest_block = SIZE_MAX;
 
 static void *
 must_have(void *memory)
@@ -142,12 +143,18 @@ cache_room(void)
 	return rows_share() - CORE_MIN(taken, rows_share());
 }
 
+void
+cache_refuse_blocks_over(size_t bytes)
+{
+	largest_block = bytes != 0 ? bytes : SIZE_MAX;
+}
+
 void *
 cache_allocate(size_t bytes)
 {
 	void *memory = NULL;
 
-	if (!provoked_at_allocation(-1) &&
+	if (!provoked_at_allocation(-1) && bytes <= largest_block &&
 		add_within(&cached, bytes, rows_share() + memory_limit() / GROWTH_SHARE))
 	{
 		if (memory_take(bytes, 0) && (memory = backend.allocate(CORE_MAX(bytes, 1))) == NULL)

@@ -23,7 +23,10 @@ extern void memory_return(uint64_t bytes);
 extern void *cache_allocate(size_t bytes);
 extern void cache_release(void *memory, size_t bytes);
 
-/* The same, for several owners. The last two take NULL too. */
+/* For tests: acts as if the device had no larger gap than this. 0 ends that. */
+extern void cache_refuse_blocks_over(size_t bytes);
+
+/* Cache memory for several owners. The last two take NULL too. */
 typedef struct Block
 {
 	_Atomic uint32_t references;

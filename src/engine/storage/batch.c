@@ -1,6 +1,6 @@
 /*
  * batch.c
- *	  Reading a batch out of a request.
+ *	  Reading a batch out of a request, and dividing it.
  */
 #include <stdlib.h>
 
@@ -71,6 +71,17 @@ check_strings(BatchColumn *column)
 	return backward == 0;
 }
 
+/* Works out the count of values, and their scale or greatest length. False if one is malformed. */
+static bool
+summarize_column(BatchColumn *column)
+{
+	for (size_t w = 0; w < bitmap_words(column->n_rows); w++)
+		column->n_values += count_bits(column->valid[w]);
+	if (column->type == VALUE_NUMERIC)
+		return check_decimals(column);
+	return column->type != VALUE_STRING || check_strings(column);
+}
+
 typedef struct Check
 {
 	Batch *batch;
@@ -83,11 +94,11 @@ check_column(void *context, uint32_t c)
 	const Check *check = context;
 	BatchColumn *column = &check->batch->columns[c];
 
-	for (size_t w = 0; w < bitmap_words(column->n_rows); w++)
-		column->n_values += count_bits(column->valid[w]);
-	if (column->type == VALUE_NUMERIC && !check_decimals(column))
+	if (summarize_column(column))
+		return;
+	if (column->type == VALUE_NUMERIC)
 		work_fail(check->work, STATUS_BAD_REQUEST, "a numeric is malformed");
-	if (column->type == VALUE_STRING && !check_strings(column))
+	else
 		work_fail(check->work, STATUS_BAD_REQUEST, "a string ends before it begins");
 }
 
@@ -181,4 +192,57 @@ batch_cut(Batch *batch, uint32_t n_pages)
 		if (column->type == VALUE_STRING)
 			check_strings(column);
 	}
+}
+
+/* Its bitmap and ends start anew, so they are copied to "room". Returns what is left of that. */
+static uint64_t *
+skip_rows(BatchColumn *column, uint32_t n_skipped, uint64_t *room)
+{
+	BatchColumn whole = *column;
+	uint32_t n = whole.n_rows - n_skipped;
+
+	*column = (BatchColumn){.type = whole.type, .n_rows = n, .valid = room};
+	for (uint32_t i = 0; i < n; i++)
+		if (bitmap_test(whole.valid, n_skipped + i))
+			bitmap_set(room, i);
+	room += bitmap_words(n);
+	if (whole.type == VALUE_NUMERIC)
+		column->decimals = whole.decimals + n_skipped;
+	else if (whole.type != VALUE_STRING)
+		column->numbers = whole.numbers + n_skipped;
+	else
+	{
+		uint32_t start = n_skipped == 0 ? 0 : whole.ends[n_skipped - 1];
+		uint32_t *ends = (uint32_t *) room;
+
+		for (uint32_t i = 0; i < n; i++)
+			ends[i] = whole.ends[n_skipped + i] - start;
+		column->ends = ends;
+		column->bytes = whole.bytes + start;
+		room += divide_up(n, 2);
+	}
+	summarize_column(column);
+	return room;
+}
+
+Batch *
+batch_rest(const Batch *batch, uint32_t n_skipped)
+{
+	size_t size = sizeof(Batch) + batch->n_columns * sizeof(BatchColumn);
+	uint32_t n_rows = batch->n_rows;
+
+	assert(batch->n_hollow == 0 && n_skipped <= batch->n_pages);
+	for (uint32_t p = 0; p < n_skipped; p++)
+		n_rows -= batch->pages[p].n_rows;
+
+	size_t n_words = batch->n_columns * (bitmap_words(n_rows) + divide_up(n_rows, 2));
+	Batch *rest = memcpy(host_zeroed(1, size + n_words * sizeof(uint64_t)), batch, size);
+	uint64_t *room = (uint64_t *) (rest->columns + rest->n_columns);
+
+	rest->n_rows = n_rows;
+	rest->n_pages -= n_skipped;
+	rest->pages += n_skipped;
+	for (uint32_t c = 0; c < rest->n_columns; c++)
+		room = skip_rows(&rest->columns[c], batch->n_rows - n_rows, room);
+	return rest;
 }

@@ -46,6 +46,9 @@ extern double batch_fullness(const Batch *batch);
 /* Keeps only the first pages, and their rows. */
 extern void batch_cut(Batch *batch, uint32_t n_pages);
 
+/* A batch of the pages after the first so many. It points into the request too; free it. */
+extern Batch *batch_rest(const Batch *batch, uint32_t n_skipped);
+
 /* The rows that are NULL, of those that one word of the bitmap covers. */
 static inline uint64_t
 batch_nulls(const BatchColumn *column, uint32_t word)

@@ -91,15 +91,30 @@ chunk_create(const Batch *batch, Dictionary *const *dictionaries, Work *owner)
 	return chunk;
 }
 
+static void
+release_blocks(Chunk *chunk)
+{
+	for (uint32_t c = 0; c < chunk->n_columns; c++)
+	{
+		block_release(chunk->columns[c].block);
+		chunk->columns[c].block = NULL;
+	}
+}
+
+/* It takes all its blocks or none, lest the caller count the room that it holds as others'. */
 bool
 chunk_move_to_cache(Chunk *chunk)
 {
 	StoredColumn *end = chunk->columns + chunk->n_columns;
 
 	for (StoredColumn *column = chunk->columns; column < end; column++)
-		if (column->memory != NULL && column->block == NULL &&
-			(column->block = block_create(aligned_bytes(column))) == NULL)
+	{
+		if (column->memory != NULL && (column->block = block_create(aligned_bytes(column))) == NULL)
+		{
+			release_blocks(chunk);
 			return false;
+		}
+	}
 	for (StoredColumn *column = chunk->columns; column < end; column++)
 		if (column->block != NULL)
 			stored_column_move(column, column->block->memory);
@@ -135,12 +150,9 @@ chunk_release(Chunk *chunk)
 {
 	if (--chunk->references > 0)
 		return;
-	for (uint32_t c = 0; c < chunk->n_columns; c++)
-	{
-		if (!chunk->on_device)
-			free(chunk->columns[c].memory);
-		block_release(chunk->columns[c].block);
-	}
+	for (uint32_t c = 0; c < chunk->n_columns && !chunk->on_device; c++)
+		free(chunk->columns[c].memory);
+	release_blocks(chunk);
 	free(chunk->pages);
 	free(chunk);
 }

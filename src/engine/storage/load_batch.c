@@ -10,6 +10,16 @@
 /* Pages differ in size, so a batch is cut to leave this fraction of the room. */
 #define CUT_MARGIN 16
 
+/* A device that has no gap for a chunk of this size is taken to be full. */
+#define LEAST_BYTES_TO_HALVE (1u << 20)
+
+typedef enum Placement
+{
+	PLACED,
+	NO_ROOM,
+	NO_GAP /* the budget has room, but the device has not so much in one piece */
+} Placement;
+
 static void
 choose_dictionaries(Load *load, const Batch *sample)
 {
@@ -21,17 +31,20 @@ choose_dictionaries(Load *load, const Batch *sample)
 }
 
 /* Queries may be using the room for a moment. */
-static bool
+static Placement
 move_to_cache(const Load *load, Chunk *chunk)
 {
 	for (uint64_t since_ms = clock_ms(); chunk->bytes <= cache_room();)
 	{
 		if (chunk_move_to_cache(chunk))
-			return true;
+			return PLACED;
+		if (chunk->n_pages > 1 && chunk->bytes > LEAST_BYTES_TO_HALVE &&
+			memory_used() + chunk->bytes <= memory_limit())
+			return NO_GAP;
 		if (!turn_pause(load->work, since_ms))
 			break;
 	}
-	return false;
+	return NO_ROOM;
 }
 
 /*
@@ -66,8 +79,26 @@ encode(Load *load, Batch *batch)
 	return NULL;
 }
 
-/* Adds as many of the batch's first pages as there is room for, and cuts it to those. */
-static void
+static uint32_t add_pages(Load *load, Batch *batch);
+
+static uint32_t
+add_halves(Load *load, Batch *batch)
+{
+	uint32_t half = batch->n_pages / 2;
+	Batch *rest = batch_rest(batch, half);
+
+	batch_cut(batch, half);
+
+	uint32_t n_added = add_pages(load, batch);
+
+	if (n_added == half)
+		n_added += add_pages(load, rest);
+	free(rest);
+	return n_added;
+}
+
+/* Adds as many of the batch's first pages as there is room for, and returns their number. */
+static uint32_t
 add_pages(Load *load, Batch *batch)
 {
 	while (batch->n_pages > 0 && !work_failed(load->work))
@@ -78,16 +109,19 @@ add_pages(Load *load, Batch *batch)
 			continue;
 
 		uint64_t bytes = chunk->bytes;
+		Placement placement = move_to_cache(load, chunk);
 
-		if (move_to_cache(load, chunk))
+		if (placement == PLACED)
 		{
 			chunk_list_append(&load->added, chunk);
-			return;
+			return batch->n_pages;
 		}
 
-		bool made_room = !load->full && eviction_make_room(load, chunk);
+		bool made_room = placement == NO_ROOM && !load->full && eviction_make_room(load, chunk);
 
 		chunk_release(chunk);
+		if (placement == NO_GAP)
+			return add_halves(load, batch);
 		if (made_room)
 			continue;
 
@@ -98,6 +132,7 @@ add_pages(Load *load, Batch *batch)
 			load->full = true;
 		batch_cut(batch, room >= bytes ? 0 : batch->n_pages * (room - room / CUT_MARGIN) / bytes);
 	}
+	return 0;
 }
 
 int64_t
@@ -133,9 +168,11 @@ load_batch(Load *load, Reader *reader)
 			batch->n_pages = 0;
 		else if (next->chosen_for_rows == 0 && n_rows > 0)
 			choose_dictionaries(load, batch);
-		add_pages(load, batch);
+
+		uint32_t n_added = add_pages(load, batch);
+
 		if (!load->published)
-			next->pages_refused += n_pages - batch->n_pages;
+			next->pages_refused += n_pages - n_added;
 	}
 	load_unlock(load);
 	free(batch);

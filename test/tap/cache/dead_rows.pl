@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use GpuEngine;
 use GpuTest;
 use Test::More;
 
@@ -19,8 +20,15 @@ my $third_of_pages = 'UPDATE t SET v = v + 1 WHERE id % 100 = 0';
 sql($node, "$third_of_pages; SELECT gpu.refresh('t')");
 is(sql($node, "SELECT $is_whole"), 't', 'a refresh reclaims chunks that are less than half dead');
 
-sql($node, "UPDATE t SET v = v + 1 WHERE id % 10 = 0; SELECT gpu.refresh('t')");
+my $all_pages = 'UPDATE t SET v = v + 1 WHERE id % 10 = 0';
+sql($node, "$all_pages; SELECT gpu.refresh('t')");
 is(sql($node, "SELECT $is_whole"), 't', 'and uses the room of the chunks that it replaces');
+
+# On a GPU, the chunks that stay may leave that room in gaps that are each smaller than a batch.
+provoke($node, 'fragmentation', 20 << 20);
+sql($node, "$all_pages; SELECT gpu.refresh('t')");
+is(sql($node, "SELECT $is_whole"), 't', 'even if that room is not in one piece');
+provoke($node, 'fragmentation', 0);
 
 set_interval($node, 100);
 sql($node, $third_of_pages);

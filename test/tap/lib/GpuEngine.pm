@@ -14,7 +14,9 @@ our @EXPORT = qw(engine_pid memory_used host_memory engine_socket provoke fault_
   wait_until start_psql is_running);
 
 my $REQUEST_PROVOKE = 32;
-my %KINDS = (as_before => 0, no_memory => 1, kill => 2, device_error => 3, stall => 4, stick => 5);
+my %KINDS = (
+	as_before => 0, no_memory => 1, kill => 2, device_error => 3, stall => 4, stick => 5,
+	fragmentation => 6);
 
 sub engine_pid { return sql($_[0], 'SELECT engine_pid FROM gpu.devices') || 0; }
 sub memory_used { return sql($_[0], 'SELECT memory_used FROM gpu.devices'); }
@@ -47,7 +49,7 @@ sub engine_socket
 }
 
 # Asks for a fault at the nth allocation from now, or with 0 for none. Returns whether the one asked
-# for before was still to come.
+# for before was still to come. With fragmentation, the number is the largest gap's bytes instead.
 sub provoke
 {
 	my ($node, $kind, $allocation) = @_;
