@@ -141,6 +141,17 @@ reading_send_with_readers(Reading *reading, Engine *engine, LoaderSlot *slot)
 	check_shares(reading);
 }
 
+/*
+ * A load holds its versions until its last connection has left, and the loader's next pass may need
+ * their room. CLOSE has no reply, so another request's says that the engine has dealt with it.
+ */
+static void
+leave_load(Engine *engine)
+{
+	engine_send(engine, REQUEST_CLOSE, NULL, 0);
+	engine_call(engine, REQUEST_DEVICE, NULL, 0);
+}
+
 /* It must not queue for the lock behind a session that waits for its loader. */
 static void
 help(Reading *reading)
@@ -162,6 +173,7 @@ help(Reading *reading)
 	/* If the table has changed, the loader has gone and nobody would publish the rows. */
 	if (is_same)
 		reading_send(reading, engine, NULL);
+	leave_load(engine);
 	UnlockRelationIdForSession(&lock, AccessShareLock);
 }
 
