@@ -19,9 +19,6 @@
 /* Little time is lost if fewer bytes than this turn out not to fit. */
 #define FEW_BYTES (1024 * 1024)
 
-/* The cache leaves at least this fraction of the limit free, as in engine/runtime/memory.c. */
-#define WORK_SHARE 4
-
 /*
  * The one with the most cached pages. A query that is declined for want of memory cannot ask for a
  * load that might find more, so that is done here.

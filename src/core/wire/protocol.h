@@ -53,6 +53,9 @@
 #define BATCH_TARGET_PAGES 65536
 #define BATCH_MAX_ROWS (1u << 20)
 
+/* The cache's rows leave this fraction of the memory limit free, so that queries can still run. */
+#define WORK_SHARE 4
+
 /* Any dictionary may grow to this many entries, however few rows are expected. */
 #define DICTIONARY_LEAST_ROOM 65536
 

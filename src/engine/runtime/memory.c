@@ -8,13 +8,11 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "core/wire/protocol.h"
 #include "engine/runtime/fault_injection.h"
 #include "engine/runtime/memory.h"
 
-/* The cache's rows leave this fraction of the budget free, so that queries can still run. */
-#define WORK_SHARE 4
-
-/* Masks of dead rows, and dictionaries, may take this fraction of it beyond the rows' share. */
+/* Masks of dead rows, and dictionaries, may take this fraction of the budget beyond the rows'. */
 #define GROWTH_SHARE 32
 
 /* Asking for huge pages splits a mapping, and a process may have only so many. */
