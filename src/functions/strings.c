@@ -32,13 +32,6 @@ gpu_reverse_utf8(PG_FUNCTION_ARGS)
 }
 
 Datum
-key_from_words(Datum *words, int n_words)
-{
-	return PointerGetDatum(
-		construct_array(words, n_words, INT8OID, sizeof(int64), true, TYPALIGN_DOUBLE));
-}
-
-Datum
 gpu_sort_key(PG_FUNCTION_ARGS)
 {
 	int n_words = PG_GETARG_INT32(1);
@@ -53,5 +46,6 @@ gpu_sort_key(PG_FUNCTION_ARGS)
 
 	for (int i = 0; i < n_words; i++)
 		words[i] = Int64GetDatum(text_key_word(prefix, i));
-	return key_from_words(words, n_words);
+	PG_RETURN_ARRAYTYPE_P(
+		construct_array(words, n_words, INT8OID, sizeof(int64), true, TYPALIGN_DOUBLE));
 }

@@ -1,6 +1,6 @@
 /*
  * strings.h
- *	  What the planner and the executor share with the string functions.
+ *	  The lengths of key that gpu.sort_key accepts, offloaded or not.
  */
 #ifndef FUNCTIONS_STRINGS_H
 #define FUNCTIONS_STRINGS_H
@@ -12,8 +12,5 @@ key_words_are_valid(int n_words)
 {
 	return n_words >= 1 && n_words <= KEY_MAX_WORDS;
 }
-
-/* The bigint[] that gpu.sort_key returns. */
-extern Datum key_from_words(Datum *words, int n_words);
 
 #endif /* FUNCTIONS_STRINGS_H */
