@@ -44,18 +44,6 @@ result_type(const ArrayJob *job)
 	return job->task == TASK_REVERSE || job->task == TASK_TAKE ? VALUE_STRING : VALUE_INT;
 }
 
-static void
-open_job(Engine *engine, const ArrayJob *job)
-{
-	ColumnKey columns[] = {[COLUMN_ELEMENT] = {.attnum = 1, .value_type = input_type(job)},
-						   [COLUMN_ORDINAL] = {.attnum = 2, .value_type = VALUE_INT}};
-	OpenRequest request = {.mode = OPEN_SOURCE, .n_columns = lengthof(columns)};
-	struct iovec parts[] = {message_part(&request, sizeof(request)),
-							message_part(columns, sizeof(columns))};
-
-	engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
-}
-
 /* Sends as many elements as fill a batch, and returns how many. */
 static int
 send_batch(Engine *engine, const ArrayJob *job, int first)
@@ -227,9 +215,10 @@ array_job_run(const ArrayJob *job, Elements *results)
 		constant_bytes(job->table) > QUERY_MAX_CONSTANT_BYTES)
 		return false;
 
+	ValueType types[] = {[COLUMN_ELEMENT] = input_type(job), [COLUMN_ORDINAL] = VALUE_INT};
 	Engine *engine = engine_acquire();
 
-	open_job(engine, job);
+	engine_open_rows(engine, types, lengthof(types));
 	for (int first = 0; first < job->input->count && engine->error == NULL;)
 	{
 		CHECK_FOR_INTERRUPTS();

@@ -207,19 +207,6 @@ input_type(GroupAggKinds kinds, Input input)
 	return kinds.value == GROUP_VALUE_FLOAT8 ? VALUE_FLOAT : VALUE_INT;
 }
 
-static void
-open_job(Engine *engine, const GroupBatch *batch)
-{
-	OpenRequest request = {.mode = OPEN_SOURCE, .n_columns = N_INPUTS};
-	ColumnKey columns[N_INPUTS] = {
-		{.attnum = 1, .value_type = input_type(batch->kinds, INPUT_KEY)},
-		{.attnum = 2, .value_type = input_type(batch->kinds, INPUT_VALUE)}};
-	struct iovec parts[] = {message_part(&request, sizeof(request)),
-							message_part(columns, sizeof(columns))};
-
-	engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
-}
-
 static struct iovec
 present_rows(const GroupBatch *batch, Input input)
 {
@@ -285,10 +272,12 @@ run_query(Engine *engine, GroupAggKinds kinds)
 List *
 group_batch_run(GroupBatch *batch)
 {
+	ValueType types[] = {input_type(batch->kinds, INPUT_KEY),
+						 input_type(batch->kinds, INPUT_VALUE)};
 	Engine *engine = engine_acquire();
 	List *groups = NIL;
 
-	open_job(engine, batch);
+	engine_open_rows(engine, types, lengthof(types));
 	send_rows(engine, batch);
 	for (RowsReply *reply = run_query(engine, batch->kinds); reply != NULL;
 		 reply = reply->done ? NULL : engine_call(engine, REQUEST_FETCH, NULL, 0))

@@ -356,6 +356,20 @@ engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_p
 }
 
 void
+engine_open_rows(Engine *engine, const ValueType *types, int n_columns)
+{
+	OpenRequest request = {.mode = OPEN_SOURCE, .n_columns = n_columns};
+	ColumnKey *columns = palloc(n_columns * sizeof(ColumnKey));
+	struct iovec parts[] = {message_part(&request, sizeof(request)),
+							message_part(columns, n_columns * sizeof(ColumnKey))};
+
+	for (int c = 0; c < n_columns; c++)
+		columns[c] = (ColumnKey){.attnum = c + 1, .value_type = types[c]};
+	engine_call(engine, REQUEST_OPEN, parts, lengthof(parts));
+	pfree(columns);
+}
+
+void
 engine_raise(const Engine *engine)
 {
 	ereport(ERROR,

@@ -42,6 +42,9 @@ extern void engine_release(Engine *engine);
 extern bool engine_send(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 extern void *engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 
+/* Opens a source that has no cached table, for batches of rows with columns of these types. */
+extern void engine_open_rows(Engine *engine, const ValueType *types, int n_columns);
+
 pg_noreturn extern void engine_raise(const Engine *engine);
 
 /* evict.c */
