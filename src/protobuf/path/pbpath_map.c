@@ -4,38 +4,43 @@
  */
 #include "postgres.h"
 
+#include "core/protobuf/pb_notes.h"
 #include "core/protobuf/pb_path_check.h"
 #include "protobuf/path/pbpath.h"
 #include "protobuf/path/pbpath_build.h"
-
-/* A step's note has the length of its key, the key, and its members. */
-#define KEY_LENGTH_SIZE 4
-#define MEMBER_TYPE 4
-#define MEMBER_FLAGS 5
 
 static StringInfoData
 copy_step_note(PbBytes path, PbStep step)
 {
 	StringInfoData note = {0};
 
-	if (step.selector != PB_SELECT_INDEX && step.operand != 0)
+	if (pb_step_has_note(step))
 	{
+		const uint8 *data = path.bytes + step.operand;
+
 		initStringInfo(&note);
-		appendBinaryStringInfo(&note, (const char *) path.bytes + step.operand,
-							   (int) pb_fixed32(path.bytes + step.operand - sizeof(uint32)));
+		appendBinaryStringInfo(&note, (const char *) data,
+							   (int) (pb_step_note(path.bytes, step).end - data));
 	}
 	return note;
 }
 
-/* The map's path, and then a step to this member of its entries. With a key, of just that entry. */
-static PbBytes
-path_to_member(PbBytes map, const uint8 *members, uint32 half, const PbBytes *key)
+/* The two fields of a map's entries. */
+typedef enum Half
 {
-	const uint8 *member = members + (size_t) half * PB_MEMBER_HEADER_SIZE;
+	HALF_KEY,
+	HALF_VALUE,
+	N_HALVES
+} Half;
+
+/* The map's path, and then a step to one half of its entries. With a key, of just that entry. */
+static PbBytes
+path_to_half(PbBytes map, const PbFieldInfo *halves, Half half, const PbBytes *key)
+{
 	PathDraft *draft = palloc0(sizeof(PathDraft));
 	PathReader reader = {.input = pbpath_label(map)};
 
-	draft->type = member[MEMBER_TYPE];
+	draft->type = halves[half].type;
 	draft->notes[PB_NOTE_NAME] = pb_path_note(map.bytes, map.length, PB_NOTE_NAME);
 	for (; draft->n_steps < pb_path_n_steps(map.bytes); draft->n_steps++)
 	{
@@ -44,15 +49,12 @@ path_to_member(PbBytes map, const uint8 *members, uint32 half, const PbBytes *ke
 	}
 	if (key != NULL)
 	{
-		StringInfo note = &draft->step_notes[draft->n_steps - 1];
-
 		draft->steps[draft->n_steps - 1].selector = PB_SELECT_MATCH;
 		draft_add_key(draft, *key);
-		appendBinaryStringInfo(note, (const char *) members, 2 * PB_MEMBER_HEADER_SIZE);
-		if (key->length == 0)
-			((uint8 *) note->data)[KEY_LENGTH_SIZE + MEMBER_FLAGS] |= PB_STEP_DEFAULT_MATCHES;
+		draft_add_member(draft, &halves[HALF_KEY], key->length == 0 ? PB_STEP_DEFAULT_MATCHES : 0);
+		draft_add_member(draft, &halves[HALF_VALUE], 0);
 	}
-	draft_add_step(draft, &reader, pb_fixed32(member), PB_STEP_ENTRY_HALF);
+	draft_add_step(draft, &reader, halves[half].number, PB_STEP_ENTRY_HALF);
 	return draft_finish(draft, &reader);
 }
 
@@ -69,14 +71,21 @@ pbpath_into_map(PbBytes map, PbBytes key, MapPaths *paths)
 		key.length > (PB_PATH_MAX_BYTES - map.length) / 2)
 		return false;
 
-	const uint8 *members = map.bytes + last.operand + KEY_LENGTH_SIZE;
+	const uint8 *members = pb_step_note(map.bytes, last).members;
+	PbFieldInfo halves[N_HALVES];
 
-	paths->type = members[PB_MEMBER_HEADER_SIZE + MEMBER_TYPE];
-	if (members[MEMBER_TYPE] != PB_TYPE_STRING ||
+	for (size_t half = 0; half < N_HALVES; half++)
+	{
+		PbMember member = pb_member(members + half * PB_MEMBER_HEADER_SIZE);
+
+		halves[half] = (PbFieldInfo){.number = member.field, .type = member.type};
+	}
+	paths->type = halves[HALF_VALUE].type;
+	if (halves[HALF_KEY].type != PB_TYPE_STRING ||
 		!pb_type_in(paths->type, PB_TYPE_BIT(STRING) | PB_TYPE_BIT(BOOL) | PB_TYPES_INTEGER))
 		return false;
-	paths->keys = path_to_member(map, members, 0, NULL);
-	paths->values = path_to_member(map, members, 1, NULL);
-	paths->value = path_to_member(map, members, 1, &key);
+	paths->keys = path_to_half(map, halves, HALF_KEY, NULL);
+	paths->values = path_to_half(map, halves, HALF_VALUE, NULL);
+	paths->value = path_to_half(map, halves, HALF_VALUE, &key);
 	return true;
 }
