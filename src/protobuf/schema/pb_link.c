@@ -8,16 +8,6 @@
  */
 #include "protobuf/schema/pb_schema.h"
 
-static bool
-imports(const PbFile *file, const PbFile *other)
-{
-	pb_poll();
-	for (uint32_t i = 0; i < file->imports.count; i++)
-		if (strcmp(file->imports.items[i], other->name) == 0)
-			return true;
-	return false;
-}
-
 static PbTypeDef *
 nearest_definition(const PbPool *pool, const PbFile *file, const char *name)
 {
@@ -30,7 +20,8 @@ nearest_definition(const PbPool *pool, const PbFile *file, const char *name)
 
 		if (best->file == file || !pb_type_is_hidden(other))
 			break;
-		if (other->file == file || (imports(file, other->file) && !imports(file, best->file)))
+		if (other->file == file ||
+			(pb_file_imports(file, other->file->name) && !pb_file_imports(file, best->file->name)))
 			best = other;
 	}
 	return best;

@@ -167,6 +167,16 @@ pb_file_by_name(const PbVector *files, const char *name)
 	return NULL;
 }
 
+bool
+pb_file_imports(const PbFile *file, const char *name)
+{
+	pb_poll();
+	for (uint32_t i = 0; i < file->imports.count; i++)
+		if (strcmp(file->imports.items[i], name) == 0)
+			return true;
+	return false;
+}
+
 /* True if the fields are a key and a value, and nothing else. */
 bool
 pb_has_entry_shape(const PbTypeDef *message)

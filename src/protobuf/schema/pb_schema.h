@@ -120,6 +120,7 @@ extern bool pb_has_entry_shape(const PbTypeDef *message);
 extern bool pb_is_nameable_message(const PbTypeDef *type);
 extern bool pb_is_map(const PbFieldDef *field);
 extern PbFile *pb_file_by_name(const PbVector *files, const char *name);
+extern bool pb_file_imports(const PbFile *file, const char *name);
 
 /* NULL if there is none. Other definitions of the name follow it in the pool. */
 extern PbTypeDef *pb_type_by_name(const PbPool *pool, const char *name);

@@ -78,15 +78,9 @@ descriptor_of(const PbRow *row)
 static const PbFile *
 find_importer(const PbVector *files, const char *name)
 {
-	CHECK_FOR_INTERRUPTS();
 	for (uint32 f = 0; f < files->count; f++)
-	{
-		const PbFile *file = files->items[f];
-
-		for (uint32 i = 0; i < file->imports.count; i++)
-			if (strcmp(file->imports.items[i], name) == 0)
-				return file;
-	}
+		if (pb_file_imports(files->items[f], name))
+			return files->items[f];
 	return NULL;
 }
 
