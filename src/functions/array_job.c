@@ -198,7 +198,7 @@ store_results(const ArrayJob *job, const RowsReply *reply, int n_before, Element
 	}
 }
 
-/* But for a sort, the backend does an element's work in less time than sending it takes. */
+/* Only a sort gains: the backend does the other tasks in less time than sending the array takes. */
 static bool
 is_worth_sending(const ArrayJob *job)
 {

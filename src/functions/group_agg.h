@@ -75,7 +75,7 @@ typedef enum GroupCell
 	N_GROUP_CELLS
 } GroupCell;
 
-/* For a cell other than the key: its accumulator, given the value's node, and its type. */
+/* The aggregate that computes a cell other than the key. The argument is the value's node. */
 extern QueryTerm group_cell_aggregate(GroupCell cell, int argument);
 
 /* A text key stays in the reply. Numerics are made in the current memory context. */

@@ -12,7 +12,10 @@
 
 #define PB_MAX_SET_MEGABYTES 64
 
-/* Moments count registered files, so they order events without relying on a clock. */
+/*
+ * A message's name, and since when its role has had it. Such times, called moments, are values of a
+ * counter that rises with each file registered, so they order events without relying on a clock.
+ */
 typedef struct PbClaim
 {
 	const char *message;

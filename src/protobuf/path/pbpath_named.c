@@ -197,7 +197,7 @@ at_predicate(PathReader reader, bool in_map)
 	return !in_map || path_peek(&reader) == '=';
 }
 
-/* What follows a "[", to its "]". With no reader's "[", it stands for "[*]". */
+/* Reads what follows a "[", up to its "]". If no selector is written, "[*]" is implied. */
 static void
 read_selector(NamedPath *path, PbStep *step, bool written)
 {

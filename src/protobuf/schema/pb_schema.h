@@ -78,8 +78,7 @@ typedef struct PbTypeDef
 	bool is_enum;
 	bool is_closed;
 	bool is_map_entry;
-	const char *
-		index; /* a message's place in its file, as core/protobuf/pb_framing.h writes it; or NULL */
+	const char *index; /* a message's Confluent index, such as "1.0"; NULL if built in or carried */
 	PbKnown known;
 	PbVector declared;	/* PbFieldDefs, the extensions last; or PbValueDefs */
 	PbVector by_number; /* the same, less those whose number an earlier one has */
