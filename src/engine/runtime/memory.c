@@ -8,13 +8,11 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "core/wire/protocol.h"
 #include "engine/runtime/fault_injection.h"
 #include "engine/runtime/memory.h"
 
-/* The cache's rows leave this fraction of the budget free, so that queries can still run. */
-#define WORK_SHARE 4
-
-/* Masks of dead rows, and dictionaries, may take this fraction of it beyond the rows' share. */
+/* Masks of dead rows, and dictionaries, may take this fraction of the budget beyond the rows'. */
 #define GROWTH_SHARE 32
 
 /* Asking for huge pages splits a mapping, and a process may have only so many. */
@@ -26,6 +24,7 @@ Backend backend;
 
 static _Atomic uint64_t used;
 static _Atomic uint64_t cached;
+static _Atomic size_t largest_block = SIZE_MAX;
 
 static void *
 must_have(void *memory)
@@ -142,12 +141,18 @@ cache_room(void)
 	return rows_share() - CORE_MIN(taken, rows_share());
 }
 
+void
+cache_refuse_blocks_over(size_t bytes)
+{
+	largest_block = bytes != 0 ? bytes : SIZE_MAX;
+}
+
 void *
 cache_allocate(size_t bytes)
 {
 	void *memory = NULL;
 
-	if (!provoked_at_allocation(-1) &&
+	if (!provoked_at_allocation(-1) && bytes <= largest_block &&
 		add_within(&cached, bytes, rows_share() + memory_limit() / GROWTH_SHARE))
 	{
 		if (memory_take(bytes, 0) && (memory = backend.allocate(CORE_MAX(bytes, 1))) == NULL)

@@ -78,8 +78,7 @@ typedef struct PbTypeDef
 	bool is_enum;
 	bool is_closed;
 	bool is_map_entry;
-	const char *
-		index; /* a message's place in its file, as core/protobuf/pb_framing.h writes it; or NULL */
+	const char *index; /* a message's Confluent index, such as "1.0"; NULL if built in or carried */
 	PbKnown known;
 	PbVector declared;	/* PbFieldDefs, the extensions last; or PbValueDefs */
 	PbVector by_number; /* the same, less those whose number an earlier one has */
@@ -120,6 +119,7 @@ extern bool pb_has_entry_shape(const PbTypeDef *message);
 extern bool pb_is_nameable_message(const PbTypeDef *type);
 extern bool pb_is_map(const PbFieldDef *field);
 extern PbFile *pb_file_by_name(const PbVector *files, const char *name);
+extern bool pb_file_imports(const PbFile *file, const char *name);
 
 /* NULL if there is none. Other definitions of the name follow it in the pool. */
 extern PbTypeDef *pb_type_by_name(const PbPool *pool, const char *name);
