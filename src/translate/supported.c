@@ -305,8 +305,8 @@ static const GateAggregate aggregates[] = {
 };
 /* clang-format on */
 
-const GateFunction *
-supported_function(Oid function)
+static const GateFunction *
+find_function(Oid function)
 {
 	FmgrInfo info = {0};
 
@@ -318,6 +318,28 @@ supported_function(Oid function)
 			return row;
 	}
 	return NULL;
+}
+
+/* The search is long, and a call is translated many times. A built-in function's row never changes.
+ */
+const GateFunction *
+supported_function(Oid function)
+{
+	static struct
+	{
+		Oid function;
+		const GateFunction *row;
+	} recent[251];
+	size_t slot = function % lengthof(recent);
+
+	if (!OidIsValid(function) || function >= FirstNormalObjectId)
+		return find_function(function);
+	if (recent[slot].function != function)
+	{
+		recent[slot].function = function;
+		recent[slot].row = find_function(function);
+	}
+	return recent[slot].row;
 }
 
 const GateAggregate *
