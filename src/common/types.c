@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
@@ -100,7 +101,7 @@ cached_type(Oid type)
 	switch (get_typtype(type))
 	{
 		case TYPTYPE_DOMAIN:
-			return cached_type(getBaseType(type));
+			return cached_type(base_type(type));
 		case TYPTYPE_ENUM:
 			return &any_enum;
 		case TYPTYPE_PSEUDO:
@@ -119,6 +120,13 @@ cache_value_type(Oid type, ValueType *value_type)
 	if (cached != NULL)
 		*value_type = cached->value_type;
 	return cached != NULL;
+}
+
+/* The domains of information_schema have later OIDs. */
+Oid
+base_type(Oid type)
+{
+	return type < FirstGenbkiObjectId ? type : getBaseType(type);
 }
 
 bool

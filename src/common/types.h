@@ -51,6 +51,9 @@ typedef struct CachedType
 extern const CachedType *cached_type(Oid type);
 extern bool cache_value_type(Oid type, ValueType *value_type);
 
+/* As getBaseType(), but with no look at the catalog for a built-in type. */
+extern Oid base_type(Oid type);
+
 /* Text, varchar or char(n), or a domain over one. */
 extern bool type_is_text(Oid type);
 extern bool type_is_list(Oid type);

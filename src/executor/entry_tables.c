@@ -306,7 +306,7 @@ const EntryResults *
 supply_entries(void *context, const EntryFunction *function, Refusal *refusal)
 {
 	EntryTables *tables = context;
-	Oid type = getBaseType(exprType((Node *) function->bound));
+	Oid type = base_type(exprType((Node *) function->bound));
 	Evaluation evaluation = {
 		.table = find_table(tables, function->original),
 		.expr = ExecInitExpr(function->bound, NULL),

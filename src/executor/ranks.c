@@ -172,7 +172,7 @@ make_ranking(const Ranking *old, const EntryResults *results)
 	Ranking *ranking = palloc(sizeof(Ranking));
 	Sorter sorter = {.results = results,
 					 .collation = old->collation,
-					 .padded = getBaseType(exprType((Node *) old->bound)) == BPCHAROID};
+					 .padded = base_type(exprType((Node *) old->bound)) == BPCHAROID};
 
 	*ranking = (Ranking){.context = context,
 						 .dictionary = old->dictionary,

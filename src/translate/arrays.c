@@ -39,7 +39,7 @@ static ValueType
 gate_search(Translator *translator, const void *array, Oid collation)
 {
 	ValueType type = gate_list(translator, array);
-	Oid element = translator_failed(translator) ? InvalidOid : getBaseType(element_type(array));
+	Oid element = translator_failed(translator) ? InvalidOid : base_type(element_type(array));
 
 	if (element == BPCHAROID || element == INTERVALOID)
 		(void) REFUSE(translator, "Unnest the array.", "an array of type %s cannot be searched",

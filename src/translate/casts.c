@@ -42,7 +42,7 @@ is_integer(Oid type)
 int
 translate_printed(Translator *translator, Expr *expr)
 {
-	Oid type = getBaseType(exprType((Node *) expr));
+	Oid type = base_type(exprType((Node *) expr));
 
 	if (type == UNKNOWNOID && IsA(expr, Const))
 	{

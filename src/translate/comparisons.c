@@ -43,16 +43,16 @@ emit_comparable(Translator *translator, int node, Oid type, bool ordered)
 	ExprNode operand = *translator_node(translator, node);
 
 	if (operand.op == EXPR_NULL)
-		return getBaseType(type) == INTERVALOID ? emit_null(translator, VALUE_INT) : node;
-	if (operand.type == VALUE_INT && ordered && type_is_enum(getBaseType(type)))
+		return base_type(type) == INTERVALOID ? emit_null(translator, VALUE_INT) : node;
+	if (operand.type == VALUE_INT && ordered && type_is_enum(base_type(type)))
 		return emit_enum_rank(translator, type, node);
 	if (operand.type != VALUE_STRING)
 		return node;
 	if (type_is_list(type))
 		return emit_plain_list(translator, node);
-	if (getBaseType(type) == INTERVALOID)
+	if (base_type(type) == INTERVALOID)
 		return emit_interval_span(translator, node);
-	if (getBaseType(type) != BPCHAROID)
+	if (base_type(type) != BPCHAROID)
 		return node;
 	if (operand.op != EXPR_CONST)
 		return emit_unary(translator, EXPR_TRIM, VALUE_STRING, 0, node);
@@ -77,7 +77,7 @@ elements_needed(const Translator *translator, const ArrayType *array, int length
 {
 	size_t most_bytes = ARR_SIZE(array) + length * (sizeof(TableEntry) + sizeof(int64));
 
-	if (translator->source != NULL || getBaseType(ARR_ELEMTYPE(array)) == NUMERICOID ||
+	if (translator->source != NULL || base_type(ARR_ELEMTYPE(array)) == NUMERICOID ||
 		most_bytes > QUERY_MAX_CONSTANT_BYTES / 2)
 		return length;
 	return Min(length, MAX_CHAIN);
@@ -89,7 +89,7 @@ emit_search(Translator *translator, int operand, ArrayType *array, int length)
 {
 	TableEntry *entries = palloc(length * sizeof(TableEntry));
 	ArrayIterator elements = array_create_iterator(array, 0, NULL);
-	Oid type = getBaseType(ARR_ELEMTYPE(array));
+	Oid type = base_type(ARR_ELEMTYPE(array));
 	NullableDatum element;
 	int n_entries = 0;
 
@@ -165,7 +165,7 @@ translate_list(Translator *translator, ScalarArrayOpExpr *test)
 	ArrayType *array = DatumGetArrayTypeP(list);
 	int length = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 	bool searches = function->op == (test->useOr ? EXPR_EQ : EXPR_NE) && length > SHORT_LIST &&
-					!function->mixes_datetimes && getBaseType(type) != INTERVALOID &&
+					!function->mixes_datetimes && base_type(type) != INTERVALOID &&
 					!type_is_list(type);
 
 	if (length == 0)

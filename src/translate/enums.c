@@ -60,7 +60,7 @@ find_enum(Translator *translator, Oid type)
 {
 	ListCell *cell;
 
-	type = getBaseType(type);
+	type = base_type(type);
 	foreach (cell, translator->enums)
 	{
 		if (((Enum *) lfirst(cell))->type == type)

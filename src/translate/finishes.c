@@ -139,9 +139,9 @@ translate_aggregate(Translator *translator, Aggref *aggref, const Accumulators *
 		default:
 			if (row->kind != AGGREGATE_MIN && row->kind != AGGREGATE_MAX)
 				return value;
-			if (getBaseType(aggref->aggtype) == INTERVALOID)
+			if (base_type(aggref->aggtype) == INTERVALOID)
 				return emit_interval_of_ordered(translator, value);
-			return type_is_enum(getBaseType(aggref->aggtype))
+			return type_is_enum(base_type(aggref->aggtype))
 					   ? emit_enum_value(translator, aggref->aggtype, value)
 					   : value;
 	}

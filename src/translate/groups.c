@@ -31,7 +31,7 @@ has_loose_padding(Expr *expr)
 static bool
 is_interval(const void *expr)
 {
-	return getBaseType(exprType(expr)) == INTERVALOID;
+	return base_type(exprType(expr)) == INTERVALOID;
 }
 
 /* For grouping. A char(n) needs no trimming there. */
@@ -209,7 +209,7 @@ translate_delimiter(Translator *translator, Aggref *aggref)
 static int
 emit_square(Translator *translator, Aggref *aggref, int value)
 {
-	if (getBaseType(linitial_oid(aggref->aggargtypes)) == INT8OID)
+	if (base_type(linitial_oid(aggref->aggargtypes)) == INT8OID)
 		value = emit_cast(translator, VALUE_NUMERIC, value);
 
 	int square = emit_arithmetic(translator, EXPR_MULTIPLY, value, value);
@@ -224,7 +224,7 @@ add_own_accumulators(Translator *translator, int position, Aggref *aggref, int f
 {
 	const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
 	bool distinct = aggref->aggdistinct != NIL && !is_extreme(row->kind);
-	bool padded = getBaseType(aggref->aggtype) == BPCHAROID && is_extreme(row->kind) &&
+	bool padded = base_type(aggref->aggtype) == BPCHAROID && is_extreme(row->kind) &&
 				  collated_argument(aggref) == NULL;
 	QueryTerm wanted = {.aggregate = row->kind == AGGREGATE_COUNT_ROWS && filter != NO_NODE
 										 ? AGGREGATE_COUNT

@@ -69,7 +69,7 @@ add_path(Translator *translator, Place *place, ArrayType *path)
 static void
 add_operand(Translator *translator, Place *place, Expr *operand, bool is_subscript)
 {
-	Oid type = getBaseType(exprType((Node *) operand));
+	Oid type = base_type(exprType((Node *) operand));
 	Datum value;
 
 	if (!constant_argument(translator, operand, "a key of jsonb", VALUE_STRING, &place->document,

@@ -48,7 +48,7 @@ is_collated(Expr *expr, Oid collation)
 static bool
 is_padded(Expr *expr)
 {
-	return getBaseType(exprType((Node *) expr)) == BPCHAROID;
+	return base_type(exprType((Node *) expr)) == BPCHAROID;
 }
 
 /*
@@ -215,6 +215,8 @@ translate_by_sort_keys(Translator *translator, Expr *expr, int *node)
 	int operands[2];
 	ListCell *cell;
 
+	if (!OidIsValid(test->inputcollid))
+		return false;
 	foreach (cell, test->args)
 	{
 		if (!may_have_keys(translator, lfirst(cell)) && !is_scan_constant(lfirst(cell)))
