@@ -36,6 +36,17 @@ weigh(const Translator *translator, const ExprNode *node)
 	return weight;
 }
 
+/* A node comes after its operands. */
+static int
+earliest_position(const ExprNode *node)
+{
+	int last = NO_NODE;
+
+	for (int i = 0; i < EXPR_MAX_OPERANDS; i++)
+		last = Max(last, node->args[i]);
+	return last + 1;
+}
+
 int
 emit(Translator *translator, ExprNode node)
 {
@@ -43,7 +54,7 @@ emit(Translator *translator, ExprNode node)
 
 	if (translator_failed(translator))
 		return NO_NODE;
-	for (int i = 0; i < count; i++)
+	for (int i = earliest_position(&node); i < count; i++)
 	{
 		if (memcmp(translator_node(translator, i), &node, sizeof(node)) == 0)
 			return i;
