@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
@@ -149,10 +150,18 @@ list_of(void *const *members, int count)
 	return list;
 }
 
-static Float *
+/* A Float node would hold it as text, which is slow to write and to read. */
+static Const *
 make_number(double number)
 {
-	return makeFloat(psprintf("%e", number));
+	return makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8), Float8GetDatum(number), false,
+					 FLOAT8PASSBYVAL);
+}
+
+static double
+number_at(List *slots, ScanSlot slot)
+{
+	return DatumGetFloat8(list_nth_node(Const, slots, slot)->constvalue);
 }
 
 static List *
@@ -160,20 +169,20 @@ store_scan(const OffloadScan *scan)
 {
 	void *slots[SCAN_SLOTS] = {[SCAN_RELID] = list_make1_oid(scan->relid),
 							   [SCAN_SECRET_ENTRIES] = makeBoolean(scan->secret_entries),
-							   [SCAN_CODED] = scan->coded,
-							   [SCAN_REPEATED] = scan->repeated,
-							   [SCAN_KEYED] = scan->keyed,
-							   [SCAN_RANKED] = scan->ranked,
-							   [SCAN_RANK_COLLATIONS] = scan->rank_collations,
+							   [SCAN_CODED] = list_copy(scan->coded),
+							   [SCAN_REPEATED] = list_copy(scan->repeated),
+							   [SCAN_KEYED] = list_copy(scan->keyed),
+							   [SCAN_RANKED] = list_copy(scan->ranked),
+							   [SCAN_RANK_COLLATIONS] = list_copy(scan->rank_collations),
 							   [SCAN_ALLOWED_SHARE] = make_number(scan->allowance.share),
 							   [SCAN_ALLOWED_PAGES] = make_number(scan->allowance.pages),
-							   [SCAN_TESTED] = scan->test.conditions,
+							   [SCAN_TESTED] = copyObject(scan->test.conditions),
 							   [SCAN_LEAST_ROWS] = make_number(scan->test.least_rows),
 							   [SCAN_LEAST_SHARE] = make_number(scan->test.least_share),
 							   [SCAN_TEST_ALLOWANCE] = make_number(scan->test.allowance),
-							   [SCAN_PARTITIONS] = scan->partitions,
+							   [SCAN_PARTITIONS] = copyObject(scan->partitions),
 							   [SCAN_PLAN_ID] = makeInteger(scan->plan_id),
-							   [SCAN_PLAN_ATTNUMS] = scan->plan_attnums};
+							   [SCAN_PLAN_ATTNUMS] = list_copy(scan->plan_attnums)};
 
 	return list_of(slots, SCAN_SLOTS);
 }
@@ -190,12 +199,12 @@ load_scan(List *slots)
 						  .keyed = list_nth(slots, SCAN_KEYED),
 						  .ranked = list_nth(slots, SCAN_RANKED),
 						  .rank_collations = list_nth(slots, SCAN_RANK_COLLATIONS),
-						  .allowance = {.share = floatVal(list_nth(slots, SCAN_ALLOWED_SHARE)),
-										.pages = floatVal(list_nth(slots, SCAN_ALLOWED_PAGES))},
+						  .allowance = {.share = number_at(slots, SCAN_ALLOWED_SHARE),
+										.pages = number_at(slots, SCAN_ALLOWED_PAGES)},
 						  .test = {.conditions = list_nth(slots, SCAN_TESTED),
-								   .least_rows = floatVal(list_nth(slots, SCAN_LEAST_ROWS)),
-								   .least_share = floatVal(list_nth(slots, SCAN_LEAST_SHARE)),
-								   .allowance = floatVal(list_nth(slots, SCAN_TEST_ALLOWANCE))},
+								   .least_rows = number_at(slots, SCAN_LEAST_ROWS),
+								   .least_share = number_at(slots, SCAN_LEAST_SHARE),
+								   .allowance = number_at(slots, SCAN_TEST_ALLOWANCE)},
 						  .partitions = list_nth(slots, SCAN_PARTITIONS),
 						  .is_input = intVal(list_nth(slots, SCAN_PLAN_ID)) != 0,
 						  .plan_id = intVal(list_nth(slots, SCAN_PLAN_ID)),
@@ -210,13 +219,13 @@ store_operator(const OffloadOperator *op)
 								   [SLOT_INPUT] = makeInteger(op->input),
 								   [SLOT_SECOND] = makeInteger(op->second),
 								   [SLOT_JOIN] = makeInteger(op->join),
-								   [SLOT_EXPRS] = op->exprs,
-								   [SLOT_AGGREGATES] = op->aggregates,
-								   [SLOT_SORT_FLAGS] = op->sort_flags,
-								   [SLOT_FRAMES] = op->frames,
+								   [SLOT_EXPRS] = copyObject(op->exprs),
+								   [SLOT_AGGREGATES] = copyObject(op->aggregates),
+								   [SLOT_SORT_FLAGS] = list_copy(op->sort_flags),
+								   [SLOT_FRAMES] = copyObject(op->frames),
 								   [SLOT_PARTITION_KEYS] = makeInteger(op->n_partition_keys),
 								   [SLOT_LAST_RANK] = makeInteger(op->last_rank),
-								   [SLOT_NAMES] = op->names,
+								   [SLOT_NAMES] = copyObject(op->names),
 								   [SLOT_SCAN] = op->scan != NULL ? store_scan(op->scan) : NIL,
 								   [SLOT_ONCE] = makeBoolean(op->once),
 								   [SLOT_OUTER] = makeBoolean(op->outer),
@@ -288,8 +297,9 @@ offload_store(const Offload *offload, List *columns, List *shown, CustomScan *pl
 		slots[OFFLOAD_OPERATORS] = lappend(slots[OFFLOAD_OPERATORS], store_operator(lfirst(op)));
 		rows = lappend(rows, make_row(lfirst(cell)));
 	}
-	plan->custom_private = copyObject(list_of(slots, OFFLOAD_SLOTS));
-	plan->custom_scan_tlist = add_to_flat_tlist(NIL, lappend(list_copy(columns), make_row(rows)));
+	plan->custom_private = list_of(slots, OFFLOAD_SLOTS);
+	plan->custom_scan_tlist = make_tlist_from_pathtarget(
+		&(PathTarget){.exprs = copyObject(lappend(list_copy(columns), make_row(rows)))});
 }
 
 Offload
