@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -19,6 +20,7 @@ typedef struct Division
 	const Candidate *candidate;
 	bool leaves_only; /* PostgreSQL might not evaluate what is here, so compute nothing */
 	List *outputs;
+	List *hashes;  /* of the outputs */
 	List *uses;	   /* each output as often as it occurs */
 	double time;   /* the engine's, to compute the outputs for one row */
 	bool may_fail; /* what the engine computes */
@@ -130,6 +132,57 @@ is_constant(const Candidate *candidate, Node *node)
 		   bound_leaves(&candidate->bindings, list_make1(node)) == NIL;
 }
 
+/* Equal expressions give one hash. equal() ignores what a placeholder holds, so this does too. */
+static bool
+add_to_hash(Node *node, uint32 *hash)
+{
+	if (node == NULL || IsA(node, PlaceHolderVar))
+		return false;
+	*hash = hash_combine(*hash, nodeTag(node));
+	if (IsA(node, Var))
+		*hash = hash_combine(*hash, ((Var *) node)->varattno);
+	else if (IsA(node, Const) && ((Const *) node)->constbyval && !((Const *) node)->constisnull)
+		*hash = hash_combine(*hash, DatumGetUInt32(((Const *) node)->constvalue));
+	return expression_tree_walker(node, add_to_hash, hash);
+}
+
+/* A select list may have hundreds of expressions that differ only deep down. */
+static bool
+is_output(const Division *division, Node *node, int hash)
+{
+	ListCell *cell;
+
+	foreach (cell, division->hashes)
+	{
+		if (lfirst_int(cell) == hash &&
+			equal(list_nth(division->outputs, foreach_current_index(cell)), node))
+			return true;
+	}
+	return false;
+}
+
+/* Returns false if the engine is not to give this expression whole. */
+static bool
+take_output(Node *node, Division *division)
+{
+	const Candidate *candidate = division->candidate;
+	bool is_given = is_leaf(&candidate->bindings, node) || is_group_key(candidate, node);
+	uint32 hash = 0;
+
+	if (!is_given && division->leaves_only)
+		return false;
+	add_to_hash(node, &hash);
+	if (!is_output(division, node, (int) hash))
+	{
+		if (!is_given && !try_to_compute(node, division))
+			return false;
+		division->outputs = lappend(division->outputs, node);
+		division->hashes = lappend_int(division->hashes, (int) hash);
+	}
+	division->uses = lappend(division->uses, node);
+	return true;
+}
+
 static bool
 divide(Node *node, Division *division)
 {
@@ -138,15 +191,8 @@ divide(Node *node, Division *division)
 
 	if (node == NULL)
 		return false;
-	if (!IsA(node, List) && !is_constant(candidate, node) &&
-		(is_leaf(&candidate->bindings, node) ||
-		 (!leaves_only && list_member(division->outputs, node)) || is_group_key(candidate, node) ||
-		 (!leaves_only && try_to_compute(node, division))))
-	{
-		division->outputs = append_if_new(division->outputs, node);
-		division->uses = lappend(division->uses, node);
+	if (!IsA(node, List) && !is_constant(candidate, node) && take_output(node, division))
 		return false;
-	}
 	division->rest_may_fail |= !gate_is_harmless(node);
 	division->leaves_only |= !evaluates_every_operand(node);
 	expression_tree_walker(node, divide, division);
