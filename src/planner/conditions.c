@@ -107,7 +107,6 @@ void
 divide_where(ScannedTable *table)
 {
 	Index lowest_residual = UINT_MAX;
-	Tree *scan = tree_of_table(table);
 	List *clauses = NIL;
 	bool blocked = false;
 	ListCell *cell;
@@ -117,6 +116,11 @@ divide_where(ScannedTable *table)
 		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant)
 			clauses = lappend(clauses, lfirst(cell));
 	}
+	if (clauses == NIL)
+		return;
+
+	Tree *scan = tree_of_table(table);
+
 	foreach (cell, order_conditions(table->root, clauses))
 	{
 		Condition *condition = lfirst(cell);

@@ -40,13 +40,25 @@ may_wait(const PlannerInfo *root, const RestrictInfo *info)
 		   !contain_volatile_functions((Node *) info->clause);
 }
 
+/* A table's own conditions have been tried already. */
+static bool
+can_test(const Tree *tree, Expr *condition)
+{
+	const ScannedTable *table =
+		!tree_failed(tree) ? table_of(offload_operator(&tree->offload, tree->top)) : NULL;
+
+	return (table != NULL && list_member_ptr(table->filter, condition) &&
+			bms_is_empty(exec_params(condition))) ||
+		   tree_can_translate(tree, condition);
+}
+
 static bool
 must_wait(const Tree *tree, Reading reading, const RestrictInfo *info)
 {
 	bool waits = (!reading.joins_domain && reads_domain(tree, info->clause)) ||
 				 has_correlated_sublinks(info->clause) ||
 				 (reading.leaves_residual && !has_sublinks(tree, info->clause) &&
-				  !tree_can_translate(tree, info->clause));
+				  !can_test(tree, info->clause));
 
 	return waits && may_wait(reading.root, info);
 }
