@@ -304,6 +304,7 @@ table_candidate(Relations *relations, ScannedTable *table)
 	candidate->residual = table->residual;
 	if (!place(candidate, tree, PLACEMENT_TABLE))
 		table->refusal = tree->translator.refusal;
+	end_trial(&tree->translator);
 	return candidate;
 }
 

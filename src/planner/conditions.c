@@ -142,4 +142,5 @@ divide_where(ScannedTable *table)
 		}
 		end_trial(&trial);
 	}
+	end_trial(&scan->translator);
 }

@@ -75,6 +75,10 @@ struct Translator
 
 extern void translator_init(Translator *translator, const Offload *offload);
 
+/* A translator for trying expressions over an operator's rows, which leaves no trace. */
+extern void begin_trial(Translator *trial, const Offload *offload, int input);
+extern void end_trial(Translator *trial);
+
 /* Later expressions read this operator's rows. */
 extern void translator_read(Translator *translator, int input);
 extern OperatorState *operator_state(Translator *translator, int position);

@@ -29,6 +29,20 @@ translator_read(Translator *translator, int input)
 	translator->makers = offload_makers(translator->offload, input);
 }
 
+void
+begin_trial(Translator *trial, const Offload *offload, int input)
+{
+	translator_init(trial, offload);
+	translator_read(trial, input);
+}
+
+void
+end_trial(Translator *trial)
+{
+	query_builder_free(&trial->query);
+	pfree(trial->weights.data);
+}
+
 OperatorState *
 operator_state(Translator *translator, int position)
 {

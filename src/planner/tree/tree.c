@@ -228,20 +228,6 @@ numbered_names(const char *alias, const char *prefix, int count)
 	return names;
 }
 
-void
-begin_trial(Translator *trial, const Offload *offload, int input)
-{
-	translator_init(trial, offload);
-	translator_read(trial, input);
-}
-
-void
-end_trial(Translator *trial)
-{
-	query_builder_free(&trial->query);
-	pfree(trial->weights.data);
-}
-
 bool
 tree_can_translate(const Tree *tree, Expr *expr)
 {

@@ -103,10 +103,6 @@ extern List *tree_add_columns(Tree *tree, OperatorKind kind, List *exprs, List *
 /* An alias, and a name for each of so many columns. */
 extern List *numbered_names(const char *alias, const char *prefix, int count);
 
-/* A translator for trying expressions over an operator's rows, which leaves no trace. */
-extern void begin_trial(Translator *trial, const Offload *offload, int input);
-extern void end_trial(Translator *trial);
-
 /* Could the engine evaluate this expression of the query, given its columns? */
 extern bool tree_can_translate(const Tree *tree, Expr *expr);
 

@@ -24,8 +24,7 @@ try_own_functions(const Translator *translator, Expr *expr, CostClass *cost)
 {
 	Translator trial;
 
-	translator_init(&trial, translator->offload);
-	translator_read(&trial, translator->input);
+	begin_trial(&trial, translator->offload, translator->input);
 	trial.makers = translator->makers;
 	trial.entries.allowed = false;
 	translate_expr(&trial, expr);
@@ -38,6 +37,7 @@ try_own_functions(const Translator *translator, Expr *expr, CostClass *cost)
 		if (node->op != EXPR_IS_NULL && emitted_node_type(&trial, node->args[0]) == VALUE_STRING)
 			*cost = Max(*cost, COST_STRING);
 	}
+	end_trial(&trial);
 	return trial.refusal;
 }
 
