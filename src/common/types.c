@@ -92,12 +92,28 @@ unlisted_type(Oid oid)
 	return memcpy(hash_search(described, &oid, HASH_ENTER, NULL), &type, sizeof(type));
 }
 
+/* Planning asks for the same few types hundreds of times. */
+static const CachedType *
+listed_type(Oid oid)
+{
+	static const CachedType *recent[61];
+	const CachedType **slot = &recent[oid % lengthof(recent)];
+
+	if (*slot != NULL && (*slot)->oid == oid)
+		return *slot;
+	for (size_t i = 0; i < lengthof(types); i++)
+		if (types[i].oid == oid)
+			return *slot = &types[i];
+	return NULL;
+}
+
 const CachedType *
 cached_type(Oid type)
 {
-	for (size_t i = 0; i < lengthof(types); i++)
-		if (types[i].oid == type)
-			return &types[i];
+	const CachedType *listed = listed_type(type);
+
+	if (listed != NULL)
+		return listed;
 	switch (get_typtype(type))
 	{
 		case TYPTYPE_DOMAIN:
