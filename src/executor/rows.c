@@ -18,9 +18,20 @@ typedef struct Row
 {
 	char *reply;
 	const uint64 *cells;
-	const uint8 *nulls;
+	const bool *nulls;
 	size_t stride;
 } Row;
+
+static void
+begin_reply(RowReader *reader)
+{
+	size_t n_rows = reader->reply->n_rows;
+
+	reader->nulls =
+		(const bool *) ((const uint64 *) (reader->reply + 1) + n_rows * reader->n_cells);
+	reader->n_plain_rows = reader->is_plain ? n_rows : 0;
+	reader->next_row = 0;
+}
 
 static inline bool
 next_row(RowReader *reader, Row *row)
@@ -33,7 +44,7 @@ next_row(RowReader *reader, Row *row)
 		stopwatch_start(&reader->waiting);
 		reader->reply = cache_job_fetch(reader->job);
 		stopwatch_stop(&reader->waiting);
-		reader->next_row = 0;
+		begin_reply(reader);
 	}
 
 	const uint64 *cells = (const uint64 *) (reader->reply + 1);
@@ -41,7 +52,7 @@ next_row(RowReader *reader, Row *row)
 	row->reply = (char *) reader->reply;
 	row->stride = reader->reply->n_rows;
 	row->cells = cells + reader->next_row;
-	row->nulls = (const uint8 *) (cells + row->stride * reader->n_cells) + reader->next_row;
+	row->nulls = reader->nulls + reader->next_row;
 	reader->next_row++;
 	return true;
 }
@@ -129,7 +140,6 @@ row_reader_start(RowReader *reader, List *outputs, CellForm *forms, int n_cells)
 	reader->n_cells = n_cells;
 	reader->n_columns = list_length(outputs);
 	reader->forms = forms;
-	reader->next_row = 0;
 	reader->times = reader->reply->times;
 	reader->is_plain = forms != NULL;
 	reader->types = palloc(reader->n_columns * sizeof(CachedType *));
@@ -139,6 +149,7 @@ row_reader_start(RowReader *reader, List *outputs, CellForm *forms, int n_cells)
 		if (forms[column] == CELL_CONVERTED)
 			reader->types[column] = cached_type(exprType(list_nth(outputs, column)));
 	}
+	begin_reply(reader);
 }
 
 bool
@@ -195,5 +206,5 @@ row_reader_close(RowReader *reader)
 	if (reader->job != NULL)
 		cache_job_close(reader->job);
 	reader->job = NULL;
-	reader->is_plain = false;
+	reader->n_plain_rows = 0;
 }

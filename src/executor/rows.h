@@ -35,8 +35,10 @@ typedef struct RowReader
 	int n_columns;
 	CellForm *forms;		  /* for each column */
 	const CachedType **types; /* and, if it is CELL_CONVERTED, its type */
-	bool is_plain;			  /* it is open, and all its columns are CELL_AS_IS or CELL_STRING */
+	bool is_plain;			  /* all its columns are CELL_AS_IS or CELL_STRING */
 	RowsReply *reply;
+	const bool *nulls;	 /* the reply's */
+	uint32 n_plain_rows; /* the reply's, if it is open and plain; else 0 */
 	uint32 next_row;
 	QueryTimes times;  /* of this execution */
 	Stopwatch waiting; /* for the engine, over all executions */
@@ -55,22 +57,22 @@ extern bool row_reader_next(RowReader *reader, Datum *values, bool *nulls, Memor
 static inline bool
 row_reader_next_plain(RowReader *reader, Datum *restrict values, bool *restrict nulls)
 {
-	if (!reader->is_plain || reader->next_row == reader->reply->n_rows)
+	size_t stride = reader->n_plain_rows;
+	size_t at = reader->next_row;
+
+	if (at >= stride)
 		return false;
 
-	size_t stride = reader->reply->n_rows;
-	int n_columns = reader->n_columns;
-	const CellForm *forms = reader->forms;
-	Datum strings = PointerGetDatum(reader->reply) - VARHDRSZ;
 	const uint64 *cells = (const uint64 *) (reader->reply + 1);
-	const bool *is_null = (const bool *) (cells + stride * n_columns);
-	size_t at = reader->next_row++;
 
-	for (int column = 0; column < n_columns; column++, at += stride)
+	reader->next_row++;
+	for (int column = 0; column < reader->n_columns; column++, at += stride)
 	{
 		__builtin_prefetch(cells + at + PREFETCH_CELLS);
-		nulls[column] = is_null[at];
-		values[column] = forms[column] == CELL_STRING ? strings + (uint32) cells[at] : cells[at];
+		nulls[column] = reader->nulls[at];
+		values[column] = reader->forms[column] == CELL_STRING
+							 ? PointerGetDatum(reader->reply) - VARHDRSZ + (uint32) cells[at]
+							 : cells[at];
 	}
 	return true;
 }
