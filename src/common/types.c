@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
@@ -91,16 +92,32 @@ unlisted_type(Oid oid)
 	return memcpy(hash_search(described, &oid, HASH_ENTER, NULL), &type, sizeof(type));
 }
 
+/* Planning asks for the same few types hundreds of times. */
+static const CachedType *
+listed_type(Oid oid)
+{
+	static const CachedType *recent[61];
+	const CachedType **slot = &recent[oid % lengthof(recent)];
+
+	if (*slot != NULL && (*slot)->oid == oid)
+		return *slot;
+	for (size_t i = 0; i < lengthof(types); i++)
+		if (types[i].oid == oid)
+			return *slot = &types[i];
+	return NULL;
+}
+
 const CachedType *
 cached_type(Oid type)
 {
-	for (size_t i = 0; i < lengthof(types); i++)
-		if (types[i].oid == type)
-			return &types[i];
+	const CachedType *listed = listed_type(type);
+
+	if (listed != NULL)
+		return listed;
 	switch (get_typtype(type))
 	{
 		case TYPTYPE_DOMAIN:
-			return cached_type(getBaseType(type));
+			return cached_type(base_type(type));
 		case TYPTYPE_ENUM:
 			return &any_enum;
 		case TYPTYPE_PSEUDO:
@@ -119,6 +136,13 @@ cache_value_type(Oid type, ValueType *value_type)
 	if (cached != NULL)
 		*value_type = cached->value_type;
 	return cached != NULL;
+}
+
+/* The domains of information_schema have later OIDs. */
+Oid
+base_type(Oid type)
+{
+	return type < FirstGenbkiObjectId ? type : getBaseType(type);
 }
 
 bool
