@@ -9,9 +9,6 @@
 /* The rest is left to the first-level cache, which shares the memory, unless all groups fit. */
 #define USUAL_CACHE_BYTES (96u << 10)
 
-/* Heavy programs need that cache for their stacks and strings, and their threads seldom meet. */
-#define HEAVY_CACHE_LINES 512
-
 /* With this many, at most four threads share a word. */
 #define MAX_REPLICAS 256
 
@@ -121,15 +118,11 @@ cuda_group(Work *work, const Grouping *grouping)
 
 	uint32_t n_words = grouping->accumulators.n_words;
 	size_t most = device_properties.sharedMemPerBlockOptin;
-	bool is_heavy = grouping->loop == LOOP_ROWS && !grouping->light;
-	size_t wanted =
-		is_heavy ? HEAVY_CACHE_LINES * (n_words + 1) * sizeof(uint64_t) : USUAL_CACHE_BYTES;
-	CacheShape shape =
-		group_cache_shape(grouping->n_slots, n_words,
-						  CORE_MIN(CORE_MIN(wanted, USUAL_CACHE_BYTES), most), MAX_REPLICAS);
+	CacheShape shape = group_cache_shape(grouping->n_slots, n_words,
+										 CORE_MIN(most, USUAL_CACHE_BYTES), MAX_REPLICAS);
 	CacheShape largest = group_cache_shape(grouping->n_slots, n_words, most, 1);
 
-	if (shape.tagged && !largest.tagged && !is_heavy)
+	if (shape.tagged && !largest.tagged)
 		shape = largest;
 
 	GroupLoop loop = grouping->loop == LOOP_DEVIATIONS ? LOOP_ROWS : grouping->loop;

@@ -25,10 +25,4 @@ arena_take(const Arena *arena, uint64_t length)
 	return at + padded <= arena->size ? arena->bytes + at : NULL;
 }
 
-CORE_FN bool
-arena_holds(const Arena *arena, const uint8_t *bytes)
-{
-	return (uintptr_t) bytes - (uintptr_t) arena->bytes < arena->size;
-}
-
 #endif /* CORE_BASE_ARENA_H */

@@ -3,9 +3,8 @@
  *	  Updates of memory that other threads update too, on the host and on the device.
  *
  * None of these orders other accesses. To hand data to another thread, write it, call
- * memory_fence(), then set a flag. The reader branches on the flag from load_flag32() or
+ * memory_fence(), then set a flag; the reader sees the flag with load_acquire32() or
  * load_acquire64(), and reads the data with load_shared64(), which passes the device's L1 cache.
- * Only after the second may it use plain loads too; but that empties the L1 cache.
  */
 #ifndef CORE_BASE_ATOMIC_H
 #define CORE_BASE_ATOMIC_H
@@ -65,11 +64,11 @@ rejoin_lanes(void)
 }
 
 CORE_FN uint32_t
-load_flag32(const uint32_t *word)
+load_acquire32(const uint32_t *word)
 {
 	uint32_t seen;
 
-	asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(word) : "memory");
+	asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(word) : "memory");
 	return seen;
 }
 
@@ -231,7 +230,7 @@ rejoin_lanes(void)
 }
 
 CORE_FN uint32_t
-load_flag32(const uint32_t *word)
+load_acquire32(const uint32_t *word)
 {
 	return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }

@@ -95,8 +95,7 @@ hashed_slot(const Grouping *grouping, Row row)
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 		values[k] = group_evaluate(grouping, grouping->keys[k].code, row);
 
-	uint32_t slot =
-		key_table_place(&grouping->hashed, tuple, tuple_hash(tuple), &grouping->input.arena);
+	uint32_t slot = key_table_place(&grouping->hashed, tuple);
 
 	if (slot == NO_SLOT)
 		raise_fault(grouping->input.faults, FAULT_TABLE_FULL);

@@ -39,19 +39,12 @@ tuple_type(Tuple tuple, uint32_t i)
 	return (ValueType) ((tuple.types >> (TYPE_BITS * i)) % (1u << TYPE_BITS));
 }
 
-/* Another thread may just have built a held string, and the device's L1 cache may not know. */
 CORE_FN bool
-tuple_is_at(Tuple tuple, const Value *held, const Arena *arena)
+tuple_is_at(Tuple tuple, const Value *held)
 {
 	for (uint32_t i = 0; i < tuple.length; i++)
-	{
-		Value value = load_shared_value(&held[i]);
-
-		if (tuple_type(tuple, i) == VALUE_STRING && arena_holds(arena, value.bytes))
-			load_acquire64((const uint64_t *) &held[i]);
-		if (!value_same(tuple.values[i], value, tuple_type(tuple, i)))
+		if (!value_same(tuple.values[i], load_shared_value(&held[i]), tuple_type(tuple, i)))
 			return false;
-	}
 	return true;
 }
 
@@ -67,7 +60,7 @@ tuple_hash(Tuple tuple)
 
 /* The tuple's slot, or NO_SLOT if the table is too full. */
 CORE_FN uint32_t
-key_table_place(const KeyTable *table, Tuple tuple, uint64_t hash, const Arena *arena)
+key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash)
 {
 	uint32_t ready = (uint32_t) (hash >> 32) | SLOT_READY;
 
@@ -77,7 +70,7 @@ key_table_place(const KeyTable *table, Tuple tuple, uint64_t hash, const Arena *
 		uint32_t slot = ((uint32_t) hash + probe) & (table->n_slots - 1);
 		uint32_t *state = &table->states[slot];
 		Value *keys = &table->keys[(size_t) slot * tuple.length];
-		uint32_t seen = load_flag32(state);
+		uint32_t seen = load_acquire32(state);
 
 		if (seen == SLOT_EMPTY && compare_swap32(state, SLOT_EMPTY, SLOT_CLAIMED) == SLOT_EMPTY)
 		{
@@ -87,12 +80,18 @@ key_table_place(const KeyTable *table, Tuple tuple, uint64_t hash, const Arena *
 			compare_swap32(state, SLOT_CLAIMED, ready);
 			return slot;
 		}
-		if (seen == ready && tuple_is_at(tuple, keys, arena))
+		if (seen == ready && tuple_is_at(tuple, keys))
 			return slot;
 		if (seen & SLOT_READY)
 			probe++;
 	}
 	return NO_SLOT;
+}
+
+CORE_FN uint32_t
+key_table_place(const KeyTable *table, Tuple tuple)
+{
+	return key_table_place_hashed(table, tuple, tuple_hash(tuple));
 }
 
 #endif /* CORE_KERNELS_KEY_TABLE_H */

@@ -54,7 +54,7 @@ numbers_of(GroupedRows *grouped, const Instruction *code, const StripInstruction
 
 /* "first" and the n - 1 tuples after it. False if the table is full. */
 CORE_FN bool
-place_tuples(KeyTable table, const Arena *arena, Tuple first, uint32_t n, uint32_t *slots)
+place_tuples(KeyTable table, Tuple first, uint32_t n, uint32_t *slots)
 {
 	uint64_t hashes[VECTOR_ROWS];
 	Tuple tuple = first;
@@ -75,7 +75,7 @@ place_tuples(KeyTable table, const Arena *arena, Tuple first, uint32_t n, uint32
 		}
 		if (ahead < PREFETCH_ROWS)
 			continue;
-		slots[r] = key_table_place(&table, tuple, hashes[r], arena);
+		slots[r] = key_table_place_hashed(&table, tuple, hashes[r]);
 		if (slots[r] == NO_SLOT)
 			return false;
 		tuple.values += tuple.length;
@@ -105,9 +105,8 @@ hashed_slots(GroupedRows *grouped)
 
 	/* The commonest tuple gets a loop of its own. */
 	if (tuple.length == 1 && tuple.types == VALUE_INT
-			? place_tuples(grouping->hashed, &grouping->input.arena, (Tuple){values, 1, VALUE_INT},
-						   n, grouped->slots)
-			: place_tuples(grouping->hashed, &grouping->input.arena, tuple, n, grouped->slots))
+			? place_tuples(grouping->hashed, (Tuple){values, 1, VALUE_INT}, n, grouped->slots)
+			: place_tuples(grouping->hashed, tuple, n, grouped->slots))
 		return true;
 	raise_fault(grouping->input.faults, FAULT_TABLE_FULL);
 	return false;
