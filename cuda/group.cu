@@ -4,6 +4,7 @@
  *	  share of the tiles.
  */
 
+#include "deviations.cuh"
 #include "spill.cuh"
 
 /* The rest is left to the first-level cache, which shares the memory, unless all groups fit. */
@@ -26,7 +27,15 @@ group_rows(const Grouping *grouping, const GroupCache *cache, const Tile *tile, 
 	}
 }
 
-template <GroupLoop loop, bool tagged, bool spills = false>
+enum Variant
+{
+	WHOLE_CACHE,
+	TAGGED_CACHE,
+	SPILLING,
+	SECOND_PASS
+};
+
+template <GroupLoop loop, Variant variant>
 static __global__ void
 __launch_bounds__(block_threads(loop), 1)
 	group_kernel(const __grid_constant__ Grouping grouping, CacheShape shape, Spill spill)
@@ -38,17 +47,20 @@ __launch_bounds__(block_threads(loop), 1)
 
 	group_cache_clear(&cache, all, threadIdx.x, block_threads(loop));
 	__syncthreads();
-	for_block_tiles(
-		&grouping.input.source, block_threads(loop),
-		[&](const Tile &tile, uint32_t member)
-		{
-			if (spills)
-				spill_strip(&grouping, &cache, spill, &tile, member, loop == LOOP_STRIPS);
-			else if (loop != LOOP_ROWS)
-				group_strip(&grouping, &cache, &tile, member, tagged, loop == LOOP_STRIPS);
-			else
-				group_rows(&grouping, &cache, &tile, member);
-		});
+	for_block_tiles(&grouping.input.source, block_threads(loop),
+					[&](const Tile &tile, uint32_t member)
+					{
+						if (variant == SECOND_PASS)
+							deviate_strip(&grouping, &cache, &tile, member, loop == LOOP_STRIPS);
+						else if (variant == SPILLING)
+							spill_strip(&grouping, &cache, spill, &tile, member,
+										loop == LOOP_STRIPS);
+						else if (loop != LOOP_ROWS)
+							group_strip(&grouping, &cache, &tile, member, variant == TAGGED_CACHE,
+										loop == LOOP_STRIPS);
+						else
+							group_rows(&grouping, &cache, &tile, member);
+					});
 	for (uint32_t half = shape.replicas / 2; half > 0; half /= 2)
 	{
 		__syncthreads();
@@ -60,14 +72,17 @@ __launch_bounds__(block_threads(loop), 1)
 
 typedef void (*Kernel)(Grouping, CacheShape, Spill);
 
-/* By loop; then with all groups in the cache, with a tagged cache, and with a Spill too. */
-#define SPILLING 2
-static const Kernel kernels[][3] = {
-	{group_kernel<LOOP_ROWS, true>, group_kernel<LOOP_ROWS, true>, group_kernel<LOOP_ROWS, true>},
-	{group_kernel<LOOP_STRIPS, false>, group_kernel<LOOP_STRIPS, true>,
-	 group_kernel<LOOP_STRIPS, true, true>},
-	{group_kernel<LOOP_COLUMNS, false>, group_kernel<LOOP_COLUMNS, true>,
-	 group_kernel<LOOP_COLUMNS, true, true>},
+/* By loop and variant. The loop over rows has one kernel for all. */
+#define ROWS_KERNEL group_kernel<LOOP_ROWS, TAGGED_CACHE>
+#define VARIANTS(loop)                                                     \
+	{                                                                      \
+		group_kernel<loop, WHOLE_CACHE>, group_kernel<loop, TAGGED_CACHE>, \
+			group_kernel<loop, SPILLING>, group_kernel<loop, SECOND_PASS>  \
+	}
+static const Kernel kernels[][4] = {
+	{ROWS_KERNEL, ROWS_KERNEL, ROWS_KERNEL, ROWS_KERNEL},
+	VARIANTS(LOOP_STRIPS),
+	VARIANTS(LOOP_COLUMNS),
 };
 
 cudaError_t
@@ -125,14 +140,17 @@ cuda_group(Work *work, const Grouping *grouping)
 	if (shape.tagged && !largest.tagged)
 		shape = largest;
 
-	GroupLoop loop = grouping->loop == LOOP_DEVIATIONS ? LOOP_ROWS : grouping->loop;
+	Variant variant = grouping->second_pass ? SECOND_PASS
+					  : !shape.tagged		? WHOLE_CACHE
+					  : grouping->narrow	? SPILLING
+											: TAGGED_CACHE;
 
-	if (shape.tagged && grouping->narrow && loop != LOOP_ROWS)
+	if (variant == SPILLING)
 		group_and_spill(work, grouping, shape);
 	else
 	{
 		Launch launch;
 
-		launch_loop(kernels[loop][shape.tagged], grouping, shape, Spill{});
+		launch_loop(kernels[grouping->loop][variant], grouping, shape, Spill{});
 	}
 }

@@ -211,7 +211,7 @@ cuda_group_narrow(const Grouping *grouping)
 	uint32_t most_replicas = grouping->n_float_sums > 0 ? FLOAT_REPLICAS : INTEGER_REPLICAS;
 	uint32_t bits = 0;
 
-	if (!grouping->narrow || grouping->loop == LOOP_DEVIATIONS ||
+	if (!grouping->narrow || grouping->second_pass ||
 		bytes > device_properties.sharedMemPerBlockOptin)
 		return false;
 	while (2u << bits <= most_replicas &&

@@ -185,10 +185,10 @@ measure_count(const Measure *measure, const uint64_t *state)
 
 /* In a second pass, when the group's words in the table hold its whole sum. */
 CORE_FN double
-distance_from_mean(const Measure *measure, const uint64_t *state, double f)
+measure_mean(const Measure *measure, const uint64_t *state)
 {
-	return f - bits_to_double(state[measure->words[WORD_SUM_FLOAT]]) /
-				   (double) measure_count(measure, state);
+	return bits_to_double(state[measure->words[WORD_SUM_FLOAT]]) /
+		   (double) measure_count(measure, state);
 }
 
 CORE_FN void

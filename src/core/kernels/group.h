@@ -26,9 +26,8 @@ typedef struct GroupKey
 typedef enum GroupLoop
 {
 	LOOP_ROWS,
-	LOOP_STRIPS,	/* see core/eval/strip.h */
-	LOOP_COLUMNS,	/* likewise, with every key and measure a bare column */
-	LOOP_DEVIATIONS /* as LOOP_ROWS, but a second pass over the groups' rows */
+	LOOP_STRIPS, /* see core/eval/strip.h */
+	LOOP_COLUMNS /* likewise, with every key and measure a bare column */
 } GroupLoop;
 
 /* At most one in 256 such terms makes a 32-bit sum wrap. */
@@ -50,6 +49,7 @@ typedef struct Grouping
 	uint32_t key_types; /* as in a Tuple */
 	uint32_t n_slots;
 	GroupLoop loop;
+	bool second_pass; /* over the groups' rows, for distances from their means */
 	bool narrow; /* strips, with only words that are narrow, and no integer term beyond NARROW_TERM
 				  */
 	bool light;	 /* the row loop runs only light programs */
@@ -116,7 +116,7 @@ partners_distance(const Grouping *grouping, const Measure *measure, Row row, con
 {
 	const Measure *partner = &grouping->accumulators.measures[measure->partner];
 
-	return distance_from_mean(partner, state, group_evaluate(grouping, partner->code, row).f);
+	return group_evaluate(grouping, partner->code, row).f - measure_mean(partner, state);
 }
 
 CORE_FN void
@@ -124,7 +124,7 @@ accumulate_deviation(const Grouping *grouping, const Measure *measure, double f,
 					 Place place, Scope scope)
 {
 	const uint64_t *state = table_place(&grouping->accumulators, arrival.slot).first;
-	double distance = distance_from_mean(measure, state, f);
+	double distance = f - measure_mean(measure, state);
 
 	atomic_add_float(measure_word(measure, WORD_DRIFT, place), distance, scope);
 	atomic_add_float(measure_word(measure, WORD_SQUARES, place), distance * distance, scope);
@@ -172,7 +172,7 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 	uint32_t slot = grouping->numbered.slots  ? grouping->numbered.slots[tile->first_id + i]
 					: grouping->hashed.states ? hashed_slot(grouping, row)
 											  : direct_slot(grouping, row);
-	Arrival arrival = {row, tile->first_id + i, slot, grouping->loop == LOOP_DEVIATIONS};
+	Arrival arrival = {row, tile->first_id + i, slot, grouping->second_pass};
 
 	if (slot == NO_SLOT)
 		return;

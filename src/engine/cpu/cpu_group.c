@@ -264,8 +264,8 @@ merge_task(void *context, uint32_t task)
 bool
 cpu_can_group_vectors(const Grouping *grouping)
 {
-	bool can = grouping->loop != LOOP_DEVIATIONS &&
-			   (grouping->loop != LOOP_ROWS || grouping->input.arena.size == 0);
+	bool can =
+		!grouping->second_pass && (grouping->loop != LOOP_ROWS || grouping->input.arena.size == 0);
 
 	for (uint32_t m = 0; m < grouping->accumulators.n_measures; m++)
 		can &= grouping->accumulators.measures[m].type == VALUE_INT ||

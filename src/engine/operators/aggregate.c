@@ -471,8 +471,10 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 	groups->hashing = (Sizing){0};
 	if (plan->has_deviations)
 	{
-		grouping->loop = LOOP_DEVIATIONS;
-		run_loop(rows, grouping);
+		Grouping again = *grouping;
+
+		again.second_pass = true;
+		run_loop(rows, &again);
 		read_faults(rows);
 	}
 }
