@@ -64,18 +64,20 @@ add_sum(Translator *translator, int position, int node)
 						   (QueryTerm){.aggregate = AGGREGATE_SUM, .node = node});
 }
 
+/* "factors" equal the nodes where both are not NULL, and elsewhere one of them is NULL. */
 static void
-add_integer_sums(Translator *translator, int position, const int *nodes, Accumulators *at)
+add_integer_sums(Translator *translator, int position, const int *nodes, const int *factors,
+				 Accumulators *at)
 {
 	for (int side = X; side <= Y; side++)
 	{
 		at->pairs[side][SUM] = add_sum(translator, position, nodes[side]);
 		at->pairs[side][SQUARES] =
 			add_sum(translator, position,
-					emit_arithmetic(translator, EXPR_MULTIPLY, nodes[side], nodes[side]));
+					emit_arithmetic(translator, EXPR_MULTIPLY, nodes[side], factors[side]));
 	}
 	at->main = add_sum(translator, position,
-					   emit_arithmetic(translator, EXPR_MULTIPLY, nodes[X], nodes[Y]));
+					   emit_arithmetic(translator, EXPR_MULTIPLY, factors[X], factors[Y]));
 }
 
 static void
@@ -110,14 +112,17 @@ add_pair_accumulators(Translator *translator, int position, Aggref *aggref, int 
 	/* Both are evaluated, so that either may fail, even beside a NULL. */
 	int nodes[] = {[X] = emit_if(translator, emit_is_null(translator, y), none, x),
 				   [Y] = emit_if(translator, emit_is_null(translator, x), none, y)};
+	bool may_fail = expression_may_fail((Node *) get_tlist_exprs(aggref->args, true));
+	int arguments[] = {[X] = x, [Y] = y};
 
-	if (expression_may_fail((Node *) get_tlist_exprs(aggref->args, true)))
+	if (may_fail)
 		for (int side = X; side <= Y; side++)
 			nodes[side] = emit_after(translator, side == X ? x : y, nodes[side]);
 	for (int side = X; side <= Y && filter != NO_NODE; side++)
 		nodes[side] = emit_if(translator, filter, nodes[side], none);
 	if (takes_integers(aggref))
-		add_integer_sums(translator, position, nodes, at);
+		add_integer_sums(translator, position, nodes,
+						 may_fail || filter != NO_NODE ? nodes : arguments, at);
 	else
 		add_float_sums(translator, position, nodes,
 					   supported_aggregate(aggref->aggfnoid)->float_limit, at);
