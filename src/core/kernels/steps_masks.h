@@ -29,10 +29,12 @@ typedef struct MaskStep
 	uint64_t *masks;
 } MaskStep;
 
-/* For each tile. */
+/* For each run of HIDE_WORDS words. */
 CORE_FN void
-step_start_mask(const MaskStep *step, uint64_t tile)
+step_start_mask(const MaskStep *step, uint64_t run)
 {
+	uint64_t first = run * HIDE_WORDS;
+	uint64_t tile = first / TILE_WORDS;
 	uint32_t low = 0;
 
 	for (uint32_t high = step->n_starts; high - low > 1;)
@@ -46,10 +48,14 @@ step_start_mask(const MaskStep *step, uint64_t tile)
 	}
 
 	MaskStart start = step->starts[low];
+	uint64_t words[HIDE_WORDS];
 
-	for (int w = 0; w < TILE_WORDS; w++)
-		step->masks[tile * TILE_WORDS + w] =
-			start.from != NULL ? start.from[(tile - start.first_tile) * TILE_WORDS + w] : 0;
+	CORE_UNROLL
+	for (int w = 0; w < HIDE_WORDS; w++)
+		words[w] = start.from != NULL ? start.from[first - start.first_tile * TILE_WORDS + w] : 0;
+	CORE_UNROLL
+	for (int w = 0; w < HIDE_WORDS; w++)
+		step->masks[first + w] = words[w];
 }
 
 /* For each piece. */

@@ -55,7 +55,7 @@ mask_finish(MaskPlan *plan, Work *work, uint64_t *masks)
 			.pieces = work_upload(work, plan->pieces, plan->n_pieces * sizeof(MaskPiece)),
 			.masks = masks};
 
-		work_step(work, STEP_start_mask, &step, plan->n_words / TILE_WORDS);
+		work_step(work, STEP_start_mask, &step, plan->n_words / HIDE_WORDS);
 		work_step(work, STEP_mask_piece, &step, plan->n_pieces);
 	}
 	free(plan->starts);
