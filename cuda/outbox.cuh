@@ -13,7 +13,7 @@
 
 #include "launch.cuh"
 
-/* Room for a job's whole slab, and as much again. */
+/* Room for two whole slabs. */
 #define OUTBOX_BYTES (128u << 10)
 
 class Outbox

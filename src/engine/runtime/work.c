@@ -187,6 +187,21 @@ forget(Work *work, Allocation **link)
 	free(allocation);
 }
 
+/* False if the job may not have another. */
+static bool
+set_slab_aside(Work *work)
+{
+	Slab *slab = &work->slab;
+
+	if (slab->n_full == MAX_FULL_SLABS)
+		return false;
+	work_flush(work);
+	slab->full[slab->n_full++] = slab->memory;
+	slab->memory = NULL;
+	slab->low = slab->high = slab->sent = 0;
+	return true;
+}
+
 /* NULL if it has no room. A piece stays taken until the job ends. */
 static uint8_t *
 take_from_slab(Work *work, size_t bytes, bool for_upload)
@@ -195,7 +210,7 @@ take_from_slab(Work *work, size_t bytes, bool for_upload)
 	size_t size = round_up(CORE_MAX(bytes, 1), SLAB_ALIGNMENT);
 
 	if (!uses_slabs || bytes > (for_upload ? SLAB_MAX_UPLOAD : SLAB_MAX_PIECE) ||
-		size > SLAB_BYTES - slab->low - slab->high)
+		(size > SLAB_BYTES - slab->low - slab->high && !set_slab_aside(work)))
 		return NULL;
 	if (slab->memory == NULL && (slab->memory = device_allocate(work, SLAB_BYTES)) == NULL)
 		return NULL;
@@ -275,6 +290,8 @@ work_reset(Work *work)
 	work_roll_back(work, NULL);
 	if (work->slab.memory != NULL)
 		device_release(work, work->slab.memory, SLAB_BYTES);
+	for (uint32_t i = 0; i < work->slab.n_full; i++)
+		device_release(work, work->slab.full[i], SLAB_BYTES);
 	memset(&work->slab, 0, offsetof(Slab, image));
 	if (work->is_large)
 		backend.give_way(work->is_large = false);

@@ -18,9 +18,14 @@
 /* A short query makes some twenty small allocations, and the driver serves one call at a time. */
 #define SLAB_BYTES (64u << 10)
 
+/* A query with many joins makes hundreds, and takes another slab when one is full. */
+#define MAX_FULL_SLABS 7
+
 /* Uploads fill it from the start, and go in one copy. Other pieces fill it from the end. */
 typedef struct Slab
 {
+	uint8_t *full[MAX_FULL_SLABS];
+	uint32_t n_full;
 	uint8_t *memory;
 	size_t low;	 /* the uploads' bytes */
 	size_t high; /* the others' */
