@@ -10,6 +10,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
@@ -20,25 +21,52 @@ typedef struct Sampling
 	const Query *top;
 	int n_declared;
 	const char *number;
+	bool has_parameter; /* the expression that may_vary() is reading */
 } Sampling;
 
+/* Does it read anything but constants and parameters that were not declared? */
+static bool
+may_vary(Node *node, void *context)
+{
+	Sampling *sampling = context;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param))
+	{
+		const Param *parameter = (Param *) node;
+
+		sampling->has_parameter = true;
+		return parameter->paramkind != PARAM_EXTERN || parameter->paramid <= sampling->n_declared;
+	}
+	return IsA(node, Var) || IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   expression_tree_walker(node, may_vary, context);
+}
+
+static bool
+stands_for_constant(Node *node, Sampling *sampling)
+{
+	sampling->has_parameter = false;
+	return !may_vary(node, sampling) && sampling->has_parameter && !contain_mutable_functions(node);
+}
+
+/* An expression is replaced whole, as "$1 / ($2 - $3)" would fail with one number for all three. */
 static Node *
 replace_parameters(Node *node, void *context)
 {
-	const Sampling *sampling = context;
+	Sampling *sampling = context;
 
-	if (node == NULL || !IsA(node, Param))
+	if (node == NULL || IsA(node, List) || IsA(node, ArrayExpr))
 		return expression_tree_mutator(node, replace_parameters, context);
 
-	const Param *parameter = (Param *) node;
-	Oid type = parameter->paramtype;
+	Oid type = exprType(node);
 	bool is_list = type == FLOAT8ARRAYOID;
 	Oid input;
 	Oid input_parameter;
 
-	if (parameter->paramkind != PARAM_EXTERN || parameter->paramid <= sampling->n_declared ||
-		(!is_list && type != INT2OID && type != INT4OID && type != INT8OID && type != FLOAT4OID &&
-		 type != FLOAT8OID && type != NUMERICOID))
+	if ((!is_list && type != INT2OID && type != INT4OID && type != INT8OID && type != FLOAT4OID &&
+		 type != FLOAT8OID && type != NUMERICOID) ||
+		!stands_for_constant(node, sampling))
 		return node;
 	getTypeInputInfo(type, &input, &input_parameter);
 

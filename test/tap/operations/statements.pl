@@ -61,6 +61,9 @@ for my $query (split /\n/, <<~'SQL')
 	SELECT percentile_disc('{0.25, 0.75}'::float8[]) WITHIN GROUP (ORDER BY id) FROM t
 	WITH q AS (SELECT k - lag(k, 2) OVER (ORDER BY id) AS step FROM t) SELECT max(step) FROM q
 	SELECT k, count(*) FROM (SELECT k FROM t ORDER BY id LIMIT 100 OFFSET 10) q GROUP BY k
+	SELECT k, count(*) FROM (SELECT k FROM t ORDER BY id LIMIT 100 OFFSET 100 / 4) q GROUP BY k
+	SELECT percentile_cont(0.5 / (3 - 1.0)) WITHIN GROUP (ORDER BY id), percentile_disc(0.5 + 0.25) WITHIN GROUP (ORDER BY id) FROM t
+	SELECT ntile(5 - 1) OVER (ORDER BY id) FROM t
 	SQL
 {
 	sql($node, "SELECT pg_stat_statements_reset(); $query");
