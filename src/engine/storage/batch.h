@@ -30,6 +30,7 @@ typedef struct Batch
 	uint32_t n_pages;
 	uint32_t n_columns;
 	uint32_t n_hollow;
+	bool is_piece; /* of a batch that found no gap in the device's memory */
 	const BatchPage *pages;
 	BatchColumn columns[];
 } Batch;

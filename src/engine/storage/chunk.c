@@ -65,6 +65,7 @@ chunk_encode(const Batch *batch, Dictionary *const *dictionaries)
 	chunk->n_columns = batch->n_columns;
 	chunk->pages = list_pages(batch);
 	chunk->fullness = batch_fullness(batch);
+	chunk->is_piece = batch->is_piece;
 	batch_each_column(batch, encode_task, &encoder);
 	for (uint32_t c = 0; c < chunk->n_columns; c++)
 		chunk->bytes += aligned_bytes(&chunk->columns[c]);
@@ -134,6 +135,7 @@ chunk_without(const Chunk *chunk, uint32_t column)
 	copy->pages = host_copy(chunk->pages, (size_t) chunk->n_pages + 1, sizeof(ChunkPage));
 	copy->bytes = chunk->bytes - aligned_bytes(&chunk->columns[column]);
 	copy->fullness = chunk->fullness;
+	copy->is_piece = chunk->is_piece;
 	copy->on_device = true;
 	for (uint32_t c = 0; c < chunk->n_columns; c++)
 	{

@@ -24,6 +24,7 @@ typedef struct Chunk
 	ChunkPage *pages; /* and one more, whose first_row is n_rows */
 	size_t bytes;
 	double fullness; /* batch_fullness(), which encoding does not lessen */
+	bool is_piece;	 /* as its batch was */
 	bool on_device;
 	StoredColumn columns[];
 } Chunk;

@@ -86,9 +86,12 @@ can_extend(const Version *base, const OpenRequest *request, const Version *next)
 		   request->expected_rows <= GROWTH_TO_CHOOSE_AGAIN * base->chosen_for_rows;
 }
 
+/* Pieces count as large, since loading them together would only have them cut again. */
 static ChunkSize
 size_of(const Chunk *chunk)
 {
+	if (chunk->is_piece)
+		return SIZE_LARGE;
 	return chunk->fullness < 1.0 / 16  ? SIZE_TINY
 		   : chunk->fullness < 1.0 / 4 ? SIZE_SMALL
 									   : SIZE_LARGE;

@@ -88,16 +88,17 @@ add_halves(Load *load, Batch *batch)
 	Batch *rest = batch_rest(batch, half);
 
 	batch_cut(batch, half);
+	batch->is_piece = rest->is_piece = true;
 
 	uint32_t n_added = add_pages(load, batch);
 
-	if (n_added == half)
+	if (!load->full)
 		n_added += add_pages(load, rest);
 	free(rest);
 	return n_added;
 }
 
-/* Adds as many of the batch's first pages as there is room for, and returns their number. */
+/* Adds as many of the batch's pages as there is room for, and returns their number. */
 static uint32_t
 add_pages(Load *load, Batch *batch)
 {

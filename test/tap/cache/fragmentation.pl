@@ -6,7 +6,7 @@ use GpuEngine;
 use GpuTest;
 use Test::More;
 
-my $node = new_server('main');
+my $node = new_server('main', "log_min_messages = debug1\n");
 my $digest = 'SELECT sum(hashtext(t::text)) FROM (SELECT * FROM t ORDER BY id) t';
 install($node);
 sql($node, <<~'SQL');
@@ -25,6 +25,15 @@ served($node, 't', $pages, 0, 'all are served');
 is( sql($node, "SET pg_gpu.offload = require; $digest"),
 	sql($node, "SET pg_gpu.offload = off; $digest"),
 	'each piece has its own rows, of every kind of column');
+
+sql($node, <<~'SQL');
+	CREATE TABLE wide AS SELECT n AS id, repeat(md5(n::text), 3) AS s FROM generate_series(1, 600000) n;
+	SELECT gpu.cache('wide');
+	UPDATE wide SET id = 0 WHERE id = 1;
+	SQL
+my $offset = -s $node->logfile;
+sql($node, "SELECT gpu.refresh('wide')");
+is(pages_read($node, 'wide', $offset), 2, 'a refresh loads the changed pages, and no pieces again');
 
 provoke($node, 'fragmentation', 1000);
 like(
