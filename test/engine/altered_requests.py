@@ -62,9 +62,9 @@ def connect(path: str) -> socket.socket:
     return engine
 
 
-def call(engine: socket.socket, code: int, body: bytes) -> bytes:
+def call(engine: socket.socket, code: int, body: bytes, options: int = 0) -> bytes:
     """Returns what comes back on the socket, which for some requests is nothing."""
-    engine.sendall(HEADER.pack(code, 0, len(body)) + body)
+    engine.sendall(HEADER.pack(code, options, len(body)) + body)
     if code in (BATCH, CLOSE):
         return b""
     header = receive(engine, HEADER.size)
@@ -79,14 +79,14 @@ def relay(client: socket.socket, jobs: list[Job]) -> None:
         socket.send_fds(client, [greeting], files)
         os.close(files[0])
         while True:
-            code, _, length = HEADER.unpack(receive(client, HEADER.size))
+            code, options, length = HEADER.unpack(receive(client, HEADER.size))
             body = receive(client, length)
             if code == OPEN:
                 job = []
                 jobs.append(job)
             if code not in (CLOSE, EVICT):
                 job.append((code, body))
-            client.sendall(call(engine, code, body))
+            client.sendall(call(engine, code, body, options))
 
 
 def record(script: Path) -> list[Job]:

@@ -21,7 +21,7 @@
 #include "common/compat.h"
 #include "core/base/spin.h"
 
-/* Each idle connection holds a shared buffer, and few queries need more at once. */
+/* Each idle connection holds shared buffers, and few queries need more at once. */
 #define POOL_SIZE 2
 
 /*
@@ -38,7 +38,7 @@
 typedef struct Connection
 {
 	int socket;
-	void *shared;
+	char *shared;
 	WaitEventSet *events;
 	bool may_spin; /* as the last reply said */
 } Connection;
@@ -62,7 +62,7 @@ disconnect(void *argument)
 	if (connection->events != NULL)
 		FreeWaitEventSet(connection->events);
 	if (connection->shared != NULL)
-		munmap(connection->shared, SHARED_BUFFER_BYTES);
+		munmap(connection->shared, SHARED_FILE_BYTES);
 	if (connection->socket >= 0)
 	{
 		close(connection->socket);
@@ -156,7 +156,7 @@ receive_greeting(Engine *engine)
 		return fail_lost(engine);
 
 	memcpy(&file, CMSG_DATA(&control.header), sizeof(file));
-	shared = mmap(NULL, SHARED_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	shared = mmap(NULL, SHARED_FILE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	close(file);
 	if (shared == MAP_FAILED)
 		return fail_to_connect(engine);
@@ -215,10 +215,27 @@ engine_acquire(void)
 	return engine;
 }
 
+/* Drops the reply to a FETCH that was sent ahead. False unless all of it is ready by now. */
+static bool
+drop_ready_reply(const Connection *connection)
+{
+	MessageHeader header;
+
+	if (connection->may_spin)
+		spin_until_readable(connection->socket, SPIN_MICROSECONDS);
+	return recv(connection->socket, &header, sizeof(header), 0) == sizeof(header) &&
+		   header.length <= SHARED_BUFFER_BYTES;
+}
+
 /* Ends the job. The struct itself stays until its memory context goes. */
 void
 engine_release(Engine *engine)
 {
+	/* Cancel the work on rows that nobody will read, rather than wait for it. */
+	if (engine->fetching && engine->connection != NULL && !drop_ready_reply(engine->connection))
+		fail_lost(engine);
+	engine->fetching = false;
+
 	if (engine->in_job && n_pooled < POOL_SIZE)
 		engine_send(engine, REQUEST_CLOSE, NULL, 0);
 
@@ -311,11 +328,15 @@ receive_reply(Engine *engine)
 	MessageHeader header;
 	void *body;
 
-	if (!receive(engine, &header, sizeof(header)))
+	if (engine->overflow != NULL)
+		pfree(engine->overflow);
+	engine->overflow = NULL;
+	engine->fetching = false;
+	if (engine->error != NULL || !receive(engine, &header, sizeof(header)))
 		return NULL;
 
 	engine->connection->may_spin = header.may_spin;
-	body = engine->connection->shared;
+	body = engine->connection->shared + (size_t) engine->buffer * SHARED_BUFFER_BYTES;
 	if (header.length > SHARED_BUFFER_BYTES)
 	{
 		body = engine->overflow = MemoryContextAllocHuge(engine->context, header.length);
@@ -338,14 +359,14 @@ engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_p
 	bool may_retry = engine->untried;
 	void *reply;
 
+	if (engine->fetching)
+		receive_reply(engine);
+	engine->buffer = 0;
 	engine_send(engine, code, parts, n_parts);
-	if (engine->overflow != NULL)
-		pfree(engine->overflow);
-	engine->overflow = NULL;
 	engine->untried = false;
 
-	reply = engine->error == NULL ? receive_reply(engine) : NULL;
-	if (may_retry && engine->connection == NULL)
+	reply = receive_reply(engine);
+	if (reply == NULL && may_retry && engine->connection == NULL)
 	{
 		engine->status = STATUS_OK;
 		engine->error = NULL;
@@ -353,6 +374,31 @@ engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_p
 			reply = receive_reply(engine);
 	}
 	return reply;
+}
+
+/*
+ * A failure is left for the next call to meet, since disconnecting would unmap the rows that are
+ * about to be read. The socket is empty, so it takes the whole header or nothing.
+ */
+static void
+fetch_ahead(Engine *engine)
+{
+	MessageHeader header = {.code = REQUEST_FETCH, .buffer = !engine->buffer};
+
+	engine->buffer = header.buffer;
+	engine->fetching = send(engine->connection->socket, &header, sizeof(header), MSG_NOSIGNAL) > 0;
+}
+
+/* Nothing is fetched ahead of RUN's reply, so a query that stops within it does no more work. */
+RowsReply *
+engine_fetch(Engine *engine)
+{
+	RowsReply *rows =
+		engine->fetching ? receive_reply(engine) : engine_call(engine, REQUEST_FETCH, NULL, 0);
+
+	if (rows != NULL && !rows->done)
+		fetch_ahead(engine);
+	return rows;
 }
 
 void

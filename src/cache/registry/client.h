@@ -26,6 +26,8 @@ typedef struct Engine
 	struct Connection *connection;
 	bool untried;	/* from the pool, so perhaps to an engine that has since died */
 	bool in_job;	/* the engine needs a CLOSE */
+	bool fetching;	/* a FETCH has been sent ahead, and its reply has not been received */
+	uint16 buffer;	/* the shared buffer that the latest request named */
 	void *overflow; /* holds a reply too long for the shared buffer */
 	MemoryContext context;
 	MemoryContextCallback callback;
@@ -41,6 +43,12 @@ extern void engine_release(Engine *engine);
 /* Each part is padded to 8 bytes. A reply lasts until the next request. */
 extern bool engine_send(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
 extern void *engine_call(Engine *engine, RequestCode code, const struct iovec *parts, int n_parts);
+
+/*
+ * Calls FETCH. Unless the rows are the last, it also asks for the next, which the engine prepares
+ * while these are read. Any other call discards those.
+ */
+extern RowsReply *engine_fetch(Engine *engine);
 
 /* Opens a source that has no cached table, for batches of rows with columns of these types. */
 extern void engine_open_rows(Engine *engine, const ValueType *types, int n_columns);

@@ -152,7 +152,7 @@ cache_job_passed_limit(const CacheJob *job)
 RowsReply *
 cache_job_fetch(CacheJob *job)
 {
-	RowsReply *rows = engine_call(job->engine, REQUEST_FETCH, NULL, 0);
+	RowsReply *rows = engine_fetch(job->engine);
 
 	if (rows == NULL)
 		engine_raise(job->engine);

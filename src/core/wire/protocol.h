@@ -23,10 +23,12 @@
  * batches too. It then lasts until the last of them closes.
  *
  * A message is a MessageHeader and "length" bytes. The engine speaks first: a MessageHeader of
- * length 0 whose code is PROTOCOL_VERSION, carrying (SCM_RIGHTS) a file of SHARED_BUFFER_BYTES to
- * map shared and writable. A reply that fits lies at the start of that buffer, until the next
- * request; a longer one follows its header on the socket, as every request's body does. Once the
- * client has closed the socket the buffer goes to another, so it must not touch it again.
+ * length 0 whose code is PROTOCOL_VERSION, carrying (SCM_RIGHTS) a file of SHARED_FILE_BYTES to map
+ * shared and writable. The file is two buffers, so that a client can read rows from one while the
+ * engine fills the other. A reply that fits lies at the start of the buffer that its request named,
+ * until the next request that names it; a longer one follows its header on the socket, as every
+ * request's body does. Once the client has closed the socket the file goes to another, so it must
+ * not touch it again.
  *
  * The body of a reply other than STATUS_OK is a message for the user, with no terminator, and the
  * job is over. BATCH and CLOSE get no reply: a BATCH's failure is the reply to RUN or PUBLISH.
@@ -39,11 +41,13 @@
 
 #include "core/wire/query.h"
 
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 #define ENGINE_LISTENS '\n'
 #define ENGINE_PING '.'
 #define ENGINE_EXIT_NO_DEVICE 3
 #define SHARED_BUFFER_BYTES (4u << 20)
+#define SHARED_BUFFERS 2
+#define SHARED_FILE_BYTES ((size_t) SHARED_BUFFERS * SHARED_BUFFER_BYTES)
 #define MESSAGE_MAX_BYTES ((uint64_t) 3 << 30)
 #define TABLE_MAX_COLUMNS 1600
 
@@ -111,7 +115,8 @@ typedef enum Status
 typedef struct MessageHeader
 {
 	uint32_t code;	   /* a RequestCode, or in a reply a Status */
-	uint32_t may_spin; /* in a reply: the engine's host has cores to spare for busy waiting */
+	uint16_t may_spin; /* in a reply: the engine's host has cores to spare for busy waiting */
+	uint16_t buffer;   /* in a request: the shared buffer for its reply, 0 or 1 */
 	uint64_t length;
 } MessageHeader;
 

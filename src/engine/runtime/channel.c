@@ -1,10 +1,10 @@
 /*
  * channel.c
- *	  One client's socket and shared buffer.
+ *	  One client's socket and shared buffers.
  *
  * The engine only writes a shared buffer, so nothing that a client does to it can mislead a kernel.
  * Pinning one is slow and commits all its memory. So that waits for its first long reply, and
- * buffers pass from one client to the next.
+ * their files pass from one client to the next.
  */
 #include <err.h>
 #include <stdatomic.h>
@@ -29,26 +29,32 @@
 /* Enough for a client to check a large table's pages, or to read a short reply. */
 #define SPIN_MICROSECONDS 200
 
-struct SharedBuffer
+struct SharedFile
 {
-	SharedBuffer *next;
-	int file;
-	void *memory;
-	bool pinned;
+	SharedFile *next;
+	int descriptor;
+	uint8_t *memory;
+	bool pinned[SHARED_BUFFERS];
 };
 
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
-static SharedBuffer *spare_buffers;
+static SharedFile *spare_files;
 static _Atomic uint64_t large_request_bytes;
 
-static SharedBuffer *
-create_buffer(void)
+static void *
+buffer_at(const SharedFile *shared, size_t buffer)
+{
+	return shared->memory + buffer * SHARED_BUFFER_BYTES;
+}
+
+static SharedFile *
+create_file(void)
 {
 	int file = memfd_create("pg_gpu", MFD_CLOEXEC);
 	void *memory = MAP_FAILED;
 
-	if (file >= 0 && ftruncate(file, SHARED_BUFFER_BYTES) == 0)
-		memory = mmap(NULL, SHARED_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	if (file >= 0 && ftruncate(file, SHARED_FILE_BYTES) == 0)
+		memory = mmap(NULL, SHARED_FILE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	if (memory == MAP_FAILED)
 	{
 		warn("could not create a shared buffer");
@@ -57,48 +63,49 @@ create_buffer(void)
 		return NULL;
 	}
 
-	SharedBuffer *buffer = host_zeroed(1, sizeof(SharedBuffer));
+	SharedFile *shared = host_zeroed(1, sizeof(SharedFile));
 
-	*buffer = (SharedBuffer){.file = file, .memory = memory};
-	return buffer;
+	*shared = (SharedFile){.descriptor = file, .memory = memory};
+	return shared;
 }
 
-static SharedBuffer *
-take_buffer(void)
+static SharedFile *
+take_file(void)
 {
 	pthread_mutex_lock(&spare_lock);
 
-	SharedBuffer *buffer = spare_buffers;
+	SharedFile *shared = spare_files;
 
-	if (buffer != NULL)
-		spare_buffers = buffer->next;
+	if (shared != NULL)
+		spare_files = shared->next;
 	pthread_mutex_unlock(&spare_lock);
-	return buffer != NULL ? buffer : create_buffer();
+	return shared != NULL ? shared : create_file();
 }
 
 void
 channel_free_spares(void)
 {
-	SharedBuffer **link = &spare_buffers;
+	SharedFile **link = &spare_files;
 
 	pthread_mutex_lock(&spare_lock);
 	for (int i = 0; i < KEPT_SPARES && *link != NULL; i++)
 		link = &(*link)->next;
 
-	SharedBuffer *rest = *link;
+	SharedFile *rest = *link;
 
 	*link = NULL;
 	pthread_mutex_unlock(&spare_lock);
 	while (rest != NULL)
 	{
-		SharedBuffer *buffer = rest;
+		SharedFile *shared = rest;
 
-		rest = buffer->next;
-		if (buffer->pinned)
-			backend.unpin(buffer->memory);
-		munmap(buffer->memory, SHARED_BUFFER_BYTES);
-		close(buffer->file);
-		free(buffer);
+		rest = shared->next;
+		for (int b = 0; b < SHARED_BUFFERS; b++)
+			if (shared->pinned[b])
+				backend.unpin(buffer_at(shared, b));
+		munmap(shared->memory, SHARED_FILE_BYTES);
+		close(shared->descriptor);
+		free(shared);
 	}
 }
 
@@ -116,7 +123,7 @@ free_request(Channel *channel)
 bool
 channel_open(Channel *channel, int socket)
 {
-	*channel = (Channel){.socket = socket, .shared = take_buffer()};
+	*channel = (Channel){.socket = socket, .shared = take_file()};
 	if (channel->shared == NULL)
 		return false;
 
@@ -132,7 +139,7 @@ channel_open(Channel *channel, int socket)
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
 	rights->cmsg_len = CMSG_LEN(sizeof(int));
-	memcpy(CMSG_DATA(rights), &channel->shared->file, sizeof(int));
+	memcpy(CMSG_DATA(rights), &channel->shared->descriptor, sizeof(int));
 	return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof(hello);
 }
 
@@ -145,8 +152,8 @@ channel_close(Channel *channel)
 	if (channel->shared == NULL)
 		return;
 	pthread_mutex_lock(&spare_lock);
-	channel->shared->next = spare_buffers;
-	spare_buffers = channel->shared;
+	channel->shared->next = spare_files;
+	spare_files = channel->shared;
 	pthread_mutex_unlock(&spare_lock);
 }
 
@@ -220,6 +227,7 @@ channel_receive(Channel *channel, uint32_t *code, Reader *body)
 		header.length > MESSAGE_MAX_BYTES)
 		return false;
 	*code = header.code;
+	channel->buffer = header.buffer % SHARED_BUFFERS;
 	if (header.length >= channel->request_capacity &&
 		!grow_request(channel, header.length, body->work))
 		return skip(channel->socket, header.length);
@@ -245,15 +253,17 @@ channel_trim_if_crowded(Channel *channel)
 void *
 channel_reply_body(Channel *channel, size_t length)
 {
+	void *buffer = buffer_at(channel->shared, channel->buffer);
+
 	free(channel->long_reply);
 	channel->long_reply = length > SHARED_BUFFER_BYTES ? host_resize(NULL, length, 1) : NULL;
 	channel->reply_length = length;
-	if (length > PINNED_REPLY_BYTES && !channel->shared->pinned)
+	if (length > PINNED_REPLY_BYTES && !channel->shared->pinned[channel->buffer])
 	{
-		backend.pin(channel->shared->memory, SHARED_BUFFER_BYTES);
-		channel->shared->pinned = true;
+		backend.pin(buffer, SHARED_BUFFER_BYTES);
+		channel->shared->pinned[channel->buffer] = true;
 	}
-	return channel->long_reply != NULL ? channel->long_reply : channel->shared->memory;
+	return channel->long_reply != NULL ? channel->long_reply : buffer;
 }
 
 bool

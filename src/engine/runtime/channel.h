@@ -1,18 +1,19 @@
 /*
  * channel.h
- *	  One client's socket and shared buffer.
+ *	  One client's socket and shared buffers.
  */
 #ifndef ENGINE_RUNTIME_CHANNEL_H
 #define ENGINE_RUNTIME_CHANNEL_H
 
 #include "engine/runtime/reader.h"
 
-typedef struct SharedBuffer SharedBuffer;
+typedef struct SharedFile SharedFile;
 
 typedef struct Channel
 {
 	int socket;
-	SharedBuffer *shared;
+	SharedFile *shared;
+	uint32_t buffer; /* of that file, for the next reply */
 	uint8_t *request;
 	size_t request_capacity;
 	uint64_t allowance; /* what the buffer for requests takes of REQUEST_ALLOWANCE */
