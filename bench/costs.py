@@ -29,7 +29,8 @@ MAX_ROWS = 2_000_000
 SLOWER_SHARE, SLOWER_MS = 0.1, 0.2  # auto may be slower than off by either
 RUNS = 2, 9  # of each mode, at least and at most
 CASE_MS = 25  # after which a case has run enough
-# Noise breaks the bound too, so a case must break it in so many fresh series of runs.
+# Noise breaks the bound too, so a case must break it in so many fresh series of runs. The first has
+# at most so many runs and milliseconds, and each other one twice as many as the one before.
 CONFIRMATIONS, CONFIRMING_RUNS, CONFIRMING_MS = 4, 31, 300
 CUSTOM_PLANS = 6  # executions of a prepared statement before its plan is settled
 DEFAULTS = "SET max_parallel_workers_per_gather = 2; SET work_mem = '4MB'"
@@ -158,13 +159,13 @@ class Grid:
         round_ms = sum(times[0] for times in result.times.values())
         runs = max(RUNS[0], min(RUNS[1], round(CASE_MS / round_ms)))
         interleave(timers, result.times, runs - 1)
-        for _ in range(CONFIRMATIONS):
+        for series in range(CONFIRMATIONS):
             if not (result.breaks_bound() or result.misses_gain()):
                 break
             again = ("off", "auto") if result.breaks_bound() else MODES
             runs = max(RUNS[1] // 2, min(CONFIRMING_RUNS, round(CONFIRMING_MS / round_ms)))
             result.times |= {mode: [] for mode in again}
-            interleave({mode: timers[mode] for mode in again}, result.times, runs)
+            interleave({mode: timers[mode] for mode in again}, result.times, runs << series)
             if len(again) == len(MODES):
                 break
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from session import SETUP
@@ -26,8 +27,9 @@ def crashes() -> dict[int, str]:
 
 
 def engine_exits() -> list[str]:
-    """A query hides these by running its ordinary plan."""
-    return re.findall("pg_gpu engine stopped: .*", server_log())
+    """Each with the engine's last words. A query hides these by running its ordinary plan."""
+    lines = re.findall("pg_gpu engine(?: stopped)?: .*", server_log())
+    return [f"{last}\n{line}" for last, line in pairwise(["", *lines]) if "engine stopped" in line]
 
 
 def save_script(name: str, setup: list[str], subject: str) -> Path:
