@@ -93,42 +93,31 @@ compare_swap64(uint64_t *word, uint64_t expected, uint64_t wanted)
 	return atomicCAS((unsigned long long *) word, expected, wanted);
 }
 
-/* Returns the count before. */
+/*
+ * Returns the count before. One counter serves a whole kernel, so a whole warp takes its share at
+ * once. A part of a warp must not: in a called routine, the lane that had branched off for the
+ * atomic could pass the next shuffle alone, and the others would wait for it for ever.
+ */
 CORE_FN uint64_t
 atomic_take(uint64_t *counter, uint64_t amount)
 {
-	/* One counter serves a whole kernel, so lanes that come together take their share at once. */
-	uint32_t lanes = __activemask();
-	int lane = threadIdx.x % warpSize;
-	int leader = __ffs(lanes) - 1;
-	uint64_t before = 0;
-	uint64_t total = 0;
+	if (__activemask() != UINT32_MAX)
+		return atomicAdd((unsigned long long *) counter, amount);
+
+	uint32_t lane = threadIdx.x % 32;
+	uint64_t through = amount; /* the amounts of this lane and those before */
 	uint64_t first = 0;
 
-	for (uint32_t left = lanes; left != 0; left &= left - 1)
+	CORE_UNROLL
+	for (uint32_t distance = 1; distance < 32; distance *= 2)
 	{
-		if (__ffs(left) - 1 == lane)
-			before = total;
-		total += __shfl_sync(lanes, amount, __ffs(left) - 1);
+		uint64_t earlier = __shfl_sync(UINT32_MAX, through, (lane - distance) % 32);
+
+		through += lane >= distance ? earlier : 0;
 	}
-	if (lane == leader)
-		first = atomicAdd((unsigned long long *) counter, total);
-	return __shfl_sync(lanes, first, leader) + before;
-}
-
-/* As atomic_take(), for a caller that needs no answer. The amounts of a warp fit in 32 bits. */
-CORE_FN void
-atomic_count(uint64_t *counter, uint32_t amount)
-{
-#if __CUDA_ARCH__ >= 800
-	uint32_t lanes = __activemask();
-	uint32_t total = __reduce_add_sync(lanes, amount);
-
-	if (threadIdx.x % warpSize + 1 == __ffs(lanes) && total != 0)
-		atomicAdd((unsigned long long *) counter, total);
-#else
-	atomic_take(counter, amount);
-#endif
+	if (lane == 31)
+		first = atomicAdd((unsigned long long *) counter, through);
+	return __shfl_sync(UINT32_MAX, first, 31) + through - amount;
 }
 
 /* Adds 1 to one of many counters, and returns the count before. */
@@ -174,7 +163,8 @@ atomic_add_float(uint64_t *word, double amount, Scope scope)
 
 	/*
 	 * Shared memory adds doubles by retrying, and only one lane of those that want a word wins each
-	 * time. So lanes that lose once pool their amounts, and one of them retries for all.
+	 * time. So lanes that lose once pool their amounts, and one of them retries for all. Rivals
+	 * take no separate paths before their last shuffle: see atomic_take().
 	 */
 	uint64_t seen = load_shared64(word);
 
@@ -257,13 +247,6 @@ CORE_FN uint64_t
 atomic_take(uint64_t *counter, uint64_t amount)
 {
 	return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
-}
-
-CORE_FN void
-atomic_count(uint64_t *counter, uint32_t amount)
-{
-	if (amount != 0)
-		atomic_take(counter, amount);
 }
 
 CORE_FN uint64_t

@@ -66,11 +66,6 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 			return top;
 	}
 
-	/*
-	 * The loop has one exit. A warp has few barriers at which its lanes meet again, so a deeply
-	 * nested call borrows one of its callers' and later puts it back. A lane that had left that
-	 * barrier by an early return in the meantime could then be waited for for ever.
-	 */
 	for (; fault == 0 && code->opcode != OP_RETURN; code++)
 	{
 		const Instruction instruction = *code;

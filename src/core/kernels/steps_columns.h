@@ -191,7 +191,7 @@ step_hide_rows(const HideStep *step, uint64_t run)
 		step->hidden[first + w] = ~words[w];
 		count += count_bits(words[w]);
 	}
-	atomic_count(step->n_shown, count);
+	atomic_take(step->n_shown, count);
 }
 
 #endif /* CORE_KERNELS_STEPS_COLUMNS_H */

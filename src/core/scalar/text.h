@@ -25,7 +25,6 @@ divide_if(uint64_t number, uint64_t divisor, uint32_t divides)
 	return number - (number - number / divisor) * (divides & 1);
 }
 
-/* It must not branch, as it is called from the deepest branches: see program_run_inline(). */
 CORE_COLD uint8_t
 digit_byte(int64_t number, uint32_t length, uint32_t position)
 {

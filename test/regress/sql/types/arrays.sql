@@ -33,11 +33,12 @@ SELECT offloaded(query), (SELECT reason FROM gpu.why(query) WHERE NOT offloaded 
 RESET pg_gpu.offload;
 DROP TABLE t;
 
--- Neighbouring rows finish the expression while others are still reading the digits of an integer.
+-- Neighbouring rows ask for memory for their strings at different times, and in different routines.
 CREATE TABLE mixed AS
 SELECT n AS id, CASE WHEN n % 3 > 0 THEN ARRAY[(10 ^ (n % 10))::int] END AS a, ARRAY[2147483647 / n] AS b
   FROM generate_series(1, 2500) n;
 SELECT FROM gpu.cache('mixed');
 SELECT offloaded($$SELECT lpad((coalesce(a, b))[1]::text, 5, '0'), id FROM mixed GROUP BY 1, 2$$);
 SELECT offloaded($$SELECT concat(id * -3689348814741910, '|', (id - 1) * 3689348814741910) FROM mixed GROUP BY 1$$);
+SELECT offloaded($$SELECT concat_ws('é', a[id % 2], nullif(id % 7, 0), b[id % 5]), id FROM mixed GROUP BY 1, 2$$);
 DROP TABLE mixed;
