@@ -187,13 +187,13 @@ forget(Work *work, Allocation **link)
 	free(allocation);
 }
 
-/* False if the job may not have another. */
+/* False if the job may not have another. One that has secured memory needs all of that. */
 static bool
 set_slab_aside(Work *work)
 {
 	Slab *slab = &work->slab;
 
-	if (slab->n_full == MAX_FULL_SLABS)
+	if (slab->n_full == MAX_FULL_SLABS || work->secured > 0)
 		return false;
 	work_flush(work);
 	slab->full[slab->n_full++] = slab->memory;

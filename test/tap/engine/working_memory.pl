@@ -86,4 +86,32 @@ is(join(' ', map { scalar $session->query("MOVE ALL IN c$_;\n\\echo :ROW_COUNT")
 $session->quit;
 eventually($node, "memory_used = $idle FROM gpu.devices", 'their memory comes back');
 
+# Ever smaller cursors leave less than a slab, so the first one's windows are small and many.
+sql($node, "CREATE TABLE tiny AS SELECT generate_series(1, 100) AS id; SELECT gpu.cache('tiny')");
+is( sql($node, <<~"SQL"), 't', 'a cursor takes no memory for its bookkeeping beyond what it has secured');
+	$require;
+	CREATE FUNCTION pg_temp.crowd_and_read() RETURNS boolean LANGUAGE plpgsql AS \$\$
+	DECLARE
+		long refcursor; other refcursor; query text; r record; n_moved bigint;
+	BEGIN
+		OPEN long NO SCROLL FOR SELECT id, s FROM t WHERE id > 0;
+		FETCH long INTO r;
+		FOREACH query IN ARRAY '{"SELECT id, s FROM t WHERE id > 0", "SELECT id FROM t WHERE id < 100000",
+		                         "SELECT id FROM tiny WHERE id > 0"}'::text[] LOOP
+			LOOP
+				BEGIN
+					other := NULL;
+					OPEN other NO SCROLL FOR EXECUTE query;
+					FETCH other INTO r;
+				EXCEPTION WHEN others THEN EXIT;
+				END;
+			END LOOP;
+		END LOOP;
+		MOVE ALL IN long;
+		GET DIAGNOSTICS n_moved = ROW_COUNT;
+		RETURN n_moved = 499999;
+	END \$\$;
+	SELECT pg_temp.crowd_and_read();
+	SQL
+
 done_testing();
