@@ -30,7 +30,7 @@ SLOWER_SHARE, SLOWER_MS = 0.1, 0.2  # auto may be slower than off by either
 RUNS = 2, 9  # of each mode, at least and at most
 CASE_MS = 25  # after which a case has run enough
 # Noise breaks the bound too, so a case must break it in so many fresh series of runs. The first has
-# at most so many runs and milliseconds, and each other one twice as many as the one before.
+# up to so many runs, and about so many milliseconds. Each other one is twice the one before.
 CONFIRMATIONS, CONFIRMING_RUNS, CONFIRMING_MS = 4, 31, 300
 CUSTOM_PLANS = 6  # executions of a prepared statement before its plan is settled
 DEFAULTS = "SET max_parallel_workers_per_gather = 2; SET work_mem = '4MB'"
@@ -166,7 +166,7 @@ class Grid:
             runs = max(RUNS[1] // 2, min(CONFIRMING_RUNS, round(CONFIRMING_MS / round_ms)))
             result.times |= {mode: [] for mode in again}
             interleave({mode: timers[mode] for mode in again}, result.times, runs << series)
-            if len(again) == len(MODES):
+            if len(again) == len(MODES) and not result.breaks_bound():
                 break
 
 
