@@ -98,7 +98,7 @@ listen_on(const char *path)
 	return listener;
 }
 
-/* Each client takes a socket and a shared buffer's file. */
+/* Each client takes a socket and the file of its shared buffers. */
 static void
 allow_all_files(void)
 {

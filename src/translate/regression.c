@@ -64,7 +64,7 @@ add_sum(Translator *translator, int position, int node)
 						   (QueryTerm){.aggregate = AGGREGATE_SUM, .node = node});
 }
 
-/* "factors" equal the nodes where both are not NULL, and elsewhere one of them is NULL. */
+/* Where the nodes are not NULL, the factors equal them. Elsewhere a factor is NULL. */
 static void
 add_integer_sums(Translator *translator, int position, const int *nodes, const int *factors,
 				 Accumulators *at)
