@@ -65,7 +65,11 @@ sub check_copy
 	is( sql($server, "TABLE gpu.cached_schemas; $states", $database),
 		join("\n", '"New Marts"', map { "\"New Marts\".$_|ready" } qw(a e later)),
 		"$name: the schema is cached, less the table that was kept out");
-	served($server, '"New Marts".later', 5, 0, "$name: a later table is served", $database);
+
+	# It may have been loaded while it was still empty.
+	set_interval($server, "'100ms'");
+	eventually($server, q{q::text = '(same,5,0)' FROM compare('"New Marts".later') q},
+		"$name: a later table is served", $database);
 }
 
 my $dump = PostgreSQL::Test::Utils::tempdir . '/dump';
