@@ -10,23 +10,6 @@
 
 #include "group_strip.cuh"
 
-/* Of a run of rows in one group. */
-struct Deviations
-{
-	double drift;
-	double squares;
-	double products;
-};
-
-static __device__ __forceinline__ void
-add_deviations(const Measure *measure, Deviations sums, Place place, Scope scope)
-{
-	atomic_add_float(measure_word(measure, WORD_DRIFT, place), sums.drift, scope);
-	atomic_add_float(measure_word(measure, WORD_SQUARES, place), sums.squares, scope);
-	if (measure_has(measure, WORD_PRODUCTS))
-		atomic_add_float(measure_word(measure, WORD_PRODUCTS, place), sums.products, scope);
-}
-
 static __device__ __forceinline__ void
 end_run(const Grouping *grouping, const GroupCache *cache, const Measure *measure, uint32_t slot,
 		Deviations sums)

@@ -119,19 +119,34 @@ partners_distance(const Grouping *grouping, const Measure *measure, Row row, con
 	return group_evaluate(grouping, partner->code, row).f - measure_mean(partner, state);
 }
 
+/* Of one row, or of a run of rows in one group. */
+typedef struct Deviations
+{
+	double drift;
+	double squares;
+	double products;
+} Deviations;
+
+CORE_FN void
+add_deviations(const Measure *measure, Deviations sums, Place place, Scope scope)
+{
+	atomic_add_float(measure_word(measure, WORD_DRIFT, place), sums.drift, scope);
+	atomic_add_float(measure_word(measure, WORD_SQUARES, place), sums.squares, scope);
+	if (measure_has(measure, WORD_PRODUCTS))
+		atomic_add_float(measure_word(measure, WORD_PRODUCTS, place), sums.products, scope);
+}
+
 CORE_FN void
 accumulate_deviation(const Grouping *grouping, const Measure *measure, double f, Arrival arrival,
 					 Place place, Scope scope)
 {
 	const uint64_t *state = table_place(&grouping->accumulators, arrival.slot).first;
 	double distance = f - measure_mean(measure, state);
+	Deviations sums = {distance, distance * distance, 0};
 
-	atomic_add_float(measure_word(measure, WORD_DRIFT, place), distance, scope);
-	atomic_add_float(measure_word(measure, WORD_SQUARES, place), distance * distance, scope);
 	if (measure_has(measure, WORD_PRODUCTS))
-		atomic_add_float(measure_word(measure, WORD_PRODUCTS, place),
-						 distance * partners_distance(grouping, measure, arrival.row, state),
-						 scope);
+		sums.products = distance * partners_distance(grouping, measure, arrival.row, state);
+	add_deviations(measure, sums, place, scope);
 }
 
 CORE_FN void
