@@ -150,12 +150,10 @@ list_rows(Rows *rows)
 	if (rows->shown != NULL)
 		return rows->list = list_counted_bits(rows->work, rows->shown, n_words, rows->n_rows);
 
-	uint64_t *kept = filter_rows(rows);
+	uint64_t *kept = filter_and_check(rows);
 
 	rows->list = list_counted_bits(rows->work, kept, n_words, known_count(rows));
 	work_release(rows->work, kept);
-	if (rows->filter_can_fail)
-		read_faults(rows);
 	return rows->list;
 }
 
