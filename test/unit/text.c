@@ -192,6 +192,39 @@ test_broken_utf8(void)
 	ok(passed, "broken UTF-8 is read within its bounds");
 }
 
+/* One string is reversed, or the host would only call memcpy(). */
+static void
+test_long_concat(void)
+{
+	uint8_t bytes[200];
+	bool passed = true;
+
+	for (uint32_t at = 0; at < sizeof(bytes); at++)
+		bytes[at] = (uint8_t) at;
+	for (int i = 0; i < N_CASES; i++)
+	{
+		uint64_t joined[sizeof(bytes) / 4];
+		uint8_t *copies[2];
+		Value parts[2];
+
+		for (int p = 0; p < 2; p++)
+		{
+			uint32_t length = random_below(sizeof(bytes));
+
+			copies[p] = exact_copy(bytes, length);
+			parts[p] = value_string(copies[p], length);
+		}
+		parts[i % 2] = text_reversed(parts[i % 2], false);
+		text_concat(parts[0], parts[1], joined);
+		passed &= text_equal(parts[0], value_string((uint8_t *) joined, parts[0].length)) &&
+				  text_equal(parts[1],
+							 value_string((uint8_t *) joined + parts[0].length, parts[1].length));
+		free(copies[0]);
+		free(copies[1]);
+	}
+	ok(passed, "long strings are joined");
+}
+
 int
 main(void)
 {
@@ -199,6 +232,7 @@ main(void)
 	test_random(compares_alike, "comparison");
 	test_random(matches_alike, "LIKE");
 	test_broken_utf8();
+	test_long_concat();
 	ok(!like_pattern_is_valid((const uint8_t *) "a\\\\\\", 4),
 	   "a pattern may not end in an escape");
 	return done_testing();

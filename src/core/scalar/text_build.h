@@ -10,6 +10,33 @@
 #define KEY_WORD_BYTES 7
 #define KEY_MAX_WORDS 4096
 
+#define BLOCK_WORDS 8
+
+/* All the loads come first, so that a device waits for its memory only once. */
+CORE_FN void
+copy_block(const uint8_t *bytes, uint64_t *out)
+{
+	uint64_t words[BLOCK_WORDS];
+
+	CORE_UNROLL
+	for (uint32_t i = 0; i < BLOCK_WORDS; i++)
+		words[i] = load_bytes(bytes + 8 * i, 8);
+	CORE_UNROLL
+	for (uint32_t i = 0; i < BLOCK_WORDS; i++)
+		out[i] = words[i];
+}
+
+/* Copies whole blocks from a position in a string of form 0. Gives how many bytes that was. */
+CORE_COLD uint32_t
+copy_blocks(Value text, uint32_t position, uint64_t *out)
+{
+	uint32_t n_words = (text.length - position) / sizeof(uint64_t[BLOCK_WORDS]) * BLOCK_WORDS;
+
+	for (uint32_t w = 0; w < n_words; w += BLOCK_WORDS)
+		copy_block(text.bytes + position + 8 * w, out + w);
+	return 8 * n_words;
+}
+
 /* A device is slow to store single bytes, so "out" must be padded to whole words. */
 CORE_FN void
 text_concat(Value a, Value b, uint64_t *out)
@@ -26,6 +53,14 @@ text_concat(Value a, Value b, uint64_t *out)
 #endif
 	for (uint32_t first = 0; first < length; first += 8)
 	{
+		Value text = first < a.length ? a : b;
+		uint32_t position = first < a.length ? first : first - a.length;
+
+		if (text.length - position >= sizeof(uint64_t[BLOCK_WORDS]) && text.form == 0)
+			first += copy_blocks(text, position, out + first / 8);
+		if (first == length)
+			break;
+
 		uint32_t count = CORE_MIN(length - first, 8);
 		uint32_t from_a = first < a.length ? CORE_MIN(a.length - first, count) : 0;
 		uint64_t word = text_word(a, first, from_a);
