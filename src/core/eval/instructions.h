@@ -6,6 +6,7 @@
 #define CORE_EVAL_INSTRUCTIONS_H
 
 #include "core/eval/functions.h"
+#include "core/protobuf/pb_shortcut.h"
 #include "core/scalar/arithmetic.h"
 #include "core/scalar/compare.h"
 
@@ -15,8 +16,8 @@ typedef enum Opcode
 	OP_RETURN,
 	OP_FAULT, /* raises the fault in number */
 	OP_CONST,
-	OP_COLUMN,
-	OP_CODE, /* a dictionary column's code, not its string */
+	OP_COLUMN, /* detail says that the program is only a getter of it, which has a shortcut */
+	OP_CODE,   /* a dictionary column's code, not its string */
 	OP_PUSH,
 	OP_JUMP,
 	OP_JUMP_UNLESS_TRUE,
@@ -27,6 +28,7 @@ typedef enum Opcode
 	OP_IS_NULL,
 	OP_NOT_DISTINCT,
 	OP_SHARED_WALK, /* detail is which; number and the constant are as for pb_shared_part() */
+	OP_SHORTCUT,	/* of the getter that follows, which it skips unless it gives up */
 
 	/* The rest are strict: they give NULL if an operand is NULL. */
 	OP_EQUAL,	   /* detail is the result for equal operands */
@@ -53,7 +55,11 @@ typedef struct __attribute__((aligned(8))) Instruction
 	uint8_t detail;
 	uint8_t pops;
 	uint32_t number; /* a column, the instructions to jump over, or as the opcode says */
-	Value constant;
+	union
+	{
+		Value constant;
+		PbShortcut shortcut;
+	};
 } Instruction;
 
 static_assert(OPCODE_COUNT <= UINT8_MAX, "an opcode must fit in a byte");

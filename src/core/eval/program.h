@@ -42,6 +42,26 @@ typedef struct Input
 	Arena arena;
 } Input;
 
+CORE_FN Value
+run_shared_walk(const Instruction *code, Value message, PbSharedWalks *walks)
+{
+	return pb_shared_part(&walks->of[code->detail], message, (uint32_t) code->constant.i,
+						  code->number);
+}
+
+/* As calls, these two cost the other instructions no registers. */
+CORE_COLD Value
+call_shared_walk(const Instruction *code, Value message, PbSharedWalks *walks)
+{
+	return run_shared_walk(code, message, walks);
+}
+
+CORE_COLD Value
+call_shortcut(const Instruction *code, Value message, const Arena *arena)
+{
+	return pb_shortcut_run(message, code->shortcut, arena);
+}
+
 /*
  * After an error, or if the arena is full, it sets FAULT_ROW and gives NULL. "light" is a constant,
  * true only for programs of light instructions. Those need so few registers that a device can run
@@ -128,8 +148,15 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 				break;
 			case OP_SHARED_WALK:
 				if (!light)
-					top = pb_shared_part(&row.walks->of[instruction.detail], top,
-										 (uint32_t) second.i, instruction.number);
+					top = call_shared_walk(code, top, row.walks);
+				break;
+			case OP_SHORTCUT:
+				if (!light &&
+					(second = call_shortcut(code, top, &input->arena)).form != FORM_GAVE_UP)
+				{
+					top = second;
+					code++;
+				}
 				break;
 			default:
 			{
@@ -154,9 +181,33 @@ program_run_inline(const Instruction *code, Row row, const Input *input, bool li
 }
 
 CORE_COLD Value
-program_run(const Instruction *code, Row row, const Input *input)
+program_run_heavy(const Instruction *code, Row row, const Input *input)
 {
 	return program_run_inline(code, row, input, false);
+}
+
+/* The evaluator's state does not fit a device's registers, and would cost more than the getter. */
+CORE_COLD Value
+program_run_shortcut(const Instruction *code, Row row, const Input *input)
+{
+	Value message = column_value(&row.columns[code->number], row.index);
+
+	if ((++code)->opcode == OP_SHARED_WALK)
+		message = run_shared_walk(code++, message, row.walks);
+	return pb_shortcut_run(message, code->shortcut, &input->arena);
+}
+
+CORE_FN Value
+program_run(const Instruction *code, Row row, const Input *input)
+{
+	if (code->opcode == OP_COLUMN && code->detail)
+	{
+		Value value = program_run_shortcut(code, row, input);
+
+		if (value.form != FORM_GAVE_UP)
+			return value;
+	}
+	return program_run_heavy(code, row, input);
 }
 
 CORE_COLD Value

@@ -65,7 +65,9 @@ step_count_elements(const UnnestStep *step, uint64_t parent)
 CORE_FN void
 step_name_parent(const UnnestStep *step, uint64_t parent)
 {
-	for (uint64_t row = step->starts[parent]; row < step->starts[parent + 1]; row++)
+	uint64_t end = step->starts[parent + 1];
+
+	for (uint64_t row = step->starts[parent]; row < end; row++)
 		step->parents[row] = (uint32_t) parent;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/base/value.h"
 #include "core/protobuf/pb_path.h"
+#include "core/protobuf/pb_words.h"
 
 /* Their values need all 64 bits of a uint64_t. */
 #define PB_TYPES_UNSIGNED64 (PB_TYPE_BIT(UINT64) | PB_TYPE_BIT(FIXED64))
@@ -126,14 +127,15 @@ pb_check_string(const uint8_t *bytes, uint32_t *at, uint32_t end, bool allow_nul
 {
 	while (*at < end)
 	{
-		uint8_t byte = bytes[*at];
-		uint32_t width = byte < 0x80 ? 1 : pb_utf8_width(bytes + *at, end - *at);
+		uint32_t width = pb_ascii_bytes(bytes + *at, CORE_MIN(end - *at, 8));
 
 		PB_POLL();
+		if (width == 0 && bytes[*at] == 0 && !allow_nul)
+			return PB_NUL_IN_TEXT;
+		if (width == 0)
+			width = bytes[*at] == 0 ? 1 : pb_utf8_width(bytes + *at, end - *at);
 		if (width == 0)
 			return PB_BAD_UTF8;
-		if (byte == 0 && !allow_nul)
-			return PB_NUL_IN_TEXT;
 		*at += width;
 	}
 	return PB_OK;

@@ -10,7 +10,7 @@
 #define CORE_PROTOBUF_PB_SHARED_H
 
 #include "core/base/value.h"
-#include "core/protobuf/pb_wire.h"
+#include "core/protobuf/pb_words.h"
 
 #define PB_SHARED_SPANS 32
 
@@ -42,7 +42,10 @@ CORE_FN PbSharedWalks *
 pb_shared_forget(PbSharedWalks *walks)
 {
 	for (int i = 0; i < PB_SHARED_WALKS; i++)
+	{
 		walks->of[i].message = NULL;
+		walks->of[i].length = walks->of[i].wanted = 0;
+	}
 	return walks;
 }
 
@@ -53,13 +56,20 @@ pb_shared_walk(PbSharedWalk *walk, const uint8_t *message, uint32_t length, uint
 	uint32_t seen = 0;
 	uint32_t at = 0;
 
+	pb_prefetch(message, length);
 	while (at < length)
 	{
-		PbField field = pb_read_field(message, at, length, 0, stack);
+		PbField field;
+
+		if (!pb_read_short_field(message, at, length, &field))
+		{
+			field = pb_read_field(message, at, length, 0, stack);
+			if (field.status != PB_OK)
+				break;
+		}
+
 		uint32_t number = pb_tag_field(field.tag);
 
-		if (field.status != PB_OK)
-			break;
 		if (wanted & pb_shared_bit(number))
 		{
 			PbSpan *span = &walk->spans[number % PB_SHARED_SPANS];
@@ -82,19 +92,21 @@ pb_shared_walk(PbSharedWalk *walk, const uint8_t *message, uint32_t length, uint
  * The part of a message that holds "fields", which are among those wanted. A damaged message stays
  * whole, so that each getter meets the fault itself.
  */
-CORE_COLD Value
+CORE_FN Value
 pb_shared_part(PbSharedWalk *walk, Value message, uint32_t wanted, uint32_t fields)
 {
 	if (message.is_null || message.form != 0 || message.length == 0)
 		return message;
-	if (walk->message != message.bytes || walk->length != message.length || walk->wanted != wanted)
+	if ((walk->message != message.bytes) | (walk->length != message.length) |
+		(walk->wanted != wanted))
 		pb_shared_walk(walk, message.bytes, message.length, wanted);
-	if (walk->damaged)
-		return message;
 
+	uint32_t seen = walk->seen;
 	PbSpan part = {message.length, 0};
 
-	for (uint32_t left = fields & walk->seen; left != 0; left &= left - 1)
+	if (walk->damaged)
+		return message;
+	for (uint32_t left = fields & seen; left != 0; left &= left - 1)
 	{
 		PbSpan span = walk->spans[lowest_bit(left)];
 

@@ -104,17 +104,6 @@ pb_fixed64(const uint8_t *bytes)
 	return pb_fixed32(bytes) | (uint64_t) pb_fixed32(bytes + 4) << 32;
 }
 
-/* A varint whose length is known. Bits past the 64th are dropped. */
-CORE_FN uint64_t
-pb_varint(const uint8_t *bytes, uint32_t length)
-{
-	uint64_t bits = 0;
-
-	while (length > 0)
-		bits = bits << 7 | (bytes[--length] & 0x7F);
-	return bits;
-}
-
 /* Reads a tag or a length, and moves *at past it. */
 CORE_FN PbStatus
 pb_read_varint32(const uint8_t *bytes, uint32_t *at, uint32_t end, uint32_t *value)

@@ -88,12 +88,14 @@ compile_call(Compiler *compiler, const ExprNode *node, Instruction instruction)
 	const Query *query = compiler->rows->query;
 	const char *operands = expr_info(node->op)->operands;
 	uint32_t depth = compiler->depth;
-	Instruction shared_walk;
+	Instruction aid;
 
 	instruction.type = node_type(query, node->args[0]);
 	compile_node(compiler, node->args[0]);
-	if (getter_shares_walk(query, node, &shared_walk))
-		emit(compiler, shared_walk);
+	if (getter_shares_walk(query, node, &aid))
+		emit(compiler, aid);
+	if (getter_has_shortcut(query, node, &aid))
+		emit(compiler, aid);
 	for (int i = 1; operands[i] != '\0'; i++)
 	{
 		bool is_last = operands[i + 1] == '\0';
@@ -245,10 +247,21 @@ compile_node(Compiler *compiler, int32_t number)
 		compile_call(compiler, node, call_instruction(compiler->rows, number));
 }
 
+/* Whether a whole program is a column, maybe a shared walk, a shortcut and its getter. */
+static bool
+is_only_shortcut(const Instruction *code)
+{
+	if (code->opcode != OP_COLUMN)
+		return false;
+	code += code[1].opcode == OP_SHARED_WALK ? 2 : 1;
+	return code[0].opcode == OP_SHORTCUT && code[2].opcode == OP_RETURN;
+}
+
 static Program
 finish(Compiler *compiler)
 {
 	emit(compiler, (Instruction){.opcode = OP_RETURN});
+	compiler->program.code->detail |= is_only_shortcut(compiler->program.code);
 
 	Program program = compiler->program;
 	size_t bytes = program.length * sizeof(Instruction);

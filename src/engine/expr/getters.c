@@ -1,23 +1,30 @@
 /*
  * getters.c
- *	  Finding the protobuf getters that can share a walk over their message: see
- *	  core/protobuf/pb_shared.h.
+ *	  The instructions that speed up a protobuf getter: a walk that it shares with others of its
+ *	  message (core/protobuf/pb_shared.h), and a shortcut (core/protobuf/pb_shortcut.h).
  */
 #include "engine/expr/getters.h"
+
+/* NULL unless the node is a getter and has one. */
+static const uint8_t *
+getter_path(const Query *query, const ExprNode *node)
+{
+	if ((node->op != EXPR_PROTOBUF && node->op != EXPR_PROTOBUF_LIST) ||
+		query->nodes[node->args[1]].op == EXPR_NULL)
+		return NULL;
+	return query->constants + query->nodes[node->args[1]].number;
+}
 
 /* The bits of the fields that a node reads from its message; 0 unless it is a getter of a few. */
 static uint32_t
 getter_fields(const Query *query, const ExprNode *node)
 {
+	const uint8_t *path = getter_path(query, node);
 	uint32_t numbers[PB_SHARED_SPANS];
 	uint32_t fields = 0;
 
-	if ((node->op != EXPR_PROTOBUF && node->op != EXPR_PROTOBUF_LIST) ||
-		query->nodes[node->args[1]].op == EXPR_NULL)
+	if (path == NULL)
 		return 0;
-
-	const uint8_t *path = query->constants + query->nodes[node->args[1]].number;
-
 	for (uint32_t i = pb_path_outer_fields(path, numbers, PB_SHARED_SPANS); i-- > 0;)
 		fields |= pb_shared_bit(numbers[i]);
 	return fields;
@@ -49,4 +56,14 @@ getter_shares_walk(const Query *query, const ExprNode *getter, Instruction *inst
 								 .number = fields,
 								 .constant = value_int(wanted)};
 	return n_sharing > 1;
+}
+
+bool
+getter_has_shortcut(const Query *query, const ExprNode *getter, Instruction *instruction)
+{
+	const uint8_t *path = getter_path(query, getter);
+
+	*instruction = (Instruction){.opcode = OP_SHORTCUT};
+	return path != NULL &&
+		   pb_shortcut_make(path, (PbGetter) getter->detail, &instruction->shortcut);
 }

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "core/protobuf/pb_shortcut.h"
 #include "core/protobuf/protobuf.h"
 #include "getters.h"
 #include "server.h"
@@ -87,6 +88,21 @@ narrow(PbBytes message, PbBytes path)
 	return fuzz_copy(kept, length);
 }
 
+static void
+check_shortcut(const Call *call, PbBytes message, uint64 room, PbResult expected)
+{
+	uint64_t used = 0;
+	Arena arena = {palloc(room), &used, room};
+	PbShortcut shortcut;
+
+	if (!pb_shortcut_make(call->path.bytes, call->request.getter, &shortcut))
+		return;
+
+	Value value = pb_shortcut_run(value_string(message.bytes, message.length), shortcut, &arena);
+
+	CHECK(value.form == FORM_GAVE_UP || same_result(call, expected, pb_result(value, PB_OK, 0)));
+}
+
 static PbResult
 check_call(const Call *call, PbBytes message, PbBytes narrowed)
 {
@@ -99,6 +115,7 @@ check_call(const Call *call, PbBytes message, PbBytes narrowed)
 	CHECK(cramped.status == PB_NO_ROOM || same_result(call, result, cramped));
 	CHECK(narrowed.bytes == NULL ? result.status != PB_OK
 								 : same_result(call, result, run(call, narrowed, room)));
+	check_shortcut(call, message, room, result);
 	if (pb_path_is_plain(call->path.bytes))
 		CHECK(same_result(
 			call, result,
