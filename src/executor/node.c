@@ -22,6 +22,9 @@
 #include "executor/privileges.h"
 #include "executor/pruning.h"
 
+/* The values of a RowBlock, unless one row has more. */
+#define BLOCK_VALUES 384
+
 static TupleTableSlot *exec_unprojected(PlanState *node);
 
 void
@@ -213,6 +216,7 @@ release_engine(GpuState *state)
 	collect_report(state);
 	state->totals.times = times_so_far(state);
 	state->reader.times = (QueryTimes){0};
+	state->block.at = state->block.end;
 	row_reader_close(&state->reader);
 }
 
@@ -338,6 +342,51 @@ exec_node(CustomScanState *node)
 	return state->spool ? next_through_spool(state) : next_row(state);
 }
 
+/* False if the next row needs memory or another reply. */
+static bool
+fill_block(GpuState *state, const TupleTableSlot *slot)
+{
+	RowBlock *block = &state->block;
+
+	if (!row_reader_has_plain(&state->reader))
+		return false;
+	block->width = Max(slot->tts_tupleDescriptor->natts, 1);
+
+	size_t n_values = Max(BLOCK_VALUES, block->width);
+
+	if (block->values == NULL)
+	{
+		block->values = MemoryContextAllocZero(slot->tts_mcxt, n_values * sizeof(Datum));
+		block->nulls = MemoryContextAlloc(slot->tts_mcxt, n_values);
+	}
+	block->at = 0;
+	block->end = block->width * row_reader_next_plain(&state->reader, block->values, block->nulls,
+													  block->width, n_values / block->width);
+	return true;
+}
+
+static inline TupleTableSlot *
+point_at_next(RowBlock *block, TupleTableSlot *slot)
+{
+	Datum *values = block->values + block->at;
+	bool *nulls = block->nulls + block->at;
+
+	block->at += block->width;
+	slot->tts_values = values;
+	slot->tts_isnull = nulls;
+	return slot;
+}
+
+static pg_noinline TupleTableSlot *
+next_unprojected(GpuState *state, TupleTableSlot *slot)
+{
+	CHECK_FOR_INTERRUPTS();
+	ExecClearTuple(slot);
+	if (state->block.at == state->block.end && !fill_block(state, slot))
+		return next_row(state);
+	return ExecStoreVirtualTuple(point_at_next(&state->block, slot));
+}
+
 /* Millions of rows may pass here, so one takes the last one's place in the slot, with no call. */
 static TupleTableSlot *
 exec_unprojected(PlanState *node)
@@ -345,12 +394,10 @@ exec_unprojected(PlanState *node)
 	GpuState *state = (GpuState *) node;
 	TupleTableSlot *slot = node->ps_ResultTupleSlot;
 
-	CHECK_FOR_INTERRUPTS();
-	if (unlikely(TTS_EMPTY(slot) || TTS_SHOULDFREE(slot) ||
-				 !row_reader_next_plain(&state->reader, slot->tts_values, slot->tts_isnull)))
-		return next_row(state);
-	end_with_nulls(state, slot);
-	return slot;
+	if (unlikely(state->block.at == state->block.end || TTS_EMPTY(slot) || TTS_SHOULDFREE(slot) ||
+				 INTERRUPTS_PENDING_CONDITION()))
+		return next_unprojected(state, slot);
+	return point_at_next(&state->block, slot);
 }
 
 /*

@@ -52,6 +52,16 @@ typedef struct NodeSource
 	HeapAllowance allowance; /* in this execution */
 } NodeSource;
 
+/* Rows that are formed together. The result slot's arrays point at each in turn. */
+typedef struct RowBlock
+{
+	Datum *values; /* NULL until it is needed; then it lasts as long as the slot */
+	bool *nulls;
+	size_t width;
+	size_t at; /* the next row's first value */
+	size_t end;
+} RowBlock;
+
 typedef struct GpuState
 {
 	CustomScanState custom;
@@ -74,6 +84,7 @@ typedef struct GpuState
 	Oid blamed;		 /* the table that an error under "require" names */
 	bool report_due; /* the engine has counts for the totals */
 	RowReader reader;
+	RowBlock block;
 } GpuState;
 
 static inline QueryTimes

@@ -13,6 +13,8 @@
 #include "executor/rows.h"
 #include "functions/group_agg.h"
 
+#define CACHE_LINE_BYTES 64
+
 /* One row of a reply: its first cell, and the distance to each next. */
 typedef struct Row
 {
@@ -185,6 +187,49 @@ row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext con
 		}
 	}
 	return true;
+}
+
+/* Of the next rows. Their places in "nulls" are false so far. */
+static void
+spread_column(const RowReader *reader, int column, size_t n_rows, Datum *values, bool *nulls,
+			  size_t width)
+{
+	size_t first = (size_t) column * reader->n_plain_rows + reader->next_row;
+	const uint64 *cells = (const uint64 *) (reader->reply + 1) + first;
+	const bool *cell_nulls = reader->nulls + first;
+	bool is_string = reader->forms[column] == CELL_STRING;
+	Datum base = is_string ? PointerGetDatum(reader->reply) - VARHDRSZ : 0;
+	uint64 mask = is_string ? PG_UINT32_MAX : PG_UINT64_MAX;
+
+	/* What a device has written is in none of the processor's caches, so fetch the next call's. */
+	for (size_t row = 0; row < n_rows; row++)
+	{
+		__builtin_prefetch(cells + n_rows + row);
+		values[row * width] = base + (cells[row] & mask);
+	}
+	for (size_t row = 0; row < n_rows; row += CACHE_LINE_BYTES)
+		__builtin_prefetch(cell_nulls + n_rows + row);
+	if (memchr(cell_nulls, true, n_rows) == NULL)
+		return;
+	for (size_t row = 0; row < n_rows; row++)
+		nulls[row * width] = cell_nulls[row];
+}
+
+uint32
+row_reader_next_plain(RowReader *reader, Datum *values, bool *nulls, size_t width, uint32 most)
+{
+	Assert(row_reader_has_plain(reader));
+
+	uint32 n_rows = Min(reader->n_plain_rows - reader->next_row, most);
+
+	memset(nulls, false, n_rows * width);
+	for (int column = 0; column < reader->n_columns; column++)
+		spread_column(reader, column, n_rows, values + column, nulls + column, width);
+	for (size_t column = reader->n_columns; column < width; column++)
+		for (size_t row = 0; row < n_rows; row++)
+			nulls[row * width + column] = true;
+	reader->next_row += n_rows;
+	return n_rows;
 }
 
 Datum

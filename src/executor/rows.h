@@ -10,9 +10,6 @@
 #include "cache/scan/cache.h"
 #include "executor/stopwatch.h"
 
-/* A reply that a device has written is in none of the processor's caches. */
-#define PREFETCH_CELLS 32
-
 /* How cells become a Datum. */
 typedef enum CellForm
 {
@@ -53,29 +50,19 @@ extern void row_reader_start(RowReader *reader, List *outputs, CellForm *forms, 
  */
 extern bool row_reader_next(RowReader *reader, Datum *values, bool *nulls, MemoryContext context);
 
-/* The same, but returns false too if the row needs memory or another reply. */
+/* Is there a next row that needs neither memory nor another reply? */
 static inline bool
-row_reader_next_plain(RowReader *reader, Datum *restrict values, bool *restrict nulls)
+row_reader_has_plain(const RowReader *reader)
 {
-	size_t stride = reader->n_plain_rows;
-	size_t at = reader->next_row;
-
-	if (at >= stride)
-		return false;
-
-	const uint64 *cells = (const uint64 *) (reader->reply + 1);
-
-	reader->next_row++;
-	for (int column = 0; column < reader->n_columns; column++, at += stride)
-	{
-		__builtin_prefetch(cells + at + PREFETCH_CELLS);
-		nulls[column] = reader->nulls[at];
-		values[column] = reader->forms[column] == CELL_STRING
-							 ? PointerGetDatum(reader->reply) - VARHDRSZ + (uint32) cells[at]
-							 : cells[at];
-	}
-	return true;
+	return reader->next_row < reader->n_plain_rows;
 }
+
+/*
+ * Fills in at most so many such rows, each "width" places after the last, and returns their number.
+ * Places past the columns are NULL.
+ */
+extern uint32 row_reader_next_plain(RowReader *reader, Datum *values, bool *nulls, size_t width,
+									uint32 most);
 
 /* Reads every row, laid out as GroupCells, into the result of the gpu.group_agg call. */
 extern Datum row_reader_assemble(RowReader *reader, const Aggref *aggref, bool *is_null);

@@ -30,6 +30,9 @@ CREATE FUNCTION fill_in() RETURNS trigger LANGUAGE plpgsql AS
 $$ BEGIN NEW.twice := coalesce(NEW.twice, 2 * NEW.id); RETURN NEW; END $$;
 CREATE TRIGGER fill_in BEFORE INSERT ON filled FOR EACH ROW EXECUTE FUNCTION fill_in();
 INSERT INTO filled SELECT id, NULL::int FROM m WHERE id <= 3 ORDER BY id RETURNING *;
+TRUNCATE filled;
+INSERT INTO filled SELECT id, NULL::int FROM m ORDER BY id;
+SELECT count(*) FROM filled WHERE twice = 2 * id;
 DROP TABLE filled;
 DROP FUNCTION fill_in;
 RESET pg_gpu.offload;
