@@ -9,6 +9,9 @@
 #include "engine/operators/operators.h"
 #include "engine/storage/masks.h"
 
+/* Chunks are seldom in the processor's cache, so they are fetched this far ahead. */
+#define CHUNKS_AHEAD 4
+
 typedef struct Builder
 {
 	Work *work;
@@ -88,7 +91,33 @@ add_part(Builder *builder, Part *part)
 			part->images[c] == NULL)
 			part->images[c] = dictionary_image(version->dictionaries[part->positions[c]]);
 	for (uint32_t m = 0; m < version->n_members; m++)
+	{
+		const Chunk *later =
+			version->members[CORE_MIN(m + CHUNKS_AHEAD, version->n_members - 1)].chunk;
+
+		__builtin_prefetch(later);
+		for (uint32_t c = 0; c < source->n_columns; c++)
+		{
+			__builtin_prefetch(&stored_column(part, later, c)->view);
+			__builtin_prefetch(&stored_column(part, later, c)->bounds);
+			__builtin_prefetch(&stored_column(part, later, c)->max_length);
+		}
 		add_chunk(builder, part, version->members[m].chunk, *builder->skips++);
+	}
+}
+
+static bool
+all_may_pass(const Builder *builder)
+{
+	const Source *source = builder->source;
+	bool all = true;
+
+	for (const Part *part = source->parts; part < source->parts + source->n_parts; part++)
+		for (uint32_t m = 0; m < part->version->n_members && all; m++)
+			all = may_pass(builder, part, part->version->members[m].chunk);
+	for (uint32_t i = 0; i < source->batches.count && all; i++)
+		all = may_pass(builder, NULL, source->batches.chunks[i]);
+	return all;
 }
 
 /* "masks" has the first word of each member's plus one, or 0 while it has none. */
@@ -226,7 +255,7 @@ run_scan(const Job *job, const QueryOperator *op)
 		Conjuncts quick = take_quick_conjuncts(&rows, &all);
 
 		builder.tests = take_range_tests(&rows, &quick, &builder.n_tests);
-		if (builder.n_tests > 0)
+		if (builder.n_tests > 0 && !all_may_pass(&builder))
 			rows = add_chunks(job, op, builder);
 	}
 	rows_lay_out(&rows, rows.host, rows.columns);
