@@ -57,6 +57,21 @@ clear_later_pages(Engine *engine, const LaterPagesRequest *request, uint64 *page
 	return later != NULL;
 }
 
+/* Both tests for all the pages at once, which spares a large table at rest its bitmap. */
+static bool
+serves_every_page(const SourcePart *part, const VersionReply *reply, const Stamp *stamp,
+				  Snapshot snapshot)
+{
+	if (stamp == NULL || reply->n_held != reply->n_blocks ||
+		reply->n_blocks != part->version.n_blocks ||
+		(snapshot != NULL && stamp_last_seen(stamp, snapshot) < stamp->sequence))
+		return false;
+
+	Backlog backlog = changes_backlog(table_key(part->rel), stamp->position);
+
+	return !backlog.is_lost && !backlog.has_changes;
+}
+
 static bool
 validate(Engine *engine, SourcePart *part, uint32 place, const VersionReply *reply,
 		 Snapshot snapshot)
@@ -68,6 +83,11 @@ validate(Engine *engine, SourcePart *part, uint32 place, const VersionReply *rep
 	version->device = reply->device;
 	version->n_held = reply->n_held;
 	version->missing = reply->missing;
+	if (serves_every_page(part, reply, stamp, snapshot))
+	{
+		version->n_valid = version->n_blocks;
+		return true;
+	}
 	version->valid = version_pages(reply, version->n_blocks);
 	if (stamp == NULL ||
 		!changes_clear_pages(table_key(part->rel), stamp->position, version->valid, n_shared))

@@ -14,7 +14,7 @@ typedef struct PinnedVersion
 {
 	DeviceKind device;
 	BlockNumber n_blocks; /* of the table, as read after the snapshot was taken */
-	uint64 *valid;		  /* of those, the pages that it serves */
+	uint64 *valid;		  /* of those, the pages that it serves; may be NULL if that is all */
 	BlockNumber n_valid;
 	BlockNumber n_held;
 	Missing missing;

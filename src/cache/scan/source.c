@@ -177,7 +177,7 @@ add_up_pages(Opening *opening)
 	{
 		PinnedVersion *version = member->version;
 
-		if (version->valid == NULL)
+		if (version->valid == NULL && version->n_valid < version->n_blocks)
 			version->valid = palloc0(bitmap_bytes(version->n_blocks));
 		member->lacks_column |= version->missing != MISSING_NOTHING;
 		if (version->missing != MISSING_NOTHING)
