@@ -29,6 +29,8 @@
 /* Other readers and loads take room too, so a batch counts on only this share of it. */
 #define KNOWN_ROOM_SHARE 16
 
+/* A batch has room at first for its early rows or about so many bytes, but for the least rows. */
+#define FIRST_BYTES (512u << 10)
 #define MIN_ROWS 512
 #define MIN_STRING_BYTES 1024
 
@@ -121,25 +123,41 @@ resize(const BatchBuilder *batch, void *buffer, size_t size)
 						  : MemoryContextAllocHuge(batch->buffers, size);
 }
 
-/* Rows start out as not NULL. A bitmap has a spare word, as it is written two bytes at a time. */
+/*
+ * The columns' values lie in one block. malloc() learns to keep one of that size between queries,
+ * whereas it would return several smaller ones to the system, and each page would fault again.
+ *
+ * Rows start out as not NULL. A bitmap has a spare word, as it is written two bytes at a time.
+ */
 static void
 reserve_rows(BatchBuilder *batch, uint32 n_more)
 {
-	size_t old_bitmap = bitmap_bytes(batch->row_capacity);
-
 	if (likely(batch->n_rows + n_more <= batch->row_capacity))
 		return;
 
-	batch->row_capacity = Max(MIN_ROWS, pg_nextpower2_32(batch->n_rows + n_more));
+	size_t old_bitmap = bitmap_bytes(batch->row_capacity);
+	void *old_values = batch->row_capacity > 0 ? batch->values : NULL;
+	uint32 least = Max(MIN_ROWS, Min(EARLY_ROWS, FIRST_BYTES / Max(batch->row_bytes, 1)));
+
+	batch->row_capacity = pg_nextpower2_32(Max(least, batch->n_rows + n_more));
+	batch->values = resize(batch, NULL, batch->row_capacity * batch->row_bytes);
+
+	size_t new_bitmap = bitmap_bytes(batch->row_capacity);
+	char *next = batch->values;
+
 	for (int i = 0; i < batch->n_columns; i++)
 	{
 		Field *field = batch->columns[i];
-		size_t new_bitmap = bitmap_bytes(batch->row_capacity);
 
-		field->ints = resize(batch, field->ints, batch->row_capacity * value_width(field));
+		if (batch->n_rows > 0)
+			memcpy(next, field->ints, batch->n_rows * value_width(field));
+		field->ints = (int64 *) next;
+		next += batch->row_capacity * value_width(field);
 		field->present = resize(batch, field->present, new_bitmap + sizeof(uint64));
 		memset((char *) field->present + old_bitmap, 0xFF, new_bitmap - old_bitmap);
 	}
+	if (old_values != NULL)
+		pfree(old_values);
 }
 
 void

@@ -74,6 +74,7 @@ struct BatchBuilder
 
 	uint32 n_rows;
 	uint32 row_capacity;
+	void *values;		  /* the block that holds each column's, while there is any capacity */
 	StringInfoData pages; /* of BatchPage */
 };
 
