@@ -15,6 +15,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "optimizer/placeholder.h"
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 
@@ -29,6 +30,41 @@ typedef struct GpuPath
 	Candidate *candidate;
 } GpuPath;
 
+/* Is this sure to be the top of the statement's plan? */
+static bool
+is_topmost(PlannerInfo *root, const Path *path)
+{
+	return root->parent_root == NULL && root->tuple_fraction <= 0 &&
+		   fetch_upper_rel(root, UPPERREL_FINAL, NULL)->cheapest_total_path == path;
+}
+
+/*
+ * set_plan_references() compares each target with every column before its own, which is slow for
+ * many aggregates that differ only deep down. It compares placeholders by their numbers, and then
+ * removes them. No other node could find its inputs among those, so none may be above this one.
+ */
+static void
+number_aggregates(PlannerInfo *root, CustomScan *plan)
+{
+	List *targets = plan->scan.plan.targetlist;
+	ListCell *target;
+	ListCell *column;
+
+	if (plan->scan.plan.qual != NIL || list_length(targets) >= list_length(plan->custom_scan_tlist))
+		return;
+	forboth (target, targets, column, plan->custom_scan_tlist)
+		if (!equal(lfirst_node(TargetEntry, target)->expr, lfirst_node(TargetEntry, column)->expr))
+			return;
+	forboth (target, targets, column, plan->custom_scan_tlist)
+	{
+		TargetEntry *entry = lfirst(column);
+
+		if (IsA(entry->expr, Aggref))
+			lfirst_node(TargetEntry, target)->expr = entry->expr =
+				(Expr *) make_placeholder_expr(root, entry->expr, NULL);
+	}
+}
+
 static Plan *
 plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 			  List *fallback)
@@ -36,6 +72,8 @@ plan_gpu_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	CustomScan *plan = candidate_plan(((GpuPath *) path)->candidate, tlist, linitial(fallback));
 
 	plan->flags = path->flags;
+	if (root->parse->hasAggs && is_topmost(root, &path->path))
+		number_aggregates(root, plan);
 	return &plan->scan.plan;
 }
 
