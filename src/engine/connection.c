@@ -157,7 +157,8 @@ serve_open(Connection *connection, Reader *body)
 	else if ((connection->sources[connection->n_sources] = source_open(body, request, columns)) !=
 			 NULL)
 	{
-		connection->channel.may_spin = host_is_quiet();
+		if (connection->n_sources == 0)
+			connection->channel.may_spin = host_is_quiet();
 		reply_parts(connection, connection->sources[connection->n_sources++]);
 	}
 }
@@ -265,6 +266,12 @@ static void
 serve_close(Connection *connection, Reader *body)
 {
 	end_job(connection);
+}
+
+static void
+serve_wake(Connection *connection, Reader *body)
+{
+	connection->channel.may_spin = host_is_quiet();
 }
 
 static void
@@ -388,6 +395,7 @@ static void (*const servers[])(Connection *, Reader *) = {
 	[REQUEST_ROOM] = serve_room,
 	[REQUEST_REPORT] = serve_report,
 	[REQUEST_LATER_PAGES] = serve_later_pages,
+	[REQUEST_WAKE] = serve_wake,
 	[REQUEST_PROVOKE] = serve_provoke,
 };
 
@@ -408,7 +416,7 @@ serve_request(Connection *connection)
 		servers[code](connection, &body);
 	else
 		expect(connection, false);
-	if (code == REQUEST_BATCH || code == REQUEST_CLOSE)
+	if (code == REQUEST_BATCH || code == REQUEST_CLOSE || code == REQUEST_WAKE)
 		return true;
 
 	Status status = work->status;

@@ -17,6 +17,7 @@
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
 
+#include "cache/registry/client.h"
 #include "cache/registry/columns.h"
 #include "common/settings.h"
 #include "executor/node.h"
@@ -63,6 +64,7 @@ weigh_table(const ScannedTable *table)
 	planning->weighs_tables = true;
 	if (table->candidates == NIL)
 		return;
+	engine_wake();
 	((Candidate *) linitial(table->candidates))->is_weighed = true;
 	if (bms_equal(table->rel->relids, table->root->all_baserels))
 		planning->queries = list_append_unique_ptr(planning->queries, table->root);

@@ -25,7 +25,7 @@ PATIENCE_SECONDS = 120
 # From src/core/wire/protocol.h.
 HEADER = struct.Struct("=IIQ")
 OPEN, BATCH, RUN, CLOSE, PUBLISH, EVICT, DEVICE, PROVOKE = 0, 2, 3, 5, 6, 7, 9, 32
-ENTRIES = 10
+ENTRIES, WAKE = 10, 20
 PROVOKE_NO_MEMORY = 1
 STATUS_NO_MEMORY = 4
 N_STATUSES = 9
@@ -65,7 +65,7 @@ def connect(path: str) -> socket.socket:
 def call(engine: socket.socket, code: int, body: bytes, options: int = 0) -> bytes:
     """Returns what comes back on the socket, which for some requests is nothing."""
     engine.sendall(HEADER.pack(code, options, len(body)) + body)
-    if code in (BATCH, CLOSE):
+    if code in (BATCH, CLOSE, WAKE):
         return b""
     header = receive(engine, HEADER.size)
     length = HEADER.unpack(header)[2]
@@ -84,7 +84,7 @@ def relay(client: socket.socket, jobs: list[Job]) -> None:
             if code == OPEN:
                 job = []
                 jobs.append(job)
-            if code not in (CLOSE, EVICT):
+            if code not in (CLOSE, EVICT, WAKE):
                 job.append((code, body))
             client.sendall(call(engine, code, body, options))
 

@@ -30,9 +30,6 @@
  */
 #define MAX_CONNECTIONS (max_safe_fds / 12)
 
-/* After a longer wait, the time to wake up is a small part of the whole. */
-#define SPIN_MICROSECONDS 1000
-
 #define SOCKET_EVENT 0 /* its position in the wait set */
 
 typedef struct Connection
@@ -40,7 +37,8 @@ typedef struct Connection
 	int socket;
 	char *shared;
 	WaitEventSet *events;
-	bool may_spin; /* as the last reply said */
+	uint16 spin_ms; /* as the last reply said */
+	bool is_woken;	/* since that reply */
 } Connection;
 
 const struct sockaddr_un engine_address = {.sun_family = AF_UNIX, .sun_path = ENGINE_SOCKET};
@@ -215,14 +213,36 @@ engine_acquire(void)
 	return engine;
 }
 
+/*
+ * A connection is woken once for each use, so statements that leave it idle pay for no call. The
+ * socket takes the whole header or nothing, and a failure is left for the next call to meet.
+ */
+void
+engine_wake(void)
+{
+	Connection *next = n_pooled > 0 ? pool[n_pooled - 1] : NULL;
+	MessageHeader header = {.code = REQUEST_WAKE};
+
+	if (next == NULL || next->spin_ms == 0 || next->is_woken)
+		return;
+	next->is_woken = true;
+	(void) send(next->socket, &header, sizeof(header), MSG_NOSIGNAL);
+}
+
+static bool
+spin_for_reply(const Connection *connection)
+{
+	return connection->spin_ms > 0 &&
+		   spin_until_readable(connection->socket, connection->spin_ms * INT64CONST(1000));
+}
+
 /* Drops the reply to a FETCH that was sent ahead. False unless all of it is ready by now. */
 static bool
 drop_ready_reply(const Connection *connection)
 {
 	MessageHeader header;
 
-	if (connection->may_spin)
-		spin_until_readable(connection->socket, SPIN_MICROSECONDS);
+	spin_for_reply(connection);
 	return recv(connection->socket, &header, sizeof(header), 0) == sizeof(header) &&
 		   header.length <= SHARED_BUFFER_BYTES;
 }
@@ -310,8 +330,7 @@ receive(Engine *engine, void *buffer, size_t length)
 		ssize_t received;
 
 		check_for_interrupts(engine);
-		if (!engine->connection->may_spin ||
-			!spin_until_readable(engine->connection->socket, SPIN_MICROSECONDS))
+		if (!spin_for_reply(engine->connection))
 			wait_for_socket(engine, WL_SOCKET_READABLE);
 		received = recv(engine->connection->socket, (char *) buffer + done, length - done, 0);
 		if (received > 0)
@@ -335,7 +354,8 @@ receive_reply(Engine *engine)
 	if (engine->error != NULL || !receive(engine, &header, sizeof(header)))
 		return NULL;
 
-	engine->connection->may_spin = header.may_spin;
+	engine->connection->spin_ms = header.spin_ms;
+	engine->connection->is_woken = false;
 	body = engine->connection->shared + (size_t) engine->buffer * SHARED_BUFFER_BYTES;
 	if (header.length > SHARED_BUFFER_BYTES)
 	{

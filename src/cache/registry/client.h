@@ -37,6 +37,9 @@ typedef struct Engine
 	const char *error;
 } Engine;
 
+/* Has the engine's thread ready for the next engine_acquire(), if that comes soon. Never waits. */
+extern void engine_wake(void);
+
 extern Engine *engine_acquire(void);
 extern void engine_release(Engine *engine);
 

@@ -16,7 +16,7 @@
  *
  * A query opens its sources in turn, which numbers them from 0: OPEN, then LATER_PAGES, BATCH and
  * ROOM as needed. Then come ENTRIES, ORDER, RANKED_ENTRIES and PLACE as needed, RUN, FETCH until
- * done, and CLOSE.
+ * done, and CLOSE. A WAKE may precede all that.
  *
  * A load is OPEN with OPEN_LOAD, then PAGE_LSNS, BATCH, ROOM and IS_FULL as needed, and PUBLISH.
  * Once it has sent SHARE it may not send PAGE_LSNS, and other connections may ATTACH_LOAD and send
@@ -31,7 +31,8 @@
  * not touch it again.
  *
  * The body of a reply other than STATUS_OK is a message for the user, with no terminator, and the
- * job is over. BATCH and CLOSE get no reply: a BATCH's failure is the reply to RUN or PUBLISH.
+ * job is over. BATCH, CLOSE and WAKE get no reply: a BATCH's failure is the reply to RUN or
+ * PUBLISH.
  *
  * Every array in a body is padded to a multiple of 8 bytes. A bitmap is of uint64_t words, bit
  * (i % 64) of word (i / 64) standing for item i. Nothing here is stored on disk.
@@ -41,7 +42,7 @@
 
 #include "core/wire/query.h"
 
-#define PROTOCOL_VERSION 3
+#define PROTOCOL_VERSION 4
 #define ENGINE_LISTENS '\n'
 #define ENGINE_PING '.'
 #define ENGINE_EXIT_NO_DEVICE 3
@@ -92,6 +93,7 @@ typedef enum RequestCode
 	/* ListRequest, uint32_t ranks[count] -> EntriesReply of the first, and any more that fit. */
 	REQUEST_RANKED_ENTRIES,
 	REQUEST_PLACE, /* ListRequest, EntryPlace placements[count] -> nothing */
+	REQUEST_WAKE,  /* nothing; a job may follow soon */
 
 	REQUEST_PROVOKE = 32 /* ProvokeRequest -> nothing */
 } RequestCode;
@@ -114,9 +116,9 @@ typedef enum Status
 
 typedef struct MessageHeader
 {
-	uint32_t code;	   /* a RequestCode, or in a reply a Status */
-	uint16_t may_spin; /* in a reply: the engine's host has cores to spare for busy waiting */
-	uint16_t buffer;   /* in a request: the shared buffer for its reply, 0 or 1 */
+	uint32_t code;	  /* a RequestCode, or in a reply a Status */
+	uint16_t spin_ms; /* in a reply: how long the client may poll for the next; 0 on a busy host */
+	uint16_t buffer;  /* in a request: the shared buffer for its reply, 0 or 1 */
 	uint64_t length;
 } MessageHeader;
 

@@ -26,8 +26,14 @@
 #define PINNED_REPLY_BYTES (64u << 10)
 #define KEPT_SPARES 4
 
-/* Enough for a client to check a large table's pages, or to read a short reply. */
-#define SPIN_MICROSECONDS 200
+/* Enough for a client to plan a query, or to send a few changed pages. */
+#define SPIN_MICROSECONDS 1000
+
+/*
+ * After a longer wait, the time to wake up is a small part of the whole. The CPU back end has more
+ * use for the client's core.
+ */
+#define CLIENT_SPIN_MS (backend.kind == DEVICE_CUDA ? 5 : 1)
 
 struct SharedFile
 {
@@ -269,8 +275,9 @@ channel_reply_body(Channel *channel, size_t length)
 bool
 channel_reply(Channel *channel, Status status)
 {
-	MessageHeader header = {
-		.code = status, .may_spin = channel->may_spin, .length = channel->reply_length};
+	MessageHeader header = {.code = status,
+							.spin_ms = channel->may_spin ? CLIENT_SPIN_MS : 0,
+							.length = channel->reply_length};
 	bool sent = transfer(channel->socket, &header, sizeof(header), true) &&
 				(channel->long_reply == NULL ||
 				 transfer(channel->socket, channel->long_reply, header.length, true));
