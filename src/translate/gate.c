@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_aggregate.h"
 #include "access/htup_details.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -128,8 +129,8 @@ gate_aggregate(const Aggref *aggref, bool in_window, Refusal *refusal)
 		gate_refuse(refusal, "Give it an ORDER BY.",
 					"%s relies on the order in which its rows come",
 					get_func_name(aggref->aggfnoid));
-	else if (row == NULL || (in_window ? row->kind == AGGREGATE_CO_DEVIATIONS
-									   : row->kind > AGGREGATE_CO_DEVIATIONS))
+	else if (row == NULL || AGGKIND_IS_ORDERED_SET(aggref->aggkind) ||
+			 (in_window ? aggregate_has_partner(row->kind) : row->kind >= AGGREGATE_COUNT_PEERS))
 		gate_refuse(refusal, "See the list of aggregates in the manual's page on offloading.",
 					"%s %s is not supported", name, format_procedure(aggref->aggfnoid));
 	else if (aggref->aggorder != NIL)

@@ -218,6 +218,20 @@ emit_square(Translator *translator, Aggref *aggref, int value)
 	return square;
 }
 
+static Datum
+given_constant(const Aggref *aggref, int position)
+{
+	return castNode(Const, list_nth_node(TargetEntry, aggref->args, position)->expr)->constvalue;
+}
+
+static void
+describe_percentile(Translator *translator, const Aggref *aggref, QueryTerm *term)
+{
+	term->partner = translate_sort_key(translator, linitial_node(TargetEntry, aggref->args)->expr);
+	term->fraction = DatumGetFloat8(given_constant(aggref, 1));
+	term->flags = DatumGetBool(given_constant(aggref, 2)) ? TERM_DESCENDING : 0;
+}
+
 static void
 add_own_accumulators(Translator *translator, int position, Aggref *aggref, int filter, Frame frame,
 					 Accumulators *at)
@@ -235,8 +249,7 @@ add_own_accumulators(Translator *translator, int position, Aggref *aggref, int f
 
 	wanted.node = translate_argument(translator, aggref, filter, &wanted);
 	if (aggregate_is_percentile(row->kind))
-		wanted.fraction = DatumGetFloat8(
-			castNode(Const, lsecond_node(TargetEntry, aggref->args)->expr)->constvalue);
+		describe_percentile(translator, aggref, &wanted);
 	if (row->finish == FINISH_STRINGS)
 	{
 		at->delimiter = translate_delimiter(translator, aggref);

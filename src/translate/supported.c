@@ -290,6 +290,10 @@ static const GateAggregate aggregates[] = {
 	PAIRS(CORR, CORR, false), PAIRS(REGR_R2, REGR_R2, false),
 	PAIRS(REGR_SLOPE, REGR_SLOPE, false), PAIRS(REGR_INTERCEPT, REGR_INTERCEPT, false),
 
+	/* planner/tree/ gives these a value, a fraction, and whether the order descends. */
+	AGGREGATE(PERCENTILE_DISC_FLOAT8_ANYELEMENT, AGGREGATE_DISCRETE, FINISH_NONE),
+	AGGREGATE(PERCENTILE_CONT_FLOAT8_FLOAT8, AGGREGATE_CONTINUOUS, FINISH_NONE),
+
 	/* These are only for windows, and planner/tree/ gives each its frame. */
 	AGGREGATE(ROW_NUMBER, AGGREGATE_COUNT_ROWS, FINISH_NONE),
 	AGGREGATE(RANK_, AGGREGATE_COUNT_ROWS, FINISH_NONE),
@@ -298,8 +302,6 @@ static const GateAggregate aggregates[] = {
 	AGGREGATE(LAST_VALUE, AGGREGATE_LAST, FINISH_NONE),
 	AGGREGATE(LAG_ANYELEMENT, AGGREGATE_FIRST, FINISH_NONE),
 	AGGREGATE(LEAD_ANYELEMENT, AGGREGATE_FIRST, FINISH_NONE),
-	AGGREGATE(PERCENTILE_DISC_FLOAT8_ANYELEMENT, AGGREGATE_DISCRETE, FINISH_NONE),
-	AGGREGATE(PERCENTILE_CONT_FLOAT8_FLOAT8, AGGREGATE_CONTINUOUS, FINISH_NONE),
 	AGGREGATE(STRING_AGG_TEXT_TEXT, AGGREGATE_CONCAT, FINISH_STRINGS),
 	AGGREGATE(STRING_AGG_BYTEA_BYTEA, AGGREGATE_CONCAT, FINISH_STRINGS),
 };
@@ -320,7 +322,8 @@ find_function(Oid function)
 	return NULL;
 }
 
-/* The search is long, and a call is translated many times. A built-in function's row never changes.
+/*
+ * The search is long, and a call is translated many times. A built-in function's row never changes.
  */
 const GateFunction *
 supported_function(Oid function)

@@ -12,6 +12,7 @@
 #include "core/kernels/steps_leaders.h"
 #include "core/kernels/steps_masks.h"
 #include "core/kernels/steps_packed_keys.h"
+#include "core/kernels/steps_percentiles.h"
 #include "core/kernels/steps_rank.h"
 #include "core/kernels/steps_reply.h"
 #include "core/kernels/steps_select.h"
@@ -21,68 +22,72 @@
 #include "core/kernels/steps_unnest.h"
 #include "core/kernels/steps_window.h"
 
-#define FOR_EACH_STEP(X)            \
-	X(trial, TrialStep)             \
-	X(number_strip, Grouping)       \
-	X(clear_slot, GroupStep)        \
-	X(count_groups, GroupStep)      \
-	X(list_groups, GroupStep)       \
-	X(finish_group, GroupStep)      \
-	X(count_kept, SelectStep)       \
-	X(list_kept, SelectStep)        \
-	X(pick, SelectStep)             \
-	X(start_mask, MaskStep)         \
-	X(mask_piece, MaskStep)         \
-	X(pack_key, SearchTable)        \
-	X(insert_key, SearchTable)      \
-	X(evaluate, EvaluateStep)       \
-	X(evaluate_light, EvaluateStep) \
-	X(find_extremes, ExtremesStep)  \
-	X(find_firsts, FirstsStep)      \
-	X(count_elements, UnnestStep)   \
-	X(name_parent, UnnestStep)      \
-	X(fill_strip, UnnestStep)       \
-	X(gather_strip, GatherStep)     \
-	X(compute_rows, ComputeStep)    \
-	X(compute_strip, ComputeStep)   \
-	X(hide_rows, HideStep)          \
-	X(build_numbers, JoinTable)     \
-	X(build_values, JoinTable)      \
-	X(mark_met, JoinTable)          \
-	X(probe_direct, JoinTable)      \
-	X(probe_numbers, JoinTable)     \
-	X(probe_values, JoinTable)      \
-	X(count_family, FamilyStep)     \
-	X(list_family, FamilyStep)      \
-	X(count_pairs, PairStep)        \
-	X(list_pairs, PairStep)         \
-	X(mark_row, MarkStep)           \
-	X(begin_sort, SortStep)         \
-	X(find_split, SortStep)         \
-	X(pack_word, SortStep)          \
-	X(pack_run, SortStep)           \
-	X(place_item, SortStep)         \
-	X(keep_tied, SortStep)          \
-	X(pack_fields, WordSortStep)    \
-	X(take_word, WordSortStep)      \
-	X(count_before, RankStep)       \
-	X(place_ranked, RankStep)       \
-	X(topn, TopnStep)               \
-	X(topn_light, TopnStep)         \
-	X(offer_leader, LeaderStep)     \
-	X(keep_leader, LeaderStep)      \
-	X(flag_change, PeersStep)       \
-	X(note_start, PeersStep)        \
-	X(merge_partials, FrameStep)    \
-	X(measure_piece, FrameStep)     \
-	X(copy_piece, FrameStep)        \
-	X(frame_strip, FrameStep)       \
-	X(output, ReplyStep)            \
-	X(output_light, ReplyStep)      \
-	X(cut_reply, ReplyStep)         \
-	X(write_cell, ReplyStep)        \
-	X(gather_short, ReplyStep)      \
-	X(set_mark, ReplyStep)          \
+#define FOR_EACH_STEP(X)                \
+	X(trial, TrialStep)                 \
+	X(number_strip, Grouping)           \
+	X(clear_slot, GroupStep)            \
+	X(count_groups, GroupStep)          \
+	X(list_groups, GroupStep)           \
+	X(finish_group, GroupStep)          \
+	X(note_strip_slots, PercentileStep) \
+	X(note_row_slot, PercentileStep)    \
+	X(size_group, PercentileStep)       \
+	X(pick_percentile, PercentileStep)  \
+	X(count_kept, SelectStep)           \
+	X(list_kept, SelectStep)            \
+	X(pick, SelectStep)                 \
+	X(start_mask, MaskStep)             \
+	X(mask_piece, MaskStep)             \
+	X(pack_key, SearchTable)            \
+	X(insert_key, SearchTable)          \
+	X(evaluate, EvaluateStep)           \
+	X(evaluate_light, EvaluateStep)     \
+	X(find_extremes, ExtremesStep)      \
+	X(find_firsts, FirstsStep)          \
+	X(count_elements, UnnestStep)       \
+	X(name_parent, UnnestStep)          \
+	X(fill_strip, UnnestStep)           \
+	X(gather_strip, GatherStep)         \
+	X(compute_rows, ComputeStep)        \
+	X(compute_strip, ComputeStep)       \
+	X(hide_rows, HideStep)              \
+	X(build_numbers, JoinTable)         \
+	X(build_values, JoinTable)          \
+	X(mark_met, JoinTable)              \
+	X(probe_direct, JoinTable)          \
+	X(probe_numbers, JoinTable)         \
+	X(probe_values, JoinTable)          \
+	X(count_family, FamilyStep)         \
+	X(list_family, FamilyStep)          \
+	X(count_pairs, PairStep)            \
+	X(list_pairs, PairStep)             \
+	X(mark_row, MarkStep)               \
+	X(begin_sort, SortStep)             \
+	X(find_split, SortStep)             \
+	X(pack_word, SortStep)              \
+	X(pack_run, SortStep)               \
+	X(place_item, SortStep)             \
+	X(keep_tied, SortStep)              \
+	X(pack_fields, WordSortStep)        \
+	X(take_word, WordSortStep)          \
+	X(count_before, RankStep)           \
+	X(place_ranked, RankStep)           \
+	X(topn, TopnStep)                   \
+	X(topn_light, TopnStep)             \
+	X(offer_leader, LeaderStep)         \
+	X(keep_leader, LeaderStep)          \
+	X(flag_change, PeersStep)           \
+	X(note_start, PeersStep)            \
+	X(merge_partials, FrameStep)        \
+	X(measure_piece, FrameStep)         \
+	X(copy_piece, FrameStep)            \
+	X(frame_strip, FrameStep)           \
+	X(output, ReplyStep)                \
+	X(output_light, ReplyStep)          \
+	X(cut_reply, ReplyStep)             \
+	X(write_cell, ReplyStep)            \
+	X(gather_short, ReplyStep)          \
+	X(set_mark, ReplyStep)              \
 	X(gather_span, ReplyStep)
 
 #define STEP_NAME(name, Args) STEP_##name,

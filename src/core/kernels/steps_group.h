@@ -174,7 +174,9 @@ group_result(const Accumulators *all, const uint64_t *state, GroupResult result)
 
 	if (result.kind == AGGREGATE_COUNT)
 		return value_int((int64_t) measure_count(measure, state));
-	if (measure_count(measure, state) == 0)
+
+	/* A percentile is filled in later. */
+	if (measure_count(measure, state) == 0 || aggregate_is_percentile((AggregateKind) result.kind))
 		return value_null();
 	switch ((AggregateKind) result.kind)
 	{

@@ -26,6 +26,21 @@ strip_of_key(const GroupKey *key, Row first, bool computed)
 					: strip_of_column(&first.columns[key->column], first.index);
 }
 
+/* Gives each row the number that has its keys as digits. The numbers come as 0. */
+CORE_FN void
+strip_numbers(const Grouping *grouping, Row first, uint64_t *numbers)
+{
+	for (uint32_t k = 0; k < grouping->n_keys; k++)
+	{
+		const GroupKey *key = &grouping->keys[k];
+		Strip keys = strip_of_key(key, first, key->column == NO_COLUMN);
+
+		FOR_STRIP_ROWS (r)
+			numbers[r] = numbers[r] * key->radix +
+						 ((keys.valid & (1u << r)) ? keys.at[r] - key->min : key->radix - 1);
+	}
+}
+
 /* NO_SLOT if the table is too full. */
 CORE_FN uint32_t
 place_number(const Grouping *grouping, uint64_t number, uint32_t slot)
@@ -58,15 +73,7 @@ step_number_strip(const Grouping *grouping, uint64_t strip)
 
 	if (shown == 0 || load_shared32(grouping->input.faults) != 0)
 		return;
-	for (uint32_t k = 0; k < grouping->n_keys; k++)
-	{
-		const GroupKey *key = &grouping->keys[k];
-		Strip keys = strip_of_key(key, first, key->column == NO_COLUMN);
-
-		FOR_STRIP_ROWS (r)
-			numbers[r] = numbers[r] * key->radix +
-						 ((keys.valid & (1u << r)) ? keys.at[r] - key->min : key->radix - 1);
-	}
+	strip_numbers(grouping, first, numbers);
 	FOR_STRIP_ROWS (r)
 	{
 		slots.at[r] = (uint32_t) hash_mix(0, ++numbers[r]) & (grouping->n_slots - 1);

@@ -229,36 +229,6 @@ step_copy_piece(const FrameStep *step, uint64_t i)
 }
 
 CORE_FN Value
-percentile_value(const FrameStep *step, Span span)
-{
-	const ColumnView *values = &step->argument;
-	uint32_t first = (uint32_t) span.first;
-	uint32_t count = 0;
-
-	for (uint32_t most = (uint32_t) (span.end - span.first); count < most;)
-	{
-		uint32_t middle = count + (most - count) / 2;
-
-		if (column_value(values, first + middle).is_null)
-			most = middle;
-		else
-			count = middle + 1;
-	}
-	if (count == 0)
-		return value_null();
-	if (step->term.aggregate == AGGREGATE_DISCRETE)
-		return column_copy(values,
-						   first + (uint32_t) fmax(ceil(step->term.fraction * count), 1.0) - 1,
-						   (Layout) step->column.layout);
-
-	double place = step->term.fraction * (count - 1);
-	double low = column_value(values, first + (uint32_t) place).f;
-	double high = column_value(values, first + (uint32_t) ceil(place)).f;
-
-	return value_float(place == floor(place) ? low : low + (place - floor(place)) * (high - low));
-}
-
-CORE_FN Value
 frame_value(const FrameStep *step, Span span)
 {
 	AggregateKind kind = (AggregateKind) step->term.aggregate;
@@ -307,9 +277,7 @@ step_frame_strip(const FrameStep *step, uint64_t strip)
 		{
 			Span span = frame_span(&step->peers, step->term.frame, (uint32_t) i);
 
-			if (aggregate_is_percentile((AggregateKind) step->term.aggregate))
-				value = span.first == (int64_t) i ? percentile_value(step, span) : value_null();
-			else if (span.first != latest.first || span.end != latest.end)
+			if (span.first != latest.first || span.end != latest.end)
 				value = frame_value(step, span);
 			latest = span;
 		}

@@ -151,18 +151,18 @@ typedef enum AggregateKind
 	/* Only of a grouping: the sum of products of two such distances. See "partner". */
 	AGGREGATE_CO_DEVIATIONS,
 
+	/*
+	 * Only of a grouping: the value at "fraction" of the way in the order of "partner", as
+	 * percentile_disc finds it, or for floats percentile_cont. It may be TERM_DESCENDING.
+	 */
+	AGGREGATE_DISCRETE,
+	AGGREGATE_CONTINUOUS,
+
 	/* Only of a window: */
 	AGGREGATE_COUNT_PEERS, /* the groups of rows with equal keys; its node is NO_NODE */
 	AGGREGATE_FIRST,	   /* the value of the frame's first row, even if it is NULL */
 	AGGREGATE_LAST,
 	AGGREGATE_CONCAT, /* the strings end to end; never NULL */
-
-	/*
-	 * The frame's values are in order, with NULLs last. Its first row gets the value at "fraction"
-	 * of the way, as percentile_disc finds it, or for floats percentile_cont. Other rows get NULL.
-	 */
-	AGGREGATE_DISCRETE,
-	AGGREGATE_CONTINUOUS,
 	AGGREGATE_KIND_COUNT
 } AggregateKind;
 
@@ -211,8 +211,9 @@ typedef struct QueryTerm
 	double fraction; /* of a percentile */
 	union
 	{
-		Frame frame;	 /* of a window's aggregate */
-		int32_t partner; /* of co-deviations: the other node, which is NULL in the same rows */
+		Frame frame; /* of a window's aggregate */
+		int32_t
+			partner; /* of co-deviations or a percentile: a node that is NULL in the same rows */
 	};
 } QueryTerm;
 
@@ -228,10 +229,16 @@ aggregate_is_percentile(AggregateKind kind)
 	return kind == AGGREGATE_DISCRETE || kind == AGGREGATE_CONTINUOUS;
 }
 
+CORE_FN bool
+aggregate_has_partner(AggregateKind kind)
+{
+	return kind == AGGREGATE_CO_DEVIATIONS || aggregate_is_percentile(kind);
+}
+
 CORE_FN int32_t
 term_partner(const QueryTerm *term)
 {
-	return term->aggregate == AGGREGATE_CO_DEVIATIONS ? term->partner : NO_NODE;
+	return aggregate_has_partner((AggregateKind) term->aggregate) ? term->partner : NO_NODE;
 }
 
 /* The type of an aggregate's column, given that of its argument. */

@@ -11,6 +11,7 @@
 #include "engine/operators/group_terms.h"
 #include "engine/operators/measures.h"
 #include "engine/operators/operators.h"
+#include "engine/operators/percentiles.h"
 #include "engine/operators/select.h"
 
 /*
@@ -436,6 +437,7 @@ finish_pass(const Rows *rows, const QueryOperator *op, Groups *groups, const Mea
 		work_step(work, STEP_list_groups, step, divide_up(step->grouping.n_slots, RUN_SLOTS));
 	}
 	work_step(work, STEP_finish_group, step, step->n_groups);
+	fill_percentiles(rows, op, step, plan, groups->columns);
 	work_release(work, step->slots);
 	release_tables(work, step);
 }
@@ -539,7 +541,10 @@ run_aggregate(const Job *job, const QueryOperator *op)
 {
 	Work *work = job->work;
 	Rows rows = operator_input(job, op, 0);
+	bool sorts = has_percentiles(job->query, op);
 
+	if (sorts)
+		rows_settle(&rows);
 	terms_use_entries(&rows, op);
 
 	bool has_many = has_many_groups(&rows, op);
@@ -565,15 +570,17 @@ run_aggregate(const Job *job, const QueryOperator *op)
 			plan_slots(job, &rows, op, &groups, plan->n_words);
 		next_term += plan->n_results;
 		run_pass(&rows, op, &groups, plan);
-		if (next_term == op->n_terms)
+		if (next_term == op->n_terms && !sorts)
 			work_release(work, grouping->numbered.slots);
-		if (next_term == op->n_terms && !has_many)
+		if (next_term == op->n_terms && !sorts && !has_many)
 			rows_release(&rows);
 		finish_pass(&rows, op, &groups, plan);
 		for (uint32_t w = 0; w < plan->n_words; w++)
 			work_release(work, plan->words[w].candidates);
 	} while (next_term < op->n_terms && !work_failed(work));
 	rows_release(&rows);
+	if (sorts)
+		work_release(work, grouping->numbered.slots);
 	work_release(work, grouping->numbered.numbers);
 	release_key_table(work, &grouping->hashed);
 	return rows_of_columns(&rows, job->query, operator_bit(job->query, op), groups.columns,

@@ -39,8 +39,7 @@ own_terms(const Query *query, const QueryOperator *op)
 	return (QueryTerm *) operator_terms(query, op);
 }
 
-/* It passes for a column of any operator that has made some of the rows'. */
-static int32_t
+int32_t
 add_column_node(const Rows *rows, Query *query, ValueType type, uint32_t position)
 {
 	ExprNode node = leaf_node(EXPR_COLUMN, type);

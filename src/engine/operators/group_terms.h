@@ -7,7 +7,10 @@
 
 #include "engine/expr/rows.h"
 
-/* Each changes the operator's terms in the rows' own query. */
+/* A node for the column at this position. It passes for one of any of the rows' makers. */
+extern int32_t add_column_node(const Rows *rows, Query *query, ValueType type, uint32_t position);
+
+/* Each of the rest changes the operator's terms in the rows' own query. */
 
 /* Evaluates parts of them for dictionaries' entries, where that pays. */
 extern void terms_use_entries(Rows *rows, const QueryOperator *op);

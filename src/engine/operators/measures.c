@@ -52,6 +52,10 @@ aggregate_is_valid(const QueryTerm *aggregate, ValueType type)
 {
 	AggregateKind kind = aggregate->aggregate;
 
+	if (aggregate_is_percentile(kind))
+		return aggregate->part == PART_VALUE && (aggregate->flags & ~TERM_DESCENDING) == 0 &&
+			   aggregate->fraction >= 0 && aggregate->fraction <= 1 &&
+			   (kind == AGGREGATE_DISCRETE || type == VALUE_FLOAT);
 	return kind < AGGREGATE_KIND_COUNT &&
 		   (kind == AGGREGATE_COUNT || aggregate_words[kind][type] != 0) &&
 		   part_is_valid(aggregate, type) &&
@@ -191,6 +195,9 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 	GroupResult result = {.kind = kind, .part = aggregate->part, .factor = 1};
 	QueryTerm measured = *aggregate;
 
+	/* The pass only counts a percentile's values. */
+	if (aggregate_is_percentile(kind))
+		measured.aggregate = AGGREGATE_COUNT;
 	if (kind == AGGREGATE_SUM || kind == AGGREGATE_COUNT)
 		measured.node = take_out_constants(rows, aggregate->node, &result);
 	*bounds = bounds_of((Range){0, (int64_t) rows->n_rows}, 0);
@@ -223,8 +230,9 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 
 	values.unfit = false;
 	*bounds = kind == AGGREGATE_SUM ? sum_bounds(rows, aggregate, measure)
-			  : kind == AGGREGATE_MIN || kind == AGGREGATE_MAX ? values
-															   : bounds_of(FULL_RANGE, 0);
+			  : kind == AGGREGATE_MIN || kind == AGGREGATE_MAX || kind == AGGREGATE_DISCRETE
+				  ? values
+				  : bounds_of(FULL_RANGE, 0);
 	return result;
 }
 

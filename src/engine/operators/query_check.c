@@ -81,9 +81,10 @@ term_is_valid(const Checker *checker, const QueryOperator *op, uint32_t position
 					   (is_window && term->aggregate == AGGREGATE_COUNT_PEERS)))
 		return term->node == NO_NODE && term->part == PART_VALUE;
 	if (!node_is_readable(query, term->node, makers) ||
+		(aggregate_has_partner(term->aggregate) &&
+		 !node_is_readable(query, term->partner, makers)) ||
 		(term->aggregate == AGGREGATE_CO_DEVIATIONS &&
-		 (!node_is_readable(query, term->partner, makers) ||
-		  node_type(query, term->partner) != VALUE_FLOAT)))
+		 node_type(query, term->partner) != VALUE_FLOAT))
 		return false;
 	if (aggregates)
 		return (is_window ? frame_aggregate_is_valid

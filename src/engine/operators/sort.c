@@ -174,8 +174,8 @@ rows_wanted(const Query *query, const QueryOperator *op)
 }
 
 Sorted
-sort_rows(Rows *rows, const QueryTerm *terms, uint32_t n_keys, uint32_t n_partition_keys,
-		  uint64_t limit)
+sort_places(Rows *rows, const QueryTerm *terms, uint32_t n_keys, uint32_t n_partition_keys,
+			uint64_t limit)
 {
 	Work *work = rows->work;
 	RowList list = list_rows(rows);
@@ -198,7 +198,17 @@ sort_rows(Rows *rows, const QueryTerm *terms, uint32_t n_keys, uint32_t n_partit
 	if (can_fail)
 		read_faults(rows);
 	sorted.places.count = CORE_MIN(sorted.places.count, limit);
-	rows->list = pick_rows(work, list, sorted.places);
+	sorted.list = list;
+	return sorted;
+}
+
+Sorted
+sort_rows(Rows *rows, const QueryTerm *terms, uint32_t n_keys, uint32_t n_partition_keys,
+		  uint64_t limit)
+{
+	Sorted sorted = sort_places(rows, terms, n_keys, n_partition_keys, limit);
+
+	rows->list = pick_rows(rows->work, sorted.list, sorted.places);
 	rows->is_ordered = true;
 	return sorted;
 }

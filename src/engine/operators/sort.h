@@ -12,6 +12,7 @@ typedef struct Sorted
 	SortKeys by;			   /* the caller releases its values */
 	uint32_t n_partition_keys; /* among those keys, which may be fewer than the terms */
 	RowList places;			   /* of each row's keys among the values */
+	RowList list;			   /* the rows, by those same places */
 } Sorted;
 
 static inline SortKey
@@ -33,6 +34,10 @@ allocate_pairs(Work *work, size_t n)
 /* Lists the first "limit" rows in the order of these terms. Ties keep the order that they had. */
 extern Sorted sort_rows(Rows *rows, const QueryTerm *terms, uint32_t n_keys,
 						uint32_t n_partition_keys, uint64_t limit);
+
+/* Likewise, but the rows' own list stays as it was. */
+extern Sorted sort_places(Rows *rows, const QueryTerm *terms, uint32_t n_keys,
+						  uint32_t n_partition_keys, uint64_t limit);
 
 /*
  * sort_words.c: "sorted" comes with its keys, and gets words for them. False if they do not suit.

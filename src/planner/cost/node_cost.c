@@ -206,6 +206,34 @@ waiting_time(double host_time, int n_waits)
 }
 
 static double
+sort_key_time(const void *key)
+{
+	return type_is_collatable(exprType(key)) ? STRING_SORT_TIME : SORT_TIME;
+}
+
+/* The rows are sorted by their groups and by each value that has percentiles. */
+static double
+percentiles_time(const OffloadOperator *op, double rows)
+{
+	List *values = NIL;
+	double time = 0;
+	ListCell *cell;
+
+	foreach (cell, op->aggregates)
+	{
+		const Aggref *aggref = lfirst(cell);
+		const GateAggregate *row = supported_aggregate(aggref->aggfnoid);
+
+		if (row != NULL && aggregate_is_percentile(row->kind))
+			values = list_append_unique(values, linitial_node(TargetEntry, aggref->args)->expr);
+	}
+	foreach (cell, values)
+		time += waiting_time(SORT_REQUEST_TIME, SORT_WAITS) +
+				pass_time(rows, sort_key_time(lfirst(cell)) + (op->exprs != NIL ? SORT_TIME : 0));
+	return time;
+}
+
+static double
 grouping_time(const OffloadOperator *op, double rows)
 {
 	double groups = op->exprs != NIL ? op->rows : 0;
@@ -221,7 +249,7 @@ grouping_time(const OffloadOperator *op, double rows)
 	foreach (cell, op->aggregates)
 		if (lfirst_node(Aggref, cell)->aggdistinct != NIL)
 			each += HASH_TIME;
-	return pass_time(rows, each) + pass_time(groups, HASH_TIME);
+	return pass_time(rows, each) + pass_time(groups, HASH_TIME) + percentiles_time(op, rows);
 }
 
 static double
@@ -237,7 +265,7 @@ sorting_time(const Candidate *candidate, const OffloadOperator *op, double rows)
 		limit > 0)
 		sorted = Min(limit, rows);
 	foreach (cell, op->exprs)
-		each += type_is_collatable(exprType(lfirst(cell))) ? STRING_SORT_TIME : SORT_TIME;
+		each += sort_key_time(lfirst(cell));
 	return waiting_time(SORT_REQUEST_TIME, SORT_WAITS) + pass_time(rows, TOP_TIME) +
 		   pass_time(sorted, each);
 }
@@ -250,7 +278,7 @@ window_time(const OffloadOperator *op, double rows)
 	ListCell *cell;
 
 	foreach (cell, op->exprs)
-		each += type_is_collatable(exprType(lfirst(cell))) ? STRING_SORT_TIME : SORT_TIME;
+		each += sort_key_time(lfirst(cell));
 	return waiting_time(SORT_REQUEST_TIME + JOIN_REQUEST_TIME, SORT_WAITS + JOIN_WAITS) +
 		   pass_time(rows, each);
 }

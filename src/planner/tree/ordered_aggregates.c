@@ -3,8 +3,9 @@
  *	  Aggregates that need their group's values in order: percentiles, mode, and those with ORDER BY
  *	  or with a DISTINCT that the engine has no table for.
  *
- * Windows over the groups come first. Each such aggregate then becomes a plain one with a filter,
- * which as a rule picks the one row that has the answer.
+ * A percentile becomes a plain aggregate for each fraction, which the engine has. For the others,
+ * windows over the groups come first. Each then becomes a plain one with a filter, which as a rule
+ * picks the one row that has the answer.
  */
 #include "postgres.h"
 
@@ -17,7 +18,7 @@
 
 #include "planner/tree/windows.h"
 
-/* Each is a column of a window, and planning those takes quadratic time. */
+/* Each is an aggregate of its own, and planning those takes quadratic time. */
 #define MAX_FRACTIONS 1024
 
 typedef struct Rewriting
@@ -94,12 +95,17 @@ static Expr *
 percentile(const Rewriting *rewriting, bool interpolates, double fraction)
 {
 	Expr *value = linitial(rewriting->keys.order);
+	bool descends = (linitial_int(rewriting->keys.flags) & TERM_DESCENDING) != 0;
 	Aggref *call = make_aggref(
 		interpolates ? F_PERCENTILE_CONT_FLOAT8_FLOAT8 : F_PERCENTILE_DISC_FLOAT8_ANYELEMENT,
-		exprType((Node *) value), list_make2(value, make_double(fraction)), NULL);
+		exprType((Node *) value),
+		list_make3(value, make_double(fraction), makeBoolConst(descends, false)), NULL);
 
 	call->aggcollid = exprCollation((Node *) value);
-	return pick(window_column(rewriting->windows, &rewriting->keys, call, WHOLE_PARTITION), NULL);
+
+	/* Of equal values, such as 0 and -0, either may be the answer. */
+	rewriting->windows->tree->n_unstable++;
+	return (Expr *) call;
 }
 
 static bool

@@ -10,7 +10,7 @@
 static bool
 copies_value(AggregateKind kind)
 {
-	return kind == AGGREGATE_FIRST || kind == AGGREGATE_LAST || kind == AGGREGATE_DISCRETE;
+	return kind == AGGREGATE_FIRST || kind == AGGREGATE_LAST;
 }
 
 bool
@@ -21,10 +21,9 @@ frame_aggregate_is_valid(const QueryTerm *aggregate, ValueType type)
 		return false;
 	if (aggregate->aggregate < AGGREGATE_CO_DEVIATIONS)
 		return aggregate_is_valid(aggregate, type);
-	if (aggregate->part != PART_VALUE || !(aggregate->fraction >= 0 && aggregate->fraction <= 1))
+	if (aggregate->part != PART_VALUE)
 		return false;
 	return copies_value(aggregate->aggregate) ||
-		   (aggregate->aggregate == AGGREGATE_CONTINUOUS && type == VALUE_FLOAT) ||
 		   (aggregate->aggregate == AGGREGATE_CONCAT && type == VALUE_STRING);
 }
 
@@ -40,8 +39,7 @@ result_facts(FrameStep *step, Facts argument)
 {
 	AggregateKind kind = step->term.aggregate;
 	Facts facts = {.bounds = bounds_of(FULL_RANGE, 0),
-				   .nullable = argument.nullable || may_be_empty(step->term.frame) ||
-							   aggregate_is_percentile(kind)};
+				   .nullable = argument.nullable || may_be_empty(step->term.frame)};
 
 	if (aggregate_counts(kind))
 		return (Facts){.bounds = bounds_of((Range){0, step->peers.n_rows}, 0)};

@@ -25,6 +25,15 @@ SELECT pg_temp.each('SELECT %s FROM t WHERE v < 0', VARIADIC parts) FROM calls;
 SELECT pg_temp.each('SELECT k FROM t GROUP BY k HAVING %1$s IS NOT NULL ORDER BY %1$s DESC, k LIMIT 3',
 	'percentile_cont(0.37) WITHIN GROUP (ORDER BY v)', $$string_agg(w, '' ORDER BY id)$$, 'stddev(price)', 'corr(id, v)');
 
+-- A percentile finds its group's rows whichever way the keys give their slots.
+SELECT pg_temp.each('SELECT %s, percentile_cont(0.4) WITHIN GROUP (ORDER BY v), stddev(f)::real, count(DISTINCT w),
+							percentile_disc(0.4) WITHIN GROUP (ORDER BY w || v DESC) FROM t WHERE id <> 9 GROUP BY 1',
+					'w', 'k + id % 3', 'large', 'f', $$w || 'x'$$, 'length(w) * 2', 'id::bigint * steady');
+SELECT offloaded(format('SELECT large, %s FROM t GROUP BY 1',
+						string_agg(format('percentile_disc(0.5) WITHIN GROUP (ORDER BY v %% %s)', n), ', ')))
+  FROM generate_series(1, 70) n;
+EXPLAIN (VERBOSE, COSTS OFF) SELECT k, percentile_cont(0.5) WITHIN GROUP (ORDER BY f DESC) FROM t GROUP BY k;
+
 -- Integers are summed exactly, however large and however close together.
 SELECT pg_temp.each(format('SELECT k, %%s(%s)::real FROM t GROUP BY k', arguments), 'corr', 'covar_pop', 'covar_samp',
 					'regr_avgx', 'regr_avgy', 'regr_count', 'regr_intercept', 'regr_r2', 'regr_slope', 'regr_sxx', 'regr_sxy', 'regr_syy')
