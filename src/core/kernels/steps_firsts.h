@@ -12,6 +12,9 @@
 
 #include "core/kernels/steps_packed_keys.h"
 
+/* A strip's rows try so many slots in step with one another. Few need more. */
+#define JOINT_PROBES 4
+
 typedef struct ComparedColumn
 {
 	uint32_t position;
@@ -97,6 +100,12 @@ rows_are_equal(const FirstsStep *step, Row row, Row other)
 	return true;
 }
 
+CORE_FN uint32_t
+next_slot(const FirstsStep *step, uint32_t slot)
+{
+	return slot + 1 == step->n_slots ? 0 : slot + 1;
+}
+
 /* Returns the word that was there for the row's values, or 0 if it has put its own there. */
 CORE_COLD uint64_t
 place_first(const FirstsStep *step, Row row, uint64_t word, uint32_t slot, uint64_t seen)
@@ -110,7 +119,7 @@ place_first(const FirstsStep *step, Row row, uint64_t word, uint32_t slot, uint6
 				: seen >> 32 == word >> 32 &&
 					  rows_are_equal(step, row, source_row(&step->source, (uint32_t) seen - 1)))
 			return seen;
-		slot = slot + 1 == step->n_slots ? 0 : slot + 1;
+		slot = next_slot(step, slot);
 		seen = load_cached64(&step->words[slot]);
 	}
 	raise_fault(step->faults, FAULT_TABLE_FULL);
@@ -136,11 +145,39 @@ find_in_bitmap(const FirstsStep *step, const uint64_t *numbers, uint32_t shown)
 	return is_first;
 }
 
-/* In loops of their own, the eight reads do not wait for one another, nor do the eight claims. */
+/*
+ * Moves each row on until its slot is claimed or may have its values, or the joint probes run out.
+ * In loops of their own, the eight reads do not wait for one another, nor do the eight claims.
+ */
+CORE_FN void
+probe_jointly(const FirstsStep *step, const uint64_t *words, uint32_t left, StripSlots *slots,
+			  uint64_t *seen)
+{
+	uint64_t telling = step->has_digits ? UINT64_MAX : ~(uint64_t) UINT32_MAX;
+
+	CORE_NO_UNROLL
+	for (int probe = 0; probe < JOINT_PROBES && left != 0; probe++)
+	{
+		FOR_STRIP_ROWS (r)
+		{
+			if (!(left >> r & 1))
+				continue;
+			slots->at[r] = probe > 0 ? next_slot(step, slots->at[r]) : slots->at[r];
+			seen[r] = load_cached64(&step->words[slots->at[r]]);
+		}
+		FOR_STRIP_ROWS (r)
+			if ((left >> r & 1) && seen[r] == 0)
+				seen[r] = compare_swap64(&step->words[slots->at[r]], 0, words[r]);
+		FOR_STRIP_ROWS (r)
+			left &= ~((uint32_t) (seen[r] == 0 || ((seen[r] ^ words[r]) & telling) == 0) << r);
+	}
+}
+
 CORE_FN uint32_t
 find_in_table(const FirstsStep *step, Row first, uint64_t *words, uint32_t shown, uint64_t strip)
 {
 	uint64_t seen[STRIP_ROWS];
+	uint32_t unsure = 0;
 	uint32_t is_first = 0;
 	StripSlots slots;
 
@@ -149,19 +186,34 @@ find_in_table(const FirstsStep *step, Row first, uint64_t *words, uint32_t shown
 		uint64_t hash = step->has_digits ? hash_mix(0, words[r]) : words[r];
 
 		slots.at[r] = (uint32_t) ((uint64_t) (uint32_t) hash * step->n_slots >> 32);
-		words[r] =
+		seen[r] = words[r] =
 			step->has_digits ? words[r] + 1 : hash >> 32 << 32 | (strip * STRIP_ROWS + r + 1);
-		seen[r] = (shown >> r & 1) ? load_cached64(&step->words[slots.at[r]]) : words[r];
+	}
+	probe_jointly(step, words, shown, &slots, seen);
+	FOR_STRIP_ROWS (r)
+		unsure |= (uint32_t) (seen[r] != 0 && seen[r] != words[r]) << r;
+
+	/* Each lane takes its next such row at once. An index that varied would cost the registers. */
+	for (; unsure != 0; unsure &= unsure - 1)
+	{
+		int next = (int) lowest_bit(unsure);
+		Row row = {first.columns, first.index + next, NULL};
+		uint64_t word = 0;
+		uint64_t found = 0;
+		uint32_t slot = 0;
+
+		FOR_STRIP_ROWS (r)
+		{
+			word = r == next ? words[r] : word;
+			found = r == next ? seen[r] : found;
+			slot = r == next ? slots.at[r] : slot;
+		}
+		found = place_first(step, row, word, slot, found);
+		FOR_STRIP_ROWS (r)
+			seen[r] = r == next ? found : seen[r];
 	}
 	FOR_STRIP_ROWS (r)
-		if (seen[r] == 0)
-			seen[r] = compare_swap64(&step->words[slots.at[r]], 0, words[r]);
-	FOR_STRIP_ROWS (r)
 	{
-		Row row = {first.columns, first.index + r, NULL};
-
-		if (seen[r] != 0 && seen[r] != words[r])
-			seen[r] = place_first(step, row, words[r], slots.at[r], seen[r]);
 		is_first |= (uint32_t) (seen[r] == 0) << r;
 		slots.at[r] = (uint32_t) (seen[r] == 0 ? words[r] : seen[r]) - 1;
 	}
