@@ -173,6 +173,20 @@ datetime_result_bounds(const Query *query, const ExprNode *node, Range operands)
 	return found.known ? bounds_of(range, found.scale) : irregular_bounds(found.scale);
 }
 
+/* Only an infinity has no value for a field. */
+static bool
+datetime_is_nullable(const Query *query, const ExprNode *node, const Facts *operand)
+{
+	const ExprNode *recipe = &query->nodes[node->args[1]];
+
+	if (recipe->op == EXPR_NULL || operand->nullable)
+		return true;
+
+	int64_t infinity = recipe_infinity((const Recipe *) (query->constants + recipe->number));
+
+	return operand->bounds.range.max >= infinity || operand->bounds.range.min <= ~infinity;
+}
+
 /* Returns as infer_int_arithmetic() does. */
 static bool
 infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts *facts)
@@ -229,6 +243,7 @@ infer_operator(const Query *query, const ExprNode *node, const Facts *all, Facts
 			return infer_element(query, node, a.range, facts);
 		case EXPR_DATETIME:
 			*bounds = datetime_result_bounds(query, node, a.range);
+			facts->nullable = datetime_is_nullable(query, node, &all[node->args[0]]);
 			return false;
 		case EXPR_PROTOBUF:
 			if (node->detail == PB_GET_BOOL || node->detail == PB_GET_HAS)
