@@ -105,7 +105,10 @@ step_evaluate_light(const EvaluateStep *step, uint64_t i)
 }
 
 /* The values that one index takes. They lie apart, so that neighbouring indexes read neighbours. */
-#define EXTREMES_SHARE 64
+#define EXTREMES_SHARE 256
+
+/* So many of them are read without waiting for one another. */
+#define EXTREMES_BATCH 16
 
 typedef struct ExtremesStep
 {
@@ -122,12 +125,16 @@ step_find_extremes(const ExtremesStep *step, uint64_t first)
 	uint64_t least = UINT64_MAX;
 	uint64_t greatest = 0;
 
-	for (uint64_t i = first; i < step->count; i += stride)
+	for (uint64_t batch = first; batch < step->count; batch += EXTREMES_BATCH * stride)
 	{
-		Value value = step->values[i];
+		CORE_UNROLL
+		for (uint64_t i = 0; i < EXTREMES_BATCH; i++)
+		{
+			Value value = step->values[CORE_MIN(batch + i * stride, step->count - 1)];
 
-		least = value.is_null ? least : CORE_MIN(least, number_rank(value, VALUE_INT));
-		greatest = value.is_null ? greatest : CORE_MAX(greatest, number_rank(value, VALUE_INT));
+			least = value.is_null ? least : CORE_MIN(least, number_rank(value, VALUE_INT));
+			greatest = value.is_null ? greatest : CORE_MAX(greatest, number_rank(value, VALUE_INT));
+		}
 	}
 	atomic_max(&step->extremes[0], ~least, SCOPE_GLOBAL);
 	atomic_max(&step->extremes[1], greatest, SCOPE_GLOBAL);

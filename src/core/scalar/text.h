@@ -265,17 +265,30 @@ text_character_bytes(Value text, int64_t n, bool utf8)
 	return position;
 }
 
+/* The bytes that continue a character of UTF-8. */
+CORE_FN uint32_t
+count_continuations(uint64_t word)
+{
+	return (uint32_t) (((word & ~(word << 1)) >> 7 & EACH_BYTE(1)) * EACH_BYTE(1) >> 56);
+}
+
 CORE_FN uint32_t
 text_characters(Value text, bool utf8)
 {
 	uint32_t n = text.length;
 
-	for (uint32_t i = 0; utf8 && !(text.form & FORM_DIGITS) && i < text.length; i += 8)
-	{
-		uint64_t word = load_bytes(text.bytes + i, CORE_MIN(text.length - i, 8));
+	if (!utf8 || (text.form & FORM_DIGITS))
+		return n;
 
-		n -= (uint32_t) (((word & ~(word << 1)) >> 7 & EACH_BYTE(1)) * EACH_BYTE(1) >> 56);
-	}
+	/* The words in the middle are aligned. */
+	uint32_t i = CORE_MIN((uint32_t) (0 - (uintptr_t) text.bytes) % 8, text.length);
+
+	if (i > 0)
+		n -= count_continuations(load_bytes(text.bytes, i));
+	for (; text.length - i >= 8; i += 8)
+		n -= count_continuations(*(const uint64_t *) (text.bytes + i));
+	if (i < text.length)
+		n -= count_continuations(load_bytes(text.bytes + i, text.length - i));
 	return n;
 }
 

@@ -117,7 +117,7 @@ typedef enum CostClass
 	X(PARSE_TIME,    "s",   'i', SEARCH_FLAGS,       0,   COST_REWRITE) \
 	X(LIKE,          "sS",  'b', EXPR_IS_LIGHT,      0,   COST_STRING) \
 	X(REVERSE,       "s",   's', EXPR_IS_LIGHT,      0,   COST_STRING) \
-	X(LENGTH,        "s",   'i', 0,                  0,   COST_STRING) \
+	X(LENGTH,        "s",   'i', EXPR_IS_LIGHT,      0,   COST_STRING) \
 	/* A string less its first n characters, and those alone. n may be negative or too large. */ \
 	X(SKIP,          "si",  's', EXPR_MAY_FAIL,      0,   COST_STRING) \
 	X(TAKE,          "si",  's', EXPR_MAY_FAIL,      0,   COST_STRING) \
