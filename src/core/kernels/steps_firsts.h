@@ -12,7 +12,13 @@
 
 #include "core/kernels/steps_packed_keys.h"
 
-/* A strip's rows try so many slots in step with one another. Few need more. */
+/* So many rows probe in step with one another. A device would spill the registers of more. */
+#define JOINT_ROWS 4
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): r is declared */
+#define FOR_JOINT_ROWS(r) CORE_UNROLL for (int r = 0; r < JOINT_ROWS; r++)
+
+/* They try so many slots in that way. Few need more. */
 #define JOINT_PROBES 4
 
 typedef struct ComparedColumn
@@ -145,80 +151,84 @@ find_in_bitmap(const FirstsStep *step, const uint64_t *numbers, uint32_t shown)
 	return is_first;
 }
 
+/* A row's search of the table. */
+typedef struct Probe
+{
+	uint64_t word;
+	uint64_t seen; /* at the slot: 0 if the row has put its word there */
+	uint32_t slot;
+} Probe;
+
 /*
- * Moves each row on until its slot is claimed or may have its values, or the joint probes run out.
- * In loops of their own, the eight reads do not wait for one another, nor do the eight claims.
+ * Moves these rows on until each has claimed a slot or may have found its values, or the joint
+ * probes run out. In loops of their own, the reads do not wait for one another, nor do the claims.
  */
 CORE_FN void
-probe_jointly(const FirstsStep *step, const uint64_t *words, uint32_t left, StripSlots *slots,
-			  uint64_t *seen)
+probe_jointly(const FirstsStep *step, Probe *probes, uint32_t left)
 {
 	uint64_t telling = step->has_digits ? UINT64_MAX : ~(uint64_t) UINT32_MAX;
+	Probe at[JOINT_ROWS];
 
+	FOR_JOINT_ROWS(r)
+	at[r] = probes[r];
 	CORE_NO_UNROLL
-	for (int probe = 0; probe < JOINT_PROBES && left != 0; probe++)
+	for (int n = 0; n < JOINT_PROBES && left != 0; n++)
 	{
-		FOR_STRIP_ROWS (r)
+		FOR_JOINT_ROWS(r)
 		{
 			if (!(left >> r & 1))
 				continue;
-			slots->at[r] = probe > 0 ? next_slot(step, slots->at[r]) : slots->at[r];
-			seen[r] = load_cached64(&step->words[slots->at[r]]);
+			at[r].slot = n > 0 ? next_slot(step, at[r].slot) : at[r].slot;
+			at[r].seen = load_cached64(&step->words[at[r].slot]);
 		}
-		FOR_STRIP_ROWS (r)
-			if ((left >> r & 1) && seen[r] == 0)
-				seen[r] = compare_swap64(&step->words[slots->at[r]], 0, words[r]);
-		FOR_STRIP_ROWS (r)
-			left &= ~((uint32_t) (seen[r] == 0 || ((seen[r] ^ words[r]) & telling) == 0) << r);
+		FOR_JOINT_ROWS(r)
+		if ((left >> r & 1) && at[r].seen == 0)
+			at[r].seen = compare_swap64(&step->words[at[r].slot], 0, at[r].word);
+		FOR_JOINT_ROWS(r)
+		left &= ~((uint32_t) (at[r].seen == 0 || ((at[r].seen ^ at[r].word) & telling) == 0) << r);
 	}
+	FOR_JOINT_ROWS(r)
+	probes[r] = at[r];
 }
 
 CORE_FN uint32_t
-find_in_table(const FirstsStep *step, Row first, uint64_t *words, uint32_t shown, uint64_t strip)
+find_in_table(const FirstsStep *step, Row first, const uint64_t *words, uint32_t shown,
+			  uint64_t strip)
 {
-	uint64_t seen[STRIP_ROWS];
+	Probe probes[STRIP_ROWS];
 	uint32_t unsure = 0;
 	uint32_t is_first = 0;
-	StripSlots slots;
+	StripSlots firsts;
 
 	FOR_STRIP_ROWS (r)
 	{
 		uint64_t hash = step->has_digits ? hash_mix(0, words[r]) : words[r];
 
-		slots.at[r] = (uint32_t) ((uint64_t) (uint32_t) hash * step->n_slots >> 32);
-		seen[r] = words[r] =
+		probes[r].slot = (uint32_t) ((uint64_t) (uint32_t) hash * step->n_slots >> 32);
+		probes[r].seen = probes[r].word =
 			step->has_digits ? words[r] + 1 : hash >> 32 << 32 | (strip * STRIP_ROWS + r + 1);
 	}
-	probe_jointly(step, words, shown, &slots, seen);
+	CORE_NO_UNROLL
+	for (int r = 0; r < STRIP_ROWS; r += JOINT_ROWS)
+		probe_jointly(step, &probes[r], shown >> r & ((1u << JOINT_ROWS) - 1));
 	FOR_STRIP_ROWS (r)
-		unsure |= (uint32_t) (seen[r] != 0 && seen[r] != words[r]) << r;
+		unsure |= (uint32_t) (probes[r].seen != 0 && probes[r].seen != probes[r].word) << r;
 
-	/* Each lane takes its next such row at once. An index that varied would cost the registers. */
+	/* Every lane takes its next such row at the same time, whichever that is. */
 	for (; unsure != 0; unsure &= unsure - 1)
 	{
-		int next = (int) lowest_bit(unsure);
-		Row row = {first.columns, first.index + next, NULL};
-		uint64_t word = 0;
-		uint64_t found = 0;
-		uint32_t slot = 0;
+		Probe *probe = &probes[lowest_bit(unsure)];
+		Row row = {first.columns, first.index + lowest_bit(unsure), NULL};
 
-		FOR_STRIP_ROWS (r)
-		{
-			word = r == next ? words[r] : word;
-			found = r == next ? seen[r] : found;
-			slot = r == next ? slots.at[r] : slot;
-		}
-		found = place_first(step, row, word, slot, found);
-		FOR_STRIP_ROWS (r)
-			seen[r] = r == next ? found : seen[r];
+		probe->seen = place_first(step, row, probe->word, probe->slot, probe->seen);
 	}
 	FOR_STRIP_ROWS (r)
 	{
-		is_first |= (uint32_t) (seen[r] == 0) << r;
-		slots.at[r] = (uint32_t) (seen[r] == 0 ? words[r] : seen[r]) - 1;
+		is_first |= (uint32_t) (probes[r].seen == 0) << r;
+		firsts.at[r] = (uint32_t) (probes[r].seen == 0 ? probes[r].word : probes[r].seen) - 1;
 	}
 	if (step->firsts != NULL)
-		step->firsts[strip] = slots;
+		step->firsts[strip] = firsts;
 	return is_first & shown;
 }
 
