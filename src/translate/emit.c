@@ -56,7 +56,9 @@ emit(Translator *translator, ExprNode node)
 		return NO_NODE;
 	for (int i = earliest_position(&node); i < count; i++)
 	{
-		if (memcmp(translator_node(translator, i), &node, sizeof(node)) == 0)
+		const ExprNode *old = translator_node(translator, i);
+
+		if (old->number == node.number && memcmp(old, &node, sizeof(node)) == 0)
 			return i;
 	}
 

@@ -400,7 +400,13 @@ accumulators_at(Translator *translator, int index)
 const Accumulators *
 accumulators_of(Translator *translator, Aggref *aggref)
 {
-	return accumulators_at(translator, position_in(grouping_of(translator)->aggregates, aggref));
+	List *all = grouping_of(translator)->aggregates;
+
+	/* They are usually in the order in which the planner numbered them. */
+	if (aggref->aggno >= 0 && aggref->aggno < list_length(all) &&
+		equal(list_nth(all, aggref->aggno), aggref))
+		return accumulators_at(translator, aggref->aggno);
+	return accumulators_at(translator, position_in(all, aggref));
 }
 
 int

@@ -219,8 +219,8 @@ store_operator(const OffloadOperator *op)
 								   [SLOT_INPUT] = makeInteger(op->input),
 								   [SLOT_SECOND] = makeInteger(op->second),
 								   [SLOT_JOIN] = makeInteger(op->join),
-								   [SLOT_EXPRS] = copyObject(op->exprs),
-								   [SLOT_AGGREGATES] = copyObject(op->aggregates),
+								   [SLOT_EXPRS] = list_copy(op->exprs),
+								   [SLOT_AGGREGATES] = list_copy(op->aggregates),
 								   [SLOT_SORT_FLAGS] = list_copy(op->sort_flags),
 								   [SLOT_FRAMES] = copyObject(op->frames),
 								   [SLOT_PARTITION_KEYS] = makeInteger(op->n_partition_keys),
@@ -299,7 +299,7 @@ offload_store(const Offload *offload, List *columns, List *shown, CustomScan *pl
 	}
 	plan->custom_private = list_of(slots, OFFLOAD_SLOTS);
 	plan->custom_scan_tlist = make_tlist_from_pathtarget(
-		&(PathTarget){.exprs = copyObject(lappend(list_copy(columns), make_row(rows)))});
+		&(PathTarget){.exprs = lappend(list_copy(columns), make_row(rows))});
 }
 
 Offload
