@@ -46,7 +46,8 @@
 	X(find_firsts, FirstsStep)          \
 	X(count_elements, UnnestStep)       \
 	X(name_parent, UnnestStep)          \
-	X(fill_strip, UnnestStep)           \
+	X(fill_row, UnnestStep)             \
+	X(invert_nulls, UnnestStep)         \
 	X(gather_strip, GatherStep)         \
 	X(compute_rows, ComputeStep)        \
 	X(compute_strip, ComputeStep)       \

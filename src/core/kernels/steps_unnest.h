@@ -94,21 +94,22 @@ unnested_value(const UnnestStep *step, uint64_t row)
 	return column_copy(&from.columns[step->position], from.index, (Layout) step->column.layout);
 }
 
-/* For each strip of the new rows, to the end of a word of the bitmap. */
+/* For each new row, to the end of a word of the bitmap. That is 0 at first, and gets the NULLs. */
 CORE_FN void
-step_fill_strip(const UnnestStep *step, uint64_t strip)
+step_fill_row(const UnnestStep *step, uint64_t row)
 {
-	uint32_t valid = 0;
+	Value value = row < step->n_rows ? unnested_value(step, row) : value_null();
 
-	for (uint32_t r = 0; r < STRIP_ROWS; r++)
-	{
-		uint64_t row = strip * STRIP_ROWS + r;
-		Value value = row < step->n_rows ? unnested_value(step, row) : value_null();
+	column_store(&step->column, row, value);
+	if (value.is_null)
+		atomic_set_bit((uint64_t *) step->column.valid, (uint32_t) row);
+}
 
-		valid |= (uint32_t) !value.is_null << r;
-		column_store(&step->column, row, value);
-	}
-	((uint8_t *) step->column.valid)[strip] = (uint8_t) valid;
+/* For each word of the bitmap. */
+CORE_FN void
+step_invert_nulls(const UnnestStep *step, uint64_t word)
+{
+	((uint64_t *) step->column.valid)[word] = ~step->column.valid[word];
 }
 
 #endif /* CORE_KERNELS_STEPS_UNNEST_H */

@@ -97,7 +97,9 @@ fill_column(Work *work, UnnestStep *step, const Facts *facts, ValueType type)
 	*column = column_for(facts, type);
 	column->data = work_allocate(work, n_rows * column->width);
 	column->valid = work_allocate(work, bitmap_bytes(n_rows));
-	work_step(work, STEP_fill_strip, step, n_rows / STRIP_ROWS);
+	work_zero(work, (void *) column->valid, bitmap_bytes(n_rows));
+	work_step(work, STEP_fill_row, step, n_rows);
+	work_step(work, STEP_invert_nulls, step, n_rows / 64);
 	return *column;
 }
 
