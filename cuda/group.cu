@@ -14,7 +14,8 @@
 #define MAX_REPLICAS 256
 
 static __device__ __forceinline__ void
-group_rows(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t member)
+group_rows(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t member,
+		   bool bare)
 {
 	bool give_up = load_shared32(grouping->input.faults) != 0;
 
@@ -22,7 +23,7 @@ group_rows(const Grouping *grouping, const GroupCache *cache, const Tile *tile, 
 	for (uint32_t i = member; i < TILE_ROWS; i += TILE_STRIPS)
 	{
 		if (!give_up)
-			group_row(grouping, cache, tile, i);
+			group_row(grouping, cache, tile, i, bare);
 		__syncwarp();
 	}
 }
@@ -32,7 +33,8 @@ enum Variant
 	WHOLE_CACHE,
 	TAGGED_CACHE,
 	SPILLING,
-	SECOND_PASS
+	SECOND_PASS,
+	BARE_ROWS /* only of the loop over rows */
 };
 
 template <GroupLoop loop, Variant variant>
@@ -59,7 +61,7 @@ __launch_bounds__(block_threads(loop), 1)
 							group_strip(&grouping, &cache, &tile, member, variant == TAGGED_CACHE,
 										loop == LOOP_STRIPS);
 						else
-							group_rows(&grouping, &cache, &tile, member);
+							group_rows(&grouping, &cache, &tile, member, variant == BARE_ROWS);
 					});
 	for (uint32_t half = shape.replicas / 2; half > 0; half /= 2)
 	{
@@ -72,15 +74,15 @@ __launch_bounds__(block_threads(loop), 1)
 
 typedef void (*Kernel)(Grouping, CacheShape, Spill);
 
-/* By loop and variant. The loop over rows has one kernel for all. */
+/* By loop and variant. The loop over rows has one kernel for all but the last. */
 #define ROWS_KERNEL group_kernel<LOOP_ROWS, TAGGED_CACHE>
 #define VARIANTS(loop)                                                     \
 	{                                                                      \
 		group_kernel<loop, WHOLE_CACHE>, group_kernel<loop, TAGGED_CACHE>, \
 			group_kernel<loop, SPILLING>, group_kernel<loop, SECOND_PASS>  \
 	}
-static const Kernel kernels[][4] = {
-	{ROWS_KERNEL, ROWS_KERNEL, ROWS_KERNEL, ROWS_KERNEL},
+static const Kernel kernels[][5] = {
+	{ROWS_KERNEL, ROWS_KERNEL, ROWS_KERNEL, ROWS_KERNEL, group_kernel<LOOP_ROWS, BARE_ROWS>},
 	VARIANTS(LOOP_STRIPS),
 	VARIANTS(LOOP_COLUMNS),
 };
@@ -92,7 +94,7 @@ cuda_group_start(void)
 
 	for (auto &variants : kernels)
 		for (Kernel kernel : variants)
-			if (error == cudaSuccess)
+			if (error == cudaSuccess && kernel != nullptr)
 				error = prepare_group_kernel(kernel);
 	return error;
 }
@@ -141,6 +143,7 @@ cuda_group(Work *work, const Grouping *grouping)
 		shape = largest;
 
 	Variant variant = grouping->second_pass ? SECOND_PASS
+					  : grouping->bare		? BARE_ROWS
 					  : !shape.tagged		? WHOLE_CACHE
 					  : grouping->narrow	? SPILLING
 											: TAGGED_CACHE;

@@ -216,6 +216,30 @@ program_run_light(const Instruction *code, Row row, const Input *input)
 	return program_run_inline(code, row, input, true);
 }
 
+/*
+ * A bare program only reads a column, or one value from its message by a shortcut. A kernel for
+ * those alone keeps its state in registers. If a shortcut gives up, it sets this and gives NULL.
+ */
+#define FAULT_GAVE_UP 8
+
+CORE_FN Value
+program_run_bare(const Instruction *code, Row row, const Input *input)
+{
+	const ColumnView *column = &row.columns[code->number];
+	Value value =
+		column_copy(column, row.index, code->opcode == OP_CODE ? LAYOUT_CODE : LAYOUT_VALUE);
+
+	if (!code->detail)
+		return value;
+	if ((++code)->opcode == OP_SHARED_WALK)
+		value = run_shared_walk(code++, value, row.walks);
+	value = pb_shortcut_run(value, code->shortcut, NULL);
+	if (value.form != FORM_GAVE_UP)
+		return value;
+	raise_fault(input->faults, FAULT_GAVE_UP);
+	return value_null();
+}
+
 CORE_FN Value
 program_run_as(const Instruction *code, Row row, const Input *input, bool light)
 {

@@ -53,13 +53,14 @@ typedef struct Grouping
 	bool narrow; /* strips, with only words that are narrow, and no integer term beyond NARROW_TERM
 				  */
 	bool light;	 /* the row loop runs only light programs */
+	bool bare;	 /* only bare ones, its measures are numbers, and "kept" stands for the filter */
 	uint32_t n_float_sums;
 	uint32_t first_int_sum; /* its word, or NO_WORD */
 	NumberTable numbered;
 	KeyTable hashed;	   /* the groups' keys, if hashing them */
 	bool slots_are_ids;	   /* a group's slot is one of its rows, whose keys are columns */
 	uint64_t read_columns; /* a bit for each of the first 64 that strips read */
-	const uint64_t *kept;  /* for strips: the rows that passed the filter, by id, or NULL */
+	const uint64_t *kept;  /* the rows that passed a filter beforehand, by id, or NULL */
 } Grouping;
 
 CORE_FN Value
@@ -69,15 +70,23 @@ group_evaluate(const Grouping *grouping, const Instruction *code, Row row)
 						   : program_run(code, row, &grouping->input);
 }
 
+/* Here and below, "bare" is the grouping's, as a constant. */
+CORE_FN Value
+group_term(const Grouping *grouping, const Instruction *code, Row row, bool bare)
+{
+	return bare ? program_run_bare(code, row, &grouping->input)
+				: group_evaluate(grouping, code, row);
+}
+
 CORE_FN uint32_t
-direct_slot(const Grouping *grouping, Row row)
+direct_slot(const Grouping *grouping, Row row, bool bare)
 {
 	uint32_t slot = 0;
 
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 	{
 		const GroupKey *key = &grouping->keys[k];
-		Value value = group_evaluate(grouping, key->code, row);
+		Value value = group_term(grouping, key->code, row, bare);
 
 		slot = (uint32_t) (slot * key->radix +
 						   (value.is_null ? key->radix - 1 : (uint64_t) (value.i - key->min)));
@@ -87,13 +96,13 @@ direct_slot(const Grouping *grouping, Row row)
 
 /* NO_SLOT if the table is too full. */
 CORE_FN uint32_t
-hashed_slot(const Grouping *grouping, Row row)
+hashed_slot(const Grouping *grouping, Row row, bool bare)
 {
 	Value values[QUERY_MAX_KEYS];
 	Tuple tuple = {values, grouping->n_keys, grouping->key_types};
 
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
-		values[k] = group_evaluate(grouping, grouping->keys[k].code, row);
+		values[k] = group_term(grouping, grouping->keys[k].code, row, bare);
 
 	uint32_t slot = key_table_place(&grouping->hashed, tuple);
 
@@ -109,6 +118,7 @@ typedef struct Arrival
 	uint32_t id;
 	uint32_t slot;
 	bool second_pass;
+	bool bare;
 } Arrival;
 
 CORE_COLD double
@@ -162,7 +172,7 @@ accumulate_value(const Grouping *grouping, const Measure *measure, Value value, 
 	}
 	else if (value.is_null)
 		accumulate_null(measure, place, scope);
-	else if (measure->type == VALUE_INT || measure->type == VALUE_FLOAT)
+	else if (arrival.bare || measure->type == VALUE_INT || measure->type == VALUE_FLOAT)
 		accumulate_number(measure, place, value, scope, grouping->input.faults);
 	else
 	{
@@ -174,20 +184,27 @@ accumulate_value(const Grouping *grouping, const Measure *measure, Value value, 
 
 /* The general loop's body: filters, groups and accumulates row i of the tile. */
 CORE_FN void
-group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t i)
+group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t i,
+		  bool bare)
 {
 	const Accumulators *all = &grouping->accumulators;
 	PbSharedWalks walks;
-	Row row = row_with_walks(tile_row(tile, i), &grouping->input, &walks);
+	Row row = tile_row(tile, i);
 
-	if (!tile_shows(tile, i) || (grouping->input.filter != NULL &&
-								 !is_true(group_evaluate(grouping, grouping->input.filter, row))))
+	if (bare)
+		row.walks = pb_shared_forget(&walks);
+	else
+		row = row_with_walks(row, &grouping->input, &walks);
+	if (!tile_shows(tile, i) ||
+		(grouping->input.filter != NULL &&
+		 !(bare ? bitmap_test(grouping->kept, tile->first_id + i)
+				: is_true(group_evaluate(grouping, grouping->input.filter, row)))))
 		return;
 
 	uint32_t slot = grouping->numbered.slots  ? grouping->numbered.slots[tile->first_id + i]
-					: grouping->hashed.states ? hashed_slot(grouping, row)
-											  : direct_slot(grouping, row);
-	Arrival arrival = {row, tile->first_id + i, slot, grouping->second_pass};
+					: grouping->hashed.states ? hashed_slot(grouping, row, bare)
+											  : direct_slot(grouping, row, bare);
+	Arrival arrival = {row, tile->first_id + i, slot, !bare && grouping->second_pass, bare};
 
 	if (slot == NO_SLOT)
 		return;
@@ -205,7 +222,7 @@ group_row(const Grouping *grouping, const GroupCache *cache, const Tile *tile, u
 		if (arrival.second_pass && !measure_has(measure, WORD_DRIFT))
 			continue;
 
-		Value value = group_evaluate(grouping, measure->code, row);
+		Value value = group_term(grouping, measure->code, row, bare);
 
 		if (found != NO_SLOT)
 			accumulate_value(grouping, measure, value, arrival, group_cache_place(cache, found),

@@ -52,8 +52,8 @@ step_note_row_slot(const PercentileStep *step, uint64_t id)
 	Row row = row_with_walks(tile_row(&tile, id % TILE_ROWS), &grouping->input, &walks);
 
 	if (tile_shows(&tile, id % TILE_ROWS))
-		step->row_slots[id] =
-			grouping->hashed.states ? hashed_slot(grouping, row) : direct_slot(grouping, row);
+		step->row_slots[id] = grouping->hashed.states ? hashed_slot(grouping, row, false)
+													  : direct_slot(grouping, row, false);
 }
 
 CORE_FN const uint64_t *

@@ -49,7 +49,7 @@ pb_shared_forget(PbSharedWalks *walks)
 	return walks;
 }
 
-CORE_COLD void
+CORE_FN void
 pb_shared_walk(PbSharedWalk *walk, const uint8_t *message, uint32_t length, uint32_t wanted)
 {
 	uint32_t stack[PB_MAX_DEPTH];

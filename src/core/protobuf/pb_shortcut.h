@@ -228,18 +228,10 @@ pb_shortcut_array(Value message, PbShortcut shortcut, const Arena *arena)
 	return counts ? value_int(found.count) : value_string((const uint8_t *) values, found.count);
 }
 
-/* What pb_evaluate() or pb_evaluate_array() would give, unless its form is FORM_GAVE_UP. */
 CORE_FN Value
-pb_shortcut_run(Value message, PbShortcut shortcut, const Arena *arena)
+pb_shortcut_singular(Value message, PbShortcut shortcut)
 {
 	PbType type = (PbType) shortcut.type;
-
-	if (message.is_null || message.form != 0)
-		return message.is_null ? value_null() : pb_give_up();
-	pb_prefetch(message.bytes, message.length);
-	if (shortcut.repeated)
-		return pb_shortcut_array(message, shortcut, arena);
-
 	PbFound found = pb_follow(message, shortcut.tags);
 
 	if (!found.ok || (found.count > 1 && type == PB_TYPE_MESSAGE))
@@ -247,6 +239,21 @@ pb_shortcut_run(Value message, PbShortcut shortcut, const Arena *arena)
 	if (found.count == 0)
 		return found.has_parent && shortcut.implicit ? pb_zero(message.bytes, type) : value_null();
 	return pb_shortcut_value(message.bytes, found.span, type);
+}
+
+/*
+ * What pb_evaluate() or pb_evaluate_array() would give, unless its form is FORM_GAVE_UP. The arena
+ * may be NULL if the shortcut is not repeated.
+ */
+CORE_FN Value
+pb_shortcut_run(Value message, PbShortcut shortcut, const Arena *arena)
+{
+	if (message.is_null || message.form != 0)
+		return message.is_null ? value_null() : pb_give_up();
+	pb_prefetch(message.bytes, message.length);
+	if (arena != NULL && shortcut.repeated)
+		return pb_shortcut_array(message, shortcut, arena);
+	return pb_shortcut_singular(message, shortcut);
 }
 
 #endif /* CORE_PROTOBUF_PB_SHORTCUT_H */

@@ -111,7 +111,10 @@ group_tile(Work *work, const Grouping *grouping, const GroupCache *cache, uint32
 	Tile tile = source_tile(&grouping->input.source, number);
 
 	for (uint32_t i = 0; i < tile.n_rows && !work_is_abandoned(work); i++)
-		group_row(grouping, cache, &tile, i);
+		if (grouping->bare)
+			group_row(grouping, cache, &tile, i, true);
+		else
+			group_row(grouping, cache, &tile, i, false);
 }
 
 /* Caches lie whole cache lines apart. */

@@ -247,21 +247,29 @@ compile_node(Compiler *compiler, int32_t number)
 		compile_call(compiler, node, call_instruction(compiler->rows, number));
 }
 
-/* Whether a whole program is a column, maybe a shared walk, a shortcut and its getter. */
-static bool
-is_only_shortcut(const Instruction *code)
+/* The shortcut, if a whole program is a column, maybe a shared walk, that and its getter. */
+static const PbShortcut *
+only_shortcut(const Instruction *code)
 {
 	if (code->opcode != OP_COLUMN)
-		return false;
+		return NULL;
 	code += code[1].opcode == OP_SHARED_WALK ? 2 : 1;
-	return code[0].opcode == OP_SHORTCUT && code[2].opcode == OP_RETURN;
+	return code[0].opcode == OP_SHORTCUT && code[2].opcode == OP_RETURN ? &code->shortcut : NULL;
 }
 
 static Program
 finish(Compiler *compiler)
 {
 	emit(compiler, (Instruction){.opcode = OP_RETURN});
-	compiler->program.code->detail |= is_only_shortcut(compiler->program.code);
+
+	Instruction *first = compiler->program.code;
+	const PbShortcut *shortcut = only_shortcut(first);
+
+	first->detail |= shortcut != NULL;
+	compiler->program.bare = shortcut != NULL
+								 ? !shortcut->repeated
+								 : compiler->program.length == 2 &&
+									   (first->opcode == OP_COLUMN || first->opcode == OP_CODE);
 
 	Program program = compiler->program;
 	size_t bytes = program.length * sizeof(Instruction);

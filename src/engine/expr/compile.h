@@ -15,6 +15,7 @@ typedef struct Program
 	uint32_t length;
 	bool can_fail;
 	bool heavy; /* some instruction is not light */
+	bool bare;	/* see program_run_bare() */
 } Program;
 
 extern Program compile(const Rows *rows, int32_t node);

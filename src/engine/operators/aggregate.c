@@ -148,12 +148,14 @@ find_if_narrow(const Rows *rows, const MeasurePlan *plan, Grouping *grouping)
 	}
 }
 
-/* Returns whether they and the filter are all light. */
-static bool
-upload_row_programs(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePlan *plan)
+/* Chooses their evaluator too. A heavy filter stays in the loop, where it can share a walk. */
+static void
+upload_row_programs(const Rows *rows, const QueryOperator *op, GroupKey *keys, MeasurePlan *plan,
+					Grouping *grouping)
 {
 	const Query *query = rows->query;
 	bool heavy = rows->input.filter != NULL && !rows->input.light_filter;
+	bool bare = !heavy;
 
 	for (uint32_t k = 0; k < op->n_keys; k++)
 	{
@@ -163,13 +165,17 @@ upload_row_programs(const Rows *rows, const QueryOperator *op, GroupKey *keys, M
 
 		keys[k].code = program_upload(rows->work, program);
 		heavy |= program.heavy;
+		bare &= program.bare;
 	}
 	for (uint32_t m = 0; m < plan->n_measures; m++)
 	{
 		plan->measures[m].code = program_upload(rows->work, plan->programs[m]);
 		heavy |= plan->programs[m].heavy;
+		bare &= plan->programs[m].bare &&
+				(plan->measures[m].type == VALUE_INT || plan->measures[m].type == VALUE_FLOAT);
 	}
-	return !heavy;
+	grouping->light = !heavy;
+	grouping->bare = bare && heavy;
 }
 
 static uint64_t
@@ -356,6 +362,8 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups)
 		step->n_groups = n_groups;
 		if (faults == 0 || work_failed(work))
 			return;
+		if (faults & FAULT_GAVE_UP)
+			grouping->bare = false;
 		if (faults & FAULT_TABLE_FULL)
 			grow(work, &groups);
 		if (faults == FAULT_SCALE && !rescale_sums(work, plan))
@@ -454,8 +462,12 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 			: LOOP_ROWS;
 	find_if_narrow(rows, plan, grouping);
 	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
-		grouping->light = upload_row_programs(rows, op, groups->keys, plan);
-	if (grouping->loop != LOOP_ROWS && rows->input.filter != NULL && grouping->kept == NULL)
+		upload_row_programs(rows, op, groups->keys, plan, grouping);
+
+	/* A key whose shortcut gave up would stay in a table that an earlier pass has filled. */
+	grouping->bare &= grouping->loop == LOOP_ROWS && grouping->hashed.states == NULL;
+	if ((grouping->loop != LOOP_ROWS || grouping->bare) && rows->input.filter != NULL &&
+		grouping->kept == NULL)
 		grouping->kept = filter_rows(rows);
 
 	grouping->keys = work_upload(work, groups->keys, grouping->n_keys * sizeof(GroupKey));
@@ -476,6 +488,7 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 		Grouping again = *grouping;
 
 		again.second_pass = true;
+		again.bare = false;
 		run_loop(rows, &again);
 		read_faults(rows);
 	}

@@ -65,6 +65,16 @@ SELECT offloaded($$SELECT id, gpu.pb_bytes(msg, '7:message') FROM pb.events
 					ORDER BY gpu.pb_text(msg, '2.1:string') COLLATE "C" DESC NULLS LAST, id LIMIT 300$$);
 SELECT offloaded($$SELECT gpu.pb_bigint(gpu.pb_bytes(msg, '7:bytes'), '1:int32'), count(*) FROM pb.events GROUP BY 1$$);
 
+-- Only columns and shortcuts. One message, whose field 2 is in two pieces, makes the pass start again.
+CREATE TABLE pb.pieces AS
+SELECT id, 'kind ' || id % 3 AS kind, CASE id WHEN 900 THEN msg || pb.bytes(2, pb.int(2, 5)) ELSE msg END AS msg
+  FROM pb.events;
+SELECT gpu.cache('pb.pieces');
+SELECT offloaded(format($$SELECT %s, count(*), max(id), sum(gpu.pb_bigint(msg, '2.2:int32')),
+								 round(var_pop(gpu.pb_float8(msg, '3:double'))::numeric, 3)
+							FROM pb.pieces WHERE id < %s GROUP BY 1$$, key, bound))
+  FROM unnest(ARRAY['kind', $$gpu.pb_text(msg, '2.1:string')$$]) key, unnest(ARRAY[800, 950]) bound;
+
 -- A message may be a constant.
 SELECT offloaded($$SELECT gpu.pb_has(coalesce(msg, ''), '1:int64'), count(*) FROM pb.events GROUP BY 1$$);
 
