@@ -1,6 +1,7 @@
 """Timing, and sessions of PostgreSQL with and without offload."""
 
 import os
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ Node = dict[str, Any]
 
 CORES = len(os.sched_getaffinity(0))
 START = time.monotonic()
+COMPILING_SECONDS = 30
 LARGE_RESULT = 10_000  # more rows than this are timed in the server, without their transfer
 
 
@@ -88,6 +90,16 @@ class Postgres:
     def explain(self, sql: str, options: str) -> Node:
         plan: Node = self.value(f"EXPLAIN (ANALYZE, {options}, FORMAT JSON) {sql}")[0]
         return plan
+
+    def await_kernels(self, query: Query, run: Callable[[], float]) -> None:
+        """Repeats a query, and waits until the engine has compiled its loops."""
+        run()
+        run()
+        deadline = time.monotonic() + COMPILING_SECONDS
+        while re.search(r"Loops To Compile': [1-9]", str(self.explain(query.sql, "TIMING ON"))):
+            if time.monotonic() > deadline:
+                raise TimeoutError("its kernels were not compiled")
+            time.sleep(0.05)
 
     def time(self, query: Query, result_rows: int) -> float:
         if result_rows <= LARGE_RESULT:

@@ -57,6 +57,7 @@ class Stopwatch:
         # A run of EXPLAIN with many strings is a long warm-up by itself.
         if not query.many_strings:
             result.rows = offloaded.gpu_node(query)["Result Rows"]
+            offloaded.await_kernels(query, run)
             repeat(run, *WARM_UP)
         nodes = self.profile(query)
         result.rows = nodes[0]["Result Rows"]

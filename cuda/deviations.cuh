@@ -68,16 +68,17 @@ deviate_strip(const Grouping *grouping, const GroupCache *cache, const Tile *til
 			  bool computed)
 {
 	const Accumulators *all = &grouping->accumulators;
-	uint32_t shown = strip_kept(grouping, tile, strip);
-	uint32_t slots[STRIP_ROWS];
+	uint32_t shown = strip_taken(grouping->kept, tile, strip);
 
 	if (shown == 0)
 		return;
-	strip_slots(grouping, tile, strip, computed, slots);
+
+	StripSlots slots = strip_slots(grouping, tile, strip, computed);
+
 	for (const Measure *measure = all->measures; measure < all->measures + all->n_measures;
 		 measure++)
 		if (measure_has(measure, WORD_DRIFT))
-			deviate_measure(grouping, cache, measure, tile_row(tile, strip * STRIP_ROWS), slots,
+			deviate_measure(grouping, cache, measure, tile_row(tile, strip * STRIP_ROWS), slots.at,
 							shown, computed);
 }
 

@@ -391,5 +391,6 @@ cuda_backend_start(Backend *cuda)
 	cuda->group = cuda_group;
 	cuda->running_sum = cuda_running_sum;
 	cuda->sort_pairs = cuda_sort_pairs;
+	cuda_add_compiler(cuda);
 	return NULL;
 }

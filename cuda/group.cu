@@ -90,12 +90,19 @@ static const Kernel kernels[][5] = {
 cudaError_t
 cuda_group_start(void)
 {
-	cudaError_t error = cuda_group_narrow_start();
+	cudaError_t error = cudaSuccess;
 
 	for (auto &variants : kernels)
+	{
 		for (Kernel kernel : variants)
+		{
 			if (error == cudaSuccess && kernel != nullptr)
-				error = prepare_group_kernel(kernel);
+				error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+											 (int) device_properties.sharedMemPerBlockOptin);
+			if (error == cudaSuccess && kernel != nullptr)
+				error = reserve_stack((const void *) kernel);
+		}
+	}
 	return error;
 }
 
@@ -130,9 +137,6 @@ group_and_spill(Work *work, const Grouping *grouping, CacheShape shape)
 void
 cuda_group(Work *work, const Grouping *grouping)
 {
-	if (cuda_group_narrow(grouping))
-		return;
-
 	uint32_t n_words = grouping->accumulators.n_words;
 	size_t most = device_properties.sharedMemPerBlockOptin;
 	CacheShape shape = group_cache_shape(grouping->n_slots, n_words,

@@ -41,36 +41,26 @@ typedef struct StripGroups
 	} while (0)
 
 /* The slot of a row that is not kept may be out of range. */
-static __device__ __forceinline__ void
-strip_slots(const Grouping *grouping, const Tile *tile, uint32_t strip, bool computed,
-			uint32_t slots[STRIP_ROWS])
+static __device__ __forceinline__ StripSlots
+strip_slots(const Grouping *grouping, const Tile *tile, uint32_t strip, bool computed)
 {
 	Row first = tile_row(tile, strip * STRIP_ROWS);
 
 	for (uint64_t left = computed ? grouping->read_columns : 0; left != 0; left &= left - 1)
 		strip_prefetch(&first.columns[lowest_bit(left)], first.index);
 	if (grouping->numbered.slots != NULL)
-	{
-		StripSlots found =
-			((const StripSlots *) (grouping->numbered.slots + tile->first_id))[strip];
+		return strip_of_slots(grouping->numbered.slots, tile, strip);
 
-		FOR_STRIP_ROWS (r)
-			slots[r] = found.at[r];
-		return;
-	}
-	FOR_STRIP_ROWS (r)
-		slots[r] = 0;
+	StripSlots slots = {{0}};
+
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 	{
 		const GroupKey *key = &grouping->keys[k];
-		uint32_t min = (uint32_t) key->min;
-		uint32_t radix = (uint32_t) key->radix;
 		Strip keys = strip_of_key(key, first, computed && key->column == NO_COLUMN);
 
-		FOR_STRIP_ROWS (r)
-			slots[r] = slots[r] * radix +
-					   ((keys.valid & (1u << r)) ? (uint32_t) keys.at[r] - min : radix - 1);
+		strip_add_digits(&slots, &keys, (uint32_t) key->min, (uint32_t) key->radix);
 	}
+	return slots;
 }
 
 static __device__ __forceinline__ Strip
@@ -89,7 +79,8 @@ strip_check_floats(const Grouping *grouping, const Measure *measure, const Strip
 	uint32_t too_large = 0;
 
 	FOR_STRIP_ROWS (r)
-		too_large |= (uint32_t) passes_float_limit(measure, bits_to_double(values->at[r])) << r;
+		too_large |= (uint32_t) passes_limit(bits_to_double(values->at[r]), measure->float_limit)
+					 << r;
 	if (too_large & values->valid & rows)
 		raise_fault(grouping->input.faults, FAULT_ROW);
 }
@@ -98,12 +89,13 @@ static __device__ __forceinline__ StripGroups
 strip_groups(const Grouping *grouping, const GroupCache *cache, const Tile *tile, uint32_t strip,
 			 uint32_t shown, bool tagged, bool computed)
 {
+	StripSlots slots = strip_slots(grouping, tile, strip, computed);
 	StripGroups groups = {{0}, shown, 0};
 
-	strip_slots(grouping, tile, strip, computed, groups.at);
 	CORE_UNROLL
 	for (int r = 0; r < STRIP_ROWS; r++)
 	{
+		groups.at[r] = slots.at[r];
 		if (!tagged)
 			groups.at[r] = groups.at[r] * cache->shape.replicas + cache->replica;
 		else if (shown & (1u << r))
@@ -212,7 +204,7 @@ group_strip(const Grouping *grouping, const GroupCache *cache, const Tile *tile,
 			bool tagged, bool computed)
 {
 	const Accumulators *all = &grouping->accumulators;
-	uint32_t shown = strip_kept(grouping, tile, strip);
+	uint32_t shown = strip_taken(grouping->kept, tile, strip);
 
 	if (shown == 0)
 		return;

@@ -48,6 +48,9 @@ extern cudaError_t cuda_step_start(void);
 extern cudaError_t cuda_filter_start(void);
 extern cudaError_t cuda_group_start(void);
 
+/* Does nothing but say so if NVRTC is not installed. */
+extern void cuda_add_compiler(Backend *cuda);
+
 extern void cuda_step(Work *work, Step step, const void *args, uint64_t count);
 extern void cuda_filter(Work *work, const Input *input, uint64_t *kept);
 extern void cuda_group(Work *work, const Grouping *grouping);

@@ -71,7 +71,9 @@ spill_integers(const Grouping *grouping, Spill spill, const Measure *measure, co
 	}
 	FOR_STRIP_ROWS (r)
 		if ((int32_t) sum_wraps(before[r], terms[r]) < 0)
-			send_carry(grouping, slots[r], measure, terms[r]);
+			atomic_add(
+				measure_word(measure, WORD_SUM, table_place(&grouping->accumulators, slots[r])),
+				sum_carry(terms[r]), SCOPE_GLOBAL);
 }
 
 static __device__ __forceinline__ void
@@ -79,7 +81,7 @@ spill_strip(const Grouping *grouping, const GroupCache *cache, Spill spill, cons
 			uint32_t strip, bool computed)
 {
 	const Accumulators *all = &grouping->accumulators;
-	uint32_t shown = strip_kept(grouping, tile, strip);
+	uint32_t shown = strip_taken(grouping->kept, tile, strip);
 
 	if (shown == 0)
 		return;

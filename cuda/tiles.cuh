@@ -43,37 +43,4 @@ for_block_tiles(const RowSource *source, uint32_t threads, Body body)
 	}
 }
 
-/* In the sign bit: whether adding the term to a signed 32-bit sum wraps it. */
-static __device__ __forceinline__ uint32_t
-sum_wraps(uint32_t before, uint32_t term)
-{
-	return (before ^ (before + term)) & (term ^ (before + term));
-}
-
-/* Gives the table what the sum lost by that. */
-static __device__ __forceinline__ void
-send_carry(const Grouping *grouping, uint32_t slot, const Measure *measure, uint32_t term)
-{
-	uint64_t carry = (uint64_t) 1 << 32;
-
-	atomic_add(place_word(table_place(&grouping->accumulators, slot), measure->words[WORD_SUM]),
-			   (int32_t) term < 0 ? -carry : carry, SCOPE_GLOBAL);
-}
-
-/* Reserves its stack, and lets it ask for all the shared memory. */
-template <typename Kernel>
-static cudaError_t
-prepare_group_kernel(Kernel kernel)
-{
-	cudaError_t error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-											 (int) device_properties.sharedMemPerBlockOptin);
-
-	return error == cudaSuccess ? reserve_stack((const void *) kernel) : error;
-}
-
-extern cudaError_t cuda_group_narrow_start(void);
-
-/* False, with nothing launched, if the grouping does not suit that kernel. */
-extern bool cuda_group_narrow(const Grouping *grouping);
-
 #endif /* CUDA_TILES_CUH */

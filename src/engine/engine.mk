@@ -11,7 +11,7 @@ ENGINE_CFLAGS ?= -O2 -g
 engine_cflags = -std=gnu11 -D_GNU_SOURCE -Isrc -pthread -ffp-contract=off -fno-strict-aliasing \
 	-ftree-vectorize $(WARNINGS) -MMD -MP $(ENGINE_CFLAGS)
 engine_sources = $(wildcard src/engine/*.c src/engine/*/*.c src/engine/*/*/*.c)
-engine_objects = $(patsubst %.c,build/engine/%.o,$(engine_sources))
+engine_objects = $(patsubst %.c,build/engine/%.o,$(engine_sources)) build/engine/prelude.o
 
 ifneq ($(NVCC),)
 # Code for a capability also runs on the later ones of its generation, as 80 does on 86 and 89. An
@@ -60,7 +60,7 @@ uninstall: uninstall-engine
 .PHONY: install-engine uninstall-engine FORCE
 
 pg_gpu_engine: $(engine_objects) build/engine/objects
-	$(engine_link) -o $@ $(engine_objects) -lpthread -lm
+	$(engine_link) -o $@ $(engine_objects) -lpthread -ldl -lm
 	$(if $(NVCC),,@echo "pg_gpu: no nvcc, so this build is CPU-only. Set NVCC to build for a GPU.")
 
 # The recipe of a file that changes when these settings do, so that nothing built outlives them.
@@ -76,6 +76,11 @@ build/engine/%.o: %.c build/engine/flags
 	@mkdir -p $(@D)
 	$(CC) $(engine_cflags) -c -o $@ $<
 
+build/engine/prelude.o: src/engine/prelude.awk $(wildcard src/core/*/*.h)
+	@mkdir -p $(@D)
+	awk -f $< >$(@:.o=.c)
+	$(CC) -fPIC -c -o $@ $(@:.o=.c)
+
 # The CPU back end alone under a sanitizer, for tools/sanitize-cpu. Forced inlining would have the
 # compiler instrument each routine of src/core once for every caller, which takes minutes.
 SANITIZE_CFLAGS ?= -O1 -g1 -Dalways_inline=unused
@@ -83,10 +88,10 @@ sanitize_address = -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize_thread = -fsanitize=thread
 
 define sanitized_engine
-$(1)_objects = $$(patsubst src/engine/%.c,build/engine/$(1)/%.o,$$(engine_sources))
+$(1)_objects = $$(patsubst src/engine/%.c,build/engine/$(1)/%.o,$$(engine_sources)) build/engine/prelude.o
 
 build/engine/$(1)/pg_gpu_engine: $$($(1)_objects)
-	$$(CC) $$(sanitize_$(1)) -o $$@ $$^ -lpthread -lm
+	$$(CC) $$(sanitize_$(1)) -o $$@ $$^ -lpthread -ldl -lm
 
 build/engine/$(1)/%.o: src/engine/%.c
 	@mkdir -p $$(@D)

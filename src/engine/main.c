@@ -19,6 +19,7 @@
 #include "engine/connection.h"
 #include "engine/cpu/cpu.h"
 #include "engine/runtime/channel.h"
+#include "engine/runtime/kernel_cache.h"
 #include "engine/runtime/rates.h"
 #include "engine/runtime/stuck_jobs.h"
 #include "engine/runtime/threads.h"
@@ -78,6 +79,8 @@ start_device(const char *wanted)
 	cpu_backend_start(&backend);
 	if (getenv("PG_GPU_DEFER") != NULL)
 		cpu_backend_defer(&backend);
+	if (getenv("PG_GPU_COMPILE") != NULL)
+		cpu_backend_add_compiler(&backend);
 	snprintf(backend.note, sizeof(backend.note), "%s", problem);
 }
 
@@ -129,6 +132,10 @@ main(int argc, char **argv)
 	allow_all_files();
 	threads_start();
 	start_device(argv[2]);
+
+	const char *compiling = getenv("PG_GPU_COMPILE");
+
+	kernel_cache_start(compiling != NULL && strcmp(compiling, "eagerly") == 0);
 	rates_measure();
 	warnx("device \"%s\" measures %.1f times the speed of one thread, with a delay of %.0f us",
 		  backend.name, rates_measured().speedup, rates_measured().wait / 1e3);

@@ -217,6 +217,11 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 			ExplainPropertyFloat("Kernel Time", "ms", times.kernels, 3, es);
 			ExplainPropertyFloat("Output Kernel Time", "ms", times.output, 3, es);
 			ExplainPropertyFloat("Copy Time", "ms", times.copies, 3, es);
+			if (times.loops.compiled + times.loops.uncompiled > 0)
+			{
+				ExplainPropertyUInteger("Compiled Loops", NULL, times.loops.compiled, es);
+				ExplainPropertyUInteger("Loops To Compile", NULL, times.loops.uncompiled, es);
+			}
 		}
 	}
 	if (es->analyze && totals->fallback_reason != NULL)

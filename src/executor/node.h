@@ -93,8 +93,11 @@ times_so_far(const GpuState *state)
 	QueryTimes ended = state->totals.times;
 	QueryTimes running = state->reader.times;
 
-	return (QueryTimes){ended.kernels + running.kernels, ended.output + running.output,
-						ended.copies + running.copies};
+	return (QueryTimes){ended.kernels + running.kernels,
+						ended.output + running.output,
+						ended.copies + running.copies,
+						{ended.loops.compiled + running.loops.compiled,
+						 ended.loops.uncompiled + running.loops.uncompiled}};
 }
 
 extern const CustomScanMethods gpu_scan_methods;

@@ -9,12 +9,31 @@
 #ifndef CORE_BASE_PORTABLE_H
 #define CORE_BASE_PORTABLE_H
 
+/* NVRTC has no headers. */
+#ifdef __CUDACC_RTC__
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned uint32_t;
+typedef unsigned long uint64_t;
+typedef unsigned long uintptr_t;
+#define UINT32_MAX 0xFFFFFFFFu
+#define UINT64_MAX 0xFFFFFFFFFFFFFFFFul
+#define INT64_MAX 0x7FFFFFFFFFFFFFFFl
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT64_C(number) number##ul
+#define NAN __longlong_as_double(0x7FF8000000000000l)
+#else
 #include <assert.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#endif
 
 /* CORE_COLD marks a routine too large to copy into each of its callers. */
 #ifdef __CUDACC__

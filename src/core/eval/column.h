@@ -90,8 +90,8 @@ chunk_tile(const RowSource *source, uint32_t chunk_number, uint32_t number)
 	return tile;
 }
 
-CORE_FN Tile
-source_tile(const RowSource *source, uint32_t number)
+CORE_FN uint32_t
+chunk_of_tile(const RowSource *source, uint32_t number)
 {
 	uint32_t low = 0;
 	uint32_t high = source->n_chunks;
@@ -110,7 +110,13 @@ source_tile(const RowSource *source, uint32_t number)
 		else
 			high = middle;
 	}
-	return chunk_tile(source, low, number);
+	return low;
+}
+
+CORE_FN Tile
+source_tile(const RowSource *source, uint32_t number)
+{
+	return chunk_tile(source, chunk_of_tile(source, number), number);
 }
 
 CORE_FN bool

@@ -9,6 +9,7 @@
 #ifndef CORE_EVAL_PROGRAM_H
 #define CORE_EVAL_PROGRAM_H
 
+#include "core/base/faults.h"
 #include "core/base/atomic.h"
 #include "core/eval/instructions.h"
 #include "core/eval/ranges.h"
@@ -17,18 +18,8 @@
 /* ANDs and ORs whose second operand is being evaluated: the bits of a word. */
 #define PROGRAM_MAX_PENDING 64
 
-/* Bits of the word in which a kernel reports to the host. */
-#define FAULT_ROW 1		   /* PostgreSQL would, or might, raise an error */
-#define FAULT_TABLE_FULL 2 /* the table of groups must grow */
-#define FAULT_SCALE 4	   /* a numeric does not fit at the scale of its sum */
-#define FAULT_FIRST_TRAP (1u << (32 - QUERY_MAX_TRAPS)) /* each higher bit is the next trap's */
-
-CORE_FN void
-raise_fault(uint32_t *faults, uint32_t fault)
-{
-	if (!(load_shared32(faults) & fault))
-		atomic_or32(faults, fault);
-}
+/* Among the faults. Each higher bit is the next trap's. */
+#define FAULT_FIRST_TRAP (1u << (32 - QUERY_MAX_TRAPS))
 
 /* What a kernel needs to evaluate expressions over rows. */
 typedef struct Input

@@ -63,11 +63,10 @@ find_distances(const ColumnView *column, int64_t least, int64_t greatest, Distan
 CORE_FN uint32_t
 strip_in_range(const ColumnView *column, uint32_t first, RangeTest test)
 {
-	Distances distances;
+	Distances distances = {0, 0};
+	bool some_pass = find_distances(column, test.least, test.greatest, &distances);
 	uint32_t passed = 0;
 
-	if (!find_distances(column, test.least, test.greatest, &distances))
-		return 0;
 	if (column->width == 1)
 		TEST_STRIP(uint8_t, uint32_t);
 	else if (column->width == 2)
@@ -76,6 +75,7 @@ strip_in_range(const ColumnView *column, uint32_t first, RangeTest test)
 		TEST_STRIP(uint32_t, uint32_t);
 	else
 		TEST_STRIP(uint64_t, uint64_t);
+	passed = some_pass ? passed : 0;
 	return column->valid == NULL ? passed : passed & strip_bits(column->valid, first);
 }
 

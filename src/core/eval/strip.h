@@ -68,6 +68,12 @@ operand_has_column(uint32_t operand)
 	return operand >= OPERAND_COLUMN && operand <= OPERAND_DIFFERENCE;
 }
 
+CORE_FN bool
+operand_has_constant(uint32_t operand)
+{
+	return operand == OPERAND_CONSTANT || operand == OPERAND_SUM || operand == OPERAND_DIFFERENCE;
+}
+
 typedef struct __attribute__((aligned(16))) StripInstruction
 {
 	uint8_t opcode;
@@ -100,6 +106,28 @@ strip_shown(const Tile *tile, uint32_t strip)
 	uint32_t shown = (1u << CORE_MIN(tile->n_rows - i, STRIP_ROWS)) - 1;
 
 	return tile->skip == NULL ? shown : shown & ~strip_bits(tile->skip, tile->first + i);
+}
+
+/* The same, or its bits of "kept", which is by id, unless that is NULL. */
+CORE_FN uint32_t
+strip_taken(const uint64_t *kept, const Tile *tile, uint32_t strip)
+{
+	return kept ? strip_bits(kept, tile->first_id + strip * STRIP_ROWS) : strip_shown(tile, strip);
+}
+
+CORE_FN StripSlots
+strip_of_slots(const uint32_t *by_id, const Tile *tile, uint32_t strip)
+{
+	return ((const StripSlots *) (by_id + tile->first_id))[strip];
+}
+
+/* A key's digit is its distance from the least, or radix - 1 for NULL. */
+CORE_FN void
+strip_add_digits(StripSlots *slots, const Strip *keys, uint32_t min, uint32_t radix)
+{
+	FOR_STRIP_ROWS (r)
+		slots->at[r] = slots->at[r] * radix +
+					   ((keys->valid & (1u << r)) ? (uint32_t) keys->at[r] - min : radix - 1);
 }
 
 /* Aligned so that the device reads it in as few loads as it can. */
@@ -253,6 +281,24 @@ strip_apply(const StripInstruction *instruction, Strip *a, const Strip *b, uint6
 	a->valid &= b->valid;
 }
 
+/* Makes the whole operand of the instruction's column, if it has one. */
+CORE_FN void
+strip_use_constant(const StripInstruction *instruction, Strip *operand)
+{
+	if (instruction->operand == OPERAND_SUM)
+		FOR_STRIP_ROWS (r)
+			operand->at[r] += instruction->constant;
+	else if (instruction->operand == OPERAND_DIFFERENCE)
+		FOR_STRIP_ROWS (r)
+			operand->at[r] = instruction->constant - operand->at[r];
+	else if (instruction->operand <= OPERAND_CONSTANT)
+	{
+		FOR_STRIP_ROWS (r)
+			operand->at[r] = instruction->constant;
+		operand->valid = instruction->operand == OPERAND_NULL ? 0 : STRIP_ALL;
+	}
+}
+
 CORE_FN Strip
 strip_run(const StripInstruction *code, Row first)
 {
@@ -264,7 +310,7 @@ strip_run(const StripInstruction *code, Row first)
 	for (StripInstruction instruction = *code; instruction.opcode != STRIP_RETURN;
 		 instruction = *++code)
 	{
-		Strip operand;
+		Strip operand = {{0}, 0};
 
 		if (instruction.opcode == STRIP_PUSH)
 		{
@@ -272,23 +318,10 @@ strip_run(const StripInstruction *code, Row first)
 			continue;
 		}
 		if (operand_has_column(instruction.operand))
-		{
 			operand = strip_of_column(&first.columns[instruction.number], first.index);
-			if (instruction.operand == OPERAND_SUM)
-				FOR_STRIP_ROWS (r)
-					operand.at[r] += instruction.constant;
-			else if (instruction.operand == OPERAND_DIFFERENCE)
-				FOR_STRIP_ROWS (r)
-					operand.at[r] = instruction.constant - operand.at[r];
-		}
 		else if (instruction.operand == OPERAND_STACK)
 			operand = stack[--depth];
-		else
-		{
-			FOR_STRIP_ROWS (r)
-				operand.at[r] = instruction.constant;
-			operand.valid = instruction.operand == OPERAND_NULL ? 0 : STRIP_ALL;
-		}
+		strip_use_constant(&instruction, &operand);
 		strip_apply(&instruction, &top, &operand, &tests);
 	}
 	return top;

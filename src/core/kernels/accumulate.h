@@ -129,12 +129,6 @@ offer_candidate(uint64_t *holder, const Word *word, Value value, uint32_t id, bo
 	}
 }
 
-CORE_FN bool
-passes_float_limit(const Measure *measure, double f)
-{
-	return fabs(f) > measure->float_limit && !isinf(f);
-}
-
 /* The measure has this word of numbers. */
 CORE_FN void
 accumulate_word(const Measure *measure, WordKind kind, Place place, uint64_t bits, Scope scope)
@@ -146,7 +140,7 @@ accumulate_word(const Measure *measure, WordKind kind, Place place, uint64_t bit
 CORE_FN void
 accumulate_number(const Measure *measure, Place place, Value value, Scope scope, uint32_t *faults)
 {
-	if (measure_has(measure, WORD_SUM_FLOAT) && passes_float_limit(measure, value.f))
+	if (measure_has(measure, WORD_SUM_FLOAT) && passes_limit(value.f, measure->float_limit))
 		raise_fault(faults, FAULT_ROW);
 #define UPDATE_WORD(name, ...)             \
 	if (measure_has(measure, WORD_##name)) \

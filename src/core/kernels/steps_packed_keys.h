@@ -11,14 +11,6 @@
 #include "core/eval/strip.h"
 #include "core/kernels/group.h"
 
-/* A bit for each row of the tile's strip that is to be grouped. */
-CORE_FN uint32_t
-strip_kept(const Grouping *grouping, const Tile *tile, uint32_t strip)
-{
-	return grouping->kept ? strip_bits(grouping->kept, tile->first_id + strip * STRIP_ROWS)
-						  : strip_shown(tile, strip);
-}
-
 CORE_FN Strip
 strip_of_key(const GroupKey *key, Row first, bool computed)
 {
@@ -66,7 +58,7 @@ step_number_strip(const Grouping *grouping, uint64_t strip)
 {
 	Tile tile = source_tile(&grouping->input.source, (uint32_t) (strip / TILE_STRIPS));
 	Row first = tile_row(&tile, strip % TILE_STRIPS * STRIP_ROWS);
-	uint32_t shown = strip_kept(grouping, &tile, strip % TILE_STRIPS);
+	uint32_t shown = strip_taken(grouping->kept, &tile, strip % TILE_STRIPS);
 	uint64_t numbers[STRIP_ROWS] = {0};
 	uint64_t seen[STRIP_ROWS];
 	StripSlots slots;

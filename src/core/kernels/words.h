@@ -23,7 +23,7 @@ typedef enum Merge
 } Merge;
 
 /* Bits of a word's flags. */
-#define WORD_IS_NARROW 1	 /* cuda/group_narrow.cu and cuda/spill.cuh can keep it */
+#define WORD_IS_NARROW 1	 /* cuda/spill.cuh can keep it */
 #define WORD_IS_OFTEN_IDLE 2 /* most terms change nothing, so an atomic is worth a test */
 
 /* clang-format off */
@@ -105,6 +105,37 @@ merge_number(uint64_t *into, Merge merge, uint64_t term, Scope scope)
 		atomic_or(into, term);
 	else
 		atomic_max(into, term, scope);
+}
+
+/* The same, of a word that nobody else can touch. */
+CORE_FN uint64_t
+merged(uint64_t word, Merge merge, uint64_t term)
+{
+	return merge == MERGE_ADD		  ? word + term
+		   : merge == MERGE_ADD_FLOAT ? double_to_bits(bits_to_double(word) + bits_to_double(term))
+		   : merge == MERGE_OR		  ? word | term
+									  : CORE_MAX(word, term);
+}
+
+/* Whether a term is so large that a sum of such floats might overflow. */
+CORE_FN bool
+passes_limit(double term, double limit)
+{
+	return fabs(term) > limit && !isinf(term);
+}
+
+/* In the sign bit: whether adding the term to a signed 32-bit sum wraps it. */
+CORE_FN uint32_t
+sum_wraps(uint32_t before, uint32_t term)
+{
+	return (before ^ (before + term)) & (term ^ (before + term));
+}
+
+/* What the sum lost by that. */
+CORE_FN uint64_t
+sum_carry(uint32_t term)
+{
+	return (uint64_t) ((int32_t) term < 0 ? -1 : 1) << 32;
 }
 
 /* Takes a value that is not NULL into a word of numbers. */

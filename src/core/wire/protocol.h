@@ -353,12 +353,20 @@ typedef struct RunRequest
 	uint32_t takes_all; /* every page held, whatever the bitmap has; so n_blocks may be 0 */
 } RunRequest;
 
+/* A query's loops that had a compiled kernel, and those that will have one if it is repeated. */
+typedef struct LoopCounts
+{
+	uint32_t compiled;
+	uint32_t uncompiled;
+} LoopCounts;
+
 /* Milliseconds so far, if the query is timed. */
 typedef struct QueryTimes
 {
 	double kernels;
 	double output; /* the part of that spent on evaluating and gathering the outputs */
 	double copies; /* of replies to the host */
+	LoopCounts loops;
 } QueryTimes;
 
 /*

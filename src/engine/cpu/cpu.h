@@ -22,6 +22,9 @@ extern void cpu_backend_start(Backend *backend);
 /* For tests: makes each thread's operations take effect only at its next wait(). */
 extern void cpu_backend_defer(Backend *backend);
 
+/* For tests: lets it compile kernels, with the program "cc". */
+extern void cpu_backend_add_compiler(Backend *backend);
+
 /* Sets a bit for each row of the tile that the query may see and that passes the filter, if any. */
 extern void cpu_filter_tile(Work *work, const Input *input, const Tile *tile, uint64_t *kept);
 

@@ -79,7 +79,8 @@ check_floats(const Adder *adder, const Measure *measure, const uint64_t *values,
 	FOR_ROWS (r)
 		any |= limit - (int64_t) (values[r] & ~SIGN_BIT);
 	for (size_t r = 0; any < 0 && r < n; r++)
-		if (passes_float_limit(measure, bits_to_double(values[r])) && starts[r] < adder->spare)
+		if (passes_limit(bits_to_double(values[r]), measure->float_limit) &&
+			starts[r] < adder->spare)
 			raise_fault(adder->grouped.grouping->input.faults, FAULT_ROW);
 }
 

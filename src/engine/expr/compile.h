@@ -50,14 +50,17 @@ rewind_arena(Work *work, const Projection *projection)
  */
 extern EvaluateStep compile_arrays(const Rows *rows, const int32_t *nodes, uint32_t count);
 
-/* The program on the device for the AND of these nodes, or NULL if strips cannot evaluate it. */
-extern const StripInstruction *compile_all_for_strips(const Rows *rows, const int32_t *nodes,
-													  uint32_t count);
+/* The program on the host for the AND of these nodes, or NULL if strips cannot evaluate it. */
+extern const StripInstruction *strip_program(const Rows *rows, const int32_t *nodes,
+											 uint32_t count);
+
+/* NULL of NULL. */
+extern const StripInstruction *strip_program_upload(Work *work, const StripInstruction *program);
 
 static inline const StripInstruction *
 compile_for_strips(const Rows *rows, int32_t node)
 {
-	return compile_all_for_strips(rows, &node, 1);
+	return strip_program_upload(rows->work, strip_program(rows, &node, 1));
 }
 
 /* What is known of each node, for these rows. */

@@ -223,7 +223,7 @@ compile_node(StripCompiler *compiler, int32_t number)
 }
 
 const StripInstruction *
-compile_all_for_strips(const Rows *rows, const int32_t *nodes, uint32_t count)
+strip_program(const Rows *rows, const int32_t *nodes, uint32_t count)
 {
 	StripCompiler compiler = {.rows = rows};
 
@@ -237,7 +237,20 @@ compile_all_for_strips(const Rows *rows, const int32_t *nodes, uint32_t count)
 			emit(&compiler, (StripInstruction){.opcode = STRIP_LOGIC, .operand = OPERAND_STACK});
 	}
 	emit(&compiler, (StripInstruction){.opcode = STRIP_RETURN});
-	if (compiler.failed)
+
+	size_t bytes = compiler.length * sizeof(StripInstruction);
+
+	return compiler.failed ? NULL : memcpy(work_host(rows->work, bytes), compiler.code, bytes);
+}
+
+const StripInstruction *
+strip_program_upload(Work *work, const StripInstruction *program)
+{
+	size_t length = 1;
+
+	if (program == NULL)
 		return NULL;
-	return work_upload(rows->work, compiler.code, compiler.length * sizeof(StripInstruction));
+	while (program[length - 1].opcode != STRIP_RETURN)
+		length++;
+	return work_upload(work, program, length * sizeof(StripInstruction));
 }

@@ -7,6 +7,7 @@
  *
  * Many aggregates take several passes over the rows. The first finds the groups' slots for all.
  */
+#include "engine/operators/compiled/loops.h"
 #include "engine/operators/firsts.h"
 #include "engine/operators/group_terms.h"
 #include "engine/operators/measures.h"
@@ -142,7 +143,7 @@ find_if_narrow(const Rows *rows, const MeasurePlan *plan, Grouping *grouping)
 		grouping->n_float_sums += measure_has(measure, WORD_SUM_FLOAT);
 		if (!measure_has(measure, WORD_SUM))
 			continue;
-		grouping->narrow &= range.min >= -NARROW_TERM && range.max <= NARROW_TERM;
+		grouping->narrow &= terms_are_narrow(range);
 		if (grouping->first_int_sum == NO_WORD)
 			grouping->first_int_sum = measure->words[WORD_SUM];
 	}
@@ -294,9 +295,10 @@ release_tables(Work *work, const GroupStep *step)
 }
 
 static void
-run_loop(const Rows *rows, const Grouping *grouping)
+run_loop(const Rows *rows, const MeasurePlan *plan, const Grouping *grouping)
 {
-	if (rows->input.source.n_tiles > 0 && work_is_ready(rows->work))
+	if (rows->input.source.n_tiles > 0 && work_is_ready(rows->work) &&
+		!run_compiled_grouping(rows, plan, grouping))
 		backend.group(rows->work, grouping);
 }
 
@@ -349,7 +351,7 @@ fill_table(const Rows *rows, GroupStep *step, MeasurePlan *plan, Sizing groups)
 			work_step(work, STEP_clear_slot, step, grouping->n_slots);
 		else
 			work_zero(work, all->state, bytes);
-		run_loop(rows, grouping);
+		run_loop(rows, plan, grouping);
 		step->counts = work_allocate(work, (n_runs + 1) * sizeof(uint64_t));
 		step->taken = work_allocate(work, n_runs);
 		work_step(work, STEP_count_groups, step, n_runs);
@@ -460,6 +462,8 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 		groups->has_digits && grouping->hashed.states == NULL
 			? choose_loop(rows, op, groups->keys, grouping->slots_are_ids ? 0 : op->n_keys, plan)
 			: LOOP_ROWS;
+	plan->keys = groups->keys;
+	plan->key_terms = operator_terms(rows->query, op);
 	find_if_narrow(rows, plan, grouping);
 	if (grouping->loop == LOOP_ROWS || plan->has_deviations)
 		upload_row_programs(rows, op, groups->keys, plan, grouping);
@@ -489,7 +493,7 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 
 		again.second_pass = true;
 		again.bare = false;
-		run_loop(rows, &again);
+		run_loop(rows, plan, &again);
 		read_faults(rows);
 	}
 }

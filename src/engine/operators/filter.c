@@ -35,16 +35,20 @@ chain_conditions(Rows *rows, Conjuncts added)
 
 /* False if the pending filter cannot be said for strips. */
 static bool
-compile_strip_filter(const Rows *rows, StripFilter *filter)
+compile_strip_filter(Rows *rows)
 {
 	Conjuncts rest = conjuncts_of(rows, rows->filter);
-	const RangeTest *tests = take_range_tests(rows, &rest, &filter->n_tests);
+	StripFilter *host = &rows->host_filter;
 
-	filter->program = rest.count > 0 ? compile_all_for_strips(rows, rest.nodes, rest.count) : NULL;
-	filter->tests = filter->n_tests > 0
-						? work_upload(rows->work, tests, filter->n_tests * sizeof(RangeTest))
-						: NULL;
-	return rest.count == 0 || filter->program != NULL;
+	host->tests = take_range_tests(rows, &rest, &host->n_tests);
+	host->program = rest.count > 0 ? strip_program(rows, rest.nodes, rest.count) : NULL;
+	rows->input.strip_filter =
+		(StripFilter){.tests = host->n_tests > 0 ? work_upload(rows->work, host->tests,
+															   host->n_tests * sizeof(RangeTest))
+												 : NULL,
+					  .n_tests = host->n_tests,
+					  .program = strip_program_upload(rows->work, host->program)};
+	return rest.count == 0 || host->program != NULL;
 }
 
 static void
@@ -58,8 +62,7 @@ add_conditions(Rows *rows, Conjuncts added)
 
 	Program program = compile(rows, rows->filter);
 
-	rows->input.filters_rows = !rows->nodes[rows->filter].in_strips ||
-							   !compile_strip_filter(rows, &rows->input.strip_filter);
+	rows->input.filters_rows = !rows->nodes[rows->filter].in_strips || !compile_strip_filter(rows);
 	rows->input.filter = program_upload(rows->work, program);
 	rows->input.light_filter = !program.heavy;
 	rows->filter_can_fail = program.can_fail && rows->input.filters_rows;

@@ -27,7 +27,17 @@ typedef struct MeasurePlan
 	uint32_t n_words;
 	bool has_deviations;
 	bool narrow; /* every word is */
+
+	/* The grouping's keys, on the host. */
+	const GroupKey *keys;
+	const QueryTerm *key_terms;
 } MeasurePlan;
+
+static inline bool
+terms_are_narrow(Range terms)
+{
+	return terms.min >= -NARROW_TERM && terms.max <= NARROW_TERM;
+}
 
 /* For an aggregate that has an argument, of this type. */
 extern bool aggregate_is_valid(const QueryTerm *aggregate, ValueType type);

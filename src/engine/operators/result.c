@@ -43,6 +43,7 @@ result_start(Result *result, Rows *rows)
 		result->n_strings += travels_as_string((ValueType) projection->types[i]);
 		result->window.has_numerics |= projection->types[i] == VALUE_NUMERIC;
 	}
+	result->times.loops = rows->work->loops;
 	if (result->timed)
 		result->times.kernels = backend.stopwatch(true);
 }

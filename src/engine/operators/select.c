@@ -2,6 +2,7 @@
  * select.c
  *	  Choosing rows, and listing them.
  */
+#include "engine/operators/compiled/loops.h"
 #include "engine/operators/select.h"
 
 #define UNCOUNTED UINT64_MAX
@@ -12,7 +13,7 @@ filter_rows(const Rows *rows)
 	uint64_t n_ids = count_ids(rows);
 	uint64_t *kept = work_allocate(rows->work, bitmap_bytes(n_ids));
 
-	if (n_ids > 0 && work_is_ready(rows->work))
+	if (n_ids > 0 && work_is_ready(rows->work) && !run_compiled_filter(rows, kept))
 		backend.filter(rows->work, &rows->input, kept);
 	return kept;
 }

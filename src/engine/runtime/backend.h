@@ -10,6 +10,7 @@
 #ifndef ENGINE_RUNTIME_BACKEND_H
 #define ENGINE_RUNTIME_BACKEND_H
 
+#include "core/compiled/arguments.h"
 #include "core/kernels/steps.h"
 
 #ifdef __cplusplus
@@ -35,6 +36,12 @@ extern "C"
 		uint64_t *spare_keys;
 		uint32_t *spare_values;
 	} Pairs;
+
+	typedef struct BlockShape
+	{
+		uint32_t threads;
+		uint32_t shared_bytes;
+	} BlockShape;
 
 	typedef struct Backend
 	{
@@ -80,6 +87,16 @@ extern "C"
 
 		/* Sorts stably on the keys' lowest bits. */
 		void (*sort_pairs)(Work *work, Pairs *pairs, uint32_t n, int bits);
+
+		/*
+		 * Kernels from the texts of core/compiled/prelude.h. These are NULL if the back end has no
+		 * compiler. The first returns NULL if it fails, and the last waits for the kernel's
+		 * launches.
+		 */
+		uint32_t block_bytes; /* the most shared memory */
+		void *(*compile)(const char *prelude, const char *text, BlockShape shape);
+		void (*launch)(void *kernel, const CompiledArguments *arguments);
+		void (*discard)(void *kernel);
 	} Backend;
 
 	/* Chooses the memory_limit if it is 0. Returns why it cannot start, or NULL. */

@@ -293,6 +293,7 @@ work_reset(Work *work)
 	for (uint32_t i = 0; i < work->slab.n_full; i++)
 		device_release(work, work->slab.full[i], SLAB_BYTES);
 	memset(&work->slab, 0, offsetof(Slab, image));
+	work->loops = (LoopCounts){0};
 	if (work->is_large)
 		backend.give_way(work->is_large = false);
 }

@@ -48,6 +48,7 @@ struct Work
 	uint64_t allocated;
 	uint64_t secured;
 
+	LoopCounts loops;
 	bool is_large;	  /* its kernels give way to others' */
 	bool can_restart; /* so it does not wait for memory that others hold, but is crowded out */
 	bool crowded_out;
