@@ -458,10 +458,6 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 	Work *work = rows->work;
 	Grouping *grouping = &groups->step.grouping;
 
-	grouping->loop =
-		groups->has_digits && grouping->hashed.states == NULL
-			? choose_loop(rows, op, groups->keys, grouping->slots_are_ids ? 0 : op->n_keys, plan)
-			: LOOP_ROWS;
 	plan->keys = groups->keys;
 	plan->key_terms = operator_terms(rows->query, op);
 	find_if_narrow(rows, plan, grouping);
@@ -553,6 +549,40 @@ plan_slots(const Job *job, const Rows *rows, const QueryOperator *op, Groups *gr
 	}
 }
 
+static void
+set_loop(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan *plan)
+{
+	Grouping *grouping = &groups->step.grouping;
+
+	grouping->loop =
+		groups->has_digits && grouping->hashed.states == NULL
+			? choose_loop(rows, op, groups->keys, grouping->slots_are_ids ? 0 : op->n_keys, plan)
+			: LOOP_ROWS;
+}
+
+/* Chooses the aggregates of the pass that begins at this term, and its loop. */
+static MeasurePlan *
+plan_pass(const Job *job, const Rows *rows, const QueryOperator *op, Groups *groups, uint32_t first)
+{
+	const Grouping *grouping = &groups->step.grouping;
+	MeasurePlan *plan = plan_measures(rows, op, first, op->n_terms, groups->facts);
+
+	if (first == op->n_keys)
+		plan_slots(job, rows, op, groups, plan->n_words);
+	set_loop(rows, op, groups, plan);
+	if (grouping->loop == LOOP_ROWS || groups->hashing.n_slots != 0 || plan->has_deviations)
+		return plan;
+
+	uint32_t n_fitting = count_fitting_results(rows, plan, grouping->n_slots);
+
+	if (n_fitting < plan->n_results)
+	{
+		plan = plan_measures(rows, op, first, first + n_fitting, groups->facts);
+		set_loop(rows, op, groups, plan);
+	}
+	return plan;
+}
+
 Rows
 run_aggregate(const Job *job, const QueryOperator *op)
 {
@@ -581,10 +611,8 @@ run_aggregate(const Job *job, const QueryOperator *op)
 
 	do
 	{
-		MeasurePlan *plan = plan_measures(&rows, op, next_term, groups.facts);
+		MeasurePlan *plan = plan_pass(job, &rows, op, &groups, next_term);
 
-		if (next_term == op->n_keys)
-			plan_slots(job, &rows, op, &groups, plan->n_words);
 		next_term += plan->n_results;
 		run_pass(&rows, op, &groups, plan);
 		if (next_term == op->n_terms && !sorts)

@@ -238,15 +238,16 @@ plan_aggregate(MeasurePlan *plan, const Rows *rows, const QueryTerm *aggregate, 
 
 /* An aggregate adds two measures at most. */
 MeasurePlan *
-plan_measures(const Rows *rows, const QueryOperator *op, uint32_t first_term, Facts *facts)
+plan_measures(const Rows *rows, const QueryOperator *op, uint32_t first_term, uint32_t end_term,
+			  Facts *facts)
 {
 	MeasurePlan *plan = work_host(rows->work, sizeof(MeasurePlan));
 
 	plan->first_term = first_term;
-	plan->results = work_host(rows->work, (op->n_terms - first_term) * sizeof(GroupResult));
+	plan->results = work_host(rows->work, (end_term - first_term) * sizeof(GroupResult));
 	plan->words[plan->n_words++].merge = MERGE_ADD;
 	plan->narrow = true;
-	for (uint32_t t = first_term; t < op->n_terms && plan->n_measures + 2 <= MAX_MEASURES; t++)
+	for (uint32_t t = first_term; t < end_term && plan->n_measures + 2 <= MAX_MEASURES; t++)
 	{
 		const QueryTerm *term = &operator_terms(rows->query, op)[t];
 

@@ -46,10 +46,11 @@ extern bool aggregate_is_valid(const QueryTerm *aggregate, ValueType type);
 extern bool find_sum_range(Range terms, uint64_t n_rows, Range *sums);
 
 /*
- * For as many aggregates, from this term on, as one pass takes. It sets their facts, among those of
- * all the operator's columns. It lasts until the job ends, and has no programs on the device yet.
+ * For as many aggregates, of those between these terms, as one pass takes. It sets their facts,
+ * among those of all the operator's columns. It lasts until the job ends, and has no programs on
+ * the device yet.
  */
 extern MeasurePlan *plan_measures(const Rows *rows, const QueryOperator *op, uint32_t first_term,
-								  Facts *facts);
+								  uint32_t end_term, Facts *facts);
 
 #endif /* ENGINE_OPERATORS_MEASURES_H */

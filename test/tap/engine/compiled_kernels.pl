@@ -68,6 +68,8 @@ SELECT id / 10000, k IS NULL, sum(price * (1 - price) * (1 + price)), sum(coales
   FROM t WHERE id BETWEEN 100 AND 92000 AND k < 200 AND (up > many OR s <> 'bb') GROUP BY 1, 2 ORDER BY 1, 2
 SQL
 check('a filter that no row of a chunk can pass', 'SELECT count(*) FROM t WHERE many > 300 AND k >= 0', '2|0');
+check('sums that fit a block only in two passes',
+	'SELECT k, ' . join(', ', map { "avg((many + k) % $_)" } 1 .. 40) . ' FROM t GROUP BY 1 ORDER BY 1', '2|0');
 check('groups that do not fit a block', 'SELECT count(*) FROM (SELECT id, sum(up) FROM t GROUP BY 1) q', '1|0');
 
 sql($node, "CREATE TABLE large AS SELECT 1e308::float8 AS f FROM generate_series(1, 9); SELECT gpu.cache('large')");

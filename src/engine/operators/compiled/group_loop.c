@@ -16,6 +16,9 @@
 #define TEAM_BYTES (32u << 10)
 #define MAX_TEAMS 4
 
+/* Every block merges all its slots, so one more pass pays only with so many rows for each. */
+#define PASS_ROWS_PER_SLOT 256
+
 typedef struct Planes
 {
 	Plane *at; /* their starts count 32-bit planes, until they have a size */
@@ -56,19 +59,48 @@ cell_for(WordKind kind, Range terms)
 	return word_kind_merge(kind) == MERGE_ADD ? CELL_HALVES : CELL_WHOLE;
 }
 
-/* The words after WORD_NULLS are of a second pass, or of measures that strips do not take. */
-static bool
-list_planes(const Rows *rows, const MeasurePlan *plan, Planes *planes)
+static uint32_t
+largest_plane(const Planes *planes)
+{
+	return backend.block_bytes / (planes->depth * sizeof(uint32_t)) / 2 * 2;
+}
+
+/*
+ * Returns how many of the first measures fit a block. The words after WORD_NULLS are of a second
+ * pass, or of measures that strips do not take.
+ */
+static uint32_t
+list_planes(const Rows *rows, const MeasurePlan *plan, uint32_t n_slots, Planes *planes)
 {
 	bool fits = add_plane(planes, 0, CELL_SMALL, MERGE_ADD);
 
 	for (uint32_t m = 0; m < plan->n_measures; m++)
+	{
 		for (WordKind kind = 0; kind <= WORD_NULLS; kind++)
 			if (measure_has(&plan->measures[m], kind))
 				fits &= add_plane(planes, plan->measures[m].words[kind],
 								  cell_for(kind, rows->nodes[plan->nodes[m]].bounds.range),
 								  word_kind_merge(kind));
-	return fits;
+		if (!fits || n_slots >= largest_plane(planes))
+			return m;
+	}
+	return plan->n_measures;
+}
+
+uint32_t
+count_fitting_results(const Rows *rows, const MeasurePlan *plan, uint32_t n_slots)
+{
+	Plane at[MAX_PLANES];
+	uint32_t n_results = 0;
+
+	if (!compiling_pays(count_ids(rows)) || rows->n_rows / PASS_ROWS_PER_SLOT < n_slots)
+		return plan->n_results;
+
+	uint32_t n_measures = list_planes(rows, plan, n_slots, &(Planes){.at = at});
+
+	while (n_results < plan->n_results && plan->results[n_results].measure < n_measures)
+		n_results++;
+	return n_results > 0 ? n_results : plan->n_results;
 }
 
 /* The size is rounded up, so that a few more groups keep the text. False if they do not fit. */
@@ -76,7 +108,7 @@ static bool
 size_planes(Planes *planes, CompiledArguments *arguments)
 {
 	uint32_t cell_bytes = planes->depth * sizeof(uint32_t);
-	uint32_t largest = backend.block_bytes / cell_bytes / 2 * 2;
+	uint32_t largest = largest_plane(planes);
 	uint64_t n_cells = (uint64_t) arguments->n_slots + 1;
 
 	if (n_cells > largest)
@@ -158,7 +190,8 @@ run_compiled_grouping(const Rows *rows, const MeasurePlan *plan, const Grouping 
 	arguments->table = grouping->accumulators.state;
 	arguments->n_slots = grouping->n_slots;
 	arguments->n_words = plan->n_words;
-	if (!list_planes(rows, plan, &planes) || !size_planes(&planes, arguments))
+	if (list_planes(rows, plan, grouping->n_slots, &planes) < plan->n_measures ||
+		!size_planes(&planes, arguments))
 		return false;
 
 	text_add(&text,
