@@ -45,18 +45,14 @@ find_distances(const ColumnView *column, int64_t least, int64_t greatest, Distan
 	return true;
 }
 
-#define TEST_STRIP(type, Lane)                                                                   \
-	do                                                                                           \
-	{                                                                                            \
-		typedef struct __attribute__((aligned(CORE_MIN(16, STRIP_ROWS * sizeof(type)))))         \
-		{                                                                                        \
-			type at[STRIP_ROWS];                                                                 \
-		} Packed;                                                                                \
-		Packed packed = ((const Packed *) column->data)[first / STRIP_ROWS];                     \
-		FOR_STRIP_ROWS (r)                                                                       \
-			passed |=                                                                            \
-				(uint32_t) ((Lane) packed.at[r] - (Lane) distances.low <= (Lane) distances.span) \
-				<< r;                                                                            \
+#define TEST_STRIP(type, Lane)                                                               \
+	do                                                                                       \
+	{                                                                                        \
+		LOAD_PACKED(type);                                                                   \
+		FOR_STRIP_ROWS (r)                                                                   \
+			if ((Lane) packed_value(packed.words, r, sizeof(type)) - (Lane) distances.low <= \
+				(Lane) distances.span)                                                       \
+				passed |= 1u << r;                                                           \
 	} while (0)
 
 /* A bit for each row of the strip that passes. */

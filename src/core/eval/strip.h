@@ -130,17 +130,47 @@ strip_add_digits(StripSlots *slots, const Strip *keys, uint32_t min, uint32_t ra
 					   ((keys->valid & (1u << r)) ? (uint32_t) keys->at[r] - min : radix - 1);
 }
 
-/* Aligned so that the device reads it in as few loads as it can. */
-#define READ_STRIP(type, convert)                                                        \
-	do                                                                                   \
-	{                                                                                    \
-		typedef struct __attribute__((aligned(CORE_MIN(16, STRIP_ROWS * sizeof(type))))) \
-		{                                                                                \
-			type at[STRIP_ROWS];                                                         \
-		} Packed;                                                                        \
-		Packed packed = ((const Packed *) column->data)[first / STRIP_ROWS];             \
-		FOR_STRIP_ROWS (r)                                                               \
-			strip.at[r] = convert(packed.at[r]) + base;                                  \
+/*
+ * Declares "packed", a strip's stored values. It is aligned so that the device reads it in as few
+ * loads as it can, and is of whole words so that each value takes one instruction to unpack.
+ */
+#define LOAD_PACKED(type)                                                            \
+	typedef struct __attribute__((aligned(CORE_MIN(16, STRIP_ROWS * sizeof(type))))) \
+	{                                                                                \
+		uint32_t words[STRIP_ROWS * sizeof(type) / 4];                               \
+	} Packed;                                                                        \
+	Packed packed = ((const Packed *) column->data)[first / STRIP_ROWS]
+
+CORE_FN uint64_t
+packed_value(const uint32_t *words, uint32_t r, uint32_t width)
+{
+	uint32_t low = words[r * width / 4];
+
+#ifdef __CUDA_ARCH__
+	if (width == 1)
+		return __byte_perm(low, 0, 0x4440 + r % 4);
+#endif
+	if (width == 8)
+		return (uint64_t) words[r * 2 + 1] << 32 | low;
+	return low >> (r * width % 4 * 8) & (UINT32_MAX >> (32 - 8 * width));
+}
+
+CORE_FN uint64_t
+widen_float(uint64_t bits)
+{
+	uint32_t low = (uint32_t) bits;
+	float f;
+
+	memcpy(&f, &low, sizeof(f));
+	return double_to_bits(f);
+}
+
+#define READ_STRIP(type, convert)                                                      \
+	do                                                                                 \
+	{                                                                                  \
+		LOAD_PACKED(type);                                                             \
+		FOR_STRIP_ROWS (r)                                                             \
+			strip.at[r] = convert(packed_value(packed.words, r, sizeof(type))) + base; \
 	} while (0)
 
 CORE_FN Strip
@@ -157,7 +187,7 @@ strip_of_column(const ColumnView *column, uint32_t first)
 	else if (column->width == 8)
 		READ_STRIP(uint64_t, (uint64_t));
 	else if (column->layout == LAYOUT_FLOAT)
-		READ_STRIP(float, double_to_bits);
+		READ_STRIP(float, widen_float);
 	else
 		READ_STRIP(uint32_t, (uint64_t));
 	return strip;

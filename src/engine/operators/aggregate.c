@@ -255,6 +255,15 @@ create_key_table(Work *work, Sizing sizing, uint32_t n_keys)
 	return table;
 }
 
+/* The general loop over rows tests the filter itself. */
+static void
+find_kept(const Rows *rows, Grouping *grouping)
+{
+	if ((grouping->loop != LOOP_ROWS || grouping->bare) && rows->input.filter != NULL &&
+		grouping->kept == NULL)
+		grouping->kept = filter_rows(rows);
+}
+
 /* Finds every kept row's slot, as often as it takes for the table to be large enough. */
 static void
 number_rows(const Rows *rows, Grouping *grouping, Sizing sizing)
@@ -262,6 +271,7 @@ number_rows(const Rows *rows, Grouping *grouping, Sizing sizing)
 	Work *work = rows->work;
 	NumberTable *table = &grouping->numbered;
 
+	find_kept(rows, grouping);
 	table->slots = work_allocate(work, count_ids(rows) * sizeof(uint32_t));
 	for (;;)
 	{
@@ -295,10 +305,15 @@ release_tables(Work *work, const GroupStep *step)
 }
 
 static void
-run_loop(const Rows *rows, const MeasurePlan *plan, const Grouping *grouping)
+run_loop(const Rows *rows, const MeasurePlan *plan, Grouping *grouping)
 {
-	if (rows->input.source.n_tiles > 0 && work_is_ready(rows->work) &&
-		!run_compiled_grouping(rows, plan, grouping))
+	if (rows->input.filters_rows || plan->has_deviations)
+		find_kept(rows, grouping);
+	if (rows->input.source.n_tiles == 0 || !work_is_ready(rows->work) ||
+		run_compiled_grouping(rows, plan, grouping))
+		return;
+	find_kept(rows, grouping);
+	if (work_is_ready(rows->work))
 		backend.group(rows->work, grouping);
 }
 
@@ -466,10 +481,6 @@ run_pass(const Rows *rows, const QueryOperator *op, Groups *groups, MeasurePlan 
 
 	/* A key whose shortcut gave up would stay in a table that an earlier pass has filled. */
 	grouping->bare &= grouping->loop == LOOP_ROWS && grouping->hashed.states == NULL;
-	if ((grouping->loop != LOOP_ROWS || grouping->bare) && rows->input.filter != NULL &&
-		grouping->kept == NULL)
-		grouping->kept = filter_rows(rows);
-
 	grouping->keys = work_upload(work, groups->keys, grouping->n_keys * sizeof(GroupKey));
 	grouping->accumulators = (Accumulators){
 		.words = work_upload(work, plan->words, plan->n_words * sizeof(Word)),

@@ -67,7 +67,10 @@ SELECT id / 10000, k IS NULL, sum(price * (1 - price) * (1 + price)), sum(coales
        sum(CASE WHEN s = 'a' OR f > 1 THEN price ELSE 0.00 END)
   FROM t WHERE id BETWEEN 100 AND 92000 AND k < 200 AND (up > many OR s <> 'bb') GROUP BY 1, 2 ORDER BY 1, 2
 SQL
-check('a filter that no row of a chunk can pass', 'SELECT count(*) FROM t WHERE many > 300 AND k >= 0', '2|0');
+check('a filter that no row of a chunk can pass', 'SELECT count(*) FROM t WHERE many > 300 AND k >= 0', '1|0');
+check('a filter in the same kernel',
+	'SELECT k, sum(up), max(many) FROM t WHERE many > 9 AND (up > many OR k IS NULL) GROUP BY 1 ORDER BY 1', '1|0');
+check('a filter with no grouping', 'SELECT id FROM t WHERE many < 3 AND up > id ORDER BY 1', '1|0');
 check('sums that fit a block only in two passes',
 	'SELECT k, ' . join(', ', map { "avg((many + k) % $_)" } 1 .. 40) . ' FROM t GROUP BY 1 ORDER BY 1', '2|0');
 check('groups that do not fit a block', 'SELECT count(*) FROM (SELECT id, sum(up) FROM t GROUP BY 1) q', '1|0');
@@ -97,8 +100,8 @@ append_to_file("$home/hold", '');
 is(loops("$sum 2"), '0|2', 'a first run uses the precompiled kernels');
 is(sql($node, "$sum 2"), 19822000, "and no run waits for the compiler: $_") for 1 .. 2;
 unlink "$home/hold";
-ok(wait_until(sub { loops("$sum 2") eq '2|0' }), 'a repeated query gets compiled kernels');
-check('they serve other values', "$sum 50", '2|0');
+ok(wait_until(sub { loops("$sum 2") eq '1|0' }), 'a repeated query gets compiled kernels');
+check('they serve other values', "$sum 50", '1|0');
 
 SKIP:
 {

@@ -194,9 +194,11 @@ run_compiled_grouping(const Rows *rows, const MeasurePlan *plan, const Grouping 
 		!size_planes(&planes, arguments))
 		return false;
 
-	text_add(&text,
-			 "uint32_t shown = strip_taken(thread.given->kept, tile, strip);\n"
-			 "if (shown == 0) return;\nStripSlots cells = %s;\n",
+	if (rows->filter != NO_NODE && grouping->kept == NULL)
+		text_filter(&text, "return;");
+	else
+		text_add(&text, "uint32_t shown = strip_taken(thread.given->kept, tile, strip);\n");
+	text_add(&text, "if (shown == 0) return;\nStripSlots cells = %s;\n",
 			 arguments->slots ? "strip_of_slots(thread.given->slots, tile, strip)" : "{{0}}");
 	for (uint32_t i = 0; i < n_keys + plan->n_measures; i++)
 	{

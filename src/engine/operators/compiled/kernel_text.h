@@ -52,6 +52,9 @@ extern void text_read_columns(KernelText *text, const StripInstruction *program)
 /* Leaves its result in "top". Its columns have been read. */
 extern void text_run_program(KernelText *text, const StripInstruction *program);
 
+/* Declares "shown", the rows that pass the pending filter. It may leave early by this statement. */
+extern void text_filter(KernelText *text, const char *if_none);
+
 /* Closes the text and launches its kernel. False if there is none. */
 extern bool text_launch(KernelText *text, BlockShape shape, uint32_t plane_size);
 

@@ -11,6 +11,10 @@
 #include "engine/operators/measures.h"
 
 extern bool run_compiled_filter(const Rows *rows, uint64_t *kept);
+
+/*
+ * Unless the grouping has its kept rows, any pending filter is one for strips, and is tested here.
+ */
 extern bool run_compiled_grouping(const Rows *rows, const MeasurePlan *plan,
 								  const Grouping *grouping);
 
