@@ -11,8 +11,8 @@
 #define MAX_BYTES 2048
 #define MAX_STEPS 3
 
-/* With tags of one, two and three bytes. */
-static const uint32_t field_numbers[] = {1, 2, 15, 300, 5000};
+/* With tags of one, two and three bytes. A shared walk confuses 1 and 33. */
+static const uint32_t field_numbers[] = {1, 2, 15, 33, 300, 5000};
 
 static const struct
 {
@@ -142,7 +142,12 @@ shortcut_agrees(uint32_t *n_taken)
 
 	uint8_t *message = exact_copy(buffer.bytes, buffer.length);
 	PbResult expected = pb_get(message, buffer.length, path, getter, 0, &arena);
-	Value actual = pb_shortcut_run(value_string(message, buffer.length), shortcut, &arena);
+	Value whole = value_string(message, buffer.length);
+	PbSharedWalks walks;
+	Value actual =
+		repeated || random_below(2)
+			? pb_shortcut_run(whole, shortcut, &arena)
+			: pb_shortcut_singular(whole, shortcut, pb_shared_forget(&walks)->of, UINT32_MAX);
 	bool are_strings = pb_getter_type(getter) == VALUE_STRING;
 	bool same = expected.status == PB_OK;
 

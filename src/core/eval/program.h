@@ -222,9 +222,12 @@ program_run_bare(const Instruction *code, Row row, const Input *input)
 
 	if (!code->detail)
 		return value;
-	if ((++code)->opcode == OP_SHARED_WALK)
-		value = run_shared_walk(code++, value, row.walks);
-	value = pb_shortcut_run(value, code->shortcut, NULL);
+
+	bool shares = code[1].opcode == OP_SHARED_WALK;
+
+	value = pb_shortcut_singular(value, code[1 + shares].shortcut,
+								 shares ? &row.walks->of[code[1].detail] : NULL,
+								 (uint32_t) code[1].constant.i);
 	if (value.form != FORM_GAVE_UP)
 		return value;
 	raise_fault(input->faults, FAULT_GAVE_UP);

@@ -17,14 +17,22 @@
 /* The messages of one row that are remembered at once. */
 #define PB_SHARED_WALKS 2
 
-typedef struct PbSharedWalk
+typedef struct __attribute__((aligned(16))) PbSharedSpan
+{
+	uint32_t begin;
+	uint32_t value_begin; /* this and the tag are the field's, if it is the only one */
+	uint32_t end;
+	uint32_t tag; /* otherwise 0 */
+} PbSharedSpan;
+
+typedef struct __attribute__((aligned(16))) PbSharedWalk
 {
 	const uint8_t *message; /* NULL until there has been a walk */
 	uint32_t length;
 	uint32_t wanted;
 	uint32_t seen; /* a bit for each span that is set */
 	bool damaged;
-	PbSpan spans[PB_SHARED_SPANS];
+	PbSharedSpan spans[PB_SHARED_SPANS];
 } PbSharedWalk;
 
 typedef struct PbSharedWalks
@@ -69,16 +77,18 @@ pb_shared_walk(PbSharedWalk *walk, const uint8_t *message, uint32_t length, uint
 		}
 
 		uint32_t number = pb_tag_field(field.tag);
+		uint32_t bit = wanted & pb_shared_bit(number);
+		PbSharedSpan *span = &walk->spans[number % PB_SHARED_SPANS];
+		PbSharedSpan sole = {at, field.begin, field.next, field.tag};
 
-		if (wanted & pb_shared_bit(number))
+		if (bit & ~seen)
+			*span = sole;
+		if (bit & seen)
 		{
-			PbSpan *span = &walk->spans[number % PB_SHARED_SPANS];
-
-			if (!(seen & pb_shared_bit(number)))
-				span->begin = at;
 			span->end = field.next;
-			seen |= pb_shared_bit(number);
+			span->tag = 0;
 		}
+		seen |= bit;
 		at = field.next;
 	}
 	walk->message = message;
@@ -88,6 +98,18 @@ pb_shared_walk(PbSharedWalk *walk, const uint8_t *message, uint32_t length, uint
 	walk->damaged = at < length;
 }
 
+/* Walks the message unless that has been done. False for one that cannot be taken apart. */
+CORE_FN bool
+pb_shared_prepare(PbSharedWalk *walk, Value message, uint32_t wanted)
+{
+	if (message.is_null || message.form != 0 || message.length == 0)
+		return false;
+	if ((walk->message != message.bytes) | (walk->length != message.length) |
+		(walk->wanted != wanted))
+		pb_shared_walk(walk, message.bytes, message.length, wanted);
+	return !walk->damaged;
+}
+
 /*
  * The part of a message that holds "fields", which are among those wanted. A damaged message stays
  * whole, so that each getter meets the fault itself.
@@ -95,20 +117,13 @@ pb_shared_walk(PbSharedWalk *walk, const uint8_t *message, uint32_t length, uint
 CORE_FN Value
 pb_shared_part(PbSharedWalk *walk, Value message, uint32_t wanted, uint32_t fields)
 {
-	if (message.is_null || message.form != 0 || message.length == 0)
-		return message;
-	if ((walk->message != message.bytes) | (walk->length != message.length) |
-		(walk->wanted != wanted))
-		pb_shared_walk(walk, message.bytes, message.length, wanted);
-
-	uint32_t seen = walk->seen;
 	PbSpan part = {message.length, 0};
 
-	if (walk->damaged)
+	if (!pb_shared_prepare(walk, message, wanted))
 		return message;
-	for (uint32_t left = fields & seen; left != 0; left &= left - 1)
+	for (uint32_t left = fields & walk->seen; left != 0; left &= left - 1)
 	{
-		PbSpan span = walk->spans[lowest_bit(left)];
+		PbSharedSpan span = walk->spans[lowest_bit(left)];
 
 		part.begin = CORE_MIN(part.begin, span.begin);
 		part.end = CORE_MAX(part.end, span.end);

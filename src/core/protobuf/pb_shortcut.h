@@ -10,6 +10,7 @@
 #define CORE_PROTOBUF_PB_SHORTCUT_H
 
 #include "core/protobuf/pb_array.h"
+#include "core/protobuf/pb_shared.h"
 
 #define PB_SHORTCUT_TAG_BITS 16
 #define PB_SHORTCUT_MAX_TAG ((1 << PB_SHORTCUT_TAG_BITS) - 1)
@@ -34,6 +35,14 @@ typedef struct PbFound
 	uint32_t count;
 	PbSpan span; /* the last value; or if they may be repeated, the fields that hold them all */
 } PbFound;
+
+CORE_FN PbFound
+pb_found_whole(Value message)
+{
+	PbFound found = {true, true, 1, {0, message.length}};
+
+	return found;
+}
 
 /* Whether the getter gives the field's value as pb_scalar() does. */
 CORE_FN bool
@@ -136,14 +145,12 @@ pb_find(const uint8_t *bytes, PbSpan message, uint32_t tag, bool repeated)
 	return found;
 }
 
-/* Follows the tags, as far as there are any, to the last one's values. None may be repeated. */
+/* Follows the tags from a message that was found, or not, to the last one's values. */
 CORE_FN PbFound
-pb_follow(Value message, uint64_t tags)
+pb_follow(const uint8_t *bytes, PbFound found, uint64_t tags)
 {
-	PbFound found = {true, true, 1, {0, message.length}};
-
 	for (; tags != 0 && found.ok && found.count == 1; tags >>= PB_SHORTCUT_TAG_BITS)
-		found = pb_find(message.bytes, found.span, tags & PB_SHORTCUT_MAX_TAG, false);
+		found = pb_find(bytes, found.span, tags & PB_SHORTCUT_MAX_TAG, false);
 	found.has_parent = tags == 0;
 	found.ok &= found.has_parent || found.count == 0;
 	return found;
@@ -201,11 +208,13 @@ pb_shortcut_array(Value message, PbShortcut shortcut, const Arena *arena)
 {
 	uint32_t shift = 0;
 
+	pb_prefetch(message.bytes, message.length);
 	while (shortcut.tags >> shift > PB_SHORTCUT_MAX_TAG)
 		shift += PB_SHORTCUT_TAG_BITS;
 
 	uint32_t tag = (uint32_t) (shortcut.tags >> shift);
-	PbFound parent = pb_follow(message, shortcut.tags ^ (uint64_t) tag << shift);
+	PbFound parent =
+		pb_follow(message.bytes, pb_found_whole(message), shortcut.tags ^ (uint64_t) tag << shift);
 
 	if (!parent.ok || parent.count != 1)
 		return parent.ok && parent.count == 0 ? value_null() : pb_give_up();
@@ -228,12 +237,34 @@ pb_shortcut_array(Value message, PbShortcut shortcut, const Arena *arena)
 	return counts ? value_int(found.count) : value_string((const uint8_t *) values, found.count);
 }
 
+/*
+ * For a shortcut that is not repeated. It takes its first step from the walk, unless that is NULL.
+ */
 CORE_FN Value
-pb_shortcut_singular(Value message, PbShortcut shortcut)
+pb_shortcut_singular(Value message, PbShortcut shortcut, PbSharedWalk *walk, uint32_t wanted)
 {
 	PbType type = (PbType) shortcut.type;
-	PbFound found = pb_follow(message, shortcut.tags);
+	PbFound found = pb_found_whole(message);
+	uint32_t tag = shortcut.tags & PB_SHORTCUT_MAX_TAG;
 
+	if (message.is_null || message.form != 0)
+		return message.is_null ? value_null() : pb_give_up();
+	if (walk == NULL || !pb_shared_prepare(walk, message, wanted))
+		pb_prefetch(message.bytes, message.length);
+	else if (!(walk->seen & pb_shared_bit(pb_tag_field(tag))))
+	{
+		found.count = 0;
+		shortcut.tags >>= PB_SHORTCUT_TAG_BITS;
+	}
+	else
+	{
+		PbSharedSpan span = walk->spans[pb_tag_field(tag) % PB_SHARED_SPANS];
+
+		found.span.begin = span.tag == tag ? span.value_begin : span.begin;
+		found.span.end = span.end;
+		shortcut.tags >>= span.tag == tag ? PB_SHORTCUT_TAG_BITS : 0;
+	}
+	found = pb_follow(message.bytes, found, shortcut.tags);
 	if (!found.ok || (found.count > 1 && type == PB_TYPE_MESSAGE))
 		return pb_give_up();
 	if (found.count == 0)
@@ -241,19 +272,13 @@ pb_shortcut_singular(Value message, PbShortcut shortcut)
 	return pb_shortcut_value(message.bytes, found.span, type);
 }
 
-/*
- * What pb_evaluate() or pb_evaluate_array() would give, unless its form is FORM_GAVE_UP. The arena
- * may be NULL if the shortcut is not repeated.
- */
+/* What pb_evaluate() or pb_evaluate_array() would give, unless its form is FORM_GAVE_UP. */
 CORE_FN Value
 pb_shortcut_run(Value message, PbShortcut shortcut, const Arena *arena)
 {
-	if (message.is_null || message.form != 0)
-		return message.is_null ? value_null() : pb_give_up();
-	pb_prefetch(message.bytes, message.length);
-	if (arena != NULL && shortcut.repeated)
+	if (shortcut.repeated && !message.is_null && message.form == 0)
 		return pb_shortcut_array(message, shortcut, arena);
-	return pb_shortcut_singular(message, shortcut);
+	return pb_shortcut_singular(message, shortcut, NULL, 0);
 }
 
 #endif /* CORE_PROTOBUF_PB_SHORTCUT_H */

@@ -87,8 +87,11 @@ pb_read_short_field(const uint8_t *bytes, uint32_t start, uint32_t end, PbField 
 	field->begin = wire == PB_WIRE_LENGTH ? after_varint : after_tag;
 	field->end = number_end + (wire == PB_WIRE_LENGTH ? pb_short_varint(rest) : 0);
 	field->next = field->end;
-	return (~first & 0x8080) != 0 && pb_tag_field(field->tag) != 0 &&
-		   continued < (PB_CONTINUED_LIMITS >> 4 * wire & 7) && field->end <= end;
+
+	bool is_short = (~first & 0x8080) != 0 && pb_tag_field(field->tag) != 0 &&
+					continued < (PB_CONTINUED_LIMITS >> 4 * wire & 7);
+
+	return (is_short ? field->end : UINT32_MAX) <= end;
 }
 
 /* Moves *at past some of the next varint fields that have this one-byte tag, and counts them. */
