@@ -177,7 +177,7 @@ bool
 run_compiled_grouping(const Rows *rows, const MeasurePlan *plan, const Grouping *grouping)
 {
 	uint32_t n_keys = grouping->numbered.slots == NULL ? grouping->n_keys : 0;
-	const StripInstruction *programs[QUERY_MAX_KEYS + MAX_MEASURES];
+	const StripInstruction *programs[QUERY_MAX_KEYS + MAX_MEASURES] = {0};
 	KernelText text;
 	CompiledArguments *arguments = &text.arguments;
 	Planes planes = {.at = arguments->planes, .most_replicas = SUM_REPLICAS};
