@@ -91,12 +91,12 @@ class Postgres:
         plan: Node = self.value(f"EXPLAIN (ANALYZE, {options}, FORMAT JSON) {sql}")[0]
         return plan
 
-    def await_kernels(self, query: Query, run: Callable[[], float]) -> None:
+    def await_kernels(self, sql: str, run: Callable[[], object]) -> None:
         """Repeats a query, and waits until the engine has compiled its loops."""
         run()
         run()
         deadline = time.monotonic() + COMPILING_SECONDS
-        while re.search(r"Loops To Compile': [1-9]", str(self.explain(query.sql, "TIMING ON"))):
+        while re.search(r"Loops To Compile': [1-9]", str(self.explain(sql, "TIMING ON"))):
             if time.monotonic() > deadline:
                 raise TimeoutError("its kernels were not compiled")
             time.sleep(0.05)

@@ -57,7 +57,7 @@ class Stopwatch:
         # A run of EXPLAIN with many strings is a long warm-up by itself.
         if not query.many_strings:
             result.rows = offloaded.gpu_node(query)["Result Rows"]
-            offloaded.await_kernels(query, run)
+            offloaded.await_kernels(query.sql, run)
             repeat(run, *WARM_UP)
         nodes = self.profile(query)
         result.rows = nodes[0]["Result Rows"]
@@ -131,6 +131,10 @@ class Stopwatch:
         result = Timing(kernel.name, sql=query.sql, peers={"pytorch": []} if pytorch else {})
         with result.recording_failure():
             benchmark.note_load(query.table, result)
+            if not query.many_strings:
+                benchmark.offloaded.await_kernels(
+                    query.sql, lambda: benchmark.offloaded.gpu_node(query)
+                )
             for node in self.profile(query):
                 output = node["Output Kernel Time"]
                 result.rows = node["Result Rows"]

@@ -55,7 +55,7 @@ def time_offloaded(benchmark: Benchmark, auto: Postgres, query: Query, result: T
     check_answer(benchmark.duckdb, query.sql, auto.last_result(), auto.cursor.description or [])
     result.checked_against = "duckdb"
     check_whole(plan_root(auto, query.sql))
-    auto.await_kernels(query, lambda: auto.time(query, result.rows))
+    auto.await_kernels(query.sql, lambda: auto.time(query, result.rows))
     repeat(lambda: auto.time(query, result.rows), *WARM_UP)
     result.pg_gpu = [auto.time(query, result.rows) for _ in range(MIN_RUNS)]
 

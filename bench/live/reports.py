@@ -114,6 +114,7 @@ def measure(load: Load, benchmark: Benchmark, result: SystemResult) -> None:
         while not reader.rows("SELECT FROM gpu.cached_tables WHERE state = 'ready'"):
             time.sleep(PAUSE)
         reader.rows("SELECT gpu.refresh('live')")
+        reader.await_kernels(REPORT, lambda: reader.rows(REPORT))
         at_rest = statistics.median(elapsed_ms(lambda: reader.rows(REPORT)) for _ in range(5))
         if load.left_open:
             stack.enter_context(Postgres("off").connection).execute(load.left_open)
