@@ -12,6 +12,7 @@
 
 static const uint32_t widths[N_COLUMNS] = {1, 2, 4, 8, 4, 8}; /* the last two are of floats */
 static const Value table[] = {{.i = 7}, {.is_null = true}, {.i = -1}};
+static const uint16_t shorts[] = {7, SHORT_NULL, 0, SHORT_NULL - 1};
 
 static ColumnView columns[N_COLUMNS];
 static StripInstruction code[4096];
@@ -67,9 +68,10 @@ static void
 emit_expression(uint32_t depth)
 {
 	static const uint8_t opcodes[] = {
-		STRIP_LOAD,	  STRIP_ADD,	 STRIP_SUBTRACT,  STRIP_MULTIPLY, STRIP_DIVIDE,
-		STRIP_MODULO, STRIP_COMPARE, STRIP_COMPARE,	  STRIP_COMPARE,  STRIP_LOGIC,
-		STRIP_CHOOSE, STRIP_IS_NULL, STRIP_FLOAT_KEY, STRIP_COALESCE, STRIP_ELEMENT};
+		STRIP_LOAD,		 STRIP_ADD,		 STRIP_SUBTRACT, STRIP_MULTIPLY,
+		STRIP_DIVIDE,	 STRIP_MODULO,	 STRIP_COMPARE,	 STRIP_COMPARE,
+		STRIP_COMPARE,	 STRIP_LOGIC,	 STRIP_CHOOSE,	 STRIP_IS_NULL,
+		STRIP_FLOAT_KEY, STRIP_COALESCE, STRIP_ELEMENT,	 STRIP_SHORT};
 	uint8_t opcode = depth == 0 ? STRIP_LOAD : opcodes[random_below(LENGTH_OF(opcodes))];
 	StripInstruction last = random_leaf();
 
@@ -77,6 +79,8 @@ emit_expression(uint32_t depth)
 		last = (StripInstruction){.operand = OPERAND_CONSTANT, .constant = 1 + random_below(9)};
 	else if (opcode == STRIP_ELEMENT)
 		last = (StripInstruction){.number = LENGTH_OF(table), .table = table};
+	else if (opcode == STRIP_SHORT)
+		last = (StripInstruction){.number = LENGTH_OF(shorts), .shorts = shorts};
 	else if (opcode == STRIP_IS_NULL || opcode == STRIP_FLOAT_KEY)
 		last = (StripInstruction){0};
 	else if (opcode != STRIP_LOAD && random_below(2))

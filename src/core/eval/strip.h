@@ -13,6 +13,7 @@
 #include "core/scalar/compare.h"
 
 #define STRIP_ALL ((1u << STRIP_ROWS) - 1)
+#define SHORT_NULL 0xFFFF
 #define STRIP_MAX_STACK 6
 #define STRIP_MAX_TESTS (64 / STRIP_ROWS)
 
@@ -49,7 +50,8 @@ typedef enum StripOpcode
 	STRIP_COALESCE,
 	STRIP_TEST,	  /* remembers which rows are true, on a stack of its own */
 	STRIP_CHOOSE, /* takes the operand in the rows that the latest test did not find true */
-	STRIP_ELEMENT /* the constant points to "number" Values */
+	STRIP_SHORT,  /* the constant points to "number" integers of 16 bits, or SHORT_NULL */
+	STRIP_ELEMENT /* likewise to Values */
 } StripOpcode;
 
 typedef enum StripOperand
@@ -61,6 +63,12 @@ typedef enum StripOperand
 	OPERAND_DIFFERENCE,
 	OPERAND_STACK
 } StripOperand;
+
+CORE_FN bool
+opcode_has_table(uint32_t opcode)
+{
+	return opcode == STRIP_SHORT || opcode == STRIP_ELEMENT;
+}
 
 CORE_FN bool
 operand_has_column(uint32_t operand)
@@ -84,6 +92,7 @@ typedef struct __attribute__((aligned(16))) StripInstruction
 	{
 		uint64_t constant;
 		const Value *table;
+		const uint16_t *shorts;
 	};
 } StripInstruction;
 
@@ -296,6 +305,13 @@ strip_apply(const StripInstruction *instruction, Strip *a, const Strip *b, uint6
 		case STRIP_CHOOSE:
 			strip_choose(a, b, (uint32_t) *tests & STRIP_ALL);
 			*tests >>= STRIP_ROWS;
+			return;
+		case STRIP_SHORT:
+			FOR_STRIP_ROWS (r)
+			{
+				a->at[r] = instruction->shorts[CORE_MIN(a->at[r], instruction->number - 1)];
+				a->valid &= ~((uint32_t) (a->at[r] == SHORT_NULL) << r);
+			}
 			return;
 		default:
 			FOR_STRIP_ROWS (r)

@@ -43,6 +43,7 @@
 	X(evaluate, EvaluateStep)           \
 	X(evaluate_light, EvaluateStep)     \
 	X(find_extremes, ExtremesStep)      \
+	X(shorten_value, ShortenStep)       \
 	X(find_firsts, FirstsStep)          \
 	X(count_elements, UnnestStep)       \
 	X(name_parent, UnnestStep)          \

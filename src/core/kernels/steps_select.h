@@ -140,4 +140,20 @@ step_find_extremes(const ExtremesStep *step, uint64_t first)
 	atomic_max(&step->extremes[1], greatest, SCOPE_GLOBAL);
 }
 
+typedef struct ShortenStep
+{
+	const Value *values; /* integers */
+	uint16_t *shorts;
+	int64_t least;
+} ShortenStep;
+
+/* For each value. */
+CORE_FN void
+step_shorten_value(const ShortenStep *step, uint64_t i)
+{
+	Value value = step->values[i];
+
+	step->shorts[i] = value.is_null ? SHORT_NULL : (uint16_t) (value.i - step->least);
+}
+
 #endif /* CORE_KERNELS_STEPS_SELECT_H */

@@ -270,6 +270,13 @@ apply_to_words(const StripInstruction *instruction, Vector *restrict a, const Ve
 			FOR_ROWS (r)
 				a->at[r] = strip_float_key(a->at[r]);
 			return;
+		case STRIP_SHORT:
+			FOR_ROWS (r)
+			{
+				a->at[r] = instruction->shorts[CORE_MIN(a->at[r], instruction->number - 1)];
+				a->valid[r / 64] &= ~((uint64_t) (a->at[r] == SHORT_NULL) << r % 64);
+			}
+			return;
 		default:
 			FOR_ROWS (r)
 			{

@@ -13,6 +13,9 @@
 /* The values, and the strings on the way to them, take at most this fraction of the free memory. */
 #define MEMORY_SHARE 4
 
+/* The Values of fewer entries stay in a first-level cache as they are. */
+#define LEAST_SHORTENED 4096
+
 /* In place of the column that a node reads. */
 #define READS_NOTHING (-1)
 #define READS_OTHERS (-2)
@@ -181,6 +184,23 @@ fill_values(const Rows *rows, EntryValues *wanted)
 	return findings.faults == 0 && !work_failed(work);
 }
 
+/* Rows read the values in no order, so an eighth of the bytes spares many misses of the cache. */
+static void
+shorten_values(Work *work, EntryValues *wanted)
+{
+	Range range = wanted->range;
+
+	if (wanted->count < LEAST_SHORTENED || range_is_empty(range) ||
+		(uint64_t) range.max - (uint64_t) range.min >= SHORT_NULL)
+		return;
+
+	ShortenStep step = {wanted->values, work_allocate(work, wanted->count * sizeof(uint16_t)),
+						range.min};
+
+	work_step(work, STEP_shorten_value, &step, wanted->count);
+	wanted->shorts = step.shorts;
+}
+
 bool
 may_evaluate_by_entries(const Rows *rows, const int32_t *nodes, uint32_t count)
 {
@@ -198,6 +218,7 @@ evaluate_by_entries(Rows *rows, const int32_t *nodes, uint32_t count)
 		next = (EntryValues *) wanted->next;
 		if (!pays(rows, wanted->node, wanted->column) || !fill_values(rows, wanted))
 			continue;
+		shorten_values(rows->work, wanted);
 		wanted->next = known;
 		known = wanted;
 	}

@@ -185,6 +185,23 @@ compile_unary(StripCompiler *compiler, int32_t number)
 }
 
 static void
+compile_entry_values(StripCompiler *compiler, const EntryValues *known)
+{
+	compile_node(compiler, known->column);
+	if (known->shorts == NULL)
+	{
+		emit(compiler, (StripInstruction){.opcode = STRIP_ELEMENT,
+										  .number = known->count,
+										  .table = known->values});
+		return;
+	}
+	emit(compiler, (StripInstruction){
+					   .opcode = STRIP_SHORT, .number = known->count, .shorts = known->shorts});
+	if (known->range.min != 0)
+		emit_with_constant(compiler, STRIP_ADD, 0, (uint64_t) known->range.min);
+}
+
+static void
 compile_node(StripCompiler *compiler, int32_t number)
 {
 	static const uint8_t opcodes[EXPR_OP_COUNT] = {
@@ -199,12 +216,7 @@ compile_node(StripCompiler *compiler, int32_t number)
 	if (compiler->failed)
 		return;
 	if (known != NULL)
-	{
-		compile_node(compiler, known->column);
-		emit(compiler, (StripInstruction){.opcode = STRIP_ELEMENT,
-										  .number = known->count,
-										  .table = known->values});
-	}
+		compile_entry_values(compiler, known);
 	else if (is_simple(compiler->rows, number))
 	{
 		StripInstruction load = compile_operand(compiler, plain(number));

@@ -15,8 +15,9 @@ typedef struct EntryValues
 {
 	const struct EntryValues *next;
 	int32_t node;
-	int32_t column;		 /* the node that gives the codes */
-	const Value *values; /* on the device */
+	int32_t column;			/* the node that gives the codes */
+	const Value *values;	/* on the device */
+	const uint16_t *shorts; /* their distances from the least, for STRIP_SHORT; or NULL */
 	uint32_t count;
 	Range range;
 } EntryValues;

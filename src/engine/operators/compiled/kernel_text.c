@@ -111,11 +111,11 @@ add_instruction(KernelText *text, const StripInstruction *instruction, uint32_t 
 
 	text_add(text, "apply(&top, &tests, %u, %u, %u, ", instruction->opcode, kind,
 			 instruction->detail);
-	if (instruction->opcode == STRIP_ELEMENT)
+	if (opcode_has_table(instruction->opcode))
 		text_add(text, "K[%u], ", text_constant(text, instruction->number));
 	else
 		text_add(text, "0, ");
-	if (instruction->opcode == STRIP_ELEMENT || operand_has_constant(kind))
+	if (opcode_has_table(instruction->opcode) || operand_has_constant(kind))
 		text_add(text, "K[%u], ", text_constant(text, instruction->constant));
 	else
 		text_add(text, "0, ");
