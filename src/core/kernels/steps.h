@@ -6,7 +6,7 @@
 #ifndef CORE_KERNELS_STEPS_H
 #define CORE_KERNELS_STEPS_H
 
-#include "core/kernels/steps_firsts.h"
+#include "core/kernels/steps_firsts_sorted.h"
 #include "core/kernels/steps_group.h"
 #include "core/kernels/steps_join_pairs.h"
 #include "core/kernels/steps_leaders.h"
@@ -45,6 +45,10 @@
 	X(find_extremes, ExtremesStep)      \
 	X(shorten_value, ShortenStep)       \
 	X(find_firsts, FirstsStep)          \
+	X(count_repeats, SortedFirstsStep)  \
+	X(hash_strip, SortedFirstsStep)     \
+	X(claim_slot, SortedFirstsStep)     \
+	X(check_firsts, SortedFirstsStep)   \
 	X(count_elements, UnnestStep)       \
 	X(name_parent, UnnestStep)          \
 	X(fill_row, UnnestStep)             \

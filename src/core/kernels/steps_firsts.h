@@ -41,9 +41,10 @@ typedef struct FirstsStep
 	uint32_t n_slots;
 	uint32_t max_probes;
 	uint32_t *faults;
+	bool skips_nulls; /* a row whose last column is NULL is left out, as a hidden one is */
 
-	/* One of these is filled, by id. */
-	uint8_t *is_first;	/* a bitmap, clear for rows whose last column is NULL */
+	/* These are filled, by id, unless they are NULL. */
+	uint8_t *is_first;	/* a bitmap */
 	StripSlots *firsts; /* each row's; there must be no digits */
 } FirstsStep;
 
@@ -91,9 +92,28 @@ summarize_strip(const FirstsStep *step, Row first, uint32_t shown, uint64_t *wor
 	return valid;
 }
 
-CORE_FN bool
-rows_are_equal(const FirstsStep *step, Row row, Row other)
+/* Likewise, but it returns a bit for each row that is not left out. The words come as 0. */
+CORE_FN uint32_t
+take_strip(const FirstsStep *step, uint64_t strip, uint64_t *words)
 {
+	Tile tile = source_tile(&step->source, (uint32_t) (strip / TILE_STRIPS));
+	uint32_t shown = strip_shown(&tile, strip % TILE_STRIPS);
+
+	if (shown == 0)
+		return 0;
+
+	uint32_t valid =
+		summarize_strip(step, tile_row(&tile, strip % TILE_STRIPS * STRIP_ROWS), shown, words);
+
+	return step->skips_nulls ? shown & valid : shown;
+}
+
+CORE_FN bool
+rows_are_equal(const FirstsStep *step, uint32_t id, uint32_t other_id)
+{
+	Row row = source_row(&step->source, id);
+	Row other = source_row(&step->source, other_id);
+
 	for (const ComparedColumn *c = step->columns; c < step->columns + step->n_columns; c++)
 	{
 		Layout as = c->is_packed ? LAYOUT_CODE : LAYOUT_VALUE;
@@ -106,6 +126,18 @@ rows_are_equal(const FirstsStep *step, Row row, Row other)
 	return true;
 }
 
+CORE_FN uint64_t
+hashed_word(uint64_t hash, uint32_t id)
+{
+	return hash >> 32 << 32 | (id + 1);
+}
+
+CORE_FN uint32_t
+home_slot(const FirstsStep *step, uint64_t hash)
+{
+	return (uint32_t) ((uint64_t) (uint32_t) hash * step->n_slots >> 32);
+}
+
 CORE_FN uint32_t
 next_slot(const FirstsStep *step, uint32_t slot)
 {
@@ -114,16 +146,15 @@ next_slot(const FirstsStep *step, uint32_t slot)
 
 /* Returns the word that was there for the row's values, or 0 if it has put its own there. */
 CORE_COLD uint64_t
-place_first(const FirstsStep *step, Row row, uint64_t word, uint32_t slot, uint64_t seen)
+place_first(const FirstsStep *step, uint64_t word, uint32_t slot, uint64_t seen)
 {
 	for (uint32_t probe = 0; probe < step->max_probes; probe++)
 	{
 		if (seen == 0 && (seen = compare_swap64(&step->words[slot], 0, word)) == 0)
 			return 0;
-		if (step->has_digits
-				? seen == word
-				: seen >> 32 == word >> 32 &&
-					  rows_are_equal(step, row, source_row(&step->source, (uint32_t) seen - 1)))
+		if (step->has_digits ? seen == word
+							 : seen >> 32 == word >> 32 &&
+								   rows_are_equal(step, (uint32_t) word - 1, (uint32_t) seen - 1))
 			return seen;
 		slot = next_slot(step, slot);
 		seen = load_cached64(&step->words[slot]);
@@ -192,8 +223,7 @@ probe_jointly(const FirstsStep *step, Probe *probes, uint32_t left)
 }
 
 CORE_FN uint32_t
-find_in_table(const FirstsStep *step, Row first, const uint64_t *words, uint32_t shown,
-			  uint64_t strip)
+find_in_table(const FirstsStep *step, const uint64_t *words, uint32_t shown, uint64_t strip)
 {
 	Probe probes[STRIP_ROWS];
 	uint32_t unsure = 0;
@@ -204,9 +234,9 @@ find_in_table(const FirstsStep *step, Row first, const uint64_t *words, uint32_t
 	{
 		uint64_t hash = step->has_digits ? hash_mix(0, words[r]) : words[r];
 
-		probes[r].slot = (uint32_t) ((uint64_t) (uint32_t) hash * step->n_slots >> 32);
+		probes[r].slot = home_slot(step, hash);
 		probes[r].seen = probes[r].word =
-			step->has_digits ? words[r] + 1 : hash >> 32 << 32 | (strip * STRIP_ROWS + r + 1);
+			step->has_digits ? words[r] + 1 : hashed_word(hash, (uint32_t) strip * STRIP_ROWS + r);
 	}
 	CORE_NO_UNROLL
 	for (int r = 0; r < STRIP_ROWS; r += JOINT_ROWS)
@@ -218,9 +248,8 @@ find_in_table(const FirstsStep *step, Row first, const uint64_t *words, uint32_t
 	for (; unsure != 0; unsure &= unsure - 1)
 	{
 		Probe *probe = &probes[lowest_bit(unsure)];
-		Row row = {first.columns, first.index + lowest_bit(unsure), NULL};
 
-		probe->seen = place_first(step, row, probe->word, probe->slot, probe->seen);
+		probe->seen = place_first(step, probe->word, probe->slot, probe->seen);
 	}
 	FOR_STRIP_ROWS (r)
 	{
@@ -236,20 +265,14 @@ find_in_table(const FirstsStep *step, Row first, const uint64_t *words, uint32_t
 CORE_FN void
 step_find_firsts(const FirstsStep *step, uint64_t strip)
 {
-	Tile tile = source_tile(&step->source, (uint32_t) (strip / TILE_STRIPS));
-	Row first = tile_row(&tile, strip % TILE_STRIPS * STRIP_ROWS);
-	uint32_t shown = strip_shown(&tile, strip % TILE_STRIPS);
 	uint64_t words[STRIP_ROWS] = {0};
+	bool has_room = step->max_probes == step->n_slots || load_shared32(step->faults) == 0;
+	uint32_t taken = has_room ? take_strip(step, strip, words) : 0;
 	uint32_t is_first = 0;
 
-	if (shown != 0 && (step->max_probes == step->n_slots || load_shared32(step->faults) == 0))
-	{
-		uint32_t valid = summarize_strip(step, first, shown, words);
-
-		shown &= step->is_first != NULL ? valid : STRIP_ALL;
-		is_first = step->met != NULL ? find_in_bitmap(step, words, shown)
-									 : find_in_table(step, first, words, shown, strip);
-	}
+	if (taken != 0)
+		is_first = step->met != NULL ? find_in_bitmap(step, words, taken)
+									 : find_in_table(step, words, taken, strip);
 	if (step->is_first != NULL)
 		step->is_first[strip] = (uint8_t) is_first;
 }

@@ -49,4 +49,17 @@ SELECT offloaded('SELECT id, sum(v) FROM serial GROUP BY 1');
 SELECT offloaded('SELECT id * 1000::int8, sum(v) FROM serial GROUP BY 1');
 SELECT offloaded('SELECT id::text, sum(v) FROM serial GROUP BY 1');
 
-DROP TABLE late, wide, serial;
+-- Two million rows that seldom repeat are sorted by their hashes. While 0 is the least value, the
+-- three long ones have one slot and one half hash.
+CREATE TABLE seldom AS
+SELECT nullif(i % 5, 4) AS k,
+	   CASE WHEN i % 1000 = 1 THEN (ARRAY[3703679415638514232, 5582807292163604422, 6514848506922693405, NULL])[1 + i / 1000 % 4]
+			ELSE i % 2190000 * 1000003::int8 END AS v
+FROM generate_series(1, 2200000) i;
+ANALYZE seldom;
+SELECT gpu.cache('seldom');
+DELETE FROM seldom WHERE ctid = '(7,7)';
+SELECT offloaded('SELECT count(DISTINCT v) FROM seldom');
+SELECT offloaded('SELECT n, count(*), sum(v), sum(k) FROM (SELECT k, v, count(*) AS n FROM seldom GROUP BY 1, 2) q GROUP BY 1');
+
+DROP TABLE late, wide, serial, seldom;
