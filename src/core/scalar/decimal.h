@@ -187,15 +187,14 @@ leading_digit(Value value, uint32_t *digit)
 {
 	UWide n = wide_abs(decimal_mantissa(value));
 	uint32_t padding = (4 - value.form % 4) % 4;
+	uint32_t after = 0;
 
 	*digit = 0;
 	if (n == 0)
 		return 0;
-	n *= power_of_ten(padding);
-
-	uint32_t after = (count_digits(n) - 1) / 4 * 4;
-
-	*digit = (uint32_t) mantissa_lower((Wide) n, after, ROUND_TOWARD_ZERO);
+	for (n *= power_of_ten(padding); n >= 10000; n = wide_divide(n, 10000))
+		after += 4;
+	*digit = (uint32_t) n;
 	return ((int) after - (int) (value.form + padding)) / 4;
 }
 
@@ -215,9 +214,12 @@ decimal_divide(Value a, Value b, Value *result)
 
 	UWide rest = wide_abs(decimal_mantissa(a));
 	UWide quotient = 0;
-	uint32_t step = 0;
+	uint32_t digits = scale + b.form - a.form;
 
-	for (uint32_t digits = scale + b.form - a.form;; digits -= step)
+	/* A dividend of one word has room for so many digits at once, which is usually all. */
+	uint32_t step = rest >> 64 == 0 ? CORE_MIN(digits, 18) : 0;
+
+	for (digits -= step;; digits -= step)
 	{
 		rest *= power_of_ten(step);
 
