@@ -15,11 +15,7 @@
 #include "engine/runtime/rates.h"
 #include "engine/runtime/stuck_jobs.h"
 #include "engine/runtime/threads.h"
-#include "engine/runtime/warm_up.h"
 #include "engine/storage/load.h"
-
-/* A thread that has had no job for so long is worth warming up. */
-#define COLD_MS 5
 
 typedef struct Connection
 {
@@ -30,7 +26,6 @@ typedef struct Connection
 	uint32_t n_sources;
 	bool running;
 	Result result;
-	uint64_t job_ended_ms;
 } Connection;
 
 /* The one that BATCH and LATER_PAGES are about; NULL if there is none. */
@@ -51,7 +46,6 @@ end_job(Connection *connection)
 		source_close(connection->sources[--connection->n_sources]);
 	connection->load = NULL;
 	connection->running = false;
-	connection->job_ended_ms = clock_ms();
 	connection->channel.may_spin = false;
 	work_reset(&connection->work);
 	channel_trim(&connection->channel);
@@ -278,8 +272,6 @@ static void
 serve_wake(Connection *connection, Reader *body)
 {
 	connection->channel.may_spin = host_is_quiet();
-	if (connection->channel.may_spin && clock_ms() - connection->job_ended_ms > COLD_MS)
-		warm_up(&connection->work);
 }
 
 static void
