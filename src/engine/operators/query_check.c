@@ -7,7 +7,7 @@
  */
 #include "core/wire/needs.h"
 #include "engine/expr/node_check.h"
-#include "engine/operators/measures.h"
+#include "engine/operators/group/measures.h"
 #include "engine/operators/query_check.h"
 #include "engine/operators/window/frames.h"
 

@@ -8,7 +8,7 @@
 #ifndef ENGINE_OPERATORS_COMPILED_LOOPS_H
 #define ENGINE_OPERATORS_COMPILED_LOOPS_H
 
-#include "engine/operators/measures.h"
+#include "engine/operators/group/measures.h"
 
 extern bool run_compiled_filter(const Rows *rows, uint64_t *kept);
 

@@ -3,7 +3,7 @@
  *	  Filling a column with an aggregate over each row's frame.
  */
 #include "engine/operators/columns.h"
-#include "engine/operators/measures.h"
+#include "engine/operators/group/measures.h"
 #include "engine/operators/select.h"
 #include "engine/operators/window/frames.h"
 

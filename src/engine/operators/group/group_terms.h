@@ -2,8 +2,8 @@
  * group_terms.h
  *	  Changing a grouping's terms into ones that are quicker to group by and to add up.
  */
-#ifndef ENGINE_OPERATORS_GROUP_TERMS_H
-#define ENGINE_OPERATORS_GROUP_TERMS_H
+#ifndef ENGINE_OPERATORS_GROUP_GROUP_TERMS_H
+#define ENGINE_OPERATORS_GROUP_GROUP_TERMS_H
 
 #include "engine/expr/rows.h"
 
@@ -21,4 +21,4 @@ extern void terms_store_keys(Rows *rows, const QueryOperator *op);
 /* Leaves no aggregate DISTINCT: a value that its group has in another row becomes NULL. */
 extern void terms_drop_repeats(Rows *rows, const QueryOperator *op);
 
-#endif /* ENGINE_OPERATORS_GROUP_TERMS_H */
+#endif /* ENGINE_OPERATORS_GROUP_GROUP_TERMS_H */

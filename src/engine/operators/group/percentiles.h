@@ -2,10 +2,10 @@
  * percentiles.h
  *	  Filling the columns of a grouping's percentiles.
  */
-#ifndef ENGINE_OPERATORS_PERCENTILES_H
-#define ENGINE_OPERATORS_PERCENTILES_H
+#ifndef ENGINE_OPERATORS_GROUP_PERCENTILES_H
+#define ENGINE_OPERATORS_GROUP_PERCENTILES_H
 
-#include "engine/operators/measures.h"
+#include "engine/operators/group/measures.h"
 
 extern bool has_percentiles(const Query *query, const QueryOperator *op);
 
@@ -16,4 +16,4 @@ extern bool has_percentiles(const Query *query, const QueryOperator *op);
 extern void fill_percentiles(const Rows *rows, const QueryOperator *op, const GroupStep *groups,
 							 const MeasurePlan *plan, const ColumnView *columns);
 
-#endif /* ENGINE_OPERATORS_PERCENTILES_H */
+#endif /* ENGINE_OPERATORS_GROUP_PERCENTILES_H */

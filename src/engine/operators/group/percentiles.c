@@ -5,8 +5,8 @@
  * Those of one order share a sort. No row moves, and only the rows with an answer are read again.
  */
 #include "engine/operators/columns.h"
-#include "engine/operators/group_terms.h"
-#include "engine/operators/percentiles.h"
+#include "engine/operators/group/group_terms.h"
+#include "engine/operators/group/percentiles.h"
 #include "engine/operators/select.h"
 #include "engine/operators/sort.h"
 

@@ -5,7 +5,7 @@
  * Aggregates of one argument share a measure and its words, and what is known of the argument
  * leaves some words out.
  */
-#include "engine/operators/measures.h"
+#include "engine/operators/group/measures.h"
 
 /* A bit for each WordKind. */
 typedef uint32_t WordSet;

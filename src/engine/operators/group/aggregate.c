@@ -9,10 +9,10 @@
  */
 #include "engine/operators/compiled/loops.h"
 #include "engine/operators/firsts.h"
-#include "engine/operators/group_terms.h"
-#include "engine/operators/measures.h"
+#include "engine/operators/group/group_terms.h"
+#include "engine/operators/group/measures.h"
 #include "engine/operators/operators.h"
-#include "engine/operators/percentiles.h"
+#include "engine/operators/group/percentiles.h"
 #include "engine/operators/select.h"
 
 /*

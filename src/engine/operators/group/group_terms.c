@@ -6,7 +6,7 @@
 #include "engine/expr/compile.h"
 #include "engine/operators/columns.h"
 #include "engine/operators/firsts.h"
-#include "engine/operators/group_terms.h"
+#include "engine/operators/group/group_terms.h"
 #include "engine/operators/select.h"
 
 void

@@ -2,8 +2,8 @@
  * measures.h
  *	  Laying out the words that an operator's aggregates need.
  */
-#ifndef ENGINE_OPERATORS_MEASURES_H
-#define ENGINE_OPERATORS_MEASURES_H
+#ifndef ENGINE_OPERATORS_GROUP_MEASURES_H
+#define ENGINE_OPERATORS_GROUP_MEASURES_H
 
 #include "engine/expr/compile.h"
 
@@ -53,4 +53,4 @@ extern bool find_sum_range(Range terms, uint64_t n_rows, Range *sums);
 extern MeasurePlan *plan_measures(const Rows *rows, const QueryOperator *op, uint32_t first_term,
 								  uint32_t end_term, Facts *facts);
 
-#endif /* ENGINE_OPERATORS_MEASURES_H */
+#endif /* ENGINE_OPERATORS_GROUP_MEASURES_H */
