@@ -296,17 +296,6 @@ atomic_max(uint64_t *word, uint64_t value, Scope scope)
 
 #endif
 
-/* As load_acquire32(), if the data is read only by load_shared64(), after a branch on the flag. */
-CORE_FN uint32_t
-load_flag32(const uint32_t *word)
-{
-#ifdef __CUDA_ARCH__
-	return load_shared32(word);
-#else
-	return load_acquire32(word);
-#endif
-}
-
 CORE_FN void
 atomic_or(uint64_t *word, uint64_t bits)
 {

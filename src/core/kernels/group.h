@@ -104,7 +104,7 @@ hashed_slot(const Grouping *grouping, Row row, bool bare)
 	for (uint32_t k = 0; k < grouping->n_keys; k++)
 		values[k] = group_term(grouping, grouping->keys[k].code, row, bare);
 
-	uint32_t slot = key_table_place(&grouping->hashed, tuple, !bare);
+	uint32_t slot = key_table_place(&grouping->hashed, tuple);
 
 	if (slot == NO_SLOT)
 		raise_fault(grouping->input.faults, FAULT_TABLE_FULL);

@@ -58,13 +58,9 @@ tuple_hash(Tuple tuple)
 	return hash;
 }
 
-/*
- * The tuple's slot, or NO_SLOT if the table is too full. "builds" is a constant: whether this
- * kernel may have written a key's bytes. If not, a device need not empty its first-level cache to
- * read them.
- */
+/* The tuple's slot, or NO_SLOT if the table is too full. */
 CORE_FN uint32_t
-key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash, bool builds)
+key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash)
 {
 	uint32_t ready = (uint32_t) (hash >> 32) | SLOT_READY;
 
@@ -74,7 +70,7 @@ key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash, bool b
 		uint32_t slot = ((uint32_t) hash + probe) & (table->n_slots - 1);
 		uint32_t *state = &table->states[slot];
 		Value *keys = &table->keys[(size_t) slot * tuple.length];
-		uint32_t seen = builds ? load_acquire32(state) : load_flag32(state);
+		uint32_t seen = load_acquire32(state);
 
 		if (seen == SLOT_EMPTY && compare_swap32(state, SLOT_EMPTY, SLOT_CLAIMED) == SLOT_EMPTY)
 		{
@@ -93,9 +89,9 @@ key_table_place_hashed(const KeyTable *table, Tuple tuple, uint64_t hash, bool b
 }
 
 CORE_FN uint32_t
-key_table_place(const KeyTable *table, Tuple tuple, bool builds)
+key_table_place(const KeyTable *table, Tuple tuple)
 {
-	return key_table_place_hashed(table, tuple, tuple_hash(tuple), builds);
+	return key_table_place_hashed(table, tuple, tuple_hash(tuple));
 }
 
 #endif /* CORE_KERNELS_KEY_TABLE_H */

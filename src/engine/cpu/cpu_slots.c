@@ -75,7 +75,7 @@ place_tuples(KeyTable table, Tuple first, uint32_t n, uint32_t *slots)
 		}
 		if (ahead < PREFETCH_ROWS)
 			continue;
-		slots[r] = key_table_place_hashed(&table, tuple, hashes[r], true);
+		slots[r] = key_table_place_hashed(&table, tuple, hashes[r]);
 		if (slots[r] == NO_SLOT)
 			return false;
 		tuple.values += tuple.length;
