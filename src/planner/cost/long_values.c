@@ -7,15 +7,20 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 
 #include "common/access.h"
+#include "core/protobuf/pb_shortcut.h"
 #include "planner/cost/cost.h"
+#include "translate/gate.h"
 
-/* A getter takes longer over a byte than a string's function does, and an unnest longer still. */
+/* The time for a byte, against a string function's. An unnest multiplies its getter's. */
 #define MESSAGE_FACTOR 2
+#define SHORTCUT_FACTOR 0.6
 #define UNNEST_FACTOR 3
+#define CONCATENATION_FACTOR 0.04
 
 typedef struct Tally
 {
@@ -60,27 +65,72 @@ only_glances(Node *node)
 	return false;
 }
 
+static double
+longest_bytes(const Offload *offload, Expr *expr)
+{
+	Var *column = (Var *) without_relabeling(expr);
+
+	if (!is_table_column(column))
+		return 0;
+
+	const OffloadScan *scan = offload_operator(offload, column_maker(column))->scan;
+	double bytes = (double) outlier_bytes(&scan->estimate->outliers, column->varattno);
+
+	/* EXPLAIN prints the cost, so it may depend on no row that the user cannot read. */
+	return bytes > 0 && user_may_see_counts(scan->relid) &&
+				   user_may_read_column(scan->relid, column->varattno)
+			   ? bytes
+			   : 0;
+}
+
+/* Is it a getter of a column, with a path that the engine reduces to its tags? */
+static bool
+has_shortcut(Node *node)
+{
+	FuncExpr *call = (FuncExpr *) node;
+	const GateFunction *function = IsA(node, FuncExpr) ? supported_function(call->funcid) : NULL;
+
+	if (function == NULL || (function->op != EXPR_PROTOBUF && function->op != EXPR_PROTOBUF_LIST) ||
+		!is_column(linitial(call->args)))
+		return false;
+
+	Const *path = lsecond(call->args);
+
+	return IsA(path, Const) && !path->constisnull &&
+		   pb_shortcut_make((const uint8 *) VARDATA_ANY(DatumGetByteaPP(path->constvalue)),
+							function->detail, &(PbShortcut){0});
+}
+
 static bool
 count_bytes(Node *node, Tally *tally)
 {
 	if (node == NULL || only_glances(node))
 		return false;
-	if (!IsA(node, Var))
-		return expression_tree_walker(node, count_bytes, tally);
-
-	Var *column = (Var *) node;
-
-	if (!is_table_column(column))
-		return false;
-
-	const OffloadScan *scan = offload_operator(tally->offload, column_maker(column))->scan;
-	double bytes = (double) outlier_bytes(&scan->estimate->outliers, column->varattno);
-
-	/* EXPLAIN prints the cost, so it may depend on no row that the user cannot read. */
-	if (bytes > 0 && user_may_see_counts(scan->relid) &&
-		user_may_read_column(scan->relid, column->varattno))
-		tally->bytes += bytes * (column->vartype == BYTEAOID ? MESSAGE_FACTOR : 1);
+	if (has_shortcut(node))
+		tally->bytes +=
+			SHORTCUT_FACTOR * longest_bytes(tally->offload, linitial(((FuncExpr *) node)->args));
+	else if (IsA(node, Var))
+		tally->bytes += (exprType(node) == BYTEAOID ? MESSAGE_FACTOR : 1) *
+						longest_bytes(tally->offload, (Expr *) node);
+	else
+		expression_tree_walker(node, count_bytes, tally);
 	return false;
+}
+
+/* Concatenation copies by words. Adds whatever else is computed to the list. */
+static double
+concatenated_bytes(const Offload *offload, Expr *output, List **computed)
+{
+	OpExpr *call = (OpExpr *) output;
+
+	check_stack_depth();
+	if (is_column(output))
+		return CONCATENATION_FACTOR * longest_bytes(offload, output);
+	if (IsA(output, OpExpr) && call->opfuncid == F_TEXTCAT)
+		return concatenated_bytes(offload, linitial(call->args), computed) +
+			   concatenated_bytes(offload, lsecond(call->args), computed);
+	*computed = lappend(*computed, output);
+	return 0;
 }
 
 static bool
@@ -102,6 +152,7 @@ long_value_bytes(const Candidate *candidate, List *outputs)
 	const Offload *offload = &candidate->offload;
 	Tally tally = {.offload = offload};
 	List *computed = NIL;
+	double concatenated = 0;
 	ListCell *cell;
 
 	if (!any_has_outliers(candidate->tables))
@@ -111,7 +162,7 @@ long_value_bytes(const Candidate *candidate, List *outputs)
 	/* Many threads share the copying of a value, so a column that is only returned adds nothing. */
 	foreach (cell, (List *) bind_expr(&candidate->bindings, outputs))
 		if (!is_column(lfirst(cell)))
-			computed = lappend(computed, lfirst(cell));
+			concatenated += concatenated_bytes(offload, lfirst(cell), &computed);
 	foreach (cell, offload->operators)
 	{
 		const OffloadOperator *op = lfirst(cell);
@@ -124,5 +175,5 @@ long_value_bytes(const Candidate *candidate, List *outputs)
 	}
 	tally.bytes *= UNNEST_FACTOR;
 	count_bytes((Node *) computed, &tally);
-	return tally.bytes;
+	return tally.bytes + concatenated;
 }

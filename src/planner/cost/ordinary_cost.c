@@ -22,7 +22,7 @@
  * What remains in memory, in multiples of cpu_tuple_cost: for a page, for a search of an index, and
  * for each row that it finds.
  */
-#define PAGE_TUPLES 10
+#define PAGE_TUPLES 30
 #define SEARCH_TUPLES 30
 #define FETCH_TUPLES 2
 

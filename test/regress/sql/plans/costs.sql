@@ -86,10 +86,14 @@ PREPARE measured AS SELECT sum(length(long)) FROM notes_high;
 SELECT choice('EXECUTE measured');
 INSERT INTO notes VALUES (100001, repeat('a', 4000), repeat('a', 9000000), convert_to(repeat(E'\x10\x01', 1500000), 'UTF8'));
 SELECT FROM gpu.refresh('notes');
-SELECT node_cost(format(query, 'notes')) > whole + 1000, node_cost(format(query, 'notes_high')) > part + 1000, query FROM costs;
+SELECT node_cost(format(query, 'notes')) > whole + 100, node_cost(format(query, 'notes_high')) > part + 100, query FROM costs;
+-- Less where it is only copied, or a getter has a shortcut.
+SELECT node_cost('SELECT long || id FROM notes') < node_cost('SELECT reverse(long) FROM notes') - 2000,
+	   node_cost($$SELECT sum(gpu.pb_bigint(msg, '2:int32')) FROM notes$$) <
+	   node_cost($$SELECT sum(gpu.pb_bigint(msg, '2[-1]:int32')) FROM notes$$) - 1000;
 SELECT choice('EXECUTE measured');
 SELECT regexp_replace(reason, ' \(.*\)', ''), hint
-  FROM unnest(ARRAY['SELECT sum(length(long)) FROM notes', 'SELECT long || id FROM notes WHERE id % 99 = 0']) query,
+  FROM unnest(ARRAY['SELECT sum(length(long)) FROM notes', 'SELECT reverse(long) FROM notes WHERE id % 99 = 0']) query,
 	   gpu.why(query) WHERE operation = 'scan';
 DEALLOCATE measured;
 -- But not in the costs of a reader from whom row security or a view hides it.
