@@ -7,6 +7,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <err.h>
+#include <unistd.h>
 
 #include <string>
 
@@ -14,6 +15,9 @@
 
 /* What every thread has without reserve_stack(). A launch that needed more could fail. */
 #define DEFAULT_STACK_BYTES 1024
+
+#define IDLE_POLL_US 200
+#define MAX_IDLE_POLLS 25000
 
 typedef struct NvrtcProgram *Source;
 
@@ -81,10 +85,22 @@ machine_code(const std::string &text)
 	return compiled ? result : std::string();
 }
 
+/*
+ * To load or unload code, the driver waits for the running kernels, and holds up every other thread
+ * meanwhile. So that is done between kernels, unless the device has no pause for several seconds.
+ */
+static void
+await_idle_device(void)
+{
+	for (int i = 0; i < MAX_IDLE_POLLS && !device_is_idle(); i++)
+		usleep(IDLE_POLL_US);
+}
+
 static void
 cuda_discard(void *kernel)
 {
 	cuda_check(cudaDeviceSynchronize(), "run a kernel");
+	await_idle_device();
 	driver.unload(((Module *) kernel)->module);
 	delete (Module *) kernel;
 }
@@ -98,6 +114,7 @@ cuda_compile(const char *prelude, const char *text, BlockShape shape)
 	int blocks = 0;
 
 	cuda_check(cudaSetDevice(0), "use the device");
+	await_idle_device();
 	if (code.empty() || driver.load(&made.module, code.data()) != 0)
 		return NULL;
 	if (driver.find(&made.function, made.module, "kernel") != 0 ||

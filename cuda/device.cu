@@ -29,6 +29,7 @@ cudaDeviceProp device_properties;
 static cudaMemPool_t pool;
 static int priorities[2]; /* of ordinary streams, and of those that give way */
 static std::atomic<int> n_spinners;
+static std::atomic<int> n_with_kernels; /* threads that have not yet waited for theirs */
 
 /* A thread's streams, made when first needed. It changes streams only when its own is empty. */
 struct Streams
@@ -102,6 +103,8 @@ cuda_check(cudaError_t error, const char *doing)
 
 Launch::Launch()
 {
+	if (!mine.has_kernels)
+		n_with_kernels++;
 	mine.has_kernels = true;
 	stopwatch.mark();
 }
@@ -139,9 +142,17 @@ cuda_wait(void)
 		cuda_check(cudaStreamSynchronize(STREAM), "run a kernel");
 		n_spinners--;
 	}
+	if (mine.has_kernels)
+		n_with_kernels--;
 	mine.may_be_busy = mine.has_kernels = false;
 	downloads.deliver();
 	outbox.clear();
+}
+
+bool
+device_is_idle(void)
+{
+	return n_with_kernels == 0;
 }
 
 static void

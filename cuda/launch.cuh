@@ -26,6 +26,7 @@ step_blocks(uint64_t count)
 
 extern cudaDeviceProp device_properties;
 extern cudaStream_t thread_stream(void);
+extern bool device_is_idle(void);
 
 /* Ends the process on an error: most are sticky, and the supervisor starts a clean engine. */
 extern void cuda_check(cudaError_t error, const char *doing);

@@ -17,7 +17,9 @@ def within(parent: str, names: str) -> list[str]:
 
 
 # A folder may use those before it in its program. One that is not listed counts as its parent.
-CORE = within("src/core", "base wire scalar datetime parse json regex protobuf eval kernels compiled")
+CORE = within(
+    "src/core", "base wire scalar datetime parse json regex protobuf eval kernels compiled"
+)
 ENGINE = [
     *CORE,
     "src/engine/runtime",

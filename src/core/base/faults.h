@@ -10,6 +10,7 @@
 #define FAULT_ROW 1		   /* PostgreSQL would, or might, raise an error */
 #define FAULT_TABLE_FULL 2 /* the table of groups must grow */
 #define FAULT_SCALE 4	   /* a numeric does not fit at the scale of its sum */
+#define FAULT_GAVE_UP 8	   /* a bare program has met a message that its shortcut cannot read */
 
 CORE_FN void
 raise_fault(uint32_t *faults, uint32_t fault)

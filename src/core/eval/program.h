@@ -209,10 +209,8 @@ program_run_light(const Instruction *code, Row row, const Input *input)
 
 /*
  * A bare program only reads a column, or one value from its message by a shortcut. A kernel for
- * those alone keeps its state in registers. If a shortcut gives up, it sets this and gives NULL.
+ * those alone keeps its state in registers. If a shortcut gives up, it sets a fault and gives NULL.
  */
-#define FAULT_GAVE_UP 8
-
 CORE_FN Value
 program_run_bare(const Instruction *code, Row row, const Input *input)
 {

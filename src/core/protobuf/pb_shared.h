@@ -121,6 +121,7 @@ pb_shared_part(PbSharedWalk *walk, Value message, uint32_t wanted, uint32_t fiel
 
 	if (!pb_shared_prepare(walk, message, wanted))
 		return message;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a row for getters has walks */
 	for (uint32_t left = fields & walk->seen; left != 0; left &= left - 1)
 	{
 		PbSharedSpan span = walk->spans[lowest_bit(left)];

@@ -67,8 +67,8 @@ typedef struct Rows
 	const Facts *columns; /* by position */
 	const Facts *nodes;
 
+	StripFilter host_filter; /* the next, if it is for strips */
 	int32_t filter;			 /* pending, or NO_NODE */
-	StripFilter host_filter; /* if it is for strips */
 	bool filter_can_fail;
 	bool is_listed;	 /* "list" has the rows that pass, or what a sort or a limit made of those */
 	bool is_ordered; /* by one of those two, which a loop over the tiles would not heed */

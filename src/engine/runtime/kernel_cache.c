@@ -149,6 +149,7 @@ run_compiled(Work *work, const char *text, BlockShape shape, const CompiledArgum
 	pthread_rwlock_unlock(&entries_lock);
 	if (entry == NULL && is_eager)
 	{
+		backend.wait();
 		add_kernel(&wanted);
 		return run_compiled(work, text, shape, arguments);
 	}
