@@ -53,7 +53,9 @@ SELECT node_cost('SELECT k FROM t ORDER BY id * 3') < node_cost('SELECT k, id * 
 CREATE TABLE texts AS SELECT n % 10 AS k, repeat(md5(n::text), 40) AS body FROM generate_series(1, 20000) n;
 ANALYZE texts;
 SELECT FROM gpu.cache('texts');
-SELECT choice('SELECT ascii(body) FROM texts'), choice('SELECT k FROM texts WHERE k < 7 AND ascii(body) = 97'),
+SELECT node_cost('SELECT ascii(body) FROM texts') > node_cost('SELECT k # 1 FROM texts') + 300,
+	   node_cost('SELECT k FROM texts WHERE k < 7 AND ascii(body) = 97') >
+	   node_cost('SELECT k FROM texts WHERE k < 7 AND k # 1 = 97') + 300,
 	   node_cost('SELECT k FROM t ORDER BY r + 0') < node_cost('SELECT k, r FROM t ORDER BY r + 0');
 DROP TABLE texts;
 -- Outputs that may fail are tried on every row, whatever the limit.
