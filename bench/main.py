@@ -85,7 +85,7 @@ def parse_options() -> argparse.Namespace:
         default="10M",
         help="of x; w has 30%%, u, j, m, x_small 10%%",
     )
-    add("--scale", type=scale_factor, help="of TPC-H; if none, 10 on a GPU and 0.1 on the CPU")
+    add("--scale", type=scale_factor, help="of TPC-H; if none, 10 on a GPU and 1 on the CPU")
     choices = [*GROUPS["default"], *GROUPS, "sweeps", "billion", "costs"]
     add("--queries", nargs="+", choices=choices, default=["default"], help="what to time")
     add("--skip", nargs="+", choices=choices, default=[], metavar="NAME", help="what not to time")

@@ -16,7 +16,7 @@ from tpch_checks import below_limit, check_answer, check_whole, is_gpu_node
 from workload import Query
 
 NAMES = {f"tpch-q{number}": number for number in range(1, 23)}
-DEFAULT_SCALES = {"cuda": 10, "cpu": 0.1}
+DEFAULT_SCALES = {"cuda": 10, "cpu": 1}
 ENGINES = "pg_gpu", "duckdb", "postgres"
 
 
