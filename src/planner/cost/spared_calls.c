@@ -16,11 +16,13 @@
 
 #include "common/string_gate.h"
 #include "planner/cost/cost.h"
+#include "translate/calls.h"
 
 /* Nanoseconds for a call, on the low side. */
 #define COMPARISON_TIME 15 /* of values that are passed by reference */
 #define NUMERIC_TIME 55
 #define OTHER_TIME 110		  /* with a string, an array or the like, or a function of a time */
+#define PATTERN_TIME 200	  /* ILIKE, or the test of a regular expression */
 #define SORTED_VALUE_TIME 130 /* of an aggregate with DISTINCT or ORDER BY */
 
 static bool
@@ -30,6 +32,15 @@ is_comparison(Oid opno)
 
 	return estimator == F_EQSEL || estimator == F_NEQSEL || estimator == F_SCALARLTSEL ||
 		   estimator == F_SCALARLESEL || estimator == F_SCALARGTSEL || estimator == F_SCALARGESEL;
+}
+
+static bool
+tests_pattern(Oid function)
+{
+	const GateFunction *row = function < FirstGenbkiObjectId ? supported_function(function) : NULL;
+
+	return row != NULL &&
+		   (row->translate == translate_ilike || row->translate == translate_regex_test);
 }
 
 static double
@@ -46,6 +57,8 @@ call_time(Node *node)
 		const OpExpr *call = (OpExpr *) node;
 		double time = time_on_type(exprType(linitial(call->args)));
 
+		if (tests_pattern(call->opfuncid))
+			return PATTERN_TIME;
 		return time > 0 && is_comparison(call->opno) ? COMPARISON_TIME
 													 : Max(time, time_on_type(call->opresulttype));
 	}
@@ -57,6 +70,8 @@ call_time(Node *node)
 		/* Any other has a cost of its own. */
 		if (call->funcid >= FirstGenbkiObjectId)
 			return 0;
+		if (tests_pattern(call->funcid))
+			return PATTERN_TIME;
 		return type == TIMESTAMPTZOID ? OTHER_TIME
 									  : Max(time_on_type(type), time_on_type(call->funcresulttype));
 	}
