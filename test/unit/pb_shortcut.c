@@ -5,10 +5,10 @@
 #include "core/protobuf/pb_shortcut.h"
 #include "core/protobuf/protobuf.h"
 
+#include "pb_buffer.h"
 #include "unit.h"
 
 #define N_CASES 200000
-#define MAX_BYTES 2048
 #define MAX_STEPS 3
 
 /* With tags of one, two and three bytes. A shared walk confuses 1 and 33. */
@@ -25,27 +25,6 @@ static const struct
 	{PB_TYPE_STRING, PB_GET_TEXT},	 {PB_TYPE_BYTES, PB_GET_BYTES},
 	{PB_TYPE_MESSAGE, PB_GET_BYTES},
 };
-
-typedef struct Buffer
-{
-	uint32_t length;
-	uint8_t bytes[MAX_BYTES];
-} Buffer;
-
-static void
-put_byte(Buffer *out, uint32_t byte)
-{
-	if (out->length < MAX_BYTES)
-		out->bytes[out->length++] = (uint8_t) byte;
-}
-
-static void
-put_varint(Buffer *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		put_byte(out, (value & 0x7F) | 0x80);
-	put_byte(out, (uint32_t) value);
-}
 
 static void
 put_delimited(Buffer *out, uint32_t field, const Buffer *inner)

@@ -4,10 +4,10 @@
  */
 #include "core/protobuf/protobuf.h"
 
+#include "pb_buffer.h"
 #include "unit.h"
 
 #define N_CASES 40000
-#define MAX_BYTES 4096
 #define MAX_LEVELS 3
 
 /* Few, so that paths match often. The last needs a tag of two bytes. */
@@ -15,12 +15,6 @@ static const uint32_t field_numbers[] = {1, 2, 300};
 
 static const PbType types[] = {PB_TYPE_INT64, PB_TYPE_FIXED32, PB_TYPE_DOUBLE, PB_TYPE_BYTES,
 							   PB_TYPE_MESSAGE};
-
-typedef struct Buffer
-{
-	uint32_t length;
-	uint8_t bytes[MAX_BYTES];
-} Buffer;
 
 typedef struct Span
 {
@@ -40,21 +34,6 @@ typedef struct Path
 	uint32_t n_steps;
 	PbStep steps[MAX_LEVELS];
 } Path;
-
-static void
-put_byte(Buffer *out, uint32_t byte)
-{
-	if (out->length < MAX_BYTES)
-		out->bytes[out->length++] = (uint8_t) byte;
-}
-
-static void
-put_varint(Buffer *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		put_byte(out, (value & 0x7F) | 0x80);
-	put_byte(out, (uint32_t) value);
-}
 
 static void
 put_random_bytes(Buffer *out, uint32_t count)
