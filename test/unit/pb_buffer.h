@@ -1,13 +1,13 @@
 /*
  * pb_buffer.h
  *	  Writes a protobuf message for a test. Bytes past the buffer's end are dropped.
+ *
+ * The test defines MAX_BYTES, the buffer's size, before it includes this.
  */
 #ifndef PB_BUFFER_H
 #define PB_BUFFER_H
 
 #include <stdint.h>
-
-#define MAX_BYTES 4096
 
 typedef struct Buffer
 {

@@ -5,6 +5,8 @@
 #include "core/protobuf/pb_shortcut.h"
 #include "core/protobuf/protobuf.h"
 
+#define MAX_BYTES 2048
+
 #include "pb_buffer.h"
 #include "unit.h"
 

@@ -4,6 +4,8 @@
  */
 #include "core/protobuf/protobuf.h"
 
+#define MAX_BYTES 4096
+
 #include "pb_buffer.h"
 #include "unit.h"
 
